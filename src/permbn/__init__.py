@@ -1,0 +1,1 @@
+"""Permutation tests, PC and maximum margin classifiers for Bayesian networks."""

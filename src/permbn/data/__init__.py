@@ -1,0 +1,1 @@
+"""Tables, networks and their encoding."""

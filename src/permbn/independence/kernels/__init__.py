@@ -1,0 +1,1 @@
+"""Compiled counting, statistics and null distributions."""

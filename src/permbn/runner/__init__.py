@@ -1,0 +1,1 @@
+"""Executes and stores an experiment's tasks. Knows no statistics."""

@@ -1,0 +1,1 @@
+"""Learning and scoring a network's structure."""

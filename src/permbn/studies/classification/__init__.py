@@ -1,0 +1,1 @@
+"""Maximum margin classifiers on digit data."""

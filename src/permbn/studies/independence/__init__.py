@@ -1,0 +1,1 @@
+"""The three-node study: Table 1, Figures 1 and 2."""

@@ -1,0 +1,1 @@
+"""One network from several data sets: Figures 4 and 5."""

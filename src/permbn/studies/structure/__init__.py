@@ -1,0 +1,1 @@
+"""Skeleton errors by sample size: Figure 3."""
