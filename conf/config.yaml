@@ -1,0 +1,13 @@
+# The keys that every experiment has. Its own are in experiment/NAME.yaml.
+defaults:
+  - _self_
+  - catalogues  # every file of test/, network/ and dataset/, as test.PGF and so on
+  - scale: quick
+  - backend: local
+  - experiment: ???
+
+experiment: ${hydra:runtime.choices.experiment}
+seed: 0
+jobs: -1  # worker processes; -1 is one per core
+output: null  # null is a folder under results/runs/, the same one for the same command
+dry_run: false  # list the plan and stop

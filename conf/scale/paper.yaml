@@ -1,0 +1,3 @@
+# @package _global_
+scale: paper
+scaled: ${scales.paper}

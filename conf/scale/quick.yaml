@@ -1,0 +1,3 @@
+# @package _global_
+scale: quick
+scaled: ${scales.quick}

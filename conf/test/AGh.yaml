@@ -1,0 +1,3 @@
+_target_: permbn.Asymptotic
+statistic: g
+adjusted: true

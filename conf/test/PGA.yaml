@@ -1,0 +1,6 @@
+_target_: permbn.Adjustable
+statistic: g
+permutations: 5000
+delta: 0.99
+dependent_below: 0.001
+independent_above: 0.5

@@ -1,0 +1,2 @@
+_target_: permbn.ExactMean
+statistic: g

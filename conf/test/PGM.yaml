@@ -1,0 +1,2 @@
+_target_: permbn.Moments
+statistic: g

@@ -1,0 +1,3 @@
+_target_: permbn.Fitted
+statistic: pearson
+permutations: 100

@@ -1,0 +1,44 @@
+"""The ``permbn`` command."""
+
+import importlib
+import warnings
+from typing import Any
+
+import click
+
+from permbn.errors import InputError
+
+COMMANDS = ("run", "report", "verify", "test", "learn", "fit", "predict")
+
+
+class _Commands(click.Group):
+    """Imports only the command that is asked for, and prints a user's mistake as one line."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"permbn.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with warnings.catch_warnings():
+                warnings.showwarning = _show_warning
+                return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader, such as `head`, has had enough.
+        except (InputError, OSError) as error:
+            raise click.ClickException(" ".join(str(error).splitlines())) from error
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    click.echo(f"Warning: {message}", err=True)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="permbn")
+def main() -> None:
+    """Reproducible experiments on Bayesian networks, and the same methods for your own data."""

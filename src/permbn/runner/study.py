@@ -1,0 +1,85 @@
+"""What an experiment implements, and what the runner does with it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """Data read from outside, such as a network or a digit set, that travels with its tasks.
+
+    Attributes:
+        name: what the manifest calls it.
+        checksum: stands for ``value`` in a task's identity, so it must change whenever that does.
+        value: anything that pickles. The task's function receives this.
+    """
+
+    name: str
+    checksum: str
+    value: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One call of a pure function, which may run on a machine that shares no disk with the driver.
+
+    Its result is stored under a digest of the arguments and of the code: the modules of the
+    function and of any object among the arguments, and all that they import. So keep figure code
+    out of those modules, or a new colour recomputes everything.
+
+    Attributes:
+        function: a module-level function. It returns rows, as anything that ``pd.DataFrame``
+            accepts, with JSON values in the cells. Timings go in columns whose names end in
+            ``seconds``. Without a column ``seconds``, the call's CPU time is spread over the rows.
+        cell: the task's place in the grid. These become the first columns of its rows, and name it
+            if it fails. They are neither passed to the function nor part of the identity.
+        arguments: the keyword arguments, the seed among them. Each is a JSON value, a small object
+            such as a test, an `Input`, or another `Task`. That other task runs first, once for all
+            that name it; it may return any JSON value, which is passed on and makes no rows.
+        batch: neighbours with the same batch, unless it is ``None``, go to one worker together,
+            where they can share what a ``functools.lru_cache`` holds.
+    """
+
+    function: Callable[..., Any]
+    cell: Mapping[str, Any]
+    arguments: Mapping[str, Any]
+    batch: Hashable = None
+
+
+@dataclass(kw_only=True)
+class Study(ABC):
+    """An experiment. A subclass is a dataclass, and its fields are the schema of its config.
+
+    ``conf/experiment/NAME.yaml`` names the subclass under ``study`` and gives every field a value.
+    """
+
+    experiment: str
+    scale: str
+    seed: int
+
+    @abstractmethod
+    def plan(self) -> Iterator[Task]:
+        """Check the config, raising `InputError`, and yield the tasks in the order of their rows.
+
+        The runner walks the plan several times, and once to the end before any work.
+        """
+
+    @abstractmethod
+    def present(self, rows: pd.DataFrame, folder: Path) -> str:
+        """Write ``tables/``, ``figures/`` and ``report.md``; return a few lines for the terminal.
+
+        The rows of failed tasks are absent, and the inputs may no longer be on this machine.
+        """
+
+    @abstractmethod
+    def summarise(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The few numbers by which runs are compared.
+
+        The columns are one or more labels (the last makes a figure's lines, the others its
+        panels), then the measure under its own name, then its standard error ``se``.
+        """
