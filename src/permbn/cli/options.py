@@ -1,0 +1,104 @@
+"""The flags of the table reader, shared by every command that reads data."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+import click
+
+from permbn.data.options import ReadOptions
+from permbn.text import terminal
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+def note(sentence: str) -> None:
+    """Tell the user something, on standard error."""
+    click.echo(f"Note: {terminal(sentence)}", err=True)
+
+
+def _separator(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+    if value is None:
+        return None
+    separator = _SEPARATOR_NAMES.get(value.lower(), value)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise click.BadParameter("give one character other than a quote, or tab, or space.")
+    return separator
+
+
+def _columns(flag: str, description: str) -> Decorator:
+    return click.option(flag, multiple=True, metavar="A,B", help=description)
+
+
+_READING = (
+    _columns("--columns", "Read only these columns."),
+    _columns("--drop", "Leave these columns out."),
+    _columns("--categorical", "Take these columns' values as levels, however many there are."),
+    click.option(
+        "--missing",
+        multiple=True,
+        metavar="TEXT",
+        default=ReadOptions.missing,
+        help="A cell that means missing, as an empty one does. Repeat it for several; "
+        "it replaces the default, NA and ?.",
+    ),
+    click.option(
+        "--case",
+        type=click.Choice(["keep", "merge"]),
+        help="Whether Yes and yes are two levels or one.",
+    ),
+    click.option(
+        "--header/--no-header",
+        default=None,
+        help="Whether the first row names the columns. Without names they are V1, V2, ...",
+    ),
+    click.option(
+        "--skip",
+        type=click.IntRange(0, 10**9),
+        default=0,
+        metavar="N",
+        help="Lines above the table.",
+    ),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--encoding", metavar="NAME", help="The encoding if not Unicode, such as cp1252."),
+    click.option(
+        "--separator",
+        callback=_separator,
+        metavar="CHAR",
+        help="What separates cells: a character, tab or space.",
+    ),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+)
+_BINNING = (
+    _columns("--bin", "Cut these columns of numbers into groups of equal size."),
+    click.option("--bin-all", is_flag=True, help="Cut every column of measurements."),
+    click.option(
+        "--bins",
+        type=click.IntRange(2, 1000),
+        default=ReadOptions.bins,
+        metavar="N",
+        help=f"The number of groups; {ReadOptions.bins} by default.",
+    ),
+)
+
+
+def reading_options(*, binning: bool = True) -> Decorator:
+    """Add the reader's flags to a command, which receives them as one argument, ``reading``."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gather(**arguments: Any) -> Any:
+            names = [field.name for field in fields(ReadOptions) if field.name in arguments]
+            reading = ReadOptions(**{name: arguments.pop(name) for name in names})
+            return command(reading=reading, **arguments)
+
+        decorated: Command = gather
+        for option in reversed((*_BINNING, *_READING) if binning else _READING):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate

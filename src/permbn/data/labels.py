@@ -1,0 +1,83 @@
+"""One spelling for each of a column's labels, the same in every file."""
+
+import re
+from collections.abc import Iterable
+
+from permbn.data.cells import tidy
+from permbn.data.options import ReadOptions
+from permbn.errors import InputError
+
+
+def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    # No leading zero: 01 is a code, and stays as typed.
+    whole = rf"0|[1-9][0-9]*|[1-9][0-9]{{0,2}}(?:[{thousands} '][0-9]{{3}})+"
+    return re.compile(
+        rf"([+\-\N{{MINUS SIGN}}]?)(?=[{decimal}]?[0-9])({whole})?"
+        rf"(?:[{decimal}]([0-9]*))?([eE][+-]?[0-9]+)?"
+    )
+
+
+_NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+
+
+def is_number(text: str) -> bool:
+    """Whether the text is a number under either decimal mark."""
+    return any(pattern.fullmatch(text) for pattern in _NUMBERS.values())
+
+
+def spell(
+    name: str, cells: Iterable[str], options: ReadOptions, *, semicolons: bool
+) -> list[str | None]:
+    """The label of each of a column's distinct cells; ``None`` where it is missing.
+
+    ``semicolons`` says that the file comes from where 1.234 may well be a whole number.
+    """
+    missing = {"", *options.missing}
+    texts = ["" if text in missing else text for text in map(tidy, cells)]
+    pattern = _NUMBERS[options.decimal or _decimal_mark(name, texts, semicolons)]
+    texts = [_plain(match) if (match := pattern.fullmatch(text)) else text for text in texts]
+    if options.case == "merge":
+        texts = [text.lower() for text in texts]
+    elif options.case is None:
+        _check_case(name, texts)
+    return [text or None for text in texts]
+
+
+def _plain(number: re.Match[str]) -> str:
+    """A number without grouping, a plus sign or trailing zeros. Its digits are never rounded."""
+    sign, whole, fraction, exponent = number.groups("")
+    digits = f"{re.sub('[^0-9]', '', whole) or 0}.{fraction.rstrip('0')}".rstrip(".")
+    return ("-" if sign.strip("+") and digits != "0" else "") + digits + exponent
+
+
+def _decimal_mark(name: str, texts: list[str], semicolons: bool) -> str:
+    marked = [text for text in texts if ("," in text or "." in text) and is_number(text)]
+    if not marked:
+        return "."
+    point, comma = (
+        next((text for text in marked if not _NUMBERS[other].fullmatch(text)), None)
+        for other in ",."
+    )
+    if point and comma:
+        raise InputError(
+            f"Column {name!r} holds both {point!r} and {comma!r}. Use one decimal mark, or name "
+            "it with --decimal to keep the other cells as text."
+        )
+    if comma:
+        return ","
+    if point or not (semicolons or any("," in text for text in marked)):
+        return "."
+    raise InputError(
+        f"In column {name!r}, {marked[0]!r} may have a decimal mark or a thousands separator. "
+        "Name the decimal mark with --decimal . or --decimal ,"
+    )
+
+
+def _check_case(name: str, texts: list[str]) -> None:
+    spellings: dict[str, str] = {}
+    for text in texts:
+        if (other := spellings.setdefault(text.lower(), text)) != text:
+            raise InputError(
+                f"Column {name!r} holds both {other!r} and {text!r}. Give --case merge if they "
+                "are one level, or --case keep if they are two."
+            )
