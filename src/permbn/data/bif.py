@@ -135,10 +135,10 @@ def _table(
         if entry[2]:
             target = table if entry[2] == "table" else default
         else:
-            target = table[:, *_configuration(name, entry[1], domains)]
+            target = np.moveaxis(table, 0, -1)[tuple(_configuration(name, entry[1], domains))]
         if not np.isnan(target.flat[0]):
             raise InputError(f"the table of {name!r} gives {statement[:40]!r} a second time.")
-        target.flat = _numbers(name, entry[3], target.size)
+        target[...] = np.reshape(_numbers(name, entry[3], target.size), target.shape)
     table = table.reshape(count, -1)
     return np.where(np.isnan(table), default[:, None], table)
 

@@ -88,7 +88,8 @@ def sample(network: str | os.PathLike[str] | Network, n: int, *, seed: int = 0) 
     if n > MAX_ROWS:
         raise InputError(f"n is {n:,}; the limit is {MAX_ROWS:,} rows.")
     network = load_network(network)
-    codes = sample_codes(network, n, int(seed))
+    blocks = [sample_block(network, int(seed), start) for start in range(0, n, BLOCK_ROWS)]
+    codes = np.hstack(blocks)[:, :n]
     return pd.DataFrame(
         {
             name: pd.Categorical.from_codes(column, variable.levels)
@@ -97,19 +98,16 @@ def sample(network: str | os.PathLike[str] | Network, n: int, *, seed: int = 0) 
     )
 
 
-def sample_codes(network: Network, n: int, seed: int) -> NDArray[np.int16]:
-    """The rows of `sample` as ``codes[node, row]``, which index each variable's levels."""
-    codes = np.empty((len(network.nodes), n), np.int16)
+def sample_block(network: Network, seed: int, start: int) -> NDArray[np.int16]:
+    """The block of `sample` that begins at row ``start``, as ``codes[node, row]``."""
     with _borrow_global_generator(), warnings.catch_warnings():
         # pgmpy imports its own deprecated modules, and builds wide frames a column at a time.
         warnings.filterwarnings("ignore", category=FutureWarning, module="pgmpy")
         warnings.simplefilter("ignore", pd.errors.PerformanceWarning)
-        sampler = _sampler(network)
-        for start in range(0, n, BLOCK_ROWS):
-            block_seed = derive_seed("sample", seed, start) % 2**32
-            block = sampler.forward_sample(BLOCK_ROWS, seed=block_seed, show_progress=False)
-            codes[:, start : start + BLOCK_ROWS] = block.to_numpy().T[:, : n - start]
-    return codes
+        block = _sampler(network).forward_sample(
+            BLOCK_ROWS, seed=derive_seed("sample", seed, start) % 2**32, show_progress=False
+        )
+    return np.ascontiguousarray(block.to_numpy(np.int16).T)
 
 
 def _shipped() -> Path:
@@ -150,11 +148,8 @@ def _sampler(network: Network) -> Any:
 def _borrow_global_generator() -> Iterator[None]:
     """pgmpy seeds and draws from NumPy's global generator, which belongs to the user."""
     with _GLOBAL_GENERATOR:
-        owned = np.random.get_bit_generator()
         state = np.random.get_state(legacy=False)  # noqa: NPY002
-        np.random.set_bit_generator(np.random.MT19937())
         try:
             yield
         finally:
-            np.random.set_bit_generator(owned)
             np.random.set_state(state)  # noqa: NPY002

@@ -1,0 +1,2 @@
+source: alarm
+title: ALARM

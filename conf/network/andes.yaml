@@ -1,0 +1,2 @@
+source: andes
+title: Andes

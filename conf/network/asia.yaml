@@ -1,0 +1,2 @@
+source: asia
+title: Asia

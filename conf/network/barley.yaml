@@ -1,0 +1,2 @@
+source: barley
+title: Barley

@@ -1,0 +1,2 @@
+source: cancer
+title: Cancer

@@ -1,0 +1,2 @@
+source: child
+title: Child

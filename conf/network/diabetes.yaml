@@ -1,0 +1,2 @@
+source: diabetes
+title: Diabetes

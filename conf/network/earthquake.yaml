@@ -1,0 +1,2 @@
+source: earthquake
+title: Earthquake

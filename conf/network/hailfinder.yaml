@@ -1,0 +1,2 @@
+source: hailfinder
+title: Hailfinder

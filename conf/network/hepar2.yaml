@@ -1,0 +1,2 @@
+source: hepar2
+title: Hepar2

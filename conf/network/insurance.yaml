@@ -1,0 +1,2 @@
+source: insurance
+title: Insurance

@@ -1,0 +1,2 @@
+source: link
+title: Link

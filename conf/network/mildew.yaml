@@ -1,0 +1,2 @@
+source: mildew
+title: Mildew

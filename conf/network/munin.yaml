@@ -1,0 +1,2 @@
+source: munin
+title: Munin

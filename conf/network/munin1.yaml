@@ -1,0 +1,2 @@
+source: munin1
+title: Munin1

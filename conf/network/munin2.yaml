@@ -1,0 +1,2 @@
+source: munin2
+title: Munin2

@@ -1,0 +1,2 @@
+source: munin3
+title: Munin3

@@ -1,0 +1,2 @@
+source: munin4
+title: Munin4

@@ -1,0 +1,2 @@
+source: pathfinder
+title: Pathfinder

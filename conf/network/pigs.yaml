@@ -1,0 +1,2 @@
+source: pigs
+title: Pigs

@@ -1,0 +1,2 @@
+source: sachs
+title: Sachs

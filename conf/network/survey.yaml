@@ -1,0 +1,2 @@
+source: survey
+title: Survey

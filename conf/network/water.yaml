@@ -1,0 +1,2 @@
+source: water
+title: Water

@@ -1,0 +1,2 @@
+source: win95pts
+title: Win95pts

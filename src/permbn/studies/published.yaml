@@ -1,0 +1,41 @@
+# Tsamardinos and Borboudakis (2010), "Permutation Testing Improves Bayesian Network Learning":
+# what was run, and what was found. Only the tables of claims read this file.
+tests:
+  AG: {statistic: g, adjusted: false}
+  AX: {statistic: pearson, adjusted: false}
+  AGh: {statistic: g, adjusted: true}
+  AXh: {statistic: pearson, adjusted: true}
+  PGB: {statistic: g, permutations: 5000, add_one: false}
+  PXB: {statistic: pearson, permutations: 5000, add_one: false}
+  PGF: {statistic: g, permutations: 100}
+  PXF: {statistic: pearson, permutations: 100}
+  PGA: {statistic: g, permutations: 5000, delta: 0.99, dependent_below: 0.001, independent_above: 0.5}
+networks: [alarm, insurance, hailfinder, child]
+search: {alpha: 0.05, power_threshold: 2, max_depth: null, merge_copies: false}
+
+independence:  # sections 4 and 5
+  domains: [2x2x2, 2x2x4, 2x2x8, 4x4x4, 4x4x16, 4x4x32]
+  sample_sizes: [20, 40, 60, 80, 100, 150, 200, 300, 500]
+  draws: 20
+  samples: 25
+  auc: {AG: 0.6432, AX: 0.6197, AGh: 0.6548, AXh: 0.5918, PGB: 0.6766, PXB: 0.6749, PGF: 0.6744, PXF: 0.6718}
+  pgf_lead: {AG: [2.85, 3.39], AX: [5.18, 5.76], AGh: [1.75, 2.16], AXh: [7.91, 8.61]}  # AUC x 100
+  hardest_domain: 4x4x32
+  calibrated_from: {PGB: 60, PGF: 150}
+  distinct_permutations: 10000
+  distinct_percent: {20: 0.01, 40: 0.06, 100: 3, 150: 12}
+  cost: {PGF: [10, 20], PGB: [500, 700], PXB: [500, 700]}
+
+structure:  # section 6
+  sample_sizes: [50, 75, 100, 125, 150, 175, 200, 250, 300, 500, 700, 1000, 2500, 5000]
+  repeats: 20
+  pga_permutations: 450
+  # The paper gives these in two parts: 61 + 23 and 31 + 23.
+  hailfinder: {n: 500, errors: {AGh: 84, AG: 54}}
+  pgf_ahead: p < 0.0001
+
+meta:  # section 7
+  collection_sizes: [1, 2, 3, 4, 5, 7, 10, 15, 20]
+  sample_sizes: [50, 100, 300, 500]
+  collapse_probability: 0.1
+  collapsed_gap: [6, 9]
