@@ -1,4 +1,4 @@
-"""The flags of the table reader, shared by every command that reads data."""
+"""The flags that commands share: those of the table reader, and those that choose a test."""
 
 import functools
 from collections.abc import Callable
@@ -42,10 +42,9 @@ _READING = (
         "--missing",
         multiple=True,
         metavar="TEXT",
-        default=ReadOptions.missing,
-        help="A cell that means missing, as an empty one does. Repeat it for several; "
-        "it replaces the default, NA and ?.",
+        help="A cell that means missing, besides NA, ? and an empty one. Repeat it for several.",
     ),
+    click.option("--not-missing", multiple=True, metavar="TEXT", help="Keep NA or ? as a level."),
     click.option(
         "--case",
         type=click.Choice(["keep", "merge"]),
@@ -84,6 +83,34 @@ _BINNING = (
         help=f"The number of groups; {ReadOptions.bins} by default.",
     ),
 )
+_ANALYSIS = (
+    click.option(
+        "--test",
+        "labels",
+        multiple=True,
+        default=["PGM"],
+        metavar="TEST",
+        help="PGM (the default), another label such as PGB or FisherZ, or your own as "
+        "FILE.py:CLASS or FOLDER/test/NAME.yaml. Repeat it to give each file its test.",
+    ),
+    click.option(
+        "--alpha", type=float, default=0.05, show_default=True, help="The significance level."
+    ),
+    click.option(
+        "--combine",
+        type=click.Choice(["stratified", "fisher"]),
+        help="How several files combine. Stratified by default, if the tests allow it.",
+    ),
+    click.option("--seed", type=int, default=0, show_default=True, help="For Monte Carlo steps."),
+    click.option("--json", "as_json", is_flag=True, help="Print JSON."),
+)
+
+
+def analysis_options(command: Command) -> Command:
+    """Add the flags that choose the test and the form of the output."""
+    for option in reversed(_ANALYSIS):
+        command = option(command)
+    return command
 
 
 def reading_options(*, binning: bool = True) -> Decorator:
@@ -91,7 +118,9 @@ def reading_options(*, binning: bool = True) -> Decorator:
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
-        def gather(**arguments: Any) -> Any:
+        def gather(*, not_missing: tuple[str, ...], **arguments: Any) -> Any:
+            markers = dict.fromkeys((*ReadOptions.missing, *arguments["missing"]))
+            arguments["missing"] = tuple(text for text in markers if text not in not_missing)
             names = [field.name for field in fields(ReadOptions) if field.name in arguments]
             reading = ReadOptions(**{name: arguments.pop(name) for name in names})
             return command(reading=reading, **arguments)

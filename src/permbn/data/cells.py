@@ -128,7 +128,10 @@ def _check_size(stream: TextIO) -> None:
         _check_limit(characters, MAX_CHARACTERS, "characters")
         _check_limit(lines - 1, MAX_ROWS, "rows")
         if "\0" in block:
-            raise UnicodeError
+            raise InputError(
+                "The file holds NUL characters, so it is damaged, or not text, or needs "
+                "--encoding (such as utf-16-le)."
+            )
     if not characters:
         raise InputError("The file is empty.")
 
@@ -172,19 +175,16 @@ def _sheet(book: Any, name: str | None) -> Any:
         if name not in sheets:
             raise unknown("sheet", name, sheets)
         return sheets[name]
-    filled = [
+    # A sheet of notes has one cell to a row.
+    tables = [
         title
         for title, sheet in sheets.items()
-        if any(cell is not None for row in sheet.values for cell in row)
-    ]
-    if len(filled) != 1:
-        listed = ", ".join(map(repr, filled))
-        raise InputError(
-            f"The sheets {listed} all hold data. Choose one with --sheet."
-            if filled
-            else "The file is empty."
-        )
-    return sheets[filled[0]]
+        if any(len(row) - row.count(None) > 1 for row in sheet.values)
+    ] or list(sheets)
+    if len(tables) != 1:
+        listed = ", ".join(map(repr, tables))
+        raise InputError(f"Any of the sheets {listed} may be the data. Choose one with --sheet.")
+    return sheets[tables[0]]
 
 
 def _collect(records: Iterable[tuple[int, list[str]]], separator: str | None) -> Cells:

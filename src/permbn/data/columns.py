@@ -19,15 +19,20 @@ def has_levels(column: pd.Series) -> bool:
 
 def is_measurement(column: pd.Series) -> bool:
     """Whether the column holds only numbers, and too many different ones to be levels."""
-    return not has_levels(column) and _first_text(column) is None
+    return not has_levels(column) and not _texts(column)
+
+
+def mostly_numbers(column: pd.Series) -> bool:
+    """Whether most of the column's distinct values are numbers."""
+    return bool(2 * len(_texts(column)) < column.nunique())
 
 
 def as_numbers(column: pd.Series) -> pd.Series:
     """The column as floats. A label that is no finite number is an error."""
-    if (text := _first_text(column)) is not None:
+    if texts := _texts(column):
         raise InputError(
-            f"Column {column.name!r} must hold numbers, but holds {text!r}. Mend that cell or, "
-            f"if it means missing, give --missing {text!r}."
+            f"Column {column.name!r} must hold numbers, but holds {texts[0]!r}. Mend that cell or, "
+            f"if it means missing, give --missing {texts[0]!r}."
         )
     return column.astype(object).astype(float)
 
@@ -50,7 +55,8 @@ def equal_bins(numbers: pd.Series, bins: int) -> pd.Series:
     return pd.Series(binned, index=numbers.index, name=numbers.name)
 
 
-def _first_text(column: pd.Series) -> str | None:
+def _texts(column: pd.Series) -> list[str]:
+    """The column's distinct values that are not finite numbers."""
     values = pd.Series(column.dropna().unique().tolist(), dtype=object)
-    texts = values[~np.isfinite(pd.to_numeric(values, errors="coerce").astype(float))]
-    return str(texts.iloc[0]) if len(texts) else None
+    finite = np.isfinite(pd.to_numeric(values, errors="coerce").astype(float))
+    return [str(value) for value in values[~finite]]

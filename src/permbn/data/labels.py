@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from decimal import Decimal
 
 from permbn.data.cells import tidy
 from permbn.data.options import ReadOptions
@@ -9,15 +10,17 @@ from permbn.errors import InputError
 
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
-    # No leading zero: 01 is a code, and stays as typed.
+    # 01 and 1E5 are more likely codes than numbers, and stay as typed.
     whole = rf"0|[1-9][0-9]*|[1-9][0-9]{{0,2}}(?:[{thousands} '][0-9]{{3}})+"
     return re.compile(
         rf"([+\-\N{{MINUS SIGN}}]?)(?=[{decimal}]?[0-9])({whole})?"
-        rf"(?:[{decimal}]([0-9]*))?([eE][+-]?[0-9]+)?"
+        rf"(?:[{decimal}]([0-9]*)([eE][0-9]{{1,2}})?)?([eE][+-][0-9]{{1,3}})?"
     )
 
 
 _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+# Digits and signs as East Asian keyboards type them.
+_FULL_WIDTH = {ord(mark) + 0xFEE0: mark for mark in "0123456789+-."}
 
 
 def is_number(text: str) -> bool:
@@ -35,19 +38,22 @@ def spell(
     missing = {"", *options.missing}
     texts = ["" if text in missing else text for text in map(tidy, cells)]
     pattern = _NUMBERS[options.decimal or _decimal_mark(name, texts, semicolons)]
-    texts = [_plain(match) if (match := pattern.fullmatch(text)) else text for text in texts]
+    texts = [_plain(text, pattern) for text in texts]
     if options.case == "merge":
         texts = [text.lower() for text in texts]
     elif options.case is None:
         _check_case(name, texts)
-    return [text or None for text in texts]
+    return [None if text in missing else text for text in texts]
 
 
-def _plain(number: re.Match[str]) -> str:
-    """A number without grouping, a plus sign or trailing zeros. Its digits are never rounded."""
-    sign, whole, fraction, exponent = number.groups("")
-    digits = f"{re.sub('[^0-9]', '', whole) or 0}.{fraction.rstrip('0')}".rstrip(".")
-    return ("-" if sign.strip("+") and digits != "0" else "") + digits + exponent
+def _plain(text: str, pattern: re.Pattern[str]) -> str:
+    """A number without grouping, plus sign, exponent or trailing zeros. It is never rounded."""
+    if not (number := pattern.fullmatch(text.translate(_FULL_WIDTH))):
+        return text
+    sign, whole, fraction, exponent, signed_exponent = number.groups("")
+    value = Decimal(f"0{re.sub('[^0-9]', '', whole)}.{fraction}{exponent or signed_exponent}")
+    whole, _, fraction = f"{value:f}".partition(".")
+    return ("-" if sign.strip("+") and value else "") + f"{whole}.{fraction.rstrip('0')}".strip(".")
 
 
 def _decimal_mark(name: str, texts: list[str], semicolons: bool) -> str:

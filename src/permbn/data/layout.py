@@ -14,6 +14,7 @@ from permbn.errors import InputError
 
 # What pandas and R call the row names when a file is read and saved again.
 _ROW_NAMES = re.compile(r"|Unnamed: 0(\.\d+)?|\.\.\.1")
+_SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|average):?", re.IGNORECASE)
 
 
 def find_table(cells: Cells, options: ReadOptions, note: Note) -> pd.DataFrame:
@@ -22,6 +23,7 @@ def find_table(cells: Cells, options: ReadOptions, note: Note) -> pd.DataFrame:
     if options.header is False:
         body = _rectangle(rows, lines, _width(rows), cells.separator)
         body = body.loc[:, : body.columns[(body != "").any()][-1]]
+        body = _without_totals(body, note)
         return body.set_axis([f"V{position + 1}" for position in body.columns], axis=1)
 
     header, line = rows[0], lines[0]
@@ -32,7 +34,7 @@ def find_table(cells: Cells, options: ReadOptions, note: Note) -> pd.DataFrame:
     if _has_numbered_rows(header, rows):
         header = ("", *header)
     width = max(position for position, name in enumerate(header) if name) + 1
-    body = _rectangle(rows, lines, width, cells.separator, line)
+    body = _without_totals(_rectangle(rows, lines, width, cells.separator, line), note)
     names = [tidy(name) for name in header[:width]]
     if options.header is None:
         _check_header(names, line, body, options, note)
@@ -69,8 +71,8 @@ def _trim(cells: Cells, options: ReadOptions, note: Note) -> tuple[list[Row], li
         start = 0
     if not all(map(is_remark, rows[stop:])):
         stop = len(rows)
-    for index, place in ((0, "above"), (stop, "below")):
-        if count := start if place == "above" else len(rows) - stop:
+    for index, count, place in ((0, start, "above"), (stop, len(rows) - stop, "below")):
+        if count:
             text = max(rows[index])[:60]
             note(f"Left out {count} line(s) {place} the table, from line {lines[index]}: {text!r}.")
     return rows[start:stop], lines[start:stop]
@@ -100,6 +102,29 @@ def _rectangle(
             )
     grid = np.array([row[:width] for row in rows], dtype=object)
     return pd.DataFrame(grid, index=lines, dtype=object)
+
+
+def _without_totals(body: pd.DataFrame, note: Note) -> pd.DataFrame:
+    """Leave out a last row that is labelled as a summary, or that adds up the rows above it."""
+    above, last = body.iloc[:-1], body.iloc[-1]
+    labelled = any(
+        _SUMMARY.fullmatch(cell) and not (above[position] == cell).any()
+        for position, cell in last.items()
+    )
+    sums = (_is_sum(cell, above[position]) for position, cell in last.items() if is_number(cell))
+    if len(above) > 1 and (labelled or (next(sums, False) and all(sums))):
+        note(f"Left out line {body.index[-1]}: it sums up the rows above.")
+        return _without_totals(above, note) if labelled else above
+    return body
+
+
+def _is_sum(cell: str, column: pd.Series) -> bool:
+    counts = column.value_counts()
+    texts = pd.Series([*counts.index, cell]).str.replace(",", ".")
+    *values, total = pd.to_numeric(texts, errors="coerce").fillna(0)
+    # A few rows may add up to the next by chance.
+    terms = np.dot(np.not_equal(values, 0), counts)
+    return bool(terms >= 5 and total > max(values) and np.isclose(np.dot(values, counts), total))
 
 
 def _check_header(
@@ -136,7 +161,7 @@ def _check_header(
 
 
 def _name_columns(body: pd.DataFrame, names: list[str], line: int, note: Note) -> pd.DataFrame:
-    kept = {}
+    kept: dict[str, pd.Series] = {}
     for position, name in enumerate(names):
         filled = (body[position] != "").any()
         if not kept and _ROW_NAMES.fullmatch(name) and filled:

@@ -135,7 +135,7 @@ def _clean(source: _Source, options: ReadOptions, note: Note) -> pd.DataFrame:
         markers = "".join(f" or {marker!r}" for marker in options.missing if marker)
         note(
             f"{missing.sum():,} of {frame.size:,} cells are missing (empty{markers}), most of all "
-            f"in {missing.idxmax()!r} ({missing.max():,}). --missing changes what counts."
+            f"in {missing.idxmax()!r} ({missing.max():,}). See --missing and --not-missing."
         )
     return frame
 

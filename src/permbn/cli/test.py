@@ -1,0 +1,87 @@
+"""``permbn test``: one test of conditional independence."""
+
+import math
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from permbn.cli.options import analysis_options, reading_options
+from permbn.data.options import ReadOptions
+from permbn.errors import InputError
+from permbn.text import terminal
+
+if TYPE_CHECKING:
+    from permbn.independence.base import CIResult
+
+
+@click.command("test", short_help="Test whether two columns are independent given others.")
+@click.argument("files", nargs=-1, required=True, type=Path, metavar="FILE...")
+@click.argument("x")
+@click.argument("y")
+@click.option("--given", multiple=True, metavar="A,B", help="The columns to condition on.")
+@analysis_options
+@reading_options()
+def command(
+    files: tuple[Path, ...],
+    x: str,
+    y: str,
+    given: tuple[str, ...],
+    labels: tuple[str, ...],
+    alpha: float,
+    combine: str | None,
+    seed: int,
+    as_json: bool,
+    reading: ReadOptions,
+) -> None:
+    """Test whether columns X and Y of FILE are independent. Several files are combined."""
+    # Imported here so that --help is quick.
+    from permbn.cli.analysis import load, to_json
+    from permbn.data.reading import resolve_names
+    from permbn.independence.query import ci_test
+
+    if files[0].exists() and (stray := next((f for f in files[1:] if not f.exists()), None)):
+        raise InputError(
+            f"There is no file {str(stray)!r}. If it is a column: X and Y come last, and each "
+            "given column has its own --given, or a comma between it and the next."
+        )
+    # Only these columns are read, so a fault in another does no harm.
+    frames, tests = load(files, labels, replace(reading, columns=(x, y, *given)))
+    names = list(dict.fromkeys(name for frame in frames for name in frame))
+    pair, given = resolve_names([x, y], names), resolve_names(given, names)
+    if len(pair) != 2:
+        raise InputError("X and Y must be one column each.")
+    x, y = pair
+    result = ci_test(frames, x, y, given=given, test=tests, alpha=alpha, seed=seed, combine=combine)
+    if as_json:
+        click.echo(to_json(asdict(result)))
+        return
+    condition = f" given {', '.join(given)}" if given else ""
+    click.echo(terminal(f"{x} and {y}{condition}: {_verdict(result)} at alpha = {alpha:g}"))
+    for name, value in _figures(result, labels).items():
+        click.echo(terminal(f"  {name:<13} {value}"))
+    if result.undecidable:
+        click.echo("These rows could not have shown dependence: too few vary within a stratum.")
+    elif result.independent:
+        click.echo("This is a lack of evidence for dependence, which with few rows proves little.")
+
+
+def _verdict(result: "CIResult") -> str:
+    if result.undecidable:
+        return "undecidable"
+    return "independent" if result.independent else "dependent"
+
+
+def _figures(result: "CIResult", labels: tuple[str, ...]) -> dict[str, str]:
+    figures = {"test": ", ".join(labels), "rows used": f"{result.n:,}"}
+    scale = None if result.scale == 1 else result.scale
+    numbers = {"statistic": result.statistic, "scale": scale, "df": result.df}
+    figures |= {name: f"{value:.6g}" for name, value in numbers.items() if value is not None}
+    if result.permutations:
+        figures["permutations"] = f"{result.permutations:,}"
+    if result.p_value == 0 and result.log_p is not None and math.isfinite(result.log_p):
+        figures["p-value"] = f"about 1e{result.log_p / math.log(10):.0f}"
+    elif result.p_value is not None:
+        figures["p-value"] = f"{result.p_value:.4g}"
+    return figures

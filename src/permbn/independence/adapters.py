@@ -1,0 +1,95 @@
+"""Our tests, in the form that pgmpy's PC and causal-learn's PC call."""
+
+import uuid
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from permbn.errors import unknown
+from permbn.independence.base import CITest
+from permbn.independence.labels import resolve_test
+from permbn.independence.tester import Tester
+
+
+class _Queries:
+    """Answers one query at a time, on data that is encoded once for each alpha."""
+
+    def __init__(self, data: pd.DataFrame, test: str | CITest, seed: int) -> None:
+        self._data, self._test, self._seed = data, resolve_test(test), seed
+        self._testers: dict[float, Tester] = {}
+        self.p_value_: float | None = None
+        self.effect_size_ = None
+
+    def p_value(self, query: Iterable[Hashable], alpha: float) -> float:
+        """The p-value; from a test that only decides, 1 for independent and 0 for dependent."""
+        if alpha not in self._testers:
+            self._testers[alpha] = Tester(self._data, test=self._test, alpha=alpha, seed=self._seed)
+        tester = self._testers[alpha]
+        names, positions = tester.collection.names, []
+        for name in map(str, query):
+            if name not in names:
+                raise unknown("column", name, names)
+            positions.append(names.index(name))
+        answer = tester.answer(np.array([positions]))[0]
+        if not answer["performed"]:
+            return 1.0
+        return float(answer["p_value" if self._test.gives_p_value else "independent"])
+
+    def __call__(
+        self,
+        X: Hashable,
+        Y: Hashable,
+        Z: Iterable[Hashable] = (),
+        significance_level: float = 0.05,
+        **_: object,
+    ) -> bool:
+        p_value = self.p_value([X, Y, *Z], significance_level)
+        # pgmpy's orient_rule="pvalue" reads this. Its threads overwrite it, so decide without it.
+        self.p_value_ = p_value
+        return p_value > significance_level
+
+    def __getstate__(self) -> dict[str, Any]:
+        # scikit-learn's clone copies this object, and a tester's queue cannot be copied.
+        return {**self.__dict__, "_testers": {}}
+
+
+def for_pgmpy(data: pd.DataFrame, *, test: str | CITest = "PGM", seed: int = 0) -> Any:
+    """A ``ci_test`` for pgmpy's PC, bound to ``data``: fit the same frame.
+
+    Example:
+        ``PC(ci_test=permbn.for_pgmpy(frame), significance_level=0.05).fit(frame)``
+    """
+    return _Queries(data, test, seed)
+
+
+def for_causal_learn(*, test: str | CITest = "PGM", alpha: float = 0.05, seed: int = 0) -> str:
+    """Register the test with causal-learn, and return its name there, for ``indep_test``.
+
+    causal-learn compares p-values with its own alpha. This ``alpha`` matters only to a test that
+    decides without one (PGA, PXA): give both the same.
+
+    Example:
+        ``pc(frame.to_numpy(), 0.05, permbn.for_causal_learn(test="PGF"))``
+    """
+    try:
+        from causallearn.utils.cit import CIT_Base, register_ci_test
+    except ImportError as error:
+        raise ImportError("This needs causal-learn: pip install 'permbn[causal-learn]'.") from error
+
+    chosen = resolve_test(test)
+    name = f"permbn-{uuid.uuid4().hex}"
+
+    class Adapter(CIT_Base):
+        method = name
+
+        def __init__(self, data: Any, **options: Any) -> None:
+            super().__init__(data, **options)
+            self._queries = _Queries(pd.DataFrame(data), chosen, seed)
+
+        def __call__(self, x: int, y: int, given: Iterable[int] | None = None) -> float:
+            return self._queries.p_value([x, y, *(() if given is None else given)], alpha)
+
+    register_ci_test(name, Adapter)
+    return name
