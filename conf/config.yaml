@@ -5,9 +5,15 @@ defaults:
   - scale: quick
   - backend: local
   - experiment: ???
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
 
-experiment: ${hydra:runtime.choices.experiment}
+experiment: ???  # the name of the chosen file
 seed: 0
 jobs: -1  # worker processes; -1 is one per core
 output: null  # null is a folder under results/runs/, the same one for the same command
 dry_run: false  # list the plan and stop
+
+hydra:
+  # A run's folder has its own records.
+  output_subdir: null

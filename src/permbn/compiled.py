@@ -35,3 +35,8 @@ def jit(**options: Any) -> Callable[[Function], Function]:
 def kernel(function: Function) -> Function:
     """Compile a function that allocates nothing, so its arrays need no reference counts."""
     return jit(_nrt=False)(function)
+
+
+def inlined(function: Function) -> Function:
+    """A kernel that is pasted into its callers, which lets it return views of its arguments."""
+    return jit(inline="always")(function)

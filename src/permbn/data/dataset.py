@@ -38,6 +38,11 @@ class Dataset:
             levels.append(labels)
         return cls(tuple(names), tuple(levels), codes)
 
+    def to_frame(self) -> pd.DataFrame:
+        """The data as a frame of Categoricals."""
+        columns = map(pd.Categorical.from_codes, self.codes, self.levels)
+        return pd.DataFrame(dict(zip(self.names, columns, strict=True)))
+
     def __len__(self) -> int:
         return int(self.codes.shape[1])
 

@@ -1,0 +1,212 @@
+"""The mean and variance of the statistic under permutation, without sampling.
+
+G is twice the sum over cells of f(k) = k log(k/E) - k + E, where a cell's count k is
+hypergeometric with mean E. That gives the mean, and each cell's variance.
+
+For the covariances, expand f in the cell's orthonormal (Hahn) polynomials. Terms of different
+degree are uncorrelated across cells. At degree d, cells (i, j) and (k, l) have correlation
+R(i, k) C(j, l), with R(i, i) = 1 and otherwise R(i, k) = (-1)^d u(i) u(k), where
+u(i)^2 = a(a - 1)...(a - d + 1) / (n - a)(n - a - 1)...(n - a - d + 1) for row total a; likewise
+C. Being products, these sum over all pairs of cells in one pass.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from permbn.compiled import jit, kernel
+from permbn.independence.kernels.counting import Floats, Ints
+from permbn.independence.kernels.distributions import hypergeometric_weights, window_size
+from permbn.independence.kernels.statistics import read_stratum, stratum_varies
+
+# A cell has no term past degree min(a, b, n - a, n - b), so strata of up to 25 rows are exact.
+DEGREES = 12
+# An expansion also ends once this share of the cell's variance is left. Going on would be
+# unstable where a count is nearly constant.
+UNEXPLAINED = 1e-11
+SIZE, TOTALS, MEAN, VARIANCE, TERMS = range(5)
+SLOTS = 1 << 13
+FAST = {"reassoc", "contract"}
+
+
+class Expander(NamedTuple):
+    """Scratch space, and a cache of cells by (n, a, b) whose content never changes a result."""
+
+    cache: Floats
+    window: Floats
+    current: Floats
+    previous: Floats
+    by_column: Floats
+    by_row: Floats
+
+
+def new_expander(rows: int, levels: int, variance: bool) -> Expander:
+    """Scratch space for up to ``rows`` rows and ``levels`` levels."""
+    cache = np.zeros((SLOTS, TERMS + DEGREES if variance else TERMS))
+    window, current, previous = np.empty((3, window_size(rows)))
+    return Expander(
+        cache, window, current, previous, np.empty((levels, 3, DEGREES)), np.empty((5, DEGREES))
+    )
+
+
+@kernel
+def null_moments(
+    margins: Ints, pearson: bool, k_log_k: Floats, expander: Expander
+) -> tuple[float, float]:
+    """The mean and variance. The variance of G is 0 unless ``expander`` was made for it."""
+    at, mean, variance = 0, 0.0, 0.0
+    while at < len(margins):
+        rows, columns, n, at = read_stratum(margins, at)
+        if pearson:
+            m, v = _pearson_moments(rows, columns, n)
+        elif expander.cache.shape[1] > TERMS:
+            m, v = _g_moments(rows, columns, n, k_log_k, expander)
+        else:
+            m, v = _g_mean(rows, columns, n, k_log_k, expander), 0.0
+        mean += m
+        variance += v if stratum_varies(rows, columns, n) else 0.0
+    return mean, variance
+
+
+@kernel
+def _pearson_moments(rows: Ints, columns: Ints, n: int) -> tuple[float, float]:
+    """The closed forms of Haldane and Dawson."""
+    even_rows, uneven_rows = _imbalance(rows, n)
+    even_columns, uneven_columns = _imbalance(columns, n)
+    variance = n * (n / (n - 1)) * uneven_rows * uneven_columns
+    if n > 3:
+        variance += 2 * n / (n - 3) * even_rows * even_columns
+    return (len(rows) - 1) * (len(columns) - 1) * (n / (n - 1)), variance
+
+
+@kernel
+def _imbalance(totals: Ints, n: int) -> tuple[float, float]:
+    size, reciprocals = len(totals), 0.0
+    for total in totals:
+        reciprocals += n / total
+    uneven = (reciprocals - size * size) / max(n - 2, 1)
+    return (size - 1) * (n - size) / (n - 1) - uneven, uneven
+
+
+@kernel
+def _g_mean(rows: Ints, columns: Ints, n: int, k_log_k: Floats, expander: Expander) -> float:
+    mean = 0.0
+    for a in rows:
+        for b in columns:
+            mean += expander.cache[_look_up(n, a, b, k_log_k, expander), MEAN]
+    return 2 * mean
+
+
+@jit(_nrt=False, fastmath=FAST)
+def _g_moments(
+    rows: Ints, columns: Ints, n: int, k_log_k: Floats, expander: Expander
+) -> tuple[float, float]:
+    cache, by_column, by_row = expander.cache, expander.by_column, expander.by_row
+    degrees = min(DEGREES, _highest_degree(rows, n), _highest_degree(columns, n))
+    for j in range(len(columns)):
+        _correlations(columns[j], n, degrees, by_column[j, 0])
+        by_column[j, 1:] = 0.0
+    mean, variance, covariance = 0.0, 0.0, 0.0
+    for a in rows:
+        _correlations(a, n, degrees, by_row[0])
+        by_row[1:] = 0.0
+        for j in range(len(columns)):
+            slot = _look_up(n, a, columns[j], k_log_k, expander)
+            mean += cache[slot, MEAN]
+            variance += cache[slot, VARIANCE]
+            sign = 1.0
+            for d in range(min(degrees, a)):
+                # Running sums over earlier cells: above this one, left of it, above and left.
+                sign = -sign
+                down = cache[slot, TERMS + d] * by_row[0, d]
+                across = cache[slot, TERMS + d] * by_column[j, 0, d]
+                both, both_above = down * by_column[j, 0, d], by_column[j, 2, d]
+                covariance += sign * (down * by_column[j, 1, d] + across * by_row[1, d])
+                covariance += both * by_row[3, d] + both_above * by_row[2, d]
+                by_column[j, 1, d] += down
+                by_column[j, 2, d] += both
+                by_row[1, d] += across
+                by_row[2, d] += both
+                by_row[3, d] += both_above
+    return 2 * mean, 4 * (variance + 2 * covariance)
+
+
+@kernel
+def _highest_degree(totals: Ints, n: int) -> int:
+    degree = 0
+    for total in totals:
+        degree = max(degree, min(total, n - total))
+    return degree
+
+
+@kernel
+def _correlations(total: int, n: int, degrees: int, out: Floats) -> None:
+    """u for degrees 1, 2, ...; 0 at degrees where the margin's cells have no term."""
+    square = 1.0
+    for d in range(degrees):
+        square = square * ((total - d) / (n - total - d)) if d < min(total, n - total) else 0.0
+        out[d] = math.sqrt(square)
+
+
+@jit(_nrt=False, forceinline=True)
+def _look_up(n: int, a: int, b: int, k_log_k: Floats, expander: Expander) -> np.uint32:
+    """The cache's slot for a cell, filled if need be. It is valid until the next look-up."""
+    a, b = min(a, b), max(a, b)
+    slot = np.uint32(((n * 0x9E3779B1 + a * 0x85EBCA6B + b * 0xC2B2AE35) >> 19) & (SLOTS - 1))
+    cache, totals = expander.cache, a * 2.0**26 + b
+    if cache[slot, SIZE] != n or cache[slot, TOTALS] != totals:
+        cache[slot, SIZE], cache[slot, TOTALS] = n, totals
+        _describe_cell(n, a, b, k_log_k, expander, cache[slot])
+    return slot
+
+
+@jit(_nrt=False, fastmath=FAST)
+def _describe_cell(
+    n: int, a: int, b: int, k_log_k: Floats, expander: Expander, cell: Floats
+) -> None:
+    first, weights = hypergeometric_weights(n, a, b, expander.window)
+    values, table = expander.current, k_log_k[first:]
+    expected = a * (b / n)
+    slope, total, mean = math.log(expected) + 1, 0.0, 0.0
+    for i in range(len(weights)):
+        values[i] = table[i] - (first + i) * slope + expected
+        total += weights[i]
+        mean += weights[i] * values[i]
+    cell[MEAN] = mean = mean / total
+    if len(cell) > TERMS:
+        variance = 0.0
+        for i in range(len(weights)):
+            deviation = values[i] - mean
+            values[i] = weights[i] * deviation * (1 / total)
+            variance += values[i] * deviation
+        cell[VARIANCE] = variance
+        _expand(n, a, b, first, values[: len(weights)], expander.previous, cell)
+
+
+@jit(_nrt=False, fastmath=FAST)
+def _expand(
+    n: int, a: int, b: int, first: int, current: Floats, previous: Floats, cell: Floats
+) -> None:
+    """The terms of f, by the three-term recurrence of the monic Hahn polynomials.
+
+    ``current`` starts as probability times f at each count from ``first``, and is multiplied
+    up to probability times f times the polynomial of each degree.
+    """
+    cell[TERMS:] = 0.0
+    previous[: len(current)] = 0.0
+    left, norm, down, coupling = cell[VARIANCE], 1.0, 0.0, 0.0
+    for d in range(min(DEGREES, a, n - b)):
+        up = (n + 1.0 - d) * (a - d) * (b - d) / ((n + 1.0 - 2 * d) * (n - 2 * d))
+        offset, total = first - up - down, 0.0
+        for i in range(len(current)):
+            following = (np.int32(i) + offset) * current[i] - coupling * previous[i]
+            previous[i], current[i] = current[i], following
+            total += following
+        down = (d + 1.0) * (n - b - d) * (n - a - d) / ((n - 2.0 * d) * (n - 1 - 2 * d))
+        coupling = up * down
+        norm *= coupling
+        cell[TERMS + d] = total / math.sqrt(norm)
+        left -= total * total / norm
+        if left <= UNEXPLAINED * cell[VARIANCE]:
+            break

@@ -1,0 +1,216 @@
+"""Draws of the statistic under permutation, one stratum at a time.
+
+With the margins fixed, a stratum's statistic is a constant plus the sum over cells of
+``scores[count] * row weight * column weight``: count log count with weights 2 and 1 for G,
+count squared with weights n/row total and 1/column total for Pearson's.
+
+Each sampler adds its draws to ``out``, and takes and returns the generator's state.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from permbn.compiled import kernel
+from permbn.independence.kernels.counting import Floats, Ints
+from permbn.independence.kernels.distributions import hypergeometric_weights, window_size
+from permbn.independence.kernels.random import State, advance, below, uniform
+from permbn.independence.kernels.statistics import read_stratum
+
+GUIDES = 128
+# One hypergeometric draw costs about as much as shuffling this many rows.
+ROWS_PER_DRAW = 24
+
+
+class Sampler(NamedTuple):
+    """Look-up tables and scratch space. ``counts`` is all zeros between draws."""
+
+    scores: Floats
+    log_factorials: Floats
+    row_weights: Floats
+    column_weights: Floats
+    window: Floats
+    values: Floats
+    guide: Ints
+    counts: Ints
+    left: Ints
+    labels: Ints
+
+
+def new_sampler(scores: Floats, log_factorials: Floats, levels: int) -> Sampler:
+    """Scratch space for strata that the look-up tables cover, of up to ``levels`` levels."""
+    rows = len(scores)
+    floats = (np.empty(size) for size in (levels, levels, window_size(rows), window_size(rows)))
+    integers = (np.zeros(size, np.int32) for size in (GUIDES, levels, levels))
+    return Sampler(scores, log_factorials, *floats, *integers, np.empty(rows, np.int32))  # type: ignore[call-arg]
+
+
+@kernel
+def sample_null(margins: Ints, pearson: bool, sampler: Sampler, state: State, out: Floats) -> State:
+    """Fill ``out`` with permuted statistics, using the cheapest sampler for each stratum."""
+    out[:] = 0.0
+    at, constant = 0, 0.0
+    while at < len(margins):
+        rows, columns, n, at = read_stratum(margins, at)
+        _sort(rows)
+        _sort(columns)
+        # The last row is never drawn, so let it be the largest margin.
+        if columns[-1] > rows[-1]:
+            rows, columns = columns, rows
+        constant += set_weights(rows, columns, n, pearson, sampler)
+        df = (len(rows) - 1) * (len(columns) - 1)
+        if df == 1:
+            state = draw_two_by_two(rows, columns, n, sampler, state, out)
+        elif n - rows[-1] <= ROWS_PER_DRAW * df:
+            state = draw_by_shuffling(rows, columns, n, sampler, state, out)
+        else:
+            state = draw_by_cells(rows, columns, n, sampler, state, out)
+    for draw in range(len(out)):
+        out[draw] += constant
+    return state
+
+
+@kernel
+def _sort(totals: Ints) -> None:
+    for i in range(1, len(totals)):
+        while i > 0 and totals[i - 1] > totals[i]:
+            totals[i - 1], totals[i] = totals[i], totals[i - 1]
+            i -= 1
+
+
+@kernel
+def set_weights(rows: Ints, columns: Ints, n: int, pearson: bool, sampler: Sampler) -> float:
+    """Set the stratum's row and column weights, and return the constant of its statistic."""
+    constant = sampler.scores[n]
+    for i in range(len(rows)):
+        sampler.row_weights[i] = n / rows[i] if pearson else 2.0
+        constant -= sampler.scores[rows[i]]
+    for j in range(len(columns)):
+        sampler.column_weights[j] = 1 / columns[j] if pearson else 1.0
+        constant -= sampler.scores[columns[j]]
+    return -float(n) if pearson else 2 * float(constant)
+
+
+@kernel
+def draw_two_by_two(
+    rows: Ints, columns: Ints, n: int, sampler: Sampler, state: State, out: Floats
+) -> State:
+    """One cell fixes the table: tabulate its distribution once, then invert it."""
+    scores, values, guide = sampler.scores, sampler.values, sampler.guide
+    across, down = sampler.column_weights, sampler.row_weights
+    a, b = rows[0], columns[0]
+    first, cumulative = hypergeometric_weights(n, a, b, sampler.window)
+    total = 0.0
+    for i in range(len(cumulative)):
+        k = first + i
+        total += cumulative[i]
+        cumulative[i] = total
+        top = scores[k] * across[0] + scores[a - k] * across[1]
+        bottom = scores[b - k] * across[0] + scores[n - a - b + k] * across[1]
+        values[i] = top * down[0] + bottom * down[1]
+    # A search starts at the guide of its slice of [0, 1), and seldom has to move.
+    i = 0
+    for part in range(GUIDES):
+        while cumulative[i] < total * (part / GUIDES):
+            i += 1
+        guide[part] = i
+    for draw in range(len(out)):
+        state = advance(state)
+        share = uniform(state)
+        at = np.uint32(guide[np.uint32(share * GUIDES)])
+        while cumulative[at] < total * share:
+            at = np.uint32(at + 1)
+        out[draw] += values[at]
+    return state
+
+
+@kernel
+def draw_by_shuffling(
+    rows: Ints, columns: Ints, n: int, sampler: Sampler, state: State, out: Floats
+) -> State:
+    """Deal the column labels to the rows by a partial Fisher-Yates shuffle: O(n) a table."""
+    scores, labels, counts, left = sampler.scores, sampler.labels, sampler.counts, sampler.left
+    across, down, c = sampler.column_weights, sampler.row_weights, len(columns)
+    end = 0
+    for j in range(c):
+        labels[end : end + columns[j]] = j
+        left[j] = columns[j]
+        end += columns[j]
+    for draw in range(len(out)):
+        score, end = 0.0, n
+        for i in range(len(rows) - 1):
+            for _ in range(rows[i]):
+                state = advance(state)
+                pick = below(state, end)
+                end -= 1
+                label = labels[pick]
+                labels[pick], labels[np.uint32(end)] = labels[np.uint32(end)], label
+                counts[np.uint32(label)] += 1
+            # A short row visits the labels it was dealt, a long one every column.
+            short, row_score = rows[i] < c, 0.0
+            for k in range(min(rows[i], c)):
+                at = np.uint32(labels[np.uint32(end + k)] if short else k)
+                row_score += scores[np.uint32(counts[at])] * across[at]
+                left[at] -= counts[at]
+                counts[at] = 0
+            score += row_score * down[i]
+        out[draw] += score + _last_row(columns, left, scores, across) * down[len(rows) - 1]
+    return state
+
+
+@kernel
+def draw_by_cells(
+    rows: Ints, columns: Ints, n: int, sampler: Sampler, state: State, out: Floats
+) -> State:
+    """Draw each cell given the earlier ones (Patefield, 1981): about O(cells) a table."""
+    scores, log_factorials, left = sampler.scores, sampler.log_factorials, sampler.left
+    across, down, c = sampler.column_weights, sampler.row_weights, len(columns)
+    for j in range(c):
+        left[j] = columns[j]
+    for draw in range(len(out)):
+        score, undealt = 0.0, n
+        for i in range(len(rows) - 1):
+            wanted, pool, row_score = int(rows[i]), undealt, 0.0
+            for j in range(c):
+                state = advance(state)
+                count = _hypergeometric(pool, wanted, left[j], uniform(state), log_factorials)
+                row_score += scores[np.uint32(count)] * across[j]
+                pool -= left[j]
+                wanted -= count
+                left[j] -= count
+            score += row_score * down[i]
+            undealt -= rows[i]
+        out[draw] += score + _last_row(columns, left, scores, across) * down[len(rows) - 1]
+    return state
+
+
+@kernel
+def _last_row(columns: Ints, left: Ints, scores: Floats, across: Floats) -> float:
+    """Score the row that takes what is left, and refill ``left`` for the next table."""
+    score = 0.0
+    for j in range(len(columns)):
+        score += scores[np.uint32(left[j])] * across[j]
+        left[j] = columns[j]
+    return score
+
+
+@kernel
+def _hypergeometric(n: int, a: int, b: int, share: float, log_factorials: Floats) -> int:
+    """Invert the distribution at ``share``, taking terms outward from the mode on both sides."""
+    if a == 0 or b == 0 or a == n or b == n:
+        return min(a, b)
+    mode, rest, lf = int((a + 1.0) * (b + 1.0) / (n + 2.0)), n - a - b, log_factorials
+    fixed = lf[a] + lf[n - a] + lf[b] + lf[n - b] - lf[n]
+    rising = falling = math.exp(fixed - lf[mode] - lf[a - mode] - lf[b - mode] - lf[rest + mode])
+    share -= rising
+    high = low = float(mode)
+    while share >= 0:
+        # Past the support a ratio has a zero factor, and the terms stay zero.
+        rising *= (a - high) * (b - high) / ((high + 1) * (rest + high + 1))
+        falling *= low * (rest + low) / ((a - low + 1) * (b - low + 1))
+        high, low = high + 1, low - 1
+        if rising + falling == 0:
+            return mode  # Rounding left the terms' sum just short of ``share``.
+        share -= rising + falling
+    return int(low if share + falling >= 0 else high)

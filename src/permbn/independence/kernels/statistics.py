@@ -1,0 +1,126 @@
+"""From cells to a statistic and the margins that fix its permutation distribution.
+
+Margins are stored stratum after stratum as (r, c, n, r row totals, c column totals), without
+empty rows and columns. A stratum with one row or one column adds nothing and is left out.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from permbn.compiled import inlined, kernel
+from permbn.independence.kernels.counting import COUNT, STRATUM, Ints, X, Y
+
+HEADER = 3
+
+
+class Observed(NamedTuple):
+    """What a query's cells add up to. ``length`` is the part of the margins buffer in use."""
+
+    statistic: float
+    adjusted_df: int
+    length: int
+
+
+class Tally(NamedTuple):
+    """Scratch space for margins. The totals by level are all zeros between strata."""
+
+    x_totals: Ints
+    y_totals: Ints
+    x_seen: Ints
+    y_seen: Ints
+    margins: Ints
+
+
+def new_tally(rows: int, levels: int) -> Tally:
+    """Scratch space for up to ``rows`` rows and ``levels`` levels."""
+    by_level = (np.zeros(levels + 1, np.int32) for _ in range(4))
+    # A stratum of n rows takes at most HEADER + 2n entries, and has at least two rows.
+    return Tally(*by_level, margins=np.empty(4 * rows, np.int32))  # type: ignore[misc]
+
+
+@kernel
+def observe(cells: Ints, pearson: bool, tally: Tally) -> Observed:
+    """G or Pearson's statistic and the adjusted degrees of freedom; fills ``tally.margins``."""
+    x_totals, y_totals, x_seen, y_seen, margins = tally
+    statistic, adjusted_df, length, start = 0.0, 0, 0, 0
+    while start < len(cells):
+        stop, r, c, n = start, 0, 0, 0
+        while stop < len(cells) and cells[stop, STRATUM] == cells[start, STRATUM]:
+            x, y, count = np.uint32(cells[stop, X]), np.uint32(cells[stop, Y]), cells[stop, COUNT]
+            x_seen[r], y_seen[c] = x, y
+            r += x_totals[x] == 0
+            c += y_totals[y] == 0
+            x_totals[x] += count
+            y_totals[y] += count
+            n += count
+            stop += 1
+        if r > 1 and c > 1:
+            statistic += _discrepancy(cells[start:stop], x_totals, y_totals, n, pearson)
+            adjusted_df += (r - 1) * (c - 1)
+            margins[length], margins[length + 1], margins[length + 2] = r, c, n
+            for i in range(r):
+                margins[length + HEADER + i] = x_totals[x_seen[i]]
+            for j in range(c):
+                margins[length + HEADER + r + j] = y_totals[y_seen[j]]
+            length += HEADER + r + c
+        for i in range(r):
+            x_totals[x_seen[i]] = 0
+        for j in range(c):
+            y_totals[y_seen[j]] = 0
+        start = stop
+    return Observed(max(statistic, 0.0), adjusted_df, length)
+
+
+@kernel
+def _discrepancy(cells: Ints, x_totals: Ints, y_totals: Ints, n: int, pearson: bool) -> float:
+    """One stratum's statistic. Products stay integers, so a perfect fit gives exactly 0."""
+    total, covered = 0.0, 0
+    for k in range(len(cells)):
+        count = cells[k, COUNT]
+        product = np.int64(x_totals[np.uint32(cells[k, X])]) * y_totals[np.uint32(cells[k, Y])]
+        if pearson:
+            total += float(count * n - product) ** 2 / product
+            covered += product
+        else:
+            total += count * math.log(count * n / product)
+    # Each empty cell adds its expected count to Pearson's statistic.
+    return (total + (n * n - covered)) / n if pearson else 2 * total
+
+
+@inlined
+def read_stratum(margins: Ints, at: int) -> tuple[Ints, Ints, int, int]:
+    """The row totals, column totals and size of the stratum at ``at``, and where the next is."""
+    middle = at + HEADER + margins[at]
+    end = middle + margins[at + 1]
+    return margins[at + HEADER : middle], margins[middle:end], margins[at + 2], end
+
+
+@kernel
+def stratum_varies(rows: Ints, columns: Ints, n: int) -> bool:
+    """Whether permuting within this stratum can change the statistic."""
+    if len(rows) == n or len(columns) == n:
+        return False
+    return not (_lone_row_among_equals(rows, columns) or _lone_row_among_equals(columns, rows))
+
+
+@kernel
+def _lone_row_among_equals(rows: Ints, columns: Ints) -> bool:
+    if len(rows) != 2 or min(rows[0], rows[1]) != 1:
+        return False
+    equal = True
+    for total in columns:
+        equal &= total == columns[0]
+    return equal
+
+
+@kernel
+def null_varies(margins: Ints) -> bool:
+    """Whether the permutation distribution has more than one value."""
+    at = 0
+    while at < len(margins):
+        rows, columns, n, at = read_stratum(margins, at)
+        if stratum_varies(rows, columns, n):
+            return True
+    return False

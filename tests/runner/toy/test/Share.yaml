@@ -1,0 +1,2 @@
+_target_: toy_plugin.Share
+power: 1

@@ -1,0 +1,1 @@
+NUMERATOR = 7
