@@ -1,0 +1,82 @@
+"""From a user's columns to codes. Levels are text, so that 1, 1.0 and "1" are the same one."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from permbn.classifiers.dag import Codes, Integers
+from permbn.data.dataset import MAX_LEVELS, MISSING, looks_categorical
+from permbn.errors import InputError
+
+
+def label(value: object) -> str:
+    """The level that a value stands for."""
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def learn_codes(X: Any, names: Sequence[str]) -> tuple[Codes, list[tuple[str, ...]]]:
+    """The codes of a frame's or an array's columns, and the levels that occur in each."""
+    codes = np.empty(X.shape[::-1], np.int16)
+    levels = []
+    for position, (name, column) in enumerate(zip(names, _columns(X), strict=True)):
+        ranks, values = _factorise(column)
+        _require_categorical(name, column, values, np.count_nonzero(ranks != MISSING))
+        levels.append(tuple(dict.fromkeys(label(value) for value in _in_order(values))))
+        codes[position] = _recode(ranks, values, levels[-1])
+    return codes, levels
+
+
+def apply_codes(X: Any, levels: Sequence[Sequence[str]]) -> Codes:
+    """The codes under known levels. Any other value is missing."""
+    codes = np.empty(X.shape[::-1], np.int16)
+    for position, (known, column) in enumerate(zip(levels, _columns(X), strict=True)):
+        codes[position] = _recode(*_factorise(column), known)
+    return codes
+
+
+def _columns(X: Any) -> Iterator[Any]:
+    if isinstance(X, pd.DataFrame):
+        return (column for _, column in X.items())
+    return iter(X.T)
+
+
+def _factorise(column: Any) -> tuple[Integers, Any]:
+    try:
+        ranks, values = pd.factorize(column)
+    except TypeError as error:
+        raise TypeError(f"Each cell's argument must be a string or a number: {error}.") from None
+    return ranks, values
+
+
+def _in_order(values: Any) -> list[object]:
+    try:
+        return list(values[values.argsort()])
+    except TypeError:  # Text mixed with numbers.
+        return sorted(values, key=label)
+
+
+def _recode(ranks: Integers, values: Any, levels: Sequence[str]) -> Codes:
+    code = {level: position for position, level in enumerate(levels)}
+    # pandas ranks a missing cell -1, which picks the last entry.
+    known = [*(code.get(label(value), MISSING) for value in values), MISSING]
+    return np.array(known, np.int16).take(ranks)
+
+
+def _require_categorical(name: str, column: Any, values: Any, filled: int) -> None:
+    if filled == 0:
+        raise InputError(f"Column {name!r} has no values. Drop it.")
+    declared = isinstance(column.dtype, pd.CategoricalDtype)
+    if len(values) > MAX_LEVELS:
+        problem = f"; the limit is {MAX_LEVELS:,}. Drop it, or bin it"
+    elif declared or looks_categorical(values.tolist(), filled):
+        return
+    else:
+        problem = ", like a measurement or an identifier. Drop it, make it a Categorical, or bin it"
+    raise InputError(
+        f"Column {name!r} has {len(values):,} distinct values in {len(column):,} rows{problem} "
+        "with permbn.MDLDiscretizer."
+    )

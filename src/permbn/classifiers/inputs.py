@@ -1,0 +1,113 @@
+"""Checks on what the estimator is given."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.multiclass import type_of_target
+
+from permbn.classifiers.dag import Codes
+from permbn.classifiers.encoding import label
+from permbn.data.dataset import MAX_COLUMNS, MAX_LEVELS, column_names
+from permbn.errors import MAX_LISTED, InputError
+
+
+def require_number(name: str, value: object, *, zero: bool = False) -> None:
+    """Refuse anything but a finite number above 0, or from 0 on."""
+    if not isinstance(value, Real) or not 0 <= float(value) < math.inf or not (zero or value):
+        bound = "of at least 0" if zero else "above 0"
+        raise InputError(f"{name} must be a number {bound}, not {value!r}.")
+
+
+def as_table(X: Any) -> Any:
+    """A frame as it is, so that its columns keep their types; anything else as a 2-D array."""
+    if isinstance(X, pd.DataFrame):
+        column_names(X)
+        return X
+    # NumPy would turn the NaN in a list of text into the level "nan".
+    dtype = object if isinstance(X, list | tuple) else None
+    try:
+        table = check_array(X, dtype=dtype, ensure_all_finite=False, input_name="X")
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    if table.shape[1] > MAX_COLUMNS:
+        raise InputError(f"The data has {table.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}.")
+    return table
+
+
+def feature_names(table: Any) -> list[str]:
+    """A frame's column names as text, or "x0", "x1", ... for an array."""
+    if isinstance(table, pd.DataFrame):
+        return column_names(table)
+    return [f"x{position}" for position in range(table.shape[1])]
+
+
+def as_features(X: Any, names: Sequence[str], named: bool) -> Any:
+    """A model's features in its order: by name if both sides have names, else by position."""
+    table = as_table(X)
+    if named and isinstance(table, pd.DataFrame):
+        return _select_columns(table, names)
+    if table.shape[1] != len(names):
+        raise InputError(
+            f"X has {table.shape[1]} features, but BNClassifier is expecting {len(names)} "
+            "features as input."
+        )
+    return table
+
+
+def _select_columns(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    position = {name: at for at, name in enumerate(column_names(frame))}
+    if absent := [repr(name) for name in names if name not in position]:
+        raise InputError(
+            f"The data lacks {len(absent)} of the model's features: "
+            f"{', '.join(absent[:MAX_LISTED])}. To sum a feature out, give it an empty column."
+        )
+    return frame.iloc[:, [position[name] for name in names]]
+
+
+def as_labels(y: Any, rows: int) -> NDArray[Any]:
+    """One class label for each row."""
+    if y is None:
+        raise InputError("BNClassifier requires y to be passed, but the target y is None.")
+    gaps = np.flatnonzero(pd.isna(np.asarray(y, object)))
+    if len(gaps):
+        raise InputError(
+            f"The class is missing (NaN) in {len(gaps):,} of the rows, first at position "
+            f"{gaps[0]}. Label those rows or leave them out."
+        )
+    # scikit-learn would turn pandas' nullable integers and booleans into floats.
+    labels: NDArray[Any] = column_or_1d(np.asarray(y), warn=True)
+    if len(labels) != rows:
+        raise InputError(f"X has {rows:,} rows, but y has {len(labels):,} labels.")
+    return labels
+
+
+def encode_classes(labels: NDArray[Any], declared: bool) -> tuple[NDArray[Any], Codes]:
+    """The sorted classes, and each row's position among them."""
+    if labels.dtype == object and len(set(map(type, labels))) > 1:
+        labels = np.array([label(value) for value in labels], object)
+    if not declared and (kind := type_of_target(labels, input_name="y")) not in (
+        "binary",
+        "multiclass",
+    ):
+        raise InputError(f"Unknown label type: {kind}. y must hold classes, as text or integers.")
+    classes, codes = np.unique(labels, return_inverse=True)
+    if len(classes) == 1:
+        raise InputError(f"y has only one class, {label(classes[0])!r}; a classifier needs two.")
+    if len(classes) > MAX_LEVELS:
+        raise InputError(f"y has {len(classes):,} classes; the limit is {MAX_LEVELS:,}.")
+    return classes, codes.astype(np.int16)
+
+
+def class_name(y: Any, features: Sequence[str]) -> str:
+    """The name of y if it has one, else "class", with underscores until no feature has it."""
+    given = getattr(y, "name", None)
+    name = "class" if given is None else str(given)
+    while name in features:
+        name += "_"
+    return name

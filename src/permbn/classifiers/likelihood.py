@@ -1,0 +1,47 @@
+"""Tables from relative frequencies."""
+
+import math
+
+import numpy as np
+
+from permbn.classifiers.dag import Codes, Dag, Floats, Tables
+from permbn.data.dataset import MISSING
+
+# What the manual puts in place of a zero probability.
+EPSILON = 1e-5
+
+
+def count_families(dag: Dag, codes: Codes) -> Tables:
+    """Each table's counts, from the rows in which the node and its parents are all present."""
+    counts = []
+    for node in dag.nodes:
+        cells, shape = dag.cells(codes, dag.family(node)), dag.shape(node)
+        tally = np.bincount(cells - MISSING, minlength=math.prod(shape) + 1)
+        counts.append(tally[1:].reshape(shape).astype(np.float64))
+    return counts
+
+
+def normalise(weights: Floats, axis: int = -1) -> Floats:
+    """Scale to a sum of one along an axis. Where there is no weight, uniform."""
+    totals = weights.sum(axis=axis, keepdims=True)
+    uniform = np.full(weights.shape, 1 / weights.shape[axis])
+    return np.divide(weights, totals, out=uniform, where=totals > 0)
+
+
+def without_zeros(counts: Floats, axis: int = -1) -> Floats:
+    """The manual's estimate: relative frequencies, zeros set to EPSILON, renormalised."""
+    frequencies = normalise(counts, axis)
+    return normalise(np.where(frequencies == 0, EPSILON, frequencies), axis)
+
+
+def estimate(counts: Tables, smoothing: float | None) -> Tables:
+    """Tables with ``smoothing`` added to each count, or by the manual's rule if it is None."""
+    if smoothing is None:
+        return [without_zeros(table) for table in counts]
+    return [normalise(table + smoothing) for table in counts]
+
+
+def log_table(table: Floats) -> Floats:
+    """Finite logarithms, so that a row which is impossible in every class gives no NaN."""
+    logs: Floats = np.log(np.maximum(table, np.finfo(np.float64).tiny))
+    return logs
