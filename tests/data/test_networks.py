@@ -15,6 +15,7 @@ from permbn.errors import InputError
 )
 def test_the_papers_networks_have_the_published_sizes(name, nodes, edges):
     network = pickle.loads(pickle.dumps(load_network(name)))
+    assert network == load_network(name) != load_network("asia")
     assert network.name in network_names()
     assert (len(network.nodes), len(network.edges)) == (nodes, edges)
 

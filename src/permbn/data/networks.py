@@ -1,12 +1,13 @@
 """Discrete Bayesian networks: those that pgmpy ships, BIF files, and samples from either."""
 
+import hashlib
 import os
 import threading
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,21 @@ class Network:
 
     name: str
     variables: Mapping[str, Variable] = field(repr=False)
+
+    def __eq__(self, other: object) -> bool:
+        # By content, so that caches know a network that has been through a pickle.
+        return isinstance(other, Network) and self._digest == other._digest
+
+    def __hash__(self) -> int:
+        return self._digest
+
+    @cached_property
+    def _digest(self) -> int:
+        content = [
+            (name, variable.levels, variable.parents, hashlib.sha256(variable.table).hexdigest())
+            for name, variable in self.variables.items()
+        ]
+        return derive_seed(self.name, content)
 
     @property
     def nodes(self) -> tuple[str, ...]:

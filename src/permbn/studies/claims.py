@@ -69,9 +69,9 @@ def cells(rows: pd.DataFrame, unit: str, **grid: Iterable[object]) -> pd.DataFra
     return rows[rows[unit].isin(whole) & (len(whole) >= MIN_REPEATS)]
 
 
-def same_mean(ours: Estimate, value: float, *, repeats: int, digits: int) -> bool:
-    """The rule `SAME_MEAN`, for a mean of ``repeats`` printed with ``digits`` decimals."""
-    allowed = ours.margin * math.sqrt(1 + ours.count / repeats) + 0.5 / 10.0**digits
+def same_mean(ours: Estimate, value: float, *, repeats: int, rounding: float) -> bool:
+    """The rule `SAME_MEAN`, for a mean of ``repeats`` that ``rounding`` may have moved."""
+    allowed = ours.margin * math.sqrt(1 + ours.count / repeats) + rounding
     return abs(ours.mean - value) <= allowed
 
 

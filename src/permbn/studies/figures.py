@@ -1,29 +1,35 @@
 """The parts that the figures share. Nothing here touches pyplot or a display."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from permbn.studies.styles import Style
+from permbn.studies.styles import PAPER_METHODS, Style, marked
 from permbn.text import figure_label
 
 BAND_NOTE = "Bands: one standard error."
-_PANEL_INCHES = (4.4, 3.2)
 _LEGEND_INCHES = 0.6
 
 
 def panels(
-    titles: Sequence[str], x_label: str, y_label: str, *, columns: int = 2, share_y: bool = False
+    titles: Sequence[str],
+    x_label: str,
+    y_label: str,
+    *,
+    columns: int = 2,
+    share_y: bool = False,
+    inches: tuple[float, float] = (4.4, 3.2),
 ) -> tuple[Figure, list[Axes]]:
-    """A figure with one lettered panel per title."""
+    """A figure with one lettered panel per title, each about ``inches`` wide and high."""
     columns = min(columns, len(titles))
     rows = math.ceil(len(titles) / columns)
-    width, height = _PANEL_INCHES
+    width, height = inches
     size = (max(width * columns, 6.4), height * rows + 2 * _LEGEND_INCHES)
     figure = Figure(figsize=size, layout="constrained")
     axes: list[Axes] = []
@@ -73,9 +79,29 @@ def line(
         panel.fill_between(x, y - se, y + se, color=style.colour, alpha=0.16, linewidth=0)
 
 
+def method_lines(
+    panel: Axes, table: pd.DataFrame, looks: Mapping[str, Style], method: str, x: str, y: str
+) -> None:
+    """A line for each of ``looks`` that the column ``method`` has, with the band ``Y_se``."""
+    for label, style in looks.items():
+        points = table[table[method] == label].sort_values(x)
+        if len(points):
+            line(panel, marked(label), style, points[x], points[y], points[f"{y}_se"])
+
+
+def legend_note(labels: Iterable[str]) -> str:
+    additions = "" if set(labels) <= PAPER_METHODS else " * Not in the paper."
+    return BAND_NOTE + additions
+
+
 def reference(panel: Axes, label: str, y: float) -> None:
     """A level to compare the methods with."""
     panel.axhline(y, label=figure_label(label), color="0.35", linestyle=":", linewidth=1.3)
+
+
+def include_zero(panel: Axes) -> None:
+    """Start the y axis at 0, and let its top go on following the data of panels that share it."""
+    panel.axhline(0, linewidth=0).sticky_edges.y.append(0)
 
 
 def size_axis(panel: Axes, sizes: Iterable[float]) -> None:

@@ -41,12 +41,14 @@ class Report:
         self._parts.append(f"![{name}](figures/{name}.png)")
         self._parts.append(f"{markdown(caption)} ([PDF](figures/{name}.pdf))")
 
-    def claims(self, claims: Iterable[Claim]) -> str:
+    def claims(self, claims: Iterable[Claim], coverage: str = "") -> str:
         """End with the table of claims, and return a line that counts the verdicts."""
         frame = pd.DataFrame(map(asdict, claims))
         rules = {rule: number for number, rule in enumerate(frame["rule"].unique(), 1)}
         self.heading("Claims")
-        self.paragraph("Each verdict is computed from the rows, by one of these rules:")
+        self.paragraph(
+            f"{coverage} Each verdict is computed from the rows, by one of these rules:".strip()
+        )
         self.paragraph("\n".join(f"{number}. {markdown(rule)}" for rule, number in rules.items()))
         shown = frame.assign(rule=frame["rule"].map(rules))
         self.table("claims", frame, "Brackets hold 95% intervals.", shown)

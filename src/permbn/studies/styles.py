@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
 
+import pandas as pd
+
 from permbn.seeds import derive_seed
 
 ADDITION_NOTE = "An asterisk marks an addition: a method that the paper does not have."
@@ -48,6 +50,13 @@ _MARKERS = ("<", ">", "p", "h", "d", "8", "H")
 def marked(label: str) -> str:
     """A method's name for a reader: with an asterisk unless the papers have it."""
     return label if label in PAPER_METHODS else f"{label}*"
+
+
+def flag_additions(table: pd.DataFrame, method: str) -> pd.DataFrame:
+    """The table with a column ``addition`` after its column of methods."""
+    table = table.copy()
+    table.insert(table.columns.get_loc(method) + 1, "addition", ~table[method].isin(PAPER_METHODS))
+    return table
 
 
 def styles(labels: Iterable[str]) -> dict[str, Style]:

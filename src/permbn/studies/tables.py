@@ -49,6 +49,17 @@ def interval(value: float, low: float, high: float, digits: int = 1) -> str:
     return f"{value:.{digits}f}{bounds}"
 
 
+def with_errors(table: pd.DataFrame, measure: str, digits: int = 1) -> list[str]:
+    """`plus_minus` for the columns ``MEASURE`` and ``MEASURE_se``."""
+    pairs = table[[measure, f"{measure}_se"]].to_numpy()
+    return [plus_minus(mean, se, digits) for mean, se in pairs]
+
+
+def with_intervals(columns: pd.DataFrame, digits: int = 1) -> list[str]:
+    """`interval` for three columns: the value and its bounds."""
+    return [interval(value, low, high, digits) for value, low, high in columns.to_numpy()]
+
+
 def spread(frame: pd.DataFrame, index: list[str], columns: str, values: str) -> pd.DataFrame:
     """A pivot table whose rows and columns keep the frame's order."""
     wide = frame.pivot(index=index, columns=columns, values=values)

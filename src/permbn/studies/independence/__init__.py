@@ -1,1 +1,1 @@
-"""The three-node study: Table 1, Figures 1 and 2."""
+"""Telling dependence from independence: sections 4 and 5 of the permutation paper."""

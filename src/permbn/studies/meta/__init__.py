@@ -1,1 +1,1 @@
-"""One network from several data sets: Figures 4 and 5."""
+"""Learning a network from several data sets: section 7 of the permutation paper."""

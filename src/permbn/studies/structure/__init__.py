@@ -1,1 +1,1 @@
-"""Skeleton errors by sample size: Figure 3."""
+"""Learning a network from one data set: section 6 of the permutation paper."""

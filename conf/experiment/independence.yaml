@@ -1,0 +1,25 @@
+# @package _global_
+# Table 1 and Figures 1 and 2 of the permutation paper: the tests on networks of three nodes.
+study: permbn.studies.independence.study.Independence
+tests: [AG, AX, AGh, AXh, PGB, PXB, PGF, PXF, PGE, PXE, PGM, PXM]
+domains: ${scaled.domains}  # the levels of A, B and C
+sample_sizes: ${scaled.sample_sizes}
+draws: ${scaled.draws}  # of each network's parameters
+samples: ${scaled.samples}  # per draw and size
+alpha: 0.05  # passed to the tests; the tables use calibration_levels
+calibration_levels: [0.01, 0.05, 0.1]
+baseline: PGF  # the others' AUCs are compared with this test's
+rounds: 10000  # of that paired permutation test
+distinct_permutations: 10000  # among which distinct statistics are counted; null leaves that out
+
+scales:
+  quick:
+    domains: [2x2x2, 4x4x4, 4x4x32]
+    sample_sizes: [20, 60, 150, 500]
+    draws: 3
+    samples: 10
+  paper:
+    domains: [2x2x2, 2x2x4, 2x2x8, 4x4x4, 4x4x16, 4x4x32]
+    sample_sizes: [20, 40, 60, 80, 100, 150, 200, 300, 500]
+    draws: 20
+    samples: 25

@@ -1,0 +1,39 @@
+# @package _global_
+# Figures 4 and 5 of the permutation paper: PC on several data sets with one structure.
+study: permbn.studies.meta.study.Meta
+networks: ${scaled.networks}
+tests: [AG, AGh, PGF, PGM]
+collection_sizes: ${scaled.collection_sizes}
+sample_sizes: ${scaled.sample_sizes}  # rows per data set
+repeats: ${scaled.repeats}
+variants: [identical, collapsed]
+collapse_probability: 0.1
+
+# The paper's search, whatever the library's defaults.
+combine: fisher
+alpha: 0.05
+power_threshold: 2
+max_depth: null
+merge_copies: false
+
+# Those of `tests` that also run stratified, and their comparison with one test under Fisher's
+# rule. It is made if the grid has its cell.
+stratified_tests: [PGM]
+comparison_baseline: PGF
+comparison_datasets: 20
+comparison_size: 50
+comparison_thresholds: [0, 2]
+
+mixed_size: 100  # rows of the continuous data set and of the discrete one; null leaves them out
+
+scales:
+  quick:
+    networks: [alarm, child]
+    collection_sizes: [1, 5, 20]
+    sample_sizes: [50]
+    repeats: 2
+  paper:
+    networks: [alarm, insurance, hailfinder, child]
+    collection_sizes: [1, 2, 3, 4, 5, 7, 10, 15, 20]
+    sample_sizes: [50, 100, 300, 500]
+    repeats: 10

@@ -1,0 +1,28 @@
+# @package _global_
+# Figure 3 of the permutation paper: PC on one sample from each network.
+study: permbn.studies.structure.study.Structure
+networks: [alarm, insurance, hailfinder, child]
+tests: [AG, AGh, PGF, PGA, PGE, PGM]
+sample_sizes: ${scaled.sample_sizes}
+repeats: ${scaled.repeats}
+
+# The paper's search, whatever the library's defaults.
+alpha: 0.05
+power_threshold: 2
+max_depth: null
+merge_copies: false
+
+# These thresholds run too, at the sample sizes that are in sweep_sizes, in the first repeats.
+sweep_thresholds: ${scaled.sweep_thresholds}
+sweep_sizes: [100, 500]
+sweep_repeats: 10
+
+scales:
+  quick:
+    sample_sizes: [50, 100, 200, 500, 1000]
+    repeats: 5
+    sweep_thresholds: null
+  paper:
+    sample_sizes: [50, 75, 100, 125, 150, 175, 200, 250, 300, 500, 700, 1000, 2500, 5000]
+    repeats: 20
+    sweep_thresholds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]

@@ -1,0 +1,159 @@
+"""The claims of sections 4 and 5."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import pandas as pd
+
+from permbn.studies.claims import SAME_MEAN, Claim, cells, papers_tests, published, same_mean
+from permbn.studies.estimates import Estimate
+from permbn.studies.independence import rates
+from permbn.studies.independence.auc import Ranking
+from permbn.studies.independence.study import Independence
+from permbn.studies.independence.task import PARENTS
+from permbn.studies.tables import interval
+
+LEVELS = (0.01, 0.05, 0.1)
+
+
+def claims(
+    study: Independence, rows: pd.DataFrame, table1: pd.DataFrame, distinct: pd.DataFrame
+) -> Iterator[Claim]:
+    paper = published()["independence"]
+    tests = [test for test in papers_tests(study.test) if test in set(rows["test"].unique())]
+    grid = {"domain": paper["domains"], "n": paper["sample_sizes"], "structure": PARENTS}
+    whole = cells(rows, "draw", **grid, test=tests)
+    ranking = Ranking(whole)
+    yield from (_auc(ranking, test) for test in paper["auc"])
+    yield _ordering(ranking)
+    # Table 1's permutation test serves only if it is on the paper's grid and nothing else.
+    same_table = len(whole) == rows["test"].isin(tests).sum() and study.baseline == "PGF"
+    for test in paper["pgf_lead"]:
+        yield _lead(table1, test, same_table and {test, "PGF"} <= ranking.scores.keys())
+    hardest = rows[rows["test"].isin(tests) & (rows["domain"] == paper["hardest_domain"])]
+    yield from (_calibrated(hardest, test) for test in paper["calibrated_from"])
+    yield _biased(hardest, "AGh", liberal=True)
+    yield _biased(hardest, "AG", liberal=False)
+    if study.distinct_permutations != paper["distinct_permutations"]:
+        distinct = distinct.iloc[:0]
+    yield from (_distinct(distinct, n) for n in paper["distinct_percent"])
+    costs = rates.cost_per_draw(whole, "AG").dropna()
+    yield from (_cost(costs, test) for test in paper["cost"])
+
+
+def _auc(ranking: Ranking, test: str) -> Claim:
+    paper = published()["independence"]
+    value = paper["auc"][test]
+    claim = Claim(claim=f"AUC of {test}", published=f"{value:.4f}", rule=SAME_MEAN)
+    if test not in ranking.scores:
+        return claim
+    ours = ranking.auc(test)
+    holds = same_mean(ours, value, repeats=paper["draws"], rounding=0.00005)
+    return claim.judged(ours.describe(4), holds)
+
+
+def _ordering(ranking: Ranking) -> Claim:
+    aucs = published()["independence"]["auc"]
+    order = sorted(aucs, key=aucs.get, reverse=True)
+    claim = Claim(
+        claim="Order of the eight AUCs",
+        published=" > ".join(order),
+        rule="Reproduced unless some pair is the other way round, with a paired 95% interval over "
+        "parameter draws that excludes 0.",
+    )
+    if not set(order) <= ranking.scores.keys():
+        return claim
+    reversals = [f"{b} > {a}" for a, b in combinations(order, 2) if ranking.lead(b, a).low > 0]
+    ours = " > ".join(sorted(order, key=lambda test: -ranking.auc(test).mean))
+    return claim.judged(
+        f"{ours}; clearly reversed: {', '.join(reversals) or 'none'}", not reversals
+    )
+
+
+def _lead(table1: pd.DataFrame, test: str, covered: bool) -> Claim:
+    low, high = published()["independence"]["pgf_lead"][test]
+    claim = Claim(
+        claim=f"PGF has a higher AUC than {test}",
+        published=f"by [{low}, {high}] points",
+        rule="Reproduced if the interval from Table 1's paired permutation test lies above 0.",
+    )
+    if not covered or table1.empty:
+        return claim
+    ours = 100 * table1.set_index("test").loc[test, ["lead", "permutation_low", "permutation_high"]]
+    lead, ours_low, ours_high = ours
+    return claim.judged(f"by {interval(lead, ours_low, ours_high, 2)}", ours_low > 0)
+
+
+def _calibrated(rows: pd.DataFrame, test: str) -> Claim:
+    paper = published()["independence"]
+    start, needed = paper["calibrated_from"][test], paper["draws"] * paper["samples"]
+    claim = Claim(
+        claim=f"{test} is calibrated on {paper['hardest_domain']}",
+        published=f"from n = {start}",
+        rule="Reproduced if the levels 0.01, 0.05 and 0.1 all lie in simultaneous (Bonferroni) 95% "
+        "binomial intervals of the rejection rates, marginal and conditional, at every size from "
+        f"that one up. Covered from {needed} tests a cell.",
+    )
+    sizes = [n for n in paper["sample_sizes"] if n >= start]
+    rows = cells(rows, "draw", test=[test], n=sizes, structure=PARENTS)
+    if rows.empty:
+        return claim
+    table = rates.calibration(
+        rows, ["kind", "n"], LEVELS, 1 - 0.05 / (2 * len(sizes) * len(LEVELS))
+    )
+    misses = (~table["alpha"].between(table["low"], table["high"])).sum()
+    first = _conditional_rate(rows[rows["n"] == start])
+    ours = f"{interval(*first, 3)} at n = {start}, conditional, level 0.05; "
+    ours += f"{misses} of {len(table)} rates are off"
+    return claim.judged(ours, misses == 0, covered=table["tests"].min() >= needed)
+
+
+def _biased(rows: pd.DataFrame, test: str, *, liberal: bool) -> Claim:
+    paper = published()["independence"]
+    claim = Claim(
+        claim=f"{test} is {'liberal' if liberal else 'conservative'} on {paper['hardest_domain']}",
+        published=f"rejects {'above' if liberal else 'below'} its level",
+        rule="Reproduced if the binomial 95% interval of the conditional tests' rejection rate at "
+        "0.05, over all sizes, lies wholly on the claimed side.",
+    )
+    rows = cells(rows, "draw", test=[test], n=paper["sample_sizes"], structure=PARENTS)
+    if rows.empty:
+        return claim
+    rate, low, high = _conditional_rate(rows)
+    ours = f"{interval(rate, low, high, 3)} at 0.05"
+    return claim.judged(ours, low > 0.05 if liberal else high < 0.05)
+
+
+def _conditional_rate(rows: pd.DataFrame) -> tuple[float, float, float]:
+    row = rates.calibration(rows, ["kind"], [0.05]).set_index("kind").loc["conditional"]
+    return row["rate"], row["low"], row["high"]
+
+
+def _distinct(distinct: pd.DataFrame, n: int) -> Claim:
+    paper = published()["independence"]
+    domain, value = paper["hardest_domain"], paper["distinct_percent"][n]
+    claim = Claim(
+        claim=f"Distinct permuted statistics on {domain} at n = {n}, %",
+        published=str(value),
+        rule=SAME_MEAN,
+    )
+    rows = cells(distinct, "draw", domain=[domain], n=[n])
+    if rows.empty:
+        return claim
+    ours, rounding = Estimate.of(rows["percent"]), 0.5 if isinstance(value, int) else 0.005
+    holds = same_mean(ours, value, repeats=paper["draws"], rounding=rounding)
+    return claim.judged(ours.describe(2), holds)
+
+
+def _cost(costs: pd.DataFrame, test: str) -> Claim:
+    low, high = published()["independence"]["cost"][test]
+    claim = Claim(
+        claim=f"Cost of {test} in asymptotic tests",
+        published=f"{low}-{high}",
+        rule="Reproduced if the 95% interval of the ratio to AG's CPU time meets the published "
+        "range. The ratio depends on the implementation and the machine.",
+    )
+    ours = Estimate.of(costs.loc[costs["test"] == test, "ratio"])
+    if not ours.count:
+        return claim
+    return claim.judged(ours.describe(), ours.low <= high and ours.high >= low)

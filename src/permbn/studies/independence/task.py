@@ -1,0 +1,88 @@
+"""Tests of A against B, alone and given C, on samples from a fork or a collider."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from permbn.data.bif import Variable
+from permbn.data.dataset import Dataset
+from permbn.data.networks import Network
+from permbn.independence.base import CITest
+from permbn.independence.sampling import null_statistics
+from permbn.independence.tables import tabulate
+from permbn.independence.tester import Tester
+from permbn.seeds import derive_seed
+from permbn.studies.measuring import timed, warm_up
+from permbn.studies.sampling import draw_codes
+
+PARENTS: dict[str, dict[str, tuple[str, ...]]] = {
+    "fork": {"A": ("C",), "B": ("C",), "C": ()},
+    "collider": {"A": (), "B": (), "C": ("A", "B")},
+}
+TRUE_NULLS = {("fork", "conditional"), ("collider", "marginal")}
+_TIE_TOLERANCE = 1e-9
+
+
+def run_tests(
+    structure: str, levels: list[int], n: int, samples: int, seed: int, test: CITest, alpha: float
+) -> dict[str, list[Any]]:
+    """A row for each sample's marginal test, then one for each conditional test."""
+    data = side_by_side(structure, tuple(levels), n, samples, seed)
+    triples = np.arange(3 * samples, dtype=np.int32).reshape(samples, 3)
+    warm_up(lambda twin: Tester(data, test=twin).answer(triples[:1]), test)
+    tester = Tester(data, test=test, alpha=alpha, seed=derive_seed(seed, n))
+    rows: dict[str, list[Any]] = {}
+    for kind, queries in (("marginal", triples[:, :2]), ("conditional", triples)):
+        answers, seconds = timed(partial(tester.answer, queries))
+        columns = {
+            "sample": list(range(samples)),
+            "kind": [kind] * samples,
+            "null": [(structure, kind) in TRUE_NULLS] * samples,
+            "p_value": answers["p_value"].tolist(),
+            "log_p": answers["log_p"].tolist(),
+            "seconds": [seconds / samples] * samples,
+        }
+        rows = {name: rows.get(name, []) + values for name, values in columns.items()}
+    return rows
+
+
+def count_distinct(
+    structure: str, levels: list[int], n: int, samples: int, seed: int, permutations: int
+) -> list[dict[str, float]]:
+    """The share of distinct values among the first sample's permuted conditional G statistics."""
+    data = side_by_side(structure, tuple(levels), n, samples, seed)
+    tables, _ = tabulate([data], data.names[:3])
+    values = np.sort(null_statistics(tables, permutations=permutations, seed=derive_seed(seed, n)))
+    steps = np.count_nonzero(np.diff(values) > _TIE_TOLERANCE * np.maximum(1, values[1:]))
+    return [{"distinct_share": float(1 + steps) / permutations}]
+
+
+@lru_cache(maxsize=1)
+def side_by_side(
+    structure: str, levels: tuple[int, ...], n: int, samples: int, seed: int
+) -> Dataset:
+    """Disjoint samples as one data set: the first's A, B and C, then the second's, and so on."""
+    network = random_network(structure, levels, seed)
+    # Each size has rows of its own, so binomial intervals hold for rates pooled over sizes.
+    codes = draw_codes(network, n * samples, derive_seed(seed, n))
+    return Dataset(
+        tuple(f"{sample:04}{node}" for sample in range(samples) for node in network.nodes),
+        tuple(variable.levels for variable in network.variables.values()) * samples,
+        np.ascontiguousarray(codes.reshape(3, samples, n).swapaxes(0, 1)).reshape(-1, n),
+    )
+
+
+@lru_cache(maxsize=1)
+def random_network(structure: str, levels: Sequence[int], seed: int) -> Network:
+    """Every probability is drawn from U(0, 1), then each distribution is scaled to sum to 1."""
+    rng = np.random.default_rng(seed)
+    sizes = dict(zip("ABC", levels, strict=True))
+    variables = {}
+    for node, parents in PARENTS[structure].items():
+        table = rng.random((sizes[node], math.prod(sizes[parent] for parent in parents)))
+        labels = tuple(f"{level:04}" for level in range(sizes[node]))
+        variables[node] = Variable(labels, parents, table / table.sum(axis=0))
+    return Network(structure, variables)

@@ -1,0 +1,55 @@
+"""Timing a call, and scoring one run of PC."""
+
+import copy
+import time
+import warnings
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from permbn.data.networks import Network
+from permbn.structure.compare import compare
+from permbn.structure.pc import pc
+
+Result = TypeVar("Result")
+_WARM: set[object] = set()
+
+
+def timed(call: Callable[[], Result]) -> tuple[Result, float]:
+    """A call's result and its CPU seconds."""
+    start = time.thread_time()
+    result = call()
+    return result, time.thread_time() - start
+
+
+def warm_up(rehearse: Callable[[Any], object], test: Any, *kind: object) -> None:
+    """Once per process, class of test and ``kind``, rehearse so that no timing includes compiling.
+
+    The rehearsal gets a copy, in case a user's test keeps state.
+    """
+    if (type(test), *kind) not in _WARM:
+        rehearse(copy.deepcopy(test))
+        _WARM.add((type(test), *kind))
+
+
+def score_search(data: Any, network: Network, *, test: Any, **options: Any) -> list[dict[str, Any]]:
+    """Run PC, and return the row that compares its graph with the network's."""
+    with warnings.catch_warnings():
+        # With merge_copies on, this would be said of nearly every small sample.
+        warnings.filterwarnings("ignore", "These columns are copies", UserWarning)
+        warm_up(lambda twin: pc(data, test=twin, **options), test, options.get("combine"))
+        graph, seconds = timed(lambda: pc(data, test=test, **options))
+    score = compare(graph, network)
+    row = {
+        "true_edges": len(network.edges),
+        "extra": score.extra,
+        "missing": score.missing,
+        "errors": score.errors,
+        "shd": score.shd,
+        "precision": score.precision,
+        "recall": score.recall,
+        "tests": graph.tests,
+        "permutations": graph.permutations,
+        "depth_limited": graph.depth_limited,
+        "seconds": seconds,
+    }
+    return [row]

@@ -1,0 +1,73 @@
+"""The claims of section 7."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from permbn.studies.claims import FEWER_ERRORS, Claim, cells, fewer_errors, published
+from permbn.studies.estimates import Estimate
+from permbn.studies.meta.study import VARIANTS, Meta
+from permbn.studies.scores import totals
+
+
+def claims(study: Meta, rows: pd.DataFrame) -> Iterator[Claim]:
+    paper = published()["meta"]
+    rows = study.papers_rows(rows)
+    same_collapse = study.collapse_probability == paper["collapse_probability"]
+    rows = rows[(rows["combine"] == "fisher") & ((rows["data"] == "identical") | same_collapse)]
+    grid = {
+        "network": published()["networks"],
+        "n": paper["sample_sizes"],
+        "datasets": paper["collection_sizes"],
+    }
+    yield _growing_worse(rows)
+    for variant in VARIANTS:
+        for rival in ("AG", "AGh"):
+            claim = Claim(
+                claim=f"PGF makes fewer errors than {rival} on {variant} data sets",
+                published="in Figure 5",
+                rule=FEWER_ERRORS,
+            )
+            pair = cells(rows, "repeat", **grid, data=[variant], test=["PGF", rival])
+            yield fewer_errors(claim, pair, "PGF", rival)
+    for test in ("AG", "AGh", "PGF"):
+        yield _collapsing(cells(rows, "repeat", **grid, data=VARIANTS, test=[test]), test)
+
+
+def _growing_worse(rows: pd.DataFrame) -> Claim:
+    paper = published()["meta"]
+    n, few, many = paper["sample_sizes"][0], *[paper["collection_sizes"][end] for end in (0, -1)]
+    claim = Claim(
+        claim=f"AGh grows worse with more data sets of {n} rows",
+        published="in Figure 4",
+        rule=f"Reproduced if errors, summed over the networks, rise from {few} to {many} data "
+        "sets, with a paired 95% interval above 0.",
+    )
+    grid = {"network": published()["networks"], "n": [n], "datasets": [few, many]}
+    rows = cells(rows, "repeat", **grid, data=["identical"], test=["AGh"])
+    if rows.empty:
+        return claim
+    errors = totals(rows, ["datasets"]).pivot(index="repeat", columns="datasets", values="errors")
+    rise = Estimate.of(errors[many] - errors[few])
+    ours = f"{errors[few].mean():.0f} to {errors[many].mean():.0f}, a rise of {rise.describe()}"
+    return claim.judged(ours, rise.low > 0)
+
+
+def _collapsing(rows: pd.DataFrame, test: str) -> Claim:
+    low, high = published()["meta"]["collapsed_gap"]
+    claim = Claim(
+        claim=f"Largest gap between collapsed and identical data for {test}",
+        published=f"{low}-{high} errors",
+        rule="Errors are summed over the networks and averaged over the sample sizes. Reproduced "
+        "if, at the number of data sets with the largest gap, the paired 95% interval of the "
+        "gap's size meets the published range.",
+    )
+    if rows.empty:
+        return claim
+    errors = totals(rows, ["data", "datasets"], ("n",))
+    errors = errors.pivot(index="repeat", columns=["data", "datasets"], values="errors")
+    gaps = errors["collapsed"] - errors["identical"]
+    datasets = gaps.mean().abs().idxmax()
+    gap = Estimate.of(gaps[datasets])
+    holds = low - gap.margin <= abs(gap.mean) <= high + gap.margin
+    return claim.judged(f"{gap.describe()} more when collapsed, at {datasets} data sets", holds)

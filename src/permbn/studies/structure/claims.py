@@ -1,0 +1,62 @@
+"""The claims of section 6."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from permbn.studies.claims import (
+    FEWER_ERRORS,
+    SAME_MEAN,
+    Claim,
+    cells,
+    fewer_errors,
+    published,
+    same_mean,
+)
+from permbn.studies.estimates import Estimate
+
+ABOUT = 0.2
+
+
+def claims(rows: pd.DataFrame) -> Iterator[Claim]:
+    """Verdicts from the rows that have the paper's settings."""
+    paper = published()["structure"]
+    grid = {"network": published()["networks"], "n": paper["sample_sizes"]}
+    for test in paper["hailfinder"]["errors"]:
+        yield _hailfinder(rows, test)
+    for rival in ("AG", "AGh"):
+        claim = Claim(
+            claim=f"PGF makes fewer errors than {rival} over all networks and sizes",
+            published=paper["pgf_ahead"],
+            rule=FEWER_ERRORS,
+        )
+        yield fewer_errors(claim, cells(rows, "repeat", **grid, test=["PGF", rival]), "PGF", rival)
+    yield _adjustable(cells(rows, "repeat", **grid, test=["PGA"]), paper["pga_permutations"])
+
+
+def _hailfinder(rows: pd.DataFrame, test: str) -> Claim:
+    paper = published()["structure"]
+    n, errors = paper["hailfinder"]["n"], paper["hailfinder"]["errors"][test]
+    claim = Claim(
+        claim=f"Errors of {test} on Hailfinder at n = {n}", published=str(errors), rule=SAME_MEAN
+    )
+    rows = cells(rows, "repeat", network=["hailfinder"], n=[n], test=[test])
+    if rows.empty:
+        return claim
+    ours = Estimate.of(rows["errors"])
+    # The published value is the sum of two rounded means.
+    holds = same_mean(ours, errors, repeats=paper["repeats"], rounding=1)
+    return claim.judged(ours.describe(), holds)
+
+
+def _adjustable(rows: pd.DataFrame, permutations: int) -> Claim:
+    claim = Claim(
+        claim="Permutations that PGA needs per test",
+        published=f"about {permutations}",
+        rule=f"Reproduced if our mean is within {ABOUT:.0%} of the published value.",
+    )
+    if rows.empty:
+        return claim
+    repeats = rows.groupby("repeat")[["permutations", "tests"]].sum()
+    ours = Estimate.of(repeats["permutations"] / repeats["tests"])
+    return claim.judged(ours.describe(0), abs(ours.mean / permutations - 1) <= ABOUT)
