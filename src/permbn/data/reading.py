@@ -17,7 +17,7 @@ from permbn.data.layout import find_table
 from permbn.data.options import Note, ReadOptions
 from permbn.errors import InputError, unknown
 
-__all__ = ["ReadOptions", "read_table", "read_tables", "resolve_names"]
+__all__ = ["ReadOptions", "read_names", "read_table", "read_tables", "resolve_names"]
 
 _DEFAULTS = ReadOptions()
 _OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".rds", ".zip", ".json"}
@@ -64,6 +64,12 @@ def read_tables(
         with _about(source.path, note) as local_note:
             frames.append(_clean(source, options, local_note))
     return frames
+
+
+def read_names(path: str | Path, options: ReadOptions = _DEFAULTS) -> list[str]:
+    """The names of all the file's columns, with no notes and no check of their cells."""
+    with _about(Path(path), lambda sentence: None) as silence:
+        return list(_load(Path(path), options, silence).table)
 
 
 def resolve_names(typed: Sequence[str], names: Collection[str]) -> tuple[str, ...]:
