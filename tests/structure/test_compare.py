@@ -1,0 +1,41 @@
+import math
+
+import networkx as nx
+import pytest
+
+import permbn
+
+
+def graph(nodes, directed=(), undirected=()):
+    edges = (frozenset(map(tuple, pairs)) for pairs in (directed, undirected))
+    return permbn.Graph(nodes=tuple(nodes), directed=next(edges), undirected=next(edges))
+
+
+def test_equivalent_graphs_are_at_distance_zero():
+    assert permbn.compare(graph("ab", ["ab"]), nx.DiGraph(["ba"])).shd == 0
+    assert permbn.compare(graph("abcd", ["ab"], ["cd"]), nx.DiGraph(["ba", "cd"])).shd == 0
+
+
+def test_each_kind_of_error_is_counted():
+    truth = nx.DiGraph(["ac", "bc", "cd", "de"])
+    result = permbn.compare(graph("abcde", undirected=["ac", "bc", "ab"]), truth)
+    assert (result.extra, result.missing, result.errors, result.shd) == (1, 2, 3, 5)
+    assert (result.precision, result.recall) == (2 / 3, 1 / 2)
+
+
+def test_the_empty_graph_misses_every_edge():
+    result = permbn.compare(graph(["HR"]), "alarm")
+    assert (result.errors, result.recall) == (46, 0) and math.isnan(result.precision)
+
+
+def test_conversions_keep_every_mark():
+    ours = graph("abcdef", ["ac", "bc"], ["de"])
+    assert set(ours.to_networkx().edges) == set(map(tuple, ["ac", "bc", "de", "ed"]))
+    assert set(ours.to_pgmpy().directed_edges) == ours.directed
+    assert permbn.compare(ours.to_networkx(), ours).shd == 0
+    assert permbn.compare(ours.to_pgmpy(), ours).shd == 0
+
+
+def test_a_node_that_the_truth_lacks_is_an_error():
+    with pytest.raises(permbn.InputError, match="Did you mean 'HR'"):
+        permbn.compare(graph(["hr"]), "alarm")
