@@ -1,0 +1,18 @@
+# Your own table: 'datasets=[own]' dataset.own.train=FILE dataset.own.target=COLUMN
+title: null  # null is the name of the training file
+train: null  # a table, or a .mat file with the MMBN manual's Samples
+test: null  # null holds out a quarter of each class
+target: null
+manual: usps
+# The flags of `permbn fit`.
+header: null
+skip: 0
+sheet: null
+encoding: null
+separator: null
+decimal: null
+missing: [NA, "?"]
+case: null
+columns: []
+drop: []
+categorical: []

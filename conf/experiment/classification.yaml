@@ -1,0 +1,39 @@
+# @package _global_
+# Generative and discriminative Bayesian network classifiers (Pernkopf et al., 2011).
+study: permbn.studies.classification.study.Classification
+datasets: ${scaled.datasets}
+structures: ${scaled.structures}
+objectives: [ml, cll, mm]
+trainings: [manual, auto]
+baselines: [logistic, svm]  # null for none
+baseline_structure: tan-cmi  # whose indicators the baselines see
+best: true  # also choose a structure and an objective on validation rows
+best_only: ${scaled.best_only}  # data sets that get nothing but that choice
+score_on: test  # or validation, a fifth of the training rows: for sweeps that choose a setting
+missing_shares: [0.2, 0.4, 0.6, 0.8]
+
+# For the manual training. null takes the value from the tables below.
+kappa: null
+lam: null  # the manual's lambda
+iterations: null
+manual:
+  usps:
+    nb: {kappa: 0.075, lam: 0.05, mm_iterations: 29, cll_iterations: 33}
+    tan-cmi: {kappa: 0.05, lam: 0.07, mm_iterations: 28, cll_iterations: 53}
+    tan-omi-cr: {kappa: 0.01, lam: 0.06, mm_iterations: 17, cll_iterations: 30}
+    tan-cr: {kappa: 0.075, lam: 0.05, mm_iterations: 21, cll_iterations: 43}
+  mnist:
+    nb: {kappa: 0.025, lam: 0.2, mm_iterations: 47, cll_iterations: 43}
+    tan-cmi: {kappa: 0.075, lam: 0.1, mm_iterations: 39, cll_iterations: 17}
+    tan-omi-cr: {kappa: 0.25, lam: 0.075, mm_iterations: 33, cll_iterations: 24}
+    tan-cr: {kappa: 0.05, lam: 0.1, mm_iterations: 34, cll_iterations: 21}
+
+scales:
+  quick:
+    datasets: [digits]
+    structures: [nb, tan-cmi, tan-omi-cr, tan-cr]
+    best_only: null
+  paper:
+    datasets: [usps, mnist, mnist-means]
+    structures: [nb, tan-cmi, tan-omi-cr, tan-cr]
+    best_only: [mnist-means]

@@ -1,0 +1,41 @@
+"""``permbn predict``: apply a saved model to new rows."""
+
+from pathlib import Path
+
+import click
+
+from permbn.cli.fit import check_outputs
+from permbn.cli.options import note, reading_options
+from permbn.data.options import ReadOptions
+from permbn.text import spreadsheet_frame, write_csv
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("predict")
+@click.argument("model_file", metavar="MODEL", type=_FILE)
+@click.argument("file", type=_FILE)
+@click.option("--output", "-o", type=_FILE, help="A CSV file to write, in place of printing.")
+@reading_options(binning=False)
+def command(model_file: Path, file: Path, output: Path | None, reading: ReadOptions) -> None:
+    """Predict the class of each row of FILE, with every class's probability, as CSV.
+
+    Columns are matched by name. Absent columns, missing cells and unseen labels are summed out.
+    """
+    from permbn.classifiers.model_file import load_model
+    from permbn.classifiers.new_rows import read_new_rows
+
+    check_outputs([model_file, file], [output])
+    model = load_model(model_file)
+    rows = read_new_rows(file, reading, model.columns, model.target, model.reading, note)
+    probabilities = model.probabilities(rows)
+    predicted = probabilities.idxmax(axis=1)
+    if model.target in rows and (known := rows[model.target].dropna().astype(object)).size:
+        accuracy = (predicted[known.index] == known).mean()
+        note(f"{accuracy:.1%} of the {known.size:,} rows with a known class are predicted right.")
+    table = probabilities.rename(columns="P({})".format)
+    table.insert(0, "predicted", predicted)
+    if output:
+        write_csv(table, output)
+    else:
+        click.echo(spreadsheet_frame(table).to_csv(index=False, lineterminator="\n"), nl=False)

@@ -1,0 +1,112 @@
+"""The figures of one data set. Each takes that data set's rows."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from permbn.studies.classification.scores import BEST, OBJECTIVES, accuracies, named
+from permbn.studies.figures import BAND_NOTE, finish, line, panels
+from permbn.studies.styles import Style, styles
+from permbn.text import figure_label
+
+#: A bin with fewer rows says little about calibration, and is not drawn.
+MIN_BIN_ROWS = 10
+MAX_LABELLED_CLASSES = 20
+_OTHER_STYLES = {
+    "logistic": Style("#000000", "^", ":"),
+    "svm": Style("#CC79A7", "v", ":"),
+    BEST: Style("#882255", "*"),
+}
+
+
+def training_curves(rows: pd.DataFrame, title: str, part: str) -> Figure:
+    curves = named(rows[(rows["kind"] == "curve") & (rows["method"] != "ml")])
+    count = rows.loc[rows["kind"] == "score", "rows"].iloc[0]
+    figure, axes = _by_structure(curves, "Iteration", "Accuracy (%)")
+    for panel, model, style, own in _lines(curves, axes):
+        rate, steps = own["accuracy"], own["iteration"]
+        se = 100 * np.sqrt(rate * (1 - rate) / count)
+        line(panel, model, style, steps, 100 * rate, se, mark_every=max(1, len(own) // 8))
+        thin: dict[str, Any] = {"color": style.colour, "linestyle": style.line, "linewidth": 0.7}
+        panel.plot(steps, 100 * own["training_accuracy"], **thin)
+        panel.xaxis.set_major_locator(MaxNLocator(integer=True))
+    note = f"Marked lines: {part} rows. Thin lines: training rows. {BAND_NOTE}"
+    return finish(figure, f"{title}: training curves", note)
+
+
+def reliability(rows: pd.DataFrame, title: str, part: str) -> Figure:
+    bins = accuracies(rows[rows["kind"] == "reliability"])
+    figure, axes = _by_structure(bins, "Probability of the predicted class (%)", "Accuracy (%)")
+    for panel, model, style, own in _lines(bins, axes):
+        own = own[own["rows"] >= MIN_BIN_ROWS]
+        line(panel, model, style, 100 * own["confidence"], own["accuracy"], own["se"])
+    for panel in axes.values():
+        panel.axline((0, 0), (100, 100), color="0.6", linewidth=0.8, label="calibrated", zorder=1)
+        panel.set(xlim=(0, 102), ylim=(0, 102))
+    note = f"Bins of at least {MIN_BIN_ROWS} rows. {BAND_NOTE}"
+    return finish(figure, f"{title}: reliability on the {part} rows", note)
+
+
+def missing_features(rows: pd.DataFrame, title: str, part: str) -> Figure:
+    points = accuracies(rows[rows["kind"].isin(["score", "missing"])]).fillna({"share": 0})
+    figure, axes = _by_structure(points, "Features missing at random (%)", "Accuracy (%)")
+    for panel, model, style, own in _lines(points, axes):
+        line(panel, model, style, 100 * own["share"], own["accuracy"], own["se"])
+    note = f"Networks sum a missing feature out; baselines take its commonest level. {BAND_NOTE}"
+    return finish(figure, f"{title}: {part} accuracy as features go missing", note)
+
+
+def confusion(rows: pd.DataFrame, title: str) -> Figure:
+    """The table of one model's rows. The colours show the mistakes, which the hits would drown."""
+    cells = rows[rows["kind"] == "confusion"]
+    classes = sorted(
+        {*cells["label"], *cells["predicted"]},
+        key=lambda text: text.zfill(9) if text.isdigit() else text,
+    )
+    table = cells.pivot(index="label", columns="predicted", values="rows")
+    counts = table.reindex(index=classes, columns=classes).fillna(0).to_numpy(int)
+    mistakes = np.ma.array(counts, mask=np.eye(len(classes), dtype=bool))
+    scale = PowerNorm(0.7, 0, max(1, mistakes.filled(0).max()))
+    figure = Figure(figsize=(6.4, 5.6), layout="constrained")
+    panel = figure.add_subplot(xlabel="Predicted class", ylabel="True class", facecolor="0.88")
+    image = panel.imshow(mistakes, cmap="Blues", norm=scale)
+    figure.colorbar(image, label="Rows mistaken", shrink=0.8, ticks=MaxNLocator(integer=True))
+    if len(classes) <= MAX_LABELLED_CLASSES:
+        labels = [figure_label(text[:24]) for text in classes]
+        long = max(map(len, labels)) * len(labels) > 50
+        panel.set_xticks(range(len(labels)), labels, rotation=90 if long else 0)
+        panel.set_yticks(range(len(labels)), labels)
+        for true, said in np.argwhere(counts):
+            dark = true != said and scale(counts[true, said]) > 0.6
+            text: dict[str, Any] = {"color": "white" if dark else "black", "size": "small"}
+            panel.text(said, true, counts[true, said], ha="center", va="center", **text)
+    return finish(figure, title)
+
+
+def _by_structure(rows: pd.DataFrame, x_label: str, y_label: str) -> tuple[Figure, dict[str, Axes]]:
+    structures = rows["structure"].unique().tolist()
+    figure, axes = panels([each.upper() for each in structures], x_label, y_label, share_y=True)
+    return figure, dict(zip(structures, axes, strict=True))
+
+
+def _lines(
+    rows: pd.DataFrame, axes: dict[str, Axes]
+) -> list[tuple[Axes, str, Style, pd.DataFrame]]:
+    models = rows.groupby(["structure", "model", "method", "training"], sort=False)
+    return [
+        (axes[structure], model, _style(method, training), own)
+        for (structure, model, method, training), own in models
+    ]
+
+
+def _style(method: str, training: str) -> Style:
+    if method not in OBJECTIVES:
+        return _OTHER_STYLES[method]
+    style = styles([method.upper()])[method.upper()]
+    return replace(style, line="--", hollow=True) if training == "auto" else style

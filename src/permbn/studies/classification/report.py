@@ -1,0 +1,197 @@
+"""The report of the classification experiment."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from permbn.studies.classification import figures
+from permbn.studies.classification.scores import BEST, accuracies, named, paired_difference
+from permbn.studies.classification.study import Classification
+from permbn.studies.classification.targets import targets
+from permbn.studies.report import Report
+from permbn.studies.tables import ABSENT, interval, plus_minus, spread
+from permbn.text import markdown, terminal
+
+_INTRODUCTION = """\
+ML, CLL and MM are trained as in the manual of Pernkopf, Wohlmayr and Tschiatschek (2011): by a \
+fixed number of conjugate gradient steps. The manual does not state the MM objective, so ours is a \
+reconstruction. The self-tuned models and the linear baselines choose their settings on a part of \
+the training rows, and are then fitted on all of them. The baselines see one indicator per \
+(parent, child) value of the structure beside their name. Cut points and structures are learned \
+from the training rows alone. Accuracies are in percent, and brackets hold exact 95% intervals."""
+_MEASURES = (
+    "Log loss is in nats per row. AUC is the mean of each class against the rest. The calibration "
+    "error is the mean gap between confidence and accuracy over ten bins. The SVM gives no "
+    "probabilities. Entries are table entries, or a baseline's weights. Times are CPU seconds; "
+    "that of the parameters includes the tuning and the scoring of the training curve."
+)
+_MODEL = ["dataset", "structure", "model"]
+_OPTIONAL = ["auc", "log_loss", "calibration_error", "share", "confidence"]
+
+
+def write_report(study: Classification, rows: pd.DataFrame, folder: Path) -> str:
+    titles = {
+        name: source.title or Path(source.train or name).name
+        for name, source in study.sources.items()
+    }
+    rows = named(rows.reindex(columns=rows.columns.union(_OPTIONAL, sort=False)))
+    scores = accuracies(rows[rows["kind"] == "score"])
+    part = study.score_on
+    report = Report(folder, "Bayesian network classifiers")
+    report.paragraph(_INTRODUCTION)
+    if part == "validation":
+        report.paragraph("This run is scored on a fifth of the training rows, not on test rows.")
+    overview = _accuracy(report, scores, titles, part)
+    _against_logistic(report, rows, titles)
+    lines = [overview, *_best(report, rows, titles, part)]
+    lines += _targets(report, targets(study, rows), titles)
+    _all_measures(report, scores, titles, part)
+    for name, own in rows.groupby("dataset", sort=False):
+        report.heading(titles[name])
+        _figures(report, own, name, titles[name], part)
+    report.write()
+    return "\n".join(filter(None, lines))
+
+
+def _for_reading(frame: pd.DataFrame, titles: dict[str, str]) -> pd.DataFrame:
+    shown = frame.assign(dataset=frame["dataset"].map(titles))
+    if "structure" in shown:
+        shown["structure"] = shown["structure"].str.upper().replace(BEST.upper(), ABSENT)
+    return shown.rename(columns={"dataset": "data set"})
+
+
+def _intervals(scores: pd.DataFrame) -> list[str]:
+    bounds = scores[["accuracy", "low", "high"]].itertuples(index=False)
+    return [interval(value, low, high, 2) for value, low, high in bounds]
+
+
+def _accuracy(report: Report, scores: pd.DataFrame, titles: dict[str, str], part: str) -> str:
+    grid = scores[scores["method"] != BEST]
+    if grid.empty:
+        return ""
+    long = _for_reading(grid.assign(cell=grid["accuracy"].map("{:.2f}".format)), titles)
+    shown = spread(long, ["data set", "model"], "structure", "cell").fillna(ABSENT)
+    report.heading(f"{part.capitalize()} accuracy")
+    frame = grid[[*_MODEL, "accuracy", "se", "low", "high"]]
+    report.table("accuracy", frame, "The intervals are in the table of all measures.", shown)
+    table = shown.map(terminal).to_string(index=False)
+    return f"{part.capitalize()} accuracy (%)\n{table}"
+
+
+def _against_logistic(report: Report, rows: pd.DataFrame, titles: dict[str, str]) -> None:
+    found = []
+    for (name, structure), own in rows.groupby(["dataset", "structure"], sort=False):
+        logistic = own[own["method"] == "logistic"]
+        others = own[(own["method"] != "logistic") & (not logistic.empty)]
+        for model, other in others.groupby("model", sort=False):
+            gain = paired_difference(other, logistic)
+            found.append((name, structure, model, gain.mean, gain.se))
+    if found:
+        frame = pd.DataFrame(found, columns=[*_MODEL, "difference", "se"])
+        cells = [plus_minus(mean, se, 2) for *_, mean, se in found]
+        shown = _for_reading(frame[_MODEL].assign(difference=cells), titles)
+        report.heading("Against logistic regression")
+        caption = "Accuracy minus that of logistic regression, with the paired standard error."
+        report.table("paired", frame, caption, shown)
+
+
+def _best(report: Report, rows: pd.DataFrame, titles: dict[str, str], part: str) -> list[str]:
+    candidates = rows[rows["kind"] == "candidate"]
+    if candidates.empty:
+        return []
+    frame = accuracies(
+        candidates.assign(
+            structure=candidates["candidate_structure"], method=candidates["candidate_method"]
+        )
+    )
+    scores = accuracies(rows[(rows["kind"] == "score") & (rows["method"] == BEST)])
+    winners = frame[frame["chosen"].astype(bool)].itertuples()
+    lines = [
+        f"{terminal(titles[won.dataset])}: {won.structure.upper()} with {won.model} is best on "
+        f"validation rows, and its {part} accuracy is {accuracy}."
+        for won, accuracy in zip(winners, _intervals(scores), strict=True)
+    ]
+    report.heading("Best configuration")
+    report.paragraph(
+        "Every self-tuned configuration, its cut points and structure included, is learned on four "
+        "fifths of the training rows and scored on the rest. The winner keeps its structure, is "
+        f"fitted on all training rows, and is scored once on the {part} rows."
+    )
+    report.paragraph("\n".join(f"- {markdown(line)}" for line in lines))
+    long = _for_reading(frame.assign(cell=frame["accuracy"].map("{:.2f}".format)), titles)
+    shown = spread(long, ["data set", "model"], "structure", "cell")
+    frame = frame[[*_MODEL, "accuracy", "se", "chosen"]]
+    report.table("validation", frame, "Accuracy on the rows that make the choice.", shown)
+    return lines
+
+
+def _targets(report: Report, frame: pd.DataFrame, titles: dict[str, str]) -> list[str]:
+    if frame.empty:
+        return []
+    report.heading("Targets")
+    caption = (
+        "The manual prints no accuracies. These targets are the project's own, set from a separate "
+        "prototype; each verdict is computed from the rows."
+    )
+    report.table("targets", frame, caption, _for_reading(frame, titles))
+    counts = frame["verdict"].value_counts().items()
+    return ["Targets: " + "; ".join(f"{verdict}: {count}" for verdict, count in counts) + "."]
+
+
+def _all_measures(report: Report, scores: pd.DataFrame, titles: dict[str, str], part: str) -> None:
+    training = accuracies(scores.assign(hits=scores["training_hits"], rows=scores["training_rows"]))
+    estimate = ["accuracy", "low", "high"]
+    measures = scores[
+        [
+            "log_loss",
+            "auc",
+            "calibration_error",
+            "entries",
+            "structure_seconds",
+            "seconds",
+            "settings",
+        ]
+    ].astype({"entries": int})
+    frame = pd.concat(
+        [
+            scores[_MODEL],
+            training[estimate].add_prefix("training_"),
+            scores[estimate].add_prefix(f"{part}_"),
+            measures,
+        ],
+        axis=1,
+    )
+    shown = _for_reading(scores[_MODEL], titles)
+    shown["training"], shown[part] = _intervals(training), _intervals(scores)
+    for column, heading, form in (
+        ("log_loss", "log loss", "{:.3f}"),
+        ("auc", "AUC", "{:.4f}"),
+        ("calibration_error", "calibration error", "{:.3f}"),
+        ("entries", "entries", "{:,}"),
+        ("structure_seconds", "structure (s)", "{:.1f}"),
+        ("seconds", "parameters (s)", "{:.1f}"),
+        ("settings", "settings", "{}"),
+    ):
+        shown[heading] = measures[column].astype(object).map(form.format, na_action="ignore")
+    report.heading("All measures")
+    report.table("measures", frame, _MEASURES, shown)
+
+
+def _figures(report: Report, rows: pd.DataFrame, name: str, title: str, part: str) -> None:
+    best = rows[rows["method"] == BEST]
+    grid = rows.drop(best.index) if len(best) < len(rows) else best
+    if ((grid["kind"] == "curve") & (grid["method"] != "ml")).any():
+        caption = "Accuracy at each step. No curve informs a choice."
+        report.figure(f"curves_{name}", figures.training_curves(grid, title, part), caption)
+    # Never the most accurate model: that would be a choice made on the test rows.
+    last = (grid if best.empty else best).iloc[-1]
+    shown = rows[(rows["structure"] == last["structure"]) & (rows["model"] == last["model"])]
+    model = f"{last['structure'].upper()} {last['model']}" if best.empty else last["model"]
+    figure = figures.confusion(shown, f"{title}: {part} rows, {model}")
+    report.figure(f"confusion_{name}", figure, "The rows of each class, by predicted class.")
+    if (grid["kind"] == "reliability").any():
+        caption = "A model below the diagonal is too sure of itself."
+        report.figure(f"reliability_{name}", figures.reliability(grid, title, part), caption)
+    if (grid["kind"] == "missing").any():
+        caption = "The same cells are hidden from every model, and only at prediction."
+        report.figure(f"missing_{name}", figures.missing_features(grid, title, part), caption)
