@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from permbn.data.discretise import MDLDiscretizer as MDLDiscretizer
     from permbn.data.networks import sample as sample
     from permbn.errors import InputError as InputError
+    from permbn.independence.adapters import for_causal_learn as for_causal_learn
+    from permbn.independence.adapters import for_pgmpy as for_pgmpy
     from permbn.independence.asymptotic import Asymptotic as Asymptotic
     from permbn.independence.base import CIResult as CIResult
     from permbn.independence.base import CITest as CITest
@@ -35,6 +37,7 @@ _EXPORTS = {
     "data.discretise": ["MDLDiscretizer"],
     "data.networks": ["sample"],
     "errors": ["InputError"],
+    "independence.adapters": ["for_causal_learn", "for_pgmpy"],
     "independence.asymptotic": ["Asymptotic"],
     "independence.base": ["CIResult", "CITest", "CountTest", "Levels"],
     "independence.check": ["check_test"],

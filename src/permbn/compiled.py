@@ -26,7 +26,9 @@ def jit(**options: Any) -> Callable[[Function], Function]:
         # numba's cache misses a change to a callee in another file. Its key includes the
         # qualified name, so that name carries a digest of all the kernels in the folder.
         function.__qualname__ += "_" + _digest(Path(inspect.getfile(function)).parent)
-        compiler = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
+        compiler = numba.njit(
+            cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
+        )
         return cast(Function, compiler(function))
 
     return decorate

@@ -9,10 +9,8 @@ from scipy.special import log_ndtr
 
 from permbn.errors import InputError
 from permbn.independence.base import CIResult, CITest
+from permbn.independence.kernels.correlation import partial_correlation
 from permbn.independence.kernels.counting import Floats
-
-# A residual under this share of its column's length is rounding error.
-DETERMINED = 1e-10
 
 
 @dataclass(frozen=True)
@@ -27,27 +25,27 @@ class FisherZ(CITest):
         alpha: float,
         rng: np.random.Generator,
     ) -> CIResult:
-        columns = [x, y, *(column for _, column in given.items())]
-        values = np.column_stack([_standardise(column) for column in columns])
-        fit, _, rank, _ = np.linalg.lstsq(values[:, 2:], values[:, :2], rcond=DETERMINED)
-        residuals = values[:, :2] - values[:, 2:] @ fit
-        lengths, spare = np.linalg.norm(residuals, axis=0), len(x) - rank - 3
-        if spare <= 0 or lengths.min() < DETERMINED:
-            return CIResult.from_p(1.0, alpha, statistic=0.0, undecidable=True)
-        correlation = residuals[:, 0] @ residuals[:, 1] / lengths.prod()
-        z = math.atanh(np.clip(correlation, -1 + 1e-15, 1 - 1e-15)) * math.sqrt(spare)
-        return CIResult.from_log_p(min(math.log(2) + log_ndtr(-abs(z)), 0.0), alpha, statistic=z)
+        return correlate(as_numbers(pd.concat([x, y, given], axis=1)), alpha)
 
 
-def _standardise(column: pd.Series) -> Floats:
-    """The column centred, with length 1; zeros if it is constant."""
-    try:
-        values: Floats = column.to_numpy(dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"FisherZ needs numbers, and column {column.name!r} has text.") from error
-    if not np.isfinite(values).all():
-        raise InputError(f"Column {column.name!r} holds an infinite value.")
-    if values.min() == values.max():
-        return np.zeros_like(values)
-    values = values - values.mean()
-    return values / np.linalg.norm(values)
+def correlate(values: Floats, alpha: float) -> CIResult:
+    """The test on the rows (x, y, given...) of ``values``, which it overwrites."""
+    correlation, rank = partial_correlation(values)
+    spare = values.shape[1] - rank - 3
+    if spare <= 0 or math.isnan(correlation):
+        return CIResult.from_p(1.0, alpha, statistic=0.0, undecidable=True)
+    z = math.copysign(math.atanh(min(abs(correlation), 1 - 1e-15)), correlation) * math.sqrt(spare)
+    return CIResult.from_log_p(min(math.log(2) + log_ndtr(-abs(z)), 0.0), alpha, statistic=z)
+
+
+def as_numbers(frame: pd.DataFrame) -> Floats:
+    """The frame as ``values[column, row]``, with NaN for a missing cell."""
+    values = np.empty(frame.shape[::-1])
+    for position, (name, column) in enumerate(frame.items()):
+        try:
+            values[position] = column.astype(object).to_numpy(float, na_value=np.nan)
+        except (TypeError, ValueError):
+            raise InputError(f"FisherZ needs numbers, and column {name!r} has text.") from None
+        if np.isinf(values[position]).any():
+            raise InputError(f"Column {name!r} holds an infinite value.")
+    return values

@@ -15,8 +15,9 @@ def offset(seed):
 
 def draw(size, repeat, seed, factor, shared, source, pause):
     name = f"{size}-{repeat}"
+    hangs = os.environ.get("TOY_HANG") == name and f"\n{name} " not in _log().read_text()
     _note(name)
-    time.sleep(pause)
+    time.sleep(1000 if hangs else pause)
     if os.environ.get("TOY_RAISE") == name:
         raise ZeroDivisionError("no luck")
     if os.environ.get("TOY_CRASH") == name:
@@ -30,7 +31,10 @@ def ask(test):
     return [{"value": test.test_counts(tables, None, 0.05, None).p_value}]
 
 
+def _log():
+    return Path(os.environ.get("TOY_LOG", os.devnull))
+
+
 def _note(name):
-    if log := os.environ.get("TOY_LOG"):
-        with Path(log).open("a") as file:
-            file.write(f"{name} {os.getpid()}\n")
+    with _log().open("a") as file:
+        file.write(f"{name} {os.getpid()}\n")

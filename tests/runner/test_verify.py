@@ -1,0 +1,64 @@
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from toy_runs import TOY, calls, invoke, toy
+
+from permbn.runner.run import run
+
+FORMAT_1 = Path(__file__).parent / "format-1"
+
+
+def edit_manifest(folder, **entries):
+    manifest = json.loads((folder / "manifest.json").read_text())
+    (folder / "manifest.json").write_text(json.dumps(manifest | entries))
+
+
+def test_a_sample_is_recomputed_and_matches(tmp_path, log):
+    folder = run(toy(tmp_path / "out", repeats=5)).folder
+    log.unlink()
+    result = invoke("verify", folder, "--tasks", 3)
+    assert result.exit_code == 0
+    assert "3 of 3 recomputed tasks match (10 in the run)" in result.stdout
+    assert len(calls(log)) == 3 + 1
+
+
+def test_an_altered_row_and_another_version_are_named(tmp_path):
+    run(toy(tmp_path, tests=["Share"]))
+    raw = pd.read_parquet(tmp_path / "raw.parquet")
+    raw.loc[3, "value"] *= 1 + 1e-6
+    raw.drop(index=5).assign(seconds=99).to_parquet(tmp_path / "raw.parquet")
+    edit_manifest(tmp_path, packages={"numpy": "0.1", "pandas": pd.__version__})
+    result = invoke("verify", tmp_path)
+    assert result.exit_code == 1
+    assert "3 of 5 recomputed" in result.stdout
+    assert "size=3 repeat=0: value is" in result.stdout
+    assert "size=2 repeat=1: 1 rows are stored and 2 were recomputed" in result.stdout
+    assert "numpy: 0.1 in the run" in result.stdout
+    assert "pandas" not in result.stdout
+
+
+def test_a_folder_of_format_1_still_redraws_and_verifies(tmp_path):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "old")
+    assert invoke("report", folder, "-cd", TOY).exit_code == 0
+    assert (folder / "report.md").read_text() == "# Toy\n\n10 rows\n"
+    assert "4 of 4 recomputed tasks match" in invoke("verify", folder, "-cd", TOY).stdout
+
+
+@pytest.mark.parametrize("command", ["report", "verify", "run"])
+def test_a_newer_format_is_refused_by_name(command, tmp_path):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "new")
+    edit_manifest(folder, format=2)
+    arguments = ["experiment=toy", f"output={folder}"] if command == "run" else [folder]
+    result = invoke(command, "-cd", TOY, *arguments)
+    assert result.exit_code == 1
+    assert "format version 2" in result.stderr
+
+
+@pytest.mark.parametrize("name", ["raw.parquet", "config.yaml", "manifest.json"])
+def test_a_damaged_file_is_named(name, tmp_path):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "old")
+    (folder / name).write_bytes((folder / name).read_bytes()[:3])
+    assert name in invoke("report", folder, "-cd", TOY).stderr
