@@ -11,11 +11,10 @@ import numpy as np
 import pandas as pd
 
 import permbn
+from permbn.independence.labels import TESTS
 
 REFERENCE = Path(__file__).parent / "reference"
-LABELS = [
-    form.format(letter) for form in ["A{}", "A{}h", "P{}B", "P{}A", "P{}F", "P{}E", "P{}M"] for letter in "GX"
-]
+LABELS = [label for label in TESTS if label != "FisherZ"]
 
 
 @cache
@@ -78,7 +77,7 @@ class Oracle(permbn.CITest):
         self.separated = separated
 
     def test_columns(self, x, y, given, alpha, rng):
-        return permbn.CIResult.from_p(self.separated(x.name, y.name, set(given)), alpha)
+        return permbn.CIResult.from_p(self.separated(x.name, y.name, set(given.columns)), alpha)
 
 
 def learn_from_oracle(nodes, separated, **options):
@@ -86,5 +85,24 @@ def learn_from_oracle(nodes, separated, **options):
     return permbn.pc(frame, test=Oracle(separated), **{"max_depth": None, **options})
 
 
+def d_separation(dag):
+    """Separation in the moral graph of the ancestors: networkx's answer, but fast enough."""
+    ancestors = {node: nx.ancestors(dag, node) | {node} for node in dag}
+    families = {node: {node, *dag.pred[node]} for node in dag}
+    children = {node: {node, *dag.succ[node]} for node in dag}
+
+    def separated(x, y, given):
+        unused = set().union(*(ancestors[node] for node in (x, y, *given)))
+        reached, frontier = {x, *given}, [x]
+        while frontier and y not in reached:
+            for child in children[frontier.pop()] & unused:
+                unused.remove(child)
+                frontier += families[child] - reached
+                reached |= families[child]
+        return y not in reached
+
+    return separated
+
+
 def learn_dag(dag, **options):
-    return learn_from_oracle(dag, lambda x, y, z: nx.is_d_separator(dag, x, y, z), **options)
+    return learn_from_oracle(dag, d_separation(dag), **options)

@@ -102,7 +102,8 @@ def _add(report: Report, name: str, comparison: Comparison) -> str:
     title = f"{comparison.measure} by {', '.join(comparison.keys)}"
     shown = comparison.shown()
     report.table(name, comparison.table, f"Mean ± standard error of {title}.", shown)
-    report.figure(name, _figure(comparison, title), f"The table's {title}.")
+    figure = _figure(comparison, title[0].upper() + title[1:])
+    report.figure(name, figure, f"The same, against {comparison.keys[0]}.")
     return f"Mean ± standard error of {title}:\n{shown.to_string(index=False)}"
 
 
@@ -118,7 +119,7 @@ def _figure(comparison: Comparison, title: str) -> Figure:
         note += f" The first {MAX_PANELS} of {len(groups)} panels; the table has all."
     groups = groups[:MAX_PANELS]
     titles = [
-        ", ".join(f"{column} {_text(value)}" for column, value in zip(columns, values, strict=True))
+        ", ".join(f"{column} = {_text(value)}" for column, value in zip(columns, values, strict=True))
         for values, _ in groups
     ]
     figure, axes = figures.panels(titles, x, comparison.measure, columns=2 + len(groups) // 9)
