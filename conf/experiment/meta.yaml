@@ -16,8 +16,8 @@ power_threshold: 2
 max_depth: null
 merge_copies: false
 
-# Those of `tests` that also run stratified, and their comparison with one test under Fisher's
-# rule. It is made if the grid has its cell.
+# Those of `tests` that run stratified instead, and their comparison with Fisher's rule, which is
+# made if the grid has its cell.
 stratified_tests: [PGM]
 comparison_baseline: PGF
 comparison_datasets: 20

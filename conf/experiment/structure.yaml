@@ -15,7 +15,7 @@ merge_copies: false
 # These thresholds run too, at the sample sizes that are in sweep_sizes, in the first repeats.
 sweep_thresholds: ${scaled.sweep_thresholds}
 sweep_sizes: [100, 500]
-sweep_repeats: 10
+sweep_repeats: 5
 
 scales:
   quick:

@@ -11,16 +11,12 @@ from permbn.independence.fisher_z import FisherZ
 from permbn.studies import load_tests
 
 
-def discrete_tests(
-    labels: Sequence[str], catalogue: Mapping[str, Any], *, p_values_for: str | None = None
-) -> dict[str, CITest]:
-    """The chosen tests, which must suit discrete data and, if a use is named, give p-values."""
+def discrete_tests(labels: Sequence[str], catalogue: Mapping[str, Any]) -> dict[str, CITest]:
+    """The chosen tests, which must suit discrete data."""
     tests = load_tests(labels, catalogue)
     for label, test in tests.items():
         if isinstance(test, FisherZ):
             raise InputError(f"{label} needs continuous data; this experiment's is discrete.")
-        if p_values_for and not test.gives_p_value:
-            raise InputError(f"{label} gives a decision, but {p_values_for} needs a p-value.")
     return tests
 
 

@@ -11,7 +11,7 @@ from permbn.structure.compare import compare
 from permbn.structure.pc import pc
 
 Result = TypeVar("Result")
-_WARM: set[object] = set()
+_COMPILED: set[object] = set()
 
 
 def timed(call: Callable[[], Result]) -> tuple[Result, float]:
@@ -21,22 +21,15 @@ def timed(call: Callable[[], Result]) -> tuple[Result, float]:
     return result, time.thread_time() - start
 
 
-def warm_up(rehearse: Callable[[Any], object], test: Any, *kind: object) -> None:
-    """Once per process, class of test and ``kind``, rehearse so that no timing includes compiling.
-
-    The rehearsal gets a copy, in case a user's test keeps state.
-    """
-    if (type(test), *kind) not in _WARM:
-        rehearse(copy.deepcopy(test))
-        _WARM.add((type(test), *kind))
-
-
 def score_search(data: Any, network: Network, *, test: Any, **options: Any) -> list[dict[str, Any]]:
     """Run PC, and return the row that compares its graph with the network's."""
     with warnings.catch_warnings():
         # With merge_copies on, this would be said of nearly every small sample.
         warnings.filterwarnings("ignore", "These columns are copies", UserWarning)
-        warm_up(lambda twin: pc(data, test=twin, **options), test, options.get("combine"))
+        if (kind := (type(test), options.get("combine"))) not in _COMPILED:
+            # An untimed rehearsal, on a copy in case a user's test keeps state.
+            pc(data, test=copy.deepcopy(test), **options | {"max_depth": 1})
+            _COMPILED.add(kind)
         graph, seconds = timed(lambda: pc(data, test=test, **options))
     score = compare(graph, network)
     row = {

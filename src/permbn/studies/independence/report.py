@@ -126,7 +126,10 @@ def _cost(report: Report, rows: pd.DataFrame) -> None:
     shown["microseconds"] = with_errors(table[["seconds", "seconds_se"]] * 1e6, "seconds")
     shown[f"times {reference}"] = with_errors(table, "ratio")
     report.heading("Cost")
-    caption = "CPU time per test on encoded data, counting included and compiling excluded."
+    caption = (
+        "CPU time per test on encoded data. Counting is included; compiling and the fixed cost of "
+        "a call from Python are not."
+    )
     report.table("cost", flag_additions(table, "test"), caption, shown)
 
 

@@ -38,7 +38,10 @@ class Independence(Study):
 
     def plan(self) -> Iterator[Task]:
         self._check()
-        tests = discrete_tests(self.tests, self.test, p_values_for="this experiment")
+        tests = discrete_tests(self.tests, self.test)
+        for label, test in tests.items():
+            if not test.gives_p_value:
+                raise InputError(f"{label} gives a decision, but this experiment needs p-values.")
         domains = {domain: parse_domain(domain) for domain in self.domains}
         for domain, structure, draw in product(domains, PARENTS, range(self.draws)):
             seed = derive_seed(self.seed, structure, domains[domain], draw)

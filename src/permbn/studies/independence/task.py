@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from permbn.independence.sampling import null_statistics
 from permbn.independence.tables import tabulate
 from permbn.independence.tester import Tester
 from permbn.seeds import derive_seed
-from permbn.studies.measuring import timed, warm_up
+from permbn.studies.measuring import timed
 from permbn.studies.sampling import draw_codes
 
 PARENTS: dict[str, dict[str, tuple[str, ...]]] = {
@@ -32,8 +32,9 @@ def run_tests(
     """A row for each sample's marginal test, then one for each conditional test."""
     data = side_by_side(structure, tuple(levels), n, samples, seed)
     triples = np.arange(3 * samples, dtype=np.int32).reshape(samples, 3)
-    warm_up(lambda twin: Tester(data, test=twin).answer(triples[:1]), test)
     tester = Tester(data, test=test, alpha=alpha, seed=derive_seed(seed, n))
+    # Not timed: it compiles, and fills the caches that would slow whichever test came first.
+    tester.answer(triples[:1, :2])
     rows: dict[str, list[Any]] = {}
     for kind, queries in (("marginal", triples[:, :2]), ("conditional", triples)):
         answers, seconds = timed(partial(tester.answer, queries))
@@ -43,7 +44,7 @@ def run_tests(
             "null": [(structure, kind) in TRUE_NULLS] * samples,
             "p_value": answers["p_value"].tolist(),
             "log_p": answers["log_p"].tolist(),
-            "seconds": [seconds / samples] * samples,
+            "seconds": [max(0, seconds - _call_seconds()) / samples] * samples,
         }
         rows = {name: rows.get(name, []) + values for name, values in columns.items()}
     return rows
@@ -86,3 +87,11 @@ def random_network(structure: str, levels: Sequence[int], seed: int) -> Network:
         labels = tuple(f"{level:04}" for level in range(sizes[node]))
         variables[node] = Variable(labels, parents, table / table.sum(axis=0))
     return Network(structure, variables)
+
+
+@cache
+def _call_seconds() -> float:
+    """What a call costs before its first test: as much as dozens of asymptotic tests."""
+    one_row = Dataset(("A", "B"), (("0",), ("0",)), np.zeros((2, 1), np.int16))
+    call = partial(Tester(one_row, test="AG").answer, np.array([[0, 1]], np.int32))
+    return float(np.median([timed(call)[1] for _ in range(25)]))

@@ -9,7 +9,7 @@ from permbn.studies.claims import COVERAGE
 from permbn.studies.estimates import Estimate, means
 from permbn.studies.meta.claims import claims
 from permbn.studies.meta.figures import figure4, figure5
-from permbn.studies.meta.study import MIXES, VARIANTS, Meta
+from permbn.studies.meta.study import MIXES, Meta
 from permbn.studies.meta.task import WEIGHTS
 from permbn.studies.report import Report
 from permbn.studies.styles import marked
@@ -27,7 +27,7 @@ def write_report(study: Meta, rows: pd.DataFrame, folder: Path) -> str:
     )
     main = study.main_rows(rows)
     headline = _errors(report, study, main) if len(main) else ""
-    _stratified(report, study, rows[rows["data"].isin(VARIANTS)])
+    _stratified(report, study, study.comparison_rows(rows))
     _mixed(report, study, rows[rows["data"].isin(MIXES)])
     verdicts = report.claims(claims(study, main), COVERAGE)
     report.write()
@@ -55,18 +55,14 @@ def _errors(report: Report, study: Meta, rows: pd.DataFrame) -> str:
 
 
 def _stratified(report: Report, study: Meta, rows: pd.DataFrame) -> None:
-    datasets, n = study.comparison_shape()
-    rows = rows[
-        (rows["datasets"] == datasets)
-        & (rows["n"] == n)
-        & rows["method"].isin(study.compared())
-        & rows["power_threshold"].isin(study.comparison_thresholds or [])
-    ]
-    pairs = [(study.comparison_baseline, method) for method in study.compared()[1:]]
+    pairs = [(study.comparison_baseline, method) for method in list(study.compared())[1:]]
     table = paired_gains(rows, ["power_threshold", "data"], pairs)
     if len(table):
         report.heading("Stratifying against Fisher's rule")
-        caption = f"{datasets} data sets of {n:,} rows, errors summed over the networks."
+        caption = (
+            f"{study.comparison_datasets} data sets of {study.comparison_size:,} rows, errors "
+            "summed over the networks."
+        )
         table = table.sort_values("power_threshold", kind="stable")
         shown = table.assign(**{side: table[side].map(marked) for side in ("baseline", "method")})
         _gains_table(report, "stratified", table, caption, shown)

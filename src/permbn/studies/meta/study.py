@@ -1,6 +1,6 @@
 """The `meta` experiment's config and plan."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -18,6 +18,8 @@ from permbn.studies.meta.task import search, search_mixed
 from permbn.studies.scores import mean_errors
 from permbn.studies.searches import SearchStudy
 
+#: A test's label, and the rule that combines the data sets.
+Method = tuple[str, str]
 RULES = ("fisher", "stratified")
 VARIANTS = ("identical", "collapsed")
 MIXES = {
@@ -52,6 +54,11 @@ class Meta(SearchStudy):
             raise unknown("value of combine", self.combine, RULES)
         for variant in sorted(set(self.variants) - set(VARIANTS)):
             raise unknown("variant", variant, VARIANTS)
+        # The defaults may name a test that `tests` leaves out.
+        for label in sorted(set(self.stratified_tests or ()) - {*self.tests, "PGM"}):
+            raise unknown("test in stratified_tests", label, self.tests)
+        if self.comparison_baseline not in {*self.tests, "PGF"}:
+            raise unknown("comparison_baseline", self.comparison_baseline, self.tests)
         if not 0 <= self.collapse_probability <= 1:
             raise InputError(
                 f"collapse_probability must lie from 0 to 1, not {self.collapse_probability:g}."
@@ -59,9 +66,13 @@ class Meta(SearchStudy):
 
     def plan(self) -> Iterator[Task]:
         self.check()
-        use = "Fisher's rule" if self.combine == "fisher" else None
-        tests = discrete_tests(self.tests, self.test, p_values_for=use)
+        tests = discrete_tests(self.tests, self.test)
         for label, combine in self.methods().values():
+            if combine == "fisher" and not tests[label].gives_p_value:
+                raise InputError(
+                    f"{label} gives a decision, but Fisher's rule needs p-values. "
+                    "Add it to stratified_tests."
+                )
             if combine == "stratified" and not isinstance(tests[label], CountTest):
                 raise InputError(f"{label} is not a CountTest, so it cannot be stratified.")
         for network, repeat in product(self.inputs(), range(self.repeats)):
@@ -77,48 +88,59 @@ class Meta(SearchStudy):
     def summarise(self, rows: pd.DataFrame) -> pd.DataFrame:
         return mean_errors(self.main_rows(rows), "method")
 
-    def methods(self) -> dict[str, tuple[str, str]]:
-        """Each line of the figures: its name, then its test and its rule for combining."""
-        pairs = [(label, self.combine) for label in self.tests]
-        pairs += [(label, "stratified") for label in self.stratified_tests or ()]
-        return {
-            label if rule == "fisher" else f"{label} {rule}": (label, rule)
-            for label, rule in pairs
-            if label in self.tests
-        }
+    def methods(self) -> dict[str, Method]:
+        """The lines of the figures, by name."""
+        stratified = self.stratified_tests or ()
+        return _named(
+            (label, "stratified" if label in stratified else self.combine) for label in self.tests
+        )
+
+    def compared(self) -> dict[str, Method]:
+        """The baseline under Fisher's rule, then each stratified test under both rules."""
+        labels = [label for label, rule in self.methods().values() if rule == "stratified"]
+        if not labels or self.comparison_baseline not in self.tests or self.combine != "fisher":
+            return {}
+        return _named([(self.comparison_baseline, "fisher"), *product(labels, RULES)])
 
     def main_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return rows[rows["data"].isin(VARIANTS) & (rows["power_threshold"] == self.power_threshold)]
+        return rows[
+            rows["data"].isin(VARIANTS)
+            & rows["method"].isin(self.methods())
+            & (rows["power_threshold"] == self.power_threshold)
+        ]
 
-    def compared(self) -> list[str]:
-        """The methods of the comparison: its baseline, then the stratified ones, if both run."""
-        methods = self.methods()
-        stratified = [name for name, (_, rule) in methods.items() if rule == "stratified"]
-        both = stratified and self.comparison_baseline in methods
-        return [self.comparison_baseline, *stratified] if both else []
+    def comparison_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return rows[
+            rows["data"].isin(VARIANTS)
+            & rows["method"].isin(self.compared())
+            & rows["power_threshold"].isin(self.comparison_thresholds or [])
+            & (rows["datasets"] == self.comparison_datasets)
+            & (rows["n"] == self.comparison_size)
+        ]
+
+    def _searches(self, n: int, datasets: int) -> list[tuple[str, float]]:
+        """The methods and thresholds that run on a collection of this shape."""
+        searches = [(method, self.power_threshold) for method in self.methods()]
+        if (n, datasets) == (self.comparison_size, self.comparison_datasets):
+            searches += product(self.compared(), self.comparison_thresholds or ())
+        return list(dict.fromkeys(searches))
 
     def _collections(
         self, network: Input, repeat: int, seed: int, tests: dict[str, CITest]
     ) -> Iterator[Task]:
-        methods, compared = self.methods(), self.compared()
-        grid = product(self.variants, self.sample_sizes, self.collection_sizes, methods)
-        for variant, n, datasets, method in grid:
-            label, combine = methods[method]
-            thresholds = {self.power_threshold}
-            if method in compared and (datasets, n) == self.comparison_shape():
-                thresholds.update(self.comparison_thresholds or ())
+        methods = self.methods() | self.compared()
+        for data, n, datasets in product(self.variants, self.sample_sizes, self.collection_sizes):
             shape = {"n": n, "datasets": datasets}
-            cell = {"network": network.name, "data": variant, **shape, "repeat": repeat}
-            cell |= {"method": method, "test": label, "combine": combine}
-            arguments = {"network": network, **shape, "seed": seed}
-            arguments["collapse"] = self.collapse_probability if variant == "collapsed" else 0.0
-            arguments |= {"test": tests[label], "combine": combine}
-            for threshold in sorted(thresholds):
-                place = cell | {"power_threshold": threshold}
-                yield Task(search, place, arguments | self.options(threshold), batch=seed)
-
-    def comparison_shape(self) -> tuple[int, int]:
-        return self.comparison_datasets, self.comparison_size
+            collapse = self.collapse_probability if data == "collapsed" else 0.0
+            cell = {"network": network.name, "data": data, **shape, "repeat": repeat}
+            source = {"network": network, **shape, "collapse": collapse, "seed": seed}
+            for method, threshold in self._searches(n, datasets):
+                label, combine = methods[method]
+                if combine == "fisher" and not tests[label].gives_p_value:
+                    continue  # Only the comparison asks for this.
+                how = {"test": label, "combine": combine, "power_threshold": threshold}
+                arguments = source | how | self.options(threshold) | {"test": tests[label]}
+                yield Task(search, cell | {"method": method} | how, arguments, batch=seed)
 
     def _mixes(self, network: Input, repeat: int, seed: int) -> Iterator[Task]:
         if self.mixed_size is None:
@@ -132,3 +154,7 @@ class Meta(SearchStudy):
             arguments |= {"tests": {kind: tests[kind] for kind in kinds}, "combine": "fisher"}
             # The power rule counts cells, which a continuous data set does not have.
             yield Task(search_mixed, cell, arguments | self.options(0.0), batch=seed)
+
+
+def _named(methods: Iterable[Method]) -> dict[str, Method]:
+    return {test if rule == "fisher" else f"{test} {rule}": (test, rule) for test, rule in methods}

@@ -1,0 +1,97 @@
+"""What the three experiments of the permutation paper share."""
+
+import gzip
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from study_rows import computed_rows, study_of
+
+import permbn
+from permbn.data.dataset import Dataset
+from permbn.data.networks import load_network, network_names, network_path
+from permbn.errors import InputError
+from permbn.studies.sampling import draw_codes, encode
+
+PLUG_IN = """
+import permbn
+
+class Coin(permbn.CountTest):
+    def test_counts(self, tables, levels, alpha, rng):
+        return permbn.CIResult.from_p(rng.random(), alpha)
+"""
+TINY = {
+    "structure": "networks=[cancer] sample_sizes=[60] repeats=1",
+    "meta": "networks=[cancer] collection_sizes=[2] repeats=1 mixed_size=null",
+    "independence": "domains=[2x2x2] sample_sizes=[30] draws=1 samples=1 rounds=10",
+}
+
+
+def test_encoding_equals_the_public_sample():
+    network = load_network("child")
+    ours = encode(network, draw_codes(network, 40, seed=5))
+    public = Dataset.from_frame(permbn.sample("child", 40, seed=5))
+    assert (ours.names, ours.levels) == (public.names, public.levels)
+    np.testing.assert_array_equal(ours.codes, public.codes)
+
+
+def test_every_shipped_network_has_a_config():
+    catalogue = study_of("experiment=structure").network
+    assert {name: entry["source"] for name, entry in catalogue.items()} == {
+        name: name for name in network_names()
+    }
+
+
+def test_a_users_network_is_named_by_its_file_and_never_taken_for_the_papers(tmp_path):
+    path = tmp_path / "alarm.bif"
+    path.write_bytes(gzip.decompress(network_path("cancer").read_bytes()))
+    study = study_of(f"experiment=structure networks=[{path}] tests=[AG] repeats=1")
+    rows = computed_rows(study)
+    assert set(zip(rows["network"], rows["true_edges"], strict=True)) == {("alarm.bif", 4)}
+    assert study.papers_rows(rows).empty
+
+
+@pytest.mark.parametrize("experiment", TINY)
+def test_a_plug_in_gets_its_own_line(experiment, tmp_path, drawn, monkeypatch):
+    (tmp_path / "test").mkdir()
+    (tmp_path / "coin_test.py").write_text(PLUG_IN)
+    (tmp_path / "test/Coin.yaml").write_text("_target_: coin_test.Coin")
+    monkeypatch.syspath_prepend(tmp_path)
+    arguments = f"experiment={experiment} tests=[AG,Coin] {TINY[experiment]}"
+    study = study_of(arguments, config_dir=tmp_path)
+    study.present(computed_rows(study), tmp_path / "out")
+    assert drawn
+    for figure in drawn.values():
+        assert {"AG", "Coin*"} <= {text.get_text() for text in figure.legends[0].get_texts()}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("structure networks=[alram]", "Did you mean 'alarm'"),
+        ("structure networks=[alarm,ALARM]", "Two of the networks"),
+        ("structure tests=[FisherZ]", "needs continuous data"),
+        ("structure alpha=1", "alpha must lie"),
+        ("structure sample_sizes=[0]", "sample_sizes must be"),
+        ("structure sweep_thresholds=[-1]", "0 or more"),
+        ("meta tests=[PGA]", "needs p-values"),
+        ("meta combine=pooled", "fisher, stratified"),
+        ("meta variants=[colapsed]", "Did you mean 'collapsed'"),
+        ("meta collection_sizes=[1000000]", "limit"),
+        ("meta comparison_baseline=PFG", "comparison_baseline"),
+        ("meta stratified_tests=[PMG]", "stratified_tests"),
+        ("independence tests=[PGA]", "needs p-values"),
+        ("independence domains=[4x4]", "like 4x4x32"),
+        ("independence baseline=PFG", "baseline"),
+    ],
+)
+def test_a_mistake_ends_before_the_first_task(arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        next(study_of(f"experiment={arguments}").plan())
+
+
+def test_no_task_can_read_the_published_values():
+    modules = ", ".join(f"permbn.studies.{name}.task" for name in TINY)
+    code = f"import sys, {modules}; print('permbn.studies.claims' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
