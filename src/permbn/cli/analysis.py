@@ -3,7 +3,6 @@
 import json
 import math
 import runpy
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from permbn.errors import InputError, unknown
 from permbn.independence.base import CITest, CountTest
 from permbn.independence.fisher_z import FisherZ
 from permbn.independence.labels import TESTS
+from permbn.runner.targets import build, make_importable
 
 
 def load(
@@ -75,7 +75,7 @@ def _choose(label: str) -> CITest:
 
 def _from_source(path: Path, name: str) -> Any:
     # As under `python FILE`, the file may import its neighbours.
-    sys.path.insert(0, str(path.resolve().parent))
+    make_importable(path.resolve().parent)
     try:
         # Classes from run_path belong to no importable module, so they reach workers by value.
         namespace = runpy.run_path(str(path))
@@ -89,14 +89,12 @@ def _from_source(path: Path, name: str) -> Any:
 def _from_config(path: Path) -> Any:
     import yaml
 
-    from permbn.runner.targets import build
-
     try:
         definition = yaml.safe_load(path.read_bytes())
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
     folder = path.resolve().parent
-    sys.path.insert(0, str(folder.parent if folder.name == "test" else folder))
+    make_importable(folder.parent if folder.name == "test" else folder)
     return build(str(path), definition)
 
 

@@ -37,7 +37,8 @@ def draw(graph: Graph, edges: pd.DataFrame, title: str = "") -> Figure:
         raise InputError(f"A picture holds at most {MAX_NODES} nodes and {MAX_EDGES:,} edges.")
     labels = [_wrap(name) for name in graph.nodes]
     halves = np.array([_size(lines) for lines in labels]) / 2 + _PADDING
-    cell = 2 * halves.max(axis=0) + _GAP
+    # A dense graph needs wider lanes between its labels.
+    cell = 2 * halves.max(axis=0) + _GAP * np.clip(len(edges) / len(graph.nodes), 1, 3)
     cells = place(graph.nodes, graph.directed, graph.undirected, cell[0] / cell[1])
     centres = np.array([cells[name] for name in graph.nodes]) * cell
     index = {name: position for position, name in enumerate(graph.nodes)}
@@ -86,9 +87,9 @@ def _route(tail: int, head: int, centres: Points, halves: Points) -> Points:
     best, fewest = np.empty((0, 2)), np.inf
     for bend in _BENDS:
         curve = a + t * (b - a) + 2 * t * (1 - t) * bend * normal
-        inside = (np.abs(curve[:, None] - centres) < halves + 1.5).all(axis=2)
-        ends = inside[:, [tail, head]].any(axis=1)
-        if (hidden := inside[~ends].sum()) < fewest:
+        distances = (np.abs(curve[:, None] - centres) - halves).max(axis=2)
+        ends = (distances[:, [tail, head]] < 1.5).any(axis=1)
+        if (hidden := (np.delete(distances, [tail, head], axis=1) < _PADDING).sum()) < fewest:
             best, fewest = curve[~ends], hidden
         if not hidden:
             break

@@ -31,7 +31,7 @@ def place(
     layouts = [_place_part(part, graph, directed) for part in parts]
     sizes = [layout.max(axis=0) + 1 for layout in layouts]
     area = sum(width * height for width, height in sizes)
-    limit = max(math.sqrt(2 * area / aspect), *(width for width, _ in sizes))
+    limit = max(math.sqrt(1.4 * area / aspect), *(width for width, _ in sizes))
     # The depth to which each half-column of the page is taken.
     skyline = np.zeros(math.ceil(2 * limit))
     positions: dict[str, Points] = {}
