@@ -69,12 +69,16 @@ class TableModel:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """How many of the ``rows`` held out a model got right, and the commonest class did."""
+    """How many of the ``rows`` held out a model got right, and the commonest class did.
+
+    ``expected_hits`` is how many the model's own probabilities promised.
+    """
 
     folds: int
     rows: int
     hits: int
     baseline_hits: int
+    expected_hits: float
 
 
 def hold_out(examples: Examples, classifier: BNClassifier, seed: int) -> HeldOut:
@@ -82,12 +86,14 @@ def hold_out(examples: Examples, classifier: BNClassifier, seed: int) -> HeldOut
     fold_of = np.floor(examples.positions(seed) * FOLDS)
     folds = FOLDS if len(examples) <= MAX_CROSS_VALIDATED_ROWS else 1
     rows = hits = baseline_hits = 0
+    expected_hits = 0.0
     for fold in range(folds):
         kept, held = examples.split(fold_of == fold)
         if len(held) == 0 or kept.features.isna().all(axis=None):
             continue
-        predicted = TableModel.fit(kept, classifier).probabilities(held.features).idxmax(axis=1)
+        probabilities = TableModel.fit(kept, classifier).probabilities(held.features)
         rows += len(held)
-        hits += int((predicted == held.labels).sum())
+        hits += int((probabilities.idxmax(axis=1) == held.labels).sum())
+        expected_hits += probabilities.max(axis=1).sum()
         baseline_hits += int((held.labels == kept.labels.mode()[0]).sum())
-    return HeldOut(folds, rows, hits, baseline_hits)
+    return HeldOut(folds, rows, hits, baseline_hits, expected_hits)

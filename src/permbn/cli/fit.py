@@ -107,5 +107,8 @@ def _echo_accuracy(score: "HeldOut") -> None:
     for label, hits in (("model", score.hits), ("commonest class", score.baseline_hits)):
         low, high = binomial_interval(hits, score.rows)
         click.echo(f"  {label:16}{hits / score.rows:6.1%}  [{low:.1%}, {high:.1%}]")
+    confidence = score.expected_hits / score.rows
+    if confidence > binomial_interval(score.hits, score.rows)[1]:
+        click.echo(f"Its probabilities are too sure: they promise an accuracy of {confidence:.1%}.")
     if score.hits <= score.baseline_hits:
         click.echo("The model does no better than always naming the commonest class.")

@@ -33,7 +33,7 @@ def command(model_file: Path, file: Path, output: Path | None, reading: ReadOpti
     if model.target in rows and (known := rows[model.target].dropna().astype(object)).size:
         accuracy = (predicted[known.index] == known).mean()
         note(f"{accuracy:.1%} of the {known.size:,} rows with a known class are predicted right.")
-    table = probabilities.rename(columns="P({})".format)
+    table = probabilities.map("{:.6g}".format).rename(columns="P({})".format)
     table.insert(0, "predicted", predicted)
     if output:
         write_csv(table, output)

@@ -15,8 +15,8 @@ from permbn.studies.figures import BAND_NOTE, finish, line, panels
 from permbn.studies.styles import Style, styles
 from permbn.text import figure_label
 
-#: A bin with fewer rows says little about calibration, and is not drawn.
-MIN_BIN_ROWS = 10
+#: A bin with fewer rows says little about calibration, and is drawn as one with its neighbour.
+MIN_BIN_ROWS = 25
 MAX_LABELLED_CLASSES = 20
 _OTHER_STYLES = {
     "logistic": Style("#000000", "^", ":"),
@@ -41,15 +41,14 @@ def training_curves(rows: pd.DataFrame, title: str, part: str) -> Figure:
 
 
 def reliability(rows: pd.DataFrame, title: str, part: str) -> Figure:
-    bins = accuracies(rows[rows["kind"] == "reliability"])
+    bins = named(rows[rows["kind"] == "reliability"])
     figure, axes = _by_structure(bins, "Probability of the predicted class (%)", "Accuracy (%)")
     for panel, model, style, own in _lines(bins, axes):
-        own = own[own["rows"] >= MIN_BIN_ROWS]
+        own = accuracies(_pooled(own))
         line(panel, model, style, 100 * own["confidence"], own["accuracy"], own["se"])
     for panel in axes.values():
-        panel.axline((0, 0), (100, 100), color="0.6", linewidth=0.8, label="calibrated", zorder=1)
-        panel.set(xlim=(0, 102), ylim=(0, 102))
-    note = f"Bins of at least {MIN_BIN_ROWS} rows. {BAND_NOTE}"
+        panel.axline((100, 100), slope=1, color="0.6", linewidth=0.8, label="calibrated", zorder=1)
+    note = f"Bins of under {MIN_BIN_ROWS} rows are joined to the next. {BAND_NOTE}"
     return finish(figure, f"{title}: reliability on the {part} rows", note)
 
 
@@ -87,6 +86,18 @@ def confusion(rows: pd.DataFrame, title: str) -> Figure:
             text: dict[str, Any] = {"color": "white" if dark else "black", "size": "small"}
             panel.text(said, true, counts[true, said], ha="center", va="center", **text)
     return finish(figure, title)
+
+
+def _pooled(bins: pd.DataFrame) -> pd.DataFrame:
+    groups, group, filled = [], 0, 0
+    for count in bins["rows"]:
+        groups.append(group)
+        group, filled = (
+            (group + 1, 0) if filled + count >= MIN_BIN_ROWS else (group, filled + count)
+        )
+    weighted = bins.assign(confidence=bins["confidence"] * bins["rows"], group=groups)
+    sums = weighted.groupby(["group", "method", "training"])[["confidence", "rows", "hits"]].sum()
+    return sums.assign(confidence=sums["confidence"] / sums["rows"]).reset_index()
 
 
 def _by_structure(rows: pd.DataFrame, x_label: str, y_label: str) -> tuple[Figure, dict[str, Axes]]:

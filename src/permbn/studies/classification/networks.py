@@ -2,17 +2,21 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
+
+import numpy as np
 
 from permbn.classifiers.estimator import BNClassifier
 from permbn.classifiers.examples import Examples
 from permbn.studies.classification.measures import Row, Scorer, measure
-from permbn.studies.classification.problem import Problem, discretised
+from permbn.studies.classification.problem import STRUCTURES, Problem, discretised
 
 
 def learn_structure(problem: Problem, name: str) -> Row:
     """The edges that every objective, training and baseline then shares."""
     train, _ = discretised(problem)
+    _compile(name, "ml")
     start = time.process_time()
     model = _fitted(train, structure=name, objective="ml", training="manual")
     return {"edges": [list(edge) for edge in model.edges_], "seconds": time.process_time() - start}
@@ -28,6 +32,7 @@ def fit_network(
     """Learn the parameters of a structure, and measure the result."""
     train, test = discretised(problem)
     model = BNClassifier(structure=structure["edges"], random_state=seed, **settings)
+    _compile("nb", settings["objective"])
     start = time.process_time()
     # The monitored rows only add a column to the curve.
     model.fit(train.features, train.labels, monitor=(test.features, test.labels))
@@ -66,16 +71,15 @@ def fit_best(problem: Problem, shares: Sequence[float], seed: int, **structures:
     """Refit the winner of `validate_structure` on all training rows, and measure it alone."""
     candidates = [
         {"kind": "candidate", "candidate_structure": name, "chosen": False, **candidate}
-        for name, structure in sorted(structures.items())
-        for candidate in structure["candidates"]
+        for name in sorted(structures, key=STRUCTURES.index)
+        for candidate in structures[name]["candidates"]
     ]
-    # A tie goes to the fewest edges, then by name: never by the order of a list in the config.
+    # A tie goes to the fewest edges, then to the first: an order that no config changes.
     best = min(
         candidates,
         key=lambda each: (
             -each["hits"],
             len(structures[each["candidate_structure"]]["edges"]),
-            each["candidate_method"],
         ),
     )
     best["chosen"] = True
@@ -84,6 +88,14 @@ def fit_best(problem: Problem, shares: Sequence[float], seed: int, **structures:
         {"objective": best["candidate_method"]},
     )
     return [*fit_network(problem, structure, settings, shares, seed), *candidates]
+
+
+@cache
+def _compile(structure: str, objective: str) -> None:
+    """Fit a toy, so that compiling the kernels is not timed as part of the first real fit."""
+    values = np.random.default_rng(0).integers(2, size=(40, 4))
+    model = BNClassifier(structure=structure, objective=objective, training="manual", iterations=1)
+    model.fit(values[:, 1:], values[:, 0]).predict(values[:, 1:])
 
 
 def _fitted(train: Examples, **parameters: Any) -> Any:

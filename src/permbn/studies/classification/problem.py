@@ -10,6 +10,7 @@ import pandas as pd
 from permbn.classifiers.examples import Examples
 from permbn.errors import InputError
 
+STRUCTURES = ("nb", "tan-cmi", "tan-omi-cr", "tan-cr")
 VALIDATION_SHARE = 0.2
 
 

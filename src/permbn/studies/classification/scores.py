@@ -5,7 +5,6 @@ import pandas as pd
 
 from permbn.studies.estimates import Estimate, binomial_interval
 
-STRUCTURES = ("nb", "tan-cmi", "tan-omi-cr", "tan-cr")
 OBJECTIVES = ("ml", "cll", "mm")
 #: The structure and the method of the configuration chosen on validation rows.
 BEST = "best"

@@ -1,6 +1,5 @@
 """``experiment=classification``: structures by objectives, beside linear baselines."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,12 +8,14 @@ from typing import Any
 
 import pandas as pd
 
+from permbn.classifiers.inputs import require_number
 from permbn.errors import InputError, require_integer, require_probability, unknown
 from permbn.runner.study import Input, Study, Task
 from permbn.seeds import derive_seed
 from permbn.studies.classification import networks
 from permbn.studies.classification.baselines import BASELINES, fit_baseline
-from permbn.studies.classification.scores import BEST, OBJECTIVES, STRUCTURES, accuracies
+from permbn.studies.classification.problem import STRUCTURES
+from permbn.studies.classification.scores import BEST, OBJECTIVES, accuracies
 from permbn.studies.classification.sources import Source
 
 
@@ -58,6 +59,12 @@ class Classification(Study):
         scores = accuracies(rows[rows["kind"] == "score"])
         summary = scores[["dataset", "structure", "model", "accuracy", "se"]]
         return summary.rename(columns={"accuracy": f"{self.score_on}_accuracy"})
+
+    @property
+    def overrides(self) -> dict[str, float]:
+        """The settings that replace the manual's."""
+        given = {"kappa": self.kappa, "lam": self.lam, "iterations": self.iterations}
+        return {key: value for key, value in given.items() if value is not None}
 
     @cached_property
     def sources(self) -> dict[str, Source]:
@@ -103,7 +110,7 @@ class Classification(Study):
         return Task(
             networks.validate_structure,
             {"dataset": name, "structure": structure, "method": BEST},
-            arguments | {"objectives": sorted(self.objectives)},
+            arguments | {"objectives": sorted(self.objectives, key=OBJECTIVES.index)},
         )
 
     def _manual_settings(self, name: str, structure: str, objective: str) -> dict[str, Any]:
@@ -111,13 +118,12 @@ class Classification(Study):
         if objective == "ml":
             return {}
         table = self.manual[self.sources[name].manual][structure]
-        steps = (
-            int(table[f"{objective}_iterations"]) if self.iterations is None else self.iterations
-        )
-        if objective == "cll":
-            return {"iterations": steps}
-        kappa, lam = self.kappa or table["kappa"], self.lam or table["lam"]
-        return {"iterations": steps, "kappa": kappa, "lam": lam}
+        used = ("iterations", "kappa", "lam") if objective == "mm" else ("iterations",)
+        values = {**table, "iterations": int(table[f"{objective}_iterations"]), **self.overrides}
+        require_integer("iterations", values["iterations"], 0)
+        require_number("kappa", values["kappa"], zero=True)
+        require_number("lam", values["lam"])
+        return {key: values[key] for key in used}
 
     def _seed(self, purpose: str) -> int:
         return derive_seed(self.seed, "classification", purpose) % 2**32
@@ -134,19 +140,12 @@ class Classification(Study):
             for value in values:
                 if value not in choices:
                     raise unknown(kind, value, choices)
-        for key, number in (("kappa", self.kappa), ("lam", self.lam)):
-            if number is not None and not 0 < number < math.inf:
-                raise InputError(f"{key} must be a positive number, not {number}.")
-        if self.iterations is not None:
-            require_integer("iterations", self.iterations, 0)
         for share in self.missing_shares or []:
             require_probability("Each of missing_shares", share)
         if not self.best and set(self.datasets) <= set(self.best_only or []):
             raise InputError("With best=false, the data sets in best_only leave nothing to run.")
-        if (self.kappa or self.lam) and not (
-            "manual" in self.trainings and "mm" in self.objectives
-        ):
-            raise InputError("kappa and lam need manual among trainings and mm among objectives.")
+        if self.overrides and "manual" not in self.trainings:
+            raise InputError("kappa, lam and iterations need manual among the trainings.")
 
 
 def _cell(dataset: str, structure: str, method: str, training: str) -> dict[str, str]:

@@ -53,8 +53,7 @@ def targets(study: Classification, rows: pd.DataFrame) -> pd.DataFrame:
 
 def _has_manuals_settings(study: Classification) -> bool:
     pinned = files("permbn.conf").joinpath("experiment/classification.yaml").read_text("utf-8")
-    overrides = {study.kappa, study.lam, study.iterations}
-    return overrides == {None} and study.manual == yaml.safe_load(pinned)["manual"]
+    return not study.overrides and study.manual == yaml.safe_load(pinned)["manual"]
 
 
 def _against_logistic(name: str, rows: pd.DataFrame) -> Target:
@@ -87,8 +86,8 @@ def _landmarks(
 
 
 def _model(rows: pd.DataFrame, structure: str, method: str, training: str) -> pd.DataFrame:
-    wanted = rows[["structure", "method", "training"]] == (structure, method, training)
-    return rows[wanted.all(axis=1)]
+    wanted = (rows["structure"] == structure) & (rows["method"] == method)
+    return rows[wanted & (rows["training"] == training)]
 
 
 def _judged(rows: pd.DataFrame, low: float, high: float) -> tuple[str, str]:

@@ -1,0 +1,58 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from permbn.classifiers.examples import bin_names
+from permbn.classifiers.model_file import load_model, save_model
+from permbn.errors import InputError
+
+FIXTURE = Path(__file__).parents[1] / "fixtures/model-v1.json"
+
+
+def test_a_version_1_model_gives_the_posteriors_of_bayes_rule():
+    rows = pd.DataFrame({"height": [1.5, 1.6, None], "soil": ["clay", "sand", "peat"]})
+    joint = np.array([[0.2 * 0.5, 0.9 * 0.6], [0.8 * 0.7, 0.1 * 0.05], [1, 1]]) * [0.25, 0.75]
+    expected = joint / joint.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(load_model(FIXTURE).probabilities(rows), expected)
+
+
+def test_saving_writes_what_was_loaded(tmp_path):
+    save_model(load_model(FIXTURE), tmp_path / "m.json")
+    assert json.loads((tmp_path / "m.json").read_text()) == json.loads(FIXTURE.read_text())
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"version": 1', '"version": 2', "format version 2, and this permbn reads up to version 1"),
+        ('"version": 1', '"version": "1"', "no valid format version"),
+        ("permbn-model", "other", "not a model"),
+        ("]\n}", "", "cut short"),
+        ("0.25", "0.35", "'kind' must hold probabilities"),
+        ("0.25", "NaN", "'kind' must hold probabilities"),
+        ("[0.2, 0.8]", "[1]", "damaged"),
+        ("[1.5]", "[2.5]", "cut points of 'height'"),
+        ('["kind"]', '["kin"]', "'kin' is absent"),
+        ('"parents": []', '"parents": ["soil"]', "cycle"),
+        ('["clay", "sand"]', "[1, 2]", "levels of 'soil'"),
+        ('"case": null', '"case": 3', "letter case"),
+        ('"nodes": [', '"nodes": [7, ', "damaged"),
+    ],
+)
+def test_a_newer_or_damaged_model_is_refused(tmp_path, old, new, message):
+    (tmp_path / "m.json").write_text(FIXTURE.read_text().replace(old, new))
+    with pytest.raises(InputError, match=message):
+        load_model(tmp_path / "m.json")
+
+
+def test_a_binary_file_is_not_a_model(tmp_path):
+    (tmp_path / "m.pkl").write_bytes(b"\x80\x04\x95\xff")
+    with pytest.raises(InputError, match="not a model"):
+        load_model(tmp_path / "m.pkl")
+
+
+def test_bins_between_close_cuts_have_names_of_their_own():
+    assert len(set(bin_names([1.0, 1 + 1e-14, 1 + 2e-14]))) == 4

@@ -1,0 +1,178 @@
+import io
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from permbn.cli.main import main
+
+
+def permbn(*arguments, status=0):
+    result = CliRunner().invoke(main, [str(each) for each in arguments], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def plants(rows=120):
+    rng = np.random.default_rng(0)
+    kind = rng.integers(2, size=rows)
+    return pd.DataFrame(
+        {
+            "kind": np.array(["fern", "moss"])[kind],
+            "height": (rng.normal(size=rows) + 3 * kind).round(2),
+            "leaves": kind + rng.integers(2, size=rows),
+            "soil": np.array(["01", "None", "clay"])[kind + rng.integers(2, size=rows)],
+        }
+    )
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def fit(frame, *flags, target="kind", status=0):
+    frame.to_csv("train.csv", index=False, header="--no-header" not in flags)
+    return permbn("fit", "train.csv", "--target", target, "-o", "m.json", *flags, status=status)
+
+
+def predict(frame, *flags, status=0, **saving):
+    frame.to_csv("new.csv", index=False, header="--no-header" not in flags, **saving)
+    return permbn("predict", "m.json", "new.csv", *flags, status=status)
+
+
+def accuracies(result):
+    return [float(each) for each in re.findall(r"([\d.]+)%  \[", result.stdout)]
+
+
+def test_fit_scores_beside_a_baseline_and_predict_gives_probabilities():
+    result = fit(plants())
+    model, baseline = accuracies(result)
+    assert model > 85 > 60 > baseline
+    assert "height: cut at" in result.stdout
+    table = pd.read_csv(io.StringIO(predict(plants()).stdout))
+    assert list(table) == ["predicted", "P(fern)", "P(moss)"]
+    assert (table["predicted"] == plants()["kind"]).mean() > 0.85
+    np.testing.assert_allclose(table.iloc[:, 1:].sum(axis=1), 1, atol=1e-5)
+
+
+def test_held_out_accuracy_is_chance_on_noise_that_can_be_memorised():
+    rng = np.random.default_rng(1)
+    noise = pd.DataFrame(rng.integers(5, size=(200, 30))).add_prefix("x")
+    noise["kind"] = rng.permutation(200) % 2
+    model, _ = accuracies(fit(noise))
+    assert abs(model - 50) < 4 * 50 / 200**0.5
+    assert float(re.search(r"([\d.]+)% of", predict(noise).stderr)[1]) > 95
+
+
+def test_new_rows_mean_the_same_however_they_are_saved():
+    fit(plants())
+    rows = plants().head(3)
+    expected = predict(rows).stdout
+    assert predict(plants()).stdout.startswith(expected)
+    assert predict(rows.iloc[:, :0:-1].assign(remark=["Yes", "yes", "1,234"])).stdout == expected
+    assert predict(rows.astype({"leaves": float}), sep=";", decimal=",").stdout == expected
+    rows.to_parquet("new.parquet")
+    assert permbn("predict", "m.json", "new.parquet").stdout == expected
+
+
+def test_unseen_labels_and_absent_columns_are_summed_out_and_reported():
+    fit(plants())
+    expected = predict(plants().assign(soil=None)).stdout
+    unseen = predict(plants().assign(soil="1"))
+    absent = predict(plants().rename(columns={"soil": "soyl"}))
+    assert unseen.stdout == absent.stdout == expected != predict(plants()).stdout
+    assert "120 cell(s) of 'soil' hold a value that training never saw" in unseen.stderr
+    assert "absent, and count as missing: 'soil'. Not used: 'soyl'" in absent.stderr
+
+
+def test_labels_stay_labels_and_numbers_stay_numbers():
+    fit(plants())
+    assert "'leaves' hold a value" in predict(plants().assign(leaves=plants()["height"])).stderr
+    assert "holds 'tall'" in predict(plants().assign(height="tall"), status=1).stderr
+    assert "none of the model's" in predict(plants().add_prefix("my "), status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "changed", [plants().replace("clay", "Clay"), plants().rename(columns={"soil": "Soil"})]
+)
+def test_another_letter_case_is_a_question(changed):
+    fit(plants())
+    assert "--case merge" in predict(changed, status=1).stderr
+    assert predict(changed, "--case", "merge").stdout == predict(plants()).stdout
+    assert "count as missing" in predict(changed, "--case", "keep").stderr
+
+
+def test_the_model_remembers_what_was_missing_and_merged():
+    frame = plants().replace({"clay": "NA", "01": "-", "None": "Sand"})
+    flags = ["--not-missing", "NA", "--missing", "-", "--case", "merge"]
+    fit(frame, *flags)
+    result = predict(frame)
+    assert result.stdout == predict(frame, *flags).stdout
+    assert "never saw" not in result.stderr
+
+
+def test_without_a_header_the_class_column_may_be_absent():
+    fit(plants(), "--no-header", target="V1")
+    result = predict(plants().iloc[:, 1:], "--no-header")
+    assert result.stdout == predict(plants(), "--no-header").stdout
+    assert "lack V1" in result.stderr
+    assert "needs the 4 columns" in predict(plants().iloc[:, 2:], "--no-header", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("frame", "message"),
+    [
+        (plants().rename(columns={"kind": "kinds"}), "Did you mean 'kinds'"),
+        (plants().assign(kind="fern"), "one class only"),
+        (plants().assign(kind=None), "missing in every row"),
+        (plants().assign(kind=plants()["height"]), "like a measurement"),
+        (plants()[["kind"]].assign(empty="NA"), "no feature"),
+        (plants().assign(tag=[f"p{row}" for row in range(120)]), "'tag' has 120 different"),
+        (plants().assign(height=["tall", *plants()["height"][1:]]), "holds 'tall'"),
+    ],
+)
+def test_an_unusable_table_is_refused_by_name(frame, message, folder):
+    assert message in fit(frame, status=1).stderr
+    assert not (folder / "m.json").exists()
+
+
+def test_what_is_left_out_or_suspect_is_said():
+    frame = plants().assign(number=range(120), empty=None)
+    frame.loc[:2, "kind"] = None
+    result = fit(frame)
+    assert "117 rows" in result.stdout
+    for part in ("Left out 3 row(s)", "'empty': it is empty", "'number' rises row by row"):
+        assert part in result.stderr
+
+
+@pytest.mark.parametrize("rows", [2, 5])
+def test_a_handful_of_rows_gives_finite_probabilities(rows):
+    frame = plants(rows).assign(kind=list("abcab")[:rows], rare=[*[None] * (rows - 1), "x"])
+    fit(frame, "--header")
+    table = pd.read_csv(io.StringIO(predict(frame, "--header").stdout))
+    assert np.isfinite(table.iloc[:, 1:]).all(axis=None)
+
+
+def test_no_input_is_overwritten_and_labels_stay_text(folder):
+    fit(plants().replace("fern", "=1+1"), "--columns", "height")
+    nodes = json.loads((folder / "m.json").read_text())["nodes"]
+    assert [node["name"] for node in nodes] == ["kind", "height"]
+    assert "overwritten" in predict(plants(), "-o", "new.csv", status=1).stderr
+    printed = predict(plants()).stdout
+    predict(plants(), "-o", "données (1).csv")
+    assert (folder / "données (1).csv").read_text() == printed
+    assert "\n'=1+1," in printed
+
+
+def test_a_refused_bif_loses_no_model(folder):
+    frame = plants().rename(columns={"soil": "my var"})
+    assert "'my var'" in fit(frame, "--bif", "m.bif", status=1).stderr
+    assert (folder / "m.json").exists()
+    assert not (folder / "m.bif").exists()
+    fit(frame, "--bif", "m.bif", "--bif-rename")
+    assert "variable my_var {" in (folder / "m.bif").read_text()

@@ -1,0 +1,145 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from digit_files import needs
+from scipy.io import savemat
+
+from permbn.errors import InputError
+from permbn.runner.config import compose, make_study
+from permbn.runner.run import run
+from permbn.studies.classification import baselines, networks
+from permbn.studies.classification.problem import Problem
+from permbn.studies.classification.sources import Source
+from permbn.studies.classification.targets import targets
+
+SMALL = ["structures=[nb]", "baselines=null", "best=false", "trainings=[manual]"]
+
+
+def study(*overrides):
+    return make_study(compose(["experiment=classification", *overrides]))
+
+
+def rows_of(folder, *overrides):
+    outcome = run(compose(["experiment=classification", "jobs=1", f"output={folder}", *overrides]))
+    assert not outcome.failures
+    return pd.read_parquet(folder / "raw.parquet")
+
+
+def table(rows=200, seed=0):
+    rng = np.random.default_rng(seed)
+    kind = rng.integers(2, size=rows)
+    colour = np.array(["red", "green", "blue", "?"])[kind + rng.integers(3, size=rows)]
+    size = (rng.normal(size=rows) + 3 * kind).round(2)
+    return pd.DataFrame({"size": size, "colour": colour, "kind": np.array(["$a$", "=b|"])[kind]})
+
+
+def test_the_paper_scale_shares_each_structure_and_uses_the_manuals_settings():
+    tasks = list(study("scale=paper", "datasets=[digits]", "dataset.digits.manual=mnist").plan())
+    assert len(tasks) == 2 * 4 * 3 + 2 + 1
+    shared = [task.arguments["structure"] for task in tasks[:-1]]
+    assert len({(each.arguments["name"], each.arguments["problem"]) for each in shared}) == 4
+    mm = {"objective": "mm", "training": "manual", "iterations": 39, "kappa": 0.075, "lam": 0.1}
+    assert tasks[5].arguments["settings"] == mm
+
+
+def test_kappa_and_lambda_reach_mm_alone():
+    before, after = (
+        [task.arguments["settings"] for task in study(*SMALL, *extra).plan()]
+        for extra in ([], ["kappa=0", "lam=0.3"])
+    )
+    assert after == [*before[:2], before[2] | {"kappa": 0, "lam": 0.3}]
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("datasets=[minst]", "Did you mean 'mnist'"),
+        ("structures=[tan]", "Unknown structure"),
+        ("baselines=[forest]", "Unknown baseline"),
+        ("lam=0", "lam must"),
+        ("kappa=-1", "kappa must"),
+        ("manual.usps.nb.lam=-1", "lam must"),
+        ("missing_shares=[20]", "between 0 and 1"),
+        ("datasets=[own]", "dataset.own.train=FILE"),
+    ],
+)
+def test_a_mistake_ends_the_plan(override, message):
+    with pytest.raises(InputError, match=message):
+        list(study(override).plan())
+
+
+@pytest.mark.filterwarnings("ignore:.*cells are missing")
+def test_a_users_file_gives_every_table_and_figure(tmp_path):
+    table().to_csv(tmp_path / "t.csv", index=False, sep=";", decimal=",")
+    own = ["datasets=[own]", f"dataset.own.train={tmp_path}/t.csv", "dataset.own.target=kind"]
+    rows = rows_of(tmp_path / "run", *own, "structures=[tan-cmi]", "objectives=[ml,mm]")
+    scores = rows[rows["kind"] == "score"]
+    assert len(scores) == 7
+    assert (scores["rows"] + scores["training_rows"] == 200).all()
+    assert (scores["hits"] / scores["rows"] > 0.8).all()
+    assert (rows["kind"] == "mistake").sum() == (scores["rows"] - scores["hits"]).sum()
+    made = {path.stem.removesuffix("_own") for path in (tmp_path / "run").glob("*/*.[cp][sn][vg]")}
+    assert made >= {"accuracy", "paired", "validation", "measures"}
+    assert made >= {"curves", "confusion", "reliability", "missing"}
+    assert str(tmp_path) not in (tmp_path / "run/report.md").read_text()
+
+
+@pytest.mark.filterwarnings("ignore:.*cells are missing")
+def test_a_test_file_is_matched_by_name_and_needs_known_classes(tmp_path):
+    table().to_csv(tmp_path / "a.csv", index=False)
+    source = Source(train=f"{tmp_path}/a.csv", test=f"{tmp_path}/b.csv", target="kind")
+    table(5).iloc[:, ::-1].to_csv(source.test, index=False)
+    test = source.load("own", 0).test
+    assert list(test.features) == ["size", "colour"]
+    assert test.features["size"].tolist() == table(5)["size"].tolist()
+    table(5).assign(kind="c").to_csv(source.test, index=False)
+    with pytest.raises(InputError, match="the class 'c'"), pytest.warns(match="never saw"):
+        source.load("own", 0)
+
+
+def test_the_manuals_mat_files_are_a_data_set(tmp_path):
+    samples = np.random.default_rng(0).integers(1, 4, size=(3, 40)).astype(float)
+    savemat(tmp_path / "s.mat", {"Samples": samples})
+    problem = Source(train=f"{tmp_path}/s.mat", test=f"{tmp_path}/s.mat").load("own", 0)
+    assert problem.train.labels.astype(int).tolist() == samples[0].tolist()
+    assert (problem.test.features.to_numpy(int) == samples[1:].T).all()
+
+
+def test_test_rows_inform_no_choice():
+    problem = Source(digits="digits").load("digits", 0)
+    train = problem.train.split(np.arange(1200) >= 300)[0]
+    wrong = replace(problem.test, labels=problem.test.labels.sample(frac=1, random_state=0))
+
+    def choices(test):
+        own = Problem.of(train, replace(test, labels=test.labels.set_axis(test.features.index)))
+        structure = networks.validate_structure(own.validation(0), "tan-cmi", ["ml", "mm"], 0)
+        best = networks.fit_best(own, [], 0, **{"tan-cmi": structure})
+        logistic = baselines.fit_baseline(own, structure, "logistic", [], 0)
+        facts = [(rows[0]["settings"], rows[0]["training_hits"]) for rows in (best, logistic)]
+        return (structure["edges"], best[-2:], facts), best[0]["hits"]
+
+    (honest, hits), (blind, chance_hits) = choices(problem.test), choices(wrong)
+    assert honest == blind
+    assert hits > 4 * chance_hits
+
+
+def test_scoring_on_validation_rows_never_hands_a_task_the_test_rows():
+    problem = next(study("score_on=validation").plan()).arguments["problem"].value
+    assert len(problem.train) + len(problem.test) == 1200
+
+
+@needs("usps")
+def test_usps_reaches_its_targets_with_nb_and_tan_cmi():
+    usps = study("datasets=[usps]", "structures=[nb,tan-cmi]", "missing_shares=null", *SMALL[1:])
+    frames, structures = [], {}
+    for task in usps.plan():
+        name, problem = task.cell["structure"], task.arguments["problem"].value
+        if name not in structures:
+            structures[name] = networks.learn_structure(problem, name)
+        arguments = {**task.arguments, "problem": problem, "structure": structures[name]}
+        frames.append(pd.DataFrame(task.function(**arguments)).assign(**task.cell))
+    verdicts = targets(usps, pd.concat(frames, ignore_index=True))
+    covered = verdicts[verdicts["ours"] != "-"]
+    assert covered["verdict"].tolist() == ["met"] * 6, covered.to_string()
