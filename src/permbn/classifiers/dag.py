@@ -39,7 +39,7 @@ class Dag:
             node = entries.index(max(entries))
             raise InputError(
                 f"The tables would have {sum(entries):,} entries; the limit is {MAX_ENTRIES:,}. "
-                f"The largest is that of node {self.names[node]!r}, with {entries[node]:,}: "
+                f"The largest is that of {self.names[node]!r}, with {entries[node]:,}: "
                 "give it fewer parents or levels."
             )
 

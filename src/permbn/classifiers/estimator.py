@@ -86,7 +86,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         training: str = "auto",
         iterations: int = 30,
         kappa: float = 0.5,
-        lam: float = 0.05,
+        lam: float = 0.02,
         smoothing: float | None = None,
         validation_fraction: float = 0.2,
         random_state: Any = 0,

@@ -11,7 +11,7 @@ from permbn.classifiers.inference import log_joint
 from permbn.classifiers.layout import Layout
 from permbn.classifiers.likelihood import count_families, estimate
 from permbn.classifiers.objectives import Evaluation, Mapper, Margin, Objective
-from permbn.classifiers.training import Observer, conjugate_gradients
+from permbn.classifiers.training import Observer, conjugate_gradients, penalised
 
 
 @dataclass
@@ -57,7 +57,7 @@ class Fit:
         self, margin: Margin | None, smoothing: float | None, split: tuning.Split | None
     ) -> Tables:
         """CLL or MM tables, pulled toward the smoothed ML ones as hard as validation suggests."""
-        smoothing = 1.0 if smoothing is None else smoothing
+        smoothing = tuning.START_SMOOTHING if smoothing is None else smoothing
         layout = Layout(self.dag)
         penalty, self.validation_score = tuning.choose_penalty(
             layout, split, margin, smoothing, self.mapper
@@ -65,9 +65,9 @@ class Fit:
         self.settings = {"smoothing": smoothing, "penalty": penalty}
         start = estimate(count_families(self.dag, self.codes), smoothing)
         objective = Objective(layout, self.codes, margin, self.mapper)
-        return layout.unpack(
-            tuning.train(objective, start, penalty, self._observer(layout, start)), start
-        )
+        centre, observe = tuning.centre(layout, start, margin), self._observer(layout, start)
+        beta = penalised(objective, centre, centre, penalty, tuning.ITERATIONS, observe)
+        return layout.unpack(beta, start)
 
     def _observer(self, layout: Layout, others: Tables) -> Observer:
         def observe(beta: Floats, evaluation: Evaluation) -> None:

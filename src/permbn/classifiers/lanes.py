@@ -2,6 +2,7 @@
 
 LLVM does not vectorise a loop as short as the classes. A load or store touches LANES floats
 whatever the number of classes, so the arrays need that many to spare at their end.
+Naming ``permbn.compiled`` here makes its cache notice a change to this file.
 """
 
 from typing import Any
@@ -9,8 +10,6 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
-
-import permbn.compiled  # noqa: F401  # Names this file among the kernels that the cache tracks.
 
 LANES = 12
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)

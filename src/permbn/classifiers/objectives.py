@@ -3,13 +3,12 @@
 With s(c) = log P(c, x) and y the row's class, a row contributes
 
 - CLL: s(y) - logsumexp_c s(c);
-- MM: h(lam * d), where d = s(y) - logsumexp_{c != y}(ETA * s(c)) / ETA, and h(v) is v + kappa up
+- MM: h(lam * d), where d = s(y) - logsumexp_{c != y}(eta * s(c)) / eta, and h(v) is v + kappa up
   to 1 - 2 kappa, then 1 - (v - 1)^2 / (4 kappa) up to 1, then 1.
 """
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -22,7 +21,6 @@ from permbn.classifiers.layout import Layout
 from permbn.compiled import jit, kernel
 from permbn.data.dataset import MISSING
 
-ETA = 10.0
 # Rows are summed in parts that depend on the data alone, so threads never change a result.
 PART_ROWS = 4096
 MAX_PARTS = 8
@@ -32,12 +30,12 @@ NEGLIGIBLE = 37.0
 Mapper = Callable[..., Iterator[Any]]
 
 
-@dataclass(frozen=True)
-class Margin:
+class Margin(NamedTuple):
     """The settings of the MM objective. Where a margin is optional, None means CLL."""
 
     kappa: float
     lam: float
+    eta: float = 10.0
 
 
 class Evaluation(NamedTuple):
@@ -68,11 +66,11 @@ class Objective:
     def __call__(self, beta: Floats) -> Evaluation:
         logs, theta = self.layout.softmax(beta)
         weights = self._differences @ logs
-        kappa, lam = (self.margin.kappa, self.margin.lam) if self.margin else (0, 0)
+        kappa, lam, eta = map(float, self.margin or (0, 0, 0))
 
         def evaluate(part: tuple[int, int]) -> tuple[float, Floats, int]:
             starts, classes = self._starts[part[0] : part[1] + 1], self.classes[slice(*part)]
-            return _evaluate(weights, starts, self._terms, classes, float(kappa), float(lam))
+            return _evaluate(weights, starts, self._terms, classes, Margin(kappa, lam, eta))
 
         value, slopes, right = 0.0, np.zeros_like(weights), 0
         for part_value, part_slopes, part_right in self.mapper(evaluate, self._parts):
@@ -112,7 +110,7 @@ def _sparse_rows(layout: Layout, codes: Codes) -> tuple[Integers, Integers, Any]
 
 @jit()
 def _evaluate(
-    weights: Floats, starts: Integers, terms: Integers, classes: Codes, kappa: float, lam: float
+    weights: Floats, starts: Integers, terms: Integers, classes: Codes, margin: Margin
 ) -> tuple[float, Floats, int]:
     """The sum over rows of MM, or of CLL if ``lam`` is 0; its gradient; the rows that are right."""
     gradient = np.zeros_like(weights)
@@ -129,10 +127,10 @@ def _evaluate(
         for score in scores:
             rival = max(rival, score)
         right += own > rival
-        if lam == 0:
+        if margin.lam == 0:
             value, slope = _log_posterior(scores, own, rival)
         else:
-            value, slope = _hinge(scores, own, rival, kappa, lam)
+            value, slope = _hinge(scores, own, rival, margin)
         total += value
         if slope > 0:
             for c in range(len(scores)):
@@ -153,13 +151,14 @@ def _log_posterior(scores: Floats, own: float, rival: float) -> tuple[float, flo
 
 
 @kernel
-def _hinge(
-    scores: Floats, own: float, rival: float, kappa: float, lam: float
-) -> tuple[float, float]:
+def _hinge(scores: Floats, own: float, rival: float, margin: Margin) -> tuple[float, float]:
     """As ``_log_posterior``. Most rows are beyond the margin, and need no exponential."""
-    if lam * (own - rival - math.log(len(scores)) / ETA) >= 1:
+    kappa, lam, eta = margin
+    if lam * (own - rival - math.log(len(scores)) / eta) >= 1:
         return 1.0, 0.0
-    shortfall = max(0.0, 1 - lam * (own - _soft_maximum(scores, rival, ETA)))
+    shortfall = 1 - lam * (own - _soft_maximum(scores, rival, eta))
+    if shortfall <= 0:
+        return 1.0, 0.0
     if shortfall >= 2 * kappa:
         return 1 - shortfall + kappa, lam
     return 1 - shortfall**2 / (4 * kappa), lam * shortfall / (2 * kappa)

@@ -36,9 +36,12 @@ class RateSearch:
         return changes
 
     def best_parent(
-        self, child: int, changes: Floats, parents: Integers, needed: int
+        self, child: int, changes: Floats, parents: Integers, needed: Integers
     ) -> tuple[int, int]:
-        """The gain in right rows, and the first parent with it; (0, -1) if under ``needed``."""
+        """The largest gain in right rows, and the first parent with it.
+
+        A parent counts only if it gains its entry of ``needed``. If none does, (0, -1).
+        """
         values, starts = self._values, self.pairs.starts
         return _best_parent(changes, starts, values, child, parents, self._hard, needed)
 
@@ -74,7 +77,7 @@ def _best_parent(
     child: int,
     parents: Integers,
     ranked: Ranked,
-    needed: int,
+    needs: Integers,
 ) -> tuple[int, int]:
     _, classes, rivals, _, wrong = ranked
     width = changes.shape[2]
@@ -83,7 +86,8 @@ def _best_parent(
     others = (own + rivals[:wrong]).astype(np.uint32)
     hopeful = np.empty(wrong + 1, np.uint32)
     best = (0, -1)
-    for parent in parents:
+    for position, parent in enumerate(parents):
+        needed = max(needs[position], best[0] + 1)
         table = changes[starts[parent] : starts[parent + 1]]
         count = _overtaking(
             table.reshape(-1), table[0].size, values[parent], trues, others, ranked[3], hopeful
@@ -91,7 +95,7 @@ def _best_parent(
         if count >= needed:
             gain = _gain(table, values[parent], values[child], ranked, hopeful[:count], needed)
             if gain >= needed:
-                best, needed = (gain, parent), gain + 1
+                best = (gain, parent)
     return best
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from permbn.classifiers.dag import CLASS, Codes, Dag, Parents, parents_from_matrix
+from permbn.classifiers.dag import CLASS, Codes, Dag, Floats, Parents, parents_from_matrix
 from permbn.classifiers.ordering import TIE, order_by_information
 from permbn.classifiers.pairs import Pairs
 from permbn.classifiers.rate import RateSearch
@@ -41,8 +41,9 @@ def tan_omi_cr(pairs: Pairs) -> Tree:
     tree = {order[1]: order[0]}
     search.add(order[1], search.changes(order[1]), order[0])
     for position, child in enumerate(order[2:], start=2):
-        changes = search.changes(child)
-        gain, parent = search.best_parent(child, changes, np.array(order[:position]), 1)
+        changes, ranking = search.changes(child), (-_strengths(pairs, child)).argsort(kind="stable")
+        earlier = ranking[np.isin(ranking, order[:position])]
+        gain, parent = search.best_parent(child, changes, earlier, np.ones_like(earlier))
         if gain:
             tree[child] = parent
             search.add(child, changes, parent)
@@ -50,26 +51,36 @@ def tan_omi_cr(pairs: Pairs) -> Tree:
 
 
 def tan_cr(pairs: Pairs) -> Tree:
-    """Keep adding the edge that most raises the rate. Ties go to the first child, then parent."""
+    """Keep adding the edge that most raises the training classification rate, while one does."""
     pairs.require_room(int(pairs.starts[-1]), MAX_CANDIDATE_ENTRIES)
     search, roots = RateSearch(pairs), np.arange(len(pairs.nodes))
     changes = {child: search.changes(child) for child in roots.tolist()}
+    strengths = np.array([_strengths(pairs, child) for child in changes])
+    # ranks[child, parent] is the edge's place among those of equal gain.
+    ranks = (-strengths).argsort(axis=None, kind="stable").argsort().reshape(strengths.shape)
+    rankings = ranks.argsort(axis=1)
     promise, tree = dict.fromkeys(changes, 0), {}
     while True:
-        best_gain, best_child, best_parent = 0, -1, -1
+        best_gain, best_rank = 0, -1
         # The sooner a good edge is found, the sooner the others are abandoned.
         for child in sorted(changes, key=promise.__getitem__, reverse=True):
-            needed = best_gain + (child > best_child)
-            allowed = np.flatnonzero(roots != child)
+            allowed = rankings[child][roots[rankings[child]] != child]
+            needed = best_gain + (ranks[child, allowed] > best_rank)
             gain, parent = search.best_parent(child, changes[child], allowed, needed)
             if gain:
-                best_gain, best_child, best_parent = gain, child, parent
+                best_gain, best_rank, edge = gain, ranks[child, parent], (child, parent)
                 promise[child] = gain
         if not best_gain:
             return tree
-        tree[best_child] = best_parent
-        search.add(best_child, changes.pop(best_child), best_parent)
-        roots[roots == best_child] = roots[best_parent]
+        child, parent = edge
+        tree[child] = parent
+        search.add(child, changes.pop(child), parent)
+        roots[roots == child] = roots[parent]
+
+
+def _strengths(pairs: Pairs, child: int) -> Floats:
+    """Gains in rate are whole rows and often tie. Then the larger I(Xi; Xj | class) wins."""
+    return np.round(pairs.conditional_information(child) / TIE)
 
 
 LEARNERS: dict[str, Callable[[Pairs], Tree]] = {

@@ -1,0 +1,234 @@
+"""The functions of the MMBN manual (Pernkopf, Wohlmayr and Tschiatschek, 2011), in its terms.
+
+``A`` is the adjacency matrix and ``ns`` the nodes' numbers of values; node 1 is the class.
+``samples`` has one sample per column, with values from 1. ``theta`` stacks the nodes' tables. In
+a table the node's own value varies fastest, and then
+
+- with ``order="sub2ind"``, the default, its first parent, as in the manual's ``sub2ind`` line;
+- with ``order="formula"``, its last parent, as in the manual's formula (2).
+
+Examples
+--------
+>>> A, ns, samples = [[0, 1], [0, 0]], [2, 2], [[1, 1, 2, 2], [1, 1, 1, 2]]
+>>> learn_ml_parameters(A, ns, samples).tolist()
+[0.5, 0.5, 1.0, 0.0, 0.5, 0.5]
+"""
+
+import math
+import zlib
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import io, sparse
+
+from permbn.classifiers import likelihood
+from permbn.classifiers.dag import CLASS, Codes, Dag, Floats, Integers, Tables, parents_from_matrix
+from permbn.classifiers.inference import log_joint
+from permbn.classifiers.inputs import require_number
+from permbn.classifiers.layout import Layout
+from permbn.classifiers.objectives import Margin, Objective
+from permbn.classifiers.training import conjugate_gradients, threads
+from permbn.data.dataset import MAX_LEVELS
+from permbn.errors import InputError, require_integer, unknown
+
+__all__ = [
+    "classify_data",
+    "learn_cll_parameters",
+    "learn_ml_parameters",
+    "learn_mm_parameters",
+    "normalize",
+    "read_adjacency",
+    "read_samples",
+]
+
+Order = Literal["sub2ind", "formula"]
+
+
+def learn_ml_parameters(
+    A: ArrayLike, ns: ArrayLike, samples: ArrayLike, *, order: Order = "sub2ind"
+) -> Floats:
+    """Relative frequencies, zeros included. Unseen values of the parents get a uniform row."""
+    dag = _dag(A, ns)
+    counts = likelihood.count_families(dag, _codes(dag, samples))
+    return _stack([likelihood.normalise(table) for table in counts], order)
+
+
+def learn_cll_parameters(
+    A: ArrayLike,
+    ns: ArrayLike,
+    theta_initial: ArrayLike,
+    samples: ArrayLike,
+    iterations: int,
+    *,
+    order: Order = "sub2ind",
+) -> Floats:
+    """Raise the conditional log likelihood by at most this many conjugate gradient steps."""
+    return _train(_dag(A, ns), theta_initial, samples, iterations, None, order)
+
+
+def learn_mm_parameters(
+    A: ArrayLike,
+    ns: ArrayLike,
+    theta_initial: ArrayLike,
+    samples: ArrayLike,
+    iterations: int,
+    kappa: float,
+    lam: float,
+    *,
+    order: Order = "sub2ind",
+) -> Floats:
+    """Raise the soft margin by at most this many conjugate gradient steps. ``lam`` is lambda."""
+    require_number("kappa", kappa, zero=True)
+    require_number("lam", lam)
+    return _train(_dag(A, ns), theta_initial, samples, iterations, Margin(kappa, lam), order)
+
+
+def normalize(A: ArrayLike, ns: ArrayLike, theta: ArrayLike) -> Floats:
+    """Scale each distribution in ``theta``, in either order, to a sum of one."""
+    tables = _unstack(_dag(A, ns), theta, "formula")
+    return _stack([likelihood.normalise(table) for table in tables], "formula")
+
+
+def classify_data(
+    A: ArrayLike, ns: ArrayLike, theta: ArrayLike, samples: ArrayLike, *, order: Order = "sub2ind"
+) -> tuple[float, Integers]:
+    """The classification rate in percent, and the counts by true (row) and predicted class."""
+    dag = _dag(A, ns)
+    codes = _codes(dag, samples)
+    predicted = log_joint(dag, _unstack(dag, theta, order), codes).argmax(axis=1)
+    confusion = np.zeros((dag.sizes[CLASS],) * 2, np.int64)
+    np.add.at(confusion, (codes[CLASS], predicted), 1)
+    return float(100 * confusion.trace() / len(predicted)), confusion
+
+
+def read_samples(path: str | PathLike[str]) -> Integers:
+    """The matrix ``Samples`` of a .mat file."""
+    return _read(Path(path), "Samples")
+
+
+def read_adjacency(path: str | PathLike[str]) -> Integers:
+    """The matrix ``A`` of a .mat file."""
+    return _read(Path(path), "A")
+
+
+def _read(path: Path, variable: str) -> Integers:
+    with path.open("rb") as file:
+        try:
+            contents = io.loadmat(file)
+        except (
+            io.matlab.MatReadError,
+            NotImplementedError,
+            OSError,
+            IndexError,
+            TypeError,
+            ValueError,
+            zlib.error,
+        ) as error:
+            raise InputError(
+                f"Cannot read {path} as a .mat file ({error}). In MATLAB, save it with -v7."
+            ) from None
+    if variable not in contents:
+        held = ", ".join(name for name in contents if not name.startswith("__"))
+        raise InputError(f"{path} has no variable {variable!r}. It has: {held or 'none'}.")
+    matrix = _numbers(f"{variable} in {path}", contents[variable])
+    if matrix.ndim != 2 or not (np.isfinite(matrix) & (matrix == matrix.round())).all():
+        raise InputError(f"{variable} in {path} must be a matrix of whole numbers.")
+    return matrix.astype(np.int64)
+
+
+def _numbers(name: str, values: object) -> Floats:
+    try:
+        return np.asarray(
+            sparse.csr_array(values).toarray() if sparse.issparse(values) else values, np.float64
+        )
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be an array of numbers.") from None
+
+
+def _dag(A: ArrayLike, ns: ArrayLike) -> Dag:
+    sizes = _numbers("ns", ns).ravel()
+    if len(sizes) < 2:
+        raise InputError("ns needs an entry for the class and for at least one feature.")
+    for node, size in enumerate(sizes):
+        least = 2 if node == CLASS else 1
+        if not (size.is_integer() and least <= size <= MAX_LEVELS):
+            raise InputError(
+                f"ns gives node {node + 1} {size:g} values; it needs a whole number from "
+                f"{least} to {MAX_LEVELS:,}."
+            )
+    names = tuple(f"node {node + 1}" for node in range(len(sizes)))
+    return Dag(names, tuple(map(int, sizes)), parents_from_matrix(_numbers("A", A), len(sizes)))
+
+
+def _codes(dag: Dag, samples: ArrayLike) -> Codes:
+    values = _numbers("samples", samples)
+    if values.ndim != 2 or len(values) != len(dag.nodes) or not values.size:
+        raise InputError(
+            f"samples needs a row for each of the {len(dag.nodes)} nodes and a column for each "
+            f"sample, but has shape {values.shape}."
+        )
+    for name, size, row in zip(dag.names, dag.sizes, values, strict=True):
+        if len(wrong := np.flatnonzero((row < 1) | (row > size) | (row != row.round()))):
+            raise InputError(
+                f"In sample {wrong[0] + 1}, {name} has the value {row[wrong[0]]:g}, "
+                f"but ns allows only 1 to {size}."
+            )
+    return np.ascontiguousarray(values, np.int16) - np.int16(1)
+
+
+def _axes(count: int, order: Order) -> list[int]:
+    """A table's axes from the slowest in theta to the fastest. The permutation undoes itself."""
+    if order not in ("sub2ind", "formula"):
+        raise unknown("order", order, ("sub2ind", "formula"))
+    *parents, own = range(count)
+    return [*(reversed(parents) if order == "sub2ind" else parents), own]
+
+
+def _stack(tables: Tables, order: Order) -> Floats:
+    return np.concatenate([table.transpose(_axes(table.ndim, order)).ravel() for table in tables])
+
+
+def _unstack(dag: Dag, theta: ArrayLike, order: Order) -> Tables:
+    values = _numbers("theta", theta).ravel()
+    ends = np.cumsum([math.prod(dag.shape(node)) for node in dag.nodes])
+    if len(values) != ends[-1]:
+        node = int(np.searchsorted(ends, len(values), side="right"))
+        where = (
+            f"ends before the table of {dag.names[node]} does"
+            if node < len(ends)
+            else f"runs past the last table, that of {dag.names[-1]}"
+        )
+        raise InputError(f"theta has {len(values):,} entries, not {ends[-1]:,}: it {where}.")
+    tables = []
+    for node, block in enumerate(np.split(values, ends[:-1])):
+        if not (np.isfinite(block) & (block >= 0)).all():
+            raise InputError(f"theta has a negative or non-finite entry for {dag.names[node]}.")
+        axes = _axes(len(dag.family(node)), order)
+        tables.append(block.reshape([dag.shape(node)[axis] for axis in axes]).transpose(axes))
+    return tables
+
+
+def _train(
+    dag: Dag,
+    theta: ArrayLike,
+    samples: ArrayLike,
+    iterations: int,
+    margin: Margin | None,
+    order: Order,
+) -> Floats:
+    require_integer("iterations", iterations, 0)
+    start = _unstack(dag, theta, order)
+    for name, table in zip(dag.names, start, strict=True):
+        if not table.all():
+            raise InputError(
+                f"theta_initial has a zero for {name}, which training cannot move. Smooth it "
+                "first: theta[theta == 0] = 1e-5, then theta = normalize(A, ns, theta)."
+            )
+    start, layout = [likelihood.normalise(table) for table in start], Layout(dag)
+    objective = Objective(layout, _codes(dag, samples), margin)
+    with threads(1):
+        beta = conjugate_gradients(objective, layout.pack(start), iterations)
+    return _stack(layout.unpack(beta, start), order)

@@ -1,0 +1,162 @@
+import numpy as np
+import pandas as pd
+import pytest
+from classifier_cases import labelled_frame
+from digit_files import needs
+from sklearn.datasets import load_iris
+from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import CategoricalNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OrdinalEncoder
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from permbn.classifiers.estimator import OBJECTIVES, TRAININGS, BNClassifier
+from permbn.data.digits import load_digit_set
+from permbn.data.discretise import MDLDiscretizer
+from permbn.errors import InputError
+
+
+@parametrize_with_checks([BNClassifier(), BNClassifier(structure="tan-cr", objective="ml")])
+def test_scikit_learn_conventions(estimator, check):
+    check(estimator)
+
+
+def test_ml_naive_bayes_is_categorical_nb():
+    X, y = labelled_frame()
+    model = BNClassifier(structure="nb", objective="ml", smoothing=0.7).fit(X, y)
+    # CategoricalNB does not smooth the prior.
+    prior = (y.value_counts().sort_index() + 0.7) / (len(y) + 3 * 0.7)
+    peer = make_pipeline(OrdinalEncoder(), CategoricalNB(alpha=0.7, class_prior=prior.to_numpy()))
+    np.testing.assert_allclose(model.predict_log_proba(X), peer.fit(X, y).predict_log_proba(X))
+
+
+def test_a_grid_search_over_a_pipeline():
+    pipeline = make_pipeline(MDLDiscretizer(), BNClassifier())
+    search = GridSearchCV(pipeline, {"bnclassifier__structure": ["nb", "tan-cmi"]}, cv=3)
+    assert min(search.fit(*load_iris(return_X_y=True)).cv_results_["mean_test_score"]) > 0.85
+
+
+@pytest.mark.parametrize("training", TRAININGS)
+@pytest.mark.parametrize("objective", OBJECTIVES)
+@pytest.mark.parametrize("rows", [5, 400])
+def test_the_result_is_a_network_with_finite_posteriors(rows, objective, training):
+    model = BNClassifier(objective=objective, training=training).fit(*labelled_frame(rows=rows))
+    for table in model.network_.tables:
+        np.testing.assert_allclose(table.sum(axis=-1), 1)
+    assert np.isfinite(model.predict_log_proba(labelled_frame(seed=1, missing=0.2)[0])).all()
+    assert (model.validation_score_ is not None) == (training == "auto" and rows == 400)
+
+
+@pytest.mark.parametrize("objective", ["cll", "mm"])
+def test_the_manual_curve_climbs_from_ml_and_the_monitor_informs_nothing(objective):
+    (X, y), other = labelled_frame(), labelled_frame(seed=1)
+    model = BNClassifier(objective=objective, training="manual", iterations=7, lam=0.5)
+    curve = model.fit(X, y, monitor=other).training_curve_
+    start = BNClassifier(objective="ml", training="manual").fit(X, y)
+    assert curve["iteration"].tolist() == list(range(8))
+    assert (curve["objective"].diff().dropna() > 0).all()
+    assert curve["training_accuracy"].iloc[[0, -1]].tolist() == [
+        start.score(X, y),
+        model.score(X, y),
+    ]
+    assert curve["monitor_accuracy"].iloc[-1] == model.score(*other)
+    np.testing.assert_array_equal(model.predict_proba(X), model.fit(X, y).predict_proba(X))
+
+
+def test_a_gradient_of_exactly_zero_ends_training():
+    X, y = [[0], [0], [1], [1]], [0, 0, 1, 1]
+    model = BNClassifier(training="manual", lam=1).fit(X, y)
+    assert model.training_curve_["objective"].tolist() == [1]
+    assert model.score(X, y) == 1
+
+
+@pytest.mark.parametrize("objective", ["cll", "mm"])
+def test_the_default_undoes_the_double_counting_of_copies(objective):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=2000)
+    weak, strong = y ^ (rng.random(2000) < 0.3), y ^ (rng.random(2000) < 0.1)
+    X = np.column_stack([*[weak] * 5, strong])
+    model = BNClassifier(structure="nb", objective=objective).fit(X, y)
+    np.testing.assert_array_equal(model.predict(X), strong)
+    counted = BNClassifier(structure="nb", objective="ml").fit(X, y)
+    np.testing.assert_array_equal(counted.predict(X), weak)
+
+
+def test_a_row_with_a_missing_feature_counts_in_the_other_tables():
+    X = [["a", "u"], ["b", None], [np.nan, "v"], ["a", "u"], ["b", "v"]]
+    model = BNClassifier(structure="nb", objective="ml", smoothing=1).fit(X, [0, 0, 0, 1, 1])
+    prior, first, _ = model.network_.tables
+    np.testing.assert_allclose(prior, [4 / 7, 3 / 7])
+    np.testing.assert_allclose(first[0], [2 / 4, 2 / 4])
+    assert model.network_.levels[1:] == (("a", "b"), ("u", "v"))
+
+
+def test_an_unseen_level_is_summed_out_like_a_missing_one():
+    X, y = labelled_frame()
+    model = BNClassifier().fit(X.astype({"a": pd.CategoricalDtype([*"pqr", "new"])}), y)
+    unseen = model.predict_proba(X.assign(a="new"))
+    np.testing.assert_array_equal(unseen, model.predict_proba(X.assign(a=None)))
+    assert not np.allclose(unseen, model.predict_proba(X))
+
+
+def test_columns_match_by_name_and_levels_whatever_their_type():
+    X, y = labelled_frame()
+    X = X.map("pqrs".index)
+    model = BNClassifier().fit(X, y)
+    rebuilt = BNClassifier.from_network(model.network_)
+    for same in (X.iloc[:, ::-1].assign(extra=1), X.astype(float), X.astype(str), X.to_numpy()):
+        np.testing.assert_array_equal(rebuilt.predict_proba(same), model.predict_proba(X))
+    with pytest.raises(InputError, match="features: 'b'"):
+        model.predict(X.drop(columns="b"))
+
+
+def test_the_log_odds_are_linear_in_the_indicators():
+    X, y = labelled_frame()
+    model = BNClassifier().fit(X, y)
+    design, odds = model.network_.indicators(X).toarray(), np.diff(model.predict_log_proba(X))
+    assert (design.sum(axis=1) == 5).all()
+    np.testing.assert_allclose(design @ np.linalg.lstsq(design, odds)[0], odds, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda X, y: (X, ["p"] * len(y)), "only one class, 'p'"),
+        (lambda X, y: (X[:0], y[:0]), "no rows"),
+        (lambda X, y: (X[[]], y), "no columns"),
+        (lambda X, y: (X, y[1:]), "400 rows, but y has 399"),
+        (lambda X, y: (X, y.mask(y.index == 3)), "first at position 3"),
+        (lambda X, y: (X.assign(b=None), y), "'b' has no values"),
+        (lambda X, y: (X.assign(b=np.linspace(0, 1, 400)), y), "'b'.*MDLDiscretizer"),
+    ],
+)
+def test_bad_data_gets_a_clear_error(spoil, message):
+    with pytest.raises(InputError, match=message):
+        BNClassifier().fit(*spoil(*labelled_frame()))
+
+
+@pytest.mark.parametrize(
+    "setting",
+    {
+        "objective": "svm",
+        "training": "cg",
+        "iterations": -1,
+        "kappa": -1,
+        "lam": 0,
+        "smoothing": np.nan,
+        "validation_fraction": 1,
+        "n_jobs": 0,
+    }.items(),
+)
+def test_a_bad_setting_is_named(setting):
+    with pytest.raises(InputError, match=setting[0]):
+        BNClassifier(**dict([setting])).fit(*labelled_frame())
+
+
+@needs("usps")
+@pytest.mark.parametrize(("structure", "percent"), [("nb", 87.10), ("tan-cmi", 91.90)])
+def test_ml_on_usps_matches_an_independent_implementation(structure, percent):
+    train, test = load_digit_set("usps")
+    model = BNClassifier(structure=structure, objective="ml", training="manual")
+    pipeline = make_pipeline(MDLDiscretizer(), model).fit(train.pixels, train.labels)
+    assert 100 * pipeline.score(test.pixels, test.labels) == pytest.approx(percent, abs=0.1)
