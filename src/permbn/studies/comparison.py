@@ -119,7 +119,9 @@ def _figure(comparison: Comparison, title: str) -> Figure:
         note += f" The first {MAX_PANELS} of {len(groups)} panels; the table has all."
     groups = groups[:MAX_PANELS]
     titles = [
-        ", ".join(f"{column} = {_text(value)}" for column, value in zip(columns, values, strict=True))
+        ", ".join(
+            f"{column} = {_text(value)}" for column, value in zip(columns, values, strict=True)
+        )
         for values, _ in groups
     ]
     figure, axes = figures.panels(titles, x, comparison.measure, columns=2 + len(groups) // 9)
