@@ -60,6 +60,11 @@ def test_fit_scores_beside_a_baseline_and_predict_gives_probabilities():
     np.testing.assert_allclose(table.iloc[:, 1:].sum(axis=1), 1, atol=1e-5)
 
 
+def test_the_order_of_columns_changes_nothing(folder):
+    first = fit(plants()).stdout, (folder / "m.json").read_text()
+    assert (fit(plants().iloc[:, ::-1]).stdout, (folder / "m.json").read_text()) == first
+
+
 def test_held_out_accuracy_is_chance_on_noise_that_can_be_memorised():
     rng = np.random.default_rng(1)
     noise = pd.DataFrame(rng.integers(5, size=(200, 30))).add_prefix("x")
@@ -144,8 +149,10 @@ def test_an_unusable_table_is_refused_by_name(frame, message, folder):
 def test_what_is_left_out_or_suspect_is_said():
     frame = plants().assign(number=range(120), empty=None)
     frame.loc[:2, "kind"] = None
+    frame.loc[3, "kind"] = "moss."
     result = fit(frame)
     assert "117 rows" in result.stdout
+    assert "a single row, such as 'moss.'" in result.stderr
     for part in ("Left out 3 row(s)", "'empty': it is empty", "'number' rises row by row"):
         assert part in result.stderr
 

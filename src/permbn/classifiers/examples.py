@@ -48,7 +48,8 @@ class Examples:
         """
         rng = np.random.default_rng(seed)
         places = np.full(len(self), np.nan)
-        for _, rows in sorted(self.labels.groupby(self.labels).indices.items()):
+        classes, labels = pd.factorize(self.labels)
+        for rows in (np.flatnonzero(classes == each) for each in range(len(labels))):
             if len(rows) > 1:
                 places[rows] = (rng.permutation(len(rows)) + rng.random()) / len(rows)
         return places
@@ -93,7 +94,13 @@ def read_examples(path: Path, options: ReadOptions, target: str, note: Note) -> 
     table = labelled_rows(table, target, note)
     if table[target].nunique() < 2:
         raise InputError(f"The target {target!r} has one class only; it needs at least two.")
-    columns = {name: _feature(table[name], note) for name in table if name != target}
+    if lone := [label for label, count in table[target].value_counts().items() if count == 1]:
+        note(
+            f"{len(lone):,} class(es) have a single row, such as {lone[0]!r}. If that is a slip, "
+            "mend it. Such a row is never held out."
+        )
+    # In order of name, so that the file's order of columns breaks no tie.
+    columns = {name: _feature(table[name], note) for name in sorted(table) if name != target}
     features = {name: column for name, column in columns.items() if column is not None}
     if not features:
         raise InputError(f"There is no feature to predict {target!r} from.")

@@ -90,9 +90,9 @@ def test_a_users_file_gives_every_table_and_figure(tmp_path):
 def test_a_test_file_is_matched_by_name_and_needs_known_classes(tmp_path):
     table().to_csv(tmp_path / "a.csv", index=False)
     source = Source(train=f"{tmp_path}/a.csv", test=f"{tmp_path}/b.csv", target="kind")
-    table(5).iloc[:, ::-1].to_csv(source.test, index=False)
+    table(5)[["kind", "size", "colour"]].to_csv(source.test, index=False)
     test = source.load("own", 0).test
-    assert list(test.features) == ["size", "colour"]
+    assert list(test.features) == ["colour", "size"]
     assert test.features["size"].tolist() == table(5)["size"].tolist()
     table(5).assign(kind="c").to_csv(source.test, index=False)
     with pytest.raises(InputError, match="the class 'c'"), pytest.warns(match="never saw"):

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
 import pandas as pd
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -16,6 +15,7 @@ from permbn.classifiers.new_rows import read_new_rows, reading_of
 from permbn.data.digits import load_digit_set
 from permbn.data.options import ReadOptions
 from permbn.errors import InputError, require_integer, unknown
+from permbn.matlab import read_samples
 from permbn.studies.classification.problem import Problem
 
 TEST_SHARE = 0.25
@@ -115,9 +115,7 @@ def _numbered(values: Any, labels: Any) -> Examples:
 
 def _samples(path: Path) -> Examples:
     """The manual's matrix: one sample per column, the class first, all of it discrete."""
-    from permbn.matlab import read_samples
-
-    samples = np.asarray(read_samples(path))
+    samples = read_samples(path)
     numbered = _numbered(samples[1:].T, samples[0])
     return Examples(numbered.features.astype("category"), numbered.labels)
 
