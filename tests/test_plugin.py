@@ -87,7 +87,8 @@ def test_it_runs_in_every_experiment_and_gets_its_own_line(runs, name, measure, 
     raw = pd.read_parquet(runs / name / "raw.parquet")
     mine, builtin = (raw.loc[raw["test"] == test, measure].tolist() for test in ("CR", "AXh"))
     assert len(mine) >= 4 and mine == pytest.approx(builtin)
-    assert "CR" in json.loads((runs / name / "figures" / f"{figure}.json").read_text())
+    # The star marks a test that is not in the paper.
+    assert "CR*" in json.loads((runs / name / "figures" / f"{figure}.json").read_text())
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)

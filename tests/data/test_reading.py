@@ -190,6 +190,7 @@ def test_a_mark_before_three_digits_is_not_guessed(read, cell, thousands, decima
     [
         ("", "a.csv", "empty"),
         ("a,b\n", "a.csv", "no rows"),
+        ("a,b\nkg,cm\n1,2\n1,2\n2,3\n", "a.csv", "Line 2 looks like a second header"),
         (None, "a.csv", "No such file"),
         (CLEAN + "yes,Sud\n", "a.csv", "Line 32 has 2 cells"),
         (CLEAN + "yes,Sud,1,2,3\n", "a.csv", "Line 32 has 5 cells"),

@@ -190,8 +190,9 @@ def _sheet(book: Any, name: str | None) -> Any:
 def _collect(records: Iterable[tuple[int, list[str]]], separator: str | None) -> Cells:
     cells = Cells([], [], separator)
     for line, record in records:
-        # One column more than the limit leaves room for row names.
-        _check_limit(len(record) - 1, MAX_COLUMNS, "columns")
+        # One more than the limit leaves room for row names. Spreadsheets pad with empty cells.
+        if any(record[MAX_COLUMNS + 1 :]):
+            _check_limit(len(record), MAX_COLUMNS, "columns")
         # Interning stores each label once, however many cells hold it.
         row = tuple(map(sys.intern, map(str.strip, record)))
         if any(row):

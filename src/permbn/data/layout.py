@@ -147,17 +147,24 @@ def _check_header(
             f"Took line {line} for the header, though {like_data[0]!r} looks like data. "
             "If the file has no header, give --no-header; --header confirms it."
         )
+    missing = ("", *options.missing)
     alone = [
         seen[cell] == 1 and not is_number(cell)
         for cell, seen in zip(body.iloc[0], counts, strict=True)
-        if cell and (10 * len(seen) <= len(body) or all(map(is_number, seen.index[1:9])))
+        if cell not in missing and _is_regular(seen, {cell, *missing})
     ]
-    if len(body) >= 20 and len(alone) > 1 and all(alone):
+    if len(alone) > 1 and all(alone):
         raise InputError(
             f"Line {body.index[0]} looks like a second header: its cells occur nowhere else. "
             f"Give --skip {line} if it holds the names, remove it if it holds units or remarks, "
             "or give --header if it is data."
         )
+
+
+def _is_regular(seen: pd.Series, ignored: set[str]) -> bool:
+    """Whether a stray word would stand out in the column: it has few levels, or numbers."""
+    commonest = [cell for cell in seen.index[:20] if cell not in ignored]
+    return bool(10 * len(seen) <= seen.sum() or (commonest and all(map(is_number, commonest))))
 
 
 def _name_columns(body: pd.DataFrame, names: list[str], line: int, note: Note) -> pd.DataFrame:

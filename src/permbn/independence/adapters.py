@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from permbn.data.dataset import column_names
 from permbn.errors import unknown
 from permbn.independence.base import CITest
 from permbn.independence.labels import resolve_test
@@ -18,6 +19,7 @@ class _Queries:
 
     def __init__(self, data: pd.DataFrame, test: str | CITest, seed: int) -> None:
         self._data, self._test, self._seed = data, resolve_test(test), seed
+        self._positions = {name: index for index, name in enumerate(sorted(column_names(data)))}
         self._testers: dict[float, Tester] = {}
         self.p_value_: float | None = None
         self.effect_size_ = None
@@ -26,13 +28,12 @@ class _Queries:
         """The p-value; from a test that only decides, 1 for independent and 0 for dependent."""
         if alpha not in self._testers:
             self._testers[alpha] = Tester(self._data, test=self._test, alpha=alpha, seed=self._seed)
-        tester = self._testers[alpha]
-        names, positions = tester.collection.names, []
+        positions = []
         for name in map(str, query):
-            if name not in names:
-                raise unknown("column", name, names)
-            positions.append(names.index(name))
-        answer = tester.answer(np.array([positions]))[0]
+            if name not in self._positions:
+                raise unknown("column", name, self._positions)
+            positions.append(self._positions[name])
+        answer = self._testers[alpha].answer(np.array([positions]))[0]
         if not answer["performed"]:
             return 1.0
         return float(answer["p_value" if self._test.gives_p_value else "independent"])
