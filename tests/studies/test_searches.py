@@ -12,6 +12,8 @@ import permbn
 from permbn.data.dataset import Dataset
 from permbn.data.networks import load_network, network_names, network_path
 from permbn.errors import InputError
+from permbn.runner.config import compose
+from permbn.runner.run import run
 from permbn.studies.sampling import draw_codes, encode
 
 PLUG_IN = """
@@ -89,6 +91,23 @@ def test_a_plug_in_gets_its_own_line(experiment, tmp_path, drawn, monkeypatch):
 def test_a_mistake_ends_before_the_first_task(arguments, cause):
     with pytest.raises(InputError, match=cause):
         next(study_of(f"experiment={arguments}").plan())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "figure"),
+    [
+        ("experiment=structure repeats=1", "figure3"),
+        ("experiment=meta repeats=1", "figure5"),
+        ("experiment=independence draws=1", "figure2"),
+    ],
+)
+def test_one_repeat_of_the_quick_scale_runs(arguments, figure, tmp_path, drawn, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    outcome = run(compose([*arguments.split(), "scale=quick", "jobs=1"]))
+    assert not outcome.failures
+    assert figure in drawn
+    last_section = (outcome.folder / "report.md").read_text("utf-8").split("## ")[-1]
+    assert last_section.startswith("Claims")
 
 
 def test_no_task_can_read_the_published_values():

@@ -110,7 +110,7 @@ def size_axis(panel: Axes, sizes: Iterable[float]) -> None:
     gap = math.log(ordered[-1] / ordered[0]) / 9
     ticks = ordered[:1]
     for size in ordered[1:]:
-        if math.log(size / ticks[-1]) >= gap:
+        if size == ordered[-1] or min(size / ticks[-1], ordered[-1] / size) >= math.exp(gap):
             ticks.append(size)
     panel.set_xscale("log")
     panel.set_xticks(ticks, [f"{tick:,.10g}" for tick in ticks])

@@ -46,8 +46,8 @@ def add_summary(report: "Report", rows: pd.DataFrame, method: str) -> str:
         shown[measure] = with_errors(table, measure, digits)
     caption = (
         "Means over the grid. SHD is the structural Hamming distance between equivalence classes; "
-        "precision and recall are the skeleton's. Tests, permutations and CPU seconds are per "
-        "search."
+        "precision and recall are the skeleton's. Tests and permutations are those of one search "
+        "for the skeleton; its CPU seconds include orienting it."
     )
     report.table("summary", table, caption, shown.rename(columns={"shd": "SHD"}))
     overview = by_method(table, ["network"], method).to_string(index=False)

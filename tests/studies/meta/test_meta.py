@@ -86,6 +86,6 @@ def test_verdicts_follow_the_rows():
     study = study_of("experiment=meta scale=paper tests=[AG,AGh,PGF] repeats=5 mixed_size=null")
     rows = invented_rows(study, errors)
     found = [*verdicts(claims(study, rows)).values()]
-    assert found == [REPRODUCED, *[DIFFERS, REPRODUCED] * 2, REPRODUCED, DIFFERS, DIFFERS]
+    assert found == [REPRODUCED] * 2 + [DIFFERS, REPRODUCED] * 2 + [REPRODUCED, DIFFERS, DIFFERS]
     study.collapse_probability = 0.5
-    assert [*verdicts(claims(study, rows)).values()] == found[:3] + [NOT_COVERED] * 5
+    assert [*verdicts(claims(study, rows)).values()] == found[:4] + [NOT_COVERED] * 5

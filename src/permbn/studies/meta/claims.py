@@ -20,7 +20,9 @@ def claims(study: Meta, rows: pd.DataFrame) -> Iterator[Claim]:
         "n": paper["sample_sizes"],
         "datasets": paper["collection_sizes"],
     }
-    yield _growing_worse(rows)
+    # One small data set leaves many errors to any test, so a rise may only begin later.
+    yield _growing_worse(rows, 1, 20)
+    yield _growing_worse(rows, 5, 20)
     for variant in VARIANTS:
         for rival in ("AG", "AGh"):
             claim = Claim(
@@ -34,14 +36,13 @@ def claims(study: Meta, rows: pd.DataFrame) -> Iterator[Claim]:
         yield _collapsing(cells(rows, "repeat", **grid, data=VARIANTS, test=[test]), test)
 
 
-def _growing_worse(rows: pd.DataFrame) -> Claim:
-    paper = published()["meta"]
-    n, few, many = paper["sample_sizes"][0], *[paper["collection_sizes"][end] for end in (0, -1)]
+def _growing_worse(rows: pd.DataFrame, few: int, many: int) -> Claim:
+    n = min(published()["meta"]["sample_sizes"])
     claim = Claim(
-        claim=f"AGh grows worse with more data sets of {n} rows",
+        claim=f"AGh grows worse from {few} to {many} data sets of {n} rows",
         published="in Figure 4",
-        rule=f"Reproduced if errors, summed over the networks, rise from {few} to {many} data "
-        "sets, with a paired 95% interval above 0.",
+        rule="Reproduced if the rise in errors, summed over the networks, has a paired 95% "
+        "interval above 0.",
     )
     grid = {"network": published()["networks"], "n": [n], "datasets": [few, many]}
     rows = cells(rows, "repeat", **grid, data=["identical"], test=["AGh"])
@@ -49,7 +50,7 @@ def _growing_worse(rows: pd.DataFrame) -> Claim:
         return claim
     errors = totals(rows, ["datasets"]).pivot(index="repeat", columns="datasets", values="errors")
     rise = Estimate.of(errors[many] - errors[few])
-    ours = f"{errors[few].mean():.0f} to {errors[many].mean():.0f}, a rise of {rise.describe()}"
+    ours = f"{errors[few].mean():.0f} to {errors[many].mean():.0f}, a change of {rise.describe()}"
     return claim.judged(ours, rise.low > 0)
 
 
