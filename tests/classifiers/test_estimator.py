@@ -110,6 +110,17 @@ def test_columns_match_by_name_and_levels_whatever_their_type():
         model.predict(X.drop(columns="b"))
 
 
+def test_a_column_in_another_coding_gets_a_warning():
+    model = BNClassifier().fit(pd.DataFrame({"smokes": [True, False]}), ["ill", "well"])
+    with pytest.warns(UserWarning, match="No value of column 'smokes'"):
+        model.predict(pd.DataFrame({"smokes": [1, 0]}))
+
+
+def test_float32_levels_match_between_frames_and_arrays():
+    X = np.array([[0.1], [0.2]], np.float32)
+    assert BNClassifier().fit(pd.DataFrame(X), [0, 1]).predict(X).tolist() == [0, 1]
+
+
 def test_the_log_odds_are_linear_in_the_indicators():
     X, y = labelled_frame()
     model = BNClassifier().fit(X, y)

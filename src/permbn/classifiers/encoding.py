@@ -1,5 +1,6 @@
 """From a user's columns to codes. Levels are text, so that 1, 1.0 and "1" are the same one."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -30,18 +31,27 @@ def learn_codes(X: Any, names: Sequence[str]) -> tuple[Codes, list[tuple[str, ..
     return codes, levels
 
 
-def apply_codes(X: Any, levels: Sequence[Sequence[str]]) -> Codes:
+def apply_codes(X: Any, names: Sequence[str], levels: Sequence[Sequence[str]]) -> Codes:
     """The codes under known levels. Any other value is missing."""
     codes = np.empty(X.shape[::-1], np.int16)
-    for position, (known, column) in enumerate(zip(levels, _columns(X), strict=True)):
-        codes[position] = _recode(*_factorise(column), known)
+    for position, (name, known, column) in enumerate(zip(names, levels, _columns(X), strict=True)):
+        ranks, values = _factorise(column)
+        codes[position] = _recode(ranks, values, known)
+        # One new level is ordinary. Several and no known one is likely another coding.
+        if len(values) > 1 and (codes[position] == MISSING).all():
+            warnings.warn(
+                f"No value of column {name!r} occurred in training (it has {label(values[0])!r}, "
+                f"training had {known[0]!r}), so the whole column counts as missing.",
+                stacklevel=2,
+            )
     return codes
 
 
 def _columns(X: Any) -> Iterator[Any]:
     if isinstance(X, pd.DataFrame):
-        return (column for _, column in X.items())
-    return iter(X.T)
+        yield from (column for _, column in X.items())
+    else:
+        yield from X.T
 
 
 def _factorise(column: Any) -> tuple[Integers, Any]:
@@ -49,7 +59,8 @@ def _factorise(column: Any) -> tuple[Integers, Any]:
         ranks, values = pd.factorize(column)
     except TypeError as error:
         raise TypeError(f"Each cell's argument must be a string or a number: {error}.") from None
-    return ranks, values
+    # A pandas Index would widen float32 when iterated, and so change the labels.
+    return ranks, np.asarray(values) if values.dtype.kind == "f" else values
 
 
 def _in_order(values: Any) -> list[object]:

@@ -153,7 +153,8 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> NDArray[Any]:
         """The most probable class of each row."""
         best = self.predict_log_proba(X).argmax(axis=1)
-        return self.classes_.take(best)
+        labels: NDArray[Any] = self.classes_[best]
+        return labels
 
     def to_pgmpy(self) -> Any:
         """The fitted network as a ``pgmpy.models.DiscreteBayesianNetwork``, with text states."""
@@ -194,7 +195,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
     def _adopt(self, network: ClassifierNetwork, classes: NDArray[Any], named: bool) -> None:
         self.network_, self.classes_, self.edges_ = network, classes, network.edges
         self.n_features_in_ = len(network.names) - 1
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if named:
             self.feature_names_in_ = np.array(network.names[1:], object)
 
@@ -204,4 +205,5 @@ def _labelled_codes(
 ) -> Codes:
     table = inputs.as_features(X, names[1:], named)
     labels = inputs.as_labels(y, len(table))[:, np.newaxis]
-    return np.vstack([apply_codes(labels, levels[:1]), apply_codes(table, levels[1:])])
+    classes = apply_codes(labels, names[:1], levels[:1])
+    return np.vstack([classes, apply_codes(table, names[1:], levels[1:])])

@@ -67,7 +67,8 @@ class ClassifierNetwork:
 
     def encode(self, X: Any) -> Codes:
         """The codes of rows whose columns are the features, in order. The class is missing."""
-        features = apply_codes(X if isinstance(X, pd.DataFrame) else np.asarray(X), self.levels[1:])
+        table = X if isinstance(X, pd.DataFrame) else np.asarray(X)
+        features = apply_codes(table, self.names[1:], self.levels[1:])
         return np.vstack([np.full(features.shape[1], MISSING, np.int16), features])
 
     def indicators(self, X: Any) -> Any:

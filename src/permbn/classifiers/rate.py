@@ -59,7 +59,7 @@ class RateSearch:
         rivals = behind.argmin(axis=1)
         leads = behind[rows, rivals]
         order = leads.argsort()
-        wrong = np.count_nonzero(leads <= LEAD)
+        wrong = int(np.count_nonzero(leads <= LEAD))
         self._values = self.pairs.values.take(order, axis=1)
         self._hard = (behind[order], classes[order], rivals[order], leads[order], wrong)
 

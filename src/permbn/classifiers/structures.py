@@ -59,7 +59,8 @@ def tan_cr(pairs: Pairs) -> Tree:
     # ranks[child, parent] is the edge's place among those of equal gain.
     ranks = (-strengths).argsort(axis=None, kind="stable").argsort().reshape(strengths.shape)
     rankings = ranks.argsort(axis=1)
-    promise, tree = dict.fromkeys(changes, 0), {}
+    promise = dict.fromkeys(changes, 0)
+    tree: Tree = {}
     while True:
         best_gain, best_rank = 0, -1
         # The sooner a good edge is found, the sooner the others are abandoned.

@@ -56,7 +56,7 @@ def _climb(
 
     def loss(beta: Floats) -> tuple[float, Floats]:
         evaluation, shift = evaluate(beta), beta - centre.ravel()
-        value = penalty / 2 * (shift @ shift) - evaluation.value
+        value = penalty / 2 * float(shift @ shift) - evaluation.value
         return value, penalty * shift - evaluation.gradient.ravel()
 
     def report(beta: Floats) -> None:
