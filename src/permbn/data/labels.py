@@ -1,7 +1,8 @@
 """One spelling for each of a column's labels, the same in every file."""
 
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
 from permbn.data.cells import tidy
@@ -19,6 +20,7 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_LIKE_MISSING = {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", ".", "#div/0!", "#value!"}
 # Digits and signs as East Asian keyboards type them.
 _FULL_WIDTH = {ord(mark) + 0xFEE0: mark for mark in "0123456789+-."}
 
@@ -44,6 +46,18 @@ def spell(
     elif options.case is None:
         _check_case(name, texts)
     return [None if text in missing else text for text in texts]
+
+
+def doubts(name: str, levels: list[str]) -> Iterator[str]:
+    """A sentence for each kind of level that is kept as typed but may be a slip."""
+    if odd := next((level for level in levels if level.lower() in _LIKE_MISSING), None):
+        yield f"Column {name!r} holds {odd!r}. If it means missing, give --missing {odd!r}."
+    spellings: dict[str, str] = {}
+    for level in levels:
+        bare = unicodedata.normalize("NFKC", level).rstrip(".")
+        if (other := spellings.setdefault(bare, level)) != level:
+            yield f"Column {name!r} holds both {other!r} and {level!r}, which stay two levels."
+            return
 
 
 def _plain(text: str, pattern: re.Pattern[str]) -> str:

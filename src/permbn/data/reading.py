@@ -12,7 +12,7 @@ import pandas as pd
 from permbn.data.cells import as_text, parquet_frame, text_cells, tidy, workbook_cells
 from permbn.data.columns import as_numbers, equal_bins, is_measurement
 from permbn.data.dataset import column_names
-from permbn.data.labels import spell
+from permbn.data.labels import doubts, spell
 from permbn.data.layout import find_table
 from permbn.data.options import Note, ReadOptions
 from permbn.errors import InputError, unknown
@@ -21,7 +21,6 @@ __all__ = ["ReadOptions", "read_names", "read_table", "read_tables", "resolve_na
 
 _DEFAULTS = ReadOptions()
 _OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".rds", ".zip", ".json"}
-_LIKE_MISSING = {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", ".", "#div/0!", "#value!"}
 
 
 @dataclass(frozen=True)
@@ -153,8 +152,8 @@ def _labels(cells: pd.Series, options: ReadOptions, semicolons: bool, note: Note
     texts = [as_text(value, options) for value in values.tolist()]
     labels = spell(cells.name, texts, options, semicolons=semicolons)
     levels = [label for label in labels if label is not None]
-    if odd := next((level for level in levels if level.lower() in _LIKE_MISSING), None):
-        note(f"{odd!r} is a level of {cells.name!r}. If it means missing, give --missing {odd!r}.")
+    for sentence in doubts(cells.name, levels):
+        note(sentence)
     # pandas codes a missing cell as -1, which picks the last entry.
     spelt = np.array([*labels, None], dtype=object)[codes]
     declared = declared or cells.name in options.categorical
