@@ -81,3 +81,10 @@ def test_a_million_rows_reach_the_chi_square_limit():
     rows, columns = (1e6 * (1 / table.sum(axis)).sum() - 1 for axis in (1, 0))
     factor = 1 + rows * columns / (6e6 * 4)
     assert moments([table], "g") == pytest.approx((4 * factor, 8 * factor**2), rel=1e-7)
+
+
+def test_p_is_never_below_the_chance_of_the_observed_tables():
+    """Two rare values meet once, beside a stratum with no spread and one with a single row."""
+    tables = [[[1, 0], [0, 99]], [[1, 0], [0, 1]], [[3, 4], [0, 0]]]
+    assert run(permbn.Moments(), tables).p_value == pytest.approx(1 / 100)
+    assert run(permbn.Moments(floor=False), tables).p_value < 1 / 100

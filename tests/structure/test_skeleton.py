@@ -100,7 +100,7 @@ def test_graph_does_not_depend_on_order_or_threads(test):
 
 
 def test_a_hidden_common_cause_ends_at_the_depth_limit():
-    assert permbn.pc(questionnaire(3000), max_depth=2, orient=False).depth_limited
+    assert permbn.pc(questionnaire(1500), max_depth=2, orient=False).depth_limited
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

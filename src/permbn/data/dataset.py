@@ -89,7 +89,7 @@ def _encode(name: str, column: pd.Series) -> tuple[NDArray[np.int16], tuple[str,
     else:
         codes, uniques = pd.factorize(column.array)
         values = uniques.tolist()
-        if not looks_categorical(values, np.count_nonzero(codes >= 0)):
+        if not looks_categorical(values, int(np.count_nonzero(codes >= 0))):
             raise InputError(
                 f"Column {name!r} has {len(values):,} distinct values in {len(codes):,} rows, like "
                 "a measurement or an identifier. Bin it, drop it, or declare it categorical."

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,8 @@ from permbn.independence.base import CITest, CountTest
 from permbn.independence.kernels.counting import Ints
 from permbn.independence.labels import resolve_test
 
-Table = pd.DataFrame | Dataset
-Data = Table | Sequence[Table]
+Table: TypeAlias = pd.DataFrame | Dataset
+Data: TypeAlias = Table | Sequence[Table]
 Tests = str | CITest | Sequence[str | CITest]
 COMBINATIONS = ("fisher", "stratified")
 

@@ -19,7 +19,12 @@ class Moments(CompiledTest):
     """PGM and PXM: a scaled chi-square with the permutation mean m and variance v.
 
     The statistic times ``scale`` = 2m/v is referred to 2m^2/v degrees of freedom.
+
+    A smooth tail is too thin where the statistic has few values. The exact p is never below the
+    permutation probability of the observed tables, and with ``floor`` neither is this one.
     """
 
+    floor: bool = True
+
     def procedure(self) -> Procedure:
-        return Procedure(MOMENTS, self.pearson)
+        return Procedure(MOMENTS, self.pearson, floor=bool(self.floor))

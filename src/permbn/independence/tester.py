@@ -46,23 +46,26 @@ class Tester:
         require_integer("seed", seed, 0)
         if not isinstance(power_threshold, Real) or not float(power_threshold) >= 0:
             raise InputError(f"power_threshold must be 0 or more, not {power_threshold!r}.")
-        self.collection = collection = Collection.of(data, test, combine)
-        self.names, self.power_threshold = collection.names, float(power_threshold)
-        self.rows = sum(map(len, collection.tables))
+        collection = Collection.of(data, test, combine)
+        self.collection: Collection = collection
+        self.names: tuple[str, ...] = collection.names
+        self.power_threshold: float = float(power_threshold)
+        self.rows: int = sum(map(len, collection.tables))
         keys = np.array([derive_seed(int(seed), name) for name in self.names], np.uint64)
         rules = Rules(float(alpha), self.power_threshold, collection.fisher, keys)
         self._engines: SimpleQueue[CompiledEngine | PythonEngine] = SimpleQueue()
+        self._cost: int = self.rows + 500
         procedure = shared_procedure(collection)
+        # Python tests hold the GIL, so more threads would not help.
+        self._threads: int = threads if procedure else 1
         if procedure is None:
-            # Python tests hold the GIL, so more threads would not help.
-            self._threads, self._cost = 1, self.rows
             self._engines.put(PythonEngine(collection, rules))
         else:
-            self._threads, self._cost = threads, (self.rows + 500) * (1 + procedure.permutations)
             stack = stack_data(collection.tables, self.names)
+            self._cost = (self._cost + int(stack.sizes.max()) ** 2) * (1 + procedure.permutations)
             for _ in range(threads):
                 self._engines.put(CompiledEngine(stack, procedure, rules))
-        self.batch = max(1, ROWS_PER_CALL // self._cost)
+        self.batch: int = max(1, ROWS_PER_CALL // self._cost)
 
     def answer(self, queries: Ints, groups: Ints | None = None) -> Answer:
         """Answer each row (x, y, given...) of ``queries``, as records of type ``ANSWER``.

@@ -12,7 +12,7 @@ from permbn.independence.kernels.counting import Floats
 
 EPSILON = 1e-15
 # Hypergeometric terms under this share of the mode's are dropped.
-NEGLIGIBLE = 1e-15
+NEGLIGIBLE = 1e-14
 
 
 @kernel
@@ -56,6 +56,24 @@ def _upper_fraction(a: float, x: float) -> float:
     return value
 
 
+@inlined
+def hypergeometric_mode(n: int, a: int, b: int) -> int:
+    """The likeliest count of a cell with margins ``a`` and ``b`` in ``n`` rows."""
+    return int((a + 1.0) * (b + 1.0) / (n + 2.0))
+
+
+@inlined
+def ratio_up(k: float, a: int, b: int, rest: int) -> float:
+    """P(k + 1) / P(k), with rest = n - a - b. It is 0 at the end of the support."""
+    return (a - k) * (b - k) / ((k + 1) * (rest + 1 + k))
+
+
+@inlined
+def ratio_down(k: float, a: int, b: int, rest: int) -> float:
+    """P(k - 1) / P(k), likewise."""
+    return k * (rest + k) / ((a + 1 - k) * (b + 1 - k))
+
+
 def window_size(rows: int) -> int:
     """Room for `hypergeometric_weights`: 10 standard deviations a side, each <= sqrt(n)/4."""
     return 5 * math.isqrt(rows) + 128
@@ -67,17 +85,17 @@ def hypergeometric_weights(n: int, a: int, b: int, window: Floats) -> tuple[int,
 
     Returns the smallest count that matters, and the weights from there on as part of ``window``.
     """
-    mode, rest = int((a + 1.0) * (b + 1.0) / (n + 2.0)), n - a - b
+    mode, rest = hypergeometric_mode(n, a, b), n - a - b
     low = high = len(window) // 2
     window[low] = 1.0
     k, weight = float(mode), 1.0
     while weight > NEGLIGIBLE and k < min(a, b):
-        weight *= (a - k) * (b - k) / ((k + 1) * (rest + k + 1))
+        weight *= ratio_up(k, a, b, rest)
         k, high = k + 1, high + 1
         window[np.uint32(high)] = weight
     k, weight = float(mode), 1.0
     while weight > NEGLIGIBLE and k > max(0, -rest):
-        weight *= k * (rest + k) / ((a - k + 1) * (b - k + 1))
+        weight *= ratio_down(k, a, b, rest)
         k, low = k - 1, low - 1
         window[np.uint32(low)] = weight
     return int(k), window[low : high + 1]

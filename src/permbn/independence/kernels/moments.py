@@ -15,9 +15,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from permbn.compiled import jit, kernel
+from permbn.compiled import inlined, jit, kernel
 from permbn.independence.kernels.counting import Floats, Ints
-from permbn.independence.kernels.distributions import hypergeometric_weights, window_size
+from permbn.independence.kernels.distributions import (
+    hypergeometric_mode,
+    hypergeometric_weights,
+    ratio_down,
+    ratio_up,
+    window_size,
+)
 from permbn.independence.kernels.statistics import read_stratum, stratum_varies
 
 # A cell has no term past degree min(a, b, n - a, n - b), so strata of up to 25 rows are exact.
@@ -34,9 +40,7 @@ class Expander(NamedTuple):
     """Scratch space, and a cache of cells by (n, a, b) whose content never changes a result."""
 
     cache: Floats
-    window: Floats
-    current: Floats
-    previous: Floats
+    buffers: Floats
     by_column: Floats
     by_row: Floats
 
@@ -44,10 +48,8 @@ class Expander(NamedTuple):
 def new_expander(rows: int, levels: int, variance: bool) -> Expander:
     """Scratch space for up to ``rows`` rows and ``levels`` levels."""
     cache = np.zeros((SLOTS, TERMS + DEGREES if variance else TERMS))
-    window, current, previous = np.empty((3, window_size(rows)))
-    return Expander(
-        cache, window, current, previous, np.empty((levels, 3, DEGREES)), np.empty((5, DEGREES))
-    )
+    buffers = np.empty((2, window_size(rows)))
+    return Expander(cache, buffers, np.empty((levels, 3, DEGREES)), np.empty((4, DEGREES)))
 
 
 @kernel
@@ -63,7 +65,7 @@ def null_moments(
         elif expander.cache.shape[1] > TERMS:
             m, v = _g_moments(rows, columns, n, k_log_k, expander)
         else:
-            m, v = _g_mean(rows, columns, n, k_log_k, expander), 0.0
+            m, v = _g_mean(rows, columns, n, k_log_k, expander.cache), 0.0
         mean += m
         variance += v if stratum_varies(rows, columns, n) else 0.0
     return mean, variance
@@ -90,12 +92,32 @@ def _imbalance(totals: Ints, n: int) -> tuple[float, float]:
 
 
 @kernel
-def _g_mean(rows: Ints, columns: Ints, n: int, k_log_k: Floats, expander: Expander) -> float:
+def _g_mean(rows: Ints, columns: Ints, n: int, k_log_k: Floats, cache: Floats) -> float:
     mean = 0.0
     for a in rows:
         for b in columns:
-            mean += expander.cache[_look_up(n, a, b, k_log_k, expander), MEAN]
+            slot, known = _claim_slot(n, a, b, cache)
+            if not known:
+                cache[slot, MEAN] = _cell_mean(n, min(a, b), max(a, b), k_log_k)
+            mean += cache[slot, MEAN]
     return 2 * mean
+
+
+@jit(_nrt=False, fastmath={"contract"})
+def _cell_mean(n: int, a: int, b: int, k_log_k: Floats) -> float:
+    """The mean of f, summed outward from the mode on both sides at once, storing nothing."""
+    mode, rest = hypergeometric_mode(n, a, b), n - a - b
+    step, high, low = 0, float(mode), float(mode)
+    rising, falling, total, mean = 1.0, 1.0, 1.0, k_log_k[mode]
+    while rising + falling > 1e-12:
+        rising *= ratio_up(high, a, b, rest)
+        falling *= ratio_down(low, a, b, rest)
+        step, high, low = step + 1, high + 1, low - 1
+        total += rising + falling
+        above, below = np.uint32(min(mode + step, a)), np.uint32(max(mode - step, 0))
+        mean += rising * k_log_k[above] + falling * k_log_k[below]
+    expected = a * (b / n)
+    return float(mean / total - expected * math.log(expected))
 
 
 @jit(_nrt=False, fastmath=FAST)
@@ -112,7 +134,10 @@ def _g_moments(
         _correlations(a, n, degrees, by_row[0])
         by_row[1:] = 0.0
         for j in range(len(columns)):
-            slot = _look_up(n, a, columns[j], k_log_k, expander)
+            b = columns[j]
+            slot, known = _claim_slot(n, a, b, cache)
+            if not known:
+                _describe_cell(n, min(a, b), max(a, b), k_log_k, expander.buffers, cache[slot])
             mean += cache[slot, MEAN]
             variance += cache[slot, VARIANCE]
             sign = 1.0
@@ -149,39 +174,34 @@ def _correlations(total: int, n: int, degrees: int, out: Floats) -> None:
         out[d] = math.sqrt(square)
 
 
-@jit(_nrt=False, forceinline=True)
-def _look_up(n: int, a: int, b: int, k_log_k: Floats, expander: Expander) -> np.uint32:
-    """The cache's slot for a cell, filled if need be. It is valid until the next look-up."""
-    a, b = min(a, b), max(a, b)
-    slot = np.uint32(((n * 0x9E3779B1 + a * 0x85EBCA6B + b * 0xC2B2AE35) >> 19) & (SLOTS - 1))
-    cache, totals = expander.cache, a * 2.0**26 + b
-    if cache[slot, SIZE] != n or cache[slot, TOTALS] != totals:
-        cache[slot, SIZE], cache[slot, TOTALS] = n, totals
-        _describe_cell(n, a, b, k_log_k, expander, cache[slot])
-    return slot
+@inlined
+def _claim_slot(n: int, a: int, b: int, cache: Floats) -> tuple[np.uint32, bool]:
+    """The cache's slot for a cell, and whether it already describes that cell."""
+    small, large = min(a, b), max(a, b)
+    mixed = n * 0x9E3779B1 + small * 0x85EBCA6B + large * 0xC2B2AE35
+    slot, totals = np.uint32((mixed >> 19) & (SLOTS - 1)), small * 2.0**26 + large
+    known = (cache[slot, SIZE] == n) & (cache[slot, TOTALS] == totals)
+    cache[slot, SIZE], cache[slot, TOTALS] = n, totals
+    return slot, known
 
 
 @jit(_nrt=False, fastmath=FAST)
-def _describe_cell(
-    n: int, a: int, b: int, k_log_k: Floats, expander: Expander, cell: Floats
-) -> None:
-    first, weights = hypergeometric_weights(n, a, b, expander.window)
-    values, table = expander.current, k_log_k[first:]
+def _describe_cell(n: int, a: int, b: int, k_log_k: Floats, buffers: Floats, cell: Floats) -> None:
+    first, weights = hypergeometric_weights(n, a, b, buffers[0])
+    values, table = buffers[1, : len(weights)], k_log_k[first:]
     expected = a * (b / n)
     slope, total, mean = math.log(expected) + 1, 0.0, 0.0
     for i in range(len(weights)):
-        values[i] = table[i] - (first + i) * slope + expected
+        values[i] = table[i] - np.int32(first + i) * slope + expected
         total += weights[i]
         mean += weights[i] * values[i]
-    cell[MEAN] = mean = mean / total
-    if len(cell) > TERMS:
-        variance = 0.0
-        for i in range(len(weights)):
-            deviation = values[i] - mean
-            values[i] = weights[i] * deviation * (1 / total)
-            variance += values[i] * deviation
-        cell[VARIANCE] = variance
-        _expand(n, a, b, first, values[: len(weights)], expander.previous, cell)
+    mean, variance, share = mean / total, 0.0, 1 / total
+    for i in range(len(weights)):
+        deviation = values[i] - mean
+        values[i] = weights[i] * share * deviation
+        variance += values[i] * deviation
+    cell[MEAN], cell[VARIANCE] = mean, variance
+    _expand(n, a, b, first, values, weights, cell)
 
 
 @jit(_nrt=False, fastmath=FAST)
@@ -191,10 +211,10 @@ def _expand(
     """The terms of f, by the three-term recurrence of the monic Hahn polynomials.
 
     ``current`` starts as probability times f at each count from ``first``, and is multiplied
-    up to probability times f times the polynomial of each degree.
+    up to probability times f times the polynomial of each degree. ``previous`` is scratch space,
+    and may start with any finite numbers.
     """
     cell[TERMS:] = 0.0
-    previous[: len(current)] = 0.0
     left, norm, down, coupling = cell[VARIANCE], 1.0, 0.0, 0.0
     for d in range(min(DEGREES, a, n - b)):
         up = (n + 1.0 - d) * (a - d) * (b - d) / ((n + 1.0 - 2 * d) * (n - 2 * d))

@@ -13,7 +13,13 @@ from permbn.independence.kernels.distributions import chi_square_log_tail
 from permbn.independence.kernels.moments import Expander, new_expander, null_moments
 from permbn.independence.kernels.random import State
 from permbn.independence.kernels.samplers import Sampler, new_sampler, sample_null
-from permbn.independence.kernels.statistics import Tally, new_tally, null_varies, observe
+from permbn.independence.kernels.statistics import (
+    Tally,
+    log_probability,
+    new_tally,
+    null_varies,
+    observe,
+)
 
 NOMINAL, ADJUSTED, COUNTED, SEQUENTIAL, FITTED, EXACT_MEAN, MOMENTS = range(7)
 # Permuted statistics are drawn this many at a time, so memory does not grow with B.
@@ -39,6 +45,7 @@ class Procedure(NamedTuple):
     normal_quantile: float = 0.0
     dependent_below: float = 0.0
     independent_above: float = 1.0
+    floor: bool = False
 
 
 class Workspace(NamedTuple):
@@ -119,6 +126,8 @@ def run_test(
             answer.scale = 2 * mean / variance if null == MOMENTS else 1.0
             answer.df = mean * answer.scale
         log_p = chi_square_log_tail(statistic * answer.scale, answer.df)
+        if procedure.floor:
+            log_p = max(log_p, log_probability(cells, margins, work.sampler.log_factorials))
         set_p(answer, math.exp(log_p), log_p, alpha)
     if null == SEQUENTIAL:
         answer.p_value = answer.log_p = math.nan

@@ -14,7 +14,13 @@ import numpy as np
 
 from permbn.compiled import kernel
 from permbn.independence.kernels.counting import Floats, Ints
-from permbn.independence.kernels.distributions import hypergeometric_weights, window_size
+from permbn.independence.kernels.distributions import (
+    hypergeometric_mode,
+    hypergeometric_weights,
+    ratio_down,
+    ratio_up,
+    window_size,
+)
 from permbn.independence.kernels.random import State, advance, below, uniform
 from permbn.independence.kernels.statistics import read_stratum
 
@@ -41,9 +47,18 @@ class Sampler(NamedTuple):
 def new_sampler(scores: Floats, log_factorials: Floats, levels: int) -> Sampler:
     """Scratch space for strata that the look-up tables cover, of up to ``levels`` levels."""
     rows = len(scores)
-    floats = (np.empty(size) for size in (levels, levels, window_size(rows), window_size(rows)))
-    integers = (np.zeros(size, np.int32) for size in (GUIDES, levels, levels))
-    return Sampler(scores, log_factorials, *floats, *integers, np.empty(rows, np.int32))  # type: ignore[call-arg]
+    return Sampler(
+        scores,
+        log_factorials,
+        row_weights=np.empty(levels),
+        column_weights=np.empty(levels),
+        window=np.empty(window_size(rows)),
+        values=np.empty(window_size(rows)),
+        guide=np.empty(GUIDES, np.int32),
+        counts=np.zeros(levels, np.int32),
+        left=np.empty(levels, np.int32),
+        labels=np.empty(rows, np.int32),
+    )
 
 
 @kernel
@@ -200,15 +215,15 @@ def _hypergeometric(n: int, a: int, b: int, share: float, log_factorials: Floats
     """Invert the distribution at ``share``, taking terms outward from the mode on both sides."""
     if a == 0 or b == 0 or a == n or b == n:
         return min(a, b)
-    mode, rest, lf = int((a + 1.0) * (b + 1.0) / (n + 2.0)), n - a - b, log_factorials
+    mode, rest, lf = hypergeometric_mode(n, a, b), n - a - b, log_factorials
     fixed = lf[a] + lf[n - a] + lf[b] + lf[n - b] - lf[n]
     rising = falling = math.exp(fixed - lf[mode] - lf[a - mode] - lf[b - mode] - lf[rest + mode])
     share -= rising
     high = low = float(mode)
     while share >= 0:
         # Past the support a ratio has a zero factor, and the terms stay zero.
-        rising *= (a - high) * (b - high) / ((high + 1) * (rest + high + 1))
-        falling *= low * (rest + low) / ((a - low + 1) * (b - low + 1))
+        rising *= ratio_up(high, a, b, rest)
+        falling *= ratio_down(low, a, b, rest)
         high, low = high + 1, low - 1
         if rising + falling == 0:
             return mode  # Rounding left the terms' sum just short of ``share``.

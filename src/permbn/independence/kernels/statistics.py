@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from permbn.compiled import inlined, kernel
-from permbn.independence.kernels.counting import COUNT, STRATUM, Ints, X, Y
+from permbn.independence.kernels.counting import COUNT, STRATUM, Floats, Ints, X, Y
 
 HEADER = 3
 
@@ -35,9 +35,9 @@ class Tally(NamedTuple):
 
 def new_tally(rows: int, levels: int) -> Tally:
     """Scratch space for up to ``rows`` rows and ``levels`` levels."""
-    by_level = (np.zeros(levels + 1, np.int32) for _ in range(4))
+    x_totals, y_totals, x_seen, y_seen = np.zeros((4, levels + 1), np.int32)
     # A stratum of n rows takes at most HEADER + 2n entries, and has at least two rows.
-    return Tally(*by_level, margins=np.empty(4 * rows, np.int32))  # type: ignore[misc]
+    return Tally(x_totals, y_totals, x_seen, y_seen, np.empty(4 * rows, np.int32))
 
 
 @kernel
@@ -124,3 +124,22 @@ def null_varies(margins: Ints) -> bool:
         if stratum_varies(rows, columns, n):
             return True
     return False
+
+
+@kernel
+def log_probability(cells: Ints, margins: Ints, log_factorials: Floats) -> float:
+    """The log of the chance that permuting gives these very tables, in the strata that vary."""
+    total, at, stop = 0.0, 0, 0
+    while at < len(margins):
+        start, x_varies, y_varies, own = stop, False, False, 0.0
+        while stop < len(cells) and cells[stop, STRATUM] == cells[start, STRATUM]:
+            x_varies |= cells[stop, X] != cells[start, X]
+            y_varies |= cells[stop, Y] != cells[start, Y]
+            own -= log_factorials[np.uint32(cells[stop, COUNT])]
+            stop += 1
+        if x_varies and y_varies:
+            rows, columns, n, at = read_stratum(margins, at)
+            for margin in margins[at - len(rows) - len(columns) : at]:
+                own += log_factorials[np.uint32(margin)]
+            total += own - log_factorials[n] if stratum_varies(rows, columns, n) else 0.0
+    return total
