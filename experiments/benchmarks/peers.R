@@ -1,0 +1,64 @@
+# Serves timings to peers.py: one R expression a line in, one line of text out.
+
+frames <- new.env()
+
+frame_of <- function(path) {
+  if (is.null(frames[[path]]))
+    frames[[path]] <- read.csv(path, colClasses = "factor", na.strings = "", check.names = FALSE)
+  frames[[path]]
+}
+
+# Seconds for one call, from enough calls to fill a twentieth of a second.
+timed <- function(work) {
+  calls <- 0
+  start <- Sys.time()
+  repeat {
+    value <- work()
+    calls <- calls + 1
+    spent <- as.numeric(Sys.time() - start, units = "secs")
+    if (spent > 0.05) return(list(seconds = spent / calls, value = value))
+  }
+}
+
+installed <- function(name) {
+  if (requireNamespace(name, quietly = TRUE)) as.character(packageVersion(name)) else ""
+}
+
+# bnlearn's C routine alone, without the 200 microseconds of checks in ci.test.
+bnlearn_tests <- function(path, query_path, test, permutations) {
+  data <- bnlearn:::check.data(frame_of(path))
+  complete <- attr(data, "metadata")$complete.nodes
+  routine <- bnlearn:::call_indep_test
+  queries <- strsplit(readLines(query_path), ",")
+  x <- lapply(queries, `[`, 1)
+  y <- lapply(queries, `[`, 2)
+  given <- lapply(queries, `[`, -(1:2))
+  extra <- list(B = as.integer(permutations))
+  timed(function() {
+    for (k in seq_along(x)) .Call(routine, x[[k]], y[[k]], given[[k]], data, test, 1, extra, TRUE, complete)
+  })$seconds / length(x)
+}
+
+rfast_test <- function(path, permutations) {
+  data <- frame_of(path)
+  codes <- data.matrix(data) - 1
+  sizes <- sapply(data, nlevels)
+  timed(function() Rfast::g2Test_perm(codes, 1, 2, 3, sizes, permutations))$seconds
+}
+
+bnlearn_learn <- function(path, method, depth) {
+  data <- frame_of(path)
+  run <- timed(function() suppressWarnings(switch(method,
+    pc = bnlearn::pc.stable(data, test = "sp-mi", alpha = 0.05, max.sx = depth),
+    tabu = bnlearn::tabu(data)
+  )))
+  c(run$seconds, t(bnlearn::arcs(run$value)))
+}
+
+set.seed(0)
+input <- file("stdin", "r")
+while (length(line <- readLines(input, 1))) {
+  cat(eval(str2lang(line)), sep = ",")
+  cat("\n")
+  flush(stdout())
+}
