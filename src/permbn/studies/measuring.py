@@ -28,7 +28,8 @@ def score_search(data: Any, network: Network, *, test: Any, **options: Any) -> l
         warnings.filterwarnings("ignore", "These columns are copies", UserWarning)
         if (kind := (type(test), options.get("combine"))) not in _COMPILED:
             # An untimed rehearsal, on a copy in case a user's test keeps state.
-            pc(data, test=copy.deepcopy(test), **options | {"max_depth": 1})
+            shallow: dict[str, Any] = options | {"max_depth": 1}
+            pc(data, test=copy.deepcopy(test), **shallow)
             _COMPILED.add(kind)
         graph, seconds = timed(lambda: pc(data, test=test, **options))
     score = compare(graph, network)

@@ -79,7 +79,8 @@ def _mixed(report: Report, study: Meta, rows: pd.DataFrame) -> None:
             "from the network and is tested with PGM. Another, as large, comes from a linear "
             "Gaussian model on the same graph (unit noise, weights of either sign from "
             f"{WEIGHTS[0]:g} to {WEIGHTS[1]:g} in size) and is tested with FisherZ. They cannot "
-            "be pooled; the mix combines them by Fisher's rule. The power rule is off."
+            "be pooled; the mix combines them by Fisher's rule, and so has the rows of both. The "
+            "power rule is off."
         )
         _gains_table(report, "mixed", table, "The mix against each data set alone.", table)
 
