@@ -25,7 +25,7 @@ def learn_codes(X: Any, names: Sequence[str]) -> tuple[Codes, list[tuple[str, ..
     levels = []
     for position, (name, column) in enumerate(zip(names, _columns(X), strict=True)):
         ranks, values = _factorise(column)
-        _require_categorical(name, column, values, np.count_nonzero(ranks != MISSING))
+        _require_categorical(name, column, values, int(np.count_nonzero(ranks != MISSING)))
         levels.append(tuple(dict.fromkeys(label(value) for value in _in_order(values))))
         codes[position] = _recode(ranks, values, levels[-1])
     return codes, levels

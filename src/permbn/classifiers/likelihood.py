@@ -24,8 +24,9 @@ def count_families(dag: Dag, codes: Codes) -> Tables:
 def normalise(weights: Floats, axis: int = -1) -> Floats:
     """Scale to a sum of one along an axis. Where there is no weight, uniform."""
     totals = weights.sum(axis=axis, keepdims=True)
-    uniform = np.full(weights.shape, 1 / weights.shape[axis])
-    return np.divide(weights, totals, out=uniform, where=totals > 0)
+    shares = np.full(weights.shape, 1 / weights.shape[axis])
+    np.divide(weights, totals, out=shares, where=totals > 0)
+    return shares
 
 
 def without_zeros(counts: Floats, axis: int = -1) -> Floats:
