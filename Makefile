@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 EXPERIMENTS := independence structure meta classification
+PUBLISHED := report.md config.yaml manifest.json tables figures
 
 .PHONY: install run test lint reproduce
 
@@ -22,3 +23,12 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Runs resume, so an interrupted `make reproduce` goes on where it stopped.
+reproduce: $(addprefix reproduce-,$(EXPERIMENTS))
+
+reproduce-%: $(INSTALLED)
+	$(BIN)/permbn run experiment=$* scale=paper
+	rm -rf results/paper/$*
+	mkdir -p results/paper/$*
+	cp -R $(addprefix results/runs/$*-paper/,$(PUBLISHED)) results/paper/$*
