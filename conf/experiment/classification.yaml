@@ -31,7 +31,7 @@ manual:
 scales:
   quick:
     datasets: [digits]
-    structures: [nb, tan-cmi, tan-omi-cr, tan-cr]
+    structures: [nb, tan-cmi]
     best_only: null
   paper:
     datasets: [usps, mnist, mnist-means]

@@ -63,6 +63,9 @@ class TableModel:
     def probabilities(self, features: pd.DataFrame) -> pd.DataFrame:
         """One column per class. Absent features, missing cells and unseen labels are summed out."""
         discrete = discretise(features.reindex(columns=list(self.levels)), self.cuts)
+        # The reader of new rows reports unseen labels, so the estimator need not warn of them.
+        for name, levels in self.levels.items():
+            discrete[name] = discrete[name].cat.set_categories(levels)
         classifier = BNClassifier.from_network(self.network)
         return pd.DataFrame(classifier.predict_proba(discrete), features.index, classifier.classes_)
 

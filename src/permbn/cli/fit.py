@@ -68,7 +68,7 @@ def command(
         f"rows, {len(model.network.levels[0]):,} classes, {len(model.levels):,} features."
     )
     _echo_cuts(model)
-    _echo_accuracy(hold_out(examples, classifier, seed))
+    _echo_accuracy(hold_out(examples, classifier, seed), objective)
     save_model(model, output)
     click.echo(f"Saved the model, fitted on all rows, to {terminal(str(output))}.")
     if bif:
@@ -96,7 +96,7 @@ def _echo_cuts(model: "TableModel") -> None:
         click.echo(f"  ... and {len(model.cuts) - _LISTED:,} more numeric columns")
 
 
-def _echo_accuracy(score: "HeldOut") -> None:
+def _echo_accuracy(score: "HeldOut", objective: str) -> None:
     from permbn.studies.estimates import binomial_interval
 
     if not score.rows:
@@ -109,6 +109,7 @@ def _echo_accuracy(score: "HeldOut") -> None:
         click.echo(f"  {label:16}{hits / score.rows:6.1%}  [{low:.1%}, {high:.1%}]")
     confidence = score.expected_hits / score.rows
     if confidence > binomial_interval(score.hits, score.rows)[1]:
-        click.echo(f"Its probabilities are too sure: they promise an accuracy of {confidence:.1%}.")
+        advice = " If you need them, try --objective cll." if objective != "cll" else ""
+        click.echo(f"Its probabilities are too sure: they promise {confidence:.1%}.{advice}")
     if score.hits <= score.baseline_hits:
         click.echo("The model does no better than always naming the commonest class.")

@@ -10,7 +10,7 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from permbn.studies.classification.scores import BEST, OBJECTIVES, accuracies, named
+from permbn.studies.classification.scores import OBJECTIVES, accuracies, named
 from permbn.studies.figures import BAND_NOTE, finish, line, panels
 from permbn.studies.styles import Style, styles
 from permbn.text import figure_label
@@ -21,7 +21,6 @@ MAX_LABELLED_CLASSES = 20
 _OTHER_STYLES = {
     "logistic": Style("#000000", "^", ":"),
     "svm": Style("#CC79A7", "v", ":"),
-    BEST: Style("#882255", "*"),
 }
 
 
@@ -36,6 +35,10 @@ def training_curves(rows: pd.DataFrame, title: str, part: str) -> Figure:
         thin: dict[str, Any] = {"color": style.colour, "linestyle": style.line, "linewidth": 0.7}
         panel.plot(steps, 100 * own["training_accuracy"], **thin)
         panel.xaxis.set_major_locator(MaxNLocator(integer=True))
+    # Self-tuned CLL starts far below the rest, and would flatten every other curve.
+    starts = curves[curves["iteration"] == 0].groupby("structure")["accuracy"].max()
+    lowest = min(starts.min(), curves.groupby(["structure", "model"])["accuracy"].last().min())
+    figure.axes[0].set_ylim(100 * lowest - 2, 100.5)
     note = f"Marked lines: {part} rows. Thin lines: training rows. {BAND_NOTE}"
     return finish(figure, f"{title}: training curves", note)
 

@@ -37,7 +37,10 @@ def fit_network(
     # The monitored rows only add a column to the curve.
     model.fit(train.features, train.labels, monitor=(test.features, test.labels))
     seconds = time.process_time() - start
-    used = model.settings_ if model.training == "auto" else settings
+    used = dict(model.settings_ if model.training == "auto" else settings)
+    # The gradient can vanish before the steps asked for are done.
+    if (steps := len(model.training_curve_) - 1) < used.get("iterations", 0):
+        used["steps taken"] = steps
     rows = measure(
         Scorer(list(model.classes_), model.predict_log_proba),
         train,

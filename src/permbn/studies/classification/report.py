@@ -177,17 +177,23 @@ def _all_measures(report: Report, scores: pd.DataFrame, titles: dict[str, str], 
     report.table("measures", frame, _MEASURES, shown)
 
 
+def _under_own_name(best: pd.DataFrame) -> pd.DataFrame:
+    won = best[best["chosen"].eq(True)].iloc[0]
+    return named(best.assign(structure=won["candidate_structure"], method=won["candidate_method"]))
+
+
 def _figures(report: Report, rows: pd.DataFrame, name: str, title: str, part: str) -> None:
-    best = rows[rows["method"] == BEST]
-    grid = rows.drop(best.index) if len(best) < len(rows) else best
+    is_best = rows["method"] == BEST
+    best = _under_own_name(rows[is_best]) if is_best.any() else rows[:0]
+    grid = best if is_best.all() else rows[~is_best]
     if ((grid["kind"] == "curve") & (grid["method"] != "ml")).any():
         caption = "Accuracy at each step. No curve informs a choice."
         report.figure(f"curves_{name}", figures.training_curves(grid, title, part), caption)
     # Never the most accurate model: that would be a choice made on the test rows.
-    last = (grid if best.empty else best).iloc[-1]
-    shown = rows[(rows["structure"] == last["structure"]) & (rows["model"] == last["model"])]
-    model = f"{last['structure'].upper()} {last['model']}" if best.empty else last["model"]
-    figure = figures.confusion(shown, f"{title}: {part} rows, {model}")
+    among = grid if best.empty else best
+    structure, model = among.iloc[-1][["structure", "model"]]
+    shown = among[(among["structure"] == structure) & (among["model"] == model)]
+    figure = figures.confusion(shown, f"{title}: {part} rows, {structure.upper()} {model}")
     report.figure(f"confusion_{name}", figure, "The rows of each class, by predicted class.")
     if (grid["kind"] == "reliability").any():
         caption = "A model below the diagonal is too sure of itself."
