@@ -44,7 +44,12 @@ class Network:
     @cached_property
     def _digest(self) -> int:
         content = [
-            (name, variable.levels, variable.parents, hashlib.sha256(variable.table).hexdigest())
+            (
+                name,
+                variable.levels,
+                variable.parents,
+                hashlib.sha256(variable.table.data).hexdigest(),
+            )
             for name, variable in self.variables.items()
         ]
         return derive_seed(self.name, content)
