@@ -10,11 +10,8 @@ from permbn.runner.targets import build
 
 def load_tests(labels: Sequence[str], catalogue: Mapping[str, Any]) -> dict[str, CITest]:
     """The test objects for a config's ``tests``, from the definitions under its ``test``."""
-    tests = {}
     for label in labels:
         if label not in catalogue:
-            raise unknown("test", label, catalogue)
-        tests[label] = build(f"test.{label}", catalogue[label])
-        if not isinstance(tests[label], CITest):
-            raise InputError(f"test.{label} must subclass permbn.CountTest or permbn.CITest.")
-    return tests
+            error = unknown("test", label, catalogue)
+            raise InputError(f"{error} For a test of your own, give its folder as --config-dir.")
+    return {label: build(f"test.{label}", catalogue[label], CITest) for label in labels}

@@ -1,0 +1,40 @@
+"""``permbn verify``."""
+
+from pathlib import Path
+
+import click
+
+from permbn.cli.run import config_dir_option
+
+
+@click.command("verify", context_settings={"show_default": True})
+@click.argument("folder", type=click.Path(path_type=Path))
+@click.option("--tasks", type=click.IntRange(min=1), default=10, help="How many to recompute.")
+@click.option("--seed", default=0, help="Decides which tasks those are.")
+@click.option("--jobs", type=click.IntRange(min=1), default=1, help="Worker processes.")
+@config_dir_option
+def command(folder: Path, tasks: int, seed: int, jobs: int, config_dir: Path | None) -> None:
+    """Recompute a sample of a run's tasks, and compare.
+
+    The exit status is 1 if any differs from the stored rows. For a sweep, each point is checked.
+    """
+    from permbn.runner.folder import StoredRun, members
+    from permbn.runner.verify import verify
+
+    differs = False
+    for member in members(folder):
+        verdict = verify(StoredRun.load(member, config_dir), tasks=tasks, seed=seed, jobs=jobs)
+        matched = verdict.checked - len(verdict.mismatches)
+        click.echo(
+            f"{member}: {matched} of {verdict.checked} recomputed tasks match "
+            f"({verdict.planned:,} in the run)."
+        )
+        for line in verdict.mismatches:
+            click.echo(f"  Differs: {line}")
+        for line in verdict.changes:
+            click.echo(f"  Changed: {line}")
+        if not verdict.changes:
+            click.echo("  Package versions, commit and inputs are the same.")
+        differs |= bool(verdict.mismatches)
+    if differs:
+        raise SystemExit(1)

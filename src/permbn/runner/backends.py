@@ -1,0 +1,98 @@
+"""Where batches run: in this process, or in worker processes on this machine."""
+
+import os
+import signal
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
+from typing import Protocol
+
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+
+from permbn.runner.worker import Call, Failure, run_batch
+
+Numbered = tuple[int, list[Call]]
+Answer = tuple[int, list[bytes | Failure]]
+
+
+class WorkerDiedError(Exception):
+    """A worker was killed or crashed, and the batches under way are lost."""
+
+
+class Backend(Protocol):
+    """Runs batches."""
+
+    workers: int
+
+    def map(self, batches: Iterable[Numbered]) -> Generator[Answer, None, None]:
+        """Yield each batch's number and outcomes as it ends. May raise `WorkerDiedError`."""
+
+
+class Local:
+    """``jobs`` worker processes, or this process alone if that is 1."""
+
+    def __init__(self, jobs: int) -> None:
+        self.workers: int = effective_n_jobs(jobs)
+
+    def map(self, batches: Iterable[Numbered]) -> Generator[Answer, None, None]:
+        if self.workers == 1:
+            yield from (_answer(*batch) for batch in batches)
+            return
+        # The path is among the arguments so that joblib does not reuse workers that lack it.
+        setup = {"initializer": _start_worker, "initargs": (os.getpid(), tuple(sys.path))}
+        try:
+            with parallel_config("loky", inner_max_num_threads=1), quiet_cancelling():
+                parallel = Parallel(
+                    self.workers,
+                    return_as="generator_unordered",
+                    batch_size=1,
+                    max_nbytes=None,
+                    **setup,
+                )
+                with _workers_born_deaf():
+                    answers = parallel(delayed(_answer)(*batch) for batch in batches)
+                yield from answers
+        except BrokenExecutor as error:
+            raise WorkerDiedError from error
+
+
+@contextmanager
+def quiet_cancelling() -> Iterator[None]:
+    """Silence joblib's advice when a run stops early, which is meant for a programmer."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message=".*adjusting the input task iterator")
+        yield
+
+
+def _answer(number: int, calls: list[Call]) -> Answer:
+    return number, run_batch(calls)
+
+
+@contextmanager
+def _workers_born_deaf() -> Iterator[None]:
+    """Ctrl-C reaches every process. Workers inherit this deafness, and the driver stops them."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _start_worker(driver: int, path: tuple[str, ...]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.path[:] = path
+    threading.Thread(target=_exit_with, args=(driver,), daemon=True).start()
+
+
+def _exit_with(driver: int) -> None:
+    """A driver that is killed outright cannot stop its workers, so they watch for that."""
+    while os.getppid() == driver:
+        time.sleep(0.2)
+    os._exit(1)

@@ -1,0 +1,167 @@
+"""Batches on a dask cluster, through joblib. The workers share no disk with the driver."""
+
+import hashlib
+import importlib
+import logging
+import pickle
+import sys
+import threading
+import warnings
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from distributed import Client, KilledWorker
+from joblib import Parallel, delayed
+from joblib._dask import DaskDistributedBackend
+
+import permbn
+from permbn.errors import InputError
+from permbn.runner.backends import Answer, Numbered, WorkerDiedError, quiet_cancelling
+from permbn.runner.identity import library_versions
+from permbn.runner.sources import source_files
+from permbn.runner.worker import run_batch
+
+#: The user's modules: the name, the path within their folder, and the source.
+Plugins = tuple[tuple[str, str, bytes], ...]
+
+
+@contextmanager
+def connect(address: str, timeout: float, plugins: Plugins) -> Iterator["Cluster"]:
+    """Reach the scheduler, or say quickly that it cannot be reached."""
+    # dask logs a traceback for a lost connection, which the caller reports in one line.
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    try:
+        client = Client(address, timeout=timeout, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No dask scheduler answers at {address}. Check backend.address, "
+            f"or wait longer with backend.timeout. ({error})"
+        ) from error
+    with client:
+        yield Cluster(client, address, plugins)
+
+
+def collect_plugins(modules: Iterable[str], config_dir: Path | None) -> Plugins:
+    """The sources, of these modules and of what they import, that come from the user's folder."""
+    found = set()
+    for module in modules:
+        for name, path in source_files(module).items():
+            stem = name.replace(".", "/")
+            for relative in (f"{stem}.py", f"{stem}/__init__.py"):
+                if config_dir is not None and config_dir / relative == path:
+                    found.add((name, relative, path.read_bytes()))
+    return tuple(sorted(found))
+
+
+class Cluster:
+    """The workers of one scheduler."""
+
+    def __init__(self, client: Any, address: str, plugins: Plugins) -> None:
+        self.client, self.address, self.plugins = client, address, plugins
+        if not client.nthreads():
+            print(f"Waiting for a worker to join {address}.", file=sys.stderr)
+            client.wait_for_workers(1)
+        threads = client.nthreads().values()
+        if max(threads, default=1) > 1:
+            warnings.warn(
+                "A dask worker runs one task at a time. To use every core, start the workers "
+                "with --nthreads 1 and --nworkers.",
+                stacklevel=1,
+            )
+        # With one job, joblib would run the tasks in the driver.
+        self.workers: int = max(2, sum(threads))
+
+    def map(self, batches: Iterable[Numbered]) -> Generator[Answer, None, None]:
+        backend = _Backend(self.client, self.workers)
+        parallel = Parallel(backend=backend, return_as="generator_unordered", batch_size=1)
+        # As bytes: a worker can unpickle the calls only once it has the plug-ins.
+        jobs = (
+            delayed(_answer)(number, pickle.dumps(calls), self.plugins, _installation())
+            for number, calls in batches
+        )
+        try:
+            with quiet_cancelling():
+                yield from parallel(jobs)
+        except KilledWorker as error:
+            raise WorkerDiedError from error
+        except CancelledError as error:
+            raise ConnectionError(
+                f"Lost the dask scheduler at {self.address}. Finished tasks are stored, "
+                "and the same command resumes from them."
+            ) from error
+
+
+class _Backend(DaskDistributedBackend):  # type: ignore[misc]
+    """joblib's back end, which as it stands waits for ever for a batch that dask gave up on."""
+
+    def __init__(self, client: Any, workers: int) -> None:
+        super().__init__(client=client)
+        self.workers = workers
+
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        return self.workers
+
+    def submit(self, func: Any, callback: Any = None) -> Any:
+        future = super().submit(func, callback)
+        future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
+        return future
+
+
+@cache
+def _installation() -> dict[str, str]:
+    sources = sorted(Path(permbn.__file__).parent.rglob("*.py"))
+    # A wheel has conf/ inside the package, and a checkout has it outside.
+    code = b"".join(path.read_bytes() for path in sources if path.parent.name != "conf")
+    return {"permbn": hashlib.sha256(code).hexdigest()[:8], **library_versions()}
+
+
+# The rest runs on the workers.
+
+# pgmpy samples from NumPy's global generator, which two threads would disturb for each other.
+_ONE_AT_A_TIME = threading.Lock()
+_installed: dict[Plugins, TemporaryDirectory[str]] = {}
+
+
+def _answer(number: int, calls: bytes, plugins: Plugins, expected: dict[str, str]) -> Answer:
+    for name, version in _installation().items():
+        if version != expected[name]:
+            raise InputError(
+                f"A dask worker has {name} {version} and the driver has {expected[name]}, so "
+                "their results may differ. Install the same on both, and restart the workers."
+            )
+    with _ONE_AT_A_TIME:
+        _install(plugins)
+        return number, run_batch(pickle.loads(calls))
+
+
+def _install(plugins: Plugins) -> None:
+    """Make these sources importable, in place of those of an earlier run."""
+    if plugins in _installed:
+        return
+    while _installed:
+        stale, folder = _installed.popitem()
+        sys.path.remove(folder.name)
+        _forget(stale)
+        folder.cleanup()
+    folder = TemporaryDirectory(prefix="permbn-plugins-")
+    for _, relative, source in plugins:
+        path = Path(folder.name, relative)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(source)
+    sys.path.insert(0, folder.name)
+    _forget(plugins)
+    _installed[plugins] = folder
+
+
+def _forget(plugins: Plugins) -> None:
+    packages = {name.partition(".")[0] for name, _, _ in plugins}
+    for name in list(sys.modules):
+        if name.partition(".")[0] in packages:
+            del sys.modules[name]
+    importlib.invalidate_caches()

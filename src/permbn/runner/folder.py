@@ -1,0 +1,180 @@
+"""A run's folder: what it holds, and how it stays consistent."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+from filelock import FileLock, Timeout
+
+from permbn.atomic import atomic_path
+from permbn.errors import InputError
+from permbn.runner.config import EXECUTION, study_from
+from permbn.runner.study import Study
+
+FORMAT = 1
+PRESENTATION = ("tables", "figures", "report.md")
+RECORDS = ("manifest.json", "config.yaml", "raw.parquet", "failures.json")
+#: What a folder holds, by the key that only such a folder's manifest has.
+KINDS = {"tasks": "run", "points": "sweep", "compared": "comparison"}
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """A run that went through its whole plan, read back from its folder."""
+
+    folder: Path
+    manifest: dict[str, Any]
+    settings: dict[str, Any]
+    config_dir: Path | None
+
+    @classmethod
+    def load(cls, folder: Path, config_dir: Path | None = None) -> "StoredRun":
+        """Read a run. ``config_dir`` replaces the recorded one, in case that has moved."""
+        manifest = read_manifest(folder)
+        if "compared" in manifest:
+            raise InputError(f"{folder} is a comparison. Name the runs that it compares.")
+        if not manifest.get("finished"):
+            raise InputError(
+                f"The run in {folder} did not finish. Repeat its command to resume it."
+            )
+        with _reading(folder / "config.yaml") as path:
+            stored = dict(yaml.safe_load(path.read_bytes()))
+        settings = {key: value for key, value in stored.items() if key not in EXECUTION}
+        recorded = manifest.get("config_dir")
+        config_dir = config_dir.resolve() if config_dir else recorded and Path(recorded)
+        return cls(folder, manifest, settings, config_dir)
+
+    def study(self) -> Study:
+        """The study, with the stored settings."""
+        return study_from(self.settings, self.config_dir)
+
+    def rows(self) -> pd.DataFrame:
+        """The raw rows."""
+        with _reading(self.folder / "raw.parquet") as path:
+            return pd.read_parquet(path)
+
+    def failures(self) -> list[dict[str, Any]]:
+        """The cell, error and traceback of each task that failed."""
+        if not self.manifest["failed"]:
+            return []
+        with _reading(self.folder / "failures.json") as path:
+            return list(json.loads(path.read_bytes()))
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """The manifest of a run, a sweep or a comparison, if this version can read it."""
+    manifest = _manifest_or_none(folder)
+    if manifest is None:
+        raise InputError(f"{folder} is not a run's folder: it has no readable manifest.json.")
+    return manifest
+
+
+def members(folder: Path) -> list[Path]:
+    """The folders of a sweep's points, or a run's own."""
+    manifest = read_manifest(folder)
+    points = [folder / name for name in manifest.get("points", [])]
+    if not all(point.exists() for point in points):
+        raise InputError(f"The sweep in {folder} did not finish. Repeat its command to resume it.")
+    return points or [folder]
+
+
+def write_manifest(folder: Path, **entries: Any) -> None:
+    """Replace the manifest."""
+    write_text(folder / "manifest.json", json.dumps({"format": FORMAT, **entries}, indent=2) + "\n")
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace a text file."""
+    with atomic_path(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def check_output(folder: Path, kind: str) -> None:
+    """Refuse a folder in which a run, sweep or comparison would overwrite something else."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Choose another output.")
+    manifest = _manifest_or_none(folder) or {}
+    for key, held in KINDS.items():
+        if key in manifest and held != kind:
+            raise InputError(f"{folder} holds a {held}, not a {kind}. Choose another output.")
+    # With a store beside it, an unreadable manifest is one of ours that was damaged.
+    if not manifest and not any(folder.glob("store/??/*.json.gz")):
+        for name in (*RECORDS, *PRESENTATION):
+            if (folder / name).exists():
+                raise InputError(
+                    f"{folder} is not a run's folder, and its {name} would be overwritten. "
+                    "Choose another output."
+                )
+
+
+@contextmanager
+def claim(folder: Path, kind: str) -> Iterator[None]:
+    """Be the folder's only writer. The system lifts the lock however the process ends."""
+    check_output(folder, kind)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise InputError(
+            f"Another run is writing to {folder}. Wait for it, or choose another output."
+        ) from None
+    with lock:
+        remove(*folder.glob(".partial-*"))
+        if _manifest_or_none(folder) is None:
+            write_manifest(folder, finished=False)
+        yield
+
+
+@contextmanager
+def presenting(folder: Path) -> Iterator[Path]:
+    """Yield an empty folder, whose files replace the old tables, figures and report."""
+    scratch = folder / ".partial-presentation"
+    scratch.mkdir()
+    try:
+        yield scratch
+        made = list(scratch.iterdir())
+        remove(*(folder / name for name in {*PRESENTATION, *(path.name for path in made)}))
+        for path in made:
+            path.replace(folder / path.name)
+    finally:
+        remove(scratch)
+
+
+def remove(*paths: Path) -> None:
+    """Delete those of these files and folders that exist."""
+    for path in paths:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+
+def _manifest_or_none(folder: Path) -> dict[str, Any] | None:
+    try:
+        manifest = json.loads((folder / "manifest.json").read_bytes())
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return None
+    if not (isinstance(manifest, dict) and isinstance(manifest.get("format"), int)):
+        return None
+    if manifest["format"] > FORMAT:
+        raise InputError(
+            f"{folder} has format version {manifest['format']}, and this permbn reads up to "
+            f"version {FORMAT}. Upgrade permbn."
+        )
+    return manifest
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[Path]:
+    try:
+        yield path
+    except (FileNotFoundError, TypeError, ValueError, yaml.YAMLError) as error:
+        raise InputError(
+            f"{path} is missing or damaged. Repeat the run's command to write it again."
+        ) from error

@@ -1,0 +1,47 @@
+"""Progress and time left, on standard error."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich import progress as bars
+from rich.console import Console
+
+LOG_SECONDS = 15
+
+
+@contextmanager
+def progress(total: int) -> Iterator[Callable[[], None]]:
+    """Yield the function to call after each task. A terminal gets a bar, and a log gets lines."""
+    console = Console(stderr=True)
+    start = logged = time.monotonic()
+    done = 0
+    bar = bars.Progress(
+        bars.BarColumn(),
+        bars.TextColumn("{task.description}"),
+        console=console,
+        disable=not console.is_terminal,
+        refresh_per_second=2,
+    )
+    line = bar.add_task(f"0/{total:,} tasks", total=total)
+
+    def advance() -> None:
+        nonlocal done, logged
+        done += 1
+        now = time.monotonic()
+        # The mean over the whole run: the cost of a task swings too widely for a recent rate.
+        left = (now - start) * max(total - done, 0) / done
+        text = f"{done:,}/{total:,} tasks in {_clock(now - start)}, about {_clock(left)} left"
+        if console.is_terminal:
+            bar.update(line, completed=done, description=text)
+        elif now - logged > LOG_SECONDS or done == total:
+            console.out(text)
+            logged = now
+
+    with bar:
+        yield advance
+
+
+def _clock(seconds: float) -> timedelta:
+    return timedelta(seconds=round(seconds))

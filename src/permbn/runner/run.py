@@ -1,0 +1,142 @@
+"""One run from end to end: plan, compute what is missing, gather the rows, present them."""
+
+import json
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict, dataclass, replace
+from importlib.util import find_spec
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+
+from permbn.atomic import atomic_path
+from permbn.errors import InputError
+from permbn.runner import folder as files
+from permbn.runner.backends import Backend, Local
+from permbn.runner.config import Config, make_study, picked
+from permbn.runner.execute import Executor
+from permbn.runner.identity import task_key
+from permbn.runner.plan import Survey, survey
+from permbn.runner.progress import progress
+from permbn.runner.provenance import provenance
+from permbn.runner.report import present
+from permbn.runner.store import Store
+from permbn.runner.study import Study, Task
+from permbn.runner.worker import Failure
+
+ROWS_PER_PIECE = 20_000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a run leaves: its folder, a few lines for the terminal, and its failed tasks."""
+
+    folder: Path
+    summary: str
+    failures: list[dict[str, Any]]
+
+
+def check(config: Config) -> Survey:
+    """Raise any mistake in the config or its output folder, without writing or computing."""
+    plan = survey(make_study(config), Store(config.store))
+    files.check_output(config.output, "run")
+    return plan
+
+
+def run(config: Config) -> Outcome:
+    """Bring the output folder up to date with the config."""
+    start, origin = time.monotonic(), provenance()
+    plan, study = check(config), make_study(config)
+    with _backend(config, plan) as backend, files.claim(config.output, "run"):
+        print(f"{config.output}: {plan}", file=sys.stderr)
+        failures: list[Failure] = []
+        rows = gather(_results(study, compute(study, plan, backend, Store(config.store)), failures))
+        _write_records(config, rows, failures)
+        del rows  # Presenting reads them back, as `permbn report` does.
+        files.write_manifest(
+            config.output,
+            finished=True,
+            experiment=study.experiment,
+            seed=study.seed,
+            **origin,
+            inputs=plan.inputs,
+            config_dir=config.config_dir and str(config.config_dir),
+            tasks=plan.tasks,
+            reused=plan.tasks - plan.missing,
+            failed=len(failures),
+            workers=backend.workers,
+            seconds=round(time.monotonic() - start, 1),
+        )
+        stored = files.StoredRun.load(config.output)
+        return Outcome(config.output, present(stored), stored.failures())
+
+
+def compute(study: Study, plan: Survey, backend: Backend, store: Store) -> Executor:
+    """Run the plan's missing tasks."""
+    with progress(plan.missing + len(plan.shared)) as advance:
+        executor = Executor(backend, store, advance)
+        if plan.missing:
+            executor.run(study.plan())
+    return executor
+
+
+def task_rows(task: Task, records: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """A task's stored records, each led by the task's cell."""
+    return ({**task.cell, **record} for record in records)
+
+
+def gather(rows: Iterator[dict[str, Any]]) -> pd.DataFrame:
+    """One frame, built in pieces because a row takes far more memory as a dictionary."""
+    pieces = []
+    while piece := list(islice(rows, ROWS_PER_PIECE)):
+        pieces.append(pd.DataFrame(piece))
+    return pd.concat(pieces, ignore_index=True) if pieces else pd.DataFrame()
+
+
+def _results(study: Study, executor: Executor, failures: list[Failure]) -> Iterator[dict[str, Any]]:
+    """The rows of this plan's tasks and no others. Failed tasks go to ``failures``."""
+    for task in study.plan():
+        key = task_key(task)
+        try:
+            yield from task_rows(task, executor.store.get(key))
+        except KeyError:
+            gone = Failure(
+                {}, "Its stored result was deleted, or its input changed, during the run."
+            )
+            failures.append(replace(executor.failures.get(key, gone), cell=dict(task.cell)))
+
+
+def _write_records(config: Config, rows: pd.DataFrame, failures: Iterable[Failure]) -> None:
+    folder = config.output
+    with atomic_path(folder / "raw.parquet") as scratch:
+        rows.to_parquet(scratch, index=False)
+        # Until the manifest says otherwise, nothing reads these files as belonging together.
+        files.write_manifest(folder, finished=False)
+        files.remove(*(folder / name for name in (*files.PRESENTATION, "failures.json")))
+    stored = {**picked(config.settings), "jobs": config.jobs, "backend": config.backend}
+    files.write_text(folder / "config.yaml", as_yaml(stored))
+    if records := [asdict(failure) for failure in failures]:
+        files.write_text(folder / "failures.json", json.dumps(records, indent=2, default=str))
+
+
+def as_yaml(settings: dict[str, Any]) -> str:
+    """Settings as ``config.yaml`` shows them."""
+    return str(
+        yaml.safe_dump(settings, sort_keys=False, default_flow_style=None, allow_unicode=True)
+    )
+
+
+def _backend(config: Config, plan: Survey) -> AbstractContextManager[Backend]:
+    if config.backend["name"] == "local":
+        return nullcontext(Local(config.jobs))
+    if find_spec("distributed") is None:
+        raise InputError("backend=dask needs dask: pip install 'permbn[dask]'.")
+    from permbn.runner.cluster import collect_plugins, connect
+
+    plugins = collect_plugins(plan.modules, config.config_dir)
+    return connect(str(config.backend["address"]), config.backend["timeout"], plugins)

@@ -1,0 +1,141 @@
+"""Several runs from one command line, each in a subfolder, on one of Hydra's launchers."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.types import Override
+from hydra.core.plugins import Plugins
+from hydra.types import HydraContext, RunMode
+from omegaconf import DictConfig
+
+from permbn.errors import InputError
+from permbn.runner import folder as files
+from permbn.runner.config import Config, default_folder, resolve
+from permbn.runner.groups import compose_groups, hydra_session
+from permbn.runner.overrides import parse, quote, spell
+from permbn.runner.run import Outcome, run
+from permbn.seeds import derive_seed
+
+MAX_POINTS = 1000
+MAX_NAME = 100
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The points of a sweep, with the overrides that made each, and the launcher's config."""
+
+    folder: Path
+    points: list[Config]
+    overrides: list[list[Override]]
+    master: DictConfig
+
+
+def expand(arguments: Sequence[str], config_dir: Path | None, multirun: bool) -> Config | Sweep:
+    """One run, or a sweep if ``multirun`` or the experiment's file asks for one."""
+    config_dir = config_dir and config_dir.resolve()
+    overrides = [parse(argument) for argument in arguments]
+    with hydra_session(config_dir):
+        first = [_values(override)[0] for override in overrides] if multirun else overrides
+        master = compose_groups(first, config_dir)
+        if not multirun and master.hydra.mode != RunMode.MULTIRUN:
+            if master.hydra.runtime.choices["hydra/launcher"] != "basic":
+                raise InputError("A launcher runs sweeps only: add -m.")
+            return resolve(master, overrides, config_dir)
+        if master.hydra.runtime.choices["hydra/sweeper"] != "basic":
+            raise InputError("A sweep is a grid: only Hydra's basic sweeper is supported.")
+        recipe = [
+            parse(f"{key}={value}") for key, value in (master.hydra.sweeper.params or {}).items()
+        ]
+        # A key on the command line replaces the same key in the experiment's file.
+        merged = {override.get_key_element(): override for override in (*recipe, *overrides)}
+        return _sweep(list(merged.values()), master, config_dir)
+
+
+def launch(sweep: Sweep) -> list[Outcome]:
+    """Run every point, in a claimed folder."""
+    # Written first, so that a report never mixes in the points of an earlier sweep.
+    files.write_manifest(sweep.folder, points=[point.output.name for point in sweep.points])
+    files.remove(*(sweep.folder / name for name in files.PRESENTATION))
+    if sweep.master.hydra.runtime.choices["hydra/launcher"] == "basic":
+        return [run(point) for point in sweep.points]
+    return _launch_elsewhere(sweep)
+
+
+def _values(override: Override) -> list[Override]:
+    if not override.is_sweep_override():
+        return [override]
+    if not override.is_discrete_sweep():
+        raise InputError(f"Cannot sweep {spell(override)}: list the values, or use range().")
+    values = dict(zip(override.sweep_string_iterator(), range(MAX_POINTS + 1), strict=False))
+    if not values:
+        raise InputError(f"{spell(override)} has no values.")
+    return [parse(spell(override, value)) for value in values]
+
+
+def _sweep(overrides: list[Override], master: DictConfig, config_dir: Path | None) -> Sweep:
+    grid = product(*map(_values, overrides))
+    choices = [list(choice) for choice, _ in zip(grid, range(MAX_POINTS + 1), strict=False)]
+    if len(choices) > MAX_POINTS:
+        raise InputError(f"A sweep is limited to {MAX_POINTS:,} points.")
+    configs = [
+        resolve(compose_groups(choice, config_dir), choice, config_dir) for choice in choices
+    ]
+    first = configs[0]
+    stem = f"{first.settings['experiment']}-{first.settings['scale']}-sweep"
+    folder = first.output if master.output else default_folder(stem, overrides)
+    points = []
+    for config, choice in zip(configs, choices, strict=True):
+        swept = [
+            spell(value)
+            for value, key in zip(choice, overrides, strict=True)
+            if key.is_sweep_override()
+        ]
+        # One store, so that points share the tasks that they have in common.
+        points.append(replace(config, output=folder / _subfolder(swept), store=first.store))
+    return Sweep(folder, points, choices, master)
+
+
+def _subfolder(swept: list[str]) -> str:
+    name = ",".join(swept) or "run"
+    safe = re.sub(r"[^\w.,=+-]+", "_", name)[:MAX_NAME]
+    return name if safe == name else f"{safe}-{derive_seed(name) % 16**8:08x}"
+
+
+def _launch_elsewhere(sweep: Sweep) -> list[Outcome]:
+    from hydra._internal.callbacks import Callbacks
+
+    # Hydra makes a folder per job, and composes each job's config anew from these overrides.
+    logs = str((sweep.folder / "launcher").resolve())
+    sweep.master.hydra.sweep.dir = logs
+    sweep.master.hydra.overrides.hydra.append(f"hydra.sweep.dir={quote(logs)}")
+    with hydra_session(sweep.points[0].config_dir):
+        HydraConfig.instance().set_config(sweep.master)
+        context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(sweep.master))
+        launcher = Plugins.instance().instantiate_launcher(
+            hydra_context=context,
+            task_function=partial(_run_job, sweep.points),
+            config=sweep.master,
+        )
+        jobs = [
+            [spell(item) for item in choice if not item.is_hydra_override()]
+            for choice in sweep.overrides
+        ]
+        try:
+            results = launcher.launch(jobs, initial_job_idx=0)
+        except RuntimeError as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise ChildProcessError(
+                f"The launcher failed: {cause} Its logs are in {logs}. Finished tasks are stored, "
+                "and the same command resumes from them."
+            ) from error
+    return [result.return_value for result in results]
+
+
+def _run_job(points: list[Config], _: DictConfig) -> Outcome:
+    return run(points[HydraConfig.get().job.num])

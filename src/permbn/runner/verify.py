@@ -1,0 +1,104 @@
+"""Recomputing a sample of a stored run's tasks."""
+
+import random
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from permbn.runner.backends import Local
+from permbn.runner.execute import Executor, prerequisites
+from permbn.runner.folder import StoredRun
+from permbn.runner.identity import task_key
+from permbn.runner.plan import survey
+from permbn.runner.progress import progress
+from permbn.runner.provenance import commit, package_versions
+from permbn.runner.report import describe_cell
+from permbn.runner.run import task_rows
+from permbn.runner.store import Store
+from permbn.runner.study import Task
+
+#: Another processor may round a sum differently.
+RELATIVE_TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How many tasks were recomputed, a line for each that differs, and what else has changed."""
+
+    checked: int
+    planned: int
+    mismatches: list[str]
+    changes: list[str]
+
+
+def verify(run: StoredRun, *, tasks: int, seed: int, jobs: int) -> Verdict:
+    """Recompute a random sample, with no use of the run's store, and compare with its raw rows."""
+    study, rows = run.study(), run.rows()
+    with TemporaryDirectory() as scratch:
+        store = Store(Path(scratch))
+        plan = survey(study, store)
+        chosen = set(random.Random(seed).sample(range(plan.tasks), min(tasks, plan.tasks)))
+        sample = [task for position, task in enumerate(study.plan()) if position in chosen]
+        with progress(len(sample) + len(prerequisites(sample))) as advance:
+            executor = Executor(Local(jobs), store, advance)
+            executor.run(sample)
+        found = [(task, _difference(task, executor, rows)) for task in sample]
+    then = run.manifest
+    changes = [
+        *_changes(then["packages"], package_versions()),
+        *_changes({"commit": then["commit"]}, {"commit": commit()}),
+        *_changes(then["inputs"], plan.inputs, "checksum of "),
+    ]
+    mismatches = [f"{describe_cell(task.cell)}: {text}" for task, text in found if text]
+    return Verdict(len(sample), plan.tasks, mismatches, changes)
+
+
+def _changes(then: Mapping[str, Any], now: Mapping[str, Any], prefix: str = "") -> list[str]:
+    return [
+        f"{prefix}{name}: {value} in the run, {now.get(name)} here"
+        for name, value in then.items()
+        if now.get(name) != value
+    ]
+
+
+def _difference(task: Task, executor: Executor, rows: pd.DataFrame) -> str | None:
+    key = task_key(task)
+    if key in executor.failures:
+        return executor.failures[key].error
+    fresh = list(task_rows(task, executor.store.get(key)))
+    for column, value in task.cell.items():
+        if column in rows and isinstance(value, str | int | float):
+            rows = rows[rows[column] == value]
+    stored = rows.to_dict("records")
+    if len(stored) < len(fresh):
+        return f"{len(stored)} rows are stored and {len(fresh)} were recomputed"
+    # Tasks may share a cell, but the rows of one task are adjacent.
+    starts = range(len(stored) - len(fresh) + 1)
+    if any(_first_difference(stored[start:], fresh) is None for start in starts):
+        return None
+    return _first_difference(stored, fresh)
+
+
+def _first_difference(stored: list[dict[str, Any]], fresh: list[dict[str, Any]]) -> str | None:
+    for old, new in zip(stored, fresh, strict=False):
+        for column, value in new.items():
+            if not column.endswith("seconds") and not _same(old.get(column), value):
+                return f"{column} is {old.get(column)} in the run and {value} here"
+    return None
+
+
+def _same(old: Any, new: Any) -> bool:
+    if isinstance(new, list | tuple):
+        return np.ndim(old) > 0 and len(old) == len(new) and all(map(_same, old, new))
+    if np.ndim(old) > 0:
+        return False
+    if pd.isna(old) or pd.isna(new):
+        return bool(pd.isna(old) and pd.isna(new))
+    if isinstance(old, float) and isinstance(new, float):
+        return bool(np.isclose(old, new, rtol=RELATIVE_TOLERANCE, atol=0))
+    return bool(old == new)
