@@ -15,6 +15,8 @@ from permbn.independence.kernels.distributions import (
 )
 from permbn.independence.kernels.procedures import COUNTED, Procedure, new_workspace
 from permbn.independence.kernels.statistics import stratum_varies
+from permbn.independence.kernels.urns import LANES
+from permbn.independence.sampling import null_statistics
 from permbn.independence.tables import tabulate
 
 
@@ -66,7 +68,11 @@ LARGER = [((3, 4, 5), (2, 4, 6)), ((1, 2, 6), (1, 1, 3, 4)), ((20, 30), (5, 15, 
 @pytest.mark.parametrize(
     ("sampler", "margins"),
     [("draw_two_by_two", margins) for margins in SQUARE]
-    + [(name, m) for name in ("draw_by_shuffling", "draw_by_cells") for m in SQUARE + LARGER],
+    + [
+        (name, m)
+        for name in ("draw_by_shuffling", "draw_in_lanes", "draw_by_cells")
+        for m in SQUARE + LARGER
+    ],
 )
 def test_sampler_matches_the_enumerated_distribution(sampler, margins, statistic):
     values, probabilities = exact_null(*margins, statistic)
@@ -83,6 +89,14 @@ def test_sampler_matches_the_enumerated_distribution(sampler, margins, statistic
     assert abs(np.cumsum(observed / len(draws) - probabilities)).max() < bound
     low, high = stats.binom.interval(1 - 1e-7, len(draws), probabilities)
     assert ((low <= observed) & (observed <= high)).all()
+
+
+def test_lanes_are_independent_of_each_other():
+    """Means of blocks of independent draws have the draws' variance over the block's size."""
+    draws = null_statistics(np.full((1, 3, 3), 4), permutations=LANES * 4000).reshape(-1, LANES)
+    correlations = np.corrcoef(draws.T)[np.triu_indices(LANES, 1)]
+    assert abs(correlations).max() < 5.5 / np.sqrt(len(draws))
+    assert abs(draws.mean(axis=1).var() * LANES / draws.var() - 1) < 4.5 * np.sqrt(2 / len(draws))
 
 
 def partitions(n, largest):

@@ -77,7 +77,7 @@ def for_causal_learn(*, test: str | CITest = "PGM", alpha: float = 0.05, seed: i
     try:
         from causallearn.utils.cit import CIT_Base, register_ci_test
     except ImportError as error:
-        raise ImportError("This needs causal-learn: pip install 'permbn[causal-learn]'.") from error
+        raise ImportError("This needs causal-learn: pip install causal-learn.") from error
 
     chosen = resolve_test(test)
     name = f"permbn-{uuid.uuid4().hex}"

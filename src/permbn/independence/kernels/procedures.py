@@ -20,10 +20,11 @@ from permbn.independence.kernels.statistics import (
     null_varies,
     observe,
 )
+from permbn.independence.kernels.urns import LANES
 
 NOMINAL, ADJUSTED, COUNTED, SEQUENTIAL, FITTED, EXACT_MEAN, MOMENTS = range(7)
 # Permuted statistics are drawn this many at a time, so memory does not grow with B.
-DRAWS = 1024
+DRAWS = 10 * LANES
 
 #: One query's result: the fields of `CIResult`, with NaN for None.
 ANSWER = np.dtype(
@@ -177,8 +178,8 @@ def _decide(
     """Rules 2 and 3 after each permutation: 1 for independent, else 0, and how many it took."""
     limit, done, hits = procedure.permutations, 0, 0
     while done < limit:
-        # Most searches stop early, so the blocks start small.
-        draws = work.draws[: min(16 + done // 2, 128, limit - done)]
+        # Most searches stop early, so the first block is small.
+        draws = work.draws[: min(LANES if done else 16, limit - done)]
         state = sample_null(margins, procedure.pearson, work.sampler, state, draws)
         for draw in draws:
             done += 1

@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from permbn.compiled import kernel
+from permbn.compiled import inlined, kernel
 
 State: TypeAlias = np.uint64
 
@@ -33,3 +33,15 @@ def uniform(state: State) -> float:
 def below(state: State, bound: int) -> np.uint64:
     """An integer in [0, bound), for bound < 2^25. Its bias is under bound / 2^39."""
     return ((mix(state) >> np.uint64(25)) * np.uint64(bound)) >> np.uint64(39)
+
+
+@inlined
+def lane_below(bits: State, lane: int, bound: int) -> np.int16:
+    """An integer in [0, bound) for each lane, for bound < 2^15, in 32-bit vector arithmetic.
+
+    The hash (MurmurHash3's finaliser) is one-to-one, so each lane is as uniform as ``bits``.
+    """
+    value = np.uint32(np.uint32(bits) + np.uint32(lane) * np.uint32(0x9E3779B9))
+    value = np.uint32(np.uint32(value ^ (value >> np.uint32(16))) * np.uint32(0x85EBCA6B))
+    value = np.uint32(np.uint32(value ^ (value >> np.uint32(13))) * np.uint32(0xC2B2AE35))
+    return np.int16((np.uint64(value) * np.uint64(np.uint32(bound))) >> np.uint64(32))

@@ -23,10 +23,13 @@ from permbn.independence.kernels.distributions import (
 )
 from permbn.independence.kernels.random import State, advance, below, uniform
 from permbn.independence.kernels.statistics import read_stratum
+from permbn.independence.kernels.urns import LANES, MAX_COLUMNS, MAX_ROWS, Urns, deal, new_urns
 
 GUIDES = 128
-# One hypergeometric draw costs about as much as shuffling this many rows.
+# One hypergeometric draw costs about as much as shuffling this many rows,
 ROWS_PER_DRAW = 24
+# and dealing a row in lanes costs this many times less than shuffling it.
+LANE_GAIN = 3
 
 
 class Sampler(NamedTuple):
@@ -42,6 +45,7 @@ class Sampler(NamedTuple):
     counts: Ints
     left: Ints
     labels: Ints
+    urns: Urns
 
 
 def new_sampler(scores: Floats, log_factorials: Floats, levels: int) -> Sampler:
@@ -58,6 +62,7 @@ def new_sampler(scores: Floats, log_factorials: Floats, levels: int) -> Sampler:
         counts=np.zeros(levels, np.int32),
         left=np.empty(levels, np.int32),
         labels=np.empty(rows, np.int32),
+        urns=new_urns(),
     )
 
 
@@ -75,15 +80,24 @@ def sample_null(margins: Ints, pearson: bool, sampler: Sampler, state: State, ou
             rows, columns = columns, rows
         constant += set_weights(rows, columns, n, pearson, sampler)
         df = (len(rows) - 1) * (len(columns) - 1)
+        dealt, lanes = n - rows[-1], _suits_lanes(len(rows), len(columns), n, len(out))
         if df == 1:
             state = draw_two_by_two(rows, columns, n, sampler, state, out)
-        elif n - rows[-1] <= ROWS_PER_DRAW * df:
+        elif lanes and dealt <= LANE_GAIN * ROWS_PER_DRAW * df:
+            state = draw_in_lanes(rows, columns, n, sampler, state, out)
+        elif dealt <= ROWS_PER_DRAW * df:
             state = draw_by_shuffling(rows, columns, n, sampler, state, out)
         else:
             state = draw_by_cells(rows, columns, n, sampler, state, out)
     for draw in range(len(out)):
         out[draw] += constant
     return state
+
+
+@kernel
+def _suits_lanes(r: int, c: int, n: int, draws: int) -> bool:
+    """Lanes score every cell, empty or not, and cost the same however few are in use."""
+    return c <= MAX_COLUMNS and r * c <= 3 * n and n <= MAX_ROWS and draws * LANE_GAIN >= LANES
 
 
 @kernel
@@ -171,6 +185,18 @@ def draw_by_shuffling(
                 counts[at] = 0
             score += row_score * down[i]
         out[draw] += score + _last_row(columns, left, scores, across) * down[len(rows) - 1]
+    return state
+
+
+@kernel
+def draw_in_lanes(
+    rows: Ints, columns: Ints, n: int, sampler: Sampler, state: State, out: Floats
+) -> State:
+    """Deal the labels for many tables at once: O(n columns) a table, but in vector code."""
+    scores, down, across = sampler.scores, sampler.row_weights, sampler.column_weights
+    for start in range(0, len(out), LANES):
+        block = out[start : start + LANES]
+        state = deal(rows, columns, n, scores, down, across, sampler.urns, state, block)
     return state
 
 
