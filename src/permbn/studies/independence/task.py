@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,9 @@ from permbn.data.bif import Variable
 from permbn.data.dataset import Dataset
 from permbn.data.networks import Network
 from permbn.independence.base import CITest
+from permbn.independence.engines import shared_procedure
+from permbn.independence.kernels.counting import Ints
+from permbn.independence.kernels.procedures import Answer
 from permbn.independence.sampling import null_statistics
 from permbn.independence.tables import tabulate
 from permbn.independence.tester import Tester
@@ -24,6 +27,7 @@ PARENTS: dict[str, dict[str, tuple[str, ...]]] = {
 }
 TRUE_NULLS = {("fork", "conditional"), ("collider", "marginal")}
 _TIE_TOLERANCE = 1e-9
+_SHORTEST_TIMING = 1e-3
 
 
 def run_tests(
@@ -37,14 +41,14 @@ def run_tests(
     tester.answer(triples[:1, :2])
     rows: dict[str, list[Any]] = {}
     for kind, queries in (("marginal", triples[:, :2]), ("conditional", triples)):
-        answers, seconds = timed(partial(tester.answer, queries))
+        answers, seconds = _timed_answers(tester, queries)
         columns = {
             "sample": list(range(samples)),
             "kind": [kind] * samples,
             "null": [(structure, kind) in TRUE_NULLS] * samples,
             "p_value": answers["p_value"].tolist(),
             "log_p": answers["log_p"].tolist(),
-            "seconds": [max(0, seconds - _call_seconds()) / samples] * samples,
+            "seconds": [seconds] * samples,
         }
         rows = {name: rows.get(name, []) + values for name, values in columns.items()}
     return rows
@@ -89,9 +93,16 @@ def random_network(structure: str, levels: Sequence[int], seed: int) -> Network:
     return Network(structure, variables)
 
 
-@cache
-def _call_seconds() -> float:
-    """What a call costs before its first test: as much as dozens of asymptotic tests."""
-    one_row = Dataset(("A", "B"), (("0",), ("0",)), np.zeros((2, 1), np.int16))
-    call = partial(Tester(one_row, test="AG").answer, np.array([[0, 1]], np.int32))
-    return float(np.median([timed(call)[1] for _ in range(25)]))
+def _timed_answers(tester: Tester, queries: Ints) -> tuple[Answer, float]:
+    """The answers, and the CPU seconds per query.
+
+    A call costs as much as dozens of asymptotic tests, so a cheap batch is timed on many copies
+    of itself. A user's test may keep state, and is asked only once.
+    """
+    answers, seconds = timed(partial(tester.answer, queries))
+    copies = 1
+    while seconds < _SHORTEST_TIMING and shared_procedure(tester.collection):
+        # Aim past the mark; a coarse clock may have read 0.
+        copies = math.ceil(copies * 1.3 * _SHORTEST_TIMING / max(seconds, _SHORTEST_TIMING / 20))
+        _, seconds = timed(partial(tester.answer, np.tile(queries, (copies, 1))))
+    return answers, seconds / (copies * len(queries))
