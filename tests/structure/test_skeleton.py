@@ -126,6 +126,27 @@ def test_copies_are_merged_and_named():
     assert unmerged.undecidable == {("x", "y"), ("x2", "y")} and not unmerged.directed
 
 
+@pytest.mark.filterwarnings("ignore:These columns are copies")
+@pytest.mark.parametrize(
+    "knowledge",
+    [
+        {"forbidden_edges": [("x", "y")]},
+        {"required_arrows": [("x2", "y")]},
+        {"tiers": (tier for tier in [["x2"], ["y"], ["x"]])},
+    ],
+)
+def test_knowledge_chooses_the_copy_that_is_searched(knowledge):
+    graph = permbn.pc(chain().eval("x2 = x"), knowledge=permbn.Knowledge(**knowledge))
+    assert graph.skeleton == {("x", "x2"), ("x2", "y"), ("y", "z")}
+
+
+def test_measurements_are_copies_only_up_to_origin_and_unit():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(9, 3)), columns=list("abc"))
+    assert not permbn.pc(frame).copies
+    with pytest.warns(UserWarning, match=r"merged: a = d\.$"):
+        permbn.pc(frame.eval("d = 32 - 1.8 * a"), test="FisherZ")
+
+
 def test_constants_are_isolated_nodes_and_not_copies():
     graph = permbn.pc(chain().assign(a="same", b="same", c=None))
     assert graph.nodes == tuple("abcxyz") and graph.skeleton == {("x", "y"), ("y", "z")}

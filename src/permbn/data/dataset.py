@@ -73,7 +73,7 @@ def looks_categorical(values: Sequence[object], rows: int) -> bool:
     count = len(values)
     if count < 10:
         return True
-    if count == rows:
+    if count > 0.75 * rows:
         return False
     numbers = pd.to_numeric(pd.Series(values, dtype=object), errors="coerce")
     if numbers.isna().any():
@@ -87,7 +87,10 @@ def _encode(name: str, column: pd.Series) -> tuple[NDArray[np.int16], tuple[str,
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes, values = column.array.codes, column.dtype.categories.tolist()
     else:
-        codes, uniques = pd.factorize(column.array)
+        try:
+            codes, uniques = pd.factorize(column.array)
+        except TypeError:
+            raise InputError(f"Column {name!r} holds lists or the like, not labels.") from None
         values = uniques.tolist()
         if not looks_categorical(values, int(np.count_nonzero(codes >= 0))):
             raise InputError(

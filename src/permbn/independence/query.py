@@ -17,7 +17,7 @@ def ci_test(
     x: Hashable,
     y: Hashable,
     *,
-    given: Iterable[Hashable] | str = (),
+    given: Iterable[Hashable] | Hashable = (),
     test: Tests = "PGM",
     alpha: float = 0.05,
     seed: int = 0,
@@ -40,7 +40,9 @@ def ci_test(
         False
     """
     tables = as_tables(data)
-    query = [str(name) for name in (x, y, *([given] if isinstance(given, str) else given))]
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        given = [] if given is None else [given]
+    query = [str(name) for name in (x, y, *given)]
     known = dict.fromkeys(name for table in tables for name in names_of(table))
     for name in query:
         if name not in known:

@@ -13,12 +13,14 @@ from permbn.compiled import kernel
 from permbn.data.dataset import MAX_LEVELS, MISSING, Dataset
 from permbn.independence.collection import Collection, Table
 from permbn.independence.kernels.counting import Codes
+from permbn.structure.knowledge import Constraints
 
 
-def find_copies(collection: Collection) -> list[list[int]]:
+def find_copies(collection: Collection, constraints: Constraints) -> list[list[int]]:
     """Groups of positions whose columns agree, up to labels, in every data set.
 
-    Constant columns are left out: they are alike, but say nothing about each other.
+    A group's first member stands for it: the one with most required edges, then the fewest
+    bans (so the earliest tier), then the first by name.
     """
     prints = [_fingerprints(table) for table in collection.tables]
     groups = defaultdict(list)
@@ -26,34 +28,55 @@ def find_copies(collection: Collection) -> list[list[int]]:
         key = tuple(table.get(name) for table in prints)
         if any(key):
             groups[key].append(position)
-    return [group for group in groups.values() if len(group) > 1]
+    required, allowed, banned = constraints
+
+    def rank(node: int) -> tuple[int, int]:
+        return -required[node].sum(), (banned[node] | ~allowed[node]).sum()
+
+    return [sorted(group, key=rank) for group in groups.values() if len(group) > 1]
 
 
 def _fingerprints(table: Table) -> dict[str, bytes]:
-    """A digest of each column's pattern; empty for a constant."""
+    """A digest of each column's pattern.
+
+    It is empty for a constant and for labels that never repeat: any two of those are alike.
+    """
+    if not isinstance(table, Dataset):
+        return {name: _fingerprint_column(column) for name, column in table.items()}
     prints = {}
-    if isinstance(table, Dataset):
-        numbers, pattern = np.empty(MAX_LEVELS, np.int16), np.empty(len(table), np.int16)
-        for name, codes in zip(table.names, table.codes, strict=True):
-            levels = _number_by_appearance(codes, numbers, pattern)
-            prints[name] = hashlib.sha256(pattern.data).digest() if levels > 1 else b""
-        return prints
-    for name, column in table.items():
-        # Any two measurements are one-to-one, so they count as copies only when equal.
-        numeric = pd.api.types.is_numeric_dtype(column)
-        values = column.to_numpy(float, na_value=np.nan) if numeric else pd.factorize(column)[0]
-        prints[name] = hashlib.sha256(values.tobytes()).digest() if column.nunique() > 1 else b""
+    numbers, pattern = np.empty(MAX_LEVELS, np.int16), np.empty(len(table), np.int16)
+    for name, codes in zip(table.names, table.codes, strict=True):
+        telling = _number_by_appearance(codes, numbers, pattern)
+        prints[name] = hashlib.sha256(pattern.data).digest() if telling else b""
     return prints
 
 
+def _fingerprint_column(column: pd.Series) -> bytes:
+    distinct, filled = column.nunique(), column.count()
+    if not pd.api.types.is_numeric_dtype(column):
+        telling = 1 < distinct < filled
+        return hashlib.sha256(pd.factorize(column)[0].tobytes()).digest() if telling else b""
+    if distinct < 2 or filled < 3:
+        return b""
+    # Measurements are copies when they differ only in origin and unit.
+    values = column.to_numpy(float, na_value=np.nan)
+    offsets = values - values[column.notna().argmax()]
+    scaled = (offsets / np.nanmax(abs(offsets))).round(6)
+    scaled *= np.sign(scaled[np.argmax(abs(scaled) > 0)])
+    # Adding 2 removes negative zeros, and leaves 0 free for a missing cell.
+    return hashlib.sha256(np.nan_to_num(scaled + 2).tobytes()).digest()
+
+
 @kernel
-def _number_by_appearance(codes: Codes, numbers: Codes, pattern: Codes) -> int:
+def _number_by_appearance(codes: Codes, numbers: Codes, pattern: Codes) -> bool:
+    """Fill ``pattern``; return whether the column varies and yet repeats a value."""
     numbers[:] = MISSING
-    levels = 0
+    levels, filled = 0, 0
     for row in range(len(codes)):
         code = codes[row]
         if code != MISSING and numbers[code] == MISSING:
             numbers[code] = levels
             levels += 1
         pattern[row] = MISSING if code == MISSING else numbers[code]
-    return levels
+        filled += code != MISSING
+    return 1 < levels < filled

@@ -1,6 +1,6 @@
 """What the user knows about the graph beforehand."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -41,10 +41,11 @@ class Knowledge:
 
     def __post_init__(self) -> None:
         for name in _PAIR_FIELDS:
-            object.__setattr__(self, name, tuple(_pair(name, p) for p in getattr(self, name)))
-        if any(isinstance(tier, str) for tier in self.tiers):
+            object.__setattr__(self, name, tuple(_pair(name, p) for p in getattr(self, name) or ()))
+        tiers = tuple(self.tiers or ())
+        if any(isinstance(tier, str) or not isinstance(tier, Iterable) for tier in tiers):
             raise InputError("tiers must be lists of names, as in [['age', 'sex'], ['income']].")
-        object.__setattr__(self, "tiers", tuple(tuple(map(str, tier)) for tier in self.tiers))
+        object.__setattr__(self, "tiers", tuple(tuple(map(str, tier)) for tier in tiers))
         tiered = [name for tier in self.tiers for name in tier]
         if len(set(tiered)) < len(tiered):
             twice = next(name for name in tiered if tiered.count(name) > 1)

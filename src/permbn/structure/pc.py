@@ -40,8 +40,8 @@ def pc(
         power_threshold: skip a test with fewer rows per cell than this. A skipped marginal test
             adds no edge, and a skipped conditional test removes none.
         max_depth: the largest conditioning set, or ``None`` for no limit.
-        merge_copies: search with one of each group of one-to-one recodings (the first by name),
-            and join the others to it.
+        merge_copies: search with one of each group of one-to-one recodings (the first by name,
+            unless ``knowledge`` favours another), and join the others to it.
         knowledge: edges and arrows that are required or forbidden, and tiers.
         orient: ``False`` stops at the skeleton, with only the arrows that ``knowledge`` fixes.
         jobs: threads for a built-in test, or -1 for one per core. The graph is the same.
@@ -65,8 +65,8 @@ def pc(
         threads=_count_threads(jobs),
     )
     names, subsets = tester.names, Subsets(tester)
-    required, allowed, banned = (knowledge or _NO_KNOWLEDGE).constraints(names)
-    groups = find_copies(tester.collection) if merge_copies else []
+    required, allowed, banned = constraints = (knowledge or _NO_KNOWLEDGE).constraints(names)
+    groups = find_copies(tester.collection, constraints) if merge_copies else []
     searched, joined = _set_copies_aside(len(names), groups)
     found = search_skeleton(subsets, searched, allowed, required & searched, max_depth)
     adjacent = found.adjacent | required | (joined & allowed)
@@ -83,6 +83,10 @@ def pc(
     if copies:
         listed = "; ".join(" = ".join(group) for group in copies)
         warnings.warn(f"These columns are copies, and were merged: {listed}.", stacklevel=2)
+    unjoined = [
+        f"{a} and {b} are copies, but their edge is forbidden; only one of them was searched."
+        for a, b in named_pairs(names, joined & ~allowed)
+    ]
     absent = searched & allowed & ~adjacent
     p_values = {(a, b): found.largest_p[a, b].item() for a, b in edges}
     return Graph(
@@ -96,7 +100,7 @@ def pc(
         undecidable=frozenset(named_pairs(names, absent & ~found.decided)),
         untested=frozenset(named_pairs(names, absent & ~found.tested)),
         copies=copies,
-        conflicts=tuple(orientation.conflicts),
+        conflicts=(*unjoined, *orientation.conflicts),
         depth_limited=found.depth_limited,
         tests=found.tests,
         permutations=found.permutations,
