@@ -135,7 +135,7 @@ def _backend(config: Config, plan: Survey) -> AbstractContextManager[Backend]:
     if config.backend["name"] == "local":
         return nullcontext(Local(config.jobs))
     if find_spec("distributed") is None:
-        raise InputError("backend=dask needs dask: pip install 'permbn[dask]'.")
+        raise InputError("backend=dask needs dask: pip install 'dask[distributed]'.")
     from permbn.runner.cluster import collect_plugins, connect
 
     plugins = collect_plugins(plan.modules, config.config_dir)
