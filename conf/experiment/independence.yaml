@@ -14,10 +14,10 @@ distinct_permutations: 10000  # among which distinct statistics are counted; nul
 
 scales:
   quick:
-    domains: [2x2x2, 4x4x4, 4x4x32]
-    sample_sizes: [20, 60, 150, 500]
-    draws: 3
-    samples: 10
+    domains: [4x4x32]
+    sample_sizes: [60, 500]
+    draws: 2
+    samples: 5
   paper:
     domains: [2x2x2, 2x2x4, 2x2x8, 4x4x4, 4x4x16, 4x4x32]
     sample_sizes: [20, 40, 60, 80, 100, 150, 200, 300, 500]

@@ -28,8 +28,8 @@ mixed_size: 100  # rows of the continuous data set and of the discrete one; null
 
 scales:
   quick:
-    networks: [alarm, child]
-    collection_sizes: [1, 5, 20]
+    networks: [sachs]  # small, with levels to collapse
+    collection_sizes: [1, 20]
     sample_sizes: [50]
     repeats: 2
   paper:

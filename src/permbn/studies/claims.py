@@ -26,8 +26,11 @@ SAME_MEAN = (
     "difference between two runs, ours and the paper's, taken to have our spread between repeats."
 )
 FEWER_ERRORS = (
-    f"Reproduced if a one-sided paired permutation test ({ROUNDS:,} rounds, swapping whole "
-    "(network, repeat) units) finds fewer errors at p < 0.05."
+    "Errors are summed over the networks and averaged over the rest of the grid, so a single "
+    "network may go the other way. Reproduced if a one-sided paired permutation test "
+    f"({ROUNDS:,} rounds) finds fewer errors at p < 0.05. The test swaps whole repeats and the "
+    "interval is over repeats: both take the networks as given, and r repeats cannot give a p "
+    "much below 1 in 2 to the power r."
 )
 
 
@@ -51,7 +54,7 @@ def published() -> dict[str, Any]:
 
 
 def papers_tests(catalogue: Mapping[str, Any]) -> list[str]:
-    """The labels that still stand for the paper's tests, with the paper's parameters."""
+    """The labels that still stand for the paper's tests: its classes and its parameters."""
     return [
         label
         for label, settings in published()["tests"].items()
@@ -79,9 +82,10 @@ def fewer_errors(claim: Claim, rows: pd.DataFrame, ahead: str, behind: str) -> C
     """Judge by the rule `FEWER_ERRORS`, on rows from `cells`."""
     if rows.empty:
         return claim
-    errors = rows.pivot_table("errors", ["network", "repeat"], "test")
-    gains = errors[behind] - errors[ahead]
+    errors = rows.pivot_table("errors", "repeat", ["test", "network"])
+    by_network = errors[behind] - errors[ahead]
+    gains = by_network.sum(axis=1)
     p_value = upper_p(sign_flips(gains, ROUNDS, derive_seed(ahead, behind)), gains.sum())
-    gain = Estimate.of(gains.groupby("repeat").mean())
-    ours = f"{gain.describe(2)} fewer errors per network; p = {p_value:.4f}"
+    parts = ", ".join(f"{network} {gain:.1f}" for network, gain in by_network.mean().items())
+    ours = f"{Estimate.of(gains).describe()} fewer ({parts}); p = {p_value:.4f}"
     return claim.judged(ours, p_value < 0.05)

@@ -1,15 +1,15 @@
 # Tsamardinos and Borboudakis (2010), "Permutation Testing Improves Bayesian Network Learning":
 # what was run, and what was found. Only the tables of claims read this file.
 tests:
-  AG: {statistic: g, adjusted: false}
-  AX: {statistic: pearson, adjusted: false}
-  AGh: {statistic: g, adjusted: true}
-  AXh: {statistic: pearson, adjusted: true}
-  PGB: {statistic: g, permutations: 5000, add_one: false}
-  PXB: {statistic: pearson, permutations: 5000, add_one: false}
-  PGF: {statistic: g, permutations: 100}
-  PXF: {statistic: pearson, permutations: 100}
-  PGA: {statistic: g, permutations: 5000, delta: 0.99, dependent_below: 0.001, independent_above: 0.5}
+  AG: {_target_: permbn.Asymptotic, statistic: g, adjusted: false}
+  AX: {_target_: permbn.Asymptotic, statistic: pearson, adjusted: false}
+  AGh: {_target_: permbn.Asymptotic, statistic: g, adjusted: true}
+  AXh: {_target_: permbn.Asymptotic, statistic: pearson, adjusted: true}
+  PGB: {_target_: permbn.Permutation, statistic: g, permutations: 5000, add_one: false}
+  PXB: {_target_: permbn.Permutation, statistic: pearson, permutations: 5000, add_one: false}
+  PGF: {_target_: permbn.Fitted, statistic: g, permutations: 100}
+  PXF: {_target_: permbn.Fitted, statistic: pearson, permutations: 100}
+  PGA: {_target_: permbn.Adjustable, statistic: g, permutations: 5000, delta: 0.99, dependent_below: 0.001, independent_above: 0.5}
 networks: [alarm, insurance, hailfinder, child]
 search: {alpha: 0.05, power_threshold: 2, max_depth: null, merge_copies: false}
 
@@ -19,7 +19,14 @@ independence:  # sections 4 and 5
   draws: 20
   samples: 25
   auc: {AG: 0.6432, AX: 0.6197, AGh: 0.6548, AXh: 0.5918, PGB: 0.6766, PXB: 0.6749, PGF: 0.6744, PXF: 0.6718}
-  pgf_lead: {AG: [2.85, 3.39], AX: [5.18, 5.76], AGh: [1.75, 2.16], AXh: [7.91, 8.61]}  # AUC x 100
+  pgf_lead:  # AUC x 100
+    AG: [2.85, 3.39]
+    AX: [5.18, 5.76]
+    AGh: [1.75, 2.16]
+    AXh: [7.91, 8.61]
+    PGB: [-0.34, -0.10]
+    PXB: [-0.19, 0.07]
+    PXF: [0.037, 0.16]  # as printed, although the two AUCs above differ by 0.26
   hardest_domain: 4x4x32
   calibrated_from: {PGB: 60, PGF: 150}
   distinct_permutations: 10000

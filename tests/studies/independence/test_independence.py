@@ -7,9 +7,11 @@ from sklearn.metrics import roc_auc_score
 from study_rows import computed_rows, study_of, verdicts
 
 import permbn
+from permbn.independence.labels import TESTS
+from permbn.independence.tester import Tester
 from permbn.seeds import derive_seed
-from permbn.studies.claims import DIFFERS, NOT_COVERED, REPRODUCED
-from permbn.studies.independence import rates
+from permbn.studies.claims import DIFFERS, NOT_COVERED, REPRODUCED, papers_tests
+from permbn.studies.independence import rates, task
 from permbn.studies.independence.claims import claims
 from permbn.studies.independence.task import TRUE_NULLS, random_network
 
@@ -38,6 +40,21 @@ def test_more_samples_leave_the_first_as_they_were(rows):
     assert fewer["log_p"].tolist() == rows.query("test == 'PGF' and sample < 3")["log_p"].tolist()
 
 
+@pytest.mark.parametrize(("query_seconds", "repeated"), [(2e-6, True), (1e-3, False)])
+def test_only_a_cheap_batch_is_repeated_for_its_timing(query_seconds, repeated, monkeypatch):
+    sizes, answer = [], Tester.answer
+
+    def counted(tester, queries):
+        sizes.append(len(queries))
+        return answer(tester, queries)
+
+    monkeypatch.setattr(Tester, "answer", counted)
+    monkeypatch.setattr(task, "timed", lambda call: (call(), 70e-6 + sizes[-1] * query_seconds))
+    rows = task.run_tests("fork", [2, 2, 2], 20, 5, 0, TESTS["AG"], 0.05)
+    assert rows["seconds"] == pytest.approx([query_seconds] * 10, rel=0.08)
+    assert (max(sizes) > 5) == repeated
+
+
 def test_tables_agree_with_the_rows(rows, tmp_path, drawn):
     study_of(SMALL).present(rows, tmp_path)
     table1, calibration = (
@@ -58,6 +75,13 @@ def test_tables_agree_with_the_rows(rows, tmp_path, drawn):
 def test_a_report_survives_missing_tasks(rows, tmp_path, drawn, kept):
     study_of(SMALL).present(rows.query(kept), tmp_path)
     assert set(pd.read_csv(tmp_path / "tables/claims.csv")["verdict"]) == {NOT_COVERED}
+
+
+def test_a_label_that_points_at_another_class_is_not_the_papers():
+    catalogue = study_of("experiment=independence").test
+    before = set(papers_tests(catalogue))
+    catalogue["PGF"]["_target_"] = "permbn.Permutation"
+    assert before - set(papers_tests(catalogue)) == {"PGF"}
 
 
 def test_calibration_verdicts_follow_the_rows():
@@ -86,7 +110,7 @@ def test_auc_and_cost_verdicts_follow_the_rows(tmp_path, drawn):
     rows = cells.merge(pd.DataFrame({"kind": ["marginal", "conditional"]}), how="cross")
     rows["null"] = [case in TRUE_NULLS for case in zip(rows.structure, rows.kind, strict=True)]
     # Nulls at 0.5; a share of the others below it and the rest above gives that share as the AUC.
-    shares = rows["test"].map({"AG": 0.6432, "AGh": 0.9}).fillna(0.6744)
+    shares = rows["test"].map({"AG": 0.6432, "AX": 0.4, "AGh": 0.9, "PGB": 0.8}).fillna(0.6744)
     position = rows.groupby(["test", "draw", "null"]).cumcount() + (rows["draw"] + 0.5) / 5
     rows["p_value"] = np.where(rows["null"], 0.5, np.where(position / 108 < shares, 0.1, 0.9))
     seconds = rows["test"].map({"PGF": 15, "PGB": 100}).fillna(1)
@@ -98,6 +122,14 @@ def test_auc_and_cost_verdicts_follow_the_rows(tmp_path, drawn):
         "Order of the eight AUCs": DIFFERS,
         "PGF has a higher AUC than AG": REPRODUCED,
         "PGF has a higher AUC than AGh": DIFFERS,
+        "PGF has a higher AUC than AX": REPRODUCED,
+        "PGF has a lower AUC than PGB": REPRODUCED,
+        "PGF has a higher AUC than PXF": DIFFERS,
+        "Size of PGF's lead over AG, AUC x 100": REPRODUCED,
+        "Size of PGF's lead over AX, AUC x 100": DIFFERS,
+        "Size of PGF's lead over PGB, AUC x 100": DIFFERS,
+        "Size of PGF's lead over PXB, AUC x 100": REPRODUCED,
+        "Size of PGF's lead over PXF, AUC x 100": DIFFERS,
         "Cost of PGF in asymptotic tests": REPRODUCED,
         "Cost of PGB in asymptotic tests": DIFFERS,
     }

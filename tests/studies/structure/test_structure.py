@@ -67,3 +67,17 @@ def test_verdicts_follow_the_rows():
     assert [*verdicts(claims(study.papers_rows(rows))).values()][2:4] == [NOT_COVERED] * 2
     study.alpha = 0.01
     assert set(verdicts(claims(study.papers_rows(rows))).values()) == {NOT_COVERED}
+
+
+def test_fewer_errors_is_judged_on_whole_repeats():
+    def errors(cell):
+        gain = 20 + cell.repeat if cell.network == "hailfinder" else -1
+        return 30 + gain * (cell.test == "AGh")
+
+    study = study_of("experiment=structure scale=paper tests=[AGh,PGF] sweep_thresholds=null")
+    claim = [*claims(invented_rows(study, errors).query("repeat < 6"))][3]
+    gain, p_value = claim.ours.split("; p = ")
+    parts = "alarm -1.0, child -1.0, hailfinder 22.5, insurance -1.0"
+    assert (gain, claim.verdict) == (f"19.5 [17.5, 21.5] fewer ({parts})", REPRODUCED)
+    # Only one of the 64 ways to swap six repeats is as extreme; 0.005 is four standard errors.
+    assert float(p_value) == pytest.approx(1 / 64, abs=0.005)

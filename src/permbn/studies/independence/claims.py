@@ -28,8 +28,12 @@ def claims(
     yield _ordering(ranking)
     # Table 1's permutation test serves only if it is on the paper's grid and nothing else.
     same_table = len(whole) == rows["test"].isin(tests).sum() and study.baseline == "PGF"
-    for test in paper["pgf_lead"]:
-        yield _lead(table1, test, same_table and {test, "PGF"} <= ranking.scores.keys())
+    for test, (low, high) in paper["pgf_lead"].items():
+        # Where its interval holds 0, the paper claims no direction.
+        if low > 0 or high < 0:
+            covered = same_table and {test, "PGF"} <= ranking.scores.keys()
+            yield _direction(table1, test, ahead=low > 0, covered=covered)
+    yield from (_lead(ranking, test) for test in paper["pgf_lead"])
     hardest = rows[rows["test"].isin(tests) & (rows["domain"] == paper["hardest_domain"])]
     yield from (_calibrated(hardest, test) for test in paper["calibrated_from"])
     yield _biased(hardest, "AGh", liberal=True)
@@ -70,18 +74,33 @@ def _ordering(ranking: Ranking) -> Claim:
     )
 
 
-def _lead(table1: pd.DataFrame, test: str, covered: bool) -> Claim:
-    low, high = published()["independence"]["pgf_lead"][test]
+def _direction(table1: pd.DataFrame, test: str, *, ahead: bool, covered: bool) -> Claim:
     claim = Claim(
-        claim=f"PGF has a higher AUC than {test}",
-        published=f"by [{low}, {high}] points",
-        rule="Reproduced if the interval from Table 1's paired permutation test lies above 0.",
+        claim=f"PGF has a {'higher' if ahead else 'lower'} AUC than {test}",
+        published=f"lead {'above' if ahead else 'below'} 0",
+        rule="The direction alone. Reproduced if the 95% interval from Table 1's paired "
+        "permutation test, the paper's own method, lies wholly on the claimed side of 0.",
     )
     if not covered or table1.empty:
         return claim
     ours = 100 * table1.set_index("test").loc[test, ["lead", "permutation_low", "permutation_high"]]
-    lead, ours_low, ours_high = ours
-    return claim.judged(f"by {interval(lead, ours_low, ours_high, 2)}", ours_low > 0)
+    lead, low, high = ours
+    return claim.judged(interval(lead, low, high, 2), low > 0 if ahead else high < 0)
+
+
+def _lead(ranking: Ranking, test: str) -> Claim:
+    low, high = published()["independence"]["pgf_lead"][test]
+    claim = Claim(
+        claim=f"Size of PGF's lead over {test}, AUC x 100",
+        published=f"[{low:g}, {high:g}]",
+        rule="Reproduced if our paired 95% interval over parameter draws meets the published "
+        "interval. The permutation interval would not do: it holds only for the networks drawn.",
+    )
+    if not {test, "PGF"} <= ranking.scores.keys():
+        return claim
+    lead = ranking.lead("PGF", test)
+    ours = Estimate(100 * lead.mean, 100 * lead.se, lead.count)
+    return claim.judged(ours.describe(2), ours.low <= high and ours.high >= low)
 
 
 def _calibrated(rows: pd.DataFrame, test: str) -> Claim:

@@ -127,8 +127,9 @@ def _cost(report: Report, rows: pd.DataFrame) -> None:
     shown[f"times {reference}"] = with_errors(table, "ratio")
     report.heading("Cost")
     caption = (
-        "CPU time per test on encoded data. Counting is included; compiling and the fixed cost of "
-        "a call from Python are not."
+        "CPU time per test on encoded data. Counting is included; compiling is not. A built-in "
+        "test's queries are repeated until a call takes a millisecond, so that the fixed cost of "
+        "the call counts for little."
     )
     report.table("cost", flag_additions(table, "test"), caption, shown)
 

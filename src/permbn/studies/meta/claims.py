@@ -26,9 +26,11 @@ def claims(study: Meta, rows: pd.DataFrame) -> Iterator[Claim]:
     for variant in VARIANTS:
         for rival in ("AG", "AGh"):
             claim = Claim(
-                claim=f"PGF makes fewer errors than {rival} on {variant} data sets",
-                published="in Figure 5",
-                rule=FEWER_ERRORS,
+                claim=f"PGF makes fewer errors than {rival} on {variant} data sets, summed over "
+                "the networks",
+                published="dominates, in Figure 5",
+                rule=f"{FEWER_ERRORS} The paper prints no p-value here. This rule asks less than "
+                "dominance on every network and at every number of data sets.",
             )
             pair = cells(rows, "repeat", **grid, data=[variant], test=["PGF", rival])
             yield fewer_errors(claim, pair, "PGF", rival)

@@ -26,9 +26,10 @@ def claims(rows: pd.DataFrame) -> Iterator[Claim]:
         yield _hailfinder(rows, test)
     for rival in ("AG", "AGh"):
         claim = Claim(
-            claim=f"PGF makes fewer errors than {rival} over all networks and sizes",
+            claim=f"PGF makes fewer errors than {rival}, summed over the networks",
             published=paper["pgf_ahead"],
-            rule=FEWER_ERRORS,
+            rule=f"{FEWER_ERRORS} The verdict is at 0.05, although the paper prints "
+            f"{paper['pgf_ahead']}.",
         )
         yield fewer_errors(claim, cells(rows, "repeat", **grid, test=["PGF", rival]), "PGF", rival)
     yield _adjustable(cells(rows, "repeat", **grid, test=["PGA"]), paper["pga_permutations"])
