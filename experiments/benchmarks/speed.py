@@ -2,8 +2,8 @@
 
     python experiments/benchmarks/speed.py [tests] [inside] [pc] [pgmpy] [threads] [scaling] [start]
 
-With no argument it runs every part. Contestants take turns, and each time is the median of the
-rounds. Reading files and compiling are left out; `start` measures the compiling.
+With no argument it runs every part. Contestants take turns, and a time is the median of three
+rounds (one, for `pgmpy` and `threads`). Reading files and compiling are left out; `start` measures the compiling.
 """
 
 import os
@@ -189,7 +189,7 @@ def pc(folder: Path) -> None:
 def pgmpy(folder: Path) -> None:
     """Apart, once and on the small files, because it takes so much longer than the others."""
     learners = {"permbn default": peers.with_permbn, "pgmpy": peers.with_pgmpy}
-    t = race_learners(folder, learners, SIZES[:2], rounds=1)
+    t = race_learners(folder, learners, SIZES[:1], rounds=1)
     show("PC against pgmpy, milliseconds", t, {"pgmpy / permbn": t["pgmpy"] / t["permbn default"]})
 
 
@@ -201,7 +201,7 @@ def threads(folder: Path) -> None:
         graphs.append(graph)
         return seconds
 
-    t = pd.DataFrame([race({f"permbn jobs={jobs}": partial(learn, jobs) for jobs in (1, 2)})])
+    t = pd.DataFrame([race({f"permbn jobs={jobs}": partial(learn, jobs) for jobs in (1, 2)}, 1)])
     show("PC on pigs, seconds", t, {"one thread / two": t.iloc[:, 0] / t.iloc[:, 1]})
     count = graphs[0].tests + graphs[0].orientation_tests
     print(f"{count:,} tests; the same graph: {all(graph == graphs[0] for graph in graphs)}")

@@ -44,7 +44,9 @@ class CompiledEngine:
 
     def __init__(self, stack: Stack, procedure: Procedure, rules: Rules) -> None:
         space = Tabulator(stack)
-        work = new_workspace(procedure, int(stack.starts[-1]), int(stack.sizes.max()))
+        work = new_workspace(
+            procedure, int(stack.starts[-1]), int(stack.sizes.max()), len(stack.codes)
+        )
         parts = np.zeros(len(stack.sizes), ANSWER)
         self._stack = stack
         self._setting = (procedure, rules, space.counter, space.cells, space.ends, work, parts)

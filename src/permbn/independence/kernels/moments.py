@@ -32,7 +32,6 @@ DEGREES = 12
 # unstable where a count is nearly constant.
 UNEXPLAINED = 1e-11
 SIZE, TOTALS, MEAN, VARIANCE, TERMS = range(5)
-SLOTS = 1 << 13
 FAST = {"reassoc", "contract"}
 
 
@@ -45,9 +44,9 @@ class Expander(NamedTuple):
     by_row: Floats
 
 
-def new_expander(rows: int, levels: int, variance: bool) -> Expander:
-    """Scratch space for up to ``rows`` rows and ``levels`` levels."""
-    cache = np.zeros((SLOTS, TERMS + DEGREES if variance else TERMS))
+def new_expander(rows: int, levels: int, variance: bool, slots: int) -> Expander:
+    """Scratch space for up to ``rows`` rows and ``levels`` levels; ``slots`` is a power of 2."""
+    cache = np.zeros((slots, TERMS + DEGREES if variance else TERMS))
     buffers = np.empty((2, window_size(rows)))
     return Expander(cache, buffers, np.empty((levels, 3, DEGREES)), np.empty((4, DEGREES)))
 
@@ -179,7 +178,7 @@ def _claim_slot(n: int, a: int, b: int, cache: Floats) -> tuple[np.uint32, bool]
     """The cache's slot for a cell, and whether it already describes that cell."""
     small, large = min(a, b), max(a, b)
     mixed = n * 0x9E3779B1 + small * 0x85EBCA6B + large * 0xC2B2AE35
-    slot, totals = np.uint32((mixed >> 19) & (SLOTS - 1)), small * 2.0**26 + large
+    slot, totals = np.uint32((mixed >> 19) & (len(cache) - 1)), small * 2.0**26 + large
     known = (cache[slot, SIZE] == n) & (cache[slot, TOTALS] == totals)
     cache[slot, SIZE], cache[slot, TOTALS] = n, totals
     return slot, known

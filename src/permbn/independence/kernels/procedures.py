@@ -58,11 +58,13 @@ class Workspace(NamedTuple):
     draws: Floats
 
 
-def new_workspace(procedure: Procedure, rows: int, levels: int) -> Workspace:
-    """Memory for queries of up to ``rows`` rows and ``levels`` levels."""
+def new_workspace(procedure: Procedure, rows: int, levels: int, columns: int = 2) -> Workspace:
+    """Memory for queries of up to ``rows`` rows and ``levels`` levels, among ``columns``."""
     covered = 0 if procedure.null in (NOMINAL, ADJUSTED) else rows
     sampler = new_sampler(*_look_up_tables(covered, procedure.pearson), levels)
-    expander = new_expander(rows, levels, variance=procedure.null == MOMENTS)
+    # A long search meets the same margins again; a short one would only pay to touch the memory.
+    slots = 1 << min(max((rows * columns).bit_length() - 2, 12), 17)
+    expander = new_expander(rows, levels, procedure.null == MOMENTS, slots)
     return Workspace(new_tally(rows, levels), sampler, expander, np.empty(DRAWS))
 
 
