@@ -30,7 +30,7 @@ Array = np.ndarray
 # The manual's settings for TAN-CMI on MNIST.
 MANUAL = {"training": "manual", "kappa": 0.075, "lam": 0.1}
 MARGIN = Margin(MANUAL["kappa"], MANUAL["lam"])
-ROUNDS = 9
+ROUNDS = 25
 STRENGTHS = (0.03, 0.1, 0.3)
 
 

@@ -83,6 +83,10 @@ def read(path: Path) -> pd.DataFrame:
     return pd.read_csv(path, dtype="category", keep_default_na=False)
 
 
+def encode(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.apply(lambda column: column.cat.codes)
+
+
 def with_permbn(path: Path, **options: Any) -> tuple[float, Edges]:
     with warnings.catch_warnings(action="ignore"):
         seconds, graph = timed(partial(permbn.pc, read(path), max_depth=DEPTH, **options))
@@ -98,7 +102,7 @@ def with_causal_learn(path: Path) -> tuple[float, Edges]:
     from causallearn.search.ConstraintBased.PC import pc
 
     frame = read(path)
-    codes = frame.apply(lambda column: column.cat.codes).to_numpy()
+    codes = encode(frame).to_numpy()
     seconds, found = timed(partial(pc, codes, 0.05, "gsq", max_k=DEPTH, show_progress=False))
     pairs = zip(*found.G.graph.nonzero(), strict=True)
     return seconds, {frozenset(frame.columns[list(pair)]) for pair in pairs}
@@ -110,7 +114,7 @@ def with_pgmpy(path: Path) -> tuple[float, Edges]:
 
         search = PC(variant="stable", ci_test="g_sq", significance_level=0.05, max_cond_vars=DEPTH)
         search.set_params(n_jobs=1, show_progress=False)
-        seconds, found = timed(partial(search.fit, read(path)))
+        seconds, found = timed(partial(search.fit, encode(read(path))))
     return seconds, set(map(frozenset, found.causal_graph_.edges))
 
 

@@ -9,6 +9,8 @@ import numpy as np
 from permbn.structure.subsets import Matrix, Subsets
 
 Triple = tuple[int, int, int]
+# A separated pair moves on to no larger size after this many tests: a hub has thousands of subsets.
+ENOUGH_TESTS = 32
 
 
 @dataclass(frozen=True)
@@ -30,20 +32,23 @@ def vote_on_triples(
     """
     linked = adjacent.astype(np.float32)
     pairs = np.argwhere((linked @ linked > 0) & decided & ~adjacent).astype(np.int32)
-    graph, tests = subsets.freeze(adjacent), 0
-    separators = np.zeros(len(pairs), np.int64)
+    graph = subsets.freeze(adjacent)
+    tests, separators = np.zeros((2, len(pairs)), np.int64)
     nodes = len(adjacent)
     memberships: Counter[int] = Counter()  # Keyed by pair * nodes + member.
+    live = np.arange(len(pairs))
     for size in count() if max_depth is None else range(max_depth + 1):
-        if not subsets.exist(graph, pairs, size):
+        if not subsets.exist(graph, pairs[live], size):
             break
-        for owners, given, answers in subsets.test(graph, pairs, size, stop_early=False):
-            tests += len(answers)
+        for among_live, given, answers in subsets.test(graph, pairs[live], size, stop_early=False):
+            owners = live[among_live]
+            tests += np.bincount(owners, minlength=len(pairs))
             votes = answers["independent"] & ~answers["undecidable"]
             separators += np.bincount(owners[votes], minlength=len(pairs))
-            keys = owners[votes, None].astype(np.int64) * nodes + given[votes]
+            keys = owners[votes, None] * nodes + given[votes]
             memberships.update(keys.ravel().tolist())
-    triples = Triples(set(), set(), tests)
+        live = np.flatnonzero((separators == 0) | (tests < ENOUGH_TESTS))
+    triples = Triples(set(), set(), int(tests.sum()))
     for owner, (a, c) in enumerate(pairs.tolist()):
         for b in np.flatnonzero(adjacent[a] & adjacent[c]).tolist():
             lead = 2 * memberships[owner * nodes + b] - separators[owner]
