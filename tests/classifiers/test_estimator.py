@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -112,8 +114,23 @@ def test_columns_match_by_name_and_levels_whatever_their_type():
 
 def test_a_column_in_another_coding_gets_a_warning():
     model = BNClassifier().fit(pd.DataFrame({"smokes": [True, False]}), ["ill", "well"])
-    with pytest.warns(UserWarning, match="No value of column 'smokes'"):
-        model.predict(pd.DataFrame({"smokes": [1, 0]}))
+    with pytest.warns(match="2 row"), pytest.warns(match="No value of column 'smokes'"):
+        model.predict(pd.DataFrame({"smokes": ["yes", "no"]}))
+
+
+@pytest.mark.parametrize(("trained", "given"), [(bool, int), (bool, float), (int, bool)])
+def test_booleans_match_zero_and_one(trained, given):
+    X = pd.DataFrame({"smokes": [1, 0]})
+    model = BNClassifier().fit(X.astype(trained), ["ill", "well"])
+    assert model.predict(X.astype(given)).tolist() == ["ill", "well"]
+
+
+def test_a_row_of_unseen_values_gets_a_warning_and_a_missing_one_none():
+    model = BNClassifier().fit([["a", "x"], ["b", "y"]], ["ill", "well"])
+    with warnings.catch_warnings(action="error"):
+        model.predict([["a", "new"], [None, None]])
+    with pytest.warns(UserWarning, match="1 row.*position 1"):
+        model.predict([["a", "x"], ["new", None]])
 
 
 def test_float32_levels_match_between_frames_and_arrays():

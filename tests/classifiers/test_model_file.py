@@ -38,6 +38,7 @@ def test_saving_writes_what_was_loaded(tmp_path):
         ('["kind"]', '["kin"]', "'kin' is absent"),
         ('"parents": []', '"parents": ["soil"]', "cycle"),
         ('["clay", "sand"]', "[1, 2]", "levels of 'soil'"),
+        ('"ml"', '"best"', "no objective"),
         ('"case": null', '"case": 3', "letter case"),
         ('"nodes": [', '"nodes": [7, ', "damaged"),
     ],

@@ -45,6 +45,10 @@ def predict(frame, *flags, status=0, **saving):
     return permbn("predict", "m.json", "new.csv", *flags, status=status)
 
 
+def answers(result):
+    return pd.read_csv(io.StringIO(result.stdout), index_col="line")
+
+
 def accuracies(result):
     return [float(each) for each in re.findall(r"([\d.]+)%  \[", result.stdout)]
 
@@ -54,9 +58,9 @@ def test_fit_scores_beside_a_baseline_and_predict_gives_probabilities():
     model, baseline = accuracies(result)
     assert model > 85 > 60 > baseline
     assert "height: cut at" in result.stdout
-    table = pd.read_csv(io.StringIO(predict(plants()).stdout))
+    table = answers(predict(plants()))
     assert list(table) == ["predicted", "P(fern)", "P(moss)"]
-    assert (table["predicted"] == plants()["kind"]).mean() > 0.85
+    assert (table["predicted"] == plants()["kind"].to_numpy()).mean() > 0.85
     np.testing.assert_allclose(table.iloc[:, 1:].sum(axis=1), 1, atol=1e-5)
 
 
@@ -82,7 +86,9 @@ def test_new_rows_mean_the_same_however_they_are_saved():
     assert predict(rows.iloc[:, :0:-1].assign(remark=["Yes", "yes", "1,234"])).stdout == expected
     assert predict(rows.astype({"leaves": float}), sep=";", decimal=",").stdout == expected
     rows.to_parquet("new.parquet")
-    assert permbn("predict", "m.json", "new.parquet").stdout == expected
+    table = answers(permbn("predict", "m.json", "new.parquet"))
+    assert table.index.tolist() == [1, 2, 3]
+    assert table.set_axis(table.index + 1).equals(answers(predict(rows)))
 
 
 def test_unseen_labels_and_absent_columns_are_summed_out_and_reported():
@@ -161,7 +167,7 @@ def test_what_is_left_out_or_suspect_is_said():
 def test_a_handful_of_rows_gives_finite_probabilities(rows):
     frame = plants(rows).assign(kind=list("abcab")[:rows], rare=[*[None] * (rows - 1), "x"])
     fit(frame, "--header")
-    table = pd.read_csv(io.StringIO(predict(frame, "--header").stdout))
+    table = answers(predict(frame, "--header"))
     assert np.isfinite(table.iloc[:, 1:]).all(axis=None)
 
 
@@ -173,7 +179,7 @@ def test_no_input_is_overwritten_and_labels_stay_text(folder):
     printed = predict(plants()).stdout
     predict(plants(), "-o", "données (1).csv")
     assert (folder / "données (1).csv").read_text() == printed
-    assert "\n'=1+1," in printed
+    assert ",'=1+1," in printed
 
 
 def test_a_refused_bif_loses_no_model(folder):
@@ -183,3 +189,63 @@ def test_a_refused_bif_loses_no_model(folder):
     assert not (folder / "m.bif").exists()
     fit(frame, "--bif", "m.bif", "--bif-rename")
     assert "variable my_var {" in (folder / "m.bif").read_text()
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "lines"),
+    [
+        ("height,soil\n0,01\n,\n3,clay\n", [], [2, 3, 4]),
+        ("height\n0\n\n3\n", [], [2, 3, 4]),
+        ("Title\nheight,soil\n0,01\n,\n\n3,clay\n,\n", [], [3, 4, 6]),
+        ("height,soil\n0,01\n,\n3,clay\n,\n", ["--keep-rows"], [2, 3, 4, 5]),
+        ("id,height\np1,0\np2,\np3,3\np4,\n", [], [2, 3, 4, 5]),
+    ],
+)
+def test_each_prediction_names_its_line_and_an_empty_row_gets_the_prior(
+    folder, content, flags, lines
+):
+    fit(plants(), "--objective", "ml")
+    (folder / "new.csv").write_text(content)
+    result = permbn("predict", "m.json", "new.csv", *flags)
+    table = answers(result)
+    assert table.index.tolist() == lines
+    assert table["predicted"].iloc[[0, 2]].tolist() == ["fern", "moss"]
+    prior = json.loads((folder / "m.json").read_text())["nodes"][0]["table"]
+    assert table.iloc[1, 1:].tolist() == pytest.approx(prior, abs=1e-5)
+    assert f"from line {lines[1]}, have no value" in result.stderr
+    assert ("Left out 2 blank line(s)" in result.stderr) == content.startswith("Title")
+
+
+@pytest.mark.parametrize("file", ["train.csv", "train.parquet"])
+def test_the_model_reads_declared_codes_as_typed(file):
+    frame = pd.DataFrame({"code": ["250.1", "250.10"] * 20, "kind": ["a", "b"] * 20})
+    frame.to_csv("train.csv", index=False)
+    frame.astype("category").to_parquet("train.parquet")
+    flags = ["--categorical", "code"] if file == "train.csv" else []
+    permbn("fit", file, "--target", "kind", "-o", "m.json", *flags)
+    assert answers(predict(frame[["code"]]))["predicted"].tolist() == frame["kind"].tolist()
+
+
+def test_zero_and_one_stand_for_booleans():
+    frame = pd.DataFrame({"wet": [True, False] * 20, "kind": ["a", "b"] * 20})
+    fit(frame)
+    assert "100.0% of" in predict(frame.astype({"wet": int})).stderr
+
+
+@pytest.mark.parametrize("objective", ["mm", "cll"])
+def test_predict_warns_of_a_margin_models_probabilities(objective):
+    fit(plants(), "--objective", objective)
+    assert ("too sure" in predict(plants()).stderr) == (objective == "mm")
+
+
+def test_an_output_replaces_only_a_file_of_its_own_kind(folder):
+    for _ in range(2):
+        fit(plants(), "--bif", "m.bif")
+        predict(plants(), "-o", "out.csv")
+    (folder / "mine.csv").write_text("a,b\n")
+    for name in ("mine.csv", "train.csv"):
+        before = (folder / name).read_text()
+        assert "overwritten" in fit(plants(), "-o", name, status=1).stderr
+        assert "overwritten" in fit(plants(), "--bif", name, status=1).stderr
+        assert "overwritten" in predict(plants(), "-o", name, status=1).stderr
+        assert (folder / name).read_text() == before

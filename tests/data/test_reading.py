@@ -68,6 +68,8 @@ SAME = {
     "footnote": CLEAN + "Source: ours,,,\n",
     "totals": CLEAN + "Total,,22.5,33052.5\n",
     "totals without a label": CLEAN + ",,22.5,33052.5\n",
+    "means": CLEAN + "Mean,,0.75,1101.8\n",
+    "footnote without separators": CLEAN + "Confidential\n",
     "header repeated": CLEAN + lines([NAMES]),
     "quotes": lines([f'"{cell}"' for cell in row] for row in [NAMES, *ROWS]),
     "spaces": CLEAN.replace(",", " , "),
@@ -259,3 +261,48 @@ def test_names_that_differ_in_case_between_files_are_not_guessed(tmp_path):
         read_tables(paths)
     frames = read_tables(paths, ReadOptions(case="merge", drop=("z",)))
     assert [list(frame) for frame in frames] == [["x", "y"], ["x"]]
+
+
+LEVELS = [["low", "x", "1"], ["high", "y", "0"]] * 5
+
+
+@pytest.mark.parametrize("header", [None, False])
+@pytest.mark.parametrize(
+    "row", ["average,x,1", "low,y,5", "Sum,x,5", "z,,", ",,5", "average,,1", "average,,"]
+)
+def test_a_row_that_may_be_data_is_kept_wherever_it_stands(read, row, header):
+    names = "" if header is False else "g,h,k\n"
+    middle = read(names + lines(LEVELS[:4]) + f"{row}\n" + lines(LEVELS[4:]), header=header)
+    last = read(names + lines(LEVELS) + f"{row}\n", header=header)
+    assert len(last) == 11 and last.iloc[-1].equals(middle.iloc[4])
+    assert len(read(f"{row}\n" + lines(LEVELS), header=False)) == 11
+
+
+@pytest.mark.parametrize("row", ["Sum,x,5", "z,,", ",,5", "average,,1"])
+def test_a_doubtful_last_row_is_noted(read, notes, row):
+    read("g,h,k\n" + lines(LEVELS) + row)
+    assert "Kept line 12" in notes[0]
+
+
+def test_totals_that_do_not_add_up_are_a_question(read):
+    with pytest.raises(InputError, match=r"Line 32 holds 'Total'.*--keep-rows"):
+        read(CLEAN + "Total,,22.5,9\n")
+
+
+@pytest.mark.parametrize("kind", ["totals", "footnote", "header repeated"])
+def test_every_row_can_be_kept(read, kind):
+    assert len(read(SAME[kind], keep_rows=True, header=True)) == len(ROWS) + 1
+
+
+def test_declared_codes_stay_as_typed_and_a_merge_is_noted(read, notes):
+    content = column("250.1", "250.10", "250.1")
+    assert read(content, categorical=("x",))["x"].tolist() == ["250.1", "250.10", "250.1"]
+    read(CLEAN.replace("1000.25", "1007.250"))  # Measurements are not levels.
+    assert not notes
+    assert read(content)["x"].nunique() == 1
+    assert "'250.1' and '250.10', read as one level" in notes[0]
+
+
+def test_one_column_needs_no_separator(read, notes):
+    assert read("size\nvery big\nsmall\n")["size"].tolist() == ["very big", "small"]
+    assert "single column" in notes[0]

@@ -11,12 +11,23 @@ from permbn.classifiers.dag import Codes, Integers
 from permbn.data.dataset import MAX_LEVELS, MISSING, looks_categorical
 from permbn.errors import InputError
 
+_TRUTHS = (("0", "1"), ("False", "True"), ("FALSE", "TRUE"), ("false", "true"))
+
 
 def label(value: object) -> str:
     """The level that a value stands for."""
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
     return str(value)
+
+
+def truth_aliases(levels: Sequence[str]) -> dict[str, str]:
+    """For a column of booleans, or of 0 and 1: the level that each other spelling stands for."""
+    for pair in _TRUTHS:
+        if set(levels) <= set(pair):
+            aliases = (each for other in _TRUTHS for each in zip(other, pair, strict=True))
+            return {alias: level for alias, level in aliases if level in levels}
+    return {}
 
 
 def learn_codes(X: Any, names: Sequence[str]) -> tuple[Codes, list[tuple[str, ...]]]:
@@ -47,6 +58,19 @@ def apply_codes(X: Any, names: Sequence[str], levels: Sequence[Sequence[str]]) -
     return codes
 
 
+def warn_of_unseen_rows(X: Any, codes: Codes) -> None:
+    """A row with no known value gets the classes' prior, which looks like any other answer."""
+    blind = np.flatnonzero((codes == MISSING).all(axis=0))
+    # A row that is missing throughout was meant so.
+    unseen = blind[~np.asarray(pd.isna(X.take(blind, axis=0))).all(axis=1)] if len(blind) else blind
+    if len(unseen):
+        warnings.warn(
+            f"No value of {len(unseen):,} row(s) occurred in training, first at position "
+            f"{unseen[0]}, so they get the classes' prior probabilities.",
+            stacklevel=3,
+        )
+
+
 def _columns(X: Any) -> Iterator[Any]:
     if isinstance(X, pd.DataFrame):
         yield from (column for _, column in X.items())
@@ -72,6 +96,7 @@ def _in_order(values: Any) -> list[object]:
 
 def _recode(ranks: Integers, values: Any, levels: Sequence[str]) -> Codes:
     code = {level: position for position, level in enumerate(levels)}
+    code |= {alias: code[level] for alias, level in truth_aliases(levels).items()}
     # pandas ranks a missing cell -1, which picks the last entry.
     known = [*(code.get(label(value), MISSING) for value in values), MISSING]
     return np.array(known, np.int16).take(ranks)

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from permbn.classifiers import inputs
 from permbn.classifiers.dag import CLASS, Codes, Floats, Tables
-from permbn.classifiers.encoding import apply_codes, label, learn_codes
+from permbn.classifiers.encoding import apply_codes, label, learn_codes, warn_of_unseen_rows
 from permbn.classifiers.fitting import Fit
 from permbn.classifiers.inference import log_joint
 from permbn.classifiers.network import ClassifierNetwork
@@ -69,7 +69,8 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
     settings_ : dict
         What "auto" chose.
     validation_score_ : float or None
-        The accuracy of that choice on the validation rows, if there were enough.
+        The accuracy of that choice on the validation rows, if there were enough. It is optimistic
+        for every learned structure, which saw those rows: use cross-validation for an estimate.
 
     Examples
     --------
@@ -142,7 +143,9 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         network = self.network_
         table = inputs.as_features(X, network.names[1:], hasattr(self, "feature_names_in_"))
-        scores = log_joint(network.dag, network.tables, network.encode(table))
+        codes = network.encode(table)
+        warn_of_unseen_rows(table, codes)
+        scores = log_joint(network.dag, network.tables, codes)
         posterior: Floats = log_softmax(scores, axis=1)
         return posterior
 

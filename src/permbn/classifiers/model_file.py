@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from permbn.atomic import atomic_path
+from permbn.classifiers.estimator import OBJECTIVES
 from permbn.classifiers.examples import bin_names
 from permbn.classifiers.network import ClassifierNetwork
 from permbn.classifiers.table_model import Reading, TableModel
@@ -32,9 +33,15 @@ def save_model(model: TableModel, path: Path) -> None:
             network.names, network.levels, network.parents, network.tables, strict=True
         )
     ]
-    document = {"format": FORMAT, "version": VERSION, "reading": asdict(model.reading)}
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "objective": model.objective,
+        "reading": asdict(model.reading),
+        "nodes": nodes,
+    }
     with atomic_path(path) as scratch:
-        scratch.write_text(json.dumps(document | {"nodes": nodes}) + "\n", encoding="utf-8")
+        scratch.write_text(json.dumps(document) + "\n", encoding="utf-8")
 
 
 def load_model(path: Path) -> TableModel:
@@ -52,14 +59,15 @@ def load_model(path: Path) -> TableModel:
         )
     try:
         _require(version == VERSION, "it has no valid format version")
-        return _model(document["nodes"], document["reading"])
+        return _model(document["nodes"], document["objective"], document["reading"])
     except KeyError as error:
         raise InputError(f"The model {path} is damaged: {error} is absent.") from None
     except (ValueError, TypeError, OverflowError) as error:
         raise InputError(f"The model {path} is damaged: {str(error).rstrip('.')}.") from None
 
 
-def _model(nodes: list[dict[str, Any]], reading: dict[str, Any]) -> TableModel:
+def _model(nodes: list[dict[str, Any]], objective: str, reading: dict[str, Any]) -> TableModel:
+    _require(objective in OBJECTIVES, f"{objective!r} is no objective")
     names = _texts([node["name"] for node in nodes], "the nodes' names")
     _require(len(names) > 1, "it has no feature")
     position = {name: index for index, name in enumerate(names)}
@@ -70,7 +78,7 @@ def _model(nodes: list[dict[str, Any]], reading: dict[str, Any]) -> TableModel:
         tuple(np.array(node["table"], float) for node in nodes),
     )
     cuts = {node["name"]: _cuts(node) for node in nodes[1:] if node["cuts"] is not None}
-    return TableModel(network, cuts, _reading(reading))
+    return TableModel(network, cuts, objective, _reading(reading))
 
 
 def _cuts(node: dict[str, Any]) -> list[float]:
@@ -89,7 +97,8 @@ def _reading(entries: dict[str, Any]) -> Reading:
     _require(case in (None, "keep", "merge"), f"{case!r} is no rule for letter case")
     _require(isinstance(width, int | None), f"{width!r} is no number of columns")
     missing = _texts(entries["missing"], "the markers of missing cells")
-    return Reading(missing=missing, case=case, unnamed_columns=width)
+    categorical = _texts(entries["categorical"], "the categorical columns")
+    return Reading(missing=missing, case=case, categorical=categorical, unnamed_columns=width)
 
 
 def _texts(values: Any, what: str) -> tuple[str, ...]:

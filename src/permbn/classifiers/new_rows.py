@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from permbn.classifiers.encoding import truth_aliases
 from permbn.classifiers.table_model import Reading
 from permbn.data.columns import as_numbers
 from permbn.data.options import Note, ReadOptions
-from permbn.data.reading import read_names, read_table, resolve_names
+from permbn.data.reading import declared_columns, read_names, read_table, resolve_names
 from permbn.errors import InputError
 
 #: The levels of each column, or ``None`` for a column of numbers.
@@ -21,7 +22,10 @@ _LISTED = 5
 def reading_of(path: Path, options: ReadOptions) -> Reading:
     """What to remember about a training file."""
     width = len(read_names(path, options)) if options.header is False else None
-    return Reading(missing=options.missing, case=options.case, unnamed_columns=width)
+    declared = declared_columns(path, options)
+    return Reading(
+        missing=options.missing, case=options.case, categorical=declared, unnamed_columns=width
+    )
 
 
 def read_new_rows(
@@ -34,15 +38,21 @@ def read_new_rows(
     options = _as_trained(options, trained)
     names = read_names(path, options)
     meaning = _meanings(names, options, columns, target, trained, note)
-    labels = tuple(name for name, known in meaning.items() if columns[known] is not None)
-    options = replace(options, columns=tuple(meaning), drop=(), categorical=labels)
+    typed = tuple(name for name, known in meaning.items() if known in trained.categorical)
+    labels = tuple(name for name, known in meaning.items() if columns[known] and name not in typed)
+    options = replace(
+        options, columns=tuple(meaning), drop=(), categorical=typed, label_columns=labels
+    )
     table = read_table(path, options, note).rename(columns=meaning)
     for name in table:
         if (levels := columns[name]) is None:
             table[name] = as_numbers(table[name])
         else:
-            spelling = _spellings(table[name].cat.categories, levels, options, f"In {name!r},")
-            table[name] = table[name].cat.rename_categories(spelling)
+            found = table[name].cat.categories
+            spelling = _spellings(found, levels, options, f"In {name!r},")
+            if name not in trained.categorical and options.case != "keep":
+                spelling |= truth_aliases(levels)
+            table[name] = table[name].astype(object).map(spelling).astype("category")
             _note_unseen(table[name], levels, name == target, note)
     return table
 

@@ -24,11 +24,13 @@ class Reading:
     Attributes:
         missing: the cells that meant "missing".
         case: whether labels that differ in letter case were kept apart or merged.
+        categorical: the columns whose levels were kept as typed.
         unnamed_columns: the width of the training file if it had no header.
     """
 
     missing: tuple[str, ...] = ReadOptions.missing
     case: Literal["keep", "merge"] | None = None
+    categorical: tuple[str, ...] = ()
     unnamed_columns: int | None = None
 
 
@@ -36,6 +38,7 @@ class Reading:
 class TableModel:
     network: ClassifierNetwork
     cuts: Cuts
+    objective: str
     reading: Reading = field(default_factory=Reading)
 
     @classmethod
@@ -43,7 +46,7 @@ class TableModel:
         examples = examples.without_empty_features()
         cuts = examples.learn_cuts()
         fitted = clone(classifier).fit(discretise(examples.features, cuts), examples.labels)
-        return cls(fitted.network_, cuts)
+        return cls(fitted.network_, cuts, classifier.objective)
 
     @property
     def target(self) -> str:
@@ -60,14 +63,19 @@ class TableModel:
         nodes = zip(self.network.names, self.network.levels, strict=True)
         return {name: None if name in self.cuts else levels for name, levels in nodes}
 
-    def probabilities(self, features: pd.DataFrame) -> pd.DataFrame:
-        """One column per class. Absent features, missing cells and unseen labels are summed out."""
+    def evidence(self, features: pd.DataFrame) -> pd.DataFrame:
+        """Each feature's level; NaN for absent features, missing cells and unseen labels."""
         discrete = discretise(features.reindex(columns=list(self.levels)), self.cuts)
         # The reader of new rows reports unseen labels, so the estimator need not warn of them.
         for name, levels in self.levels.items():
             discrete[name] = discrete[name].cat.set_categories(levels)
+        return discrete
+
+    def probabilities(self, features: pd.DataFrame) -> pd.DataFrame:
+        """One column per class. What `evidence` lacks is summed out."""
         classifier = BNClassifier.from_network(self.network)
-        return pd.DataFrame(classifier.predict_proba(discrete), features.index, classifier.classes_)
+        posterior = classifier.predict_proba(self.evidence(features))
+        return pd.DataFrame(posterior, features.index, classifier.classes_)
 
 
 @dataclass(frozen=True)

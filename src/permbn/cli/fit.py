@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from permbn.cli.compiling import announce_compiling
 from permbn.cli.options import note, reading_options
+from permbn.cli.overwriting import check_outputs
 from permbn.data.options import ReadOptions
-from permbn.errors import InputError
 from permbn.text import terminal
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ _LISTED = 8
 @click.option("--bif", type=_FILE, help="Also write the network as BIF.")
 @click.option("--bif-rename", is_flag=True, help="Put _ for what BIF cannot hold in a name.")
 @reading_options(binning=False)
+@announce_compiling()
 def command(
     file: Path,
     target: str,
@@ -59,7 +61,7 @@ def command(
     from permbn.classifiers.new_rows import reading_of
     from permbn.classifiers.table_model import TableModel, hold_out
 
-    check_outputs([file], [output, bif])
+    check_outputs([file], {"a permbn model": output, "a BIF file from permbn": bif})
     examples = read_examples(file, reading, target, note)
     classifier = BNClassifier(structure=structure, objective=objective, random_state=seed)
     model = replace(TableModel.fit(examples, classifier), reading=reading_of(file, reading))
@@ -74,17 +76,6 @@ def command(
     if bif:
         write_bif(model.network, bif, rename=bif_rename)
         click.echo(f"Wrote its network to {terminal(str(bif))}.")
-
-
-def check_outputs(inputs: list[Path], outputs: list[Path | None]) -> None:
-    """Refuse, before any work, a file that cannot be written or would replace another in use."""
-    taken = {path.resolve() for path in inputs}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise InputError(f"{path} is named twice, and would be overwritten.")
-        if not path.parent.is_dir():
-            raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
-        taken.add(path.resolve())
 
 
 def _echo_cuts(model: "TableModel") -> None:

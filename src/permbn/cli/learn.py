@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from permbn.cli.compiling import announce_compiling
 from permbn.cli.options import Decorator, analysis_options, reading_options
 
 
@@ -72,6 +73,7 @@ def _pairs(flag: str, field: str, description: str) -> Decorator:
 @click.option("--truth", metavar="NETWORK", help="Score against a network's name or a BIF file.")
 @click.option("--jobs", type=int, default=1, show_default=True, help="Cores to use; -1 for all.")
 @reading_options()
+@announce_compiling()
 def command(files: tuple[Path, ...], output: Path | None, as_json: bool, **options: Any) -> None:
     """Learn a graph from FILE: CSV, TSV, gzip, xlsx or Parquet, with a column per variable.
 

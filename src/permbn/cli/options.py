@@ -7,13 +7,12 @@ from typing import Any
 
 import click
 
-from permbn.data.options import ReadOptions
+from permbn.data.options import ReadOptions, named_separator
+from permbn.errors import InputError
 from permbn.text import terminal
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
-
-_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
 def note(sentence: str) -> None:
@@ -22,12 +21,10 @@ def note(sentence: str) -> None:
 
 
 def _separator(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
-    if value is None:
-        return None
-    separator = _SEPARATOR_NAMES.get(value.lower(), value)
-    if len(separator) != 1 or separator in '"\r\n':
-        raise click.BadParameter("give one character other than a quote, or tab, or space.")
-    return separator
+    try:
+        return None if value is None else named_separator(value)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 def _columns(flag: str, description: str) -> Decorator:
@@ -37,7 +34,7 @@ def _columns(flag: str, description: str) -> Decorator:
 _READING = (
     _columns("--columns", "Read only these columns."),
     _columns("--drop", "Leave these columns out."),
-    _columns("--categorical", "Take these columns' values as levels, however many there are."),
+    _columns("--categorical", "Take these columns' values as levels, exactly as typed."),
     click.option(
         "--missing",
         multiple=True,
@@ -62,6 +59,7 @@ _READING = (
         metavar="N",
         help="Lines above the table.",
     ),
+    click.option("--keep-rows", is_flag=True, help="Take no row for totals or a footnote."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--encoding", metavar="NAME", help="The encoding if not Unicode, such as cp1252."),
     click.option(

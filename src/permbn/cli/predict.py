@@ -1,11 +1,13 @@
 """``permbn predict``: apply a saved model to new rows."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from permbn.cli.fit import check_outputs
+from permbn.cli.compiling import announce_compiling
 from permbn.cli.options import note, reading_options
+from permbn.cli.overwriting import check_outputs
 from permbn.data.options import ReadOptions
 from permbn.text import spreadsheet_frame, write_csv
 
@@ -17,24 +19,38 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.argument("file", type=_FILE)
 @click.option("--output", "-o", type=_FILE, help="A CSV file to write, in place of printing.")
 @reading_options(binning=False)
+@announce_compiling()
 def command(model_file: Path, file: Path, output: Path | None, reading: ReadOptions) -> None:
     """Predict the class of each row of FILE, with every class's probability, as CSV.
 
     Columns are matched by name. Absent columns, missing cells and unseen labels are summed out.
+    The first column, line, says where in FILE each row is.
     """
     from permbn.classifiers.model_file import load_model
     from permbn.classifiers.new_rows import read_new_rows
 
-    check_outputs([model_file, file], [output])
+    check_outputs([model_file, file], {"a file of predictions": output})
     model = load_model(model_file)
+    reading = replace(reading, by_line=True)
     rows = read_new_rows(file, reading, model.columns, model.target, model.reading, note)
     probabilities = model.probabilities(rows)
+    if len(blind := rows.index[model.evidence(rows).isna().all(axis=1)]):
+        note(
+            f"{len(blind):,} row(s), from line {blind[0]}, have no value that the model knows, and "
+            "get the classes' prior probabilities."
+        )
+    if model.objective == "mm":
+        note(
+            "This is a maximum margin model, whose probabilities are usually too sure. If you need "
+            "them, fit with --objective cll."
+        )
     predicted = probabilities.idxmax(axis=1)
     if model.target in rows and (known := rows[model.target].dropna().astype(object)).size:
         accuracy = (predicted[known.index] == known).mean()
         note(f"{accuracy:.1%} of the {known.size:,} rows with a known class are predicted right.")
     table = probabilities.map("{:.6g}".format).rename(columns="P({})".format)
     table.insert(0, "predicted", predicted)
+    table.insert(0, "line", rows.index)
     if output:
         write_csv(table, output)
     else:

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from permbn.cli.compiling import announce_compiling
+
 if TYPE_CHECKING:
     from permbn.runner.config import Config
     from permbn.runner.run import Outcome
@@ -25,6 +27,7 @@ config_dir_option = click.option(
 @click.argument("overrides", nargs=-1, metavar="KEY=VALUE...")
 @click.option("--multirun", "-m", is_flag=True, help="Sweep over comma-separated values.")
 @config_dir_option
+@announce_compiling()
 def command(overrides: tuple[str, ...], multirun: bool, config_dir: Path | None) -> None:
     """Run an experiment, or resume it.
 

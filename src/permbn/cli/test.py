@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from permbn.cli.compiling import announce_compiling
 from permbn.cli.options import analysis_options, reading_options
 from permbn.data.options import ReadOptions
 from permbn.errors import InputError
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 @click.option("--given", multiple=True, metavar="A,B", help="The columns to condition on.")
 @analysis_options
 @reading_options()
+@announce_compiling()
 def command(
     files: tuple[Path, ...],
     x: str,

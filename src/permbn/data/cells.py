@@ -8,7 +8,7 @@ import unicodedata
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -29,10 +29,14 @@ Row = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Cells:
-    """A file's non-blank rows, and the line on which each ends."""
+    """A file's non-blank rows, and the line on which each ends.
+
+    ``blanks`` has the other lines, each with whether it holds empty cells or nothing at all.
+    """
 
     rows: list[Row]
     lines: list[int]
+    blanks: dict[int, bool]
     separator: str | None = None
 
 
@@ -76,7 +80,7 @@ def workbook_cells(path: Path, options: ReadOptions) -> Cells:
     except (BadZipFile, KeyError, SyntaxError, ValueError, zlib.error) as error:
         raise InputError(f"This is not a readable xlsx workbook ({error}).") from None
     width = max(map(len, cells.rows), default=0)
-    return Cells([row + ("",) * (width - len(row)) for row in cells.rows], cells.lines)
+    return replace(cells, rows=[row + ("",) * (width - len(row)) for row in cells.rows])
 
 
 def parquet_frame(path: Path) -> pd.DataFrame:
@@ -104,7 +108,7 @@ def as_text(value: object, options: ReadOptions) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, float):
-        return str(value).replace(".", options.decimal or ".")
+        return str(value).removesuffix(".0").replace(".", options.decimal or ".")
     return str(value)
 
 
@@ -137,8 +141,11 @@ def _check_size(stream: TextIO) -> None:
 
 
 def _sniff(lines: Iterable[str]) -> str:
-    # Titles and blank lines say nothing about the separator.
-    sample = [line for line in islice(lines, 200) if any(mark in line for mark in SEPARATORS)]
+    head = [line for line in islice(lines, 200) if line.strip("\n ")]
+    # Titles say nothing about the separator.
+    sample = [line for line in head if any(mark in line for mark in SEPARATORS)]
+    if not sample and not all(" " in line.strip() for line in head):
+        return ","  # One column. With a space in every line, it might be several.
     # The sniffer's time is quadratic in the worst case, so it sees the head of the file only.
     count = max(2, 20_000 // max(map(len, sample), default=1))
     try:
@@ -188,7 +195,7 @@ def _sheet(book: Any, name: str | None) -> Any:
 
 
 def _collect(records: Iterable[tuple[int, list[str]]], separator: str | None) -> Cells:
-    cells = Cells([], [], separator)
+    cells = Cells([], [], {}, separator)
     for line, record in records:
         # One more than the limit leaves room for row names. Spreadsheets pad with empty cells.
         if any(record[MAX_COLUMNS + 1 :]):
@@ -198,4 +205,6 @@ def _collect(records: Iterable[tuple[int, list[str]]], separator: str | None) ->
         if any(row):
             cells.rows.append(row)
             cells.lines.append(line)
+        else:
+            cells.blanks[line] = len(row) > 1 or separator is None
     return cells

@@ -31,21 +31,34 @@ def is_number(text: str) -> bool:
 
 
 def spell(
-    name: str, cells: Iterable[str], options: ReadOptions, *, semicolons: bool
+    name: str, cells: Iterable[str], options: ReadOptions, *, semicolons: bool, as_typed: bool
 ) -> list[str | None]:
     """The label of each of a column's distinct cells; ``None`` where it is missing.
 
     ``semicolons`` says that the file comes from where 1.234 may well be a whole number.
+    ``as_typed`` says that its numbers are codes, so that 250.1 is not 250.10.
     """
     missing = {"", *options.missing}
     texts = ["" if text in missing else text for text in map(tidy, cells)]
-    pattern = _NUMBERS[options.decimal or _decimal_mark(name, texts, semicolons)]
-    texts = [_plain(text, pattern) for text in texts]
+    if not as_typed:
+        pattern = _NUMBERS[options.decimal or _decimal_mark(name, texts, semicolons)]
+        texts = [_plain(text, pattern) for text in texts]
     if options.case == "merge":
         texts = [text.lower() for text in texts]
     elif options.case is None:
         _check_case(name, texts)
     return [None if text in missing else text for text in texts]
+
+
+def merged_numbers(cells: Iterable[str], labels: Iterable[str | None]) -> tuple[str, str] | None:
+    """Two spellings of a number that got one label, if there are any."""
+    spellings: dict[str, str] = {}
+    for cell, label in zip(cells, labels, strict=True):
+        if label is not None and (other := spellings.setdefault(label, cell)) != cell:
+            pair = tidy(other), tidy(cell)
+            if pair[0].lower() != pair[1].lower():
+                return pair
+    return None
 
 
 def doubts(name: str, levels: list[str]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Finding the table among a file's rows: its header, its body, and what surrounds them."""
+"""Finding the table among a file's rows: its header and its body."""
 
 import re
 from collections import Counter
@@ -9,37 +9,42 @@ import pandas as pd
 
 from permbn.data.cells import Cells, Row, tidy
 from permbn.data.labels import is_number
+from permbn.data.margins import without_remarks, without_totals
 from permbn.data.options import Note, ReadOptions
 from permbn.errors import InputError
 
 # What pandas and R call the row names when a file is read and saved again.
 _ROW_NAMES = re.compile(r"|Unnamed: 0(\.\d+)?|\.\.\.1")
-_SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|average):?", re.IGNORECASE)
 
 
 def find_table(cells: Cells, options: ReadOptions, note: Note) -> pd.DataFrame:
     """The table as text, with the file's line numbers as its index."""
-    rows, lines = _trim(cells, options, note)
+    if not cells.rows:
+        raise InputError("The file has no rows" + (" after --skip." if options.skip else "."))
+    rows, lines = without_remarks(cells, options, note)
+    if cells.separator and not options.separator and _width(rows) == 1:
+        note("Took the file for a single column. If it has more, give --separator.")
     if options.header is False:
         body = _rectangle(rows, lines, _width(rows), cells.separator)
         body = body.loc[:, : body.columns[(body != "").any()][-1]]
-        body = _without_totals(body, note)
+        body = _with_empty_rows(without_totals(body, options, note), cells, 0, options, note)
         return body.set_axis([f"V{position + 1}" for position in body.columns], axis=1)
 
     header, line = rows[0], lines[0]
-    is_data = [row != header for row in rows]
+    is_data = [False, *(options.keep_rows or row != header for row in rows[1:])]
     rows, lines = list(compress(rows, is_data)), list(compress(lines, is_data))
     if not rows:
         raise InputError("The table has a header but no rows.")
     if _has_numbered_rows(header, rows):
         header = ("", *header)
     width = max(position for position, name in enumerate(header) if name) + 1
-    body = _without_totals(_rectangle(rows, lines, width, cells.separator, line), note)
+    body = without_totals(_rectangle(rows, lines, width, cells.separator, line), options, note)
     names = [tidy(name) for name in header[:width]]
     if options.header is None:
         _check_header(names, line, body, options, note)
     if repeats := is_data.count(False) - 1:
-        note(f"Left out {repeats} more line(s) equal to the header.")
+        note(f"Left out {repeats} more line(s) equal to the header. See --keep-rows.")
+    body = _with_empty_rows(body, cells, line, options, note)
     return _name_columns(body, names, line, note)
 
 
@@ -49,33 +54,22 @@ def _width(rows: list[Row]) -> int:
     return max(counts, key=lambda width: (counts[width], width))
 
 
-def _trim(cells: Cells, options: ReadOptions, note: Note) -> tuple[list[Row], list[int]]:
-    """Leave out titles and footnotes: lines at either end with one cell of their own."""
-    rows, lines = cells.rows, cells.lines
-    if not rows:
-        raise InputError("The file has no rows" + (" after --skip." if options.skip else "."))
-    wide = (index for index, row in enumerate(rows) if sum(map(bool, row)) > 1)
-    start = next(wide, None)
-    if start is None:
-        return rows, lines
-    stop = len(rows)
-    while not any(rows[stop - 1][1:]):
-        stop -= 1
-    # A row of data may have only its first cell filled, but then that cell is like those above.
-    labels = {row[0] for row in rows[start:stop]}
-
-    def is_remark(row: Row) -> bool:
-        return not (row[0] in labels or is_number(row[0]))
-
-    if options.header is False and not all(map(is_remark, rows[:start])):
-        start = 0
-    if not all(map(is_remark, rows[stop:])):
-        stop = len(rows)
-    for index, count, place in ((0, start, "above"), (stop, len(rows) - stop, "below")):
-        if count:
-            text = max(rows[index])[:60]
-            note(f"Left out {count} line(s) {place} the table, from line {lines[index]}: {text!r}.")
-    return rows[start:stop], lines[start:stop]
+def _with_empty_rows(
+    body: pd.DataFrame, cells: Cells, header: int, options: ReadOptions, note: Note
+) -> pd.DataFrame:
+    """Put back the rows that have no filled cell, short of the padding around the table."""
+    if not options.by_line:
+        return body
+    first, last = header or body.index[0], body.index[-1]
+    kept: list[int] = []
+    others: list[int] = []
+    for line, has_cells in cells.blanks.items():
+        is_row = has_cells or body.shape[1] == 1
+        if line > header:
+            (kept if is_row and (options.keep_rows or first < line < last) else others).append(line)
+    if others:
+        note(f"Left out {len(others):,} blank line(s), from line {others[0]}.")
+    return body.reindex(sorted([*body.index, *kept]), fill_value="")
 
 
 def _has_numbered_rows(header: Row, rows: list[Row]) -> bool:
@@ -102,29 +96,6 @@ def _rectangle(
             )
     grid = np.array([row[:width] for row in rows], dtype=object)
     return pd.DataFrame(grid, index=lines, dtype=object)
-
-
-def _without_totals(body: pd.DataFrame, note: Note) -> pd.DataFrame:
-    """Leave out a last row that is labelled as a summary, or that adds up the rows above it."""
-    above, last = body.iloc[:-1], body.iloc[-1]
-    labelled = any(
-        _SUMMARY.fullmatch(cell) and not (above[position] == cell).any()
-        for position, cell in last.items()
-    )
-    sums = (_is_sum(cell, above[position]) for position, cell in last.items() if is_number(cell))
-    if len(above) > 1 and (labelled or (next(sums, False) and all(sums))):
-        note(f"Left out line {body.index[-1]}: it sums up the rows above.")
-        return _without_totals(above, note) if labelled else above
-    return body
-
-
-def _is_sum(cell: str, column: pd.Series) -> bool:
-    counts = column.value_counts()
-    texts = pd.Series([*counts.index, cell]).str.replace(",", ".")
-    *values, total = pd.to_numeric(texts, errors="coerce").fillna(0)
-    # A few rows may add up to the next by chance.
-    terms = np.dot(np.not_equal(values, 0), counts)
-    return bool(terms >= 5 and total > max(values) and np.isclose(np.dot(values, counts), total))
 
 
 def _check_header(

@@ -12,14 +12,22 @@ import pandas as pd
 from permbn.data.cells import as_text, parquet_frame, text_cells, tidy, workbook_cells
 from permbn.data.columns import as_numbers, equal_bins, is_measurement
 from permbn.data.dataset import column_names
-from permbn.data.labels import doubts, spell
+from permbn.data.labels import doubts, merged_numbers, spell
 from permbn.data.layout import find_table
 from permbn.data.options import Note, ReadOptions
 from permbn.errors import InputError, unknown
 
-__all__ = ["ReadOptions", "read_names", "read_table", "read_tables", "resolve_names"]
+__all__ = [
+    "ReadOptions",
+    "declared_columns",
+    "read_names",
+    "read_table",
+    "read_tables",
+    "resolve_names",
+]
 
 _DEFAULTS = ReadOptions()
+_PARQUET = {".parquet", ".pq"}
 _OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".rds", ".zip", ".json"}
 
 
@@ -71,6 +79,16 @@ def read_names(path: str | Path, options: ReadOptions = _DEFAULTS) -> list[str]:
         return list(_load(Path(path), options, silence).table)
 
 
+def declared_columns(path: Path, options: ReadOptions) -> tuple[str, ...]:
+    """The columns whose levels stay as typed, by the options or by a Parquet file's own types."""
+    if not options.categorical and path.suffix.lower() not in _PARQUET:
+        return ()
+    with _about(path, lambda sentence: None) as silence:
+        table = _load(path, options, silence).table
+    named = resolve_names(options.categorical, list(table))
+    return tuple(sorted({*named, *table.select_dtypes("category")}))
+
+
 def resolve_names(typed: Sequence[str], names: Collection[str]) -> tuple[str, ...]:
     """The columns meant: each entry is a name or, failing that, names between commas."""
     found = []
@@ -97,10 +115,11 @@ def _load(path: Path, options: ReadOptions, note: Note) -> _Source:
         raise InputError("This is not a regular file." if path.exists() else "No such file.")
     if suffix in _OTHER_FORMATS:
         raise InputError(f"Cannot read {suffix} files. Save the table as CSV, xlsx or Parquet.")
-    if suffix in {".parquet", ".pq"}:
+    if suffix in _PARQUET:
         table = parquet_frame(path)
         table.columns = [tidy(str(name)) for name in table.columns]
         column_names(table)
+        table.index = pd.RangeIndex(1, len(table) + 1)
         return _Source(path, table)
     cells = (workbook_cells if suffix in {".xlsx", ".xlsm"} else text_cells)(path, options)
     return _Source(path, find_table(cells, options, note), cells.separator == ";")
@@ -135,6 +154,8 @@ def _clean(source: _Source, options: ReadOptions, note: Note) -> pd.DataFrame:
             columns[name] = _typed(labels, options, note)
     frame = pd.DataFrame(columns).reset_index(drop=True)
     column_names(frame)
+    if options.by_line:
+        frame.index = source.table.index
     missing = frame.isna().sum()
     if missing.any():
         markers = "".join(f" or {marker!r}" for marker in options.missing if marker)
@@ -150,15 +171,22 @@ def _labels(cells: pd.Series, options: ReadOptions, semicolons: bool, note: Note
     declared = isinstance(cells.dtype, pd.CategoricalDtype)
     codes, values = (cells.cat.codes, cells.cat.categories) if declared else pd.factorize(cells)
     texts = [as_text(value, options) for value in values.tolist()]
-    labels = spell(cells.name, texts, options, semicolons=semicolons)
+    as_typed = (
+        declared or cells.name in options.categorical
+    ) and cells.name not in options.label_columns
+    labels = spell(cells.name, texts, options, semicolons=semicolons, as_typed=as_typed)
     levels = [label for label in labels if label is not None]
     for sentence in doubts(cells.name, levels):
         note(sentence)
     # pandas codes a missing cell as -1, which picks the last entry.
     spelt = np.array([*labels, None], dtype=object)[codes]
-    declared = declared or cells.name in options.categorical
+    declared = as_typed or cells.name in options.label_columns
     dtype = pd.CategoricalDtype(sorted(set(levels))) if declared else object
-    return pd.Series(spelt, name=cells.name, dtype=dtype)
+    column = pd.Series(spelt, name=cells.name, dtype=dtype)
+    if (pair := merged_numbers(texts, labels)) and not is_measurement(column):
+        advice = "" if declared else " If they are two, give --categorical."
+        note(f"Column {cells.name!r} holds {pair[0]!r} and {pair[1]!r}, read as one level.{advice}")
+    return column
 
 
 def _typed(labels: pd.Series, options: ReadOptions, note: Note) -> pd.Series:

@@ -13,7 +13,7 @@ from omegaconf.errors import OmegaConfBaseException
 from permbn.classifiers.examples import Examples, labelled_rows, read_examples
 from permbn.classifiers.new_rows import read_new_rows, reading_of
 from permbn.data.digits import load_digit_set
-from permbn.data.options import ReadOptions
+from permbn.data.options import ReadOptions, named_separator
 from permbn.errors import InputError, require_integer, unknown
 from permbn.matlab import read_samples
 from permbn.studies.classification.problem import Problem
@@ -33,6 +33,7 @@ class Source:
     target: str | None = None
     header: bool | None = None
     skip: int = 0
+    keep_rows: bool = False
     sheet: str | None = None
     encoding: str | None = None
     separator: str | None = None
@@ -64,6 +65,12 @@ class Source:
         if self.train is None:
             raise InputError(f"Name the file of training rows: dataset.{name}.train=FILE.")
         train, test = Path(self.train).expanduser(), self.test and Path(self.test).expanduser()
+        for path in (train, test):
+            if path and not path.is_absolute() and not path.exists():
+                raise InputError(
+                    f"dataset.{name}: There is no file {path} in {Path.cwd()}. The path is "
+                    "relative to the folder where the run was started: verify or resume it there."
+                )
         try:
             if train.suffix.lower() == ".mat":
                 parts_read = [_samples(path) for path in (train, test) if path]
@@ -100,11 +107,11 @@ class Source:
         for key, choices in (("decimal", (".", ",")), ("case", ("keep", "merge"))):
             if getattr(self, key) not in (None, *choices):
                 raise unknown(key, getattr(self, key), choices)
-        if self.separator is not None and len(self.separator) != 1:
-            raise InputError(f"separator must be one character, not {self.separator!r}.")
         shared = vars(self).keys() & {each.name for each in fields(ReadOptions)}
         values = {key: getattr(self, key) for key in shared}
         values |= {key: tuple(value) for key, value in values.items() if isinstance(value, list)}
+        if self.separator is not None:
+            values["separator"] = named_separator(self.separator)
         return ReadOptions(**values)
 
 
