@@ -145,3 +145,25 @@ def test_a_run_does_not_take_over_a_sweeps_folder(tmp_path):
     (tmp_path / "manifest.json").write_text('{"format": 1, "points": ["a"]}')
     with pytest.raises(InputError, match="holds a sweep"):
         run(toy(tmp_path))
+
+
+def test_a_report_and_a_second_run_remove_only_what_permbn_wrote(tmp_path):
+    folder = tmp_path / "out"
+    run(toy(folder))
+    (folder / "figures").mkdir()
+    mine = [folder / "tables/mine.csv", folder / "figures/mine.png", tmp_path / "outside"]
+    for path in (*mine, folder / "tables/stale.csv"):
+        path.write_text("text")
+    with (folder / ".written").open("a") as listing:
+        listing.write("tables/stale.csv\n../outside\n")
+    assert invoke("report", folder).exit_code == 0
+    run(toy(folder, seed=1))
+    assert [path.read_text() for path in mine] == ["text"] * 3
+    assert {path.name for path in (folder / "tables").iterdir()} == {"means.csv", "mine.csv"}
+
+
+def test_a_slow_start_of_workers_is_explained(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("permbn.runner.run.PATIENCE_SECONDS", 0)
+    for jobs in (1, 2):
+        run(toy(tmp_path / str(jobs), jobs=jobs))
+        assert capsys.readouterr().err.count("workers compile") == jobs - 1

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,8 @@ from permbn.runner.study import Study
 
 FORMAT = 1
 PRESENTATION = ("tables", "figures", "report.md")
+#: Lists the files of the presentation, so that a user's own among them are never removed.
+WRITTEN = ".written"
 RECORDS = ("manifest.json", "config.yaml", "raw.parquet", "failures.json")
 #: What a folder holds, by the key that only such a folder's manifest has.
 KINDS = {"tasks": "run", "points": "sweep", "compared": "comparison"}
@@ -138,12 +140,28 @@ def presenting(folder: Path) -> Iterator[Path]:
     scratch.mkdir()
     try:
         yield scratch
-        made = list(scratch.iterdir())
-        remove(*(folder / name for name in {*PRESENTATION, *(path.name for path in made)}))
-        for path in made:
-            path.replace(folder / path.name)
+        made = sorted(path.relative_to(scratch) for path in scratch.rglob("*") if path.is_file())
+        remove_presentation(folder)
+        # First, so that an interruption leaves no file of ours unlisted.
+        write_text(folder / WRITTEN, "".join(f"{name.as_posix()}\n" for name in made))
+        for name in made:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / name).replace(folder / name)
     finally:
         remove(scratch)
+
+
+def remove_presentation(folder: Path) -> None:
+    """Delete the tables, figures and report that permbn wrote, and the folders left empty."""
+    listing = folder / WRITTEN
+    listed = listing.read_text("utf-8", "replace").splitlines() if listing.exists() else []
+    for name in map(Path, ["report.md", *listed]):
+        if not name.anchor and ".." not in name.parts and (folder / name).is_file():
+            (folder / name).unlink()
+            with suppress(OSError):
+                for parent in name.parents[:-1]:
+                    (folder / parent).rmdir()
+    listing.unlink(missing_ok=True)
 
 
 def remove(*paths: Path) -> None:

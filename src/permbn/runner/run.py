@@ -2,9 +2,10 @@
 
 import json
 import sys
+import threading
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import asdict, dataclass, replace
 from importlib.util import find_spec
 from itertools import islice
@@ -30,6 +31,7 @@ from permbn.runner.study import Study, Task
 from permbn.runner.worker import Failure
 
 ROWS_PER_PIECE = 20_000
+PATIENCE_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ def run(config: Config) -> Outcome:
 
 def compute(study: Study, plan: Survey, backend: Backend, store: Store) -> Executor:
     """Run the plan's missing tasks."""
-    with progress(plan.missing + len(plan.shared)) as advance:
+    with progress(plan.missing + len(plan.shared)) as step, _explaining(backend, step) as advance:
         executor = Executor(backend, store, advance)
         if plan.missing:
             executor.run(study.plan())
@@ -96,6 +98,24 @@ def gather(rows: Iterator[dict[str, Any]]) -> pd.DataFrame:
     while piece := list(islice(rows, ROWS_PER_PIECE)):
         pieces.append(pd.DataFrame(piece))
     return pd.concat(pieces, ignore_index=True) if pieces else pd.DataFrame()
+
+
+@contextmanager
+def _explaining(backend: Backend, step: Callable[[], None]) -> Iterator[Callable[[], None]]:
+    """Explain a slow start. The driver cannot hear other processes compile, only their silence."""
+    message = "No task has finished yet. On first use, workers compile for about half a minute."
+    timer = threading.Timer(PATIENCE_SECONDS, lambda: print(message, file=sys.stderr))
+
+    def advance() -> None:
+        timer.cancel()
+        step()
+
+    if not (isinstance(backend, Local) and backend.workers == 1):
+        timer.start()
+    try:
+        yield advance
+    finally:
+        timer.cancel()
 
 
 def _results(study: Study, executor: Executor, failures: list[Failure]) -> Iterator[dict[str, Any]]:
@@ -117,7 +137,8 @@ def _write_records(config: Config, rows: pd.DataFrame, failures: Iterable[Failur
         rows.to_parquet(scratch, index=False)
         # Until the manifest says otherwise, nothing reads these files as belonging together.
         files.write_manifest(folder, finished=False)
-        files.remove(*(folder / name for name in (*files.PRESENTATION, "failures.json")))
+        files.remove_presentation(folder)
+        files.remove(folder / "failures.json")
     stored = {**picked(config.settings), "jobs": config.jobs, "backend": config.backend}
     files.write_text(folder / "config.yaml", as_yaml(stored))
     if records := [asdict(failure) for failure in failures]:

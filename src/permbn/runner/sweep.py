@@ -61,7 +61,7 @@ def launch(sweep: Sweep) -> list[Outcome]:
     """Run every point, in a claimed folder."""
     # Written first, so that a report never mixes in the points of an earlier sweep.
     files.write_manifest(sweep.folder, points=[point.output.name for point in sweep.points])
-    files.remove(*(sweep.folder / name for name in files.PRESENTATION))
+    files.remove_presentation(sweep.folder)
     if sweep.master.hydra.runtime.choices["hydra/launcher"] == "basic":
         return [run(point) for point in sweep.points]
     return _launch_elsewhere(sweep)
