@@ -3,7 +3,8 @@
     python experiments/benchmarks/speed.py [tests] [inside] [pc] [pgmpy] [threads] [scaling] [start]
 
 With no argument it runs every part. Contestants take turns, and a time is the median of three
-rounds (one, for `pgmpy` and `threads`). Reading files and compiling are left out; `start` measures the compiling.
+rounds (one, for `pgmpy` and `threads`). Reading files and compiling are left out; `start` measures
+the compiling.
 """
 
 import os
