@@ -16,3 +16,4 @@ case: null
 columns: []
 drop: []
 categorical: []
+keep_rows: false

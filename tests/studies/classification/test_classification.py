@@ -103,7 +103,7 @@ def test_a_test_file_is_matched_by_name_and_needs_known_classes(tmp_path):
 def test_a_separator_may_be_named_and_a_relative_path_is_explained(tmp_path, monkeypatch):
     table().to_csv(tmp_path / "t.txt", index=False, sep="\t")
     own = ["datasets=[own]", "dataset.own.train=t.txt", "dataset.own.target=kind"]
-    source = study(*own, "dataset.own.separator=tab", "+dataset.own.keep_rows=true").sources["own"]
+    source = study(*own, "dataset.own.separator=tab", "dataset.own.keep_rows=true").sources["own"]
     with pytest.raises(InputError, match="relative to the folder where the run was started"):
         source.load("own", 0)
     monkeypatch.chdir(tmp_path)
