@@ -125,7 +125,7 @@ def test_a_lost_scheduler_ends_the_run_with_one_line(cluster, tmp_path):
     _, errors = driver.communicate(timeout=PATIENCE)
     assert driver.returncode == 1
     assert errors.splitlines()[-1].startswith("Error: Lost the dask scheduler")
-    assert "Traceback" not in errors
+    assert "Traceback" not in errors, errors
 
 
 def test_an_unreachable_scheduler_is_named(tmp_path):

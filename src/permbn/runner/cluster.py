@@ -33,8 +33,8 @@ Plugins = tuple[tuple[str, str, bytes], ...]
 @contextmanager
 def connect(address: str, timeout: float, plugins: Plugins) -> Iterator["Cluster"]:
     """Reach the scheduler, or say quickly that it cannot be reached."""
-    # dask logs a traceback for a lost connection, which the caller reports in one line.
-    for name in ("distributed", "distributed.client"):
+    # dask and its event loop log tracebacks for a lost connection, which we report in one line.
+    for name in ("distributed", "distributed.client", "tornado.application", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=timeout, set_as_default=False)
