@@ -55,8 +55,9 @@ def line(
     se: ArrayLike | None = None,
     *,
     mark_every: int | tuple[int, int] = 1,
+    bars: bool = False,
 ) -> None:
-    """A method's line with a band of one standard error, or a bar if it is a single point."""
+    """A method's line with a band of one standard error, or with bars, as a single point has."""
     x, y = np.asarray(x), np.asarray(y, float)
     panel.plot(
         x,
@@ -73,8 +74,8 @@ def line(
     if se is None:
         return
     se = np.asarray(se, float)
-    if len(x) == 1:
-        panel.vlines(x, y - se, y + se, color=style.colour)
+    if bars or len(x) == 1:
+        panel.vlines(x, y - se, y + se, color=style.colour, linewidth=0.8, zorder=1.5)
     else:
         panel.fill_between(x, y - se, y + se, color=style.colour, alpha=0.16, linewidth=0)
 

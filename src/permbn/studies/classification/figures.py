@@ -48,10 +48,13 @@ def reliability(rows: pd.DataFrame, title: str, part: str) -> Figure:
     figure, axes = _by_structure(bins, "Probability of the predicted class (%)", "Accuracy (%)")
     for panel, model, style, own in _lines(bins, axes):
         own = accuracies(_pooled(own))
-        line(panel, model, style, 100 * own["confidence"], own["accuracy"], own["se"])
+        # Bars, as the bands of so few rows would be wide enough to bury each other.
+        line(panel, model, style, 100 * own["confidence"], own["accuracy"], own["se"], bars=True)
+    left = min(panel.get_xlim()[0] for panel in axes.values())
     for panel in axes.values():
+        panel.set_xlim(left, 102)
         panel.axline((100, 100), slope=1, color="0.6", linewidth=0.8, label="calibrated", zorder=1)
-    note = f"Bins of under {MIN_BIN_ROWS} rows are joined to the next. {BAND_NOTE}"
+    note = f"Bins of under {MIN_BIN_ROWS} rows are joined to the next. Bars: one standard error."
     return finish(figure, f"{title}: reliability on the {part} rows", note)
 
 

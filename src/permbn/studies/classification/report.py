@@ -187,7 +187,10 @@ def _figures(report: Report, rows: pd.DataFrame, name: str, title: str, part: st
     best = _under_own_name(rows[is_best]) if is_best.any() else rows[:0]
     grid = best if is_best.all() else rows[~is_best]
     if ((grid["kind"] == "curve") & (grid["method"] != "ml")).any():
-        caption = "Accuracy at each step. No curve informs a choice."
+        caption = (
+            "Accuracy at each step. No curve informs a choice. The first steps of a self-tuned "
+            "model may fall below the axis."
+        )
         report.figure(f"curves_{name}", figures.training_curves(grid, title, part), caption)
     # Never the most accurate model: that would be a choice made on the test rows.
     among = grid if best.empty else best
@@ -196,7 +199,10 @@ def _figures(report: Report, rows: pd.DataFrame, name: str, title: str, part: st
     figure = figures.confusion(shown, f"{title}: {part} rows, {structure.upper()} {model}")
     report.figure(f"confusion_{name}", figure, "The rows of each class, by predicted class.")
     if (grid["kind"] == "reliability").any():
-        caption = "A model below the diagonal is too sure of itself."
+        caption = (
+            "A model below the diagonal is too sure of itself. One that is nearly always sure has "
+            "a single point."
+        )
         report.figure(f"reliability_{name}", figures.reliability(grid, title, part), caption)
     if (grid["kind"] == "missing").any():
         caption = "The same cells are hidden from every model, and only at prediction."
