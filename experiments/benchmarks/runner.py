@@ -38,7 +38,7 @@ def timed_run(arguments, jobs):
 
 
 def scaling(repeats):
-    permbn.pc(permbn.sample("asia", 50))  # Compiles the kernels, if they are not cached yet.
+    permbn.pc(permbn.sample("cancer", 500))  # Compiles the kernels, if they are not cached yet.
     arguments = [*STRUCTURE, f"repeats={repeats}"]
     tiny = [*STRUCTURE, "networks=[asia]", "sample_sizes=[50]", "repeats=2"]
     columns = []
@@ -94,7 +94,7 @@ def papers_tasks():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--repeats", type=int, default=1, help="of the structure grid; 0 skips it")
+    parser.add_argument("--repeats", type=int, default=5, help="of the structure grid; 0 skips it")
     parser.add_argument("--tasks", type=int, help="default: structure's at scale=paper; 0 skips it")
     parser.add_argument("--drive", type=int, help=argparse.SUPPRESS)
     options = parser.parse_args()
