@@ -133,9 +133,12 @@ def test_a_row_of_unseen_values_gets_a_warning_and_a_missing_one_none():
         model.predict([["a", "x"], ["new", None]])
 
 
-def test_float32_levels_match_between_frames_and_arrays():
-    X = np.array([[0.1], [0.2]], np.float32)
-    assert BNClassifier().fit(pd.DataFrame(X), [0, 1]).predict(X).tolist() == [0, 1]
+@pytest.mark.parametrize("kind", ["float32", "float64", "category", object])
+def test_a_float32_level_is_the_same_in_any_container(kind):
+    X = np.array([[0.1], [0.7], [1048576.125]], np.float32)
+    model = BNClassifier().fit(pd.DataFrame(X).astype(kind), [0, 1, 2])
+    assert model.network_.levels[1] == ("0.1", "0.7", "1048576.125")
+    assert model.predict(X).tolist() == [0, 1, 2]
 
 
 def test_the_log_odds_are_linear_in_the_indicators():

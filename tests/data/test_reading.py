@@ -306,3 +306,11 @@ def test_declared_codes_stay_as_typed_and_a_merge_is_noted(read, notes):
 def test_one_column_needs_no_separator(read, notes):
     assert read("size\nvery big\nsmall\n")["size"].tolist() == ["very big", "small"]
     assert "single column" in notes[0]
+
+
+def test_a_float32_parquet_column_reads_as_its_csv_does(tmp_path):
+    frame = pd.DataFrame({"dose": np.array([0.1, 0.7, 3] * 2, np.float32), "site": [*"aabbcc"]})
+    frame.to_parquet(tmp_path / "t.parquet")
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    typed, text = (read_table(tmp_path / name, ReadOptions()) for name in ("t.parquet", "t.csv"))
+    pd.testing.assert_frame_equal(typed, text)

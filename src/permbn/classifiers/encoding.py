@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from permbn.classifiers.dag import Codes, Integers
-from permbn.data.dataset import MAX_LEVELS, MISSING, looks_categorical
+from permbn.data.dataset import MAX_LEVELS, MISSING, looks_categorical, unwidened
 from permbn.errors import InputError
 
 _TRUTHS = (("0", "1"), ("False", "True"), ("FALSE", "TRUE"), ("false", "true"))
@@ -16,8 +16,8 @@ _TRUTHS = (("0", "1"), ("False", "True"), ("FALSE", "TRUE"), ("false", "true"))
 
 def label(value: object) -> str:
     """The level that a value stands for."""
-    if isinstance(value, float | np.floating) and value.is_integer():
-        return str(int(value))
+    if isinstance(value, float | np.floating):
+        return str(int(value) if value.is_integer() else unwidened(float(value)))
     return str(value)
 
 
@@ -83,8 +83,7 @@ def _factorise(column: Any) -> tuple[Integers, Any]:
         ranks, values = pd.factorize(column)
     except TypeError as error:
         raise TypeError(f"Each cell's argument must be a string or a number: {error}.") from None
-    # A pandas Index would widen float32 when iterated, and so change the labels.
-    return ranks, np.asarray(values) if values.dtype.kind == "f" else values
+    return ranks, values
 
 
 def _in_order(values: Any) -> list[object]:

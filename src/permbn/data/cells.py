@@ -16,7 +16,7 @@ from zipfile import BadZipFile
 
 import pandas as pd
 
-from permbn.data.dataset import MAX_COLUMNS, MAX_ROWS
+from permbn.data.dataset import MAX_COLUMNS, MAX_ROWS, unwidened
 from permbn.data.options import ReadOptions
 from permbn.errors import InputError, unknown
 
@@ -108,7 +108,7 @@ def as_text(value: object, options: ReadOptions) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, float):
-        return str(value).removesuffix(".0").replace(".", options.decimal or ".")
+        return str(unwidened(value)).removesuffix(".0").replace(".", options.decimal or ".")
     return str(value)
 
 

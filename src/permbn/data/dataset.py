@@ -65,6 +65,16 @@ def column_names(frame: pd.DataFrame) -> list[str]:
     return names
 
 
+def unwidened(value: float) -> float:
+    """0.1 for the 0.10000000149011612 that NumPy and pandas make of a float32 0.1.
+
+    So a level is spelt the same in any container. A number short enough to be typed stays.
+    """
+    if value.is_integer() or float(f"{value:.12g}") == value or float(np.float32(value)) != value:
+        return value
+    return float(str(np.float32(value)))
+
+
 def looks_categorical(values: Sequence[object], rows: int) -> bool:
     """Whether these distinct values, seen in ``rows`` filled cells, can be levels.
 
