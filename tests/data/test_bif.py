@@ -54,6 +54,8 @@ def test_shipped_networks_read_as_pgmpy_reads_them(name):
         "\ufeff" + BIF.replace("\n", " \r\n"),
         "// a variable\n" + BIF.replace("table", "/* probability } */ table"),
         BIF.replace("type", 'property "a; {b}"; type'),
+        BIF.replace("type", "property source = https://example.org/a ;\n type"),
+        BIF.replace("(light)", "default 0.5, 0.5; property at = file:///a;\n(light)"),
         BIF.replace("wet | rain", '"wet" "rain"').replace("no, yes", '"no" "yes"'),
         BIF.replace("(light) 0.4, 0.6;", "").replace("(heavy)", "default"),
         BIF[: BIF.index("(None)")] + "table 0.9 0.4 0.4 0.1 0.6 0.6; }",

@@ -24,7 +24,8 @@ MAX_TABLE_CELLS = 10_000_000
 
 _QUOTED = r'"[^"]*"'
 _TEXT = rf'(?:{_QUOTED}|[^"{{}}])*+'
-_IGNORED = re.compile(rf"({_QUOTED})|/\*.*?\*/|//[^\n]*", re.DOTALL)
+# No comment begins inside quotes or a property, which may hold an address.
+_IGNORED = re.compile(rf'({_QUOTED}|\bproperty [^;"\n]*)|/\*.*?\*/|//[^\n]*', re.DOTALL)
 _BLOCK = re.compile(
     rf"(network|variable|probability)\b({_TEXT})\{{((?:{_TEXT}\{{{_TEXT}\}})*+{_TEXT})\}}[\s;]*"
 )
