@@ -85,15 +85,21 @@ def _stack(runs: Sequence[StoredRun]) -> Comparison | None:
         names = [str(run.folder) for run in runs]
     if len(set(zip(*keys.values(), strict=True))) < len(runs):
         order = ["run"]
-    parts = []
-    for position, run in enumerate(runs):
-        if len(rows := run.rows()):
-            summary = run.study().summarise(rows)
-            *labels, measure, _ = summary.columns
-            own = {"run": names[position], **{key: keys[key][position] for key in keys}}
-            parts.append(pd.DataFrame(own, index=summary.index).join(summary, lsuffix=" setting"))
-    if not parts:
+    summaries = {
+        position: run.study().summarise(rows)
+        for position, run in enumerate(runs)
+        if len(rows := run.rows())
+    }
+    if not summaries:
         return None
+    # A key may rename the measure, as score_on does.
+    measure = " or ".join(dict.fromkeys(summary.columns[-2] for summary in summaries.values()))
+    parts = []
+    for position, summary in summaries.items():
+        labels = summary.columns[:-2].tolist()
+        summary = summary.rename(columns={summary.columns[-2]: measure})
+        own = {"run": names[position], **{key: keys[key][position] for key in keys}}
+        parts.append(pd.DataFrame(own, index=summary.index).join(summary, lsuffix=" setting"))
     order = [f"{key} setting" if key in (*labels, measure) else key for key in order]
     return Comparison(pd.concat(parts, ignore_index=True), order, labels, measure)
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from digit_files import needs
 from scipy.io import savemat
+from toy_runs import invoke
 
 from permbn.errors import InputError
 from permbn.runner.config import compose, make_study
@@ -116,6 +117,21 @@ def test_the_manuals_mat_files_are_a_data_set(tmp_path):
     problem = Source(train=f"{tmp_path}/s.mat", test=f"{tmp_path}/s.mat").load("own", 0)
     assert problem.train.labels.astype(int).tolist() == samples[0].tolist()
     assert (problem.test.features.to_numpy(int) == samples[1:].T).all()
+
+
+@pytest.mark.parametrize("key", [{"target": "x2"}, {"drop": ["x0"]}], ids=str)
+def test_a_key_of_the_table_reader_is_never_ignored(key, tmp_path):
+    for source in (Source(train=f"{tmp_path}/s.mat", **key), Source(digits="digits", **key)):
+        with pytest.raises(InputError, match=f"dataset.own.{next(iter(key))} applies to a table"):
+            source.load("own", 0)
+
+
+def test_a_comparison_shows_test_and_validation_scores(tmp_path):
+    grid = ["experiment=classification", *SMALL, "objectives=[ml]", "missing_shares=null"]
+    printed = invoke("run", "-m", *grid, "score_on=test,validation", "jobs=1", f"output={tmp_path}")
+    for part in ("test", "validation"):
+        own = pd.read_csv(tmp_path / f"score_on={part}/tables/accuracy.csv")
+        assert f"{own['accuracy'].item():.2f} ±" in printed.stdout
 
 
 def test_test_rows_inform_no_choice():

@@ -19,6 +19,7 @@ from permbn.matlab import read_samples
 from permbn.studies.classification.problem import Problem
 
 TEST_SHARE = 0.25
+_GENERAL_KEYS = ("title", "manual", "digits", "train", "test")
 
 
 @dataclass(kw_only=True)
@@ -60,6 +61,7 @@ class Source:
 
     def load(self, name: str, seed: int) -> Problem:
         if self.digits is not None:
+            self._refuse_table_keys(name, "a built-in set of digits")
             parts = load_digit_set(self.digits)
             return Problem.of(*(_numbered(part.pixels, part.labels) for part in parts))
         if self.train is None:
@@ -71,8 +73,10 @@ class Source:
                     f"dataset.{name}: There is no file {path} in {Path.cwd()}. The path is "
                     "relative to the folder where the run was started: verify or resume it there."
                 )
+        if is_matrix := train.suffix.lower() == ".mat":
+            self._refuse_table_keys(name, "a .mat file, whose first row is the class")
         try:
-            if train.suffix.lower() == ".mat":
+            if is_matrix:
                 parts_read = [_samples(path) for path in (train, test) if path]
             else:
                 parts_read = self._tables(train, test or None)
@@ -83,6 +87,11 @@ class Source:
             return Problem.held_out(parts_read[0], TEST_SHARE, seed)
         _require_comparable(*parts_read)
         return Problem.of(*parts_read)
+
+    def _refuse_table_keys(self, name: str, source: str) -> None:
+        for key, default in vars(Source()).items():
+            if key not in _GENERAL_KEYS and getattr(self, key) != default:
+                raise InputError(f"dataset.{name}.{key} applies to a table, not to {source}.")
 
     def _tables(self, train_path: Path, test_path: Path | None) -> list[Examples]:
         if self.target is None:
