@@ -19,7 +19,9 @@ def model(structure, method, training, wrong, dataset="usps"):
 
 
 def verdicts(rows, *overrides):
-    study = make_study(compose(["experiment=classification", "datasets=[usps]", *overrides]))
+    study = make_study(
+        compose(["experiment=classification", "scale=paper", "datasets=[usps]", *overrides])
+    )
     found = targets(study, rows)
     return found.loc[found["ours"] != "-", "verdict"].tolist()
 
@@ -77,3 +79,8 @@ def test_the_same_shortfall_is_judged_by_its_paired_error(wrong, verdict):
 @pytest.mark.parametrize("override", ["kappa=0.3", "manual.usps.nb.lam=1", "score_on=validation"])
 def test_other_settings_get_no_verdict(override):
     assert verdicts(model("nb", "mm", "manual", range(10)), override) == []
+
+
+@pytest.mark.parametrize("override", ["structures=[nb]", "objectives=[ml,cll]"])
+def test_the_best_of_fewer_candidates_gets_no_verdict(override):
+    assert verdicts(model("best", "best", "auto", range(100)), override) == []

@@ -7,6 +7,7 @@ from itertools import product
 import pandas as pd
 import yaml
 
+from permbn.studies.classification.problem import STRUCTURES
 from permbn.studies.classification.scores import BEST, OBJECTIVES, paired_difference
 from permbn.studies.classification.study import Classification
 from permbn.studies.tables import ABSENT, plus_minus
@@ -44,7 +45,8 @@ def targets(study: Classification, rows: pd.DataFrame) -> pd.DataFrame:
         if source.digits in LANDMARKS:
             found.append(_against_logistic(name, own))
         if source.digits in BEST_ACCURACY:
-            found.append(_best(name, own, BEST_ACCURACY[source.digits]))
+            complete = {*study.structures, *study.objectives} == {*STRUCTURES, *OBJECTIVES}
+            found.append(_best(name, own if complete else own[:0], BEST_ACCURACY[source.digits]))
         if source.digits in LANDMARKS:
             unchanged = source.manual == source.digits and _has_manuals_settings(study)
             found += _landmarks(name, own if unchanged else own[:0], LANDMARKS[source.digits])
