@@ -2,7 +2,7 @@
 
     python experiments/benchmarks/classifiers.py [structures] [objective] [fit]
 
-With no argument it runs every part, in about three minutes. Times are wall-clock, on one thread
+With no argument it runs every part, in about four minutes. Times are wall-clock, on one thread
 unless stated, without compiling. PERMBN_DATA may name a folder that has MNIST.
 """
 

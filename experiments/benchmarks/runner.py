@@ -89,13 +89,14 @@ def memory(tasks):
 
 
 def papers_tasks():
-    return sum(1 for _ in make_study(compose(["experiment=structure", "scale=paper"])).plan())
+    largest = make_study(compose(["experiment=independence", "scale=paper"]))
+    return sum(1 for _ in largest.plan())
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--repeats", type=int, default=5, help="of the structure grid; 0 skips it")
-    parser.add_argument("--tasks", type=int, help="default: structure's at scale=paper; 0 skips it")
+    parser.add_argument("--tasks", type=int, help="default: the largest plan; 0 skips it")
     parser.add_argument("--drive", type=int, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.drive:
