@@ -3,6 +3,8 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 EXPERIMENTS := independence structure meta classification
 PUBLISHED := report.md config.yaml manifest.json tables figures
+# pip compiles nothing below, so Python must be free to keep what it compiles on first import.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install run test lint reproduce
 
