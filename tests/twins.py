@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import permbn
-from permbn.independence.labels import TESTS
+from permbn.independence.catalogue import TESTS
 
 REFERENCE = Path(__file__).parent / "reference"
 LABELS = [label for label in TESTS if label != "FisherZ"]

@@ -14,8 +14,8 @@ from peers import NETWORKS
 
 import permbn
 from permbn.data.dataset import Dataset
-from permbn.data.networks import load_network
 from permbn.independence.tester import Tester
+from permbn.networks.network import load_network
 
 ALPHAS = (0.05, 0.01, 0.001)
 DOMAINS = ((2, 2), (2, 4), (2, 8), (4, 4), (4, 16), (4, 32))

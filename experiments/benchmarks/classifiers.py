@@ -21,9 +21,9 @@ from sklearn.model_selection import train_test_split
 from threadpoolctl import threadpool_limits
 
 from permbn import BNClassifier, MDLDiscretizer
-from permbn.classifiers.layout import Layout
-from permbn.classifiers.objectives import Margin, Objective
-from permbn.classifiers.training import threads
+from permbn.classifiers.training.objectives import Margin, Objective
+from permbn.classifiers.training.optimisers import threads
+from permbn.classifiers.training.parameters import Layout
 from permbn.data.digits import load_digit_set
 
 Array = np.ndarray

@@ -120,7 +120,7 @@ def with_pgmpy(path: Path) -> tuple[float, Edges]:
 
 def count_errors(edges: Edges, network: str) -> tuple[int, int]:
     """Extra and missing edges."""
-    from permbn.data.networks import load_network
+    from permbn.networks.network import load_network
 
     true = set(map(frozenset, load_network(network).edges))
     return len(edges - true), len(true - edges)

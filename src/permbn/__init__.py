@@ -1,60 +1,64 @@
 """Permutation tests, PC and maximum margin classifiers for Bayesian networks."""
 
+import sys
 from importlib import import_module
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
+
+from permbn.moved import Forwarder
 
 if TYPE_CHECKING:
     from permbn import matlab as matlab
     from permbn.classifiers.estimator import BNClassifier as BNClassifier
     from permbn.data.discretise import MDLDiscretizer as MDLDiscretizer
-    from permbn.data.networks import sample as sample
     from permbn.errors import InputError as InputError
+    from permbn.evaluation.compare import compare as compare
+    from permbn.graphs.graph import Graph as Graph
+    from permbn.graphs.knowledge import Knowledge as Knowledge
     from permbn.independence.adapters import for_causal_learn as for_causal_learn
     from permbn.independence.adapters import for_pgmpy as for_pgmpy
-    from permbn.independence.asymptotic import Asymptotic as Asymptotic
     from permbn.independence.base import CIResult as CIResult
     from permbn.independence.base import CITest as CITest
     from permbn.independence.base import CountTest as CountTest
     from permbn.independence.base import Levels as Levels
+    from permbn.independence.builtin import Adjustable as Adjustable
+    from permbn.independence.builtin import Asymptotic as Asymptotic
+    from permbn.independence.builtin import ExactMean as ExactMean
+    from permbn.independence.builtin import Fitted as Fitted
+    from permbn.independence.builtin import Moments as Moments
+    from permbn.independence.builtin import Permutation as Permutation
     from permbn.independence.check import check_test as check_test
     from permbn.independence.fisher_z import FisherZ as FisherZ
-    from permbn.independence.moments import ExactMean as ExactMean
-    from permbn.independence.moments import Moments as Moments
-    from permbn.independence.permutation import Adjustable as Adjustable
-    from permbn.independence.permutation import Fitted as Fitted
-    from permbn.independence.permutation import Permutation as Permutation
     from permbn.independence.query import ci_test as ci_test
-    from permbn.structure.bootstrap import bootstrap as bootstrap
-    from permbn.structure.compare import compare as compare
-    from permbn.structure.graph import Graph as Graph
-    from permbn.structure.knowledge import Knowledge as Knowledge
-    from permbn.structure.pc import pc as pc
+    from permbn.learners.bootstrap import bootstrap as bootstrap
+    from permbn.learners.pc.learner import pc as pc
+    from permbn.networks.network import sample as sample
 
 # Names load on first use: scikit-learn and numba each take a second that most programs can skip.
 _EXPORTS = {
     "classifiers.estimator": ["BNClassifier"],
     "data.discretise": ["MDLDiscretizer"],
-    "data.networks": ["sample"],
     "errors": ["InputError"],
+    "evaluation.compare": ["compare"],
+    "graphs.graph": ["Graph"],
+    "graphs.knowledge": ["Knowledge"],
     "independence.adapters": ["for_causal_learn", "for_pgmpy"],
-    "independence.asymptotic": ["Asymptotic"],
     "independence.base": ["CIResult", "CITest", "CountTest", "Levels"],
+    "independence.builtin": [
+        *("Adjustable", "Asymptotic", "ExactMean", "Fitted", "Moments", "Permutation")
+    ],
     "independence.check": ["check_test"],
     "independence.fisher_z": ["FisherZ"],
-    "independence.moments": ["ExactMean", "Moments"],
-    "independence.permutation": ["Adjustable", "Fitted", "Permutation"],
     "independence.query": ["ci_test"],
-    "structure.bootstrap": ["bootstrap"],
-    "structure.compare": ["compare"],
-    "structure.graph": ["Graph"],
-    "structure.knowledge": ["Knowledge"],
-    "structure.pc": ["pc"],
+    "learners.bootstrap": ["bootstrap"],
+    "learners.pc.learner": ["pc"],
+    "networks.network": ["sample"],
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names}
 
 __all__ = sorted(_MODULES)
 __version__ = version("permbn")
+sys.meta_path.append(Forwarder())
 
 if not TYPE_CHECKING:
 

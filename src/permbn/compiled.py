@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -13,10 +14,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @cache
-def _digest(folder: Path) -> str:
-    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
-    kernels = b"".join(source for source in sources if b"permbn.compiled" in source)
-    return hashlib.sha256(kernels).hexdigest()[:8]
+def _digest(path: Path) -> str:
+    """A digest of a file of kernels and of the files that they take callees or constants from."""
+    source = path.read_text("utf-8")
+    parts = [source]
+    if "permbn.compiled" in source and path != Path(__file__):
+        for module, name in re.findall(r"^from permbn\.([\w.]+) import (\w*)", source, re.M):
+            place = Path(__file__).parent.joinpath(*module.split("."))
+            files = (place.with_suffix(".py"), place / f"{name}.py")
+            parts += [_digest(file) for file in files if file.exists()]
+    return hashlib.sha256("".join(parts).encode()).hexdigest()[:8]
 
 
 def jit(**options: Any) -> Callable[[Function], Function]:
@@ -24,8 +31,8 @@ def jit(**options: Any) -> Callable[[Function], Function]:
 
     def decorate(function: Function) -> Function:
         # numba's cache misses a change to a callee in another file. Its key includes the
-        # qualified name, so that name carries a digest of all the kernels in the folder.
-        function.__qualname__ += "_" + _digest(Path(inspect.getfile(function)).parent)
+        # qualified name, so that name carries a digest of all that the kernel may call.
+        function.__qualname__ += "_" + _digest(Path(inspect.getfile(function)))
         compiler = numba.njit(
             cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
         )

@@ -28,9 +28,9 @@ from permbn.classifiers import likelihood
 from permbn.classifiers.dag import CLASS, Codes, Dag, Floats, Integers, Tables, parents_from_matrix
 from permbn.classifiers.inference import log_joint
 from permbn.classifiers.inputs import require_number
-from permbn.classifiers.layout import Layout
-from permbn.classifiers.objectives import Margin, Objective
-from permbn.classifiers.training import conjugate_gradients, threads
+from permbn.classifiers.training.objectives import Margin, Objective
+from permbn.classifiers.training.optimisers import conjugate_gradients, threads
+from permbn.classifiers.training.parameters import Layout
 from permbn.data.dataset import MAX_LEVELS
 from permbn.errors import InputError, require_integer, unknown
 

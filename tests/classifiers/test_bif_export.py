@@ -4,8 +4,8 @@ from pgmpy.readwrite import BIFReader
 
 from permbn.classifiers.bif_export import write_bif
 from permbn.classifiers.network import ClassifierNetwork
-from permbn.data.networks import load_network
 from permbn.errors import InputError
+from permbn.networks.network import load_network
 
 PLAIN = ["table", "default", "variable", "probability", "property", "None", "01", "-1.5e-3", "é"]
 PLAIN += ["<=50K", "a/b", "1.5_to_2", "discrete"]

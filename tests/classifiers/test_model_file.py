@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from permbn.classifiers.examples import bin_names
-from permbn.classifiers.model_file import load_model, save_model
+from permbn.classifiers.table.examples import bin_names
+from permbn.classifiers.table.model_file import load_model, save_model
 from permbn.errors import InputError
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/model-v1.json"

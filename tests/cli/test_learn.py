@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from permbn.cli.learn.outputs import FILES
 from permbn.cli.main import main
-from permbn.cli.outputs import FILES
-from permbn.data.networks import sample
-from permbn.structure.compare import compare
-from permbn.structure.pc import pc
+from permbn.evaluation.compare import compare
+from permbn.learners.pc.learner import pc
+from permbn.networks.network import sample
 
 
 @pytest.fixture

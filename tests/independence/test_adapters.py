@@ -3,11 +3,11 @@ import copy
 import numpy as np
 import pytest
 
-from permbn.data.networks import sample
 from permbn.errors import InputError
 from permbn.independence.adapters import for_causal_learn, for_pgmpy
 from permbn.independence.query import ci_test
-from permbn.structure.pc import pc
+from permbn.learners.pc.learner import pc
+from permbn.networks.network import sample
 
 
 @pytest.fixture(scope="module")

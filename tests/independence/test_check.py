@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from permbn.independence.base import CIResult, CountTest
+from permbn.independence.builtin import Adjustable, Permutation
+from permbn.independence.catalogue import TESTS
 from permbn.independence.check import check_test
-from permbn.independence.labels import TESTS
-from permbn.independence.permutation import Adjustable, Permutation
 
 UNSEEDED = np.random.default_rng(0)
 

@@ -4,7 +4,7 @@ from scipy import stats
 from twins import exact_null, frame_of, statistic_of, tables_with
 
 import permbn
-from permbn.independence.sampling import null_statistics
+from permbn.independence.builtin import null_statistics
 
 
 def run(test, tables):

@@ -4,7 +4,7 @@ import pytest
 from twins import LABELS, reference
 
 import permbn
-from permbn.independence.labels import TESTS
+from permbn.independence.catalogue import TESTS
 
 ALARM = reference("alarm_500.csv")
 QUERY = {"x": "HRBP", "y": "CO", "given": ["HR", "BP"]}

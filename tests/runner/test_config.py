@@ -5,7 +5,7 @@ import yaml
 from toy_runs import TOY, invoke
 
 from permbn import InputError, Permutation
-from permbn.independence.labels import TESTS
+from permbn.independence.catalogue import TESTS
 from permbn.runner.config import compose, make_study
 from permbn.runner.overrides import parse
 from permbn.studies import load_tests

@@ -6,7 +6,7 @@ import pytest
 from permbn import Fitted
 from permbn.runner import identity
 from permbn.runner.identity import task_key
-from permbn.runner.sources import source_files
+from permbn.runner.imports import source_files
 from permbn.runner.study import Input, Task
 from permbn.seeds import derive_seed
 
@@ -66,5 +66,5 @@ def test_a_packages_relative_and_late_imports_count(tmp_path, monkeypatch):
 
 def test_the_structure_task_depends_on_the_kernels_and_not_on_the_figures():
     modules = source_files("permbn.studies.structure.task")
-    assert {"permbn.independence.kernels.counting", "permbn.structure.skeleton"} <= set(modules)
+    assert {"permbn.data.counting", "permbn.learners.pc.skeleton"} <= set(modules)
     assert not [name for name in modules if name.endswith(("figures", "report", "claims"))]

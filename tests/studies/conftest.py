@@ -6,6 +6,7 @@ def drawn(monkeypatch):
     """Collect a report's figures by name, without the time it takes to render them."""
     figures = {}
     monkeypatch.setattr(
-        "permbn.studies.report.save_figure", lambda figure, _, name: figures.update({name: figure})
+        "permbn.studies.reporting.document.save_figure",
+        lambda figure, _, name: figures.update({name: figure}),
     )
     return figures

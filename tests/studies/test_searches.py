@@ -10,11 +10,11 @@ from study_rows import computed_rows, study_of
 
 import permbn
 from permbn.data.dataset import Dataset
-from permbn.data.networks import load_network, network_names, network_path
 from permbn.errors import InputError
+from permbn.evaluation.simulation import draw_codes, encode
+from permbn.networks.network import load_network, network_names, network_path
 from permbn.runner.config import compose
 from permbn.runner.run import run
-from permbn.studies.sampling import draw_codes, encode
 
 PLUG_IN = """
 import permbn
@@ -112,5 +112,5 @@ def test_one_repeat_of_the_quick_scale_runs(arguments, figure, tmp_path, drawn, 
 
 def test_no_task_can_read_the_published_values():
     modules = ", ".join(f"permbn.studies.{name}.task" for name in TINY)
-    code = f"import sys, {modules}; print('permbn.studies.claims' in sys.modules)"
+    code = f"import sys, {modules}; print('permbn.studies.reporting.claims' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from permbn.atomic import atomic_path
 from permbn.classifiers.network import ClassifierNetwork
 from permbn.errors import InputError
+from permbn.writing.files import atomic_path
 
 # Two slashes would start a comment.
 _UNSAFE_LEVEL = re.compile(r"[^\w.+\-<>=/]+|//+")

@@ -14,13 +14,13 @@ from sklearn.utils.validation import check_is_fitted
 from permbn.classifiers import inputs
 from permbn.classifiers.dag import CLASS, Codes, Floats, Tables
 from permbn.classifiers.encoding import apply_codes, label, learn_codes, warn_of_unseen_rows
-from permbn.classifiers.fitting import Fit
 from permbn.classifiers.inference import log_joint
 from permbn.classifiers.network import ClassifierNetwork
-from permbn.classifiers.objectives import Margin
-from permbn.classifiers.structures import build_dag
-from permbn.classifiers.training import threads
-from permbn.classifiers.tuning import split_rows
+from permbn.classifiers.structure.trees import build_dag
+from permbn.classifiers.training.fitting import Fit
+from permbn.classifiers.training.objectives import Margin
+from permbn.classifiers.training.optimisers import threads
+from permbn.classifiers.training.tuning import split_rows
 from permbn.errors import require_integer, require_probability, unknown
 
 OBJECTIVES = ("ml", "cll", "mm")

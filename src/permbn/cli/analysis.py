@@ -11,12 +11,12 @@ import pandas as pd
 
 from permbn.cli.options import note
 from permbn.data.columns import as_numbers, has_levels, is_measurement, mostly_numbers
-from permbn.data.reading import ReadOptions, read_tables
 from permbn.errors import InputError, unknown
 from permbn.independence.base import CITest, CountTest
+from permbn.independence.catalogue import TESTS
 from permbn.independence.fisher_z import FisherZ
-from permbn.independence.labels import TESTS
-from permbn.runner.targets import build, make_importable
+from permbn.reading.reader import ReadOptions, read_tables
+from permbn.runner.plugins import build, make_importable
 
 
 def load(

@@ -9,11 +9,11 @@ import click
 from permbn.cli.compiling import announce_compiling
 from permbn.cli.options import note, reading_options
 from permbn.cli.overwriting import check_outputs
-from permbn.data.options import ReadOptions
-from permbn.text import terminal
+from permbn.reading.options import ReadOptions
+from permbn.writing.text import terminal
 
 if TYPE_CHECKING:
-    from permbn.classifiers.table_model import HeldOut, TableModel
+    from permbn.classifiers.table.model import HeldOut, TableModel
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _LISTED = 8
@@ -56,10 +56,10 @@ def command(
     """Learn a classifier from FILE, report its held-out accuracy and save it."""
     from permbn.classifiers.bif_export import write_bif
     from permbn.classifiers.estimator import BNClassifier
-    from permbn.classifiers.examples import read_examples
-    from permbn.classifiers.model_file import save_model
-    from permbn.classifiers.new_rows import reading_of
-    from permbn.classifiers.table_model import TableModel, hold_out
+    from permbn.classifiers.table.examples import read_examples
+    from permbn.classifiers.table.model import TableModel, hold_out
+    from permbn.classifiers.table.model_file import save_model
+    from permbn.classifiers.table.new_rows import reading_of
 
     check_outputs([file], {"a permbn model": output, "a BIF file from permbn": bif})
     examples = read_examples(file, reading, target, note)
@@ -88,7 +88,7 @@ def _echo_cuts(model: "TableModel") -> None:
 
 
 def _echo_accuracy(score: "HeldOut", objective: str) -> None:
-    from permbn.studies.estimates import binomial_interval
+    from permbn.studies.reporting.estimates import binomial_interval
 
     if not score.rows:
         click.echo("There are too few rows to hold any out: the accuracy is unknown.")

@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from permbn.data.options import ReadOptions, named_separator
 from permbn.errors import InputError
-from permbn.text import terminal
+from permbn.reading.options import ReadOptions, named_separator
+from permbn.writing.text import terminal
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]

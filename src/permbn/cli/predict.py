@@ -8,8 +8,8 @@ import click
 from permbn.cli.compiling import announce_compiling
 from permbn.cli.options import note, reading_options
 from permbn.cli.overwriting import check_outputs
-from permbn.data.options import ReadOptions
-from permbn.text import spreadsheet_frame, write_csv
+from permbn.reading.options import ReadOptions
+from permbn.writing.text import spreadsheet_frame, write_csv
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -26,8 +26,8 @@ def command(model_file: Path, file: Path, output: Path | None, reading: ReadOpti
     Columns are matched by name. Absent columns, missing cells and unseen labels are summed out.
     The first column, line, says where in FILE each row is.
     """
-    from permbn.classifiers.model_file import load_model
-    from permbn.classifiers.new_rows import read_new_rows
+    from permbn.classifiers.table.model_file import load_model
+    from permbn.classifiers.table.new_rows import read_new_rows
 
     check_outputs([model_file, file], {"a file of predictions": output})
     model = load_model(model_file)

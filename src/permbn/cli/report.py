@@ -29,7 +29,7 @@ def command(folders: tuple[Path, ...], output: Path | None, config_dir: Path | N
     """
     from permbn.runner import folder as files
     from permbn.runner.config import RUNS
-    from permbn.studies.comparison import compare_runs
+    from permbn.studies.reporting.comparison import compare_runs
 
     members = [member for folder in folders for member in files.members(folder)]
     runs = [files.StoredRun.load(member, config_dir) for member in members]
@@ -50,7 +50,7 @@ def command(folders: tuple[Path, ...], output: Path | None, config_dir: Path | N
 
 def _redraw(run: "StoredRun") -> str:
     from permbn.runner.folder import claim
-    from permbn.runner.report import present
+    from permbn.runner.presentation import present
 
     with claim(run.folder, "run"):
         return present(run)

@@ -71,7 +71,7 @@ def _sweep(sweep: "Sweep") -> list["Outcome"]:
     from permbn.runner.folder import StoredRun, claim
     from permbn.runner.run import check
     from permbn.runner.sweep import launch
-    from permbn.studies.comparison import compare_runs
+    from permbn.studies.reporting.comparison import compare_runs
 
     for point in sweep.points:
         check(point)
@@ -94,7 +94,7 @@ def _list_plans(points: list["Config"]) -> None:
 
 
 def _print_failures(outcome: "Outcome") -> None:
-    from permbn.runner.report import describe
+    from permbn.runner.presentation import describe
 
     if outcome.failures:
         click.echo(

@@ -9,9 +9,9 @@ import click
 
 from permbn.cli.compiling import announce_compiling
 from permbn.cli.options import analysis_options, reading_options
-from permbn.data.options import ReadOptions
 from permbn.errors import InputError
-from permbn.text import terminal
+from permbn.reading.options import ReadOptions
+from permbn.writing.text import terminal
 
 if TYPE_CHECKING:
     from permbn.independence.base import CIResult
@@ -40,8 +40,8 @@ def command(
     """Test whether columns X and Y of FILE are independent. Several files are combined."""
     # Imported here so that --help is quick.
     from permbn.cli.analysis import load, to_json
-    from permbn.data.reading import resolve_names
     from permbn.independence.query import ci_test
+    from permbn.reading.reader import resolve_names
 
     if files[0].exists() and (stray := next((f for f in files[1:] if not f.exists()), None)):
         raise InputError(

@@ -1,1 +1,1 @@
-"""Tables, networks and their encoding."""
+"""Tables encoded for counting."""

@@ -10,7 +10,7 @@ import pandas as pd
 from permbn.data.dataset import column_names
 from permbn.errors import unknown
 from permbn.independence.base import CITest
-from permbn.independence.labels import resolve_test
+from permbn.independence.catalogue import resolve_test
 from permbn.independence.tester import Tester
 
 

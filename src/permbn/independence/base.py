@@ -104,7 +104,7 @@ class CountTest(CITest):
         rng: np.random.Generator,
     ) -> CIResult:
         # Imported here because counting builds on this module's `Levels`.
-        from permbn.independence.tables import tabulate
+        from permbn.independence.contingency import tabulate
 
         data = Dataset.from_frame(pd.concat([x, y, given], axis=1))
         query = [str(name) for name in (x.name, y.name, *given.columns)]

@@ -1,16 +1,37 @@
-"""The common part of the tests that run in compiled code."""
+"""The tests of counts that run in compiled code.
+
+The Monte Carlo tests are Algorithms 1 to 3 of Tsamardinos and Borboudakis (2010).
+"""
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from statistics import NormalDist
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from permbn.errors import unknown
+from permbn.data.counting import Floats
+from permbn.errors import InputError, require_integer, require_probability, unknown
 from permbn.independence.answers import to_result
 from permbn.independence.base import CIResult, CountTest, Levels
-from permbn.independence.kernels.procedures import ANSWER, Procedure, new_workspace, run_test
-from permbn.independence.tables import to_cells
+from permbn.independence.contingency import to_cells
+from permbn.independence.kernels.procedures import (
+    ADJUSTED,
+    ANSWER,
+    COUNTED,
+    EXACT_MEAN,
+    FITTED,
+    MOMENTS,
+    NOMINAL,
+    SEQUENTIAL,
+    Procedure,
+    new_workspace,
+    run_test,
+)
+from permbn.independence.kernels.samplers import sample_null
+from permbn.independence.kernels.statistics import observe
+from permbn.seeds import derive_seed
 
 STATISTICS = ("g", "pearson")
 
@@ -41,3 +62,118 @@ class CompiledTest(CountTest):
         seed, answer = rng.integers(2**64, dtype=np.uint64), np.zeros(1, ANSWER)[0]
         run_test(cells, float(levels.df), procedure, float(alpha), seed, work, answer)
         return to_result(answer)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Asymptotic(CompiledTest):
+    """Refer the statistic to a chi-square, with no continuity correction.
+
+    The degrees of freedom are (levels of X - 1)(levels of Y - 1) times the joint levels of Z.
+    With ``adjusted`` they are the sum over strata of (non-empty rows - 1)(non-empty columns - 1).
+    """
+
+    adjusted: bool = False
+
+    def procedure(self) -> Procedure:
+        return Procedure(ADJUSTED if self.adjusted else NOMINAL, self.pearson)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExactMean(CompiledTest):
+    """PGE and PXE: a chi-square whose degrees of freedom are the exact permutation mean."""
+
+    def procedure(self) -> Procedure:
+        return Procedure(EXACT_MEAN, self.pearson)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Moments(CompiledTest):
+    """PGM and PXM: a scaled chi-square with the permutation mean m and variance v.
+
+    The statistic times ``scale`` = 2m/v is referred to 2m^2/v degrees of freedom.
+
+    A smooth tail is too thin where the statistic has few values. The exact p is never below the
+    permutation probability of the observed tables, and with ``floor`` neither is this one.
+    """
+
+    floor: bool = True
+
+    def procedure(self) -> Procedure:
+        return Procedure(MOMENTS, self.pearson, floor=bool(self.floor))
+
+
+@dataclass(frozen=True, kw_only=True)
+class _MonteCarlo(CompiledTest):
+    permutations: int = 5000
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_integer("permutations", self.permutations, 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Permutation(_MonteCarlo):
+    """PGB and PXB: p is the share of B permuted statistics that reach the observed one.
+
+    With ``add_one`` it is (hits + 1)/(B + 1), which is never 0. The paper uses hits/B.
+    """
+
+    add_one: bool = True
+
+    def procedure(self) -> Procedure:
+        return Procedure(COUNTED, self.pearson, int(self.permutations), bool(self.add_one))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Adjustable(_MonteCarlo):
+    """PGA and PXA: permute only until the decision is clear. There is no p-value.
+
+    Attributes:
+        delta: the confidence of the interval around p that must exclude alpha (Rule 2).
+        dependent_below: AG's p under this is dependence at once (Rule 1).
+        independent_above: AXh's p over this is independence at once. Rule 1 applies only when
+            alpha lies between the two.
+    """
+
+    gives_p_value: ClassVar[bool] = False
+    delta: float = 0.99
+    dependent_below: float = 0.001
+    independent_above: float = 0.5
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_probability("delta", self.delta)
+        if not 0 <= self.dependent_below <= self.independent_above <= 1:
+            raise InputError("Rule 1 needs 0 <= dependent_below <= independent_above <= 1.")
+
+    def procedure(self) -> Procedure:
+        return Procedure(
+            SEQUENTIAL,
+            self.pearson,
+            int(self.permutations),
+            normal_quantile=NormalDist().inv_cdf((1 + self.delta) / 2),
+            dependent_below=float(self.dependent_below),
+            independent_above=float(self.independent_above),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fitted(_MonteCarlo):
+    """PGF and PXF: a chi-square whose degrees of freedom are the mean of B permuted statistics."""
+
+    permutations: int = 100
+
+    def procedure(self) -> Procedure:
+        return Procedure(FITTED, self.pearson, int(self.permutations))
+
+
+def null_statistics(
+    tables: NDArray[np.int64], *, statistic: str = "g", permutations: int = 5000, seed: int = 0
+) -> Floats:
+    """Statistics of tables drawn with the margins of ``tables[stratum, x, y]``."""
+    procedure = Permutation(statistic=statistic, permutations=permutations).procedure()
+    work = new_workspace(procedure, int(tables.sum()), max(tables.shape[1:]))
+    margins = work.tally.margins[: observe(to_cells(tables), procedure.pearson, work.tally).length]
+    draws = np.empty(permutations)
+    sample_null(margins, procedure.pearson, work.sampler, np.uint64(derive_seed(int(seed))), draws)
+    return draws

@@ -12,7 +12,7 @@ from scipy.special import bdtr
 
 from permbn.errors import require_integer, require_probability
 from permbn.independence.base import CIResult, CITest, CountTest, Levels
-from permbn.independence.labels import resolve_test
+from permbn.independence.catalogue import resolve_test
 from permbn.seeds import derive_seed
 
 #: The chance that luck alone gives one rejection rate a verdict other than "calibrated".

@@ -7,11 +7,11 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from permbn.data.counting import Ints
 from permbn.data.dataset import MAX_COLUMNS, MAX_ROWS, Dataset, column_names
 from permbn.errors import InputError, unknown
 from permbn.independence.base import CITest, CountTest
-from permbn.independence.kernels.counting import Ints
-from permbn.independence.labels import resolve_test
+from permbn.independence.catalogue import resolve_test
 
 Table: TypeAlias = pd.DataFrame | Dataset
 Data: TypeAlias = Table | Sequence[Table]

@@ -4,15 +4,22 @@ Given a built-in test, both give the same answers.
 """
 
 import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from permbn.data.counting import Ints, table_size
+from permbn.data.dataset import Dataset
 from permbn.errors import InputError
 from permbn.independence.answers import store
-from permbn.independence.base import CIResult, CITest
+from permbn.independence.base import CIResult, CITest, CountTest
 from permbn.independence.builtin import CompiledTest
 from permbn.independence.collection import Collection
+from permbn.independence.contingency import Tabulator, stack_data
+from permbn.independence.fisher_z import FisherZ, as_numbers, correlate
 from permbn.independence.kernels.batch import (
     POWER_SLACK,
     Rules,
@@ -21,10 +28,95 @@ from permbn.independence.kernels.batch import (
     combine_by_fisher,
     query_seed,
 )
-from permbn.independence.kernels.counting import Ints
 from permbn.independence.kernels.procedures import ANSWER, Answer, Procedure, new_workspace
-from permbn.independence.sources import sources_of
-from permbn.independence.tables import Tabulator
+from permbn.seeds import derive_seed
+
+
+class Evidence(NamedTuple):
+    """One source's share of a query.
+
+    Attributes:
+        run: the test, as a function of alpha and a seed.
+        constant: X or Y is known to be constant in every stratum.
+    """
+
+    run: Callable[[float, int], CIResult]
+    n: int
+    rows_per_cell: float
+    constant: bool = False
+
+
+class Counts:
+    """Data sets whose stacked tables go to a `CountTest`."""
+
+    def __init__(self, test: CountTest, datasets: Sequence[Dataset], names: Sequence[str]) -> None:
+        self.test, self._tabulator = test, Tabulator(stack_data(datasets, names))
+
+    def gather(self, query: Ints) -> Evidence | None:
+        tables, levels, rows_per_cell = self._tabulator.tabulate(query)
+        if len(tables) == 0:
+            return None
+        x_varies, y_varies = (tables.any(axis=axis).sum(axis=1) > 1 for axis in (2, 1))
+        return Evidence(
+            lambda alpha, seed: self.test.test_counts(tables, levels, alpha, _generator(seed)),
+            int(tables.sum()),
+            rows_per_cell,
+            constant=not (x_varies & y_varies).any(),
+        )
+
+
+class Columns:
+    """A frame whose columns go to a `CITest`."""
+
+    def __init__(
+        self, test: CITest, frame: pd.DataFrame, names: Sequence[str], sizes: Ints
+    ) -> None:
+        self.test, self._sizes = test, sizes
+        # Selecting from an index of objects is several times faster than from one of strings.
+        self._frame = frame.set_axis(frame.columns.astype(object), axis=1)
+        self._positions = frame.columns.get_indexer(names)
+        self._columns = [column for _, column in frame.items()]
+        self._missing = np.ascontiguousarray(frame.isna().to_numpy().T)
+        # FisherZ is spared the cost of pandas, which is a hundred times its own.
+        self._numbers = as_numbers(frame) if type(test) is FisherZ else None
+
+    def gather(self, query: Ints) -> Evidence | None:
+        size, positions = table_size(self._sizes, query), self._positions[query]
+        complete = ~self._missing[positions].any(axis=0)
+        n = int(np.count_nonzero(complete))
+        if size == 0 or n == 0:
+            return None
+
+        def run(alpha: float, seed: int) -> CIResult:
+            if self._numbers is not None:
+                return correlate(self._numbers[positions].compress(complete, axis=1), alpha)
+            x, y = (self._columns[position].copy(deep=False) for position in positions[:2])
+            given = self._frame.take(positions[2:], axis=1)
+            if n < len(complete):
+                x, y, given = x[complete], y[complete], given[complete]
+            return self.test.test_columns(x, y, given, alpha, _generator(seed))
+
+        return Evidence(run, n, n / size)
+
+
+def sources_of(collection: Collection) -> Iterator[Counts | Columns]:
+    """One source for each data set under Fisher's rule, else one for them all."""
+    names, tables, sizes = collection.names, collection.tables, collection.sizes()
+    for d, test in enumerate(collection.tests if collection.fisher else collection.tests[:1]):
+        if isinstance(test, CountTest):
+            yield Counts(test, [tables[d]] if collection.fisher else tables, names)
+        else:
+            yield Columns(test, tables[d], names, sizes[d])
+
+
+def _generator(seed: int) -> np.random.Generator:
+    """A generator whose first 64 bits are ``seed``: the seed that the compiled engine uses."""
+    bits = np.random.SFC64(0)
+    # SFC64's output is the sum of the first, second and last words of its state.
+    second, third = derive_seed(seed, 1), derive_seed(seed, 2)
+    words = np.array([(seed - second - 1) % 2**64, second, third, 1], np.uint64)
+    bits.state = {**bits.state, "state": {"state": words}}
+    return np.random.Generator(bits)
 
 
 def shared_procedure(collection: Collection) -> Procedure | None:

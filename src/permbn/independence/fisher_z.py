@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import log_ndtr
 
+from permbn.data.counting import Floats
 from permbn.errors import InputError
 from permbn.independence.base import CIResult, CITest
 from permbn.independence.kernels.correlation import partial_correlation
-from permbn.independence.kernels.counting import Floats
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from queue import SimpleQueue
 
 import numpy as np
 
+from permbn.data.counting import Ints
 from permbn.errors import InputError, require_integer, require_probability
 from permbn.independence.collection import Collection, Data, Tests
+from permbn.independence.contingency import stack_data
 from permbn.independence.engines import CompiledEngine, PythonEngine, shared_procedure
 from permbn.independence.kernels.batch import Rules
-from permbn.independence.kernels.counting import Ints
 from permbn.independence.kernels.procedures import ANSWER, Answer
-from permbn.independence.tables import stack_data
 from permbn.seeds import derive_seed
 
 # Rows visited in one compiled call: well under a second, so that Ctrl-C is prompt.

@@ -23,7 +23,7 @@ import permbn
 from permbn.errors import InputError
 from permbn.runner.backends import Answer, Numbered, WorkerDiedError, quiet_cancelling
 from permbn.runner.identity import library_versions
-from permbn.runner.sources import source_files
+from permbn.runner.imports import source_files
 from permbn.runner.worker import run_batch
 
 #: The user's modules: the name, the path within their folder, and the source.

@@ -13,8 +13,8 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from permbn.errors import InputError, require_integer, unknown
 from permbn.runner.groups import CATALOGUES, SCAFFOLDING, compose_groups, hydra_session
 from permbn.runner.overrides import parse, spell
+from permbn.runner.plugins import locate, make_importable
 from permbn.runner.study import Study
-from permbn.runner.targets import locate, make_importable
 from permbn.seeds import derive_seed
 
 RUNS = Path("results/runs")

@@ -12,10 +12,10 @@ import pandas as pd
 import yaml
 from filelock import FileLock, Timeout
 
-from permbn.atomic import atomic_path
 from permbn.errors import InputError
 from permbn.runner.config import EXECUTION, study_from
 from permbn.runner.study import Study
+from permbn.writing.files import atomic_path
 
 FORMAT = 1
 PRESENTATION = ("tables", "figures", "report.md")

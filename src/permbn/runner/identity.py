@@ -12,7 +12,7 @@ from typing import Any
 import joblib
 import numpy as np
 
-from permbn.runner.sources import code_digest
+from permbn.runner.imports import code_digest
 from permbn.runner.study import Input, Task
 
 #: The libraries that tasks compute with.

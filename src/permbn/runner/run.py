@@ -15,7 +15,6 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from permbn.atomic import atomic_path
 from permbn.errors import InputError
 from permbn.runner import folder as files
 from permbn.runner.backends import Backend, Local
@@ -23,12 +22,13 @@ from permbn.runner.config import Config, make_study, picked
 from permbn.runner.execute import Executor
 from permbn.runner.identity import task_key
 from permbn.runner.plan import Survey, survey
+from permbn.runner.presentation import present
 from permbn.runner.progress import progress
 from permbn.runner.provenance import provenance
-from permbn.runner.report import present
 from permbn.runner.store import Store
 from permbn.runner.study import Study, Task
 from permbn.runner.worker import Failure
+from permbn.writing.files import atomic_path
 
 ROWS_PER_PIECE = 20_000
 PATIENCE_SECONDS = 10

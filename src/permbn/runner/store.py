@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from permbn.atomic import atomic_path
+from permbn.writing.files import atomic_path
 
 
 def pack(result: Any) -> bytes:

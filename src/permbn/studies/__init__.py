@@ -5,7 +5,7 @@ from typing import Any
 
 from permbn.errors import InputError, unknown
 from permbn.independence.base import CITest
-from permbn.runner.targets import build
+from permbn.runner.plugins import build
 
 
 def load_tests(labels: Sequence[str], catalogue: Mapping[str, Any]) -> dict[str, CITest]:

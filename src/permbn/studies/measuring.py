@@ -6,9 +6,9 @@ import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from permbn.data.networks import Network
-from permbn.structure.compare import compare
-from permbn.structure.pc import pc
+from permbn.evaluation.compare import compare
+from permbn.learners.pc.learner import pc
+from permbn.networks.network import Network
 
 Result = TypeVar("Result")
 _COMPILED: set[object] = set()

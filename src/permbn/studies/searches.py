@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from permbn.data.networks import load_network, network_names, network_path
 from permbn.errors import InputError, require_integer, require_probability
+from permbn.networks.network import load_network, network_names, network_path
 from permbn.runner.study import Input, Study
 from permbn.studies.checks import require_sizes, require_thresholds
-from permbn.studies.claims import papers_tests, published
-from permbn.studies.styles import ADDITION_NOTE
-from permbn.text import markdown
+from permbn.studies.reporting.claims import papers_tests, published
+from permbn.studies.reporting.styles import ADDITION_NOTE
+from permbn.writing.text import markdown
 
 
 @dataclass(kw_only=True)

@@ -10,10 +10,11 @@ from toy_runs import invoke
 from permbn.errors import InputError
 from permbn.runner.config import compose, make_study
 from permbn.runner.run import run
-from permbn.studies.classification import baselines, networks
+from permbn.studies.classification import baselines
+from permbn.studies.classification import task as networks
+from permbn.studies.classification.claims import targets
+from permbn.studies.classification.datasets import Source
 from permbn.studies.classification.problem import Problem
-from permbn.studies.classification.sources import Source
-from permbn.studies.classification.targets import targets
 
 SMALL = ["structures=[nb]", "baselines=null", "best=false", "trainings=[manual]"]
 

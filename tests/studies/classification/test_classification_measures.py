@@ -4,11 +4,11 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from permbn.classifiers.examples import Examples
+from permbn.classifiers.table.examples import Examples
 from permbn.runner.config import compose, make_study
+from permbn.studies.classification.accuracies import paired_difference
+from permbn.studies.classification.claims import targets
 from permbn.studies.classification.measures import Scorer, calibration_error, measure, reliability
-from permbn.studies.classification.scores import paired_difference
-from permbn.studies.classification.targets import targets
 
 
 def model(structure, method, training, wrong, dataset="usps"):

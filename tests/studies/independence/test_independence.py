@@ -7,13 +7,13 @@ from sklearn.metrics import roc_auc_score
 from study_rows import computed_rows, study_of, verdicts
 
 import permbn
-from permbn.independence.labels import TESTS
+from permbn.independence.catalogue import TESTS
 from permbn.independence.tester import Tester
 from permbn.seeds import derive_seed
-from permbn.studies.claims import DIFFERS, NOT_COVERED, REPRODUCED, papers_tests
 from permbn.studies.independence import rates, task
 from permbn.studies.independence.claims import claims
 from permbn.studies.independence.task import TRUE_NULLS, random_network
+from permbn.studies.reporting.claims import DIFFERS, NOT_COVERED, REPRODUCED, papers_tests
 
 SMALL = "experiment=independence tests=[AG,AX,PGF] domains=[2x2x2,4x4x4] sample_sizes=[20,500] "
 SMALL += "draws=2 samples=10 rounds=100"

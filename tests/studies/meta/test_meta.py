@@ -5,10 +5,10 @@ from scipy import stats
 from study_rows import computed_rows, invented_rows, study_of, verdicts
 
 import permbn
-from permbn.data.networks import load_network
-from permbn.studies.claims import DIFFERS, NOT_COVERED, REPRODUCED
+from permbn.networks.network import load_network
 from permbn.studies.meta.claims import claims
 from permbn.studies.meta.task import collection, gaussian_sample, search_mixed
+from permbn.studies.reporting.claims import DIFFERS, NOT_COVERED, REPRODUCED
 
 SMALL = "experiment=meta networks=[cancer,survey] collection_sizes=[1,20] repeats=2"
 

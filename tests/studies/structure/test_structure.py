@@ -4,7 +4,7 @@ from study_rows import computed_rows, invented_rows, study_of, verdicts
 
 import permbn
 from permbn.seeds import derive_seed
-from permbn.studies.claims import DIFFERS, NOT_COVERED, REPRODUCED
+from permbn.studies.reporting.claims import DIFFERS, NOT_COVERED, REPRODUCED
 from permbn.studies.structure.claims import claims
 
 SMALL = "experiment=structure networks=[asia,child] tests=[AG,PGF] sample_sizes=[100,500] repeats=2"

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from permbn.compiled import kernel
-from permbn.independence.kernels.counting import (
+from permbn.data.counting import (
     STRATUM,
     Codes,
     Counter,

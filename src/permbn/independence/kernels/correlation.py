@@ -3,7 +3,7 @@
 import math
 
 from permbn.compiled import jit, kernel
-from permbn.independence.kernels.counting import Floats
+from permbn.data.counting import Floats
 
 # A residual under this share of its variable's length is rounding error.
 DETERMINED = 1e-10

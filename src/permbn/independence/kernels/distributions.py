@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from permbn.compiled import inlined, kernel
-from permbn.independence.kernels.counting import Floats
+from permbn.data.counting import Floats
 
 EPSILON = 1e-15
 # Hypergeometric terms under this share of the mode's are dropped.

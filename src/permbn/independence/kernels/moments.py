@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from permbn.compiled import inlined, jit, kernel
-from permbn.independence.kernels.counting import Floats, Ints
+from permbn.data.counting import Floats, Ints
 from permbn.independence.kernels.distributions import (
     hypergeometric_mode,
     hypergeometric_weights,

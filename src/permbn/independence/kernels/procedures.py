@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import gammaln, xlogy
 
 from permbn.compiled import kernel
-from permbn.independence.kernels.counting import COUNT, Floats, Ints
+from permbn.data.counting import COUNT, Floats, Ints
 from permbn.independence.kernels.distributions import chi_square_log_tail
 from permbn.independence.kernels.moments import Expander, new_expander, null_moments
 from permbn.independence.kernels.random import State

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from permbn.compiled import inlined, kernel
-from permbn.independence.kernels.counting import COUNT, STRATUM, Floats, Ints, X, Y
+from permbn.data.counting import COUNT, STRATUM, Floats, Ints, X, Y
 
 HEADER = 3
 

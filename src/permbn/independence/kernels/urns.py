@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from permbn.compiled import kernel
-from permbn.independence.kernels.counting import Floats, Ints
+from permbn.data.counting import Floats, Ints
 from permbn.independence.kernels.random import State, advance, lane_below, mix
 
 # A multiple of the vector width that holds the fitted test's 100 permutations.

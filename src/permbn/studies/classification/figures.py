@@ -10,10 +10,10 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from permbn.studies.classification.scores import OBJECTIVES, accuracies, named
-from permbn.studies.figures import BAND_NOTE, finish, line, panels
-from permbn.studies.styles import Style, styles
-from permbn.text import figure_label
+from permbn.studies.classification.accuracies import OBJECTIVES, accuracies, named
+from permbn.studies.reporting.figures import BAND_NOTE, finish, line, panels
+from permbn.studies.reporting.styles import Style, styles
+from permbn.writing.text import figure_label
 
 #: A bin with fewer rows says little about calibration, and is drawn as one with its neighbour.
 MIN_BIN_ROWS = 25

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.metrics import roc_auc_score
 
-from permbn.classifiers.examples import Examples
+from permbn.classifiers.table.examples import Examples
 
 Row = dict[str, Any]
 Floats = NDArray[np.float64]

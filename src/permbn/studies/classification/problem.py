@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import pandas as pd
 
-from permbn.classifiers.examples import Examples
+from permbn.classifiers.table.examples import Examples
 from permbn.errors import InputError
 
 STRUCTURES = ("nb", "tan-cmi", "tan-omi-cr", "tan-cr")

@@ -5,12 +5,12 @@ from pathlib import Path
 import pandas as pd
 
 from permbn.studies.classification import figures
-from permbn.studies.classification.scores import BEST, accuracies, named, paired_difference
+from permbn.studies.classification.accuracies import BEST, accuracies, named, paired_difference
+from permbn.studies.classification.claims import targets
 from permbn.studies.classification.study import Classification
-from permbn.studies.classification.targets import targets
-from permbn.studies.report import Report
-from permbn.studies.tables import ABSENT, interval, plus_minus, spread
-from permbn.text import markdown, terminal
+from permbn.studies.reporting.document import Report
+from permbn.studies.reporting.tables import ABSENT, interval, plus_minus, spread
+from permbn.writing.text import markdown, terminal
 
 _INTRODUCTION = """\
 ML, CLL and MM are trained as in the manual of Pernkopf, Wohlmayr and Tschiatschek (2011): by a \

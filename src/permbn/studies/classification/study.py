@@ -12,11 +12,11 @@ from permbn.classifiers.inputs import require_number
 from permbn.errors import InputError, require_integer, require_probability, unknown
 from permbn.runner.study import Input, Study, Task
 from permbn.seeds import derive_seed
-from permbn.studies.classification import networks
+from permbn.studies.classification import task
+from permbn.studies.classification.accuracies import BEST, OBJECTIVES, accuracies
 from permbn.studies.classification.baselines import BASELINES, fit_baseline
+from permbn.studies.classification.datasets import Source
 from permbn.studies.classification.problem import STRUCTURES
-from permbn.studies.classification.scores import BEST, OBJECTIVES, accuracies
-from permbn.studies.classification.sources import Source
 
 
 @dataclass(kw_only=True)
@@ -48,7 +48,7 @@ class Classification(Study):
                 candidates = {
                     each: self._candidate(name, validation, each) for each in self.structures
                 }
-                yield Task(networks.fit_best, _cell(name, BEST, BEST, "auto"), shared | candidates)
+                yield Task(task.fit_best, _cell(name, BEST, BEST, "auto"), shared | candidates)
 
     def present(self, rows: pd.DataFrame, folder: Path) -> str:
         from permbn.studies.classification.report import write_report
@@ -89,7 +89,7 @@ class Classification(Study):
         def learned(structure: str) -> dict[str, Any]:
             arguments = {"problem": shared["problem"], "name": structure}
             cell = {"dataset": name, "structure": structure}
-            return shared | {"structure": Task(networks.learn_structure, cell, arguments)}
+            return shared | {"structure": Task(task.learn_structure, cell, arguments)}
 
         for training in self.trainings:
             for structure in self.structures:
@@ -98,9 +98,7 @@ class Classification(Study):
                     if training == "manual":
                         settings |= self._manual_settings(name, structure, objective)
                     cell = _cell(name, structure, objective, training)
-                    yield Task(
-                        networks.fit_network, cell, learned(structure) | {"settings": settings}
-                    )
+                    yield Task(task.fit_network, cell, learned(structure) | {"settings": settings})
         for method in self.baselines or []:
             cell = _cell(name, self.baseline_structure, method, "auto")
             yield Task(fit_baseline, cell, learned(self.baseline_structure) | {"method": method})
@@ -108,7 +106,7 @@ class Classification(Study):
     def _candidate(self, name: str, validation: Input, structure: str) -> Task:
         arguments = {"validation": validation, "name": structure, "seed": self._seed("models")}
         return Task(
-            networks.validate_structure,
+            task.validate_structure,
             {"dataset": name, "structure": structure, "method": BEST},
             arguments | {"objectives": sorted(self.objectives, key=OBJECTIVES.index)},
         )

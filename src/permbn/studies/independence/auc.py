@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from permbn.studies.estimates import Estimate, sign_flips, upper_p
+from permbn.studies.reporting.estimates import Estimate, sign_flips, upper_p
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]

@@ -5,13 +5,20 @@ from itertools import combinations
 
 import pandas as pd
 
-from permbn.studies.claims import SAME_MEAN, Claim, cells, papers_tests, published, same_mean
-from permbn.studies.estimates import Estimate
 from permbn.studies.independence import rates
 from permbn.studies.independence.auc import Ranking
 from permbn.studies.independence.study import Independence
 from permbn.studies.independence.task import PARENTS
-from permbn.studies.tables import interval
+from permbn.studies.reporting.claims import (
+    SAME_MEAN,
+    Claim,
+    cells,
+    papers_tests,
+    published,
+    same_mean,
+)
+from permbn.studies.reporting.estimates import Estimate
+from permbn.studies.reporting.tables import interval
 
 LEVELS = (0.01, 0.05, 0.1)
 

@@ -8,10 +8,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from permbn.studies import figures
 from permbn.studies.independence.auc import auc_by
 from permbn.studies.independence.study import parse_domain
-from permbn.studies.styles import Style, marked
+from permbn.studies.reporting import figures
+from permbn.studies.reporting.styles import Style, marked
 
 _LEVELS = np.linspace(0, 1, 101)
 _PAPERS_SIZES = [20, 60, 150, 500]

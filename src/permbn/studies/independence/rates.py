@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from permbn.studies.estimates import binomial_interval, means
+from permbn.studies.reporting.estimates import binomial_interval, means
 
 
 def calibration(

@@ -5,16 +5,16 @@ from pathlib import Path
 import pandas as pd
 
 from permbn.seeds import derive_seed
-from permbn.studies.claims import COVERAGE
-from permbn.studies.estimates import means
 from permbn.studies.independence import rates
 from permbn.studies.independence.auc import Ranking, auc_by
 from permbn.studies.independence.claims import claims
 from permbn.studies.independence.figures import figure1, figure2
 from permbn.studies.independence.study import Independence, tested
-from permbn.studies.report import Report
-from permbn.studies.styles import ADDITION_NOTE, Style, flag_additions, marked, styles
-from permbn.studies.tables import spread, with_errors, with_intervals
+from permbn.studies.reporting.claims import COVERAGE
+from permbn.studies.reporting.document import Report
+from permbn.studies.reporting.estimates import means
+from permbn.studies.reporting.styles import ADDITION_NOTE, Style, flag_additions, marked, styles
+from permbn.studies.reporting.tables import spread, with_errors, with_intervals
 
 
 def write_report(study: Independence, all_rows: pd.DataFrame, folder: Path) -> str:

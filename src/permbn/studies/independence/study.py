@@ -10,9 +10,9 @@ from typing import Any
 
 import pandas as pd
 
-from permbn.data.bif import MAX_TABLE_CELLS
 from permbn.data.dataset import MAX_COLUMNS, MAX_LEVELS
 from permbn.errors import InputError, require_integer, require_probability, unknown
+from permbn.networks.bif import MAX_TABLE_CELLS
 from permbn.runner.study import Study, Task
 from permbn.seeds import derive_seed
 from permbn.studies.checks import discrete_tests, require_sizes

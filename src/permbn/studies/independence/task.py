@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from permbn.data.bif import Variable
+from permbn.data.counting import Ints
 from permbn.data.dataset import Dataset
-from permbn.data.networks import Network
+from permbn.evaluation.simulation import draw_codes
 from permbn.independence.base import CITest
+from permbn.independence.builtin import null_statistics
+from permbn.independence.contingency import tabulate
 from permbn.independence.engines import shared_procedure
-from permbn.independence.kernels.counting import Ints
 from permbn.independence.kernels.procedures import Answer
-from permbn.independence.sampling import null_statistics
-from permbn.independence.tables import tabulate
 from permbn.independence.tester import Tester
+from permbn.networks.bif import Variable
+from permbn.networks.network import Network
 from permbn.seeds import derive_seed
 from permbn.studies.measuring import timed
-from permbn.studies.sampling import draw_codes
 
 PARENTS: dict[str, dict[str, tuple[str, ...]]] = {
     "fork": {"A": ("C",), "B": ("C",), "C": ()},

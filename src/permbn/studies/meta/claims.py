@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from permbn.studies.claims import FEWER_ERRORS, Claim, cells, fewer_errors, published
-from permbn.studies.estimates import Estimate
 from permbn.studies.meta.study import VARIANTS, Meta
-from permbn.studies.scores import totals
+from permbn.studies.reporting.claims import FEWER_ERRORS, Claim, cells, fewer_errors, published
+from permbn.studies.reporting.error_tables import totals
+from permbn.studies.reporting.estimates import Estimate
 
 
 def claims(study: Meta, rows: pd.DataFrame) -> Iterator[Claim]:

@@ -6,10 +6,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
-from permbn.studies import figures, scores
-from permbn.studies.estimates import means
 from permbn.studies.meta.study import Meta
-from permbn.studies.styles import Style, marked, styles
+from permbn.studies.reporting import error_tables, figures
+from permbn.studies.reporting.estimates import means
+from permbn.studies.reporting.styles import Style, marked, styles
 
 X_LABEL = "number of data sets"
 
@@ -18,7 +18,7 @@ def figure4(study: Meta, rows: pd.DataFrame) -> Figure:
     """A panel per network, for rows of one variant and one sample size."""
     networks = rows.groupby("network", sort=False)
     titles = [study.title(name) for name in rows["network"].unique()]
-    figure, axes = figures.panels(titles, X_LABEL, scores.ERRORS_AXIS)
+    figure, axes = figures.panels(titles, X_LABEL, error_tables.ERRORS_AXIS)
     for panel, (_, group) in zip(axes, networks, strict=True):
         _method_panel(panel, study, group)
     first = rows.iloc[0]
@@ -33,11 +33,11 @@ def figure5(study: Meta, rows: pd.DataFrame) -> Figure:
     methods = sorted(first["method"].unique(), key=lambda name: name not in ("AGh", "PGF"))[:2]
     titles = [f"{marked(method)}, {variants[0]} data sets" for method in methods]
     titles += [f"{variant.capitalize()} data sets, mean over sizes" for variant in variants]
-    figure, axes = figures.panels(titles, X_LABEL, scores.ERRORS_AXIS, share_y=True)
+    figure, axes = figures.panels(titles, X_LABEL, error_tables.ERRORS_AXIS, share_y=True)
     for panel, method in zip(axes, methods, strict=False):
         _size_panel(panel, study, first[first["method"] == method], method)
     for panel, variant in zip(axes[len(methods) :], variants, strict=True):
-        summed = scores.totals(rows[rows["data"] == variant], ["datasets", "method"], ("n",))
+        summed = error_tables.totals(rows[rows["data"] == variant], ["datasets", "method"], ("n",))
         _method_panel(panel, study, summed)
     title = "Skeleton errors of PC, summed over the networks"
     return figures.finish(figure, title, figures.legend_note(study.methods()))
@@ -46,12 +46,12 @@ def figure5(study: Meta, rows: pd.DataFrame) -> Figure:
 def _method_panel(panel: Axes, study: Meta, rows: pd.DataFrame) -> None:
     table = means(rows, ["method", "datasets"], ["errors"])
     figures.method_lines(panel, table, styles(study.methods()), "method", "datasets", "errors")
-    figures.reference(panel, scores.NO_EDGES, rows["true_edges"].max())
+    figures.reference(panel, error_tables.NO_EDGES, rows["true_edges"].max())
     _axes(panel, study)
 
 
 def _size_panel(panel: Axes, study: Meta, rows: pd.DataFrame, method: str) -> None:
-    table = means(scores.totals(rows, ["n", "datasets"]), ["n", "datasets"], ["errors"])
+    table = means(error_tables.totals(rows, ["n", "datasets"]), ["n", "datasets"], ["errors"])
     marker = styles(study.methods())[method].marker
     sizes = sorted(table["n"].unique())
     for rank, n in enumerate(sizes):

@@ -4,16 +4,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from permbn.studies import scores
-from permbn.studies.claims import COVERAGE
-from permbn.studies.estimates import Estimate, means
 from permbn.studies.meta.claims import claims
 from permbn.studies.meta.figures import figure4, figure5
 from permbn.studies.meta.study import MIXES, Meta
 from permbn.studies.meta.task import WEIGHTS
-from permbn.studies.report import Report
-from permbn.studies.styles import marked
-from permbn.studies.tables import with_errors, with_intervals
+from permbn.studies.reporting import error_tables
+from permbn.studies.reporting.claims import COVERAGE
+from permbn.studies.reporting.document import Report
+from permbn.studies.reporting.estimates import Estimate, means
+from permbn.studies.reporting.styles import marked
+from permbn.studies.reporting.tables import with_errors, with_intervals
 
 
 def write_report(study: Meta, rows: pd.DataFrame, folder: Path) -> str:
@@ -44,14 +44,14 @@ def _errors(report: Report, study: Meta, rows: pd.DataFrame) -> str:
     )
     report.figure("figure5", figure5(study, rows), "Figure 5. The effect of size and collapsing.")
     grid = ["data", "n", "datasets"]
-    summed = means(scores.totals(rows, [*grid, "method"]), [*grid, "method"], ["errors"])
+    summed = means(error_tables.totals(rows, [*grid, "method"]), [*grid, "method"], ["errors"])
     report.table(
         "errors",
-        scores.error_table(rows, ["network", *grid], "method"),
+        error_tables.error_table(rows, ["network", *grid], "method"),
         "Errors summed over the networks. The CSV file has each network and every measure.",
-        scores.by_method(summed, grid, "method"),
+        error_tables.by_method(summed, grid, "method"),
     )
-    return scores.add_summary(report, rows, "method")
+    return error_tables.add_summary(report, rows, "method")
 
 
 def _stratified(report: Report, study: Meta, rows: pd.DataFrame) -> None:
@@ -89,7 +89,7 @@ def paired_gains(rows: pd.DataFrame, by: list[str], pairs: list[tuple[str, str]]
     """For each (baseline, method), the errors saved on the repeats that both completed."""
     records = []
     for key, group in rows.groupby(by, sort=False):
-        errors = scores.totals(group, ["method"]).pivot(
+        errors = error_tables.totals(group, ["method"]).pivot(
             index="repeat", columns="method", values="errors"
         )
         for baseline, method in pairs:

@@ -9,13 +9,13 @@ import pandas as pd
 
 from permbn.errors import InputError, require_integer, unknown
 from permbn.independence.base import CITest, CountTest
+from permbn.independence.builtin import Moments
 from permbn.independence.fisher_z import FisherZ
-from permbn.independence.moments import Moments
 from permbn.runner.study import Input, Task
 from permbn.seeds import derive_seed
 from permbn.studies.checks import discrete_tests, require_sizes, require_thresholds
 from permbn.studies.meta.task import search, search_mixed
-from permbn.studies.scores import mean_errors
+from permbn.studies.reporting.error_tables import mean_errors
 from permbn.studies.searches import SearchStudy
 
 #: A test's label, and the rule that combines the data sets.

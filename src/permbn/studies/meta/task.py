@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from permbn.data.dataset import Dataset
-from permbn.data.networks import Network
+from permbn.evaluation.simulation import draw_codes, encode
 from permbn.independence.base import CITest
+from permbn.networks.network import Network
 from permbn.seeds import derive_seed
 from permbn.studies.measuring import score_search
-from permbn.studies.sampling import draw_codes, encode
 
 WEIGHTS = (0.1, 1.0)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from permbn.studies.claims import (
+from permbn.studies.reporting.claims import (
     FEWER_ERRORS,
     SAME_MEAN,
     Claim,
@@ -13,7 +13,7 @@ from permbn.studies.claims import (
     published,
     same_mean,
 )
-from permbn.studies.estimates import Estimate
+from permbn.studies.reporting.estimates import Estimate
 
 ABOUT = 0.2
 

@@ -7,13 +7,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from permbn.studies import figures, scores
-from permbn.studies.claims import COVERAGE
-from permbn.studies.estimates import means
-from permbn.studies.report import Report
+from permbn.studies.reporting import error_tables, figures
+from permbn.studies.reporting.claims import COVERAGE
+from permbn.studies.reporting.document import Report
+from permbn.studies.reporting.estimates import means
+from permbn.studies.reporting.styles import styles
 from permbn.studies.structure.claims import claims
 from permbn.studies.structure.study import Structure
-from permbn.studies.styles import styles
 
 
 def write_report(study: Structure, rows: pd.DataFrame, folder: Path) -> str:
@@ -30,25 +30,25 @@ def write_report(study: Structure, rows: pd.DataFrame, folder: Path) -> str:
 
 def _errors(report: Report, study: Structure, rows: pd.DataFrame) -> str:
     report.heading("Errors")
-    table = scores.error_table(rows, ["network", "n"], "test")
+    table = error_tables.error_table(rows, ["network", "n"], "test")
     report.figure(
         "figure3",
         _figure3(study, table, _true_edges(rows)),
         "Figure 3. Above the dotted line, a method does worse than a graph with no edges.",
     )
-    shown = scores.by_method(table, ["network", "n"], "test")
-    shown[scores.NO_EDGES] = shown["network"].map(_true_edges(rows))
+    shown = error_tables.by_method(table, ["network", "n"], "test")
+    shown[error_tables.NO_EDGES] = shown["network"].map(_true_edges(rows))
     report.table("errors", table, "Errors by sample size. The CSV file has every measure.", shown)
-    return scores.add_summary(report, rows, "test")
+    return error_tables.add_summary(report, rows, "test")
 
 
 def _figure3(study: Structure, table: pd.DataFrame, true_edges: pd.Series) -> Figure:
     titles = [study.title(name) for name in true_edges.index]
-    figure, axes = figures.panels(titles, "sample size", scores.ERRORS_AXIS)
+    figure, axes = figures.panels(titles, "sample size", error_tables.ERRORS_AXIS)
     for panel, (name, edges) in zip(axes, true_edges.items(), strict=True):
         points = table[table["network"] == name]
         figures.method_lines(panel, points, styles(study.tests), "test", "n", "errors")
-        figures.reference(panel, scores.NO_EDGES, edges)
+        figures.reference(panel, error_tables.NO_EDGES, edges)
         figures.size_axis(panel, table["n"])
         figures.include_zero(panel)
     title = f"Skeleton errors of PC, power threshold {study.power_threshold:g}"
@@ -57,7 +57,7 @@ def _figure3(study: Structure, table: pd.DataFrame, true_edges: pd.Series) -> Fi
 
 def _sweep(report: Report, study: Structure, rows: pd.DataFrame) -> None:
     report.heading("The power threshold")
-    table = scores.error_table(rows, ["network", "n", "power_threshold"], "test")
+    table = error_tables.error_table(rows, ["network", "n", "power_threshold"], "test")
     report.figure(
         "threshold",
         _sweep_figure(study, table, _true_edges(rows)),
@@ -65,9 +65,9 @@ def _sweep(report: Report, study: Structure, rows: pd.DataFrame) -> None:
         "is the effect of the test; the change along a line is that of the threshold.",
     )
     grid = ["n", "power_threshold"]
-    summed = means(scores.totals(rows, [*grid, "test"]), [*grid, "test"], ["errors"])
+    summed = means(error_tables.totals(rows, [*grid, "test"]), [*grid, "test"], ["errors"])
     caption = "Errors summed over the networks. The CSV file has each network and every measure."
-    report.table("threshold", table, caption, scores.by_method(summed, grid, "test"))
+    report.table("threshold", table, caption, error_tables.by_method(summed, grid, "test"))
 
 
 def _sweep_figure(study: Structure, table: pd.DataFrame, true_edges: pd.Series) -> Figure:
@@ -75,13 +75,16 @@ def _sweep_figure(study: Structure, table: pd.DataFrame, true_edges: pd.Series) 
     grid = list(product(true_edges.index, sizes))
     titles = [f"{study.title(name)}, n = {n:,}" for name, n in grid]
     figure, axes = figures.panels(
-        titles, "power threshold (rows per cell)", scores.ERRORS_AXIS, columns=max(2, len(sizes))
+        titles,
+        "power threshold (rows per cell)",
+        error_tables.ERRORS_AXIS,
+        columns=max(2, len(sizes)),
     )
     for panel, (name, n) in zip(axes, grid, strict=True):
         points = table[(table["network"] == name) & (table["n"] == n)]
         looks = styles(study.tests)
         figures.method_lines(panel, points, looks, "test", "power_threshold", "errors")
-        figures.reference(panel, scores.NO_EDGES, true_edges[name])
+        figures.reference(panel, error_tables.NO_EDGES, true_edges[name])
         panel.xaxis.set_major_locator(MaxNLocator(integer=True))
         figures.include_zero(panel)
     title = "Skeleton errors of PC against the power threshold"

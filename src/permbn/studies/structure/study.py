@@ -11,7 +11,7 @@ from permbn.errors import require_integer
 from permbn.runner.study import Task
 from permbn.seeds import derive_seed
 from permbn.studies.checks import discrete_tests, require_sizes, require_thresholds
-from permbn.studies.scores import mean_errors
+from permbn.studies.reporting.error_tables import mean_errors
 from permbn.studies.searches import SearchStudy
 from permbn.studies.structure.task import search
 

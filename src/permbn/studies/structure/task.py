@@ -4,10 +4,10 @@ from functools import lru_cache
 from typing import Any
 
 from permbn.data.dataset import Dataset
-from permbn.data.networks import Network
+from permbn.evaluation.simulation import draw_codes, encode
+from permbn.networks.network import Network
 from permbn.seeds import derive_seed
 from permbn.studies.measuring import score_search
-from permbn.studies.sampling import draw_codes, encode
 
 
 def search(network: Network, n: int, seed: int, **options: Any) -> list[dict[str, Any]]:

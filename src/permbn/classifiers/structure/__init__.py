@@ -1,0 +1,1 @@
+"""Choosing a classifier's edges."""

@@ -1,0 +1,1 @@
+"""A classifier for a table in a file."""

@@ -1,0 +1,175 @@
+"""Labelled rows on their way to a classifier: reading, holding out and discretising them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from permbn.data.columns import as_numbers, has_levels, is_measurement
+from permbn.data.discretise import mdl_cut_points
+from permbn.errors import InputError
+from permbn.reading.options import Note, ReadOptions
+from permbn.reading.reader import read_table, resolve_names
+from permbn.reading.spelling import is_number
+
+#: A column of numbers with more distinct values than this is discretised.
+MAX_NUMERIC_LEVELS = 10
+
+#: The cut points of each discretised feature. A value equal to one falls in the lower bin.
+Cuts = Mapping[str, Sequence[float]]
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Features with their class labels. A feature is a Categorical, or numbers still to be cut."""
+
+    features: pd.DataFrame
+    labels: pd.Series
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def split(self, held_out: NDArray[np.bool_]) -> tuple["Examples", "Examples"]:
+        """The other rows, and the rows held out."""
+        kept, held = (
+            Examples(self.features[rows], self.labels[rows]) for rows in (~held_out, held_out)
+        )
+        return kept, held
+
+    def positions(self, seed: int) -> NDArray[np.float64]:
+        """A random place in [0, 1) for each row, evenly spread within each class.
+
+        Any range of places is a stratified sample. The only row of a class gets NaN: no range
+        holds it out, so that every class is among the rows kept.
+        """
+        rng = np.random.default_rng(seed)
+        places = np.full(len(self), np.nan)
+        classes, labels = pd.factorize(self.labels)
+        for rows in (np.flatnonzero(classes == each) for each in range(len(labels))):
+            if len(rows) > 1:
+                places[rows] = (rng.permutation(len(rows)) + rng.random()) / len(rows)
+        return places
+
+    def levels(self) -> dict[str, list[str] | None]:
+        """Each feature's labels, or ``None`` where it holds numbers."""
+        return {
+            name: list(column.cat.categories) if column.dtype == "category" else None
+            for name, column in self.features.items()
+        }
+
+    def without_empty_features(self) -> "Examples":
+        """A sparse column may have no value at all in a part of the rows."""
+        return Examples(self.features.dropna(axis=1, how="all"), self.labels)
+
+    def learn_cuts(self) -> dict[str, list[float]]:
+        """Fayyad and Irani's cut points for each feature that holds numbers."""
+        classes, _ = pd.factorize(self.labels, sort=True)
+        return {
+            name: mdl_cut_points(column.to_numpy(float), classes).tolist()
+            for name, column in self.features.items()
+            if column.dtype != "category"
+        }
+
+    def discretised(self, cuts: Cuts) -> "Examples":
+        return Examples(discretise(self.features, cuts), self.labels)
+
+
+def read_examples(path: Path, options: ReadOptions, target: str, note: Note) -> Examples:
+    """The rows of a file that have a class in the column ``target``."""
+    if options.columns:
+        options = replace(options, columns=(*options.columns, target))
+    table = read_table(path, options, note)
+    target, *others = resolve_names([target], list(table))
+    if others:
+        raise InputError("The target must be one column.")
+    if not has_levels(table[target]):
+        raise InputError(
+            f"The target {target!r} has {table[target].nunique():,} different values, like a "
+            "measurement or an identifier. Choose a column of classes, or give --categorical."
+        )
+    table = labelled_rows(table, target, note)
+    if table[target].nunique() < 2:
+        raise InputError(f"The target {target!r} has one class only; it needs at least two.")
+    if lone := [label for label, count in table[target].value_counts().items() if count == 1]:
+        note(
+            f"{len(lone):,} class(es) have a single row, such as {lone[0]!r}. If that is a slip, "
+            "mend it. Such a row is never held out."
+        )
+    # In order of name, so that the file's order of columns breaks no tie.
+    columns = {name: _feature(table[name], note) for name in sorted(table) if name != target}
+    features = {name: column for name, column in columns.items() if column is not None}
+    if not features:
+        raise InputError(f"There is no feature to predict {target!r} from.")
+    return Examples(pd.DataFrame(features), table[target].astype(object))
+
+
+def labelled_rows(table: pd.DataFrame, target: str, note: Note) -> pd.DataFrame:
+    """The rows that have a class. The user is told of the others."""
+    unlabelled = table[target].isna()
+    if unlabelled.all():
+        raise InputError(f"The target {target!r} is missing in every row.")
+    if unlabelled.any():
+        note(f"Left out {unlabelled.sum():,} row(s) in which the target {target!r} is missing.")
+    return table[~unlabelled].reset_index(drop=True)
+
+
+def discretise(features: pd.DataFrame, cuts: Cuts) -> pd.DataFrame:
+    """Every feature as a Categorical of the levels that occur, those in ``cuts`` by their bins."""
+    columns = {}
+    for name, column in features.items():
+        if name in cuts:
+            values = column.to_numpy(float)
+            codes = np.where(np.isnan(values), -1, np.searchsorted(cuts[name], values))
+            columns[name] = pd.Categorical.from_codes(codes, bin_names(cuts[name]))
+        else:
+            columns[name] = pd.Categorical(column).remove_unused_categories()
+    return pd.DataFrame(columns, index=features.index)
+
+
+def bin_names(cuts: Sequence[float]) -> list[str]:
+    """Names without commas or brackets, which BIF could not hold."""
+    if not cuts:
+        return ["any"]
+    bounds = [f"{cut:.12g}" for cut in cuts]
+    if len(set(bounds)) < len(bounds):
+        bounds = [repr(cut) for cut in cuts]
+    between = (f"{low}_to_{high}" for low, high in pairwise(bounds))
+    return [f"up_to_{bounds[0]}", *between, f"over_{bounds[-1]}"]
+
+
+def _feature(column: pd.Series, note: Note) -> pd.Series | None:
+    values = column.dropna().unique().tolist()
+    if not values:
+        note(f"Left out the column {column.name!r}: it is empty.")
+        return None
+    if column.dtype == "category":
+        return column
+    if column.dtype.kind == "f" or is_measurement(column):
+        return _numbers(column, note)
+    numeric = [is_number(value) for value in values]
+    # One stray word among numbers is more likely a slip than a level: as_numbers names it.
+    if sum(numeric) > MAX_NUMERIC_LEVELS and numeric.count(False) <= sum(numeric) / 10:
+        return _numbers(column, note)
+    if not has_levels(column):
+        raise InputError(
+            f"Column {column.name!r} has {len(values):,} different labels in {len(column):,} "
+            "rows, like an identifier. Leave it out with --drop, or keep it with --categorical."
+        )
+    return column.astype("category")
+
+
+def _numbers(column: pd.Series, note: Note) -> pd.Series:
+    try:
+        numbers = as_numbers(column)
+    except InputError as error:
+        raise InputError(f"{error} If its values are labels, give --categorical.") from None
+    if numbers.is_unique and numbers.is_monotonic_increasing and (numbers % 1 == 0).all():
+        note(
+            f"Column {column.name!r} rises row by row, like an identifier. If it is one, leave it "
+            "out with --drop: in a sorted file it gives the class away."
+        )
+    return numbers

@@ -1,0 +1,197 @@
+"""Conditional log likelihood and the soft margin, with their gradients.
+
+With s(c) = log P(c, x) and y the row's class, a row contributes
+
+- CLL: s(y) - logsumexp_c s(c);
+- MM: h(lam * d), where d = s(y) - logsumexp_{c != y}(eta * s(c)) / eta, and h(v) is v + kappa up
+  to 1 - 2 kappa, then 1 - (v - 1)^2 / (4 kappa) up to 1, then 1.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from permbn.classifiers.dag import CLASS, Codes, Floats, Integers
+from permbn.classifiers.lanes import LANES, add, load, store
+from permbn.classifiers.training.parameters import Layout
+from permbn.compiled import jit, kernel
+from permbn.data.dataset import MISSING
+
+# Rows are summed in parts that depend on the data alone, so threads never change a result.
+PART_ROWS = 4096
+MAX_PARTS = 8
+# exp(-NEGLIGIBLE) is lost in rounding next to 1.
+NEGLIGIBLE = 37.0
+
+Mapper = Callable[..., Iterator[Any]]
+
+
+class Margin(NamedTuple):
+    """The settings of the MM objective. Where a margin is optional, None means CLL."""
+
+    kappa: float
+    lam: float
+    eta: float = 10.0
+
+
+class Evaluation(NamedTuple):
+    """The objective's sum over the rows, its gradient, and the share of rows classified right."""
+
+    value: float
+    gradient: Floats
+    accuracy: float
+
+
+class Objective:
+    """An objective on fixed rows, as a function of the layout's free parameters.
+
+    A row's score leaves out the tables in which it has a missing value. Rows store only the cells
+    that differ from their table's most frequent one, which for images is a small share.
+    """
+
+    def __init__(
+        self, layout: Layout, codes: Codes, margin: Margin | None, mapper: Mapper = map
+    ) -> None:
+        self.layout, self.margin, self.mapper = layout, margin, mapper
+        self.classes = np.ascontiguousarray(codes[CLASS])
+        self.rows = len(self.classes)
+        self._starts, self._terms, self._differences = _sparse_rows(layout, codes)
+        parts = min(MAX_PARTS, math.ceil(self.rows / PART_ROWS))
+        self._parts = list(pairwise(np.linspace(0, self.rows, parts + 1).astype(int).tolist()))
+
+    def __call__(self, beta: Floats) -> Evaluation:
+        logs, theta = self.layout.softmax(beta)
+        weights = self._differences @ logs
+        kappa, lam, eta = map(float, self.margin or (0, 0, 0))
+
+        def evaluate(part: tuple[int, int]) -> tuple[float, Floats, int]:
+            starts, classes = self._starts[part[0] : part[1] + 1], self.classes[slice(*part)]
+            return _evaluate(weights, starts, self._terms, classes, Margin(kappa, lam, eta))
+
+        value, slopes, right = 0.0, np.zeros_like(weights), 0
+        for part_value, part_slopes, part_right in self.mapper(evaluate, self._parts):
+            value += part_value
+            slopes += part_slopes
+            right += part_right
+        gradient = self._differences.T @ slopes
+        self.layout.through_softmax(gradient, theta)
+        return Evaluation(value, gradient, right / self.rows)
+
+
+def _sparse_rows(layout: Layout, codes: Codes) -> tuple[Integers, Integers, Any]:
+    """Each sample's list of terms, and the matrix that turns log probabilities into terms.
+
+    Term 0, which every sample has, is the sum of the tables' modes. Then each table has a term
+    for a missing value and one for each cell; all of these are differences from its mode.
+    """
+    height, tables = layout.shape[0], len(layout.nodes)
+    terms = np.zeros((1 + tables, codes.shape[1]), np.int32)
+    modes = np.empty(tables, np.int64)
+    for k, node in enumerate(layout.nodes):
+        cells = layout.cells(codes, node)
+        mode = np.bincount(cells - MISSING, minlength=2)[1:].argmax()
+        modes[k] = layout.starts[k] + mode
+        terms[1 + k] = np.where(cells == mode, MISSING, cells + np.int32(layout.starts[k] + k + 2))
+    terms = np.ascontiguousarray(terms.T)
+    stored = terms != MISSING
+    heights = np.diff(layout.starts)
+    own = 2 + np.arange(height) + np.repeat(np.arange(tables), heights)
+    rows = np.concatenate([np.zeros(tables, int), own, 1 + np.arange(height + tables)])
+    columns = np.concatenate([modes, np.arange(height), np.repeat(modes, heights + 1)])
+    signs = np.repeat([1.0, -1.0], height + tables)
+    # The empty rows at the end are the room that the last term's lanes need.
+    differences = sparse.csr_array((signs, (rows, columns)), (1 + height + tables + LANES, height))
+    return np.append(0, stored.sum(axis=1).cumsum()), terms[stored].view(np.uint32), differences
+
+
+@jit()
+def _evaluate(
+    weights: Floats, starts: Integers, terms: Integers, classes: Codes, margin: Margin
+) -> tuple[float, Floats, int]:
+    """The sum over rows of MM, or of CLL if ``lam`` is 0; its gradient; the rows that are right."""
+    gradient = np.zeros_like(weights)
+    width = weights.shape[1]
+    lanes = np.empty(width + LANES)
+    scores = lanes[:width]
+    total, right = 0.0, 0
+    for row in range(len(classes)):
+        own_terms = terms[starts[row] : starts[row + 1]]
+        _gather(weights, own_terms, width, lanes)
+        true = classes[row]
+        own, scores[true] = scores[true], -math.inf
+        rival = -math.inf
+        for score in scores:
+            rival = max(rival, score)
+        right += own > rival
+        if margin.lam == 0:
+            value, slope = _log_posterior(scores, own, rival)
+        else:
+            value, slope = _hinge(scores, own, rival, margin)
+        total += value
+        if slope > 0:
+            for c in range(len(scores)):
+                scores[c] *= -slope
+            scores[true] = slope
+            for c in range(width, width + LANES):
+                lanes[c] = 0.0
+            _scatter(gradient, own_terms, width, lanes)
+    return total, gradient, right
+
+
+@kernel
+def _log_posterior(scores: Floats, own: float, rival: float) -> tuple[float, float]:
+    """The row's value and its slope in ``own``; ``scores`` become the rivals' shares of it."""
+    margin = own - _soft_maximum(scores, rival, 1.0)
+    odds = math.exp(-abs(margin))
+    return min(margin, 0.0) - math.log1p(odds), (odds if margin > 0 else 1.0) / (1 + odds)
+
+
+@kernel
+def _hinge(scores: Floats, own: float, rival: float, margin: Margin) -> tuple[float, float]:
+    """As ``_log_posterior``. Most rows are beyond the margin, and need no exponential."""
+    kappa, lam, eta = margin
+    if lam * (own - rival - math.log(len(scores)) / eta) >= 1:
+        return 1.0, 0.0
+    shortfall = 1 - lam * (own - _soft_maximum(scores, rival, eta))
+    if shortfall <= 0:
+        return 1.0, 0.0
+    if shortfall >= 2 * kappa:
+        return 1 - shortfall + kappa, lam
+    return 1 - shortfall**2 / (4 * kappa), lam * shortfall / (2 * kappa)
+
+
+@kernel
+def _soft_maximum(scores: Floats, largest: float, sharpness: float) -> float:
+    """logsumexp(sharpness * scores) / sharpness. Leaves its gradient in ``scores``."""
+    total = 0.0
+    for c in range(len(scores)):
+        exponent = sharpness * (scores[c] - largest)
+        scores[c] = math.exp(exponent) if exponent > -NEGLIGIBLE else 0.0
+        total += scores[c]
+    for c in range(len(scores)):
+        scores[c] /= total
+    return largest + math.log(total) / sharpness
+
+
+@kernel
+def _gather(weights: Floats, terms: Integers, classes: int, scores: Floats) -> None:
+    for first in range(0, classes, LANES):
+        # Every row's first term is term 0.
+        total = load(weights, first)
+        for term in terms[1:]:
+            total = add(total, load(weights, term * classes + first))
+        store(scores, first, total)
+
+
+@kernel
+def _scatter(gradient: Floats, terms: Integers, classes: int, slopes: Floats) -> None:
+    """``slopes`` is zero past the classes, so the next terms' entries stay as they are."""
+    for first in range(0, classes, LANES):
+        slope = load(slopes, first)
+        for term in terms:
+            at = term * classes + first
+            store(gradient, at, add(load(gradient, at), slope))

@@ -1,0 +1,92 @@
+"""``permbn learn``: a graph from one file or several."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from permbn.cli.compiling import announce_compiling
+from permbn.cli.options import Decorator, analysis_options, reading_options
+
+
+def _depth(text: str) -> int | None:
+    if str(text).lower() == "none":
+        return None
+    if not str(text).isdecimal():
+        raise ValueError("give a whole number, or none for no limit.")
+    return int(text)
+
+
+def _pairs(flag: str, field: str, description: str) -> Decorator:
+    return click.option(flag, field, nargs=2, multiple=True, metavar="A B", help=description)
+
+
+@click.command("learn", short_help="Learn a graph from your data with the PC algorithm.")
+@click.argument("files", nargs=-1, required=True, type=Path, metavar="FILE...")
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Write the picture, the tables, DOT and GraphML into this folder.",
+)
+@analysis_options
+@click.option(
+    "--max-depth",
+    type=_depth,
+    default="3",
+    show_default=True,
+    metavar="N",
+    help="The most variables to condition on, or none.",
+)
+@click.option(
+    "--power-threshold",
+    type=float,
+    default=0,
+    show_default=True,
+    help="Skip a test that has fewer rows per cell.",
+)
+@click.option(
+    "--merge-copies/--no-merge-copies",
+    default=True,
+    help="Let one of several equivalent columns stand for all (the default).",
+)
+@_pairs("--require-edge", "required_edges", "A and B are adjacent.")
+@_pairs("--forbid-edge", "forbidden_edges", "A and B are not adjacent.")
+@_pairs("--require-arrow", "required_arrows", "There is an arrow from A to B.")
+@_pairs("--forbid-arrow", "forbidden_arrows", "There is no arrow from A to B; B to A may stay.")
+@click.option(
+    "--tier",
+    "tiers",
+    multiple=True,
+    metavar="A,B",
+    help="Repeat it, earliest first. No arrow points to an earlier tier.",
+)
+@click.option(
+    "--bootstrap",
+    "resamples",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="Say how often each edge is found in N subsamples of the rows.",
+)
+@click.option("--truth", metavar="NETWORK", help="Score against a network's name or a BIF file.")
+@click.option("--jobs", type=int, default=1, show_default=True, help="Cores to use; -1 for all.")
+@reading_options()
+@announce_compiling()
+def command(files: tuple[Path, ...], output: Path | None, as_json: bool, **options: Any) -> None:
+    """Learn a graph from FILE: CSV, TSV, gzip, xlsx or Parquet, with a column per variable.
+
+    Several files make one meta-analysis: columns are matched by name, and may be absent.
+    """
+    # Imported here so that --help is quick.
+    from permbn.cli.analysis import to_json
+    from permbn.cli.learn.outputs import check_folder, write_outputs
+    from permbn.cli.learn.search import search
+
+    if output is not None:
+        check_folder(output, files)
+    findings = search(files, **options)
+    click.echo(to_json(findings.record()) if as_json else findings.summary())
+    if output is not None:
+        write_outputs(findings, output)

@@ -1,0 +1,174 @@
+"""What ``permbn learn`` found, as a summary to read and as a record for programs."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from rich.cells import cell_len
+
+from permbn.evaluation.compare import Comparison
+from permbn.graphs.export import edge_table
+from permbn.graphs.graph import Graph, Pair
+from permbn.writing.text import terminal
+
+FORMAT = 1
+FEW_ROWS = 5_000
+MAX_LISTED = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """A graph, with what it was learned from and what was measured about it."""
+
+    files: Sequence[Path]
+    frames: Sequence[pd.DataFrame]
+    settings: dict[str, Any]
+    graph: Graph
+    frequencies: pd.DataFrame | None
+    comparison: Comparison | None
+
+    @cached_property
+    def edges(self) -> pd.DataFrame:
+        return edge_table(self.graph, self.frequencies)
+
+    @property
+    def rows(self) -> int:
+        return sum(map(len, self.frames))
+
+    @property
+    def method(self) -> str:
+        tests = ", ".join(dict.fromkeys(Path(label).name for label in self.settings["test"]))
+        return f"PC with {tests} at alpha = {self.settings['alpha']:g} on {self.rows:,} rows"
+
+    def record(self) -> dict[str, Any]:
+        """Everything, as JSON values."""
+        graph, frequencies = self.graph, self.frequencies
+        return {
+            "format": FORMAT,
+            "files": [
+                {"path": str(path), "rows": len(frame)}
+                for path, frame in zip(self.files, self.frames, strict=True)
+            ],
+            "settings": self.settings,
+            "nodes": graph.nodes,
+            "skeleton": sorted(graph.skeleton),
+            "directed": sorted(graph.directed),
+            "undirected": sorted(graph.undirected),
+            "edges": self.edges.to_dict("records"),
+            "separating_sets": [
+                {"x": x, "y": y, "given": given}
+                for (x, y), given in graph.separating_sets.items()
+                if given
+            ],
+            "undecidable": sorted(graph.undecidable),
+            "untested": sorted(graph.untested),
+            "copies": graph.copies,
+            "conflicts": graph.conflicts,
+            "depth_limited": graph.depth_limited,
+            "tests": graph.tests,
+            "permutations": graph.permutations,
+            "bootstrap": None if frequencies is None else frequencies.to_dict("records"),
+            "comparison": None if self.comparison is None else asdict(self.comparison),
+            "notes": list(self.notes()),
+        }
+
+    def summary(self) -> str:
+        """The edges and the notes, for a terminal."""
+        graph = self.graph
+        source = self.files[0].name if len(self.files) == 1 else f"{len(self.files)} files"
+        lines = [
+            f"{self.method} of {source}: {len(graph.nodes):,} variables, {graph.tests:,} tests.",
+            f"Edges: {len(graph.directed):,} directed (->), "
+            f"{len(graph.undirected):,} of unknown direction (--).",
+        ]
+        if len(self.edges):
+            lines += ["", *self._edge_lines()]
+        if alone := sorted(set(graph.nodes).difference(*graph.skeleton)):
+            lines += ["", f"No edge: {_listed(alone, 40)}."]
+        if score := self.comparison:
+            lines += [
+                "",
+                f"Against {self.settings['truth']}: {score.extra} extra and {score.missing} "
+                f"missing edges, structural Hamming distance {score.shd}, "
+                f"precision {_share(score.precision)}, recall {_share(score.recall)}.",
+            ]
+        lines += ["", "Notes", *(f"- {sentence}" for sentence in self.notes())]
+        return "\n".join(map(terminal, lines))
+
+    def notes(self) -> Iterator[str]:
+        """What a reader must know before trusting the graph."""
+        graph = self.graph
+        for first, *others in graph.copies:
+            yield (
+                f"Copies merged: {first} stood for {_listed(others)}, which the data cannot tell "
+                f"from it. The other edges of {first} may belong to any of them."
+            )
+        if constant := self._constant_columns():
+            yield f"Constant or empty, so they can have no edge: {_listed(constant)}."
+        if pairs := _without(graph.undecidable - graph.untested, constant):
+            yield (
+                f"{len(pairs):,} pair(s) undecidable, not independent: the test that removed the "
+                f"edge could not have shown dependence ({_listed(pairs)})."
+            )
+        if pairs := _without(graph.untested, constant):
+            yield (
+                f"{len(pairs):,} pair(s) untested: never observed together, or skipped by "
+                f"--power-threshold ({_listed(pairs)})."
+            )
+        if graph.depth_limited:
+            yield (
+                f"The search stopped at the depth limit of {self.settings['max_depth']}. A larger "
+                "--max-depth may remove more edges; a dense graph may also mean a hidden cause."
+            )
+        if graph.conflicts:
+            yield (
+                f"{len(graph.conflicts):,} conflict(s) between directions, so trust the arrows "
+                f"near them less. The first: {graph.conflicts[0]}"
+            )
+        if self.rows < FEW_ROWS:
+            yield (
+                f"With {self.rows:,} rows, a missing edge is weak evidence of independence: "
+                "the tests find only strong dependence."
+            )
+        yield "An arrow is causal only if no common cause of two variables is left out."
+
+    def _constant_columns(self) -> list[str]:
+        varied = {name for frame in self.frames for name in frame if frame[name].nunique() > 1}
+        return sorted(set(self.graph.nodes) - varied)
+
+    def _edge_lines(self) -> Iterator[str]:
+        resampled = self.frequencies is not None
+        table = [["edge", "largest p", *(["found in", "as ->", "as <-"] if resampled else [])]]
+        for edge in self.edges.to_dict("records"):
+            mark = "->" if edge["type"] == "directed" else "--"
+            shares = [edge[key] for key in ("frequency", "forward", "backward") if resampled]
+            name = terminal(f"{edge['from']} {mark} {edge['to']}")
+            table.append([name, _p_value(edge["p_value"]), *(f"{share:.0%}" for share in shares)])
+        width = max(cell_len(row[0]) for row in table)
+        for name, *cells in table:
+            padding = " " * (width - cell_len(name))
+            yield f"  {name}{padding}" + "".join(f"{cell:>11}" for cell in cells)
+
+
+def _without(pairs: Iterable[Pair], names: Sequence[str]) -> list[str]:
+    excluded = set(names)
+    return [f"{a} and {b}" for a, b in sorted(pairs) if excluded.isdisjoint((a, b))]
+
+
+def _listed(items: Sequence[str], limit: int = MAX_LISTED) -> str:
+    more = f", and {len(items) - limit:,} more" if len(items) > limit else ""
+    return ", ".join(items[:limit]) + more
+
+
+def _p_value(value: float) -> str:
+    if math.isnan(value):
+        return "none"
+    return "< 1e-300" if value < 1e-300 else f"{value:.2g}"
+
+
+def _share(value: float) -> str:
+    return "undefined" if math.isnan(value) else f"{value:.2f}"

@@ -1,0 +1,131 @@
+"""From a column's values to levels and codes. Levels are text, so 1, 1.0 and "1" are one level."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from permbn.errors import InputError
+
+Codes = NDArray[np.int16]
+MAX_LEVELS = 1_000
+MISSING = -1
+_TRUTHS = (("0", "1"), ("False", "True"), ("FALSE", "TRUE"), ("false", "true"))
+
+
+class NotLabels(InputError, TypeError):
+    """A column of lists or the like. scikit-learn expects a TypeError, with these words."""
+
+
+def encode(name: str, column: Any, *, by_value: bool = False) -> tuple[Codes, tuple[str, ...]]:
+    """The codes and levels of a Series or an array. A missing cell has the code ``MISSING``.
+
+    Levels are sorted as text, and a Categorical keeps those that do not occur: random streams
+    and degrees of freedom rest on that. Saved classifiers rest on ``by_value``, which sorts
+    numbers by size and keeps only the levels that occur.
+    """
+    declared = isinstance(column.dtype, pd.CategoricalDtype)
+    if declared and not by_value:
+        ranks, values = column.array.codes, column.dtype.categories.tolist()
+    else:
+        ranks, values = _factorise(name, column)
+    if not declared and not looks_categorical(values, np.count_nonzero(ranks != MISSING)):
+        raise InputError(
+            f"Column {name!r} has {len(values):,} distinct values in {len(column):,} rows, like "
+            "a measurement or an identifier. Bin it, drop it, or declare it categorical."
+        )
+    if len(values) > MAX_LEVELS:
+        raise InputError(
+            f"Column {name!r} has {len(values):,} levels; the limit is {MAX_LEVELS:,}. "
+            "Bin it or drop it."
+        )
+    labels = _labels(values)
+    order = _by_value(values) if by_value else np.argsort([str(value) for value in values])
+    levels = tuple(dict.fromkeys(labels[position] for position in order))
+    return _recode(ranks, labels, {level: code for code, level in enumerate(levels)}), levels
+
+
+def encode_as(name: str, column: Any, levels: Sequence[str]) -> Codes:
+    """The codes under known levels. Any other value is missing."""
+    ranks, values = _factorise(name, column)
+    codes = {level: code for code, level in enumerate(levels)}
+    codes |= {alias: codes[level] for alias, level in truth_aliases(levels).items()}
+    labels = [
+        own if own in codes else merged
+        for own, merged in zip(map(label, values), _labels(values), strict=True)
+    ]
+    return _recode(ranks, labels, codes)
+
+
+def label(value: object) -> str:
+    """The level that a value stands for."""
+    if isinstance(value, float | np.floating):
+        return str(int(value) if value.is_integer() else unwidened(float(value)))
+    return str(value)
+
+
+def unwidened(value: float) -> float:
+    """0.1 for the 0.10000000149011612 that NumPy and pandas make of a float32 0.1.
+
+    So a level is spelt the same in any container. A number short enough to be typed stays.
+    """
+    if value.is_integer() or float(f"{value:.12g}") == value or float(np.float32(value)) != value:
+        return value
+    return float(str(np.float32(value)))
+
+
+def truth_aliases(levels: Sequence[str]) -> dict[str, str]:
+    """For a column of booleans, or of 0 and 1: the level that each other spelling stands for."""
+    for pair in _TRUTHS:
+        if set(levels) <= set(pair):
+            aliases = (each for other in _TRUTHS for each in zip(other, pair, strict=True))
+            return {alias: level for alias, level in aliases if level in levels}
+    return {}
+
+
+def looks_categorical(values: Sequence[object], rows: int) -> bool:
+    """Whether these distinct values, seen in ``rows`` filled cells, can be levels.
+
+    Measurements and identifiers cannot: their values seldom repeat.
+    """
+    count = len(values)
+    if count < 10:
+        return True
+    if count > 0.75 * rows:
+        return False
+    numbers = pd.to_numeric(pd.Series(values, dtype=object), errors="coerce")
+    if numbers.isna().any():
+        return count <= max(20, rows / 2)
+    if (numbers % 1 == 0).all():
+        return count <= max(20, min(2 * rows**0.5, 100))
+    return count <= min(20, rows / 2)
+
+
+def _factorise(name: str, column: Any) -> tuple[NDArray[np.intp], Any]:
+    try:
+        return pd.factorize(getattr(column, "array", column))  # type: ignore[no-any-return]
+    except TypeError:
+        raise NotLabels(
+            f"Column {name!r} holds lists or the like, not labels: each cell's argument must be "
+            "a string or a number."
+        ) from None
+
+
+def _labels(values: Any) -> list[str]:
+    """Each value's level. The text "1.0" joins the number 1.0, where the column has both."""
+    floats = {str(value): label(value) for value in values if isinstance(value, float)}
+    return [floats.get(value, value) if type(value) is str else label(value) for value in values]
+
+
+def _by_value(values: Any) -> NDArray[np.intp]:
+    try:
+        return np.asarray(values.argsort())
+    except TypeError:  # Text mixed with numbers.
+        return np.argsort([label(value) for value in values])
+
+
+def _recode(ranks: NDArray[np.intp], labels: Sequence[str], codes: dict[str, int]) -> Codes:
+    # pandas ranks a missing cell -1, which picks the last entry.
+    return np.array([*(codes.get(each, MISSING) for each in labels), MISSING], np.int16).take(ranks)

@@ -1,0 +1,1 @@
+"""Simulating data from a known graph, and scoring a learned one against it."""

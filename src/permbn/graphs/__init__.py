@@ -1,0 +1,1 @@
+"""Graphs, their equivalence classes, background knowledge and files."""

@@ -1,0 +1,93 @@
+"""From a skeleton and its triples to a partially directed graph without a directed cycle.
+
+Arrows are added in rounds: background knowledge, then colliders, then Meek's rules until nothing
+changes. All the proposals of a round are judged together, so their order plays no part. Those
+that contradict each other or close a cycle are reported, and their edges stay undirected.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+
+import networkx as nx
+
+from permbn.learners.pc.colliders import Triples
+
+Arrow = tuple[int, int]
+
+
+class Orientation:
+    """The arrows of a skeleton on the nodes 0, 1, ..., which have the given names."""
+
+    def __init__(
+        self, names: Sequence[str], edges: Iterable[Arrow], triples: Triples, known: set[Arrow]
+    ) -> None:
+        self.arrows: set[Arrow] = set()
+        self.conflicts: list[str] = []
+        self._names, self._triples = names, triples
+        self._open = {_sorted(edge) for edge in edges}
+        self._neighbours: list[set[int]] = [set() for _ in names]
+        self._parents: list[set[int]] = [set() for _ in names]
+        for a, b in self._open:
+            self._neighbours[a].add(b)
+            self._neighbours[b].add(a)
+        self._propose(known, "Background knowledge")
+        self._propose(self._collider_arrows(), "Colliders")
+        while implied := {
+            arrow for edge in self._open for arrow in (edge, edge[::-1]) if self._implied(*arrow)
+        }:
+            self._propose(implied, "Meek's rules")
+
+    def _collider_arrows(self) -> set[Arrow]:
+        arrows = set()
+        for a, b, c in sorted(self._triples.colliders):
+            if (b, a) in self.arrows or (b, c) in self.arrows:
+                path = "{} -> {} <- {}".format(*(self._names[node] for node in (a, b, c)))
+                self.conflicts.append(f"Background knowledge overrules the collider {path}.")
+            else:
+                arrows |= {(a, b), (c, b)}
+        return arrows
+
+    def _propose(self, proposed: set[Arrow], source: str) -> None:
+        proposed = {arrow for arrow in proposed if _sorted(arrow) in self._open}
+        self._open -= set(map(_sorted, proposed))
+        opposed = {(a, b) for a, b in proposed if (b, a) in proposed}
+        cyclic = _on_cycles(proposed - opposed, self.arrows)
+        for edges, problem in ((opposed, "both ways"), (cyclic, "into a directed cycle")):
+            for a, b in sorted(set(map(_sorted, edges))):
+                self.conflicts.append(
+                    f"{source} would orient {self._names[a]} - {self._names[b]} {problem}; "
+                    "it stays undirected."
+                )
+        for a, b in proposed - opposed - cyclic:
+            self.arrows.add((a, b))
+            self._parents[b].add(a)
+
+    def _implied(self, a: int, b: int) -> bool:
+        """Whether one of Meek's four rules turns a - b into a -> b."""
+        parents, around = self._parents, self._neighbours[a]
+        if any(self._chain(c, a, b) for c in parents[a]):
+            return True
+        shared = parents[b] & around
+        return (
+            any(a in parents[c] for c in shared)
+            or any(self._chain(c, a, d) for c, d in combinations(shared, 2))
+            or any(self._chain(d, a, b) for c in shared for d in parents[c] & around)
+        )
+
+    def _chain(self, a: int, b: int, c: int) -> bool:
+        """Whether a - b - c is unshielded and known not to be a collider."""
+        return (min(a, c), b, max(a, c)) in self._triples.chains
+
+
+def _sorted(pair: Arrow) -> Arrow:
+    return min(pair), max(pair)
+
+
+def _on_cycles(new: set[Arrow], old: set[Arrow]) -> set[Arrow]:
+    if not new:
+        return set()
+    graph = nx.DiGraph()
+    graph.add_edges_from(new | old)
+    parts = nx.strongly_connected_components(graph)
+    part = {node: number for number, nodes in enumerate(parts) for node in nodes}
+    return {(a, b) for a, b in new if part[a] == part[b]}

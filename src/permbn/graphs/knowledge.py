@@ -1,0 +1,101 @@
+"""What the user knows about the graph beforehand."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+
+from permbn.errors import InputError, unknown
+from permbn.learners.pc.subsets import Matrix
+
+Pairs = Collection[tuple[str, str]]
+_PAIR_FIELDS = ("required_edges", "forbidden_edges", "required_arrows", "forbidden_arrows")
+
+
+class Constraints(NamedTuple):
+    """Knowledge by position: edges that must be, edges that may be, and arrows that may not."""
+
+    required: Matrix
+    allowed: Matrix
+    banned: Matrix
+
+
+@dataclass(frozen=True, kw_only=True)
+class Knowledge:
+    """Background knowledge for `pc`. Contradictions are refused when it is made.
+
+    Attributes:
+        required_edges, forbidden_edges: pairs that are, or are not, adjacent.
+        required_arrows: (a, b) keeps the edge and directs it from a to b.
+        forbidden_arrows: (a, b) rules out a -> b; b -> a may stay.
+        tiers: groups of names, earliest first. No arrow points to an earlier tier.
+    """
+
+    required_edges: Pairs = ()
+    forbidden_edges: Pairs = ()
+    required_arrows: Pairs = ()
+    forbidden_arrows: Pairs = ()
+    tiers: Sequence[Collection[str]] = ()
+
+    def __post_init__(self) -> None:
+        for name in _PAIR_FIELDS:
+            object.__setattr__(self, name, tuple(_pair(name, p) for p in getattr(self, name) or ()))
+        tiers = tuple(self.tiers or ())
+        if any(isinstance(tier, str) or not isinstance(tier, Iterable) for tier in tiers):
+            raise InputError("tiers must be lists of names, as in [['age', 'sex'], ['income']].")
+        object.__setattr__(self, "tiers", tuple(tuple(map(str, tier)) for tier in tiers))
+        tiered = [name for tier in self.tiers for name in tier]
+        if len(set(tiered)) < len(tiered):
+            twice = next(name for name in tiered if tiered.count(name) > 1)
+            raise InputError(f"Contradictory knowledge: {twice!r} is in the tiers twice.")
+        paired = (name for field in _PAIR_FIELDS for pair in getattr(self, field) for name in pair)
+        self._refuse_contradictions(sorted({*tiered, *paired}))
+
+    def constraints(self, names: Sequence[str]) -> Constraints:
+        """This knowledge as matrices over ``names``."""
+        position = {name: index for index, name in enumerate(names)}
+
+        def locate(group: Collection[str]) -> list[int]:
+            for name in group:
+                if name not in position:
+                    raise unknown("column in the background knowledge", name, names)
+            return [position[name] for name in group]
+
+        def matrix(pairs: Pairs) -> Matrix:
+            marked = np.zeros((len(names), len(names)), bool)
+            for pair in pairs:
+                marked[tuple(locate(pair))] = True
+            return marked
+
+        tier = np.full(len(names), np.nan)
+        for number, group in enumerate(self.tiers):
+            tier[locate(group)] = number
+        arrows = matrix(self.required_arrows)
+        required = arrows | matrix(self.required_edges)
+        banned = matrix(self.forbidden_arrows) | arrows.T | (tier[:, None] > tier)
+        forbidden = matrix(self.forbidden_edges) | (banned & banned.T)
+        return Constraints(required | required.T, ~(forbidden | forbidden.T), banned)
+
+    def _refuse_contradictions(self, names: Sequence[str]) -> None:
+        required, allowed, banned = self.constraints(names)
+        for a, b in np.argwhere(required & ~allowed):
+            raise InputError(
+                f"Contradictory knowledge: the edge {names[a]} - {names[b]} is required, "
+                "but it is forbidden or has no direction left."
+            )
+        order = nx.DiGraph([(names[b], names[a]) for a, b in np.argwhere(required & banned)])
+        # Each tier lies between two markers, so that a path back to an earlier tier is a cycle.
+        for number, tier in enumerate(filter(None, self.tiers)):
+            for name in tier:
+                nx.add_path(order, [number, name, number + 1])
+        if not nx.is_directed_acyclic_graph(order):
+            cycle = ", ".join(node for node, _ in nx.find_cycle(order) if isinstance(node, str))
+            raise InputError(f"Contradictory knowledge: it puts {cycle} in a cycle.")
+
+
+def _pair(field: str, pair: object) -> tuple[str, str]:
+    if not isinstance(pair, tuple | list) or len(pair) != 2 or pair[0] == pair[1]:
+        raise InputError(f"{field} must hold pairs of two different names, not {pair!r}.")
+    return str(pair[0]), str(pair[1])

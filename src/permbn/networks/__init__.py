@@ -1,0 +1,1 @@
+"""Bayesian networks: graphs with probability tables."""

@@ -1,0 +1,198 @@
+"""The one reader of users' tables: CSV, TSV, gzip, xlsx and Parquet."""
+
+import warnings
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from permbn.data.columns import as_numbers, equal_bins, is_measurement
+from permbn.data.dataset import column_names
+from permbn.errors import InputError, unknown
+from permbn.reading.cells import as_text, parquet_frame, text_cells, tidy, workbook_cells
+from permbn.reading.header import find_table
+from permbn.reading.options import Note, ReadOptions
+from permbn.reading.spelling import doubts, merged_numbers, spell
+
+__all__ = [
+    "ReadOptions",
+    "declared_columns",
+    "read_names",
+    "read_table",
+    "read_tables",
+    "resolve_names",
+]
+
+_DEFAULTS = ReadOptions()
+_PARQUET = {".parquet", ".pq"}
+_OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".rds", ".zip", ".json"}
+
+
+@dataclass(frozen=True)
+class _Source:
+    path: Path
+    table: pd.DataFrame
+    semicolons: bool = False
+
+
+def read_table(
+    path: str | Path, options: ReadOptions = _DEFAULTS, note: Note = warnings.warn
+) -> pd.DataFrame:
+    """Read a file as its author meant it, or raise an `InputError` that names the flag to give.
+
+    Columns keep the file's order, and missing cells are NaN. A column of measurements holds
+    floats, one that is binned or declared categorical is a Categorical, and any other holds text.
+    """
+    return read_tables([path], options, note)[0]
+
+
+def read_tables(
+    paths: Sequence[str | Path], options: ReadOptions = _DEFAULTS, note: Note = warnings.warn
+) -> list[pd.DataFrame]:
+    """`read_table` for each file. A column that the options name need only be in one of them."""
+    sources = []
+    for path in map(Path, paths):
+        with _about(path, note) as local_note:
+            sources.append(_load(path, options, local_note))
+    sources = _align_names(sources, options)
+    names = list(dict.fromkeys(name for source in sources for name in source.table))
+    options = replace(
+        options,
+        columns=resolve_names(options.columns, names),
+        drop=resolve_names(options.drop, names),
+        categorical=resolve_names(options.categorical, names),
+        bin=resolve_names(options.bin, names),
+    )
+    frames = []
+    for source in sources:
+        with _about(source.path, note) as local_note:
+            frames.append(_clean(source, options, local_note))
+    return frames
+
+
+def read_names(path: str | Path, options: ReadOptions = _DEFAULTS) -> list[str]:
+    """The names of all the file's columns, with no notes and no check of their cells."""
+    with _about(Path(path), lambda sentence: None) as silence:
+        return list(_load(Path(path), options, silence).table)
+
+
+def declared_columns(path: Path, options: ReadOptions) -> tuple[str, ...]:
+    """The columns whose levels stay as typed, by the options or by a Parquet file's own types."""
+    if not options.categorical and path.suffix.lower() not in _PARQUET:
+        return ()
+    with _about(path, lambda sentence: None) as silence:
+        table = _load(path, options, silence).table
+    named = resolve_names(options.categorical, list(table))
+    return tuple(sorted({*named, *table.select_dtypes("category")}))
+
+
+def resolve_names(typed: Sequence[str], names: Collection[str]) -> tuple[str, ...]:
+    """The columns meant: each entry is a name or, failing that, names between commas."""
+    found = []
+    for entry in map(tidy, typed):
+        for name in [entry] if entry in names else map(tidy, entry.split(",")):
+            if name not in names:
+                raise unknown("column", name, names)
+            found.append(name)
+    return tuple(found)
+
+
+@contextmanager
+def _about(path: Path, note: Note) -> Iterator[Note]:
+    """Put the file's name before every note and error."""
+    try:
+        yield lambda sentence: note(f"{path}: {sentence}")
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _load(path: Path, options: ReadOptions, note: Note) -> _Source:
+    suffix = path.suffix.lower()
+    if not path.is_file():
+        raise InputError("This is not a regular file." if path.exists() else "No such file.")
+    if suffix in _OTHER_FORMATS:
+        raise InputError(f"Cannot read {suffix} files. Save the table as CSV, xlsx or Parquet.")
+    if suffix in _PARQUET:
+        table = parquet_frame(path)
+        table.columns = [tidy(str(name)) for name in table.columns]
+        column_names(table)
+        table.index = pd.RangeIndex(1, len(table) + 1)
+        return _Source(path, table)
+    cells = (workbook_cells if suffix in {".xlsx", ".xlsm"} else text_cells)(path, options)
+    return _Source(path, find_table(cells, options, note), cells.separator == ";")
+
+
+def _align_names(sources: list[_Source], options: ReadOptions) -> list[_Source]:
+    """Age in one file and age in another must not quietly become two variables."""
+    seen: dict[str, tuple[str, Path]] = {}
+    aligned = []
+    for source in sources:
+        renamed = {}
+        for name in source.table:
+            other, path = seen.setdefault(name.lower(), (name, source.path))
+            if other in source.table or options.case == "keep":
+                continue
+            if options.case is None:
+                raise InputError(
+                    f"{path} has a column {other!r} and {source.path} has {name!r}. Give "
+                    "--case merge if they are one variable, or --case keep if they are two."
+                )
+            renamed[name] = other
+        aligned.append(replace(source, table=source.table.rename(columns=renamed)))
+    return aligned
+
+
+def _clean(source: _Source, options: ReadOptions, note: Note) -> pd.DataFrame:
+    chosen = set(options.columns or source.table) - set(options.drop)
+    columns = {}
+    for name, cells in source.table.items():
+        if name in chosen:
+            labels = _labels(cells, options, source.semicolons, note)
+            columns[name] = _typed(labels, options, note)
+    frame = pd.DataFrame(columns).reset_index(drop=True)
+    column_names(frame)
+    if options.by_line:
+        frame.index = source.table.index
+    missing = frame.isna().sum()
+    if missing.any():
+        markers = "".join(f" or {marker!r}" for marker in options.missing if marker)
+        note(
+            f"{missing.sum():,} of {frame.size:,} cells are missing (empty{markers}), most of all "
+            f"in {missing.idxmax()!r} ({missing.max():,}). See --missing and --not-missing."
+        )
+    return frame
+
+
+def _labels(cells: pd.Series, options: ReadOptions, semicolons: bool, note: Note) -> pd.Series:
+    """The column with one spelling per label. The work is per distinct cell, not per row."""
+    declared = isinstance(cells.dtype, pd.CategoricalDtype)
+    codes, values = (cells.cat.codes, cells.cat.categories) if declared else pd.factorize(cells)
+    texts = [as_text(value, options) for value in values.tolist()]
+    as_typed = (
+        declared or cells.name in options.categorical
+    ) and cells.name not in options.label_columns
+    labels = spell(cells.name, texts, options, semicolons=semicolons, as_typed=as_typed)
+    levels = [label for label in labels if label is not None]
+    for sentence in doubts(cells.name, levels):
+        note(sentence)
+    # pandas codes a missing cell as -1, which picks the last entry.
+    spelt = np.array([*labels, None], dtype=object)[codes]
+    declared = as_typed or cells.name in options.label_columns
+    dtype = pd.CategoricalDtype(sorted(set(levels))) if declared else object
+    column = pd.Series(spelt, name=cells.name, dtype=dtype)
+    if (pair := merged_numbers(texts, labels)) and not is_measurement(column):
+        advice = "" if declared else " If they are two, give --categorical."
+        note(f"Column {cells.name!r} holds {pair[0]!r} and {pair[1]!r}, read as one level.{advice}")
+    return column
+
+
+def _typed(labels: pd.Series, options: ReadOptions, note: Note) -> pd.Series:
+    measurement = is_measurement(labels)
+    if labels.name in options.bin or (options.bin_all and measurement):
+        binned = equal_bins(as_numbers(labels), options.bins)
+        note(f"Cut {labels.name!r} into {', '.join(binned.cat.categories)}.")
+        return binned
+    return as_numbers(labels) if measurement else labels

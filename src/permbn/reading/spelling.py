@@ -1,0 +1,116 @@
+"""One spelling for each of a column's labels, the same in every file."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+
+from permbn.errors import InputError
+from permbn.reading.cells import tidy
+from permbn.reading.options import ReadOptions
+
+
+def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    # 01 and 1E5 are more likely codes than numbers, and stay as typed.
+    whole = rf"0|[1-9][0-9]*|[1-9][0-9]{{0,2}}(?:[{thousands} '][0-9]{{3}})+"
+    return re.compile(
+        rf"([+\-\N{{MINUS SIGN}}]?)(?=[{decimal}]?[0-9])({whole})?"
+        rf"(?:[{decimal}]([0-9]*)([eE][0-9]{{1,2}})?)?([eE][+-][0-9]{{1,3}})?"
+    )
+
+
+_NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_LIKE_MISSING = {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", ".", "#div/0!", "#value!"}
+# Digits and signs as East Asian keyboards type them.
+_FULL_WIDTH = {ord(mark) + 0xFEE0: mark for mark in "0123456789+-."}
+
+
+def is_number(text: str) -> bool:
+    """Whether the text is a number under either decimal mark."""
+    return any(pattern.fullmatch(text) for pattern in _NUMBERS.values())
+
+
+def spell(
+    name: str, cells: Iterable[str], options: ReadOptions, *, semicolons: bool, as_typed: bool
+) -> list[str | None]:
+    """The label of each of a column's distinct cells; ``None`` where it is missing.
+
+    ``semicolons`` says that the file comes from where 1.234 may well be a whole number.
+    ``as_typed`` says that its numbers are codes, so that 250.1 is not 250.10.
+    """
+    missing = {"", *options.missing}
+    texts = ["" if text in missing else text for text in map(tidy, cells)]
+    if not as_typed:
+        pattern = _NUMBERS[options.decimal or _decimal_mark(name, texts, semicolons)]
+        texts = [_plain(text, pattern) for text in texts]
+    if options.case == "merge":
+        texts = [text.lower() for text in texts]
+    elif options.case is None:
+        _check_case(name, texts)
+    return [None if text in missing else text for text in texts]
+
+
+def merged_numbers(cells: Iterable[str], labels: Iterable[str | None]) -> tuple[str, str] | None:
+    """Two spellings of a number that got one label, if there are any."""
+    spellings: dict[str, str] = {}
+    for cell, label in zip(cells, labels, strict=True):
+        if label is not None and (other := spellings.setdefault(label, cell)) != cell:
+            pair = tidy(other), tidy(cell)
+            if pair[0].lower() != pair[1].lower():
+                return pair
+    return None
+
+
+def doubts(name: str, levels: list[str]) -> Iterator[str]:
+    """A sentence for each kind of level that is kept as typed but may be a slip."""
+    if odd := next((level for level in levels if level.lower() in _LIKE_MISSING), None):
+        yield f"Column {name!r} holds {odd!r}. If it means missing, give --missing {odd!r}."
+    spellings: dict[str, str] = {}
+    for level in levels:
+        bare = unicodedata.normalize("NFKC", level).rstrip(".")
+        if (other := spellings.setdefault(bare, level)) != level:
+            yield f"Column {name!r} holds both {other!r} and {level!r}, which stay two levels."
+            return
+
+
+def _plain(text: str, pattern: re.Pattern[str]) -> str:
+    """A number without grouping, plus sign, exponent or trailing zeros. It is never rounded."""
+    if not (number := pattern.fullmatch(text.translate(_FULL_WIDTH))):
+        return text
+    sign, whole, fraction, exponent, signed_exponent = number.groups("")
+    value = Decimal(f"0{re.sub('[^0-9]', '', whole)}.{fraction}{exponent or signed_exponent}")
+    whole, _, fraction = f"{value:f}".partition(".")
+    return ("-" if sign.strip("+") and value else "") + f"{whole}.{fraction.rstrip('0')}".strip(".")
+
+
+def _decimal_mark(name: str, texts: list[str], semicolons: bool) -> str:
+    marked = [text for text in texts if ("," in text or "." in text) and is_number(text)]
+    if not marked:
+        return "."
+    point, comma = (
+        next((text for text in marked if not _NUMBERS[other].fullmatch(text)), None)
+        for other in ",."
+    )
+    if point and comma:
+        raise InputError(
+            f"Column {name!r} holds both {point!r} and {comma!r}. Use one decimal mark, or name "
+            "it with --decimal to keep the other cells as text."
+        )
+    if comma:
+        return ","
+    if point or not (semicolons or any("," in text for text in marked)):
+        return "."
+    raise InputError(
+        f"In column {name!r}, {marked[0]!r} may have a decimal mark or a thousands separator. "
+        "Name the decimal mark with --decimal . or --decimal ,"
+    )
+
+
+def _check_case(name: str, texts: list[str]) -> None:
+    spellings: dict[str, str] = {}
+    for text in texts:
+        if (other := spellings.setdefault(text.lower(), text)) != text:
+            raise InputError(
+                f"Column {name!r} holds both {other!r} and {text!r}. Give --case merge if they "
+                "are one level, or --case keep if they are two."
+            )

@@ -1,1 +1,0 @@
-"""Learning and scoring a network's structure."""

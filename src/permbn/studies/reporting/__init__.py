@@ -1,0 +1,1 @@
+"""The tables, figures and claims that the experiments' reports share."""

@@ -1,0 +1,94 @@
+"""Means over independent repeats, their uncertainty, and paired comparisons."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+from permbn.studies.reporting.tables import interval
+
+_SIGNS_PER_CHUNK = 2**22
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean of ``count`` independent values. One value has no standard error: it is NaN."""
+
+    mean: float
+    se: float
+    count: int
+
+    @classmethod
+    def of(cls, values: ArrayLike) -> "Estimate":
+        series = pd.Series(values, dtype=float)
+        return cls(float(series.mean()), float(series.sem()), int(series.count()))
+
+    @property
+    def margin(self) -> float:
+        """Half the width of Student's 95% interval."""
+        return float(self.se * special.stdtrit(self.count - 1, 0.975))
+
+    @property
+    def low(self) -> float:
+        return self.mean - self.margin
+
+    @property
+    def high(self) -> float:
+        return self.mean + self.margin
+
+    def describe(self, digits: int = 1) -> str:
+        return interval(self.mean, self.low, self.high, digits)
+
+
+def means(rows: pd.DataFrame, by: Sequence[str], measures: Sequence[str]) -> pd.DataFrame:
+    """Per group: the number of ``repeats``, each measure's mean, and its ``MEASURE_se``."""
+    groups = rows.groupby(list(by), sort=False)
+    columns = {"repeats": groups.size()}
+    for measure in measures:
+        columns |= {measure: groups[measure].mean(), f"{measure}_se": groups[measure].sem()}
+    return pd.DataFrame(columns).reset_index()
+
+
+def complete(rows: pd.DataFrame, unit: Sequence[str], across: Sequence[str]) -> pd.DataFrame:
+    """The rows of the units that have every combination of ``across``, one row for each.
+
+    A sum or a paired difference over a unit with a failed task would be biased.
+    """
+    expected = math.prod(rows[column].nunique() for column in across)
+    return rows[rows.groupby(list(unit))[across[0]].transform("size") == expected]
+
+
+def sign_flips(terms: ArrayLike, rounds: int, seed: int) -> NDArray[np.float64]:
+    """The null of a paired permutation test: ``rounds`` sums of the terms under random signs.
+
+    Several columns of terms share the signs, and give as many columns of sums.
+    """
+    terms = np.asarray(terms, float)
+    rng = np.random.default_rng(seed)
+    step = max(1, _SIGNS_PER_CHUNK // len(terms))
+    sums = []
+    for start in range(0, rounds, step):
+        shape = (min(step, rounds - start), math.ceil(len(terms) / 8))
+        kept = np.unpackbits(rng.integers(256, size=shape, dtype=np.uint8), 1, len(terms))
+        sums.append(2 * (kept @ terms) - terms.sum(axis=0))
+    return np.concatenate(sums)
+
+
+def upper_p(null: NDArray[np.float64], observed: float) -> float:
+    """The one-sided Monte Carlo p-value. Ties count, whatever the order of summation."""
+    return float((np.sum(null >= observed - 1e-12) + 1) / (len(null) + 1))
+
+
+def binomial_interval(
+    hits: ArrayLike, trials: ArrayLike, confidence: float = 0.95
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Clopper and Pearson's exact interval for a rate."""
+    hits, tail = np.asarray(hits), (1 - confidence) / 2
+    misses = np.asarray(trials) - hits
+    low = np.where(hits == 0, 0, special.betaincinv(hits, misses + 1, tail))
+    high = np.where(misses == 0, 1, special.betaincinv(hits + 1, misses, 1 - tail))
+    return low, high

@@ -1,0 +1,151 @@
+"""The parts that the figures share. Nothing here touches pyplot or a display."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from permbn.studies.reporting.styles import PAPER_METHODS, Style, marked
+from permbn.writing.text import figure_label
+
+BAND_NOTE = "Bands: one standard error."
+_LEGEND_INCHES = 0.6
+
+
+def panels(
+    titles: Sequence[str],
+    x_label: str,
+    y_label: str,
+    *,
+    columns: int = 2,
+    share_y: bool = False,
+    inches: tuple[float, float] = (4.4, 3.2),
+) -> tuple[Figure, list[Axes]]:
+    """A figure with one lettered panel per title, each about ``inches`` wide and high."""
+    columns = min(columns, len(titles))
+    rows = math.ceil(len(titles) / columns)
+    width, height = inches
+    size = (max(width * columns, 6.4), height * rows + 2 * _LEGEND_INCHES)
+    figure = Figure(figsize=size, layout="constrained")
+    axes: list[Axes] = []
+    for index, title in enumerate(titles):
+        shared = axes[0] if share_y and axes else None
+        panel = figure.add_subplot(rows, columns, index + 1, sharey=shared)
+        letter = f"({chr(ord('a') + index)}) " if 1 < len(titles) <= 26 else ""
+        panel.set_title(figure_label(letter + title), loc="left", fontsize="medium")
+        panel.set(xlabel=figure_label(x_label), ylabel=figure_label(y_label))
+        panel.grid(color="0.92", linewidth=0.6)
+        panel.set_axisbelow(True)
+        panel.spines[["top", "right"]].set_visible(False)
+        axes.append(panel)
+    return figure, axes
+
+
+def line(
+    panel: Axes,
+    label: str,
+    style: Style,
+    x: ArrayLike,
+    y: ArrayLike,
+    se: ArrayLike | None = None,
+    *,
+    mark_every: int | tuple[int, int] = 1,
+    bars: bool = False,
+) -> None:
+    """A method's line with a band of one standard error, or with bars, as a single point has."""
+    x, y = np.asarray(x), np.asarray(y, float)
+    panel.plot(
+        x,
+        y,
+        label=figure_label(label),
+        color=style.colour,
+        linestyle=style.line,
+        linewidth=1.3,
+        marker=style.marker,
+        markersize=7.5 if style.marker == "*" else 4.5,
+        markerfacecolor="white" if style.hollow else style.colour,
+        markevery=mark_every,
+    )
+    if se is None:
+        return
+    se = np.asarray(se, float)
+    if bars or len(x) == 1:
+        panel.vlines(x, y - se, y + se, color=style.colour, linewidth=0.8, zorder=1.5)
+    else:
+        panel.fill_between(x, y - se, y + se, color=style.colour, alpha=0.16, linewidth=0)
+
+
+def method_lines(
+    panel: Axes, table: pd.DataFrame, looks: Mapping[str, Style], method: str, x: str, y: str
+) -> None:
+    """A line for each of ``looks`` that the column ``method`` has, with the band ``Y_se``."""
+    for label, style in looks.items():
+        points = table[table[method] == label].sort_values(x)
+        if len(points):
+            line(panel, marked(label), style, points[x], points[y], points[f"{y}_se"])
+
+
+def legend_note(labels: Iterable[str]) -> str:
+    additions = "" if set(labels) <= PAPER_METHODS else " * Not in the paper."
+    return BAND_NOTE + additions
+
+
+def reference(panel: Axes, label: str, y: float) -> None:
+    """A level to compare the methods with."""
+    panel.axhline(y, label=figure_label(label), color="0.35", linestyle=":", linewidth=1.3)
+
+
+def include_zero(panel: Axes) -> None:
+    """Start the y axis at 0, and let its top go on following the data of panels that share it."""
+    panel.axhline(0, linewidth=0).sticky_edges.y.append(0)
+
+
+def size_axis(panel: Axes, sizes: Iterable[float]) -> None:
+    """A logarithmic x axis, ticked at as many of the sizes as fit."""
+    ordered = sorted(set(sizes))
+    gap = math.log(ordered[-1] / ordered[0]) / 9
+    ticks = ordered[:1]
+    for size in ordered[1:]:
+        if size == ordered[-1] or min(size / ticks[-1], ordered[-1] / size) >= math.exp(gap):
+            ticks.append(size)
+    panel.set_xscale("log")
+    panel.set_xticks(ticks, [f"{tick:,.10g}" for tick in ticks])
+    panel.minorticks_off()
+
+
+def finish(figure: Figure, title: str, note: str = "") -> Figure:
+    """Add a title, and one legend for the panels that have none of their own, headed by a note."""
+    entries = {
+        label: handle
+        for panel in figure.axes
+        if panel.get_legend() is None
+        for handle, label in zip(*panel.get_legend_handles_labels(), strict=True)
+    }
+    figure.suptitle(figure_label(title), wrap=True)
+    if entries:
+        entry_inches = 0.65 + 0.075 * max(map(len, entries))
+        rows = math.ceil(len(entries) / max(1, int(figure.get_figwidth() / entry_inches)))
+        figure.legend(
+            entries.values(),
+            entries.keys(),
+            loc="outside lower center",
+            ncols=math.ceil(len(entries) / rows),
+            frameon=False,
+            title=figure_label(note) or None,
+            title_fontsize="small",
+        )
+    return figure
+
+
+def save_figure(figure: Figure, folder: Path, name: str) -> None:
+    """Write ``figures/NAME.png`` and ``figures/NAME.pdf``, the same bytes on any day."""
+    (folder / "figures").mkdir(parents=True, exist_ok=True)
+    figure.savefig(folder / "figures" / f"{name}.png", dpi=130)
+    # The layout is settled: working it out again would double the time.
+    figure.set_layout_engine("none")
+    figure.savefig(folder / "figures" / f"{name}.pdf", metadata={"CreationDate": None})

@@ -1,0 +1,80 @@
+"""Users' names and labels stay text, whatever they are written into."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from permbn.writing.files import atomic_path
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Control codes, line separators, the marks that reverse a line's direction, and non-characters.
+_INVISIBLE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]",
+)
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@].", re.DOTALL)
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?")
+# An underscore inside a word starts no emphasis, so snake_case stays readable in the source.
+_MARKUP = re.compile(r"[\\`*\[\]<>|$~&#]|(?<![^\W_])_|_(?![^\W_])|^[+-](?= )")
+_LATEX = str.maketrans(
+    {
+        **{mark: rf"\{mark}" for mark in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        '"': r"\texttt{\char34}",
+        "`": r"\textasciigrave{}",
+        # After the \\ that ends a table's row, these would be read as its options.
+        "[": "{[}",
+        "*": "{*}",
+    }
+)
+
+
+def terminal(text: str) -> str:
+    """One printable line: control codes are spelt out, so none can move the cursor."""
+    return _INVISIBLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def spreadsheet(text: str) -> str:
+    """A CSV cell that no spreadsheet runs as a formula. Numbers and a lone sign are unchanged."""
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def latex(text: str) -> str:
+    """Text for LaTeX, in a paragraph or a table's cell."""
+    return terminal(text).translate(_LATEX)
+
+
+def markdown(text: str) -> str:
+    """Text for Markdown, in a paragraph or a table's cell."""
+    return _MARKUP.sub(r"\\\g<0>", terminal(text))
+
+
+def figure_label(text: str) -> str:
+    """Text that matplotlib neither typesets as mathematics nor hides from a legend."""
+    escaped = terminal(text).replace("$", r"\$")
+    return f"\N{ZERO WIDTH SPACE}{escaped}" if escaped.startswith("_") else escaped
+
+
+def spreadsheet_frame(frame: "pd.DataFrame") -> "pd.DataFrame":
+    """The frame with `spreadsheet` applied to its header and to every cell of text."""
+
+    def guard(cell: object) -> object:
+        return spreadsheet(cell) if isinstance(cell, str) else cell
+
+    guarded = frame.copy()
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind == "O":
+            guarded.isetitem(position, frame.iloc[:, position].map(guard))
+    return guarded.rename(columns=guard)
+
+
+def write_csv(frame: "pd.DataFrame", path: Path) -> None:
+    """Write a frame without its index: whole or not at all, and safe to open in a spreadsheet."""
+    with atomic_path(path) as scratch:
+        spreadsheet_frame(frame).to_csv(scratch, index=False, lineterminator="\n")

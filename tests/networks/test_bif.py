@@ -1,0 +1,108 @@
+import gzip
+
+import numpy as np
+import pytest
+
+from permbn.errors import InputError
+from permbn.networks.network import load_network, network_path
+
+BIF = """network tiny {
+}
+variable rain {
+  type discrete [ 3 ] { None, light, heavy };
+}
+variable wet {
+  type discrete [ 2 ] { no, yes };
+}
+probability ( rain ) {
+  table 0.3333, 0.3333, 0.3333;
+}
+probability ( wet | rain ) {
+  (None) 0.9, 0.1;
+  (light) 0.4, 0.6;
+  (heavy) 0.4, 0.6;
+}
+"""
+
+
+def load(tmp_path, text):
+    path = tmp_path / "réseau (1).bif"
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return load_network(path)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize("name", ["asia", "child", "insurance"])
+def test_shipped_networks_read_as_pgmpy_reads_them(name):
+    from pgmpy.readwrite import BIFReader
+
+    peer = BIFReader(string=gzip.decompress(network_path(name).read_bytes()).decode())
+    variables = load_network(name).variables
+    assert list(variables) == peer.variable_names
+    for node, variable in variables.items():
+        assert list(variable.levels) == peer.variable_states[node]
+        assert list(variable.parents) == peer.variable_parents[node]
+        np.testing.assert_allclose(variable.table, peer.variable_cpds[node], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        BIF,
+        BIF.strip(),
+        BIF.replace("\n", " "),
+        "\ufeff" + BIF.replace("\n", " \r\n"),
+        "// a variable\n" + BIF.replace("table", "/* probability } */ table"),
+        BIF.replace("type", 'property "a; {b}"; type'),
+        BIF.replace("type", "property source = https://example.org/a ;\n type"),
+        BIF.replace("(light)", "default 0.5, 0.5; property at = file:///a;\n(light)"),
+        BIF.replace("wet | rain", '"wet" "rain"').replace("no, yes", '"no" "yes"'),
+        BIF.replace("(light) 0.4, 0.6;", "").replace("(heavy)", "default"),
+        BIF[: BIF.index("(None)")] + "table 0.9 0.4 0.4 0.1 0.6 0.6; }",
+    ],
+)
+def test_ways_of_writing_one_network(tmp_path, text):
+    network = load(tmp_path, text)
+    assert (network.name, network.edges) == ("réseau (1)", (("rain", "wet"),))
+    assert network.variables["rain"].levels == ("None", "light", "heavy")
+    np.testing.assert_allclose(network.variables["rain"].table, 1 / 3, rtol=1e-12)
+    np.testing.assert_allclose(network.variables["wet"].table, [[0.9, 0.4, 0.4], [0.1, 0.6, 0.6]])
+
+
+def test_awkward_names_are_kept(tmp_path):
+    text = BIF.replace("rain", "my var").replace("wet", "My var").replace("light", '"(0, 1]"')
+    network = load(tmp_path, text)
+    assert network.edges == (("my var", "My var"),)
+    assert network.variables["my var"].levels == ("None", "(0, 1]", "heavy")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no variables"),
+        (b"\xff\xfe", "UTF-8"),
+        ("a,b\n1,2\n", "line 1"),
+        (BIF[:-10], "line 12"),
+        (BIF.replace("0.9, 0.1", "0.9, 0.6"), "'wet' sums to 1.5"),
+        (BIF.replace("0.9, 0.1", "1.1, -0.1"), "'wet' needs 2 probabilities"),
+        (BIF.replace("0.9, 0.1", "0,9 0,1"), "'wet' needs 2 probabilities"),
+        (BIF.replace("(light) 0.4, 0.6;", ""), "'wet' lacks a row"),
+        (BIF.replace("(light)", "(heavy)"), "second time"),
+        (BIF.replace("(light)", "(drizzle)"), "drizzle"),
+        (BIF.replace("[ 2 ]", "[ 3 ]"), "'wet' must list 3"),
+        (BIF.replace("| rain", "| snow"), "'snow' is used but never declared"),
+        (BIF.replace("variable wet", "variable rain"), "declared twice"),
+        (BIF[: BIF.index("probability ( wet")], "'wet' has no probability block"),
+        (BIF.replace("( rain )", "( rain | wet )").replace("table", "default"), "cycle"),
+    ],
+)
+def test_a_broken_file_gets_one_line(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause) as caught:
+        load(tmp_path, text)
+    assert "réseau (1).bif" in str(caught.value)
+    assert "\n" not in str(caught.value)
+
+
+def test_an_edited_file_is_read_again(tmp_path):
+    assert load(tmp_path, BIF).nodes == ("rain", "wet")
+    assert load(tmp_path, BIF.replace("wet", "damp")).nodes == ("rain", "damp")
