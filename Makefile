@@ -25,6 +25,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 # Runs resume, so an interrupted `make reproduce` goes on where it stopped.
 reproduce: $(addprefix reproduce-,$(EXPERIMENTS))

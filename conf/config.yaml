@@ -1,7 +1,7 @@
 # The keys that every experiment has. Its own are in experiment/NAME.yaml.
 defaults:
   - _self_
-  - catalogues  # every file of test/, network/ and dataset/, as test.PGF and so on
+  - catalogues  # every file of test/, learner/, network/ and dataset/, as test.PGF and so on
   - scale: quick
   - backend: local
   - experiment: ???

@@ -10,6 +10,8 @@ from permbn.moved import Forwarder
 if TYPE_CHECKING:
     from permbn import matlab as matlab
     from permbn.classifiers.estimator import BNClassifier as BNClassifier
+    from permbn.data.dataset import Dataset as Dataset
+    from permbn.data.dataset import Kind as Kind
     from permbn.data.discretise import MDLDiscretizer as MDLDiscretizer
     from permbn.errors import InputError as InputError
     from permbn.evaluation.compare import compare as compare
@@ -30,13 +32,17 @@ if TYPE_CHECKING:
     from permbn.independence.check import check_test as check_test
     from permbn.independence.fisher_z import FisherZ as FisherZ
     from permbn.independence.query import ci_test as ci_test
+    from permbn.learners.base import Learner as Learner
     from permbn.learners.bootstrap import bootstrap as bootstrap
+    from permbn.learners.catalogue import learn as learn
+    from permbn.learners.pc.learner import PC as PC
     from permbn.learners.pc.learner import pc as pc
     from permbn.networks.network import sample as sample
 
 # Names load on first use: scikit-learn and numba each take a second that most programs can skip.
 _EXPORTS = {
     "classifiers.estimator": ["BNClassifier"],
+    "data.dataset": ["Dataset", "Kind"],
     "data.discretise": ["MDLDiscretizer"],
     "errors": ["InputError"],
     "evaluation.compare": ["compare"],
@@ -50,8 +56,10 @@ _EXPORTS = {
     "independence.check": ["check_test"],
     "independence.fisher_z": ["FisherZ"],
     "independence.query": ["ci_test"],
+    "learners.base": ["Learner"],
     "learners.bootstrap": ["bootstrap"],
-    "learners.pc.learner": ["pc"],
+    "learners.catalogue": ["learn"],
+    "learners.pc.learner": ["PC", "pc"],
     "networks.network": ["sample"],
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names}

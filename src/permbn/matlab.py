@@ -31,7 +31,7 @@ from permbn.classifiers.inputs import require_number
 from permbn.classifiers.training.objectives import Margin, Objective
 from permbn.classifiers.training.optimisers import conjugate_gradients, threads
 from permbn.classifiers.training.parameters import Layout
-from permbn.data.dataset import MAX_LEVELS
+from permbn.data.encoding import MAX_LEVELS
 from permbn.errors import InputError, require_integer, unknown
 
 __all__ = [

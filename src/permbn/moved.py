@@ -16,7 +16,7 @@ MOVED = {
     "structure": [],
     "structure.bootstrap": ["learners.bootstrap"],
     "structure.compare": ["evaluation.compare", "graphs.equivalence"],
-    "structure.graph": ["graphs.graph", "learners.pc.skeleton"],
+    "structure.graph": ["graphs.graph", "graphs.pairs"],
     "structure.knowledge": ["graphs.knowledge"],
     "structure.pc": ["learners.pc.learner"],
 }

@@ -5,7 +5,7 @@ import pytest
 from twins import learn_dag, learn_from_oracle, random_dag, reference
 
 import permbn
-from permbn.evaluation.compare import equivalence_class
+from permbn.graphs.equivalence import equivalence_class
 from permbn.networks.network import load_network
 
 

@@ -5,7 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
 
-from permbn import text
+from permbn.writing import text
 
 AWKWARD = ["=1+1", "$a$ and $b", "_x_", "a_b", "<b>x</b>", "a|b", '"q"', "*a*", "[a](b)", "a\\|b"]
 

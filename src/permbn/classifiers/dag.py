@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from permbn.data.dataset import MISSING
+from permbn.data.encoding import MISSING
 from permbn.errors import InputError
 
 CLASS = 0

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from permbn.classifiers.dag import Codes, Integers
-from permbn.data.dataset import MAX_LEVELS, MISSING, looks_categorical, unwidened
+from permbn.data.encoding import MAX_LEVELS, MISSING, looks_categorical, unwidened
 from permbn.errors import InputError
 
 _TRUTHS = (("0", "1"), ("False", "True"), ("FALSE", "TRUE"), ("false", "true"))

@@ -7,7 +7,7 @@ import numpy as np
 from permbn.classifiers.dag import CLASS, Codes, Dag, Floats, Integers, Tables
 from permbn.classifiers.likelihood import log_table
 from permbn.compiled import jit, kernel
-from permbn.data.dataset import MISSING
+from permbn.data.encoding import MISSING
 
 ROOT = -1
 

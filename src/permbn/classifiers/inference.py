@@ -9,7 +9,7 @@ import numpy as np
 from permbn.classifiers.dag import CLASS, Codes, Dag, Floats, Tables
 from permbn.classifiers.forest import forest_log_joint, is_forest
 from permbn.classifiers.likelihood import log_table
-from permbn.data.dataset import MISSING
+from permbn.data.encoding import MISSING
 from permbn.errors import InputError
 
 # The largest table that summing out may form for one row.

@@ -13,7 +13,8 @@ from sklearn.utils.multiclass import type_of_target
 
 from permbn.classifiers.dag import Codes
 from permbn.classifiers.encoding import label
-from permbn.data.dataset import MAX_COLUMNS, MAX_LEVELS, column_names
+from permbn.data.dataset import MAX_COLUMNS, column_names
+from permbn.data.encoding import MAX_LEVELS
 from permbn.errors import MAX_LISTED, InputError
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from permbn.classifiers.dag import Codes, Dag, Floats, Tables
-from permbn.data.dataset import MISSING
+from permbn.data.encoding import MISSING
 
 # What the manual puts in place of a zero probability.
 EPSILON = 1e-5

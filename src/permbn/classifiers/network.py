@@ -10,7 +10,7 @@ from scipy import sparse
 
 from permbn.classifiers.dag import CLASS, Codes, Dag, Floats, Parents
 from permbn.classifiers.encoding import apply_codes
-from permbn.data.dataset import MISSING
+from permbn.data.encoding import MISSING
 from permbn.errors import InputError
 
 SUM_TOLERANCE = 1e-6

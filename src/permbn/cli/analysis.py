@@ -1,46 +1,67 @@
-"""What ``test`` and ``learn`` share: choosing the tests, and reading data that suits them."""
+"""What ``test`` and ``learn`` share: choosing a test or a learner, and reading data for it."""
 
 import json
 import math
-import runpy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import pandas as pd
 
 from permbn.cli.options import note
 from permbn.data.columns import as_numbers, has_levels, is_measurement, mostly_numbers
+from permbn.data.dataset import Kind, Kinds
 from permbn.errors import InputError, unknown
-from permbn.independence.base import CITest, CountTest
+from permbn.independence.base import CITest
 from permbn.independence.catalogue import TESTS
-from permbn.independence.fisher_z import FisherZ
 from permbn.reading.reader import ReadOptions, read_tables
-from permbn.runner.plugins import build, make_importable
+from permbn.runner.plugins import from_config, from_source
+
+Chosen = TypeVar("Chosen")
 
 
-def load(
-    files: Sequence[Path], labels: Sequence[str], reading: ReadOptions
-) -> tuple[list[pd.DataFrame], list[CITest]]:
-    """Each file's data and its test."""
-    if len(labels) not in (1, len(files)):
+def choose(group: str, label: str, catalogue: Mapping[str, Chosen], base: type) -> Chosen:
+    """The test or learner that a flag names: a label, FILE.py:CLASS or FILE.yaml."""
+    if label.lower().endswith((".yaml", ".yml")):
+        chosen = from_config(Path(label), group)
+    elif ".py:" in label:
+        path, _, name = label.rpartition(":")
+        chosen = from_source(Path(path), name)
+    elif label.endswith(".py"):
+        raise InputError(f"Name the class too: --{group} {label}:CLASS.")
+    else:
+        chosen = {name.lower(): entry for name, entry in catalogue.items()}.get(label.lower())
+        if chosen is None:
+            raise unknown(group, label, [*catalogue, "FILE.py:CLASS", "FILE.yaml"])
+    if not isinstance(chosen, base):
+        raise InputError(f"{label} is not a permbn.{base.__name__}.")
+    return cast(Chosen, chosen)
+
+
+def choose_tests(labels: Sequence[str], files: int) -> list[CITest]:
+    """Each file's test."""
+    if len(labels) not in (1, files):
         raise InputError(
-            f"There are {len(labels)} tests for {len(files)} file(s). Give --test once, or once "
+            f"There are {len(labels)} tests for {files} file(s). Give --test once, or once "
             "for each file."
         )
+    # One object for a label, because only equal tests can be stratified.
+    chosen = {label: choose("test", label, TESTS, CITest) for label in dict.fromkeys(labels)}
+    return [chosen[label] for label in labels] * (files // len(labels))
+
+
+def load(files: Sequence[Path], kinds: Sequence[Kinds], reading: ReadOptions) -> list[pd.DataFrame]:
+    """Each file's data, with the kinds of column that are accepted in it."""
     for position, file in enumerate(files):
         if file.exists() and any(old.exists() and file.samefile(old) for old in files[:position]):
             raise InputError(f"{file} is given twice, which would count its rows twice.")
-    # One object for a label, because only equal tests can be stratified.
-    chosen = {label: _choose(label) for label in dict.fromkeys(labels)}
-    tests = [chosen[label] for label in labels] * (len(files) // len(labels))
     frames = []
-    for file, frame, test in zip(files, read_tables(files, reading, note), tests, strict=True):
+    for file, frame, own in zip(files, read_tables(files, reading, note), kinds, strict=True):
         try:
-            frames.append(_suit(frame, test))
+            frames.append(_suit(frame, own))
         except InputError as error:
             raise InputError(f"{file}: {error}") from None
-    return frames, tests
+    return frames
 
 
 def to_json(value: Any) -> str:
@@ -56,54 +77,12 @@ def to_json(value: Any) -> str:
     return json.dumps(strict(value), indent=2)
 
 
-def _choose(label: str) -> CITest:
-    if label.lower().endswith((".yaml", ".yml")):
-        test = _from_config(Path(label))
-    elif ".py:" in label:
-        path, _, name = label.rpartition(":")
-        test = _from_source(Path(path), name)
-    elif label.endswith(".py"):
-        raise InputError(f"Name the class too: --test {label}:CLASS.")
-    else:
-        test = {name.lower(): test for name, test in TESTS.items()}.get(label.lower())
-        if test is None:
-            raise unknown("test", label, [*TESTS, "FILE.py:CLASS", "FILE.yaml"])
-    if not isinstance(test, CITest):
-        raise InputError(f"{label} is not a permbn.CountTest or permbn.CITest.")
-    return test
-
-
-def _from_source(path: Path, name: str) -> Any:
-    # As under `python FILE`, the file may import its neighbours.
-    make_importable(path.resolve().parent)
-    try:
-        # Classes from run_path belong to no importable module, so they reach workers by value.
-        namespace = runpy.run_path(str(path))
-        if name in namespace:
-            return namespace[name]()
-    except Exception as error:  # Running a user's file can raise anything.
-        raise InputError(f"Cannot load {path}:{name}: {type(error).__name__}: {error}") from error
-    raise unknown("class", name, [key for key in namespace if isinstance(namespace[key], type)])
-
-
-def _from_config(path: Path) -> Any:
-    import yaml
-
-    try:
-        definition = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {error}") from None
-    folder = path.resolve().parent
-    make_importable(folder.parent if folder.name == "test" else folder)
-    return build(str(path), definition)
-
-
-def _suit(frame: pd.DataFrame, test: CITest) -> pd.DataFrame:
-    """The frame as the test needs it. A column that cannot be is named, with the ways out."""
-    if isinstance(test, FisherZ):
-        return pd.DataFrame({name: as_numbers(column) for name, column in frame.items()})
-    if not isinstance(test, CountTest):
+def _suit(frame: pd.DataFrame, kinds: Kinds) -> pd.DataFrame:
+    """The frame with these kinds of column. One that cannot be is named, with the ways out."""
+    if kinds is None:
         return frame
+    if Kind.LABELS not in kinds:
+        return pd.DataFrame({name: as_numbers(column) for name, column in frame.items()})
     unfit = [name for name, column in frame.items() if not has_levels(column)]
     if not unfit:
         return frame

@@ -39,7 +39,7 @@ def command(
 ) -> None:
     """Test whether columns X and Y of FILE are independent. Several files are combined."""
     # Imported here so that --help is quick.
-    from permbn.cli.analysis import load, to_json
+    from permbn.cli.analysis import choose_tests, load, to_json
     from permbn.independence.query import ci_test
     from permbn.reading.reader import resolve_names
 
@@ -48,8 +48,9 @@ def command(
             f"There is no file {str(stray)!r}. If it is a column: X and Y come last, and each "
             "given column has its own --given, or a comma between it and the next."
         )
+    tests = choose_tests(labels, len(files))
     # Only these columns are read, so a fault in another does no harm.
-    frames, tests = load(files, labels, replace(reading, columns=(x, y, *given)))
+    frames = load(files, [test.kinds for test in tests], replace(reading, columns=(x, y, *given)))
     names = list(dict.fromkeys(name for frame in frames for name in frame))
     pair, given = resolve_names([x, y], names), resolve_names(given, names)
     if len(pair) != 2:

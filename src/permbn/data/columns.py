@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from permbn.data.dataset import looks_categorical
+from permbn.data.encoding import looks_categorical
 from permbn.errors import InputError, require_integer
 
 

@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from permbn.compiled import inlined, kernel
-from permbn.data.dataset import MAX_LEVELS
+from permbn.data.encoding import MAX_LEVELS, Codes
 
-Codes = NDArray[np.int16]
 Ints = NDArray[np.int32]
 Floats = NDArray[np.float64]
 

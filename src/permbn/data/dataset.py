@@ -1,120 +1,218 @@
-"""A table encoded once into small integer columns."""
+"""A table encoded once, for every test and learner."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from permbn.data.encoding import MAX_LEVELS, MISSING, Codes, encode, label
 from permbn.errors import InputError
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 5_000
-MAX_LEVELS = 1_000
-MISSING = -1
+
+
+class Kind(Enum):
+    """What a column holds."""
+
+    LABELS = "labels"
+    ORDERED = "ordered labels"
+    NUMBERS = "numbers"
+
+
+#: The kinds of column that a test or a learner accepts. ``None`` takes any column as it is.
+Kinds: TypeAlias = Collection[Kind] | None
+LABELLED = frozenset({Kind.LABELS, Kind.ORDERED})
+Table: TypeAlias = "pd.DataFrame | Dataset"
+Data: TypeAlias = "Table | Sequence[Table]"
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Categorical data. Columns and levels are in order of name, whatever the source's order.
+    """A table's columns as small integers, in order of name whatever the source's order.
 
-    ``codes[column, row]`` indexes ``levels[column]``, or is ``MISSING``.
+    Attributes:
+        codes: ``codes[column, row]`` indexes ``levels[column]``, or is -1 for a missing cell.
+            A column of numbers has one level, so its codes only say which cells are missing.
+        numbers: the values of each column of numbers, with NaN for a missing cell.
+        scales: the levels of each column of ordered labels, lowest first.
+        source: the user's own columns, kept for a test that takes any column as it is.
     """
 
     names: tuple[str, ...]
     levels: tuple[tuple[str, ...], ...]
-    codes: NDArray[np.int16]
+    codes: Codes
+    numbers: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
+    scales: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    source: pd.DataFrame | None = None
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame) -> "Dataset":
-        """Encode a frame. A Categorical's domain is its declared levels, else the observed ones."""
-        names = sorted(column_names(frame))
-        columns = {str(name): column for name, column in frame.items()}
-        codes = np.empty((len(names), len(frame)), np.int16)
-        levels = []
-        for position, name in enumerate(names):
-            codes[position], labels = _encode(name, columns[name])
-            levels.append(labels)
-        return cls(tuple(names), tuple(levels), codes)
+    def of(cls, table: Table, kinds: Kinds, only: Collection[str] | None = None) -> "Dataset":
+        """A frame or a data set, or ``only`` some of its columns, encoded as ``kinds``."""
+        if not isinstance(table, Dataset):
+            return cls.from_frame(table, kinds, only)
+        chosen = table if only is None else table.select(only)
+        if kinds is None or set(chosen.kinds) <= set(kinds):
+            return chosen
+        return cls.from_frame(chosen.to_frame(), kinds)
 
-    def to_frame(self) -> pd.DataFrame:
-        """The data as a frame of Categoricals."""
-        columns = map(pd.Categorical.from_codes, self.codes, self.levels)
-        return pd.DataFrame(dict(zip(self.names, columns, strict=True)))
+    @classmethod
+    def from_frame(
+        cls, frame: pd.DataFrame, kinds: Kinds = LABELLED, only: Collection[str] | None = None
+    ) -> "Dataset":
+        """Encode a frame. A Categorical's levels are those declared, else those observed."""
+        position = {name: index for index, name in enumerate(column_names(frame))}
+        names = sorted(name for name in position if only is None or name in only)
+        frame = frame.take([position[name] for name in names], axis=1).set_axis(names, axis=1)
+        numeric = [name for name, column in frame.items() if _holds_numbers(column, kinds)]
+        if names and (numeric or kinds is None):
+            # One order of rows, so that neither a sum nor a shuffle depends on the file's.
+            order = np.argsort(pd.util.hash_pandas_object(frame, index=False).to_numpy())
+            frame = frame.iloc[order].reset_index(drop=True)
+        numbers = {name: _numbers(frame[name], strict=kinds is not None) for name in numeric}
+        codes, levels, scales = np.empty((len(names), len(frame)), np.int16), [], {}
+        for index, (name, column) in enumerate(frame.items()):
+            own: tuple[str, ...] = (Kind.NUMBERS.value,)
+            if name in numbers:
+                codes[index] = np.where(np.isnan(numbers[name]), MISSING, 0)
+            else:
+                codes[index], own = encode(name, column, declared=kinds is None)
+                if getattr(column.dtype, "ordered", False):
+                    scales[name] = tuple(dict.fromkeys(map(label, column.dtype.categories)))
+            levels.append(own)
+        source = frame if kinds is None else None
+        return cls(tuple(names), tuple(levels), codes, numbers, scales, source)
 
     def __len__(self) -> int:
         return int(self.codes.shape[1])
 
+    def __repr__(self) -> str:
+        return f"<Dataset of {len(self):,} rows and {len(self.names):,} columns>"
 
-def column_names(frame: pd.DataFrame) -> list[str]:
-    """The frame's column names as text, once its type and shape are known to be usable."""
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"The data must be a pandas DataFrame, not {type(frame).__name__}.")
+    @property
+    def kinds(self) -> tuple[Kind, ...]:
+        """Each column's kind."""
+        special = dict.fromkeys(self.scales, Kind.ORDERED) | dict.fromkeys(
+            self.numbers, Kind.NUMBERS
+        )
+        return tuple(special.get(name, Kind.LABELS) for name in self.names)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The data as a frame of Categoricals and floats."""
+        if self.source is not None:
+            return self.source
+        columns: dict[str, Any] = {}
+        for name, levels, codes in zip(self.names, self.levels, self.codes, strict=True):
+            columns[name] = pd.Categorical.from_codes(codes, levels)
+            if name in self.scales:
+                columns[name] = columns[name].set_categories(self.scales[name], ordered=True)
+        return pd.DataFrame(columns | dict(self.numbers))
+
+    def select(self, names: Collection[str]) -> "Dataset":
+        """Those of these columns that the data set has."""
+        wanted = set(names)
+        kept = [index for index, name in enumerate(self.names) if name in wanted]
+        return Dataset(
+            tuple(self.names[index] for index in kept),
+            tuple(self.levels[index] for index in kept),
+            self.codes[kept],
+            {name: values for name, values in self.numbers.items() if name in wanted},
+            {name: scale for name, scale in self.scales.items() if name in wanted},
+            None if self.source is None else self.source.iloc[:, kept],
+        )
+
+    def take(self, rows: NDArray[np.intp]) -> "Dataset":
+        """These rows, with the levels of the whole."""
+        return replace(
+            self,
+            codes=self.codes.take(rows, axis=1),
+            numbers={name: values[rows] for name, values in self.numbers.items()},
+            source=None if self.source is None else self.source.iloc[rows],
+        )
+
+    def in_order(self) -> "Dataset":
+        """The rows in an order that does not depend on the source's."""
+        if self.numbers or self.source is not None:
+            return self  # `from_frame` has sorted them.
+        return self.take(np.lexsort(self.codes))
+
+
+def as_tables(data: Data) -> list[Table]:
+    """One table or several, as a list."""
+    tables = list(data) if isinstance(data, list | tuple) else [data]
+    if not tables:
+        raise InputError("The list of data sets is empty.")
+    return tables
+
+
+def all_names(tables: Sequence[Table]) -> tuple[str, ...]:
+    """The names of the tables' columns, sorted, once the tables are known to be within limits."""
+    names = sorted({name for table in tables for name in column_names(table)})
+    if sum(map(len, tables)) > MAX_ROWS or len(names) > MAX_COLUMNS:
+        raise InputError(
+            f"Together the data sets pass the limit of {MAX_ROWS:,} rows "
+            f"or {MAX_COLUMNS:,} columns."
+        )
+    return tuple(names)
+
+
+def column_names(table: Table) -> list[str]:
+    """The table's column names as text, once its type and shape are known to be usable."""
+    if isinstance(table, Dataset):
+        return list(table.names)
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"The data must be a pandas DataFrame, not {type(table).__name__}.")
     for count, limit, unit in zip(
-        frame.shape, (MAX_ROWS, MAX_COLUMNS), ("rows", "columns"), strict=True
+        table.shape, (MAX_ROWS, MAX_COLUMNS), ("rows", "columns"), strict=True
     ):
         if count == 0:
             raise InputError(f"The data has no {unit}.")
         if count > limit:
             raise InputError(f"The data has {count:,} {unit}; the limit is {limit:,}.")
-    names = [str(name) for name in frame.columns.tolist()]
+    names = [str(name) for name in table.columns.tolist()]
     if len(set(names)) < len(names):
         repeated = next(name for name in names if names.count(name) > 1)
         raise InputError(f"More than one column is named {repeated!r}.")
     return names
 
 
-def unwidened(value: float) -> float:
-    """0.1 for the 0.10000000149011612 that NumPy and pandas make of a float32 0.1.
-
-    So a level is spelt the same in any container. A number short enough to be typed stays.
-    """
-    if value.is_integer() or float(f"{value:.12g}") == value or float(np.float32(value)) != value:
-        return value
-    return float(str(np.float32(value)))
-
-
-def looks_categorical(values: Sequence[object], rows: int) -> bool:
-    """Whether these distinct values, seen in ``rows`` filled cells, can be levels.
-
-    Measurements and identifiers cannot: their values seldom repeat.
-    """
-    count = len(values)
-    if count < 10:
-        return True
-    if count > 0.75 * rows:
-        return False
-    numbers = pd.to_numeric(pd.Series(values, dtype=object), errors="coerce")
-    if numbers.isna().any():
-        return count <= max(20, rows / 2)
-    if (numbers % 1 == 0).all():
-        return count <= max(20, min(2 * rows**0.5, 100))
-    return count <= min(20, rows / 2)
+def pool(datasets: Sequence[Dataset]) -> Dataset:
+    """The rows of all the data sets in one. A column that a data set lacks is missing there."""
+    if len(datasets) == 1:
+        return datasets[0]
+    frames = [data.to_frame() for data in datasets]
+    numeric = {name for data in datasets for name in data.numbers}
+    pooled = pd.concat(frames, ignore_index=True)
+    labelled = pooled.astype({name: "category" for name in pooled if name not in numeric})
+    return Dataset.from_frame(labelled, None if numeric else LABELLED)
 
 
-def _encode(name: str, column: pd.Series) -> tuple[NDArray[np.int16], tuple[str, ...]]:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, values = column.array.codes, column.dtype.categories.tolist()
-    else:
-        try:
-            codes, uniques = pd.factorize(column.array)
-        except TypeError:
-            raise InputError(f"Column {name!r} holds lists or the like, not labels.") from None
-        values = uniques.tolist()
-        if not looks_categorical(values, int(np.count_nonzero(codes >= 0))):
-            raise InputError(
-                f"Column {name!r} has {len(values):,} distinct values in {len(codes):,} rows, like "
-                "a measurement or an identifier. Bin it, drop it, or declare it categorical."
-            )
-    if len(values) > MAX_LEVELS:
+def _holds_numbers(column: pd.Series, kinds: Kinds) -> bool:
+    if kinds is not None:
+        return Kind.LABELS not in kinds
+    levels = getattr(column.dtype, "categories", None)
+    return bool(
+        pd.api.types.is_numeric_dtype(column)
+        or (column.nunique() if levels is None else len(levels)) > MAX_LEVELS
+    )
+
+
+def _numbers(column: pd.Series, strict: bool) -> NDArray[np.float64]:
+    """The column as floats. Unless ``strict``, other values are numbered as they appear."""
+    if not pd.api.types.is_numeric_dtype(column):
+        column = column.astype(object)
+        if not strict:
+            column = pd.Series(pd.factorize(column)[0]).where(column.notna())
+    try:
+        values: NDArray[np.float64] = column.to_numpy(float, na_value=np.nan)
+    except (TypeError, ValueError):
         raise InputError(
-            f"Column {name!r} has {len(values):,} levels; the limit is {MAX_LEVELS:,}. "
-            "Bin it or drop it."
-        )
-    labels = [str(value) for value in values]
-    ordered = sorted(set(labels))
-    rank = {label: position for position, label in enumerate(ordered)}
-    # pandas codes a missing cell as -1, which picks the last entry.
-    recode = np.array([*(rank[label] for label in labels), MISSING], np.int16)
-    return recode.take(codes), tuple(ordered)
+            f"This needs numbers, and column {column.name!r} has text."
+        ) from None
+    if strict and np.isinf(values).any():
+        raise InputError(f"Column {column.name!r} holds an infinite value.")
+    return values

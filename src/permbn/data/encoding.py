@@ -19,19 +19,23 @@ class NotLabels(InputError, TypeError):
     """A column of lists or the like. scikit-learn expects a TypeError, with these words."""
 
 
-def encode(name: str, column: Any, *, by_value: bool = False) -> tuple[Codes, tuple[str, ...]]:
+def encode(
+    name: str, column: Any, *, by_value: bool = False, declared: bool = False
+) -> tuple[Codes, tuple[str, ...]]:
     """The codes and levels of a Series or an array. A missing cell has the code ``MISSING``.
 
     Levels are sorted as text, and a Categorical keeps those that do not occur: random streams
     and degrees of freedom rest on that. Saved classifiers rest on ``by_value``, which sorts
-    numbers by size and keeps only the levels that occur.
+    numbers by size and keeps only the levels that occur. A column that looks like a measurement
+    is refused, unless it is a Categorical or ``declared`` to hold labels.
     """
-    declared = isinstance(column.dtype, pd.CategoricalDtype)
-    if declared and not by_value:
-        ranks, values = column.array.codes, column.dtype.categories.tolist()
+    categorical = isinstance(column.dtype, pd.CategoricalDtype)
+    if categorical and not by_value:
+        ranks, values = column.array.codes, column.dtype.categories
     else:
         ranks, values = _factorise(name, column)
-    if not declared and not looks_categorical(values, np.count_nonzero(ranks != MISSING)):
+    filled = int(np.count_nonzero(ranks != MISSING))
+    if not (declared or categorical or looks_categorical(values.tolist(), filled)):
         raise InputError(
             f"Column {name!r} has {len(values):,} distinct values in {len(column):,} rows, like "
             "a measurement or an identifier. Bin it, drop it, or declare it categorical."
@@ -41,8 +45,8 @@ def encode(name: str, column: Any, *, by_value: bool = False) -> tuple[Codes, tu
             f"Column {name!r} has {len(values):,} levels; the limit is {MAX_LEVELS:,}. "
             "Bin it or drop it."
         )
-    labels = _labels(values)
-    order = _by_value(values) if by_value else np.argsort([str(value) for value in values])
+    labels, texts = _labels(values.tolist()), [str(value) for value in values.tolist()]
+    order = _by_value(values) if by_value else sorted(range(len(texts)), key=texts.__getitem__)
     levels = tuple(dict.fromkeys(labels[position] for position in order))
     return _recode(ranks, labels, {level: code for code, level in enumerate(levels)}), levels
 
@@ -54,7 +58,7 @@ def encode_as(name: str, column: Any, levels: Sequence[str]) -> Codes:
     codes |= {alias: codes[level] for alias, level in truth_aliases(levels).items()}
     labels = [
         own if own in codes else merged
-        for own, merged in zip(map(label, values), _labels(values), strict=True)
+        for own, merged in zip(map(label, values.tolist()), _labels(values.tolist()), strict=True)
     ]
     return _recode(ranks, labels, codes)
 
@@ -113,7 +117,7 @@ def _factorise(name: str, column: Any) -> tuple[NDArray[np.intp], Any]:
         ) from None
 
 
-def _labels(values: Any) -> list[str]:
+def _labels(values: Sequence[Any]) -> list[str]:
     """Each value's level. The text "1.0" joins the number 1.0, where the column has both."""
     floats = {str(value): label(value) for value in values if isinstance(value, float)}
     return [floats.get(value, value) if type(value) is str else label(value) for value in values]

@@ -3,16 +3,13 @@
 import math
 import os
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import combinations
 from typing import Any
 
 import networkx as nx
 
-from permbn.errors import InputError, unknown
-from permbn.graphs.equivalence import Orientation
-from permbn.graphs.graph import Graph, Pair
-from permbn.learners.pc.colliders import Triples
+from permbn.errors import unknown
+from permbn.graphs.equivalence import equivalence_class
+from permbn.graphs.graph import Graph
 from permbn.networks.network import Network, load_network
 
 #: A `Graph`, a network, its name or BIF file, or a networkx or pgmpy DAG.
@@ -44,8 +41,8 @@ def compare(graph: Comparable, truth: Comparable) -> Comparison:
     Nodes that only ``truth`` has count as isolated in ``graph``.
     """
     ours, true = _as_graph(graph), _as_graph(truth)
-    for node in sorted(set(ours.nodes) - set(true.nodes)):
-        raise unknown("node of the known network", node, true.nodes)
+    if strangers := set(ours.nodes) - set(true.nodes):
+        raise unknown("node of the known network", min(strangers), true.nodes)
     found, wanted = ours.skeleton, true.skeleton
     extra, missing, shared = len(found - wanted), len(wanted - found), len(found & wanted)
     agreed = len(ours.directed & true.directed) + len(ours.undirected & true.undirected)
@@ -68,25 +65,3 @@ def _as_graph(source: Comparable) -> Graph:
     undirected = frozenset((a, b) for a, b in arcs if a < b and (b, a) in arcs)
     directed = frozenset((a, b) for a, b in arcs if (b, a) not in arcs)
     return equivalence_class(tuple(sorted(map(str, dag.nodes))), directed, undirected)
-
-
-@lru_cache(maxsize=32)
-def equivalence_class(
-    nodes: tuple[str, ...], directed: frozenset[Pair], undirected: frozenset[Pair] = frozenset()
-) -> Graph:
-    """The graph with only the arrows that its colliders imply. Of a DAG, that is the CPDAG."""
-    position = {name: index for index, name in enumerate(nodes)}
-    arrows = {(position[a], position[b]) for a, b in directed}
-    if not nx.is_directed_acyclic_graph(nx.DiGraph(list(arrows))):
-        raise InputError("A graph to compare must have no directed cycle.")
-    skeleton = nx.Graph([(position[a], position[b]) for a, b in directed | undirected])
-    triples = Triples(set(), set())
-    for b in skeleton:
-        for a, c in combinations(sorted(skeleton[b]), 2):
-            if not skeleton.has_edge(a, c):
-                collides = (a, b) in arrows and (c, b) in arrows
-                (triples.colliders if collides else triples.chains).add((a, b, c))
-    implied = Orientation(nodes, skeleton.edges, triples, known=set()).arrows
-    kept = frozenset((nodes[a], nodes[b]) for a, b in implied & arrows)
-    loose = {(min(pair), max(pair)) for pair in directed - kept}
-    return Graph(nodes=nodes, directed=kept, undirected=undirected | loose)

@@ -6,20 +6,42 @@ that contradict each other or close a cycle are reported, and their edges stay u
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import combinations
 
 import networkx as nx
 
-from permbn.learners.pc.colliders import Triples
+from permbn.errors import InputError
+from permbn.graphs.graph import Graph
+from permbn.graphs.pairs import Pair
 
 Arrow = tuple[int, int]
+Triple = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Triples:
+    """Paths (a, b, c) with a < c not adjacent. A triple in neither set is ambiguous."""
+
+    colliders: set[Triple] = field(default_factory=set)
+    chains: set[Triple] = field(default_factory=set)
+    tests: int = 0
 
 
 class Orientation:
-    """The arrows of a skeleton on the nodes 0, 1, ..., which have the given names."""
+    """The arrows of a skeleton on the nodes 0, 1, ..., which have the given names.
+
+    ``known`` arrows come from background knowledge, and ``found`` ones from a learner.
+    """
 
     def __init__(
-        self, names: Sequence[str], edges: Iterable[Arrow], triples: Triples, known: set[Arrow]
+        self,
+        names: Sequence[str],
+        edges: Iterable[Arrow],
+        triples: Triples,
+        known: set[Arrow],
+        found: Iterable[Arrow] = (),
     ) -> None:
         self.arrows: set[Arrow] = set()
         self.conflicts: list[str] = []
@@ -31,6 +53,7 @@ class Orientation:
             self._neighbours[a].add(b)
             self._neighbours[b].add(a)
         self._propose(known, "Background knowledge")
+        self._propose(set(found), "The learner")
         self._propose(self._collider_arrows(), "Colliders")
         while implied := {
             arrow for edge in self._open for arrow in (edge, edge[::-1]) if self._implied(*arrow)
@@ -77,6 +100,27 @@ class Orientation:
     def _chain(self, a: int, b: int, c: int) -> bool:
         """Whether a - b - c is unshielded and known not to be a collider."""
         return (min(a, c), b, max(a, c)) in self._triples.chains
+
+
+@lru_cache(maxsize=32)
+def equivalence_class(
+    nodes: tuple[str, ...], directed: frozenset[Pair], undirected: frozenset[Pair] = frozenset()
+) -> Graph:
+    """The graph with only the arrows that its colliders imply. Of a DAG, that is the CPDAG."""
+    position = {name: index for index, name in enumerate(nodes)}
+    arrows = {(position[a], position[b]) for a, b in directed}
+    if not nx.is_directed_acyclic_graph(nx.DiGraph(list(arrows))):
+        raise InputError("The graph must have no directed cycle.")
+    skeleton = nx.Graph([(position[a], position[b]) for a, b in directed | undirected])
+    triples = Triples()
+    for b in skeleton:
+        for a, c in combinations(sorted(skeleton[b]), 2):
+            if not skeleton.has_edge(a, c):
+                collides = (a, b) in arrows and (c, b) in arrows
+                (triples.colliders if collides else triples.chains).add((a, b, c))
+    implied = Orientation(nodes, skeleton.edges, triples, known=set()).arrows
+    kept = frozenset((nodes[a], nodes[b]) for a, b in implied & arrows)
+    return Graph(nodes=nodes, directed=kept, undirected=undirected | directed - kept)
 
 
 def _sorted(pair: Arrow) -> Arrow:

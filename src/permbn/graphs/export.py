@@ -8,7 +8,7 @@ import pandas as pd
 
 from permbn.errors import InputError
 from permbn.graphs.graph import Graph
-from permbn.writing.files import atomic_path
+from permbn.writing.files import atomic_path, write_text
 from permbn.writing.text import terminal
 
 # DOT has no way to write an odd number of backslashes before a quote or at the end of a name.
@@ -23,10 +23,7 @@ def edge_table(graph: Graph, frequencies: pd.DataFrame | None = None) -> pd.Data
     kinds = dict.fromkeys(graph.directed, "directed") | dict.fromkeys(
         graph.undirected, "undirected"
     )
-    rows = [
-        (a, b, kind, graph.p_values.get((min(a, b), max(a, b))))
-        for (a, b), kind in sorted(kinds.items())
-    ]
+    rows = [(a, b, kind, graph.p_values.get((a, b))) for (a, b), kind in sorted(kinds.items())]
     table = pd.DataFrame(rows, columns=["from", "to", "type", "p_value"]).astype({"p_value": float})
     if frequencies is None:
         return table
@@ -62,8 +59,7 @@ def write_dot(graph: Graph, path: Path) -> None:
         lines.append(f"  {_quoted(name)} [label={_quoted(label)}];")
     lines += [f"  {_quoted(a)} -> {_quoted(b)};" for a, b in sorted(graph.directed)]
     lines += [f"  {_quoted(a)} -> {_quoted(b)} [dir=none];" for a, b in sorted(graph.undirected)]
-    with atomic_path(path) as scratch:
-        scratch.write_text("\n".join([*lines, "}", ""]), encoding="utf-8")
+    write_text("\n".join([*lines, "}", ""]), path)
 
 
 def write_graphml(graph: Graph, edges: pd.DataFrame, path: Path) -> None:

@@ -1,20 +1,19 @@
-"""What PC returns."""
+"""What a learner returns."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import networkx as nx
-import numpy as np
 
-from permbn.learners.pc.subsets import Matrix
-
-Pair = tuple[str, str]
+from permbn.errors import InputError, unknown
+from permbn.graphs.pairs import ArrowSet, Pair, PairMap, PairSet, SeparatingSets
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Graph:
-    """A partially directed graph and the evidence for it. Undirected pairs are sorted by name.
+class Evidence:
+    """What a learner may report beside its edges. Each fills the fields that it can.
 
     Attributes:
         p_values: each edge's largest p-value; ``None`` if no test gave one.
@@ -24,14 +23,11 @@ class Graph:
         untested: pairs never observed together, or skipped by the power rule.
         copies: groups of one-to-one recodings. The first of each stood for the rest.
         conflicts: a sentence for each orientation that could not be honoured.
-        depth_limited: the search stopped at ``max_depth`` with larger sets left to try.
+        depth_limited: the search stopped at its largest sets with larger ones left to try.
         tests, permutations: the work of the skeleton search.
         orientation_tests: the further tests that judged the colliders.
     """
 
-    nodes: tuple[str, ...]
-    directed: frozenset[Pair] = frozenset()
-    undirected: frozenset[Pair] = frozenset()
     p_values: Mapping[Pair, float | None] = field(default_factory=dict)
     separating_sets: Mapping[Pair, tuple[str, ...]] = field(default_factory=dict)
     undecidable: frozenset[Pair] = frozenset()
@@ -43,10 +39,43 @@ class Graph:
     permutations: int = 0
     orientation_tests: int = 0
 
-    @property
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Graph(Evidence):
+    """A partially directed graph, with the fields of `Evidence` beside it.
+
+    A pair may be given and looked up in any container and, unless it is an arrow, in either
+    order. Pairs without direction are listed sorted by name.
+
+    Example:
+        >>> graph = Graph(nodes="a b c".split(), directed=[["b", "a"]], undirected=[{"c", "b"}])
+        >>> ("b", "a") in graph.skeleton, sorted(graph.skeleton)
+        (True, [('a', 'b'), ('b', 'c')])
+    """
+
+    nodes: tuple[str, ...]
+    directed: frozenset[Pair] = frozenset()
+    undirected: frozenset[Pair] = frozenset()
+
+    def __post_init__(self) -> None:
+        spelt = vars(self)  # The class is frozen.
+        spelt["nodes"], spelt["directed"] = tuple(map(str, self.nodes)), ArrowSet(self.directed)
+        for name in ("undirected", "undecidable", "untested"):
+            spelt[name] = PairSet(spelt[name])
+        for name in ("p_values", "separating_sets"):
+            if not isinstance(spelt[name], PairMap | SeparatingSets):
+                spelt[name] = PairMap(spelt[name])
+        if strangers := {node for pair in self.skeleton for node in pair} - set(self.nodes):
+            raise unknown("node", min(strangers), self.nodes)
+        if twice := [pair for pair in self.directed if pair in self.undirected]:
+            raise InputError("The edge {} - {} is both directed and undirected.".format(*twice[0]))
+        if loops := [a for a, b in self.skeleton if a == b]:
+            raise InputError(f"An edge joins {loops[0]!r} to itself.")
+
+    @cached_property
     def skeleton(self) -> frozenset[Pair]:
         """Every edge, without its direction."""
-        return self.undirected | {(min(pair), max(pair)) for pair in self.directed}
+        return PairSet(self.undirected | self.directed)
 
     def __repr__(self) -> str:
         edges = f"{len(self.directed)} directed and {len(self.undirected)} undirected edges"
@@ -57,7 +86,7 @@ class Graph:
         graph = nx.DiGraph()
         graph.add_nodes_from(self.nodes)
         for a, b in sorted(self.directed | self.undirected):
-            directed, p_value = (a, b) in self.directed, self.p_values.get((min(a, b), max(a, b)))
+            directed, p_value = (a, b) in self.directed, self.p_values.get((a, b))
             evidence = {} if p_value is None else {"p_value": p_value}
             arcs = [(a, b)] if directed else [(a, b), (b, a)]
             graph.add_edges_from(arcs, directed=directed, **evidence)
@@ -72,33 +101,3 @@ class Graph:
         )
         graph.add_nodes_from(self.nodes)
         return graph
-
-
-class SeparatingSets(Mapping[Pair, tuple[str, ...]]):
-    """Stores only the non-empty sets, since most pairs of a large graph need none."""
-
-    def __init__(
-        self, names: Sequence[str], separated: Matrix, given: Mapping[tuple[int, int], list[int]]
-    ) -> None:
-        self._names, self._separated, self._given = names, separated, given
-        self._position = {name: position for position, name in enumerate(names)}
-
-    def __getitem__(self, pair: Pair) -> tuple[str, ...]:
-        a, b = sorted(self._position[name] for name in pair)
-        if not self._separated[a, b]:
-            raise KeyError(pair)
-        return tuple(self._names[node] for node in sorted(self._given.get((a, b), ())))
-
-    def __iter__(self) -> Iterator[Pair]:
-        return named_pairs(self._names, self._separated)
-
-    def __len__(self) -> int:
-        return int(self._separated.sum())
-
-    def __repr__(self) -> str:
-        return repr(dict(self))
-
-
-def named_pairs(names: Sequence[str], marked: Matrix) -> Iterator[Pair]:
-    """The pairs marked in the upper triangle."""
-    return ((names[a], names[b]) for a, b in np.argwhere(np.triu(marked, 1)).tolist())

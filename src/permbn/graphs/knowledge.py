@@ -8,10 +8,10 @@ import networkx as nx
 import numpy as np
 
 from permbn.errors import InputError, unknown
-from permbn.learners.pc.subsets import Matrix
+from permbn.graphs.pairs import Matrix
 
 Pairs = Collection[tuple[str, str]]
-_PAIR_FIELDS = ("required_edges", "forbidden_edges", "required_arrows", "forbidden_arrows")
+PAIR_FIELDS = ("required_edges", "forbidden_edges", "required_arrows", "forbidden_arrows")
 
 
 class Constraints(NamedTuple):
@@ -24,7 +24,7 @@ class Constraints(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Knowledge:
-    """Background knowledge for `pc`. Contradictions are refused when it is made.
+    """Background knowledge for any learner. Contradictions are refused when it is made.
 
     Attributes:
         required_edges, forbidden_edges: pairs that are, or are not, adjacent.
@@ -40,7 +40,7 @@ class Knowledge:
     tiers: Sequence[Collection[str]] = ()
 
     def __post_init__(self) -> None:
-        for name in _PAIR_FIELDS:
+        for name in PAIR_FIELDS:
             object.__setattr__(self, name, tuple(_pair(name, p) for p in getattr(self, name) or ()))
         tiers = tuple(self.tiers or ())
         if any(isinstance(tier, str) or not isinstance(tier, Iterable) for tier in tiers):
@@ -50,7 +50,7 @@ class Knowledge:
         if len(set(tiered)) < len(tiered):
             twice = next(name for name in tiered if tiered.count(name) > 1)
             raise InputError(f"Contradictory knowledge: {twice!r} is in the tiers twice.")
-        paired = (name for field in _PAIR_FIELDS for pair in getattr(self, field) for name in pair)
+        paired = (name for field in PAIR_FIELDS for pair in getattr(self, field) for name in pair)
         self._refuse_contradictions(sorted({*tiered, *paired}))
 
     def constraints(self, names: Sequence[str]) -> Constraints:
@@ -78,9 +78,16 @@ class Knowledge:
         forbidden = matrix(self.forbidden_edges) | (banned & banned.T)
         return Constraints(required | required.T, ~(forbidden | forbidden.T), banned)
 
+    def about(self, names: Collection[str]) -> "Knowledge":
+        """The part that speaks of these columns alone."""
+        kept = set(names)
+        pairs = {key: list(filter(kept.issuperset, getattr(self, key))) for key in PAIR_FIELDS}
+        return Knowledge(**pairs, tiers=[[n for n in tier if n in kept] for tier in self.tiers])
+
     def _refuse_contradictions(self, names: Sequence[str]) -> None:
         required, allowed, banned = self.constraints(names)
-        for a, b in np.argwhere(required & ~allowed):
+        if len(clashes := np.argwhere(required & ~allowed)):
+            a, b = clashes[0]
             raise InputError(
                 f"Contradictory knowledge: the edge {names[a]} - {names[b]} is required, "
                 "but it is forbidden or has no direction left."

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,7 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from permbn.data.dataset import Dataset
+from permbn.data.counting import Ints
+from permbn.data.dataset import LABELLED, Dataset, Kinds
+from permbn.independence.contingency import Levels as Levels
+from permbn.independence.contingency import tabulate
+from permbn.seeds import derive_seed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,20 +57,9 @@ class CIResult:
         return cls(independent=p_value > alpha, p_value=p_value, log_p=float(log_p), **fields)
 
 
-@dataclass(frozen=True)
-class Levels:
-    """The declared domain of a query, whether or not every level was observed.
-
-    Attributes:
-        x, y: the numbers of levels of X and Y (the largest, when data sets are stacked).
-        strata: the number of joint levels of the given variables.
-        df: the nominal degrees of freedom, (x - 1)(y - 1) strata, summed over data sets.
-    """
-
-    x: int
-    y: int
-    strata: float
-    df: float
+#: A test bound to a data set. It takes the positions of (x, y, given...), the rows that are
+#: complete in them, alpha and a seed.
+BoundTest = Callable[[Ints, NDArray[np.bool_], float, int], CIResult]
 
 
 class CITest(ABC):
@@ -73,6 +67,8 @@ class CITest(ABC):
 
     #: False for a test that only decides, which Fisher's rule cannot combine.
     gives_p_value: ClassVar[bool] = True
+    #: The kinds of column that the test accepts. ``None`` takes any column as it is.
+    kinds: ClassVar[Kinds] = None
 
     @abstractmethod
     def test_columns(
@@ -85,9 +81,52 @@ class CITest(ABC):
     ) -> CIResult:
         """Test ``x`` against ``y``. Rows with a missing cell are already dropped."""
 
+    def bind(self, data: Dataset) -> BoundTest:
+        """Prepare for many queries on one data set."""
+        frame = data.to_frame()
+        # Selecting from an index of objects is several times faster than from one of strings.
+        frame = frame.set_axis(frame.columns.astype(object), axis=1).reset_index(drop=True)
+        columns = [column for _, column in frame.items()]
+
+        def run(query: Ints, complete: NDArray[np.bool_], alpha: float, seed: int) -> CIResult:
+            x, y = (columns[position].copy(deep=False) for position in query[:2])
+            given = frame.take(query[2:], axis=1)
+            if not complete.all():
+                x, y, given = x[complete], y[complete], given[complete]
+            return self.test_columns(x, y, given, alpha, generator(seed))
+
+        return run
+
+
+class EncodedTest(CITest):
+    """A test that reads a `Dataset`, as pandas would cost far more than the test itself."""
+
+    @abstractmethod
+    def prepare(self, data: Dataset) -> BoundTest:
+        """The test as a function of positions in ``data``."""
+
+    def bind(self, data: Dataset) -> BoundTest:
+        overridden = type(self).test_columns is not EncodedTest.test_columns
+        return super().bind(data) if overridden else self.prepare(data)
+
+    def test_columns(
+        self,
+        x: pd.Series,
+        y: pd.Series,
+        given: pd.DataFrame,
+        alpha: float,
+        rng: np.random.Generator,
+    ) -> CIResult:
+        frame = pd.concat([x, y, given], axis=1, ignore_index=True)
+        data = Dataset.from_frame(frame, self.kinds)
+        query = np.array([data.names.index(str(name)) for name in frame], np.int32)
+        return self.prepare(data)(query, np.ones(len(data), bool), alpha, 0)
+
 
 class CountTest(CITest):
     """A test of categorical variables that sees contingency tables."""
+
+    kinds: ClassVar[Kinds] = LABELLED
 
     @abstractmethod
     def test_counts(
@@ -103,9 +142,16 @@ class CountTest(CITest):
         alpha: float,
         rng: np.random.Generator,
     ) -> CIResult:
-        # Imported here because counting builds on this module's `Levels`.
-        from permbn.independence.contingency import tabulate
-
         data = Dataset.from_frame(pd.concat([x, y, given], axis=1))
         query = [str(name) for name in (x.name, y.name, *given.columns)]
         return self.test_counts(*tabulate([data], query), alpha, rng)
+
+
+def generator(seed: int) -> np.random.Generator:
+    """A generator whose first 64 bits are ``seed``: the seed that the compiled engine uses."""
+    bits = np.random.SFC64(0)
+    # SFC64's output is the sum of the first, second and last words of its state.
+    second, third = derive_seed(seed, 1), derive_seed(seed, 2)
+    words = np.array([(seed - second - 1) % 2**64, second, third, 1], np.uint64)
+    bits.state = {**bits.state, "state": {"state": words}}
+    return np.random.Generator(bits)

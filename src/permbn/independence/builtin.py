@@ -3,17 +3,17 @@
 The Monte Carlo tests are Algorithms 1 to 3 of Tsamardinos and Borboudakis (2010).
 """
 
+import math
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from statistics import NormalDist
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from permbn.data.counting import Floats
 from permbn.errors import InputError, require_integer, require_probability, unknown
-from permbn.independence.answers import to_result
 from permbn.independence.base import CIResult, CountTest, Levels
 from permbn.independence.contingency import to_cells
 from permbn.independence.kernels.procedures import (
@@ -25,6 +25,7 @@ from permbn.independence.kernels.procedures import (
     MOMENTS,
     NOMINAL,
     SEQUENTIAL,
+    Answer,
     Procedure,
     new_workspace,
     run_test,
@@ -34,6 +35,14 @@ from permbn.independence.kernels.statistics import observe
 from permbn.seeds import derive_seed
 
 STATISTICS = ("g", "pearson")
+RESULT_FIELDS = [field.name for field in fields(CIResult)]
+
+
+def to_result(answer: Answer) -> CIResult:
+    """The result that a kernel's record holds. A record has NaN where a result has None."""
+    values: dict[str, Any] = {name: answer[name].item() for name in RESULT_FIELDS}
+    values |= {name: None for name in values if math.isnan(values[name])}
+    return CIResult(**values)
 
 
 @dataclass(frozen=True, kw_only=True)

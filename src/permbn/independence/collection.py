@@ -2,19 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
-import numpy as np
-import pandas as pd
-
-from permbn.data.counting import Ints
-from permbn.data.dataset import MAX_COLUMNS, MAX_ROWS, Dataset, column_names
+from permbn.data.dataset import Data, Dataset, all_names, as_tables
 from permbn.errors import InputError, unknown
 from permbn.independence.base import CITest, CountTest
 from permbn.independence.catalogue import resolve_test
 
-Table: TypeAlias = pd.DataFrame | Dataset
-Data: TypeAlias = Table | Sequence[Table]
 Tests = str | CITest | Sequence[str | CITest]
 COMBINATIONS = ("fisher", "stratified")
 
@@ -24,57 +17,35 @@ class Collection:
     """Data sets aligned by column name.
 
     Attributes:
-        tables: a `Dataset` for each count test, and a frame with text names for any other.
         names: the union of the columns, sorted.
         fisher: test each data set and combine the p-values; otherwise stack their tables.
     """
 
-    tables: tuple[Table, ...]
+    datasets: tuple[Dataset, ...]
     tests: tuple[CITest, ...]
     names: tuple[str, ...]
     fisher: bool
 
     @classmethod
-    def of(cls, data: Data, test: Tests, combine: str | None) -> "Collection":
-        """Check and encode what a user passed."""
-        given = as_tables(data)
-        chosen = list(test) if isinstance(test, list | tuple) else [test] * len(given)
-        if len(chosen) != len(given):
-            raise InputError(f"There are {len(chosen)} tests for {len(given)} data sets.")
-        tests = tuple(map(resolve_test, chosen))  # type: ignore[arg-type]
-        names = tuple(sorted({name for table in given for name in names_of(table)}))
-        if sum(map(len, given)) > MAX_ROWS or len(names) > MAX_COLUMNS:
-            raise InputError(
-                f"Together the data sets pass the limit of {MAX_ROWS:,} rows "
-                f"or {MAX_COLUMNS:,} columns."
-            )
+    def of(
+        cls, data: Data, test: Tests, combine: str | None, only: Sequence[str] | None = None
+    ) -> "Collection":
+        """Check and encode what a user passed, or ``only`` some of its columns."""
+        tables = as_tables(data)
+        tests = each_test(test, len(tables))
+        names = all_names(tables)
         fisher = _needs_fisher(tests, combine)
-        return cls(tuple(map(_prepare, given, tests)), tests, names, fisher)
-
-    def sizes(self) -> Ints:
-        """Levels by data set and column: 0 if absent, and 1 for a column tested as numbers."""
-        sizes = np.zeros((len(self.tables), len(self.names)), np.int32)
-        position = {name: column for column, name in enumerate(self.names)}
-        for d, table in enumerate(self.tables):
-            if isinstance(table, Dataset):
-                counts = [len(levels) for levels in table.levels]
-            else:
-                counts = [_count_levels(column) for _, column in table.items()]
-            sizes[d, [position[name] for name in names_of(table)]] = counts
-        return sizes
+        pairs = zip(tables, tests, strict=True)
+        datasets = tuple(Dataset.of(table, own.kinds, only) for table, own in pairs)
+        return cls(datasets, tests, names if only is None else tuple(sorted(only)), fisher)
 
 
-def as_tables(data: Data) -> list[Table]:
-    """One table or several, as a list."""
-    tables = list(data) if isinstance(data, list | tuple) else [data]
-    if not tables:
-        raise InputError("The list of data sets is empty.")
-    return tables
-
-
-def names_of(table: Table) -> Sequence[str]:
-    """A table's column names, as text."""
-    return table.names if isinstance(table, Dataset) else column_names(table)
+def each_test(test: Tests, count: int) -> tuple[CITest, ...]:
+    """The test of each of ``count`` data sets."""
+    chosen = list(test) if isinstance(test, list | tuple) else [test] * count
+    if len(chosen) != count:
+        raise InputError(f"There are {len(chosen)} tests for {count} data sets.")
+    return tuple(map(resolve_test, chosen))  # type: ignore[arg-type]
 
 
 def _needs_fisher(tests: Sequence[CITest], combine: str | None) -> bool:
@@ -95,20 +66,3 @@ def _needs_fisher(tests: Sequence[CITest], combine: str | None) -> bool:
             "Choose another test, or combine='stratified'."
         )
     return fisher
-
-
-def _prepare(table: Table, test: CITest) -> Table:
-    if isinstance(test, CountTest):
-        return table if isinstance(table, Dataset) else Dataset.from_frame(table)
-    if isinstance(table, Dataset):
-        return table.to_frame()
-    frame = table.set_axis(column_names(table), axis=1).sort_index(axis=1)
-    # A canonical row order, so that a test which shuffles does not depend on the file's.
-    order = np.argsort(pd.util.hash_pandas_object(frame, index=False).to_numpy())
-    return frame.iloc[order].reset_index(drop=True)
-
-
-def _count_levels(column: pd.Series) -> int:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return len(column.dtype.categories)
-    return 1 if pd.api.types.is_numeric_dtype(column) else int(column.nunique())

@@ -1,6 +1,7 @@
 """Contingency tables as arrays, for tests written in Python."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,28 +15,48 @@ from permbn.data.counting import (
     new_counter,
     table_size,
 )
-from permbn.data.dataset import MISSING, Dataset
+from permbn.data.dataset import Dataset
+from permbn.data.encoding import MISSING
 from permbn.errors import InputError
-from permbn.independence.base import Levels
 from permbn.independence.kernels.batch import Stack, stack_cells
 
 MAX_TABLE_CELLS = 100_000_000
 
 
+@dataclass(frozen=True)
+class Levels:
+    """The declared domain of a query, whether or not every level was observed.
+
+    Attributes:
+        x, y: the numbers of levels of X and Y (the largest, when data sets are stacked).
+        strata: the number of joint levels of the given variables.
+        df: the nominal degrees of freedom, (x - 1)(y - 1) strata, summed over data sets.
+    """
+
+    x: int
+    y: int
+    strata: float
+    df: float
+
+
+def level_counts(datasets: Sequence[Dataset], names: Sequence[str]) -> Ints:
+    """The number of levels by data set and column; 0 where a data set lacks the column."""
+    counts = [dict(zip(data.names, map(len, data.levels), strict=True)) for data in datasets]
+    return np.array([[own.get(name, 0) for name in names] for own in counts], np.int32)
+
+
 def stack_data(datasets: Sequence[Dataset], names: Sequence[str]) -> Stack:
     """Put data sets one below the other on the columns ``names``, which they may lack."""
     starts = np.cumsum([0, *map(len, datasets)])
-    sizes = np.zeros((len(datasets), len(names)), np.int32)
+    sizes = level_counts(datasets, names)
     if len(datasets) == 1 and datasets[0].names == tuple(names):
-        sizes[0] = [len(levels) for levels in datasets[0].levels]
         return Stack(np.ascontiguousarray(datasets[0].codes), starts, sizes)
     codes = np.full((len(names), starts[-1]), MISSING, np.int16)
     column = {name: position for position, name in enumerate(names)}
     for d, data in enumerate(datasets):
-        for name, levels, values in zip(data.names, data.levels, data.codes, strict=True):
+        for name, values in zip(data.names, data.codes, strict=True):
             if name in column:
                 codes[column[name], starts[d] : starts[d + 1]] = values
-                sizes[d, column[name]] = len(levels)
     return Stack(codes, starts, sizes)
 
 

@@ -6,20 +6,19 @@ Given a built-in test, both give the same answers.
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from permbn.data.counting import Ints, table_size
 from permbn.data.dataset import Dataset
+from permbn.data.encoding import MISSING
 from permbn.errors import InputError
-from permbn.independence.answers import store
-from permbn.independence.base import CIResult, CITest, CountTest
-from permbn.independence.builtin import CompiledTest
+from permbn.independence.base import CIResult, CITest, CountTest, generator
+from permbn.independence.builtin import RESULT_FIELDS, CompiledTest
 from permbn.independence.collection import Collection
-from permbn.independence.contingency import Tabulator, stack_data
-from permbn.independence.fisher_z import FisherZ, as_numbers, correlate
+from permbn.independence.contingency import Tabulator, level_counts, stack_data
 from permbn.independence.kernels.batch import (
     POWER_SLACK,
     Rules,
@@ -29,7 +28,6 @@ from permbn.independence.kernels.batch import (
     query_seed,
 )
 from permbn.independence.kernels.procedures import ANSWER, Answer, Procedure, new_workspace
-from permbn.seeds import derive_seed
 
 
 class Evidence(NamedTuple):
@@ -58,7 +56,7 @@ class Counts:
             return None
         x_varies, y_varies = (tables.any(axis=axis).sum(axis=1) > 1 for axis in (2, 1))
         return Evidence(
-            lambda alpha, seed: self.test.test_counts(tables, levels, alpha, _generator(seed)),
+            lambda alpha, seed: self.test.test_counts(tables, levels, alpha, generator(seed)),
             int(tables.sum()),
             rows_per_cell,
             constant=not (x_varies & y_varies).any(),
@@ -66,57 +64,29 @@ class Counts:
 
 
 class Columns:
-    """A frame whose columns go to a `CITest`."""
+    """A data set whose columns go to a `CITest`."""
 
-    def __init__(
-        self, test: CITest, frame: pd.DataFrame, names: Sequence[str], sizes: Ints
-    ) -> None:
-        self.test, self._sizes = test, sizes
-        # Selecting from an index of objects is several times faster than from one of strings.
-        self._frame = frame.set_axis(frame.columns.astype(object), axis=1)
-        self._positions = frame.columns.get_indexer(names)
-        self._columns = [column for _, column in frame.items()]
-        self._missing = np.ascontiguousarray(frame.isna().to_numpy().T)
-        # FisherZ is spared the cost of pandas, which is a hundred times its own.
-        self._numbers = as_numbers(frame) if type(test) is FisherZ else None
+    def __init__(self, test: CITest, data: Dataset, names: Sequence[str]) -> None:
+        self.test, self._run, self._filled = test, test.bind(data), data.codes != MISSING
+        self._sizes = level_counts([data], names)[0]
+        self._positions = np.searchsorted(data.names, names).astype(np.int32)
 
     def gather(self, query: Ints) -> Evidence | None:
         size, positions = table_size(self._sizes, query), self._positions[query]
-        complete = ~self._missing[positions].any(axis=0)
-        n = int(np.count_nonzero(complete))
-        if size == 0 or n == 0:
+        if size == 0 or not (complete := self._filled[positions].all(axis=0)).any():
             return None
-
-        def run(alpha: float, seed: int) -> CIResult:
-            if self._numbers is not None:
-                return correlate(self._numbers[positions].compress(complete, axis=1), alpha)
-            x, y = (self._columns[position].copy(deep=False) for position in positions[:2])
-            given = self._frame.take(positions[2:], axis=1)
-            if n < len(complete):
-                x, y, given = x[complete], y[complete], given[complete]
-            return self.test.test_columns(x, y, given, alpha, _generator(seed))
-
-        return Evidence(run, n, n / size)
+        n = int(np.count_nonzero(complete))
+        return Evidence(partial(self._run, positions, complete), n, n / size)
 
 
 def sources_of(collection: Collection) -> Iterator[Counts | Columns]:
     """One source for each data set under Fisher's rule, else one for them all."""
-    names, tables, sizes = collection.names, collection.tables, collection.sizes()
+    names, datasets = collection.names, collection.datasets
     for d, test in enumerate(collection.tests if collection.fisher else collection.tests[:1]):
         if isinstance(test, CountTest):
-            yield Counts(test, [tables[d]] if collection.fisher else tables, names)
+            yield Counts(test, [datasets[d]] if collection.fisher else datasets, names)
         else:
-            yield Columns(test, tables[d], names, sizes[d])
-
-
-def _generator(seed: int) -> np.random.Generator:
-    """A generator whose first 64 bits are ``seed``: the seed that the compiled engine uses."""
-    bits = np.random.SFC64(0)
-    # SFC64's output is the sum of the first, second and last words of its state.
-    second, third = derive_seed(seed, 1), derive_seed(seed, 2)
-    words = np.array([(seed - second - 1) % 2**64, second, third, 1], np.uint64)
-    bits.state = {**bits.state, "state": {"state": words}}
-    return np.random.Generator(bits)
+            yield Columns(test, datasets[d], names)
 
 
 def shared_procedure(collection: Collection) -> Procedure | None:
@@ -175,8 +145,9 @@ class PythonEngine:
         for record, (d, part) in zip(records, found.items(), strict=True):
             seed = int(query_seed(keys, query, d))
             result = _checked(self._sources[d].test, part.run(alpha, seed))
-            store(result, record)
-            record["n"] = part.n
+            for name in RESULT_FIELDS:
+                record[name] = math.nan if (value := getattr(result, name)) is None else value
+            record["performed"], record["n"] = True, part.n
             record["undecidable"] |= part.constant and result.independent
         if fisher:
             combine_by_fisher(records, alpha, answer)

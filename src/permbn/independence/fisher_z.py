@@ -4,28 +4,23 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy.special import log_ndtr
 
 from permbn.data.counting import Floats
-from permbn.errors import InputError
-from permbn.independence.base import CIResult, CITest
+from permbn.data.dataset import Dataset, Kind
+from permbn.independence.base import BoundTest, CIResult, EncodedTest
 from permbn.independence.kernels.correlation import partial_correlation
 
 
 @dataclass(frozen=True)
-class FisherZ(CITest):
+class FisherZ(EncodedTest):
     """Refer z = atanh(r) sqrt(n - k - 3) to the normal, for r partial on k given variables."""
 
-    def test_columns(
-        self,
-        x: pd.Series,
-        y: pd.Series,
-        given: pd.DataFrame,
-        alpha: float,
-        rng: np.random.Generator,
-    ) -> CIResult:
-        return correlate(as_numbers(pd.concat([x, y, given], axis=1)), alpha)
+    kinds = frozenset({Kind.NUMBERS})
+
+    def prepare(self, data: Dataset) -> BoundTest:
+        values = np.array([data.numbers[name] for name in data.names])
+        return lambda query, rows, alpha, _: correlate(values[query].compress(rows, axis=1), alpha)
 
 
 def correlate(values: Floats, alpha: float) -> CIResult:
@@ -36,16 +31,3 @@ def correlate(values: Floats, alpha: float) -> CIResult:
         return CIResult.from_p(1.0, alpha, statistic=0.0, undecidable=True)
     z = math.copysign(math.atanh(min(abs(correlation), 1 - 1e-15)), correlation) * math.sqrt(spare)
     return CIResult.from_log_p(min(math.log(2) + log_ndtr(-abs(z)), 0.0), alpha, statistic=z)
-
-
-def as_numbers(frame: pd.DataFrame) -> Floats:
-    """The frame as ``values[column, row]``, with NaN for a missing cell."""
-    values = np.empty(frame.shape[::-1])
-    for position, (name, column) in enumerate(frame.items()):
-        try:
-            values[position] = column.astype(object).to_numpy(float, na_value=np.nan)
-        except (TypeError, ValueError):
-            raise InputError(f"FisherZ needs numbers, and column {name!r} has text.") from None
-        if np.isinf(values[position]).any():
-            raise InputError(f"Column {name!r} holds an infinite value.")
-    return values

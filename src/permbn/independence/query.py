@@ -4,11 +4,11 @@ from collections.abc import Hashable, Iterable
 
 import numpy as np
 
-from permbn.data.dataset import Dataset
+from permbn.data.dataset import Data, as_tables, column_names
 from permbn.errors import InputError, unknown
-from permbn.independence.answers import to_result
 from permbn.independence.base import CIResult
-from permbn.independence.collection import Data, Table, Tests, as_tables, names_of
+from permbn.independence.builtin import to_result
+from permbn.independence.collection import Tests
 from permbn.independence.tester import Tester
 
 
@@ -43,29 +43,17 @@ def ci_test(
     if isinstance(given, str) or not isinstance(given, Iterable):
         given = [] if given is None else [given]
     query = [str(name) for name in (x, y, *given)]
-    known = dict.fromkeys(name for table in tables for name in names_of(table))
+    known = dict.fromkeys(name for table in tables for name in column_names(table))
     for name in query:
         if name not in known:
             raise unknown("column", name, known)
         if query.count(name) > 1:
             raise InputError(f"Column {name!r} appears twice in the query.")
-    selected = [_select(table, query) for table in tables]
-    tester = Tester(selected, test=test, alpha=alpha, seed=seed, combine=combine)
+    # The query's columns alone, so that an unusable column elsewhere does no harm.
+    tester = Tester(tables, test=test, alpha=alpha, seed=seed, combine=combine, only=query)
     answer = tester.answer(np.array([[tester.names.index(name) for name in query]]))[0]
     if answer["performed"]:
         return to_result(answer)
     if all(chosen.gives_p_value for chosen in tester.collection.tests):
         return CIResult.from_p(1.0, alpha, statistic=0.0, df=0.0, undecidable=True)
     return CIResult(independent=True, statistic=0.0, undecidable=True)
-
-
-def _select(table: Table, query: list[str]) -> Table:
-    """The query's columns alone, so that an unusable column elsewhere does no harm."""
-    keep = [position for position, name in enumerate(names_of(table)) if name in query]
-    if not keep:
-        # An empty stand-in keeps the other data sets' numbers, and so their random streams.
-        return Dataset((query[0],), ((),), np.full((1, 1), -1, np.int16))
-    if isinstance(table, Dataset):
-        names, levels = zip(*((table.names[k], table.levels[k]) for k in keep), strict=True)
-        return Dataset(names, levels, table.codes[keep])
-    return table.iloc[:, keep]

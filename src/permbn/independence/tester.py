@@ -1,5 +1,6 @@
 """Answers to many queries about one collection of data sets."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from numbers import Real
@@ -8,8 +9,9 @@ from queue import SimpleQueue
 import numpy as np
 
 from permbn.data.counting import Ints
+from permbn.data.dataset import Data
 from permbn.errors import InputError, require_integer, require_probability
-from permbn.independence.collection import Collection, Data, Tests
+from permbn.independence.collection import Collection, Tests
 from permbn.independence.contingency import stack_data
 from permbn.independence.engines import CompiledEngine, PythonEngine, shared_procedure
 from permbn.independence.kernels.batch import Rules
@@ -41,16 +43,17 @@ class Tester:
         combine: str | None = None,
         power_threshold: float = 0,
         threads: int = 1,
+        only: Sequence[str] | None = None,
     ) -> None:
         require_probability("alpha", alpha)
         require_integer("seed", seed, 0)
         if not isinstance(power_threshold, Real) or not float(power_threshold) >= 0:
             raise InputError(f"power_threshold must be 0 or more, not {power_threshold!r}.")
-        collection = Collection.of(data, test, combine)
+        collection = Collection.of(data, test, combine, only)
         self.collection: Collection = collection
         self.names: tuple[str, ...] = collection.names
         self.power_threshold: float = float(power_threshold)
-        self.rows: int = sum(map(len, collection.tables))
+        self.rows: int = sum(map(len, collection.datasets))
         keys = np.array([derive_seed(int(seed), name) for name in self.names], np.uint64)
         rules = Rules(float(alpha), self.power_threshold, collection.fisher, keys)
         self._engines: SimpleQueue[CompiledEngine | PythonEngine] = SimpleQueue()
@@ -61,7 +64,7 @@ class Tester:
         if procedure is None:
             self._engines.put(PythonEngine(collection, rules))
         else:
-            stack = stack_data(collection.tables, self.names)
+            stack = stack_data(collection.datasets, self.names)
             self._cost = (self._cost + int(stack.sizes.max()) ** 2) * (1 + procedure.permutations)
             for _ in range(threads):
                 self._engines.put(CompiledEngine(stack, procedure, rules))

@@ -2,16 +2,18 @@
 
 import warnings
 from collections import Counter
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from permbn.data.dataset import Dataset
+from permbn.data.dataset import Data, Dataset
 from permbn.errors import InputError, require_integer, require_probability
-from permbn.independence.collection import Collection, Data, Table, Tests
-from permbn.learners.pc.learner import pc
+from permbn.graphs.knowledge import Knowledge
+from permbn.independence.collection import Tests
+from permbn.learners.base import Learner
+from permbn.learners.catalogue import resolve_learner
+from permbn.learners.learning import encode_for, run_learner
 from permbn.seeds import derive_seed
 
 Pairs = frozenset[tuple[str, str]]
@@ -26,9 +28,11 @@ def bootstrap(
     combine: str | None = None,
     seed: int = 0,
     jobs: int = 1,
+    learner: str | Learner = "pc",
+    knowledge: Knowledge | None = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """Run `pc` on many subsamples, and count the edges and arrows that it finds.
+    """Run a learner on many subsamples, and count the edges and arrows that it finds.
 
     Rows are drawn without replacement: a test takes a repeated row for new evidence, and finds
     edges between independent columns. The result depends neither on ``jobs`` nor on the order
@@ -39,7 +43,8 @@ def bootstrap(
         fraction: the share of rows in a subsample. The default is the share of distinct rows
             in a draw with replacement.
         jobs: worker processes; -1 is one per core.
-        options: the other arguments of `pc`, such as ``alpha`` and ``knowledge``.
+        learner, knowledge: as for `learn`.
+        test, combine, options: settings of the learner, such as the ``alpha`` of `pc`.
 
     Returns:
         A row for each pair ever joined, commonest first. ``frequency`` is the share of subsamples
@@ -53,15 +58,19 @@ def bootstrap(
     require_probability("fraction", fraction)
     if jobs != -1:
         require_integer("jobs", jobs, 1)
-    # Encoded once, so that every subsample has the levels of the whole.
-    collection = Collection.of(data, test, combine)
-    tables = [_in_order(table) for table in collection.tables]
+    if test != "PGM":
+        options["test"] = test
+    if combine is not None:
+        options["combine"] = combine
+    learner = resolve_learner(learner, **options)
+    # Encoded once, so that every subsample has the levels of the whole, and sorted, so that a
+    # draw picks the same rows from any file.
+    tables = [table.in_order() for table in encode_for(learner, data)]
     if round(fraction * max(map(len, tables))) < 2:
         raise InputError(f"A fraction of {fraction} leaves too few rows to test.")
-    options |= {"test": collection.tests, "combine": combine}
     seeds = (derive_seed("bootstrap", int(seed), draw) for draw in range(resamples))
     graphs = Parallel(n_jobs=min(jobs, resamples), return_as="generator")(
-        delayed(_learn)(tables, fraction, own, options) for own in seeds
+        delayed(_learn)(learner, tables, knowledge, fraction, own) for own in seeds
     )
     arrows: Counter[tuple[str, str]] = Counter()
     links: Counter[tuple[str, str]] = Counter()
@@ -71,27 +80,17 @@ def bootstrap(
     return _frequencies(arrows, links, resamples)
 
 
-def _in_order(table: Table) -> Table:
-    """Sorted rows, so that a draw picks the same ones from any file. Frames come sorted."""
-    if isinstance(table, Dataset):
-        return replace(table, codes=table.codes[:, np.lexsort(table.codes)])
-    return table
-
-
 def _learn(
-    tables: list[Table], fraction: float, seed: int, options: dict[str, Any]
+    learner: Learner, tables: list[Dataset], knowledge: Knowledge | None, fraction: float, seed: int
 ) -> tuple[Pairs, Pairs]:
     rng = np.random.default_rng(seed)
-    subsamples = []
-    for table in tables:
-        rows = rng.choice(len(table), max(1, round(fraction * len(table))), replace=False)
-        if isinstance(table, Dataset):
-            subsamples.append(replace(table, codes=table.codes.take(rows, axis=1)))
-        else:
-            subsamples.append(table.iloc[rows])
+    subsamples = [
+        table.take(rng.choice(len(table), max(1, round(fraction * len(table))), replace=False))
+        for table in tables
+    ]
     # A warning about one subsample's copies says nothing about the data.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        graph = pc(subsamples, seed=seed, **options)
+        graph = run_learner(learner, subsamples, knowledge, seed, 1)
     return graph.directed, graph.undirected
 
 

@@ -1,30 +1,32 @@
 """Columns that are one-to-one recodings of each other.
 
-Each of two copies separates the other from everything, so PC would isolate both.
+Each of two copies separates the other from everything, so a learner would misplace their edges.
 """
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from permbn.compiled import kernel
-from permbn.data.counting import Codes
-from permbn.data.dataset import MAX_LEVELS, MISSING, Dataset
+from permbn.data.counting import Floats
+from permbn.data.dataset import Dataset
+from permbn.data.encoding import MAX_LEVELS, MISSING, Codes
 from permbn.graphs.knowledge import Constraints
-from permbn.independence.collection import Collection, Table
 
 
-def find_copies(collection: Collection, constraints: Constraints) -> list[list[int]]:
-    """Groups of positions whose columns agree, up to labels, in every data set.
+def find_copies(
+    datasets: Sequence[Dataset], names: Sequence[str], constraints: Constraints
+) -> tuple[tuple[str, ...], ...]:
+    """Groups of columns that agree, up to labels, in every data set.
 
     A group's first member stands for it: the one with most required edges, then the fewest
     bans (so the earliest tier), then the first by name.
     """
-    prints = [_fingerprints(table) for table in collection.tables]
+    prints = list(map(_fingerprints, datasets))
     groups = defaultdict(list)
-    for position, name in enumerate(collection.names):
+    for position, name in enumerate(names):
         key = tuple(table.get(name) for table in prints)
         if any(key):
             groups[key].append(position)
@@ -33,34 +35,30 @@ def find_copies(collection: Collection, constraints: Constraints) -> list[list[i
     def rank(node: int) -> tuple[int, int]:
         return -required[node].sum(), (banned[node] | ~allowed[node]).sum()
 
-    return [sorted(group, key=rank) for group in groups.values() if len(group) > 1]
+    ranked = (sorted(group, key=rank) for group in groups.values() if len(group) > 1)
+    return tuple(tuple(names[node] for node in group) for group in ranked)
 
 
-def _fingerprints(table: Table) -> dict[str, bytes]:
+def _fingerprints(data: Dataset) -> dict[str, bytes]:
     """A digest of each column's pattern.
 
     It is empty for a constant and for labels that never repeat: any two of those are alike.
     """
-    if not isinstance(table, Dataset):
-        return {name: _fingerprint_column(column) for name, column in table.items()}
-    prints = {}
-    numbers, pattern = np.empty(MAX_LEVELS, np.int16), np.empty(len(table), np.int16)
-    for name, codes in zip(table.names, table.codes, strict=True):
-        telling = _number_by_appearance(codes, numbers, pattern)
-        prints[name] = hashlib.sha256(pattern.data).digest() if telling else b""
+    prints = {name: _fingerprint_numbers(values) for name, values in data.numbers.items()}
+    numbers, pattern = np.empty(MAX_LEVELS, np.int16), np.empty(len(data), np.int16)
+    for name, codes in zip(data.names, data.codes, strict=True):
+        if _number_by_appearance(codes, numbers, pattern):
+            prints[name] = hashlib.sha256(pattern.data).digest()
+        prints.setdefault(name, b"")
     return prints
 
 
-def _fingerprint_column(column: pd.Series) -> bytes:
-    distinct, filled = column.nunique(), column.count()
-    if not pd.api.types.is_numeric_dtype(column):
-        telling = 1 < distinct < filled
-        return hashlib.sha256(pd.factorize(column)[0].tobytes()).digest() if telling else b""
-    if distinct < 2 or filled < 3:
+def _fingerprint_numbers(values: Floats) -> bytes:
+    filled = values[~np.isnan(values)]
+    if len(filled) < 3 or filled.min() == filled.max():
         return b""
     # Measurements are copies when they differ only in origin and unit.
-    values = column.to_numpy(float, na_value=np.nan)
-    offsets = values - values[column.notna().argmax()]
+    offsets = values - filled[0]
     scaled = (offsets / np.nanmax(abs(offsets))).round(6)
     scaled *= np.sign(scaled[np.argmax(abs(scaled) > 0)])
     # Adding 2 removes negative zeros, and leaves 0 free for a missing cell.

@@ -15,7 +15,7 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 from numpy.typing import NDArray
 
-from permbn.data.dataset import MAX_LEVELS
+from permbn.data.encoding import MAX_LEVELS
 from permbn.errors import InputError
 
 #: How far rounding may take a distribution's sum from 1: 0.33 three times is accepted.

@@ -16,7 +16,8 @@ from zipfile import BadZipFile
 
 import pandas as pd
 
-from permbn.data.dataset import MAX_COLUMNS, MAX_ROWS, unwidened
+from permbn.data.dataset import MAX_COLUMNS, MAX_ROWS
+from permbn.data.encoding import unwidened
 from permbn.errors import InputError, unknown
 from permbn.reading.options import ReadOptions
 

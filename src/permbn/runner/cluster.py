@@ -19,7 +19,6 @@ from distributed import Client, KilledWorker
 from joblib import Parallel, delayed
 from joblib._dask import DaskDistributedBackend
 
-import permbn
 from permbn.errors import InputError
 from permbn.runner.backends import Answer, Numbered, WorkerDiedError, quiet_cancelling
 from permbn.runner.identity import library_versions
@@ -115,7 +114,7 @@ class _Backend(DaskDistributedBackend):  # type: ignore[misc]
 
 @cache
 def _installation() -> dict[str, str]:
-    sources = sorted(Path(permbn.__file__).parent.rglob("*.py"))
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     # A wheel has conf/ inside the package, and a checkout has it outside.
     code = b"".join(path.read_bytes() for path in sources if path.parent.name != "conf")
     return {"permbn": hashlib.sha256(code).hexdigest()[:8], **library_versions()}

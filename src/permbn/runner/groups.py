@@ -20,7 +20,7 @@ BUILT_IN = Path(str(files("permbn.conf")))
 #: A run takes one file from each of these groups.
 CHOICES = ("experiment", "scale", "backend")
 #: Every file of these groups is composed, as ``test.PGF``, and a list such as ``tests`` picks.
-CATALOGUES = ("test", "network", "dataset")
+CATALOGUES = ("test", "learner", "network", "dataset")
 #: How an experiment's file states its scales. These are spent once the config is resolved.
 SCAFFOLDING = ("hydra", "scales", "scaled")
 

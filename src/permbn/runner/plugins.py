@@ -1,11 +1,12 @@
 """Turning the dotted names in a config into classes and objects."""
 
 import pkgutil
+import runpy
 import sys
 from pathlib import Path
 from typing import Any
 
-from permbn.errors import InputError
+from permbn.errors import InputError, unknown
 
 
 def make_importable(config_dir: Path | None) -> None:
@@ -36,3 +37,30 @@ def build(key: str, definition: object, base: type = object) -> Any:
         return target(**parameters)
     except (TypeError, ValueError) as error:
         raise InputError(f"{key}: {error}") from error
+
+
+def from_source(path: Path, name: str) -> Any:
+    """An instance, with default settings, of a class in a Python file."""
+    # As under `python FILE`, the file may import its neighbours.
+    make_importable(path.resolve().parent)
+    try:
+        # Classes from run_path belong to no importable module, so they reach workers by value.
+        namespace = runpy.run_path(str(path))
+        if name in namespace:
+            return namespace[name]()
+    except Exception as error:  # Running a user's file can raise anything.
+        raise InputError(f"Cannot load {path}:{name}: {type(error).__name__}: {error}") from error
+    raise unknown("class", name, [key for key in namespace if isinstance(namespace[key], type)])
+
+
+def from_config(path: Path, group: str) -> Any:
+    """The object that a YAML file defines. Its class may lie beside the file or its group."""
+    import yaml
+
+    try:
+        definition = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from None
+    folder = path.resolve().parent
+    make_importable(folder.parent if folder.name == group else folder)
+    return build(str(path), definition)

@@ -4,10 +4,9 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from permbn.data.dataset import MAX_ROWS
+from permbn.data.dataset import MAX_ROWS, Kind
 from permbn.errors import InputError, require_integer
 from permbn.independence.base import CITest
-from permbn.independence.fisher_z import FisherZ
 from permbn.studies import load_tests
 
 
@@ -15,7 +14,7 @@ def discrete_tests(labels: Sequence[str], catalogue: Mapping[str, Any]) -> dict[
     """The chosen tests, which must suit discrete data."""
     tests = load_tests(labels, catalogue)
     for label, test in tests.items():
-        if isinstance(test, FisherZ):
+        if test.kinds is not None and Kind.LABELS not in test.kinds:
             raise InputError(f"{label} needs continuous data; this experiment's is discrete.")
     return tests
 

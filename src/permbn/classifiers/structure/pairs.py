@@ -5,7 +5,7 @@ from scipy.special import xlogy
 
 from permbn.classifiers.dag import CLASS, MAX_ENTRIES, Codes, Dag, Floats, Integers
 from permbn.compiled import kernel
-from permbn.data.dataset import MISSING
+from permbn.data.encoding import MISSING
 from permbn.errors import InputError
 
 

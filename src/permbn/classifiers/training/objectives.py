@@ -19,7 +19,7 @@ from permbn.classifiers.dag import CLASS, Codes, Floats, Integers
 from permbn.classifiers.lanes import LANES, add, load, store
 from permbn.classifiers.training.parameters import Layout
 from permbn.compiled import jit, kernel
-from permbn.data.dataset import MISSING
+from permbn.data.encoding import MISSING
 
 # Rows are summed in parts that depend on the data alone, so threads never change a result.
 PART_ROWS = 4096

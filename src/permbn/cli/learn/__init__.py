@@ -21,7 +21,7 @@ def _pairs(flag: str, field: str, description: str) -> Decorator:
     return click.option(flag, field, nargs=2, multiple=True, metavar="A B", help=description)
 
 
-@click.command("learn", short_help="Learn a graph from your data with the PC algorithm.")
+@click.command("learn", short_help="Learn a graph from your data.")
 @click.argument("files", nargs=-1, required=True, type=Path, metavar="FILE...")
 @click.option(
     "--output",
@@ -29,6 +29,12 @@ def _pairs(flag: str, field: str, description: str) -> Decorator:
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
     help="Write the picture, the tables, DOT and GraphML into this folder.",
+)
+@click.option(
+    "--learner",
+    default="pc",
+    metavar="LEARNER",
+    help="pc (the default), or your own as FILE.py:CLASS or FOLDER/learner/NAME.yaml.",
 )
 @analysis_options
 @click.option(
@@ -86,7 +92,9 @@ def command(files: tuple[Path, ...], output: Path | None, as_json: bool, **optio
 
     if output is not None:
         check_folder(output, files)
-    findings = search(files, **options)
+    source = click.get_current_context().get_parameter_source
+    typed = [name for name in options if source(name) is click.core.ParameterSource.COMMANDLINE]
+    findings = search(files, typed, **options)
     click.echo(to_json(findings.record()) if as_json else findings.summary())
     if output is not None:
         write_outputs(findings, output)

@@ -12,7 +12,10 @@ from rich.cells import cell_len
 
 from permbn.evaluation.compare import Comparison
 from permbn.graphs.export import edge_table
-from permbn.graphs.graph import Graph, Pair
+from permbn.graphs.graph import Graph
+from permbn.graphs.pairs import Pair
+from permbn.learners.base import Learner
+from permbn.learners.pc.learner import PC
 from permbn.writing.text import terminal
 
 FORMAT = 1
@@ -26,6 +29,7 @@ class Findings:
 
     files: Sequence[Path]
     frames: Sequence[pd.DataFrame]
+    learner: Learner
     settings: dict[str, Any]
     graph: Graph
     frequencies: pd.DataFrame | None
@@ -40,7 +44,13 @@ class Findings:
         return sum(map(len, self.frames))
 
     @property
+    def by_pc(self) -> bool:
+        return isinstance(self.learner, PC)
+
+    @property
     def method(self) -> str:
+        if not self.by_pc:
+            return f"The learner {Path(self.settings['learner']).name} on {self.rows:,} rows"
         tests = ", ".join(dict.fromkeys(Path(label).name for label in self.settings["test"]))
         return f"PC with {tests} at alpha = {self.settings['alpha']:g} on {self.rows:,} rows"
 
@@ -80,8 +90,9 @@ class Findings:
         """The edges and the notes, for a terminal."""
         graph = self.graph
         source = self.files[0].name if len(self.files) == 1 else f"{len(self.files)} files"
+        work = f", {graph.tests:,} tests" if self.by_pc else ""
         lines = [
-            f"{self.method} of {source}: {len(graph.nodes):,} variables, {graph.tests:,} tests.",
+            f"{self.method} of {source}: {len(graph.nodes):,} variables{work}.",
             f"Edges: {len(graph.directed):,} directed (->), "
             f"{len(graph.undirected):,} of unknown direction (--).",
         ]
@@ -121,15 +132,16 @@ class Findings:
             )
         if graph.depth_limited:
             yield (
-                f"The search stopped at the depth limit of {self.settings['max_depth']}. A larger "
-                "--max-depth may remove more edges; a dense graph may also mean a hidden cause."
+                f"The search stopped at the depth limit of {self.settings.get('max_depth')}. "
+                "A larger --max-depth may remove more edges; a dense graph may also mean a "
+                "hidden cause."
             )
         if graph.conflicts:
             yield (
                 f"{len(graph.conflicts):,} conflict(s) between directions, so trust the arrows "
                 f"near them less. The first: {graph.conflicts[0]}"
             )
-        if self.rows < FEW_ROWS:
+        if self.by_pc and self.rows < FEW_ROWS:
             yield (
                 f"With {self.rows:,} rows, a missing edge is weak evidence of independence: "
                 "the tests find only strong dependence."
@@ -141,13 +153,14 @@ class Findings:
         return sorted(set(self.graph.nodes) - varied)
 
     def _edge_lines(self) -> Iterator[str]:
-        resampled = self.frequencies is not None
-        table = [["edge", "largest p", *(["found in", "as ->", "as <-"] if resampled else [])]]
-        for edge in self.edges.to_dict("records"):
-            mark = "->" if edge["type"] == "directed" else "--"
-            shares = [edge[key] for key in ("frequency", "forward", "backward") if resampled]
-            name = terminal(f"{edge['from']} {mark} {edge['to']}")
-            table.append([name, _p_value(edge["p_value"]), *(f"{share:.0%}" for share in shares)])
+        edges = self.edges
+        marks = edges["type"].map({"directed": " -> ", "undirected": " -- "})
+        columns = {"edge": (edges["from"] + marks + edges["to"]).map(terminal)}
+        if self.by_pc:
+            columns["largest p"] = edges["p_value"].map(_p_value)
+        shares = {"frequency": "found in", "forward": "as ->", "backward": "as <-"}
+        columns |= {shares[key]: edges[key].map("{:.0%}".format) for key in shares if key in edges}
+        table = [list(columns), *map(list, zip(*columns.values(), strict=True))]
         width = max(cell_len(row[0]) for row in table)
         for name, *cells in table:
             padding = " " * (width - cell_len(name))

@@ -1,47 +1,63 @@
 """From the flags of ``permbn learn`` to its findings."""
 
 import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from permbn.cli.analysis import load
+from permbn.cli.analysis import choose, choose_tests, load
 from permbn.cli.learn.findings import Findings
 from permbn.cli.options import note
+from permbn.errors import InputError
 from permbn.evaluation.compare import Comparison, compare
 from permbn.graphs.graph import Graph
-from permbn.graphs.knowledge import Knowledge
+from permbn.graphs.knowledge import PAIR_FIELDS, Knowledge
+from permbn.learners.base import Learner
 from permbn.learners.bootstrap import bootstrap
-from permbn.learners.pc.learner import pc
+from permbn.learners.catalogue import LEARNERS, learn
+from permbn.learners.learning import COPIES_WARNING
 from permbn.networks.network import load_network
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import resolve_names
 
+#: The flags that change a setting of the learner, by their arguments' names.
+SETTINGS = ("labels", "alpha", "combine", "max_depth", "power_threshold", "merge_copies")
+
 
 def search(
     files: Sequence[Path],
+    typed: Collection[str],
     *,
-    labels: Sequence[str],
+    learner: str,
     resamples: int,
     truth: str | None,
     reading: ReadOptions,
+    seed: int,
+    jobs: int,
     **options: Any,
 ) -> Findings:
-    """Read the files, run PC, and resample and score if asked to."""
-    frames, tests = load(files, labels, reading)
+    """Read the files, learn, and resample and score if asked to.
+
+    Only the flags that were ``typed`` change the learner's settings.
+    """
+    changes = {name: options[name] for name in SETTINGS if name in typed}
+    chosen = _choose_learner(learner, changes, len(files))
+    frames = load(files, chosen.kinds_for(len(files)), reading)
     names = sorted({name for frame in frames for name in frame})
-    knowledge = _take_knowledge(options, names)
-    score = _scorer(truth, names)
-    arguments = {**options, "test": tests, "knowledge": knowledge}
+    knowledge, score = _knowledge(options, names), _scorer(truth, names)
+    arguments: Any = {"learner": chosen, "knowledge": knowledge, "seed": seed, "jobs": jobs}
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "These columns are copies")  # The summary says so.
-        graph = pc(frames, **arguments)
-    settings = {"test": labels, **options, "bootstrap": resamples, "truth": truth}
-    del settings["jobs"]  # The result does not depend on it.
+        warnings.filterwarnings("ignore", COPIES_WARNING)  # The summary says so.
+        graph = learn(frames, **arguments)
+    settings = {"learner": learner} | {key: _plain(value) for key, value in vars(chosen).items()}
+    if "test" in settings:
+        settings["test"] = changes.get("labels") or [settings["test"]]
+    settings |= {"seed": seed, "bootstrap": resamples, "truth": truth}
     return Findings(
         files=files,
         frames=frames,
+        learner=chosen,
         settings=settings | {"knowledge": asdict(knowledge), "reading": asdict(reading)},
         graph=graph,
         frequencies=bootstrap(frames, resamples=resamples, **arguments) if resamples else None,
@@ -49,11 +65,23 @@ def search(
     )
 
 
-def _take_knowledge(options: dict[str, Any], names: Sequence[str]) -> Knowledge:
-    """Remove the flags of background knowledge from ``options``, and gather them."""
-    fields = ("required_edges", "forbidden_edges", "required_arrows", "forbidden_arrows")
-    pairs: Any = {key: [resolve_names(pair, names) for pair in options.pop(key)] for key in fields}
-    return Knowledge(**pairs, tiers=[resolve_names([tier], names) for tier in options.pop("tiers")])
+def _choose_learner(label: str, changes: dict[str, Any], files: int) -> Learner:
+    learner = choose("learner", label, LEARNERS, Learner)
+    settings = {key: value for key, value in changes.items() if key != "labels"}
+    if "labels" in changes:
+        settings["test"] = choose_tests(changes["labels"], files)
+    if idle := [key for key in settings if key not in vars(learner)]:
+        raise InputError(f"--{idle[0].replace('_', '-')} is not a setting of the learner {label}.")
+    return replace(learner, **settings) if settings else learner
+
+
+def _plain(value: object) -> object:
+    return value if isinstance(value, str | int | float | None) else repr(value)
+
+
+def _knowledge(options: dict[str, Any], names: Sequence[str]) -> Knowledge:
+    pairs: Any = {key: [resolve_names(pair, names) for pair in options[key]] for key in PAIR_FIELDS}
+    return Knowledge(**pairs, tiers=[resolve_names([tier], names) for tier in options["tiers"]])
 
 
 def _scorer(truth: str | None, names: Sequence[str]) -> Callable[[Graph], Comparison | None]:

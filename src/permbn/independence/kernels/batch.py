@@ -7,14 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from permbn.compiled import kernel
-from permbn.data.counting import (
-    STRATUM,
-    Codes,
-    Counter,
-    Ints,
-    count_cells,
-    table_size,
-)
+from permbn.data.counting import STRATUM, Counter, Ints, count_cells, table_size
+from permbn.data.encoding import Codes
 from permbn.independence.kernels.distributions import chi_square_log_tail
 from permbn.independence.kernels.procedures import (
     Answer,

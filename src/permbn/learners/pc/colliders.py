@@ -1,25 +1,16 @@
 """Which unshielded triples are colliders: the majority rule of Colombo and Maathuis (2014)."""
 
 from collections import Counter
-from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
 
-from permbn.learners.pc.subsets import Matrix, Subsets
+from permbn.graphs.equivalence import Triples
+from permbn.graphs.pairs import Matrix
+from permbn.learners.pc.subsets import Subsets
 
-Triple = tuple[int, int, int]
 # A separated pair moves on to no larger size after this many tests: a hub has thousands of subsets.
 ENOUGH_TESTS = 32
-
-
-@dataclass(frozen=True)
-class Triples:
-    """Paths (a, b, c) with a < c not adjacent. A triple in neither set is ambiguous."""
-
-    colliders: set[Triple]
-    chains: set[Triple]
-    tests: int = 0
 
 
 def vote_on_triples(
@@ -48,7 +39,7 @@ def vote_on_triples(
             keys = owners[votes, None] * nodes + given[votes]
             memberships.update(keys.ravel().tolist())
         live = np.flatnonzero((separators == 0) | (tests < ENOUGH_TESTS))
-    triples = Triples(set(), set(), int(tests.sum()))
+    triples = Triples(tests=int(tests.sum()))
     for owner, (a, c) in enumerate(pairs.tolist()):
         for b in np.flatnonzero(adjacent[a] & adjacent[c]).tolist():
             lead = 2 * memberships[owner * nodes + b] - separators[owner]

@@ -6,8 +6,9 @@ from itertools import count
 import numpy as np
 
 from permbn.data.counting import Floats, Ints
+from permbn.graphs.pairs import Matrix
 from permbn.independence.kernels.procedures import Answer
-from permbn.learners.pc.subsets import Matrix, Subsets
+from permbn.learners.pc.subsets import Subsets
 
 
 @dataclass
@@ -51,16 +52,16 @@ class Skeleton:
 
 
 def search_skeleton(
-    subsets: Subsets, searched: Matrix, allowed: Matrix, required: Matrix, max_depth: int | None
+    subsets: Subsets, allowed: Matrix, required: Matrix, max_depth: int | None
 ) -> Skeleton:
-    """Look for a separating set of each ``searched`` pair, among ever larger sets of neighbours.
+    """Look for a separating set of each pair, among ever larger sets of neighbours.
 
     A pair is adjacent if it is ``required``, or ``allowed`` and tested but never separated. The
     others are still searched, since orientation needs to know what separates them.
     """
-    blank = np.zeros_like(searched)
+    blank = np.zeros_like(allowed)
     found = Skeleton(blank, blank.copy(), blank.copy(), blank.copy(), np.full(blank.shape, np.nan))
-    pending = np.triu(searched, 1)
+    pending = np.triu(~blank, 1)
     for depth in count():
         graph, pairs = subsets.freeze(found.adjacent), np.argwhere(pending).astype(np.int32)
         if max_depth is not None and depth > max_depth:

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from permbn.compiled import kernel
 from permbn.data.counting import Floats, Ints
+from permbn.graphs.pairs import Matrix
+from permbn.independence.contingency import level_counts
 from permbn.independence.kernels.procedures import Answer
 from permbn.independence.tester import Tester
 
-Matrix = NDArray[np.bool_]
 # Bounds the memory of a round of queries, whatever the number of pairs and subsets.
 QUERIES_PER_ROUND = 1 << 17
 FIRST_SHARE = 32
@@ -38,7 +39,7 @@ class Subsets:
 
     def __init__(self, tester: Tester) -> None:
         self._tester = tester
-        sizes = tester.collection.sizes()
+        sizes = level_counts(tester.collection.datasets, tester.names)
         self._levels = np.where(sizes > 0, sizes, np.inf).min(axis=0)
         self._order = np.argsort(self._levels, kind="stable").astype(np.int32)
         threshold = tester.power_threshold

@@ -10,7 +10,8 @@ from typing import Any
 
 import pandas as pd
 
-from permbn.data.dataset import MAX_COLUMNS, MAX_LEVELS
+from permbn.data.dataset import MAX_COLUMNS
+from permbn.data.encoding import MAX_LEVELS
 from permbn.errors import InputError, require_integer, require_probability, unknown
 from permbn.networks.bif import MAX_TABLE_CELLS
 from permbn.runner.study import Study, Task

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from permbn import text
+from permbn.writing import text
 
 ABSENT = "-"
 

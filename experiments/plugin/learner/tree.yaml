@@ -1,0 +1,2 @@
+_target_: chow_liu.ChowLiu
+threshold: 0.01

@@ -1,0 +1,54 @@
+"""Learners by label, and the function that runs one."""
+
+from dataclasses import fields, replace
+from typing import Any
+
+from permbn.data.dataset import Data
+from permbn.errors import InputError, unknown
+from permbn.graphs.graph import Graph
+from permbn.graphs.knowledge import Knowledge
+from permbn.learners.base import Learner
+from permbn.learners.learning import run_learner
+from permbn.learners.pc.learner import PC
+
+LEARNERS: dict[str, Learner] = {"pc": PC()}
+
+
+def learn(
+    data: Data,
+    learner: str | Learner = "pc",
+    *,
+    knowledge: Knowledge | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+) -> Graph:
+    """Learn a graph with any learner.
+
+    Args:
+        data: a frame, or a list of frames that share a structure. Columns are matched by name.
+        learner: a label such as ``"pc"``, or a `Learner`.
+        knowledge: edges and arrows that are required or forbidden, and tiers.
+        jobs: threads, or -1 for one per core. The graph is the same.
+
+    Example:
+        >>> from permbn import PC, sample
+        >>> ("either", "lung") in learn(sample("asia", 2000), PC(alpha=0.01)).skeleton
+        True
+    """
+    return run_learner(resolve_learner(learner), data, knowledge, seed, jobs)
+
+
+def resolve_learner(learner: str | Learner, **settings: Any) -> Learner:
+    """The learner that a label names, or the given one, with some of its settings changed."""
+    if isinstance(learner, str):
+        if learner not in LEARNERS:
+            raise unknown("learner", learner, LEARNERS)
+        learner = LEARNERS[learner]
+    if not isinstance(learner, Learner):
+        raise InputError(
+            f"learner must be a label or an instance of permbn.Learner, not {learner!r}."
+        )
+    known = [field.name for field in fields(learner)]
+    if strangers := settings.keys() - known:
+        raise unknown(f"setting of {type(learner).__name__}", min(strangers), known)
+    return replace(learner, **settings) if settings else learner

@@ -1,0 +1,91 @@
+"""Running any learner. Copies and background knowledge are handled here, once for all."""
+
+import os
+import warnings
+from dataclasses import replace
+
+import numpy as np
+
+from permbn.data.dataset import Data, Dataset, all_names, as_tables
+from permbn.errors import InputError, require_integer
+from permbn.graphs.equivalence import Orientation, Triples
+from permbn.graphs.graph import Graph
+from permbn.graphs.knowledge import Constraints, Knowledge
+from permbn.graphs.pairs import named_pairs
+from permbn.learners.base import Learner
+from permbn.learners.copies import find_copies
+
+COPIES_WARNING = "These columns are copies"
+_NO_KNOWLEDGE = Knowledge()
+
+
+def encode_for(learner: Learner, data: Data) -> list[Dataset]:
+    """The data sets, with the kinds of column that the learner accepts."""
+    tables = as_tables(data)
+    all_names(tables)
+    return list(map(Dataset.of, tables, learner.kinds_for(len(tables))))
+
+
+def run_learner(
+    learner: Learner, data: Data, knowledge: Knowledge | None, seed: int, jobs: int
+) -> Graph:
+    """See `permbn.learn`."""
+    require_integer("seed", seed, 0)
+    if not isinstance(knowledge, Knowledge | None):
+        raise InputError(f"knowledge must be a permbn.Knowledge, not {type(knowledge).__name__}.")
+    threads, datasets = count_threads(jobs), encode_for(learner, data)
+    names, knowledge = all_names(datasets), knowledge or _NO_KNOWLEDGE
+    constraints = knowledge.constraints(names)
+    copies = find_copies(datasets, names, constraints) if learner.merge_copies else ()
+    searched = set(names).difference(*(group[1:] for group in copies))
+    if copies:
+        listed = "; ".join(" = ".join(group) for group in copies)
+        warnings.warn(f"{COPIES_WARNING}, and were merged: {listed}.", stacklevel=3)
+        datasets, knowledge = [own.select(searched) for own in datasets], knowledge.about(searched)
+    graph = learner.learn_all(datasets, knowledge, int(seed), threads)
+    if not isinstance(graph, Graph) or not searched.issuperset(graph.nodes):
+        raise InputError(f"{type(learner).__name__} must return a permbn.Graph on data.names.")
+    return _complete(replace(graph, nodes=names, copies=copies), constraints)
+
+
+def count_threads(jobs: int) -> int:
+    """The threads that ``jobs`` stands for: at most the cores, and all of them for -1."""
+    if jobs != -1:
+        require_integer("jobs", jobs, 1)
+    # joblib sets this variable to each worker's share of the cores.
+    cores = int(os.environ.get("NUMBA_NUM_THREADS") or os.cpu_count() or 1)
+    return cores if jobs == -1 else min(jobs, cores)
+
+
+def _complete(graph: Graph, constraints: Constraints) -> Graph:
+    """Join each copy to its stand-in, obey the knowledge, and leave no directed cycle."""
+    names, (required, allowed, banned) = graph.nodes, constraints
+    position = {name: index for index, name in enumerate(names)}
+    joined = [(first, other) for first, *others in graph.copies for other in others]
+    wanted = np.zeros_like(required)
+    for a, b in (*graph.skeleton, *joined):
+        wanted[position[a], position[b]] = wanted[position[b], position[a]] = True
+    adjacent = wanted & allowed | required
+    known = {(b, a) for a, b in np.argwhere(adjacent & banned).tolist()}
+    found = {(position[a], position[b]) for a, b in graph.directed}
+    # An edge that the learner left undirected stays so, unless the knowledge directs it.
+    edges = [
+        (a, b)
+        for a, b in np.argwhere(np.triu(adjacent)).tolist()
+        if banned[a, b] or banned[b, a] or (names[a], names[b]) not in graph.undirected
+    ]
+    orientation = Orientation(names, edges, Triples(), known, found)
+    directed = frozenset((names[a], names[b]) for a, b in orientation.arrows)
+    skeleton = frozenset(named_pairs(names, adjacent))
+    unjoined = [
+        f"{a} and {b} are copies, but their edge is forbidden; only one of them was searched."
+        for a, b in sorted(map(sorted, joined))
+        if not allowed[position[a], position[b]]
+    ]
+    return replace(
+        graph,
+        directed=directed,
+        undirected=skeleton - directed - {(b, a) for a, b in directed},
+        p_values={pair: graph.p_values.get(pair) for pair in sorted(skeleton)},
+        conflicts=tuple(dict.fromkeys([*unjoined, *graph.conflicts, *orientation.conflicts])),
+    )
