@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from permbn.classifiers.dag import Dag
+from permbn.networks.dag import Dag
 
 NAMES = ("class", "a", "b", "c", "d", "e")
 SHAPES = {

@@ -15,7 +15,7 @@ from peers import NETWORKS
 import permbn
 from permbn.data.dataset import Dataset
 from permbn.independence.tester import Tester
-from permbn.networks.network import load_network
+from permbn.networks.network import Network
 
 ALPHAS = (0.05, 0.01, 0.001)
 DOMAINS = ((2, 2), (2, 4), (2, 8), (4, 4), (4, 16), (4, 32))
@@ -62,7 +62,7 @@ def three_node_nulls(labels: list[str]) -> Iterator[pd.DataFrame]:
 def network_nulls(labels: list[str]) -> Iterator[pd.DataFrame]:
     """Each node against each non-descendant, given its parents."""
     for name in NETWORKS:
-        dag, rows = nx.DiGraph(load_network(name).edges), max(NETWORK_SIZES)
+        dag, rows = nx.DiGraph(Network.load(name).edges), max(NETWORK_SIZES)
         dag = nx.convert_node_labels_to_integers(dag, ordering="sorted")
         by_depth: dict[int, list[list[int]]] = {}
         for x in dag:

@@ -120,7 +120,7 @@ def with_pgmpy(path: Path) -> tuple[float, Edges]:
 
 def count_errors(edges: Edges, network: str) -> tuple[int, int]:
     """Extra and missing edges."""
-    from permbn.networks.network import load_network
+    from permbn.networks.network import Network
 
-    true = set(map(frozenset, load_network(network).edges))
+    true = set(map(frozenset, Network.load(network).edges))
     return len(edges - true), len(true - edges)

@@ -1,8 +1,10 @@
 """Permutation tests, PC and maximum margin classifiers for Bayesian networks."""
 
+import re
 import sys
 from importlib import import_module
 from importlib.metadata import version
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from permbn.moved import Forwarder
@@ -37,32 +39,15 @@ if TYPE_CHECKING:
     from permbn.learners.catalogue import learn as learn
     from permbn.learners.pc.learner import PC as PC
     from permbn.learners.pc.learner import pc as pc
-    from permbn.networks.network import sample as sample
+    from permbn.networks.network import Network as Network
+    from permbn.networks.sampling import sample as sample
 
 # Names load on first use: scikit-learn and numba each take a second that most programs can skip.
-_EXPORTS = {
-    "classifiers.estimator": ["BNClassifier"],
-    "data.dataset": ["Dataset", "Kind"],
-    "data.discretise": ["MDLDiscretizer"],
-    "errors": ["InputError"],
-    "evaluation.compare": ["compare"],
-    "graphs.graph": ["Graph"],
-    "graphs.knowledge": ["Knowledge"],
-    "independence.adapters": ["for_causal_learn", "for_pgmpy"],
-    "independence.base": ["CIResult", "CITest", "CountTest", "Levels"],
-    "independence.builtin": [
-        *("Adjustable", "Asymptotic", "ExactMean", "Fitted", "Moments", "Permutation")
-    ],
-    "independence.check": ["check_test"],
-    "independence.fisher_z": ["FisherZ"],
-    "independence.query": ["ci_test"],
-    "learners.base": ["Learner"],
-    "learners.bootstrap": ["bootstrap"],
-    "learners.catalogue": ["learn"],
-    "learners.pc.learner": ["PC", "pc"],
-    "networks.network": ["sample"],
+# The imports above are their one list, which type checkers and the keys of tasks read too.
+_SOURCE = Path(__file__).read_text("utf-8")
+_MODULES = {
+    name: module for module, name in re.findall(r"from (permbn\.\S+) import \w+ as (\w+)", _SOURCE)
 }
-_MODULES = {name: module for module, names in _EXPORTS.items() for name in names}
 
 __all__ = sorted(_MODULES)
 __version__ = version("permbn")
@@ -75,7 +60,7 @@ if not TYPE_CHECKING:
             return import_module("permbn.matlab")
         if name not in _MODULES:
             raise AttributeError(f"module 'permbn' has no attribute {name!r}")
-        return getattr(import_module(f"permbn.{_MODULES[name]}"), name)
+        return getattr(import_module(_MODULES[name]), name)
 
     def __dir__() -> list[str]:
         return [*__all__, "matlab", "__version__"]

@@ -1,10 +1,9 @@
 """The error for a user's mistake, and the checks that several packages share."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from numbers import Integral, Real
-
-MAX_LISTED = 40
 
 
 class InputError(ValueError):
@@ -17,8 +16,20 @@ def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
     folded = {choice.casefold(): choice for choice in names}
     nearest = get_close_matches(str(name).casefold(), folded, n=1)
     hint = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
-    listed = ", ".join(names[:MAX_LISTED]) + (", ..." if len(names) > MAX_LISTED else "")
-    return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {listed}.")
+    return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {listed(names)}.")
+
+
+def listed(texts: Iterable[str], limit: int = 40) -> str:
+    """The first texts, between commas, and the number of the rest."""
+    texts = list(texts)
+    more = f", and {len(texts) - limit:,} more" if len(texts) > limit else ""
+    return ", ".join(texts[:limit]) + more
+
+
+def require_known(kind: str, names: Iterable[object], choices: Collection[object]) -> None:
+    """Refuse the first name that is not among the choices."""
+    if strangers := [name for name in names if name not in choices]:
+        raise unknown(kind, strangers[0], choices)
 
 
 def require_integer(name: str, value: object, minimum: int) -> None:
@@ -31,3 +42,10 @@ def require_probability(name: str, value: object) -> None:
     """Refuse anything outside the open interval (0, 1)."""
     if not isinstance(value, Real) or not 0 < float(value) < 1:
         raise InputError(f"{name} must lie strictly between 0 and 1, not {value!r}.")
+
+
+def require_number(name: str, value: object, *, zero: bool = False) -> None:
+    """Refuse anything but a finite number above 0, or from 0 on."""
+    if not isinstance(value, Real) or not 0 <= float(value) < math.inf or not (zero or value):
+        bound = "of at least 0" if zero else "above 0"
+        raise InputError(f"{name} must be a number {bound}, not {value!r}.")

@@ -24,15 +24,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import io, sparse
 
-from permbn.classifiers import likelihood
-from permbn.classifiers.dag import CLASS, Codes, Dag, Floats, Integers, Tables, parents_from_matrix
 from permbn.classifiers.inference import log_joint
-from permbn.classifiers.inputs import require_number
+from permbn.classifiers.network import CLASS, limited, parents_from_matrix
 from permbn.classifiers.training.objectives import Margin, Objective
 from permbn.classifiers.training.optimisers import conjugate_gradients, threads
 from permbn.classifiers.training.parameters import Layout
 from permbn.data.encoding import MAX_LEVELS
-from permbn.errors import InputError, require_integer, unknown
+from permbn.errors import InputError, require_integer, require_number, unknown
+from permbn.networks.dag import Codes, Dag, Floats, Integers, Tables
+from permbn.networks.estimation import count_families, normalise
 
 __all__ = [
     "classify_data",
@@ -52,8 +52,8 @@ def learn_ml_parameters(
 ) -> Floats:
     """Relative frequencies, zeros included. Unseen values of the parents get a uniform row."""
     dag = _dag(A, ns)
-    counts = likelihood.count_families(dag, _codes(dag, samples))
-    return _stack([likelihood.normalise(table) for table in counts], order)
+    counts = count_families(dag, _codes(dag, samples))
+    return _stack([normalise(table) for table in counts], order)
 
 
 def learn_cll_parameters(
@@ -89,7 +89,7 @@ def learn_mm_parameters(
 def normalize(A: ArrayLike, ns: ArrayLike, theta: ArrayLike) -> Floats:
     """Scale each distribution in ``theta``, in either order, to a sum of one."""
     tables = _unstack(_dag(A, ns), theta, "formula")
-    return _stack([likelihood.normalise(table) for table in tables], "formula")
+    return _stack([normalise(table) for table in tables], "formula")
 
 
 def classify_data(
@@ -160,7 +160,8 @@ def _dag(A: ArrayLike, ns: ArrayLike) -> Dag:
                 f"{least} to {MAX_LEVELS:,}."
             )
     names = tuple(f"node {node + 1}" for node in range(len(sizes)))
-    return Dag(names, tuple(map(int, sizes)), parents_from_matrix(_numbers("A", A), len(sizes)))
+    parents = parents_from_matrix(_numbers("A", A), len(sizes))
+    return limited(Dag(names, tuple(map(int, sizes)), parents))
 
 
 def _codes(dag: Dag, samples: ArrayLike) -> Codes:
@@ -227,7 +228,7 @@ def _train(
                 f"theta_initial has a zero for {name}, which training cannot move. Smooth it "
                 "first: theta[theta == 0] = 1e-5, then theta = normalize(A, ns, theta)."
             )
-    start, layout = [likelihood.normalise(table) for table in start], Layout(dag)
+    start, layout = [normalise(table) for table in start], Layout(dag)
     objective = Objective(layout, _codes(dag, samples), margin)
     with threads(1):
         beta = conjugate_gradients(objective, layout.pack(start), iterations)

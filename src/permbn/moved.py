@@ -7,7 +7,8 @@ from types import ModuleType
 
 #: Each module that defined a public name, and the modules that hold its contents now.
 MOVED = {
-    "data.networks": ["networks.network"],
+    "classifiers.dag": ["networks.dag"],
+    "data.networks": ["networks.network", "networks.sampling"],
     "data.reading": ["reading.reader"],
     "independence.asymptotic": ["independence.builtin"],
     "independence.labels": ["independence.catalogue"],

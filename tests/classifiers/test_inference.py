@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from classifier_cases import SHAPES, draw, labelled_frame, make_dag, random_tables
 
-from permbn.classifiers.dag import Dag
+from permbn import Network, sample
 from permbn.classifiers.estimator import BNClassifier
 from permbn.classifiers.inference import eliminated_log_joint, log_joint
 from permbn.errors import InputError
+from permbn.networks.dag import Dag
 
 
 @pytest.mark.parametrize("engine", [log_joint, eliminated_log_joint])
@@ -66,3 +67,16 @@ def test_too_large_a_sum_is_refused_by_name():
     codes[1:9] = -1
     with pytest.raises(InputError, match=r"'n1' needs a table of 200,000,000"):
         log_joint(dag, random_tables(dag, np.random.default_rng(0)), codes)
+
+
+def test_any_network_predicts_its_first_node_as_pgmpy_does():
+    from pgmpy.inference import VariableElimination
+
+    network = Network.load("child")
+    assert any(list(parents) != sorted(parents) for parents in network.parents)
+    X = sample(network, 3).drop(columns=network.names[0]).astype(object).assign(Disease=None)
+    posteriors = BNClassifier.from_network(network).predict_proba(X)
+    peer = VariableElimination(network.to_pgmpy())
+    for (_, row), posterior in zip(X.iterrows(), posteriors, strict=True):
+        answer = peer.query(network.names[:1], row.dropna().to_dict())
+        np.testing.assert_allclose(posterior, answer.values, rtol=1e-8)

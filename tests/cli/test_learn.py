@@ -10,7 +10,7 @@ from permbn.cli.learn.outputs import FILES
 from permbn.cli.main import main
 from permbn.evaluation.compare import compare
 from permbn.learners.pc.learner import pc
-from permbn.networks.network import sample
+from permbn.networks.sampling import sample
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from twins import learn_dag, learn_from_oracle, random_dag, reference
 
 import permbn
 from permbn.graphs.equivalence import equivalence_class
-from permbn.networks.network import load_network
+from permbn.networks.network import Network
 
 
 def colliders(dag):
@@ -51,7 +51,7 @@ def test_meeks_fourth_rule():
 def test_an_oracle_gives_pgmpys_cpdag_of_a_real_network(name):
     from pgmpy.base import DAG
 
-    dag = DAG(load_network(name).edges)
+    dag = DAG(Network.load(name).edges)
     graph, expected = learn_dag(nx.DiGraph(dag.edges)), dag.to_pdag()
     assert graph.directed == set(expected.directed_edges)
     assert graph.undirected == {tuple(sorted(edge)) for edge in expected.undirected_edges}

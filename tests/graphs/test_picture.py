@@ -9,12 +9,12 @@ from permbn.errors import InputError
 from permbn.graphs.export import edge_table
 from permbn.graphs.graph import Graph
 from permbn.graphs.picture import MAX_NODES, draw, save
-from permbn.networks.network import load_network
+from permbn.networks.network import Network
 
 
 def test_at_hailfinders_size_no_label_touches_another_or_an_edge():
-    network = load_network("hailfinder")
-    graph = Graph(nodes=tuple(sorted(network.nodes)), directed=frozenset(network.edges))
+    network = Network.load("hailfinder")
+    graph = Graph(nodes=tuple(sorted(network.names)), directed=frozenset(network.edges))
     figure = draw(graph, edge_table(graph))
     figure.draw_without_rendering()
     (axes,) = figure.axes

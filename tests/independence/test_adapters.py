@@ -7,7 +7,7 @@ from permbn.errors import InputError
 from permbn.independence.adapters import for_causal_learn, for_pgmpy
 from permbn.independence.query import ci_test
 from permbn.learners.pc.learner import pc
-from permbn.networks.network import sample
+from permbn.networks.sampling import sample
 
 
 @pytest.fixture(scope="module")

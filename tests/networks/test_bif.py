@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from permbn.errors import InputError
-from permbn.networks.network import load_network, network_path
+from permbn.networks.network import Network, network_path
 
 BIF = """network tiny {
 }
@@ -28,7 +28,7 @@ probability ( wet | rain ) {
 def load(tmp_path, text):
     path = tmp_path / "réseau (1).bif"
     path.write_bytes(text if isinstance(text, bytes) else text.encode())
-    return load_network(path)
+    return Network.load(path)
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")
@@ -37,12 +37,13 @@ def test_shipped_networks_read_as_pgmpy_reads_them(name):
     from pgmpy.readwrite import BIFReader
 
     peer = BIFReader(string=gzip.decompress(network_path(name).read_bytes()).decode())
-    variables = load_network(name).variables
-    assert list(variables) == peer.variable_names
-    for node, variable in variables.items():
-        assert list(variable.levels) == peer.variable_states[node]
-        assert list(variable.parents) == peer.variable_parents[node]
-        np.testing.assert_allclose(variable.table, peer.variable_cpds[node], atol=1e-6)
+    network = Network.load(name)
+    assert list(network.names) == peer.variable_names
+    for node, (own, table) in enumerate(zip(network.names, network.tables, strict=True)):
+        assert list(network.levels[node]) == peer.variable_states[own]
+        assert [network.names[at] for at in network.parents[node]] == peer.variable_parents[own]
+        columns = table.reshape(-1, table.shape[-1]).T
+        np.testing.assert_allclose(columns, peer.variable_cpds[own], atol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -64,16 +65,16 @@ def test_shipped_networks_read_as_pgmpy_reads_them(name):
 def test_ways_of_writing_one_network(tmp_path, text):
     network = load(tmp_path, text)
     assert (network.name, network.edges) == ("réseau (1)", (("rain", "wet"),))
-    assert network.variables["rain"].levels == ("None", "light", "heavy")
-    np.testing.assert_allclose(network.variables["rain"].table, 1 / 3, rtol=1e-12)
-    np.testing.assert_allclose(network.variables["wet"].table, [[0.9, 0.4, 0.4], [0.1, 0.6, 0.6]])
+    assert network.levels[0] == ("None", "light", "heavy")
+    np.testing.assert_allclose(network.tables[0], 1 / 3, rtol=1e-12)
+    np.testing.assert_allclose(network.tables[1].T, [[0.9, 0.4, 0.4], [0.1, 0.6, 0.6]])
 
 
 def test_awkward_names_are_kept(tmp_path):
     text = BIF.replace("rain", "my var").replace("wet", "My var").replace("light", '"(0, 1]"')
     network = load(tmp_path, text)
     assert network.edges == (("my var", "My var"),)
-    assert network.variables["my var"].levels == ("None", "(0, 1]", "heavy")
+    assert network.levels[0] == ("None", "(0, 1]", "heavy")
 
 
 @pytest.mark.parametrize(
@@ -104,5 +105,5 @@ def test_a_broken_file_gets_one_line(tmp_path, text, cause):
 
 
 def test_an_edited_file_is_read_again(tmp_path):
-    assert load(tmp_path, BIF).nodes == ("rain", "wet")
-    assert load(tmp_path, BIF.replace("wet", "damp")).nodes == ("rain", "damp")
+    assert load(tmp_path, BIF).names == ("rain", "wet")
+    assert load(tmp_path, BIF.replace("wet", "damp")).names == ("rain", "damp")

@@ -11,8 +11,9 @@ from study_rows import computed_rows, study_of
 import permbn
 from permbn.data.dataset import Dataset
 from permbn.errors import InputError
-from permbn.evaluation.simulation import draw_codes, encode
-from permbn.networks.network import load_network, network_names, network_path
+from permbn.evaluation.simulation import encode
+from permbn.networks.network import Network, network_names, network_path
+from permbn.networks.sampling import draw_codes
 from permbn.runner.config import compose
 from permbn.runner.run import run
 
@@ -31,7 +32,7 @@ TINY = {
 
 
 def test_encoding_equals_the_public_sample():
-    network = load_network("child")
+    network = Network.load("child")
     ours = encode(network, draw_codes(network, 40, seed=5))
     public = Dataset.from_frame(permbn.sample("child", 40, seed=5))
     assert (ours.names, ours.levels) == (public.names, public.levels)

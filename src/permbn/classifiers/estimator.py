@@ -12,16 +12,17 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from permbn.classifiers import inputs
-from permbn.classifiers.dag import CLASS, Codes, Floats, Tables
-from permbn.classifiers.encoding import apply_codes, label, learn_codes, warn_of_unseen_rows
 from permbn.classifiers.inference import log_joint
-from permbn.classifiers.network import ClassifierNetwork
+from permbn.classifiers.network import CLASS, ClassifierNetwork
 from permbn.classifiers.structure.trees import build_dag
 from permbn.classifiers.training.fitting import Fit
 from permbn.classifiers.training.objectives import Margin
 from permbn.classifiers.training.optimisers import threads
 from permbn.classifiers.training.tuning import split_rows
-from permbn.errors import require_integer, require_probability, unknown
+from permbn.data.encoding import label
+from permbn.errors import require_integer, require_number, require_probability, unknown
+from permbn.networks.dag import Codes, Floats, Tables
+from permbn.networks.network import Network
 
 OBJECTIVES = ("ml", "cll", "mm")
 TRAININGS = ("auto", "manual")
@@ -59,7 +60,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     classes_ : array
-    network_ : ClassifierNetwork
+    network_ : Network
         The nodes' ``names``, ``levels``, ``parents`` and ``tables``, class first.
     edges_ : tuple of (parent, child) names
         Pass them as ``structure`` to use the structure again.
@@ -105,8 +106,12 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     @classmethod
-    def from_network(cls, network: ClassifierNetwork) -> Self:
-        """An estimator that predicts with this network. Its classes are the levels, as text."""
+    def from_network(cls, network: Network) -> Self:
+        """An estimator that predicts this network's first node. The classes are its levels."""
+        if not isinstance(network, ClassifierNetwork):
+            network = ClassifierNetwork(
+                network.names, network.levels, network.parents, network.tables
+            )
         model = cls(structure=network.edges)
         model._adopt(network, np.array(network.levels[CLASS], object), named=True)
         return model
@@ -122,7 +127,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
         classes, class_codes = inputs.encode_classes(inputs.as_labels(y, len(table)), declared)
         features, named = inputs.feature_names(table), isinstance(table, pd.DataFrame)
-        feature_codes, feature_levels = learn_codes(table, features)
+        feature_codes, feature_levels = inputs.learn_codes(table, features)
         names = (inputs.class_name(y, features), *features)
         levels = (tuple(label(value) for value in classes), *feature_levels)
         codes = np.vstack([class_codes, feature_codes])
@@ -144,7 +149,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         network = self.network_
         table = inputs.as_features(X, network.names[1:], hasattr(self, "feature_names_in_"))
         codes = network.encode(table)
-        warn_of_unseen_rows(table, codes)
+        inputs.warn_of_unseen_rows(table, codes)
         scores = log_joint(network.dag, network.tables, codes)
         posterior: Floats = log_softmax(scores, axis=1)
         return posterior
@@ -175,10 +180,10 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         if self.training not in TRAININGS:
             raise unknown("training", self.training, TRAININGS)
         require_integer("iterations", self.iterations, 0)
-        inputs.require_number("kappa", self.kappa, zero=True)
-        inputs.require_number("lam", self.lam)
+        require_number("kappa", self.kappa, zero=True)
+        require_number("lam", self.lam)
         if self.smoothing is not None:
-            inputs.require_number("smoothing", self.smoothing)
+            require_number("smoothing", self.smoothing)
         require_probability("validation_fraction", self.validation_fraction)
         if self.n_jobs not in (None, -1):
             require_integer("n_jobs, unless -1,", self.n_jobs, 1)
@@ -208,5 +213,5 @@ def _labelled_codes(
 ) -> Codes:
     table = inputs.as_features(X, names[1:], named)
     labels = inputs.as_labels(y, len(table))[:, np.newaxis]
-    classes = apply_codes(labels, names[:1], levels[:1])
-    return np.vstack([classes, apply_codes(table, names[1:], levels[1:])])
+    classes = inputs.apply_codes(labels, names[:1], levels[:1])
+    return np.vstack([classes, inputs.apply_codes(table, names[1:], levels[1:])])

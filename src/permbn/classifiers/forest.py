@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from permbn.classifiers.dag import CLASS, Codes, Dag, Floats, Integers, Tables
-from permbn.classifiers.likelihood import log_table
+from permbn.classifiers.network import CLASS
 from permbn.compiled import jit, kernel
 from permbn.data.encoding import MISSING
+from permbn.networks.dag import Codes, Dag, Floats, Integers, Tables
+from permbn.networks.estimation import log_table
 
 ROOT = -1
 

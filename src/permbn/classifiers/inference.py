@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from permbn.classifiers.dag import CLASS, Codes, Dag, Floats, Tables
 from permbn.classifiers.forest import forest_log_joint, is_forest
-from permbn.classifiers.likelihood import log_table
+from permbn.classifiers.network import CLASS
 from permbn.data.encoding import MISSING
 from permbn.errors import InputError
+from permbn.networks.dag import Codes, Dag, Floats, Tables
+from permbn.networks.estimation import log_table
 
 # The largest table that summing out may form for one row.
 MAX_FACTOR = 2**22

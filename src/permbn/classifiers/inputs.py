@@ -1,8 +1,7 @@
-"""Checks on what the estimator is given."""
+"""Checking and encoding what the estimator is given."""
 
-import math
+import warnings
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,18 +10,10 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
-from permbn.classifiers.dag import Codes
-from permbn.classifiers.encoding import label
 from permbn.data.dataset import MAX_COLUMNS, column_names
-from permbn.data.encoding import MAX_LEVELS
-from permbn.errors import MAX_LISTED, InputError
-
-
-def require_number(name: str, value: object, *, zero: bool = False) -> None:
-    """Refuse anything but a finite number above 0, or from 0 on."""
-    if not isinstance(value, Real) or not 0 <= float(value) < math.inf or not (zero or value):
-        bound = "of at least 0" if zero else "above 0"
-        raise InputError(f"{name} must be a number {bound}, not {value!r}.")
+from permbn.data.encoding import MAX_LEVELS, MISSING, encode, encode_as, label
+from permbn.errors import InputError, listed
+from permbn.networks.dag import Codes
 
 
 def as_table(X: Any) -> Any:
@@ -66,9 +57,52 @@ def _select_columns(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     if absent := [repr(name) for name in names if name not in position]:
         raise InputError(
             f"The data lacks {len(absent)} of the model's features: "
-            f"{', '.join(absent[:MAX_LISTED])}. To sum a feature out, give it an empty column."
+            f"{listed(absent)}. To sum a feature out, give it an empty column."
         )
     return frame.iloc[:, [position[name] for name in names]]
+
+
+def learn_codes(table: Any, names: Sequence[str]) -> tuple[Codes, list[tuple[str, ...]]]:
+    """The codes of a frame's or an array's columns, and the levels that occur in each."""
+    codes, levels = np.empty(table.shape[::-1], np.int16), []
+    for at, (name, column) in enumerate(zip(names, _columns(table), strict=True)):
+        codes[at], own = encode(name, column, by_value=True, binning=" with permbn.MDLDiscretizer")
+        if not own:
+            raise InputError(f"Column {name!r} has no values. Drop it.")
+        levels.append(own)
+    return codes, levels
+
+
+def apply_codes(table: Any, names: Sequence[str], levels: Sequence[Sequence[str]]) -> Codes:
+    """The codes under known levels. Any other value is missing."""
+    codes = np.empty(table.shape[::-1], np.int16)
+    for at, (name, known, column) in enumerate(zip(names, levels, _columns(table), strict=True)):
+        codes[at] = encode_as(name, column, known)
+        # One new level is ordinary. Several and no known one is likely another coding.
+        if (codes[at] == MISSING).all() and len(values := pd.factorize(column)[1]) > 1:
+            warnings.warn(
+                f"No value of column {name!r} occurred in training (it has {label(values[0])!r}, "
+                f"training had {known[0]!r}), so the whole column counts as missing.",
+                stacklevel=2,
+            )
+    return codes
+
+
+def _columns(table: Any) -> Any:
+    return (column for _, column in table.items()) if isinstance(table, pd.DataFrame) else table.T
+
+
+def warn_of_unseen_rows(X: Any, codes: Codes) -> None:
+    """A row with no known value gets the classes' prior, which looks like any other answer."""
+    blind = np.flatnonzero((codes == MISSING).all(axis=0))
+    # A row that is missing throughout was meant so.
+    unseen = blind[~np.asarray(pd.isna(X.take(blind, axis=0))).all(axis=1)] if len(blind) else blind
+    if len(unseen):
+        warnings.warn(
+            f"No value of {len(unseen):,} row(s) occurred in training, first at position "
+            f"{unseen[0]}, so they get the classes' prior probabilities.",
+            stacklevel=3,
+        )
 
 
 def as_labels(y: Any, rows: int) -> NDArray[Any]:
@@ -92,10 +126,8 @@ def encode_classes(labels: NDArray[Any], declared: bool) -> tuple[NDArray[Any], 
     """The sorted classes, and each row's position among them."""
     if labels.dtype == object and len(set(map(type, labels))) > 1:
         labels = np.array([label(value) for value in labels], object)
-    if not declared and (kind := type_of_target(labels, input_name="y")) not in (
-        "binary",
-        "multiclass",
-    ):
+    kind = "multiclass" if declared else type_of_target(labels, input_name="y")
+    if kind not in ("binary", "multiclass"):
         raise InputError(f"Unknown label type: {kind}. y must hold classes, as text or integers.")
     classes, codes = np.unique(labels, return_inverse=True)
     if len(classes) == 1:

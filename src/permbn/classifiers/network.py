@@ -1,69 +1,33 @@
-"""A fitted classifier as plain data."""
+"""What a classifier adds to a network: its first node is the class, and its size is limited."""
 
+import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from permbn.classifiers.dag import CLASS, Codes, Dag, Floats, Parents
-from permbn.classifiers.encoding import apply_codes
+from permbn.classifiers.inputs import apply_codes
 from permbn.data.encoding import MISSING
 from permbn.errors import InputError
+from permbn.networks.dag import Codes, Dag, Parents
+from permbn.networks.network import Network
 
-SUM_TOLERANCE = 1e-6
+CLASS = 0
+MAX_ENTRIES = 20_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class ClassifierNetwork:
-    """A discrete Bayesian network whose first node is the class.
+@dataclass(frozen=True, eq=False, repr=False)
+class ClassifierNetwork(Network):
+    """A `Network` whose first node is the class, and whose other nodes are the features."""
 
-    ``parents[node]`` holds ascending positions in ``names``. ``tables[node]`` has an axis for each
-    parent and a last one for the node's own ``levels``, along which it sums to one.
-    """
-
-    names: tuple[str, ...]
-    levels: tuple[tuple[str, ...], ...]
-    parents: Parents
-    tables: tuple[Floats, ...]
+    name: str = "classifier"
 
     def __post_init__(self) -> None:
-        nodes = range(len(self.names))
-        if {len(self.levels), len(self.parents), len(self.tables)} != {len(set(self.names))}:
-            raise InputError("Each node needs a name of its own, levels, parents and a table.")
-        for name, levels, parents in zip(self.names, self.levels, self.parents, strict=True):
-            if not levels or len(set(levels)) < len(levels):
-                raise InputError(f"Node {name!r} must have levels, all different.")
-            if list(parents) != sorted({parent for parent in parents if parent in nodes}):
-                raise InputError(f"The parents of node {name!r} must be ascending positions.")
-        for node, (name, table) in enumerate(zip(self.names, self.tables, strict=True)):
-            if table.shape != self.dag.shape(node):
-                raise InputError(
-                    f"The table of node {name!r} has shape {table.shape}, "
-                    f"not {self.dag.shape(node)}."
-                )
-            if not ((table >= 0).all() and (abs(table.sum(axis=-1) - 1) < SUM_TOLERANCE).all()):
-                raise InputError(f"The table of node {name!r} must hold probabilities of sum 1.")
-
-    @cached_property
-    def dag(self) -> Dag:
-        return Dag(self.names, tuple(len(levels) for levels in self.levels), self.parents)
-
-    @property
-    def entries(self) -> int:
-        """The number of probabilities in all tables."""
-        return sum(table.size for table in self.tables)
-
-    @property
-    def edges(self) -> tuple[tuple[str, str], ...]:
-        """The (parent, child) pairs."""
-        return tuple(
-            (self.names[parent], child)
-            for child, parents in zip(self.names, self.parents, strict=True)
-            for parent in parents
-        )
+        super().__post_init__()
+        limited(self.dag)
 
     def encode(self, X: Any) -> Codes:
         """The codes of rows whose columns are the features, in order. The class is missing."""
@@ -89,18 +53,28 @@ class ClassifierNetwork:
             (np.ones(starts[-1]), columns[present], starts), shape=(len(columns), width)
         )
 
-    def to_pgmpy(self) -> Any:
-        """The same network as a ``pgmpy.models.DiscreteBayesianNetwork``."""
-        from pgmpy.factors.discrete import TabularCPD
-        from pgmpy.models import DiscreteBayesianNetwork
 
-        model = DiscreteBayesianNetwork()
-        model.add_nodes_from(self.names)
-        model.add_edges_from(self.edges)
-        for node, table in enumerate(self.tables):
-            states = {self.names[at]: list(self.levels[at]) for at in self.dag.family(node)}
-            *given, name = states
-            *given_sizes, size = table.shape
-            columns = table.reshape(-1, size).T
-            model.add_cpds(TabularCPD(name, size, columns, given, given_sizes, states))
-        return model
+def limited(dag: Dag) -> Dag:
+    """The structure, unless its tables would be too large to train."""
+    entries = [math.prod(dag.shape(node)) for node in dag.nodes]
+    if sum(entries) > MAX_ENTRIES:
+        node = entries.index(max(entries))
+        raise InputError(
+            f"The tables would have {sum(entries):,} entries; the limit is {MAX_ENTRIES:,}. "
+            f"The largest is that of {dag.names[node]!r}, with {entries[node]:,}: "
+            "give it fewer parents or levels."
+        )
+    return dag
+
+
+def parents_from_matrix(matrix: ArrayLike, nodes: int) -> Parents:
+    """Read an adjacency matrix, whose entry (i, j) is 1 where i is a parent of j."""
+    adjacency = np.asarray(matrix)
+    if adjacency.shape != (nodes, nodes):
+        raise InputError(
+            f"The adjacency matrix must be {nodes} x {nodes} (the class, then the features), "
+            f"not of shape {adjacency.shape}."
+        )
+    if not np.isin(adjacency, (0, 1)).all():
+        raise InputError("The adjacency matrix must hold only 0 and 1.")
+    return tuple(tuple(np.flatnonzero(column).tolist()) for column in adjacency.T)

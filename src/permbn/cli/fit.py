@@ -54,12 +54,12 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Learn a classifier from FILE, report its held-out accuracy and save it."""
-    from permbn.classifiers.bif_export import write_bif
     from permbn.classifiers.estimator import BNClassifier
     from permbn.classifiers.table.examples import read_examples
     from permbn.classifiers.table.model import TableModel, hold_out
     from permbn.classifiers.table.model_file import save_model
     from permbn.classifiers.table.new_rows import reading_of
+    from permbn.networks.bif_export import write_bif
 
     check_outputs([file], {"a permbn model": output, "a BIF file from permbn": bif})
     examples = read_examples(file, reading, target, note)

@@ -210,9 +210,7 @@ def _numbers(column: pd.Series, strict: bool) -> NDArray[np.float64]:
     try:
         values: NDArray[np.float64] = column.to_numpy(float, na_value=np.nan)
     except (TypeError, ValueError):
-        raise InputError(
-            f"This needs numbers, and column {column.name!r} has text."
-        ) from None
+        raise InputError(f"This needs numbers, and column {column.name!r} has text.") from None
     if strict and np.isinf(values).any():
         raise InputError(f"Column {column.name!r} holds an infinite value.")
     return values

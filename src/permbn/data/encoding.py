@@ -20,34 +20,37 @@ class NotLabels(InputError, TypeError):
 
 
 def encode(
-    name: str, column: Any, *, by_value: bool = False, declared: bool = False
+    name: str, column: Any, *, by_value: bool = False, declared: bool = False, binning: str = ""
 ) -> tuple[Codes, tuple[str, ...]]:
     """The codes and levels of a Series or an array. A missing cell has the code ``MISSING``.
 
     Levels are sorted as text, and a Categorical keeps those that do not occur: random streams
     and degrees of freedom rest on that. Saved classifiers rest on ``by_value``, which sorts
     numbers by size and keeps only the levels that occur. A column that looks like a measurement
-    is refused, unless it is a Categorical or ``declared`` to hold labels.
+    is refused, unless it is a Categorical or ``declared`` to hold labels. ``binning`` adds to
+    the advice to bin it.
     """
     categorical = isinstance(column.dtype, pd.CategoricalDtype)
     if categorical and not by_value:
         ranks, values = column.array.codes, column.dtype.categories
     else:
         ranks, values = _factorise(name, column)
-    filled = int(np.count_nonzero(ranks != MISSING))
-    if not (declared or categorical or looks_categorical(values.tolist(), filled)):
+    cells = values.tolist()
+    if not (declared or categorical or looks_categorical(cells, int((ranks != MISSING).sum()))):
         raise InputError(
-            f"Column {name!r} has {len(values):,} distinct values in {len(column):,} rows, like "
-            "a measurement or an identifier. Bin it, drop it, or declare it categorical."
+            f"Column {name!r} has {len(cells):,} distinct values in {len(column):,} rows, like a "
+            f"measurement or an identifier. Bin it{binning}, drop it, or declare it categorical."
         )
-    if len(values) > MAX_LEVELS:
+    if len(cells) > MAX_LEVELS:
         raise InputError(
-            f"Column {name!r} has {len(values):,} levels; the limit is {MAX_LEVELS:,}. "
-            "Bin it or drop it."
+            f"Column {name!r} has {len(cells):,} levels; the limit is {MAX_LEVELS:,}. "
+            f"Bin it{binning} or drop it."
         )
-    labels, texts = _labels(values.tolist()), [str(value) for value in values.tolist()]
-    order = _by_value(values) if by_value else sorted(range(len(texts)), key=texts.__getitem__)
-    levels = tuple(dict.fromkeys(labels[position] for position in order))
+    labels = _labels(cells)
+    order = (
+        _by_value(values) if by_value else sorted(range(len(cells)), key=lambda i: str(cells[i]))
+    )
+    levels = tuple(dict.fromkeys([labels[position] for position in order]))
     return _recode(ranks, labels, {level: code for code, level in enumerate(levels)}), levels
 
 
@@ -56,11 +59,9 @@ def encode_as(name: str, column: Any, levels: Sequence[str]) -> Codes:
     ranks, values = _factorise(name, column)
     codes = {level: code for code, level in enumerate(levels)}
     codes |= {alias: codes[level] for alias, level in truth_aliases(levels).items()}
-    labels = [
-        own if own in codes else merged
-        for own, merged in zip(map(label, values.tolist()), _labels(values.tolist()), strict=True)
-    ]
-    return _recode(ranks, labels, codes)
+    cells = values.tolist()
+    spellings = zip(map(label, cells), _labels(cells), strict=True)
+    return _recode(ranks, [own if own in codes else merged for own, merged in spellings], codes)
 
 
 def label(value: object) -> str:

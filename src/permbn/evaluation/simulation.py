@@ -1,33 +1,55 @@
-"""The data that tasks run on, encoded straight from pgmpy's blocks."""
+"""Data sets drawn from a network whose graph is then known."""
 
 from collections.abc import Container
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
 from permbn.data.dataset import Dataset
-from permbn.networks.network import BLOCK_ROWS, Network, sample_block
+from permbn.data.encoding import Codes
+from permbn.networks.network import Network
+from permbn.networks.sampling import draw_codes
+from permbn.seeds import derive_seed
 
-# The tasks of a batch cut their data sets from the same few blocks.
-_block = lru_cache(maxsize=4)(sample_block)
-
-
-def draw_codes(network: Network, n: int, seed: int) -> NDArray[np.int16]:
-    """The rows of ``permbn.sample(network, n, seed=seed)``, as ``codes[node, row]``."""
-    return np.hstack([_block(network, seed, start) for start in range(0, n, BLOCK_ROWS)])[:, :n]
+#: The least and the largest size of a weight in `gaussian_sample`.
+WEIGHTS = (0.1, 1.0)
 
 
-def encode(network: Network, codes: NDArray[np.int16], collapsed: Container[str] = ()) -> Dataset:
-    """A data set, with levels (0, 1), (2, 3), ... merged in the ``collapsed`` variables."""
-    columns, levels = {}, {}
-    for (name, variable), column in zip(network.variables.items(), codes, strict=True):
-        width = 2 if name in collapsed else 1
-        labels = variable.levels[::width]
-        levels[name] = tuple(sorted(labels))
-        ranks = np.array([levels[name].index(label) for label in labels], np.int16)
-        columns[name] = ranks[column // width]
-    names = tuple(sorted(columns))
-    return Dataset(
-        names, tuple(map(levels.__getitem__, names)), np.stack([columns[n] for n in names])
+@lru_cache(maxsize=1)
+def collection(
+    network: Network, n: int, datasets: int, collapse: float, seed: int
+) -> tuple[Dataset, ...]:
+    """Disjoint samples. In each, a variable of 3 or more levels collapses with that probability."""
+    parts = np.split(draw_codes(network, n * datasets, seed), datasets, axis=1)
+    shape = (datasets, len(network.names))
+    chosen = np.random.default_rng(derive_seed(seed, "collapse")).random(shape) < collapse
+    chosen &= np.array(network.dag.sizes) > 2
+    return tuple(
+        encode(network, part, set(np.array(network.names)[mask]))
+        for part, mask in zip(parts, chosen, strict=True)
     )
+
+
+def encode(network: Network, codes: Codes, collapsed: Container[str] = ()) -> Dataset:
+    """A data set, with levels (0, 1), (2, 3), ... merged in the ``collapsed`` variables."""
+    columns, levels = [], []
+    for node in sorted(network.dag.nodes, key=network.names.__getitem__):
+        width = 2 if network.names[node] in collapsed else 1
+        labels = network.levels[node][::width]
+        levels.append(tuple(sorted(labels)))
+        columns.append(np.array([*map(levels[-1].index, labels)], np.int16)[codes[node] // width])
+    return Dataset(tuple(sorted(network.names)), tuple(levels), np.stack(columns))
+
+
+def gaussian_sample(network: Network, n: int, seed: int) -> pd.DataFrame:
+    """Rows from a linear Gaussian model on the network's graph, with random weights."""
+    weights, names = np.random.default_rng(derive_seed(seed, "weights")), network.names
+    columns: dict[str, Any] = {}
+    for node in reversed(network.dag.children_first()):
+        column = np.random.default_rng(derive_seed(seed, "noise", names[node])).standard_normal(n)
+        for parent in network.parents[node]:
+            column += weights.choice([-1, 1]) * weights.uniform(*WEIGHTS) * columns[names[parent]]
+        columns[names[node]] = column
+    return pd.DataFrame(columns)

@@ -9,14 +9,12 @@ import math
 import re
 import zlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
-from numpy.typing import NDArray
 
 from permbn.data.encoding import MAX_LEVELS
 from permbn.errors import InputError
+from permbn.networks.dag import Floats, Parents
 
 #: How far rounding may take a distribution's sum from 1: 0.33 three times is accepted.
 SUM_TOLERANCE = 0.011
@@ -35,17 +33,10 @@ _HEADER = re.compile(rf'\(((?:{_QUOTED}|[^"|])*)(?:\|(.*))?\)', re.DOTALL)
 _ENTRY = re.compile(r"(?:\((.*)\)|(table|default)\b)(.*)", re.DOTALL)
 
 
-@dataclass(frozen=True, eq=False)
-class Variable:
-    """A node's distribution: ``table[level, parents' joint level]``, the last parent fastest."""
-
-    levels: tuple[str, ...]
-    parents: tuple[str, ...]
-    table: NDArray[np.float64]
-
-
-def parse_bif(content: bytes, *, gzipped: bool = False) -> dict[str, Variable]:
-    """The variables of a BIF file, in the order of their declarations."""
+def parse_bif(
+    content: bytes, *, gzipped: bool = False
+) -> tuple[tuple[str, ...], tuple[tuple[str, ...], ...], Parents, tuple[Floats, ...]]:
+    """The names, levels, parents and tables of a `Network`, in the file's order."""
     try:
         text = (gzip.decompress(content) if gzipped else content).decode("utf-8-sig")
     except (OSError, EOFError, zlib.error, UnicodeDecodeError):
@@ -57,15 +48,23 @@ def parse_bif(content: bytes, *, gzipped: bool = False) -> dict[str, Variable]:
         if name in levels:
             raise InputError(f"variable {name!r} is declared twice.")
         levels[name] = _levels(name, statements)
-    variables: dict[str, Variable] = {}
+    position, parents, tables = {name: node for node, name in enumerate(levels)}, {}, {}
     for _, header, statements in (block for block in blocks if block[0] == "probability"):
-        name, *parents = _family(header, levels)
-        if name in variables:
+        name, *given = _family(header, levels)
+        if name in tables:
             raise InputError(f"variable {name!r} has two probability blocks.")
-        table = _normalised(name, _table(name, parents, levels, statements))
-        variables[name] = Variable(levels[name], tuple(parents), table)
-    _check_graph(levels, variables)
-    return {name: variables[name] for name in levels}
+        parents[name] = tuple(position[parent] for parent in given)
+        tables[name] = _table(name, given, levels, statements)
+    if not levels:
+        raise InputError("it declares no variables.")
+    if bare := [name for name in levels if name not in tables]:
+        raise InputError(f"variable {bare[0]!r} has no probability block.")
+    return (
+        tuple(levels),
+        tuple(levels.values()),
+        tuple(parents[name] for name in levels),
+        tuple(tables[name] for name in levels),
+    )
 
 
 def _blocks(text: str) -> Iterator[tuple[str, str, list[str]]]:
@@ -115,15 +114,14 @@ def _family(header: str, levels: Mapping[str, tuple[str, ...]]) -> list[str]:
     family = [name for part in parts for name in _names(part, whole=part in levels)]
     if not family or len(set(family)) < len(family):
         raise InputError(f"{header!r} should read '( child | parent, parent )', each named once.")
-    for name in family:
-        if name not in levels:
-            raise InputError(f"variable {name!r} is used but never declared.")
+    if strangers := [name for name in family if name not in levels]:
+        raise InputError(f"variable {strangers[0]!r} is used but never declared.")
     return family
 
 
 def _table(
     name: str, parents: list[str], levels: Mapping[str, tuple[str, ...]], statements: list[str]
-) -> NDArray[np.float64]:
+) -> Floats:
     count, domains = len(levels[name]), [levels[parent] for parent in parents]
     shape = (count, *map(len, domains))
     if math.prod(shape) > MAX_TABLE_CELLS:
@@ -141,7 +139,9 @@ def _table(
             raise InputError(f"the table of {name!r} gives {statement[:40]!r} a second time.")
         target[...] = np.reshape(_numbers(name, entry[3], target.size), target.shape)
     table = table.reshape(count, -1)
-    return np.where(np.isnan(table), default[:, None], table)
+    table = _normalised(name, np.where(np.isnan(table), default[:, None], table))
+    # A file has the node's own axis first, and a network has it last.
+    return np.ascontiguousarray(np.moveaxis(table.reshape(shape), 0, -1))
 
 
 def _configuration(name: str, text: str, domains: list[tuple[str, ...]]) -> list[int]:
@@ -166,7 +166,7 @@ def _numbers(name: str, text: str, count: int) -> list[float]:
     return numbers
 
 
-def _normalised(name: str, table: NDArray[np.float64]) -> NDArray[np.float64]:
+def _normalised(name: str, table: Floats) -> Floats:
     sums = table.sum(axis=0)
     if np.isnan(sums).any():
         raise InputError(f"the table of {name!r} lacks a row.")
@@ -174,15 +174,3 @@ def _normalised(name: str, table: NDArray[np.float64]) -> NDArray[np.float64]:
     if abs(worst - 1) > SUM_TOLERANCE:
         raise InputError(f"a row of the table of {name!r} sums to {worst:.4g}, not 1.")
     return np.asarray(table / sums)
-
-
-def _check_graph(levels: Mapping[str, object], variables: Mapping[str, Variable]) -> None:
-    if not levels:
-        raise InputError("it declares no variables.")
-    for name in levels:
-        if name not in variables:
-            raise InputError(f"variable {name!r} has no probability block.")
-    try:
-        TopologicalSorter({name: v.parents for name, v in variables.items()}).prepare()
-    except CycleError as error:
-        raise InputError(f"it has the cycle {' -> '.join(error.args[1])}.") from None

@@ -1,38 +1,73 @@
-"""Discrete Bayesian networks: those that pgmpy ships, BIF files, and samples from either."""
+"""A discrete Bayesian network, and those that pgmpy ships."""
 
 import hashlib
 import os
-import threading
-import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
-
-from permbn.data.dataset import MAX_ROWS
-from permbn.errors import InputError, require_integer, unknown
-from permbn.networks.bif import Variable, parse_bif
+from permbn.errors import InputError, unknown
+from permbn.networks.bif import parse_bif
+from permbn.networks.dag import Dag, Floats, Parents
 from permbn.seeds import derive_seed
 
-#: Rows per call to pgmpy. Its draws depend on the size asked for, so the size never varies.
-BLOCK_ROWS = 5_000
+#: A network, the name of a shipped one, or a BIF file.
+NetworkLike: TypeAlias = "Network | str | os.PathLike[str]"
+SUM_TOLERANCE = 1e-6
 _SUFFIX = ".bif.gz"
-_GLOBAL_GENERATOR = threading.Lock()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Network:
-    """A named directed acyclic graph of discrete variables with their distributions."""
+    """A directed acyclic graph of discrete variables, with their distributions.
 
-    name: str
-    variables: Mapping[str, Variable] = field(repr=False)
+    Two networks are equal if all but their ``name`` is.
+
+    Attributes:
+        names, levels: each node's name, and the labels of its levels.
+        parents: each node's parents, as positions in ``names``.
+        tables: each node's probabilities, with an axis for each of its parents, in their order,
+            and a last one for its own levels, along which they sum to one.
+
+    Example:
+        >>> Network.load("asia").edges[0]
+        ('asia', 'tub')
+    """
+
+    names: tuple[str, ...]
+    levels: tuple[tuple[str, ...], ...]
+    parents: Parents
+    tables: tuple[Floats, ...]
+    name: str = ""
+
+    def __post_init__(self) -> None:
+        nodes = range(len(self.names))
+        if {len(self.levels), len(self.parents), len(self.tables)} != {len(set(self.names))}:
+            raise InputError("Each node needs a name of its own, levels, parents and a table.")
+        for name, levels, parents in zip(self.names, self.levels, self.parents, strict=True):
+            if not levels or len(set(levels)) < len(levels):
+                raise InputError(f"Node {name!r} must have levels, all different.")
+            if len({parent for parent in parents if parent in nodes}) < len(parents):
+                raise InputError(f"The parents of node {name!r} must be different positions.")
+        for node, (name, table) in enumerate(zip(self.names, self.tables, strict=True)):
+            if table.shape != (shape := self.dag.shape(node)):
+                raise InputError(
+                    f"The table of node {name!r} has shape {table.shape}, not {shape}."
+                )
+            if not ((table >= 0).all() and (abs(table.sum(axis=-1) - 1) < SUM_TOLERANCE).all()):
+                raise InputError(f"The table of node {name!r} must hold probabilities of sum 1.")
+
+    @staticmethod
+    def load(source: NetworkLike) -> "Network":
+        """A network that pgmpy ships, such as "alarm", or a BIF file, which may be gzipped."""
+        if isinstance(source, Network):
+            return source
+        if not isinstance(source, str | os.PathLike):
+            raise InputError(f"A network is a name or a BIF file, not {type(source).__name__}.")
+        path = network_path(source)
+        return _parse(path, path.read_bytes())
 
     def __eq__(self, other: object) -> bool:
         # By content, so that caches know a network that has been through a pickle.
@@ -41,31 +76,46 @@ class Network:
     def __hash__(self) -> int:
         return self._digest
 
+    def __repr__(self) -> str:
+        return f"<Network of {len(self.names)} nodes and {len(self.edges)} edges>"
+
     @cached_property
     def _digest(self) -> int:
-        content = [
-            (
-                name,
-                variable.levels,
-                variable.parents,
-                hashlib.sha256(variable.table.data).hexdigest(),
-            )
-            for name, variable in self.variables.items()
+        tables = [
+            hashlib.sha256(table.astype(float).tobytes()).hexdigest() for table in self.tables
         ]
-        return derive_seed(self.name, content)
+        return derive_seed(self.names, self.levels, self.edges, tables)
+
+    @cached_property
+    def dag(self) -> Dag:
+        return Dag(self.names, tuple(map(len, self.levels)), self.parents)
 
     @property
-    def nodes(self) -> tuple[str, ...]:
-        return tuple(self.variables)
+    def entries(self) -> int:
+        """The number of probabilities in all tables."""
+        return sum(table.size for table in self.tables)
 
     @property
     def edges(self) -> tuple[tuple[str, str], ...]:
         """The (parent, child) pairs."""
-        return tuple(
-            (parent, child)
-            for child, variable in self.variables.items()
-            for parent in variable.parents
-        )
+        families = zip(self.names, self.parents, strict=True)
+        return tuple((self.names[at], child) for child, parents in families for at in parents)
+
+    def to_pgmpy(self) -> Any:
+        """The same network as a ``pgmpy.models.DiscreteBayesianNetwork``."""
+        from pgmpy.factors.discrete import TabularCPD
+        from pgmpy.models import DiscreteBayesianNetwork
+
+        model = DiscreteBayesianNetwork()
+        model.add_nodes_from(self.names)
+        model.add_edges_from(self.edges)
+        for node, table in enumerate(self.tables):
+            states = {self.names[at]: list(self.levels[at]) for at in self.dag.family(node)}
+            *given, name = states
+            *given_sizes, size = table.shape
+            columns = table.reshape(-1, size).T
+            model.add_cpds(TabularCPD(name, size, columns, given, given_sizes, states))
+        return model
 
 
 def network_names() -> list[str]:
@@ -86,51 +136,6 @@ def network_path(source: str | os.PathLike[str]) -> Path:
     raise unknown("network", text, [*network_names(), "or the path of a BIF file"])
 
 
-def load_network(source: str | os.PathLike[str] | Network) -> Network:
-    """A network by name (see `network_names`) or from a BIF file, which may be gzipped."""
-    if isinstance(source, Network):
-        return source
-    if not isinstance(source, str | os.PathLike):
-        raise InputError(f"A network is a name or a BIF file, not {type(source).__name__}.")
-    path = network_path(source)
-    return _parse(path, path.read_bytes())
-
-
-def sample(network: str | os.PathLike[str] | Network, n: int, *, seed: int = 0) -> pd.DataFrame:
-    """Draw ``n`` independent rows, as Categoricals that declare all of each variable's levels.
-
-    With one seed, a smaller sample is the beginning of a larger one.
-
-    >>> sample("asia", 100, seed=0).shape
-    (100, 8)
-    """
-    require_integer("n", n, 1)
-    require_integer("seed", seed, 0)
-    if n > MAX_ROWS:
-        raise InputError(f"n is {n:,}; the limit is {MAX_ROWS:,} rows.")
-    network = load_network(network)
-    blocks = [sample_block(network, int(seed), start) for start in range(0, n, BLOCK_ROWS)]
-    codes = np.hstack(blocks)[:, :n]
-    return pd.DataFrame(
-        {
-            name: pd.Categorical.from_codes(column, variable.levels)
-            for (name, variable), column in zip(network.variables.items(), codes, strict=True)
-        }
-    )
-
-
-def sample_block(network: Network, seed: int, start: int) -> NDArray[np.int16]:
-    """The block of `sample` that begins at row ``start``, as ``codes[node, row]``."""
-    with _borrow_global_generator(), warnings.catch_warnings():
-        # pgmpy imports its own deprecated modules, and builds wide frames a column at a time.
-        warnings.filterwarnings("ignore", category=FutureWarning, module="pgmpy")
-        warnings.simplefilter("ignore", pd.errors.PerformanceWarning)
-        block = _sampler(network).forward_sample(
-            BLOCK_ROWS, seed=derive_seed("sample", seed, start) % 2**32, show_progress=False
-        )
-    return np.ascontiguousarray(block.to_numpy(np.int16).T)
-
-
 def _shipped() -> Path:
     # Found without importing pgmpy, which takes seconds.
     return Path(str(distribution("pgmpy").locate_file("pgmpy/utils/example_models")))
@@ -140,37 +145,6 @@ def _shipped() -> Path:
 def _parse(path: Path, content: bytes) -> Network:
     name = Path(path.name.removesuffix(".gz")).stem
     try:
-        return Network(name, parse_bif(content, gzipped=path.suffix == ".gz"))
+        return Network(*parse_bif(content, gzipped=path.suffix == ".gz"), name)
     except InputError as error:
         raise InputError(f"{path} is not a usable BIF file: {error}") from None
-
-
-@lru_cache(maxsize=8)
-def _sampler(network: Network) -> Any:
-    from pgmpy.factors.discrete import TabularCPD
-    from pgmpy.models import DiscreteBayesianNetwork
-    from pgmpy.sampling import BayesianModelSampling
-
-    model = DiscreteBayesianNetwork()
-    model.add_nodes_from(network.nodes)
-    model.add_edges_from(network.edges)
-    for name, variable in network.variables.items():
-        parent_levels = [len(network.variables[parent].levels) for parent in variable.parents]
-        model.add_cpds(
-            TabularCPD(name, len(variable.levels), variable.table, variable.parents, parent_levels)
-        )
-    sampler = BayesianModelSampling(model)
-    # The levels are already numbers: spare pgmpy from mapping each to itself.
-    sampler.state_names_map = None
-    return sampler
-
-
-@contextmanager
-def _borrow_global_generator() -> Iterator[None]:
-    """pgmpy seeds and draws from NumPy's global generator, which belongs to the user."""
-    with _GLOBAL_GENERATOR:
-        state = np.random.get_state(legacy=False)  # noqa: NPY002
-        try:
-            yield
-        finally:
-            np.random.set_state(state)  # noqa: NPY002

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from permbn.errors import InputError, require_integer, require_probability
-from permbn.networks.network import load_network, network_names, network_path
+from permbn.networks.network import Network, network_names, network_path
 from permbn.runner.study import Input, Study
 from permbn.studies.checks import require_sizes, require_thresholds
 from permbn.studies.reporting.claims import papers_tests, published
@@ -50,7 +50,7 @@ class SearchStudy(Study):
             if name in inputs:
                 raise InputError(f"Two of the networks are named {name!r}.")
             checksum = hashlib.sha256(path.read_bytes()).hexdigest()
-            inputs[name] = Input(name, checksum, load_network(path))
+            inputs[name] = Input(name, checksum, Network.load(path))
         return list(inputs.values())
 
     def options(self, power_threshold: float) -> dict[str, Any]:

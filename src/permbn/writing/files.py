@@ -20,4 +20,4 @@ def atomic_path(path: Path) -> Iterator[Path]:
 def write_text(text: str, path: Path) -> None:
     """Write UTF-8, whole or not at all."""
     with atomic_path(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+        scratch.write_text(text, encoding="utf-8", newline="\n")

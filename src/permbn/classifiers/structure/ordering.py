@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import xlogy
 
-from permbn.classifiers.dag import Codes, Floats, Integers
 from permbn.classifiers.structure.pairs import Pairs
 from permbn.compiled import jit
+from permbn.networks.dag import Codes, Floats, Integers
 
 # Information in nats per row that differs by less than this is a tie.
 TIE = 1e-10

@@ -3,10 +3,11 @@
 import numpy as np
 from scipy.special import xlogy
 
-from permbn.classifiers.dag import CLASS, MAX_ENTRIES, Codes, Dag, Floats, Integers
+from permbn.classifiers.network import CLASS, MAX_ENTRIES
 from permbn.compiled import kernel
 from permbn.data.encoding import MISSING
 from permbn.errors import InputError
+from permbn.networks.dag import Codes, Dag, Floats, Integers
 
 
 class Pairs:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from permbn.classifiers.dag import Codes, Floats, Integers
-from permbn.classifiers.likelihood import without_zeros
 from permbn.classifiers.structure.pairs import Pairs
 from permbn.compiled import jit, kernel
+from permbn.networks.dag import Codes, Floats, Integers
+from permbn.networks.estimation import without_zeros
 
 # A row is right when its class leads by more than rounding could explain; a tie is an error.
 LEAD = 1e-9

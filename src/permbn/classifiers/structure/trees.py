@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from permbn.classifiers.dag import CLASS, Codes, Dag, Floats, Parents, parents_from_matrix
+from permbn.classifiers.network import CLASS, limited, parents_from_matrix
 from permbn.classifiers.structure.ordering import TIE, order_by_information
 from permbn.classifiers.structure.pairs import Pairs
 from permbn.classifiers.structure.rate import RateSearch
 from permbn.errors import InputError, unknown
+from permbn.networks.dag import Codes, Dag, Floats, Parents
 
 # TAN-CR keeps the table of every possible edge, at 8 bytes an entry.
 MAX_CANDIDATE_ENTRIES = 200_000_000
@@ -94,16 +95,16 @@ LEARNERS: dict[str, Callable[[Pairs], Tree]] = {
 def build_dag(structure: Any, names: tuple[str, ...], sizes: tuple[int, ...], codes: Codes) -> Dag:
     """The network that the estimator's ``structure`` asks for."""
     if not isinstance(structure, str):
-        return Dag(names, sizes, _given_parents(structure, names))
+        return limited(Dag(names, sizes, _given_parents(structure, names)))
     if structure != "nb" and structure not in LEARNERS:
         raise unknown("structure", structure, ["nb", *LEARNERS])
-    naive = Dag(names, sizes, ((), *((CLASS,) for _ in names[1:])))
+    naive = limited(Dag(names, sizes, ((), *((CLASS,) for _ in names[1:]))))
     if structure == "nb" or sum(size > 1 for size in sizes[1:]) < 2:
         return naive
     pairs, parents = Pairs(naive, codes), list(naive.parents)
     for child, parent in LEARNERS[structure](pairs).items():
         parents[pairs.nodes[child]] = (CLASS, pairs.nodes[parent])
-    return replace(naive, parents=tuple(parents))
+    return limited(replace(naive, parents=tuple(parents)))
 
 
 def _given_parents(structure: Any, names: tuple[str, ...]) -> Parents:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from permbn.classifiers.encoding import truth_aliases
 from permbn.classifiers.table.model import Reading
 from permbn.data.columns import as_numbers
+from permbn.data.encoding import truth_aliases
 from permbn.errors import InputError
 from permbn.reading.options import Note, ReadOptions
 from permbn.reading.reader import declared_columns, read_names, read_table, resolve_names

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from permbn.classifiers.dag import CLASS, Codes, Dag, Floats, Tables
 from permbn.classifiers.inference import log_joint
-from permbn.classifiers.likelihood import count_families, estimate
+from permbn.classifiers.network import CLASS
 from permbn.classifiers.training import tuning
 from permbn.classifiers.training.objectives import Evaluation, Mapper, Margin, Objective
 from permbn.classifiers.training.optimisers import Observer, conjugate_gradients, penalised
 from permbn.classifiers.training.parameters import Layout
+from permbn.networks.dag import Codes, Dag, Floats, Tables
+from permbn.networks.estimation import count_families, estimate
 
 
 @dataclass

@@ -15,11 +15,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from permbn.classifiers.dag import CLASS, Codes, Floats, Integers
 from permbn.classifiers.lanes import LANES, add, load, store
+from permbn.classifiers.network import CLASS
 from permbn.classifiers.training.parameters import Layout
 from permbn.compiled import jit, kernel
 from permbn.data.encoding import MISSING
+from permbn.networks.dag import Codes, Floats, Integers
 
 # Rows are summed in parts that depend on the data alone, so threads never change a result.
 PART_ROWS = 4096

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import optimize
 from threadpoolctl import ThreadpoolController
 
-from permbn.classifiers.dag import Floats
 from permbn.classifiers.training.objectives import Evaluation, Mapper, Objective
+from permbn.networks.dag import Floats
 
 # Called with the parameters at the start and after each iteration.
 Observer = Callable[[Floats, Evaluation], None]

@@ -7,9 +7,10 @@ import math
 
 import numpy as np
 
-from permbn.classifiers.dag import CLASS, Codes, Dag, Floats, Integers, Tables
-from permbn.classifiers.likelihood import log_table
+from permbn.classifiers.network import CLASS
 from permbn.compiled import kernel
+from permbn.networks.dag import Codes, Dag, Floats, Integers, Tables
+from permbn.networks.estimation import log_table
 
 
 class Layout:

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from permbn.classifiers.dag import CLASS, Codes, Dag, Floats, Tables
 from permbn.classifiers.inference import log_joint
-from permbn.classifiers.likelihood import count_families, estimate
+from permbn.classifiers.network import CLASS
 from permbn.classifiers.training.objectives import Mapper, Margin, Objective
 from permbn.classifiers.training.optimisers import penalised
 from permbn.classifiers.training.parameters import Layout
+from permbn.networks.dag import Codes, Dag, Floats, Tables
+from permbn.networks.estimation import count_families, estimate
 
 # With fewer validation rows than this a choice would be noise, and the defaults stand.
 MIN_VALIDATION_ROWS = 20

@@ -17,7 +17,7 @@ from permbn.learners.base import Learner
 from permbn.learners.bootstrap import bootstrap
 from permbn.learners.catalogue import LEARNERS, learn
 from permbn.learners.learning import COPIES_WARNING
-from permbn.networks.network import load_network
+from permbn.networks.network import Network
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import resolve_names
 
@@ -87,9 +87,9 @@ def _knowledge(options: dict[str, Any], names: Sequence[str]) -> Knowledge:
 def _scorer(truth: str | None, names: Sequence[str]) -> Callable[[Graph], Comparison | None]:
     if truth is None:
         return lambda graph: None
-    network = load_network(truth)
+    network = Network.load(truth)
     # A column that the network lacks is refused now, not after the search.
     compare(Graph(nodes=tuple(names)), network)
-    if absent := len(network.nodes) - len(names):
+    if absent := len(network.names) - len(names):
         note(f"The data lacks {absent} variable(s) of {truth}. Their edges count as missing.")
     return lambda graph: compare(graph, network)

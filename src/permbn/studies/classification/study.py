@@ -8,8 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from permbn.classifiers.inputs import require_number
-from permbn.errors import InputError, require_integer, require_probability, unknown
+from permbn.errors import InputError, require_integer, require_number, require_probability, unknown
 from permbn.runner.study import Input, Study, Task
 from permbn.seeds import derive_seed
 from permbn.studies.classification import task

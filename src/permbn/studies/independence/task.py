@@ -9,22 +9,19 @@ import numpy as np
 
 from permbn.data.counting import Ints
 from permbn.data.dataset import Dataset
-from permbn.evaluation.simulation import draw_codes
 from permbn.independence.base import CITest
 from permbn.independence.builtin import null_statistics
 from permbn.independence.contingency import tabulate
 from permbn.independence.engines import shared_procedure
 from permbn.independence.kernels.procedures import Answer
 from permbn.independence.tester import Tester
-from permbn.networks.bif import Variable
 from permbn.networks.network import Network
+from permbn.networks.sampling import draw_codes
 from permbn.seeds import derive_seed
 from permbn.studies.measuring import timed
 
-PARENTS: dict[str, dict[str, tuple[str, ...]]] = {
-    "fork": {"A": ("C",), "B": ("C",), "C": ()},
-    "collider": {"A": (), "B": (), "C": ("A", "B")},
-}
+#: The parents of A, B and C, by position.
+PARENTS = {"fork": ((2,), (2,), ()), "collider": ((), (), (0, 1))}
 TRUE_NULLS = {("fork", "conditional"), ("collider", "marginal")}
 _TIE_TOLERANCE = 1e-9
 _SHORTEST_TIMING = 1e-3
@@ -74,8 +71,8 @@ def side_by_side(
     # Each size has rows of its own, so binomial intervals hold for rates pooled over sizes.
     codes = draw_codes(network, n * samples, derive_seed(seed, n))
     return Dataset(
-        tuple(f"{sample:04}{node}" for sample in range(samples) for node in network.nodes),
-        tuple(variable.levels for variable in network.variables.values()) * samples,
+        tuple(f"{sample:04}{node}" for sample in range(samples) for node in network.names),
+        network.levels * samples,
         np.ascontiguousarray(codes.reshape(3, samples, n).swapaxes(0, 1)).reshape(-1, n),
     )
 
@@ -84,13 +81,13 @@ def side_by_side(
 def random_network(structure: str, levels: Sequence[int], seed: int) -> Network:
     """Every probability is drawn from U(0, 1), then each distribution is scaled to sum to 1."""
     rng = np.random.default_rng(seed)
-    sizes = dict(zip("ABC", levels, strict=True))
-    variables = {}
-    for node, parents in PARENTS[structure].items():
-        table = rng.random((sizes[node], math.prod(sizes[parent] for parent in parents)))
-        labels = tuple(f"{level:04}" for level in range(sizes[node]))
-        variables[node] = Variable(labels, parents, table / table.sum(axis=0))
-    return Network(structure, variables)
+    tables = []
+    for size, parents in zip(levels, PARENTS[structure], strict=True):
+        shape = [levels[parent] for parent in parents]
+        weights = rng.random((size, math.prod(shape)))
+        tables.append((weights / weights.sum(axis=0)).T.reshape(*shape, size))
+    labels = tuple(tuple(f"{level:04}" for level in range(size)) for size in levels)
+    return Network(tuple("ABC"), labels, PARENTS[structure], tuple(tables), structure)
 
 
 def _timed_answers(tester: Tester, queries: Ints) -> tuple[Answer, float]:

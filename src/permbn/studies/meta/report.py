@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from permbn.evaluation.simulation import WEIGHTS
 from permbn.studies.meta.claims import claims
 from permbn.studies.meta.figures import figure4, figure5
 from permbn.studies.meta.study import MIXES, Meta
-from permbn.studies.meta.task import WEIGHTS
 from permbn.studies.reporting import error_tables
 from permbn.studies.reporting.claims import COVERAGE
 from permbn.studies.reporting.document import Report

@@ -4,8 +4,9 @@ from functools import lru_cache
 from typing import Any
 
 from permbn.data.dataset import Dataset
-from permbn.evaluation.simulation import draw_codes, encode
+from permbn.evaluation.simulation import encode
 from permbn.networks.network import Network
+from permbn.networks.sampling import draw_codes
 from permbn.seeds import derive_seed
 from permbn.studies.measuring import score_search
 

@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 from pgmpy.readwrite import BIFReader
 
-from permbn.classifiers.bif_export import write_bif
-from permbn.classifiers.network import ClassifierNetwork
 from permbn.errors import InputError
-from permbn.networks.network import load_network
+from permbn.networks.bif_export import write_bif
+from permbn.networks.network import Network
 
 PLAIN = ["table", "default", "variable", "probability", "property", "None", "01", "-1.5e-3", "é"]
 PLAIN += ["<=50K", "a/b", "1.5_to_2", "discrete"]
@@ -16,7 +15,7 @@ def network(name="x", level="a", other="y"):
     """The name is the root's and a parent's; the level is a parent's, and a node's only one."""
     rng = np.random.default_rng(0)
     tables = (rng.dirichlet([0.1] * 2), rng.dirichlet([1] * 3, 2), rng.dirichlet([1] * 2, (2, 3)))
-    return ClassifierNetwork(
+    return Network(
         (name, other, "z", "constant"),
         ((level, "b"), ("r", "q", level), ("u", "v"), (level,)),
         ((), (0,), (0, 1), (0,)),
@@ -25,21 +24,22 @@ def network(name="x", level="a", other="y"):
 
 
 def assert_reads_back(path, written):
-    ours, theirs = load_network(path).variables, BIFReader(path)
-    assert tuple(ours) == tuple(theirs.variable_names) == written.names
+    ours, theirs = Network.load(path), BIFReader(path)
+    assert ours.names == tuple(theirs.variable_names) == written.names
     for node, name in enumerate(written.names):
         parents = tuple(written.names[parent] for parent in written.parents[node])
         table = written.tables[node].reshape(-1, len(written.levels[node])).T
-        assert ours[name].levels == tuple(theirs.variable_states[name]) == written.levels[node]
-        assert ours[name].parents == tuple(theirs.variable_parents[name]) == parents
-        np.testing.assert_allclose(ours[name].table, table, rtol=1e-14)
+        assert ours.levels[node] == tuple(theirs.variable_states[name]) == written.levels[node]
+        assert ours.parents[node] == written.parents[node]
+        assert tuple(theirs.variable_parents[name]) == parents
+        np.testing.assert_allclose(ours.tables[node], written.tables[node], rtol=1e-14)
         np.testing.assert_array_equal(theirs.variable_cpds[name], table)
 
 
 def test_what_is_written_reads_back_the_same_here_and_in_pgmpy(tmp_path):
     # One network holds every case, because each start of pgmpy's reader takes seconds.
     parts = [network(text, text, f"{text}_") for text in PLAIN]
-    written = ClassifierNetwork(
+    written = Network(
         tuple(name for text in PLAIN for name in (text, f"{text}_", f"z_{text}", f"c_{text}")),
         tuple(levels for part in parts for levels in part.levels),
         tuple(

@@ -1,4 +1,4 @@
-"""Writing a classifier's network in the Bayesian Interchange Format.
+"""Writing a network in the Bayesian Interchange Format.
 
 BIF has no escapes, and its readers disagree about quotes. So only names that need neither are
 written: those read back the same here and in pgmpy.
@@ -9,12 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
-from permbn.classifiers.network import ClassifierNetwork
 from permbn.errors import InputError
-from permbn.writing.files import atomic_path
+from permbn.networks.dag import Floats
+from permbn.networks.network import Network
+from permbn.writing.files import write_text
 
 # Two slashes would start a comment.
 _UNSAFE_LEVEL = re.compile(r"[^\w.+\-<>=/]+|//+")
@@ -22,7 +20,7 @@ _UNSAFE_LEVEL = re.compile(r"[^\w.+\-<>=/]+|//+")
 _UNSAFE_NAME = re.compile(rf"{_UNSAFE_LEVEL.pattern}|(?:(?<=table)|(?<=default))(?=[-+.0-9eE])")
 
 
-def write_bif(network: ClassifierNetwork, path: Path, *, rename: bool = False) -> None:
+def write_bif(network: Network, path: Path, *, rename: bool = False) -> None:
     """Write the network, or refuse a name that would not read back the same.
 
     With ``rename``, an underscore replaces whatever in a name BIF cannot hold.
@@ -33,7 +31,7 @@ def write_bif(network: ClassifierNetwork, path: Path, *, rename: bool = False) -
         _safe(own, f"the level {{!r}} of {name!r}", _UNSAFE_LEVEL, rename, str)
         for name, own in zip(names, network.levels, strict=True)
     ]
-    lines = ["network classifier {", "}"]
+    lines = [f"network {_UNSAFE_NAME.sub('_', network.name) or 'unknown'} {{", "}"]
     for name, own in zip(names, levels, strict=True):
         lines += [f"variable {name} {{", f"  type discrete [ {len(own)} ] {{ {', '.join(own)} }};"]
         lines.append("}")
@@ -41,11 +39,10 @@ def write_bif(network: ClassifierNetwork, path: Path, *, rename: bool = False) -
         given = f" | {', '.join(names[parent] for parent in parents)}" if parents else ""
         rows = _rows(table, [levels[parent] for parent in parents])
         lines += [f"probability ( {name}{given} ) {{", *rows, "}"]
-    with atomic_path(path) as scratch:
-        scratch.write_text("\n".join(lines) + "\n", encoding="utf-8", newline="\n")
+    write_text("\n".join(lines) + "\n", path)
 
 
-def _rows(table: NDArray[np.float64], domains: list[list[str]]) -> Iterator[str]:
+def _rows(table: Floats, domains: list[list[str]]) -> Iterator[str]:
     distributions = table.reshape(-1, table.shape[-1]).tolist()
     for given, distribution in zip(product(*domains), distributions, strict=True):
         opening = f"({', '.join(given)})" if given else "table"

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from permbn.classifiers.dag import Codes, Dag, Floats, Tables
 from permbn.data.encoding import MISSING
+from permbn.networks.dag import Codes, Dag, Floats, Tables
 
-# What the manual puts in place of a zero probability.
+# What the MMBN manual puts in place of a zero probability.
 EPSILON = 1e-5
 
 

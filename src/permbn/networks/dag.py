@@ -1,23 +1,19 @@
-"""The shape of a classifier's network, and what the modules of this package pass around."""
+"""The shape of a network: its nodes by position, their numbers of levels and their parents."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from permbn.data.encoding import MISSING
 from permbn.errors import InputError
 
-CLASS = 0
-MAX_ENTRIES = 20_000_000
-
 Floats = NDArray[np.float64]
 Integers = NDArray[Any]
-# codes[node, row] is a level counted from 0, or MISSING. The class is never missing in training.
+# codes[node, row] is a level counted from 0, or MISSING.
 Codes = NDArray[np.int16]
 # One table per node, with an axis per parent and then the node's own.
 Tables = Sequence[Floats]
@@ -26,7 +22,7 @@ Parents = tuple[tuple[int, ...], ...]
 
 @dataclass(frozen=True)
 class Dag:
-    """Nodes with their numbers of levels and their parents, in ascending order. Class first."""
+    """A directed acyclic graph. A cycle is refused."""
 
     names: tuple[str, ...]
     sizes: tuple[int, ...]
@@ -34,14 +30,6 @@ class Dag:
 
     def __post_init__(self) -> None:
         self.children_first()
-        entries = [math.prod(self.shape(node)) for node in self.nodes]
-        if sum(entries) > MAX_ENTRIES:
-            node = entries.index(max(entries))
-            raise InputError(
-                f"The tables would have {sum(entries):,} entries; the limit is {MAX_ENTRIES:,}. "
-                f"The largest is that of {self.names[node]!r}, with {entries[node]:,}: "
-                "give it fewer parents or levels."
-            )
 
     @property
     def nodes(self) -> range:
@@ -72,16 +60,3 @@ class Dag:
             np.minimum(lowest, codes[member], out=lowest)
         cells[lowest == MISSING] = MISSING
         return cells
-
-
-def parents_from_matrix(matrix: ArrayLike, nodes: int) -> Parents:
-    """Read an adjacency matrix, whose entry (i, j) is 1 where i is a parent of j."""
-    adjacency = np.asarray(matrix)
-    if adjacency.shape != (nodes, nodes):
-        raise InputError(
-            f"The adjacency matrix must be {nodes} x {nodes} (the class, then the features), "
-            f"not of shape {adjacency.shape}."
-        )
-    if not np.isin(adjacency, (0, 1)).all():
-        raise InputError("The adjacency matrix must hold only 0 and 1.")
-    return tuple(tuple(np.flatnonzero(column).tolist()) for column in adjacency.T)

@@ -1,0 +1,77 @@
+"""Drawing rows from a network, with pgmpy's forward sampler."""
+
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from permbn.data.dataset import MAX_ROWS
+from permbn.data.encoding import Codes
+from permbn.errors import InputError, require_integer
+from permbn.networks.network import Network, NetworkLike
+from permbn.seeds import derive_seed
+
+#: Rows per call to pgmpy. Its draws depend on the size asked for, so the size never varies.
+BLOCK_ROWS = 5_000
+_GLOBAL_GENERATOR = threading.Lock()
+
+
+def sample(network: NetworkLike, n: int, *, seed: int = 0) -> pd.DataFrame:
+    """Draw ``n`` independent rows, as Categoricals that declare all of each variable's levels.
+
+    With one seed, a smaller sample is the beginning of a larger one.
+
+    >>> sample("asia", 100, seed=0).shape
+    (100, 8)
+    """
+    require_integer("n", n, 1)
+    require_integer("seed", seed, 0)
+    if n > MAX_ROWS:
+        raise InputError(f"n is {n:,}; the limit is {MAX_ROWS:,} rows.")
+    network = Network.load(network)
+    columns = map(pd.Categorical.from_codes, draw_codes(network, n, int(seed)), network.levels)
+    return pd.DataFrame(dict(zip(network.names, columns, strict=True)))
+
+
+def draw_codes(network: Network, n: int, seed: int) -> Codes:
+    """The rows of `sample`, as ``codes[node, row]``."""
+    return np.hstack([_block(network, seed, start) for start in range(0, n, BLOCK_ROWS)])[:, :n]
+
+
+# The tasks of a batch cut their data sets from the same few blocks.
+@lru_cache(maxsize=4)
+def _block(network: Network, seed: int, start: int) -> Codes:
+    with _borrow_global_generator(), warnings.catch_warnings():
+        # pgmpy imports its own deprecated modules, and builds wide frames a column at a time.
+        warnings.filterwarnings("ignore", category=FutureWarning, module="pgmpy")
+        warnings.simplefilter("ignore", pd.errors.PerformanceWarning)
+        block = _sampler(network).forward_sample(
+            BLOCK_ROWS, seed=derive_seed("sample", seed, start) % 2**32, show_progress=False
+        )
+    return np.ascontiguousarray(block.to_numpy(np.int16).T)
+
+
+@lru_cache(maxsize=8)
+def _sampler(network: Network) -> Any:
+    from pgmpy.sampling import BayesianModelSampling
+
+    sampler = BayesianModelSampling(network.to_pgmpy())
+    # Without this map, pgmpy gives the levels' codes instead of their labels.
+    sampler.state_names_map = None
+    return sampler
+
+
+@contextmanager
+def _borrow_global_generator() -> Iterator[None]:
+    """pgmpy seeds and draws from NumPy's global generator, which belongs to the user."""
+    with _GLOBAL_GENERATOR:
+        state = np.random.get_state(legacy=False)  # noqa: NPY002
+        try:
+            yield
+        finally:
+            np.random.set_state(state)  # noqa: NPY002

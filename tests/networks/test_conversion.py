@@ -1,0 +1,17 @@
+import pytest
+
+from permbn import Graph, Network
+from permbn.networks.conversion import as_graph
+from permbn.networks.network import network_path
+
+
+@pytest.mark.parametrize("form", [str, network_path, Network.load])
+def test_a_network_keeps_every_arrow(form):
+    graph = as_graph(form("asia"))
+    assert (graph.directed, graph.undirected) == (set(Network.load("asia").edges), set())
+
+
+@pytest.mark.parametrize("form", [Graph.to_networkx, Graph.to_pgmpy])
+def test_a_foreign_graph_comes_back_the_same(form):
+    graph = Graph(nodes=tuple("abcd"), directed=[("b", "a")], undirected=[("b", "c")])
+    assert as_graph(form(graph)) == graph
