@@ -6,7 +6,7 @@ import pandas as pd
 
 from permbn.runner.config import compose, make_study
 from permbn.runner.study import Input
-from permbn.studies.reporting.error_tables import MEASURES
+from permbn.studies.reporting.graph_errors import MEASURES
 
 
 def study_of(arguments, **options):

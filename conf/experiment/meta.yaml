@@ -2,6 +2,7 @@
 # Figures 4 and 5 of the permutation paper: PC on several data sets with one structure.
 study: permbn.studies.meta.study.Meta
 networks: ${scaled.networks}
+learners: null  # files of learner/, each with its own settings; null is PC with the keys below
 tests: [AG, AGh, PGF, PGM]
 collection_sizes: ${scaled.collection_sizes}
 sample_sizes: ${scaled.sample_sizes}  # rows per data set

@@ -2,6 +2,7 @@
 # Figure 3 of the permutation paper: PC on one sample from each network.
 study: permbn.studies.structure.study.Structure
 networks: [alarm, insurance, hailfinder, child]
+learners: null  # files of learner/, each with its own settings; null is PC with the keys below
 tests: [AG, AGh, PGF, PGA, PGE, PGM]
 sample_sizes: ${scaled.sample_sizes}
 repeats: ${scaled.repeats}

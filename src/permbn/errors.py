@@ -1,7 +1,7 @@
 """The error for a user's mistake, and the checks that several packages share."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 from numbers import Integral, Real
 
@@ -24,6 +24,11 @@ def listed(texts: Iterable[str], limit: int = 40) -> str:
     texts = list(texts)
     more = f", and {len(texts) - limit:,} more" if len(texts) > limit else ""
     return ", ".join(texts[:limit]) + more
+
+
+def repeated(values: Sequence[object]) -> list[object]:
+    """The values that equal an earlier one."""
+    return [value for position, value in enumerate(values) if value in values[:position]]
 
 
 def require_known(kind: str, names: Iterable[object], choices: Collection[object]) -> None:

@@ -65,6 +65,6 @@ def test_a_packages_relative_and_late_imports_count(tmp_path, monkeypatch):
 
 
 def test_the_structure_task_depends_on_the_kernels_and_not_on_the_figures():
-    modules = source_files("permbn.studies.structure.task")
+    modules = source_files("permbn.studies.measuring")
     assert {"permbn.data.counting", "permbn.learners.pc.skeleton"} <= set(modules)
-    assert not [name for name in modules if name.endswith(("figures", "report", "claims"))]
+    assert not [name for name in modules if name.endswith(("figures", "study", "claims"))]

@@ -3,20 +3,21 @@
 import gzip
 import subprocess
 import sys
+from pathlib import Path
 
-import numpy as np
+import pandas as pd
 import pytest
 from study_rows import computed_rows, study_of
+from toy_runs import invoke
 
-import permbn
-from permbn.data.dataset import Dataset
 from permbn.errors import InputError
-from permbn.evaluation.simulation import encode
-from permbn.networks.network import Network, network_names, network_path
-from permbn.networks.sampling import draw_codes
-from permbn.runner.config import compose
+from permbn.networks.network import network_names, network_path
+from permbn.runner.config import compose, picked
+from permbn.runner.plan import survey
 from permbn.runner.run import run
+from permbn.runner.store import Store
 
+EXAMPLES = Path(__file__).parents[2] / "experiments/plugin"
 PLUG_IN = """
 import permbn
 
@@ -29,14 +30,6 @@ TINY = {
     "meta": "networks=[cancer] collection_sizes=[2] repeats=1 mixed_size=null",
     "independence": "domains=[2x2x2] sample_sizes=[30] draws=1 samples=1 rounds=10",
 }
-
-
-def test_encoding_equals_the_public_sample():
-    network = Network.load("child")
-    ours = encode(network, draw_codes(network, 40, seed=5))
-    public = Dataset.from_frame(permbn.sample("child", 40, seed=5))
-    assert (ours.names, ours.levels) == (public.names, public.levels)
-    np.testing.assert_array_equal(ours.codes, public.codes)
 
 
 def test_every_shipped_network_has_a_config():
@@ -69,6 +62,43 @@ def test_a_plug_in_gets_its_own_line(experiment, tmp_path, drawn, monkeypatch):
         assert {"AG", "Coin*"} <= {text.get_text() for text in figure.legends[0].get_texts()}
 
 
+@pytest.mark.parametrize("experiment", ["structure", "meta"])
+def test_any_learner_runs_is_drawn_and_verifies(experiment, tmp_path, drawn):
+    arguments = f"experiment={experiment} {TINY[experiment]} networks=[sachs] jobs=1".split()
+    arguments += ["learners=[pc,tree]", "learner.tree.threshold=9", f"output={tmp_path}"]
+    assert not run(compose(arguments, EXAMPLES)).failures
+    rows = pd.read_parquet(tmp_path / "raw.parquet")
+    # No pair shares 9 nats, so the tree misses every edge.
+    assert (rows["missing"] == rows["true_edges"]).tolist() == (rows["learner"] == "tree").tolist()
+    assert drawn and set(rows["learner"]) == {"pc", "tree"}
+    for figure in drawn.values():
+        assert {"pc*", "tree*"} <= {text.get_text() for text in figure.legends[0].get_texts()}
+    assert f"{len(rows)} of {len(rows)} recomputed" in invoke("verify", tmp_path).stdout
+
+
+@pytest.mark.parametrize(("choice", "stored"), [("null", []), ("[tree]", ["tree"])])
+def test_a_stored_config_holds_only_the_learners_in_use(choice, stored):
+    settings = compose(["experiment=structure", f"learners={choice}"], EXAMPLES).settings
+    assert list(picked(settings)["learner"]) == stored
+
+
+def test_the_pc_learner_gives_the_rows_of_the_same_keys():
+    grid = "experiment=structure networks=[child] sample_sizes=[200] repeats=2"
+    keys = "tests=[PGM] alpha=0.1 power_threshold=0 max_depth=3 merge_copies=true"
+    by_keys, by_name = (
+        computed_rows(study_of(f"{grid} {how}")).drop(
+            columns=["test", "power_threshold", "seconds"]
+        )
+        for how in (keys, "learners=[pc] learner.pc.alpha=0.1")
+    )
+    pd.testing.assert_frame_equal(by_keys, by_name)
+
+
+def test_a_test_inside_a_learner_is_among_the_modules_that_travel(tmp_path):
+    study = study_of(f"experiment=structure tests=[CR] {TINY['structure']}", config_dir=EXAMPLES)
+    assert "cressie_read" in survey(study, Store(tmp_path)).modules
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -78,6 +108,10 @@ def test_a_plug_in_gets_its_own_line(experiment, tmp_path, drawn, monkeypatch):
         ("structure alpha=1", "alpha must lie"),
         ("structure sample_sizes=[0]", "sample_sizes must be"),
         ("structure sweep_thresholds=[-1]", "0 or more"),
+        ("structure max_depth=-1", "max_depth must be"),
+        ("structure learners=[tree]", "For a learner of your own"),
+        ("structure learners=[pc] learner.pc.test=PMG", "Unknown test 'PMG'"),
+        ("meta learners=[pc] learner.pc.test=FisherZ", "pc needs continuous data"),
         ("meta tests=[PGA]", "needs p-values"),
         ("meta combine=pooled", "fisher, stratified"),
         ("meta variants=[colapsed]", "Did you mean 'collapsed'"),
@@ -112,6 +146,6 @@ def test_one_repeat_of_the_quick_scale_runs(arguments, figure, tmp_path, drawn, 
 
 
 def test_no_task_can_read_the_published_values():
-    modules = ", ".join(f"permbn.studies.{name}.task" for name in TINY)
+    modules = "permbn.studies.measuring, permbn.studies.independence.task"
     code = f"import sys, {modules}; print('permbn.studies.reporting.claims' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -10,7 +10,7 @@ from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from permbn.errors import InputError, require_integer, unknown
+from permbn.errors import InputError, repeated, require_integer, unknown
 from permbn.runner.groups import CATALOGUES, SCAFFOLDING, compose_groups, hydra_session
 from permbn.runner.overrides import parse, spell
 from permbn.runner.plugins import locate, make_importable
@@ -114,8 +114,9 @@ def picked(settings: dict[str, Any]) -> dict[str, Any]:
     """The settings without the catalogue entries that the run does not use."""
     trimmed = dict(settings)
     for group in CATALOGUES:
-        if group in settings and (names := settings.get(f"{group}s")):
-            folded = {str(name).casefold() for name in names}
+        # Without a list of learners, an experiment uses none of their definitions.
+        if group in settings and ((names := settings.get(f"{group}s")) or group == "learner"):
+            folded = {str(name).casefold() for name in names or ()}
             entries = settings[group].items()
             trimmed[group] = {key: entry for key, entry in entries if key.casefold() in folded}
     return trimmed
@@ -138,8 +139,8 @@ def _typed(schema: type[Study], settings: dict[str, Any]) -> DictConfig:
             value = [value]  # tests=PGF can only mean tests=[PGF].
         with _one_line(key):
             typed[key] = value
-    for key in sorted(OmegaConf.missing_keys(typed)):
-        raise InputError(f"{key} needs a value: add {key}=VALUE.")
+    if absent := sorted(OmegaConf.missing_keys(typed)):
+        raise InputError(f"{absent[0]} needs a value: add {absent[0]}=VALUE.")
     return typed
 
 
@@ -147,10 +148,8 @@ def _check_lists(settings: dict[str, Any]) -> None:
     for key, values in settings.items():
         if values == []:
             raise InputError(f"{key} is empty: give it at least one value.")
-        if isinstance(values, list):
-            for position, value in enumerate(values):
-                if value in values[:position]:
-                    raise InputError(f"{key} has {value!r} twice.")
+        if isinstance(values, list) and (twice := repeated(values)):
+            raise InputError(f"{key} has {twice[0]!r} twice.")
 
 
 @contextmanager

@@ -38,14 +38,16 @@ def library_versions() -> dict[str, str]:
     return {name: version(name) for name in NUMERICAL}
 
 
-def parts_of(task: Task) -> Iterator[Any]:
-    """The task's function and arguments, and those of the tasks among them."""
-    yield task.function
-    for argument in task.arguments.values():
-        if isinstance(argument, Task):
-            yield from parts_of(argument)
-        else:
-            yield argument
+def parts_of(value: Any) -> Iterator[Any]:
+    """A task's function and arguments, and what they hold, such as the test of a learner."""
+    yield value
+    if isinstance(value, Task):
+        value = [value.function, *value.arguments.values()]
+    elif is_dataclass(value) and not isinstance(value, Input | type):
+        value = [getattr(value, field.name) for field in fields(value)]
+    if isinstance(value, list | tuple):
+        for part in value:
+            yield from parts_of(part)
 
 
 def _describe(value: Any) -> Any:

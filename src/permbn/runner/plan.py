@@ -59,8 +59,7 @@ def survey(study: Study, store: Store) -> Survey:
         for part in parts_of(task):
             if isinstance(part, Input):
                 found.inputs[part.name] = part.checksum
-            for item in part if isinstance(part, list | tuple) else [part]:
-                found.modules.add(getattr(item, "__module__", "builtins"))
+            found.modules.add(getattr(part, "__module__", "builtins"))
     return found
 
 

@@ -87,8 +87,9 @@ def _difference(task: Task, executor: Executor, rows: pd.DataFrame) -> str | Non
 def _first_difference(stored: list[dict[str, Any]], fresh: list[dict[str, Any]]) -> str | None:
     for old, new in zip(stored, fresh, strict=False):
         for column, value in new.items():
-            if not column.endswith("seconds") and not _same(old.get(column), value):
-                return f"{column} is {old.get(column)} in the run and {value} here"
+            # A run of an earlier release lacks the columns that were added since.
+            if column in old and not column.endswith("seconds") and not _same(old[column], value):
+                return f"{column} is {old[column]} in the run and {value} here"
     return None
 
 

@@ -1,17 +1,51 @@
-"""One package per experiment."""
+"""One package per experiment, and the checks of a config that they share."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from permbn.errors import InputError, unknown
+from permbn.data.dataset import MAX_ROWS, Kind, Kinds
+from permbn.errors import InputError, require_integer, unknown
 from permbn.independence.base import CITest
 from permbn.runner.plugins import build
 
 
+def load_group(
+    group: str, labels: Sequence[str], catalogue: Mapping[str, Any], base: type
+) -> dict[str, Any]:
+    """The objects that a config's list picks from the definitions under its key ``group``."""
+    if strangers := [label for label in labels if label not in catalogue]:
+        error = unknown(group, strangers[0], catalogue)
+        raise InputError(f"{error} For a {group} of your own, give its folder as --config-dir.")
+    return {label: build(f"{group}.{label}", catalogue[label], base) for label in labels}
+
+
 def load_tests(labels: Sequence[str], catalogue: Mapping[str, Any]) -> dict[str, CITest]:
     """The test objects for a config's ``tests``, from the definitions under its ``test``."""
-    for label in labels:
-        if label not in catalogue:
-            error = unknown("test", label, catalogue)
-            raise InputError(f"{error} For a test of your own, give its folder as --config-dir.")
-    return {label: build(f"test.{label}", catalogue[label], CITest) for label in labels}
+    return load_group("test", labels, catalogue, CITest)
+
+
+def discrete_tests(labels: Sequence[str], catalogue: Mapping[str, Any]) -> dict[str, CITest]:
+    """The chosen tests, which must suit discrete data."""
+    tests = load_tests(labels, catalogue)
+    for label, test in tests.items():
+        require_discrete(label, test.kinds)
+    return tests
+
+
+def require_discrete(label: str, kinds: Kinds) -> None:
+    if kinds is not None and Kind.LABELS not in kinds:
+        raise InputError(f"{label} needs continuous data; this experiment's is discrete.")
+
+
+def require_sizes(name: str, sizes: Iterable[int], *, times: int = 1) -> None:
+    """Refuse a size that is not positive, or too large to draw ``times`` over."""
+    for size in sizes:
+        require_integer(f"Each of {name}", size, 1)
+        if size * times > MAX_ROWS:
+            raise InputError(f"{name} asks for {size * times:,} rows; the limit is {MAX_ROWS:,}.")
+
+
+def require_thresholds(name: str, thresholds: Iterable[float]) -> None:
+    if wrong := [threshold for threshold in thresholds if not 0 <= threshold < math.inf]:
+        raise InputError(f"{name} must be 0 or more, not {wrong[0]:g}.")

@@ -1,4 +1,4 @@
-"""Timing a call, and scoring one run of PC."""
+"""The tasks that run a learner on data from a known network, and time and score it."""
 
 import copy
 import time
@@ -6,12 +6,16 @@ import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from permbn.data.dataset import Data
 from permbn.evaluation.compare import compare
-from permbn.learners.pc.learner import pc
+from permbn.evaluation.simulation import collection, gaussian_sample
+from permbn.learners.base import Learner
+from permbn.learners.learning import COPIES_WARNING, encode_for, run_learner
 from permbn.networks.network import Network
+from permbn.seeds import derive_seed
 
 Result = TypeVar("Result")
-_COMPILED: set[object] = set()
+_REHEARSED: set[str] = set()
 
 
 def timed(call: Callable[[], Result]) -> tuple[Result, float]:
@@ -21,17 +25,34 @@ def timed(call: Callable[[], Result]) -> tuple[Result, float]:
     return result, time.thread_time() - start
 
 
-def score_search(data: Any, network: Network, *, test: Any, **options: Any) -> list[dict[str, Any]]:
-    """Run PC, and return the row that compares its graph with the network's."""
+def search(
+    network: Network, learner: Learner, n: int, seed: int, datasets: int = 1, collapse: float = 0
+) -> list[dict[str, Any]]:
+    """Learn from a `collection` of data sets of ``n`` rows each."""
+    data = collection(network, n, datasets, collapse, seed)
+    return score_search(learner, data, network, derive_seed(seed, n))
+
+
+def search_mixed(
+    network: Network, learner: Learner, n: int, seed: int, kinds: list[str]
+) -> list[dict[str, Any]]:
+    """Learn from a "discrete" data set, a "continuous" one, or both."""
+    discrete = collection(network, n, 1, 0, seed)[0]
+    data = [discrete if kind == "discrete" else gaussian_sample(network, n, seed) for kind in kinds]
+    return score_search(learner, data, network, derive_seed(seed, n))
+
+
+def score_search(learner: Learner, data: Data, network: Network, seed: int) -> list[dict[str, Any]]:
+    """Run a learner, and return the row that compares its graph with the network's."""
     with warnings.catch_warnings():
         # With merge_copies on, this would be said of nearly every small sample.
-        warnings.filterwarnings("ignore", "These columns are copies", UserWarning)
-        if (kind := (type(test), options.get("combine"))) not in _COMPILED:
-            # An untimed rehearsal, on a copy in case a user's test keeps state.
-            shallow: dict[str, Any] = options | {"max_depth": 1}
-            pc(data, test=copy.deepcopy(test), **shallow)
-            _COMPILED.add(kind)
-        graph, seconds = timed(lambda: pc(data, test=test, **options))
+        warnings.filterwarnings("ignore", COPIES_WARNING, UserWarning)
+        if repr(learner) not in _REHEARSED:
+            # Compiling is not timed. A copy rehearses, in case a user's code keeps state.
+            _REHEARSED.add(repr(learner))
+            few = [own.select(network.names[:5]) for own in encode_for(learner, data)]
+            run_learner(copy.deepcopy(learner), few, None, seed, 1)
+        graph, seconds = timed(lambda: run_learner(learner, data, None, seed, 1))
     score = compare(graph, network)
     row = {
         "true_edges": len(network.edges),

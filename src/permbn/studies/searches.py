@@ -1,22 +1,33 @@
-"""What the experiments that run PC on known networks have in common."""
+"""What the experiments that run learners on known networks have in common."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 import pandas as pd
 
-from permbn.errors import InputError, require_integer, require_probability
+from permbn.errors import InputError, require_integer
+from permbn.independence.collection import Tests
+from permbn.learners.base import Learner
+from permbn.learners.pc.learner import PC
 from permbn.networks.network import Network, network_names, network_path
 from permbn.runner.study import Input, Study
-from permbn.studies.checks import require_sizes, require_thresholds
+from permbn.seeds import derive_seed
+from permbn.studies import load_group, require_discrete, require_sizes, require_thresholds
 from permbn.studies.reporting.claims import papers_tests, published
 from permbn.studies.reporting.styles import ADDITION_NOTE
 from permbn.writing.text import markdown
 
+#: The columns that name a method in the rows, and its learner.
+Search = tuple[dict[str, Any], Learner]
+
 
 @dataclass(kw_only=True)
 class SearchStudy(Study):
+    """The methods are those that ``learners`` names, or else PC with each of ``tests``."""
+
     networks: list[str]
     network: dict[str, Any]
     tests: list[str]
@@ -27,14 +38,19 @@ class SearchStudy(Study):
     power_threshold: float
     max_depth: int | None
     merge_copies: bool
+    # These have defaults because the configs of earlier runs lack them.
+    learners: list[str] | None = None
+    learner: dict[str, Any] = field(default_factory=dict)
 
     def check(self) -> None:
         require_sizes("sample_sizes", self.sample_sizes)
         require_integer("repeats", self.repeats, 1)
-        require_probability("alpha", self.alpha)
         require_thresholds("power_threshold", [self.power_threshold])
-        if self.max_depth is not None:
-            require_integer("max_depth", self.max_depth, 0)
+
+    def draws(self) -> Iterator[tuple[Input, int, int]]:
+        """Each network and repeat, with the seed of its rows."""
+        for network, repeat in product(self.inputs(), range(self.repeats)):
+            yield network, repeat, derive_seed(self.seed, network.name, repeat)
 
     def inputs(self) -> list[Input]:
         """The networks, each named by its config or else by its file."""
@@ -53,31 +69,47 @@ class SearchStudy(Study):
             inputs[name] = Input(name, checksum, Network.load(path))
         return list(inputs.values())
 
-    def options(self, power_threshold: float) -> dict[str, Any]:
-        """The keyword arguments of `permbn.pc` that the config sets."""
-        return {
-            "alpha": self.alpha,
-            "power_threshold": power_threshold,
-            "max_depth": self.max_depth,
-            "merge_copies": self.merge_copies,
-        }
+    @property
+    def pc_settings(self) -> dict[str, Any]:
+        keys = ("alpha", "power_threshold", "max_depth", "merge_copies")
+        return {key: getattr(self, key) for key in keys}
+
+    def pc(self, label: str, test: Tests, **changes: Any) -> Search:
+        """PC with the config's settings, but for ``changes``, which become columns."""
+        learner = PC(test=test, **self.pc_settings | changes)
+        return {"test": label, **changes, "learner": "pc"}, learner
+
+    def named_learners(self) -> list[Search]:
+        """The entries of ``learners``. Each has its own settings, so PC's columns stay empty."""
+        chosen = load_group("learner", self.learners or [], self.learner, Learner)
+        for label, learner in chosen.items():
+            require_discrete(label, learner.kinds_for(1)[0])
+        empty = {"test": None, "power_threshold": None}
+        return [(empty | {"learner": label}, learner) for label, learner in chosen.items()]
+
+    @property
+    def subject(self) -> str:
+        return ", ".join(self.learners or ["PC"])
 
     def title(self, network: str) -> str:
         return str(self.network.get(network, {}).get("title", network))
 
     def settings(self, rows: pd.DataFrame) -> str:
         """A report's opening, in Markdown."""
+        networks = ", ".join(markdown(self.title(name)) for name in rows["network"].unique())
         depth = "no depth limit"
         if self.max_depth is not None:
             stopped = int(rows["depth_limited"].sum())
             depth = f"a depth limit of {self.max_depth}, which stopped {stopped:,} searches"
-        networks = ", ".join(markdown(self.title(name)) for name in rows["network"].unique())
+        search = (
+            f"alpha {self.alpha:g}; power threshold {self.power_threshold:g}; {depth}; copies "
+            f"{'merged' if self.merge_copies else 'not merged'}"
+        )
         return (
-            f"PC on samples from {networks}. Repeats: {self.repeats}; seed {self.seed}; alpha "
-            f"{self.alpha:g}; power threshold {self.power_threshold:g}; {depth}; copies "
-            f"{'merged' if self.merge_copies else 'not merged'}. Within a repeat, every method "
-            "sees the same rows. Errors are extra plus missing edges of the skeleton, shown as a "
-            f"mean ± its standard error over repeats. {ADDITION_NOTE}"
+            f"{markdown(self.subject)} on samples from {networks}. Repeats: {self.repeats}; seed "
+            f"{self.seed}; {'settings as in config.yaml' if self.learners else search}. "
+            "Within a repeat, every method sees the same rows. Errors are extra plus missing edges "
+            f"of the skeleton, shown as a mean ± its standard error over repeats. {ADDITION_NOTE}"
         )
 
     def papers_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -91,5 +123,5 @@ class SearchStudy(Study):
         return rows[
             rows["network"].isin(networks)
             & rows["test"].isin(papers_tests(self.test))
-            & (self.options(self.power_threshold) == paper["search"])
+            & (self.pc_settings == paper["search"])
         ]

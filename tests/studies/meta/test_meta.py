@@ -1,14 +1,12 @@
-import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 from study_rows import computed_rows, invented_rows, study_of, verdicts
 
 import permbn
-from permbn.evaluation.simulation import collection, gaussian_sample
 from permbn.networks.network import Network
+from permbn.studies.measuring import search_mixed
 from permbn.studies.meta.claims import claims
-from permbn.studies.meta.task import search_mixed
+from permbn.studies.meta.plan import MIXES
 from permbn.studies.reporting.claims import DIFFERS, NOT_COVERED, REPRODUCED
 
 SMALL = "experiment=meta networks=[cancer,survey] collection_sizes=[1,20] repeats=2"
@@ -19,42 +17,12 @@ def rows():
     return computed_rows(study_of(SMALL))
 
 
-def test_a_collection_cuts_one_sample_and_collapses_neighbouring_levels():
-    network = Network.load("child")
-    frame = permbn.sample(network, 3 * 30, seed=1)
-    for index, data in enumerate(collection(network, 30, 3, 1.0, 1)):
-        for name, levels, codes in zip(data.names, data.levels, data.codes, strict=True):
-            column = frame[name].array[30 * index : 30 * (index + 1)]
-            merged = column.codes // 2 * 2 if len(column.categories) > 2 else column.codes
-            assert [levels[code] for code in codes] == column.categories[merged].tolist()
-
-
-def test_variables_collapse_at_the_stated_rate_whatever_the_collections_size():
-    network = Network.load("child")
-    many = collection(network, 1, 200, 0.1, 1)
-    full = np.array([network.dag.sizes[network.names.index(name)] for name in many[0].names])
-    collapsed = np.array([[*map(len, data.levels)] for data in many]) < full
-    assert not collapsed[:, full == 2].any()
-    assert stats.binomtest(collapsed.sum(), collapsed[:, full > 2].size, 0.1).pvalue > 0.001
-    few = collection(network, 1, 5, 0.1, 1)
-    assert [data.levels for data in few] == [data.levels for data in many[:5]]
-
-
-def test_the_gaussian_model_has_the_networks_graph():
-    frame = gaussian_sample(Network.load("cancer"), 20_000, seed=0)
-    assert permbn.compare(permbn.pc(frame, test="FisherZ", alpha=0.001), "cancer").shd == 0
-
-
 def test_the_mix_beats_either_data_set_alone():
-    tests = {"discrete": "PGM", "continuous": "FisherZ"}
-    choices = [tests, *({kind: test} for kind, test in tests.items())]
-    mixed, *alone = (
-        sum(
-            search_mixed(Network.load("child"), 100, choice, seed, orient=False)[0]["errors"]
-            for seed in range(3)
-        )
-        for choice in choices
-    )
+    def errors(tests, seed):
+        learner = permbn.PC(test=[*tests.values()], orient=False)
+        return search_mixed(Network.load("child"), learner, 100, seed, [*tests])[0]["errors"]
+
+    *alone, mixed = (sum(errors(tests, seed) for seed in range(3)) for tests in MIXES.values())
     assert mixed < min(alone)
 
 

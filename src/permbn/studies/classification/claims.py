@@ -8,8 +8,8 @@ import pandas as pd
 import yaml
 
 from permbn.studies.classification.accuracies import BEST, OBJECTIVES, paired_difference
+from permbn.studies.classification.plan import ClassificationPlan
 from permbn.studies.classification.problem import STRUCTURES
-from permbn.studies.classification.study import Classification
 from permbn.studies.reporting.tables import ABSENT, plus_minus
 
 #: Test accuracy of ML, CLL and MM under the manual's settings, from a separate NumPy prototype.
@@ -37,7 +37,7 @@ _ROUNDING = 1e-9
 Target = tuple[str, str, str, str, str]
 
 
-def targets(study: Classification, rows: pd.DataFrame) -> pd.DataFrame:
+def targets(study: ClassificationPlan, rows: pd.DataFrame) -> pd.DataFrame:
     """The targets of the digit sets in the run."""
     found: list[Target] = []
     for name, source in study.sources.items():
@@ -53,7 +53,7 @@ def targets(study: Classification, rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(found, columns=["dataset", "target", "required", "ours", "verdict"])
 
 
-def _has_manuals_settings(study: Classification) -> bool:
+def _has_manuals_settings(study: ClassificationPlan) -> bool:
     pinned = files("permbn.conf").joinpath("experiment/classification.yaml").read_text("utf-8")
     return not study.overrides and study.manual == yaml.safe_load(pinned)["manual"]
 

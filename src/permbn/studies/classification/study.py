@@ -1,149 +1,217 @@
-"""``experiment=classification``: structures by objectives, beside linear baselines."""
+"""The `classification` experiment: its plan, with the report that is drawn from its rows."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from permbn.errors import InputError, require_integer, require_number, require_probability, unknown
-from permbn.runner.study import Input, Study, Task
-from permbn.seeds import derive_seed
-from permbn.studies.classification import task
-from permbn.studies.classification.accuracies import BEST, OBJECTIVES, accuracies
-from permbn.studies.classification.baselines import BASELINES, fit_baseline
-from permbn.studies.classification.datasets import Source
-from permbn.studies.classification.problem import STRUCTURES
+from permbn.studies.classification import figures
+from permbn.studies.classification.accuracies import BEST, accuracies, named, paired_difference
+from permbn.studies.classification.claims import targets
+from permbn.studies.classification.plan import ClassificationPlan
+from permbn.studies.reporting.document import Report
+from permbn.studies.reporting.tables import ABSENT, interval, plus_minus, spread
+from permbn.writing.text import markdown, terminal
+
+_INTRODUCTION = """\
+ML, CLL and MM are trained as in the manual of Pernkopf, Wohlmayr and Tschiatschek (2011): by a \
+fixed number of conjugate gradient steps. The manual does not state the MM objective, so ours is a \
+reconstruction. The self-tuned models and the linear baselines choose their settings on a part of \
+the training rows, and are then fitted on all of them. The baselines see one indicator per \
+(parent, child) value of the structure beside their name. Cut points and structures are learned \
+from the training rows alone. Accuracies are in percent, and brackets hold exact 95% intervals."""
+_MEASURES = (
+    "Log loss is in nats per row. AUC is the mean of each class against the rest. The calibration "
+    "error is the mean gap between confidence and accuracy over ten bins. The SVM gives no "
+    "probabilities. Entries are table entries, or a baseline's weights. Times are CPU seconds; "
+    "that of the parameters includes the tuning and the scoring of the training curve."
+)
+_MODEL = ["dataset", "structure", "model"]
+_OPTIONAL = ["auc", "log_loss", "calibration_error", "share", "confidence"]
 
 
-@dataclass(kw_only=True)
-class Classification(Study):
-    datasets: list[str]
-    dataset: dict[str, Any]
-    structures: list[str]
-    objectives: list[str]
-    trainings: list[str]
-    baselines: list[str] | None
-    baseline_structure: str
-    best: bool
-    best_only: list[str] | None
-    score_on: str
-    missing_shares: list[float] | None
-    kappa: float | None
-    lam: float | None
-    iterations: int | None
-    manual: dict[str, dict[str, dict[str, float]]]
-
-    def plan(self) -> Iterator[Task]:
-        self._check()
-        for name, (problem, validation) in self._inputs.items():
-            shared = {"problem": problem, "shares": sorted(self.missing_shares or [])}
-            shared["seed"] = self._seed("models")
-            if name not in (self.best_only or []):
-                yield from self._grid(name, shared)
-            if self.best:
-                candidates = {
-                    each: self._candidate(name, validation, each) for each in self.structures
-                }
-                yield Task(task.fit_best, _cell(name, BEST, BEST, "auto"), shared | candidates)
-
+class Classification(ClassificationPlan):
     def present(self, rows: pd.DataFrame, folder: Path) -> str:
-        from permbn.studies.classification.report import write_report
-
-        return write_report(self, rows, folder)
+        titles = {
+            name: source.title or Path(source.train or name).name
+            for name, source in self.sources.items()
+        }
+        rows = named(rows.reindex(columns=rows.columns.union(_OPTIONAL, sort=False)))
+        scores = accuracies(rows[rows["kind"] == "score"])
+        part = self.score_on
+        report = Report(folder, "Bayesian network classifiers")
+        report.paragraph(_INTRODUCTION)
+        if part == "validation":
+            report.paragraph(
+                "This run is scored on a fifth of the training rows, not on test rows."
+            )
+        overview = _accuracy(report, scores, titles, part)
+        _against_logistic(report, rows, titles)
+        lines = [overview, *_best(report, rows, titles, part)]
+        lines += _targets(report, targets(self, rows), titles)
+        _all_measures(report, scores, titles, part)
+        for name, own in rows.groupby("dataset", sort=False):
+            report.heading(titles[name])
+            _figures(report, own, name, titles[name], part)
+        report.write()
+        return "\n".join(filter(None, lines))
 
     def summarise(self, rows: pd.DataFrame) -> pd.DataFrame:
         scores = accuracies(rows[rows["kind"] == "score"])
         summary = scores[["dataset", "structure", "model", "accuracy", "se"]]
         return summary.rename(columns={"accuracy": f"{self.score_on}_accuracy"})
 
-    @property
-    def overrides(self) -> dict[str, float]:
-        """The settings that replace the manual's."""
-        given = {"kappa": self.kappa, "lam": self.lam, "iterations": self.iterations}
-        return {key: value for key, value in given.items() if value is not None}
 
-    @cached_property
-    def sources(self) -> dict[str, Source]:
-        return {name: Source.from_config(name, self.dataset) for name in self.datasets}
+def _for_reading(frame: pd.DataFrame, titles: dict[str, str]) -> pd.DataFrame:
+    shown = frame.assign(dataset=frame["dataset"].map(titles))
+    if "structure" in shown:
+        shown["structure"] = shown["structure"].str.upper().replace(BEST.upper(), ABSENT)
+    return shown.rename(columns={"dataset": "data set"})
 
-    @cached_property
-    def _inputs(self) -> dict[str, tuple[Input, Input]]:
-        """Each data set's problem, and the one inside its training rows."""
-        inputs = {}
-        for name, source in self.sources.items():
-            problem = source.load(name, self._seed("test rows"))
-            if self.score_on == "validation":
-                problem = problem.validation(self._seed("rows to score on"))
-            inner = problem.validation(self._seed("validation rows"))
-            inputs[name] = (
-                Input(name, problem.checksum, problem),
-                Input(f"{name} validation", inner.checksum, inner),
-            )
-        return inputs
 
-    def _grid(self, name: str, shared: dict[str, Any]) -> Iterator[Task]:
-        def learned(structure: str) -> dict[str, Any]:
-            arguments = {"problem": shared["problem"], "name": structure}
-            cell = {"dataset": name, "structure": structure}
-            return shared | {"structure": Task(task.learn_structure, cell, arguments)}
+def _intervals(scores: pd.DataFrame) -> list[str]:
+    bounds = scores[["accuracy", "low", "high"]].itertuples(index=False)
+    return [interval(value, low, high, 2) for value, low, high in bounds]
 
-        for training in self.trainings:
-            for structure in self.structures:
-                for objective in self.objectives:
-                    settings = {"objective": objective, "training": training}
-                    if training == "manual":
-                        settings |= self._manual_settings(name, structure, objective)
-                    cell = _cell(name, structure, objective, training)
-                    yield Task(task.fit_network, cell, learned(structure) | {"settings": settings})
-        for method in self.baselines or []:
-            cell = _cell(name, self.baseline_structure, method, "auto")
-            yield Task(fit_baseline, cell, learned(self.baseline_structure) | {"method": method})
 
-    def _candidate(self, name: str, validation: Input, structure: str) -> Task:
-        arguments = {"validation": validation, "name": structure, "seed": self._seed("models")}
-        return Task(
-            task.validate_structure,
-            {"dataset": name, "structure": structure, "method": BEST},
-            arguments | {"objectives": sorted(self.objectives, key=OBJECTIVES.index)},
+def _accuracy(report: Report, scores: pd.DataFrame, titles: dict[str, str], part: str) -> str:
+    grid = scores[scores["method"] != BEST]
+    if grid.empty:
+        return ""
+    long = _for_reading(grid.assign(cell=grid["accuracy"].map("{:.2f}".format)), titles)
+    shown = spread(long, ["data set", "model"], "structure", "cell").fillna(ABSENT)
+    report.heading(f"{part.capitalize()} accuracy")
+    frame = grid[[*_MODEL, "accuracy", "se", "low", "high"]]
+    report.table("accuracy", frame, "The intervals are in the table of all measures.", shown)
+    table = shown.map(terminal).to_string(index=False)
+    return f"{part.capitalize()} accuracy (%)\n{table}"
+
+
+def _against_logistic(report: Report, rows: pd.DataFrame, titles: dict[str, str]) -> None:
+    found = []
+    for (name, structure), own in rows.groupby(["dataset", "structure"], sort=False):
+        logistic = own[own["method"] == "logistic"]
+        others = own[(own["method"] != "logistic") & (not logistic.empty)]
+        for model, other in others.groupby("model", sort=False):
+            gain = paired_difference(other, logistic)
+            found.append((name, structure, model, gain.mean, gain.se))
+    if found:
+        frame = pd.DataFrame(found, columns=[*_MODEL, "difference", "se"])
+        cells = [plus_minus(mean, se, 2) for *_, mean, se in found]
+        shown = _for_reading(frame[_MODEL].assign(difference=cells), titles)
+        report.heading("Against logistic regression")
+        caption = "Accuracy minus that of logistic regression, with the paired standard error."
+        report.table("paired", frame, caption, shown)
+
+
+def _best(report: Report, rows: pd.DataFrame, titles: dict[str, str], part: str) -> list[str]:
+    candidates = rows[rows["kind"] == "candidate"]
+    if candidates.empty:
+        return []
+    frame = accuracies(
+        candidates.assign(
+            structure=candidates["candidate_structure"], method=candidates["candidate_method"]
         )
-
-    def _manual_settings(self, name: str, structure: str, objective: str) -> dict[str, Any]:
-        """Only what the objective uses, so that a sweep of kappa refits nothing but MM."""
-        if objective == "ml":
-            return {}
-        table = self.manual[self.sources[name].manual][structure]
-        used = ("iterations", "kappa", "lam") if objective == "mm" else ("iterations",)
-        values = {**table, "iterations": int(table[f"{objective}_iterations"]), **self.overrides}
-        require_integer("iterations", values["iterations"], 0)
-        require_number("kappa", values["kappa"], zero=True)
-        require_number("lam", values["lam"])
-        return {key: values[key] for key in used}
-
-    def _seed(self, purpose: str) -> int:
-        return derive_seed(self.seed, "classification", purpose) % 2**32
-
-    def _check(self) -> None:
-        for kind, values, choices in (
-            ("structure", [*self.structures, self.baseline_structure], STRUCTURES),
-            ("objective", self.objectives, OBJECTIVES),
-            ("training", self.trainings, ("manual", "auto")),
-            ("baseline", self.baselines or [], BASELINES),
-            ("score_on", [self.score_on], ("test", "validation")),
-            ("table of settings", [each.manual for each in self.sources.values()], self.manual),
-        ):
-            for value in values:
-                if value not in choices:
-                    raise unknown(kind, value, choices)
-        for share in self.missing_shares or []:
-            require_probability("Each of missing_shares", share)
-        if not self.best and set(self.datasets) <= set(self.best_only or []):
-            raise InputError("With best=false, the data sets in best_only leave nothing to run.")
-        if self.overrides and "manual" not in self.trainings:
-            raise InputError("kappa, lam and iterations need manual among the trainings.")
+    )
+    scores = accuracies(rows[(rows["kind"] == "score") & (rows["method"] == BEST)])
+    winners = frame[frame["chosen"].astype(bool)].itertuples()
+    lines = [
+        f"{terminal(titles[won.dataset])}: {won.structure.upper()} with {won.model} is best on "
+        f"validation rows, and its {part} accuracy is {accuracy}."
+        for won, accuracy in zip(winners, _intervals(scores), strict=True)
+    ]
+    report.heading("Best configuration")
+    report.paragraph(
+        "Every self-tuned configuration, its cut points and structure included, is learned on four "
+        "fifths of the training rows and scored on the rest. The winner keeps its structure, is "
+        f"fitted on all training rows, and is scored once on the {part} rows."
+    )
+    report.paragraph("\n".join(f"- {markdown(line)}" for line in lines))
+    long = _for_reading(frame.assign(cell=frame["accuracy"].map("{:.2f}".format)), titles)
+    shown = spread(long, ["data set", "model"], "structure", "cell")
+    frame = frame[[*_MODEL, "accuracy", "se", "chosen"]]
+    report.table("validation", frame, "Accuracy on the rows that make the choice.", shown)
+    return lines
 
 
-def _cell(dataset: str, structure: str, method: str, training: str) -> dict[str, str]:
-    return {"dataset": dataset, "structure": structure, "method": method, "training": training}
+def _targets(report: Report, frame: pd.DataFrame, titles: dict[str, str]) -> list[str]:
+    if frame.empty:
+        return []
+    report.heading("Targets")
+    caption = (
+        "The manual prints no accuracies. These targets are the project's own, set from a separate "
+        "prototype; each verdict is computed from the rows."
+    )
+    report.table("targets", frame, caption, _for_reading(frame, titles))
+    counts = frame["verdict"].value_counts().items()
+    return ["Targets: " + "; ".join(f"{verdict}: {count}" for verdict, count in counts) + "."]
+
+
+def _all_measures(report: Report, scores: pd.DataFrame, titles: dict[str, str], part: str) -> None:
+    training = accuracies(scores.assign(hits=scores["training_hits"], rows=scores["training_rows"]))
+    estimate = ["accuracy", "low", "high"]
+    measures = scores[
+        [
+            "log_loss",
+            "auc",
+            "calibration_error",
+            "entries",
+            "structure_seconds",
+            "seconds",
+            "settings",
+        ]
+    ].astype({"entries": int})
+    frame = pd.concat(
+        [
+            scores[_MODEL],
+            training[estimate].add_prefix("training_"),
+            scores[estimate].add_prefix(f"{part}_"),
+            measures,
+        ],
+        axis=1,
+    )
+    shown = _for_reading(scores[_MODEL], titles)
+    shown["training"], shown[part] = _intervals(training), _intervals(scores)
+    for column, heading, form in (
+        ("log_loss", "log loss", "{:.3f}"),
+        ("auc", "AUC", "{:.4f}"),
+        ("calibration_error", "calibration error", "{:.3f}"),
+        ("entries", "entries", "{:,}"),
+        ("structure_seconds", "structure (s)", "{:.1f}"),
+        ("seconds", "parameters (s)", "{:.1f}"),
+        ("settings", "settings", "{}"),
+    ):
+        shown[heading] = measures[column].astype(object).map(form.format, na_action="ignore")
+    report.heading("All measures")
+    report.table("measures", frame, _MEASURES, shown)
+
+
+def _under_own_name(best: pd.DataFrame) -> pd.DataFrame:
+    won = best[best["chosen"].eq(True)].iloc[0]
+    return named(best.assign(structure=won["candidate_structure"], method=won["candidate_method"]))
+
+
+def _figures(report: Report, rows: pd.DataFrame, name: str, title: str, part: str) -> None:
+    is_best = rows["method"] == BEST
+    best = _under_own_name(rows[is_best]) if is_best.any() else rows[:0]
+    grid = best if is_best.all() else rows[~is_best]
+    if ((grid["kind"] == "curve") & (grid["method"] != "ml")).any():
+        caption = (
+            "Accuracy at each step. No curve informs a choice. The first steps of a self-tuned "
+            "model may fall below the axis."
+        )
+        report.figure(f"curves_{name}", figures.training_curves(grid, title, part), caption)
+    # Never the most accurate model: that would be a choice made on the test rows.
+    among = grid if best.empty else best
+    structure, model = among.iloc[-1][["structure", "model"]]
+    shown = among[(among["structure"] == structure) & (among["model"] == model)]
+    figure = figures.confusion(shown, f"{title}: {part} rows, {structure.upper()} {model}")
+    report.figure(f"confusion_{name}", figure, "The rows of each class, by predicted class.")
+    if (grid["kind"] == "reliability").any():
+        caption = (
+            "A model below the diagonal is too sure of itself. One that is nearly always sure has "
+            "a single point."
+        )
+        report.figure(f"reliability_{name}", figures.reliability(grid, title, part), caption)
+    if (grid["kind"] == "missing").any():
+        caption = "The same cells are hidden from every model, and only at prediction."
+        report.figure(f"missing_{name}", figures.missing_features(grid, title, part), caption)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from permbn.studies.independence import rates
 from permbn.studies.independence.auc import Ranking
-from permbn.studies.independence.study import Independence
+from permbn.studies.independence.plan import IndependencePlan
 from permbn.studies.independence.task import PARENTS
 from permbn.studies.reporting.claims import (
     SAME_MEAN,
@@ -24,7 +24,7 @@ LEVELS = (0.01, 0.05, 0.1)
 
 
 def claims(
-    study: Independence, rows: pd.DataFrame, table1: pd.DataFrame, distinct: pd.DataFrame
+    study: IndependencePlan, rows: pd.DataFrame, table1: pd.DataFrame, distinct: pd.DataFrame
 ) -> Iterator[Claim]:
     paper = published()["independence"]
     tests = [test for test in papers_tests(study.test) if test in set(rows["test"].unique())]

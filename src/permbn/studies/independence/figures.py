@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from permbn.studies.independence.auc import auc_by
-from permbn.studies.independence.study import parse_domain
+from permbn.studies.independence.plan import parse_domain
 from permbn.studies.reporting import figures
 from permbn.studies.reporting.styles import Style, marked
 

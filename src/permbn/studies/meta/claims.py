@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from permbn.studies.meta.study import VARIANTS, Meta
+from permbn.studies.meta.plan import VARIANTS, MetaPlan
 from permbn.studies.reporting.claims import FEWER_ERRORS, Claim, cells, fewer_errors, published
-from permbn.studies.reporting.error_tables import totals
 from permbn.studies.reporting.estimates import Estimate
+from permbn.studies.reporting.graph_errors import totals
 
 
-def claims(study: Meta, rows: pd.DataFrame) -> Iterator[Claim]:
+def claims(study: MetaPlan, rows: pd.DataFrame) -> Iterator[Claim]:
     paper = published()["meta"]
     rows = study.papers_rows(rows)
     same_collapse = study.collapse_probability == paper["collapse_probability"]

@@ -1,160 +1,179 @@
-"""The `meta` experiment's config and plan."""
+"""The `meta` experiment: its plan, with the report that is drawn from its rows."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 
 import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
 
-from permbn.errors import InputError, require_integer, unknown
-from permbn.independence.base import CITest, CountTest
-from permbn.independence.builtin import Moments
-from permbn.independence.fisher_z import FisherZ
-from permbn.runner.study import Input, Task
-from permbn.seeds import derive_seed
-from permbn.studies.checks import discrete_tests, require_sizes, require_thresholds
-from permbn.studies.meta.task import search, search_mixed
-from permbn.studies.reporting.error_tables import mean_errors
-from permbn.studies.searches import SearchStudy
+from permbn.evaluation.simulation import WEIGHTS
+from permbn.studies.meta.claims import claims
+from permbn.studies.meta.plan import MIXES, VARIANTS, MetaPlan
+from permbn.studies.reporting import figures
+from permbn.studies.reporting import graph_errors as errors
+from permbn.studies.reporting.claims import COVERAGE
+from permbn.studies.reporting.document import Report
+from permbn.studies.reporting.estimates import Estimate, means
+from permbn.studies.reporting.styles import Style, marked, styles
+from permbn.studies.reporting.tables import with_errors, with_intervals
 
-#: A test's label, and the rule that combines the data sets.
-Method = tuple[str, str]
-RULES = ("fisher", "stratified")
-VARIANTS = ("identical", "collapsed")
-MIXES = {
-    "discrete": ("PGM", ["discrete"]),
-    "continuous": ("FisherZ", ["continuous"]),
-    "mixed": ("PGM and FisherZ", ["discrete", "continuous"]),
-}
+_RULES = (
+    "A method combines the data sets' p-values by Fisher's rule, unless it is called stratified: "
+    "then it stacks their tables and tests once. "
+)
 
 
-@dataclass(kw_only=True)
-class Meta(SearchStudy):
-    collection_sizes: list[int]
-    variants: list[str]
-    collapse_probability: float
-    combine: str
-    stratified_tests: list[str] | None
-    comparison_baseline: str
-    comparison_datasets: int
-    comparison_size: int
-    comparison_thresholds: list[float] | None
-    mixed_size: int | None
-
-    def check(self) -> None:
-        super().check()
-        require_sizes("collection_sizes", self.collection_sizes, times=max(self.sample_sizes))
-        require_integer("comparison_datasets", self.comparison_datasets, 1)
-        require_integer("comparison_size", self.comparison_size, 1)
-        require_thresholds("Each of comparison_thresholds", self.comparison_thresholds or ())
-        if self.mixed_size is not None:
-            require_sizes("mixed_size", [self.mixed_size])
-        if self.combine not in RULES:
-            raise unknown("value of combine", self.combine, RULES)
-        for variant in sorted(set(self.variants) - set(VARIANTS)):
-            raise unknown("variant", variant, VARIANTS)
-        # The defaults may name a test that `tests` leaves out.
-        for label in sorted(set(self.stratified_tests or ()) - {*self.tests, "PGM"}):
-            raise unknown("test in stratified_tests", label, self.tests)
-        if self.comparison_baseline not in {*self.tests, "PGF"}:
-            raise unknown("comparison_baseline", self.comparison_baseline, self.tests)
-        if not 0 <= self.collapse_probability <= 1:
-            raise InputError(
-                f"collapse_probability must lie from 0 to 1, not {self.collapse_probability:g}."
-            )
-
-    def plan(self) -> Iterator[Task]:
-        self.check()
-        tests = discrete_tests(self.tests, self.test)
-        for label, combine in self.methods().values():
-            if combine == "fisher" and not tests[label].gives_p_value:
-                raise InputError(
-                    f"{label} gives a decision, but Fisher's rule needs p-values. "
-                    "Add it to stratified_tests."
-                )
-            if combine == "stratified" and not isinstance(tests[label], CountTest):
-                raise InputError(f"{label} is not a CountTest, so it cannot be stratified.")
-        for network, repeat in product(self.inputs(), range(self.repeats)):
-            seed = derive_seed(self.seed, network.name, repeat)
-            yield from self._collections(network, repeat, seed, tests)
-            yield from self._mixes(network, repeat, seed)
-
+class Meta(MetaPlan):
     def present(self, rows: pd.DataFrame, folder: Path) -> str:
-        from permbn.studies.meta.report import write_report
-
-        return write_report(self, rows, folder)
+        report = Report(folder, "Learning from several data sets")
+        report.paragraph(self.settings(rows))
+        report.paragraph(
+            ("" if self.learners else _RULES) + "Identical data sets share one distribution. In "
+            "collapsed ones, each variable of more than two levels has neighbouring levels merged "
+            f"with probability {self.collapse_probability:g}."
+        )
+        main = self._main_rows(rows)
+        headline = _errors(report, self, main) if len(main) else ""
+        _stratified(report, self, rows[rows["data"].isin(VARIANTS)])
+        _mixed(report, self, rows[rows["data"].isin(MIXES)])
+        verdicts = report.claims(claims(self, main), COVERAGE)
+        report.write()
+        return headline + verdicts
 
     def summarise(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return mean_errors(self.main_rows(rows), "method")
+        return errors.mean_errors(self._main_rows(rows), "method")
 
-    def methods(self) -> dict[str, Method]:
-        """The lines of the figures, by name."""
-        stratified = self.stratified_tests or ()
-        return _named(
-            (label, "stratified" if label in stratified else self.combine) for label in self.tests
+    def _main_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
+        main = rows["data"].isin(VARIANTS) & rows["method"].isin(self.methods())
+        return (
+            rows
+            if self.learners
+            else rows[main & (rows["power_threshold"] == self.power_threshold)]
         )
 
-    def compared(self) -> dict[str, Method]:
-        """The baseline under Fisher's rule, then each stratified test under both rules."""
-        labels = [label for label, rule in self.methods().values() if rule == "stratified"]
-        if not labels or self.comparison_baseline not in self.tests or self.combine != "fisher":
-            return {}
-        return _named([(self.comparison_baseline, "fisher"), *product(labels, RULES)])
 
-    def main_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return rows[
-            rows["data"].isin(VARIANTS)
-            & rows["method"].isin(self.methods())
-            & (rows["power_threshold"] == self.power_threshold)
-        ]
-
-    def comparison_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return rows[
-            rows["data"].isin(VARIANTS)
-            & rows["method"].isin(self.compared())
-            & rows["power_threshold"].isin(self.comparison_thresholds or [])
-            & (rows["datasets"] == self.comparison_datasets)
-            & (rows["n"] == self.comparison_size)
-        ]
-
-    def _searches(self, n: int, datasets: int) -> list[tuple[str, float]]:
-        """The methods and thresholds that run on a collection of this shape."""
-        searches = [(method, self.power_threshold) for method in self.methods()]
-        if (n, datasets) == (self.comparison_size, self.comparison_datasets):
-            searches += product(self.compared(), self.comparison_thresholds or ())
-        return list(dict.fromkeys(searches))
-
-    def _collections(
-        self, network: Input, repeat: int, seed: int, tests: dict[str, CITest]
-    ) -> Iterator[Task]:
-        methods = self.methods() | self.compared()
-        for data, n, datasets in product(self.variants, self.sample_sizes, self.collection_sizes):
-            shape = {"n": n, "datasets": datasets}
-            collapse = self.collapse_probability if data == "collapsed" else 0.0
-            cell = {"network": network.name, "data": data, **shape, "repeat": repeat}
-            source = {"network": network, **shape, "collapse": collapse, "seed": seed}
-            for method, threshold in self._searches(n, datasets):
-                label, combine = methods[method]
-                if combine == "fisher" and not tests[label].gives_p_value:
-                    continue  # Only the comparison asks for this.
-                how = {"test": label, "combine": combine, "power_threshold": threshold}
-                arguments = source | how | self.options(threshold) | {"test": tests[label]}
-                yield Task(search, cell | {"method": method} | how, arguments, batch=seed)
-
-    def _mixes(self, network: Input, repeat: int, seed: int) -> Iterator[Task]:
-        if self.mixed_size is None:
-            return
-        tests = {"discrete": Moments(statistic="g"), "continuous": FisherZ()}
-        for data, (label, kinds) in MIXES.items():
-            cell = {"network": network.name, "data": data, "n": self.mixed_size}
-            cell |= {"datasets": len(kinds), "repeat": repeat, "method": data, "test": label}
-            cell |= {"combine": "fisher", "power_threshold": 0.0}
-            arguments = {"network": network, "n": self.mixed_size, "seed": seed}
-            arguments |= {"tests": {kind: tests[kind] for kind in kinds}, "combine": "fisher"}
-            # The power rule counts cells, which a continuous data set does not have.
-            yield Task(search_mixed, cell, arguments | self.options(0.0), batch=seed)
+def _errors(report: Report, study: Meta, rows: pd.DataFrame) -> str:
+    report.heading("Errors")
+    labels = study.learners or list(study.methods())
+    lines = errors.Lines(
+        "method", labels, "datasets", "number of data sets", study.collection_sizes
+    )
+    subject, variant = f"Skeleton errors of {study.subject}", rows["data"].iloc[0]
+    first = rows[rows["data"] == variant]
+    n = first["n"].min()
+    networks = first[first["n"] == n].groupby("network", sort=False)
+    groups = [(study.title(name), own) for name, own in networks]
+    figure = errors.error_figure(groups, lines, f"{subject} on {variant} data sets of {n:,} rows")
+    report.figure("figure4", figure, f"Figure 4. {errors.DOTTED_LINE}")
+    figure = _figure5(rows, lines, f"{subject}, summed over the networks")
+    report.figure("figure5", figure, "Figure 5. The effect of size and collapsing.")
+    errors.add_totals(report, "errors", rows, ["data", "n", "datasets"], "method")
+    return errors.add_summary(report, rows, "method")
 
 
-def _named(methods: Iterable[Method]) -> dict[str, Method]:
-    return {test if rule == "fisher" else f"{test} {rule}": (test, rule) for test, rule in methods}
+def _figure5(rows: pd.DataFrame, lines: errors.Lines, title: str) -> Figure:
+    """Errors summed over the networks: two methods by sample size, then each variant."""
+    variants = list(rows["data"].unique())
+    first = rows[rows["data"] == variants[0]]
+    methods = sorted(first["method"].unique(), key=lambda name: name not in ("AGh", "PGF"))[:2]
+    titles = [f"{marked(method)}, {variants[0]} data sets" for method in methods]
+    titles += [f"{variant.capitalize()} data sets, mean over sizes" for variant in variants]
+    figure, axes = figures.panels(titles, lines.x_label, errors.ERRORS_AXIS, share_y=True)
+    for panel, method in zip(axes, methods, strict=False):
+        _size_panel(panel, first[first["method"] == method], styles(lines.labels)[method].marker)
+        figures.size_axis(panel, lines.sizes)
+    for panel, variant in zip(axes[len(methods) :], variants, strict=True):
+        own = rows[rows["data"] == variant]
+        lines.draw(panel, errors.totals(own, ["datasets", "method"], ("n",)))
+    return figures.finish(figure, title, figures.legend_note(lines.labels))
+
+
+def _size_panel(panel: Axes, rows: pd.DataFrame, marker: str) -> None:
+    table = means(errors.totals(rows, ["n", "datasets"]), ["n", "datasets"], ["errors"])
+    sizes = table.sort_values("datasets").groupby("n")
+    for rank, (n, own) in enumerate(sizes):
+        # Greys, so that no size is mistaken for a method.
+        shade = to_hex(colormaps["Greys"](0.4 + 0.6 * (rank + 1) / len(sizes)))
+        style = Style(shade, marker, ("-", "--", "-.", ":")[rank % 4])
+        figures.line(panel, f"{n:,}", style, own["datasets"], own["errors"], own["errors_se"])
+    if len(table):
+        panel.legend(title="rows per data set", fontsize="small", ncols=2, handlelength=3)
+    figures.include_zero(panel)
+
+
+def _stratified(report: Report, study: Meta, rows: pd.DataFrame) -> None:
+    rows = rows[
+        rows["power_threshold"].isin(study.comparison_thresholds or [])
+        & (rows["datasets"] == study.comparison_datasets)
+        & (rows["n"] == study.comparison_size)
+        & rows["method"].isin(study.compared())
+    ]
+    pairs = [(study.comparison_baseline, method) for method in list(study.compared())[1:]]
+    table = paired_gains(rows, ["power_threshold", "data"], pairs)
+    if len(table):
+        report.heading("Stratifying against Fisher's rule")
+        caption = (
+            f"{study.comparison_datasets} data sets of {study.comparison_size:,} rows, errors "
+            "summed over the networks."
+        )
+        table = table.sort_values("power_threshold", kind="stable")
+        shown = table.assign(**{side: table[side].map(marked) for side in ("baseline", "method")})
+        _gains_table(report, "stratified", table, caption, shown)
+
+
+def _mixed(report: Report, study: Meta, rows: pd.DataFrame) -> None:
+    pairs = [("discrete", "mixed"), ("continuous", "mixed")]
+    summed = paired_gains(rows, ["n"], pairs).assign(network="all, summed")
+    table = pd.concat([paired_gains(rows, ["n", "network"], pairs), summed])
+    if len(table):
+        report.heading("A continuous data set beside a discrete one")
+        report.paragraph(
+            f"The paper has no such experiment. One data set of {study.mixed_size:,} rows comes "
+            "from the network and is tested with PGM. Another, as large, comes from a linear "
+            "Gaussian model on the same graph (unit noise, weights of either sign from "
+            f"{WEIGHTS[0]:g} to {WEIGHTS[1]:g} in size) and is tested with FisherZ. They cannot "
+            "be pooled; the mix combines them by Fisher's rule, and so has the rows of both. The "
+            "power rule is off."
+        )
+        _gains_table(report, "mixed", table, "The mix against each data set alone.", table)
+
+
+def paired_gains(rows: pd.DataFrame, by: list[str], pairs: list[tuple[str, str]]) -> pd.DataFrame:
+    """For each (baseline, method), the errors saved on the repeats that both completed."""
+    records = []
+    for key, group in rows.groupby(by, sort=False):
+        sums = errors.totals(group, ["method"]).pivot_table("errors", "repeat", "method")
+        for baseline, method in pairs:
+            both = sums.reindex(columns=[baseline, method]).dropna()
+            if len(both):
+                names = dict(zip(by, key, strict=True)) | {"baseline": baseline, "method": method}
+                records.append(names | _gain(both[baseline], both[method]))
+    return pd.DataFrame(records)
+
+
+def _gain(baseline: pd.Series, method: pd.Series) -> dict[str, float]:
+    before, after, gain = map(Estimate.of, (baseline, method, baseline - method))
+    return {
+        "repeats": gain.count,
+        "baseline_errors": before.mean,
+        "baseline_errors_se": before.se,
+        "errors": after.mean,
+        "errors_se": after.se,
+        "gain": gain.mean,
+        "gain_low": gain.low,
+        "gain_high": gain.high,
+        "gain_percent": 100 * gain.mean / before.mean if before.mean else float("nan"),
+    }
+
+
+def _gains_table(
+    report: Report, name: str, table: pd.DataFrame, caption: str, labelled: pd.DataFrame
+) -> None:
+    shown = labelled.loc[:, :"method"].copy()
+    for title, column in (("baseline's errors", "baseline_errors"), ("method's errors", "errors")):
+        shown[title] = with_errors(table, column)
+    shown["fewer errors"] = with_intervals(table[["gain", "gain_low", "gain_high"]])
+    shown["% fewer"] = table["gain_percent"].round(1).to_numpy()
+    report.table(name, table, f"{caption} Brackets hold paired 95% intervals.", shown)
