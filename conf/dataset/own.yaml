@@ -4,7 +4,7 @@ train: null  # a table, or a .mat file with the MMBN manual's Samples
 test: null  # null holds out a quarter of each class
 target: null
 manual: usps
-# The flags of `permbn fit`.
+# The flags of `permbn fit`, as TableOptions declares them. Hydra overrides only listed keys.
 header: null
 skip: 0
 sheet: null

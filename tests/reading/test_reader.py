@@ -10,7 +10,8 @@ from permbn.data.columns import equal_bins
 from permbn.data.dataset import MAX_COLUMNS, Dataset
 from permbn.errors import InputError
 from permbn.reading import cells
-from permbn.reading.reader import ReadOptions, read_names, read_table, read_tables
+from permbn.reading.options import ReadOptions
+from permbn.reading.reader import read_names, read_table, read_tables
 
 NAMES = ["smoker", "région", "dose", "weight"]
 ROWS = [

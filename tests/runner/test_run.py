@@ -136,7 +136,7 @@ def test_a_damaged_store_is_mended(tmp_path, log):
 
 def test_a_users_own_files_are_not_overwritten(tmp_path):
     (tmp_path / "figures").mkdir()
-    with pytest.raises(InputError, match="its figures would be overwritten"):
+    with pytest.raises(InputError, match="figures is not part of a run, and would be overwritten"):
         run(toy(tmp_path))
     assert [path.name for path in tmp_path.iterdir()] == ["figures"]
 

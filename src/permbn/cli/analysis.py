@@ -14,7 +14,8 @@ from permbn.data.dataset import Kind, Kinds
 from permbn.errors import InputError, unknown
 from permbn.independence.base import CITest
 from permbn.independence.catalogue import TESTS
-from permbn.reading.reader import ReadOptions, read_tables
+from permbn.reading.options import ReadOptions
+from permbn.reading.reader import read_tables
 from permbn.runner.plugins import from_config, from_source
 
 Chosen = TypeVar("Chosen")

@@ -7,22 +7,21 @@ from typing import TYPE_CHECKING
 import click
 
 from permbn.cli.compiling import announce_compiling
-from permbn.cli.options import note, reading_options
-from permbn.cli.overwriting import check_outputs
+from permbn.cli.options import FILE, note, reading_options
 from permbn.reading.options import ReadOptions
+from permbn.writing.overwriting import check_file
 from permbn.writing.text import terminal
 
 if TYPE_CHECKING:
     from permbn.classifiers.table.model import HeldOut, TableModel
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
 _LISTED = 8
 
 
 @click.command("fit")
-@click.argument("file", type=_FILE)
+@click.argument("file", type=FILE)
 @click.option("--target", required=True, metavar="COLUMN", help="The column of classes.")
-@click.option("--output", "-o", required=True, type=_FILE, help="Where to save the model (JSON).")
+@click.option("--output", "-o", required=True, type=FILE, help="Where to save the model (JSON).")
 @click.option(
     "--structure",
     type=click.Choice(["nb", "tan-cmi", "tan-omi-cr", "tan-cr"], case_sensitive=False),
@@ -38,7 +37,7 @@ _LISTED = 8
     help="Maximise the likelihood, the conditional likelihood or the margin.",
 )
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N")
-@click.option("--bif", type=_FILE, help="Also write the network as BIF.")
+@click.option("--bif", type=FILE, help="Also write the network as BIF.")
 @click.option("--bif-rename", is_flag=True, help="Put _ for what BIF cannot hold in a name.")
 @reading_options(binning=False)
 @announce_compiling()
@@ -58,13 +57,14 @@ def command(
     from permbn.classifiers.table.examples import read_examples
     from permbn.classifiers.table.model import TableModel, hold_out
     from permbn.classifiers.table.model_file import save_model
-    from permbn.classifiers.table.new_rows import reading_of
     from permbn.networks.bif_export import write_bif
 
-    check_outputs([file], {"a permbn model": output, "a BIF file from permbn": bif})
-    examples = read_examples(file, reading, target, note)
+    check_file(output, "a permbn model", rb'\s*\{\s*"format":\s*"permbn-model"', [file])
+    if bif:
+        check_file(bif, "a BIF file from permbn", rb"network classifier \{", [file, output])
+    examples, trained = read_examples(file, reading, target, note)
     classifier = BNClassifier(structure=structure, objective=objective, random_state=seed)
-    model = replace(TableModel.fit(examples, classifier), reading=reading_of(file, reading))
+    model = replace(TableModel.fit(examples, classifier), reading=trained)
     click.echo(
         f"{structure.upper()} with {objective.upper()} for {model.target!r}: {len(examples):,} "
         f"rows, {len(model.network.levels[0]):,} classes, {len(model.levels):,} features."

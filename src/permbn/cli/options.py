@@ -2,17 +2,19 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import Field, fields
+from pathlib import Path
 from typing import Any
 
 import click
 
 from permbn.errors import InputError
-from permbn.reading.options import ReadOptions, named_separator
+from permbn.reading.options import ReadOptions, TableOptions
 from permbn.writing.text import terminal
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
+FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 def note(sentence: str) -> None:
@@ -20,66 +22,8 @@ def note(sentence: str) -> None:
     click.echo(f"Note: {terminal(sentence)}", err=True)
 
 
-def _separator(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
-    try:
-        return None if value is None else named_separator(value)
-    except InputError as error:
-        raise click.BadParameter(str(error)) from None
-
-
-def _columns(flag: str, description: str) -> Decorator:
-    return click.option(flag, multiple=True, metavar="A,B", help=description)
-
-
-_READING = (
-    _columns("--columns", "Read only these columns."),
-    _columns("--drop", "Leave these columns out."),
-    _columns("--categorical", "Take these columns' values as levels, exactly as typed."),
-    click.option(
-        "--missing",
-        multiple=True,
-        metavar="TEXT",
-        help="A cell that means missing, besides NA, ? and an empty one. Repeat it for several.",
-    ),
-    click.option("--not-missing", multiple=True, metavar="TEXT", help="Keep NA or ? as a level."),
-    click.option(
-        "--case",
-        type=click.Choice(["keep", "merge"]),
-        help="Whether Yes and yes are two levels or one.",
-    ),
-    click.option(
-        "--header/--no-header",
-        default=None,
-        help="Whether the first row names the columns. Without names they are V1, V2, ...",
-    ),
-    click.option(
-        "--skip",
-        type=click.IntRange(0, 10**9),
-        default=0,
-        metavar="N",
-        help="Lines above the table.",
-    ),
-    click.option("--keep-rows", is_flag=True, help="Take no row for totals or a footnote."),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-    click.option("--encoding", metavar="NAME", help="The encoding if not Unicode, such as cp1252."),
-    click.option(
-        "--separator",
-        callback=_separator,
-        metavar="CHAR",
-        help="What separates cells: a character, tab or space.",
-    ),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-)
-_BINNING = (
-    _columns("--bin", "Cut these columns of numbers into groups of equal size."),
-    click.option("--bin-all", is_flag=True, help="Cut every column of measurements."),
-    click.option(
-        "--bins",
-        type=click.IntRange(2, 1000),
-        default=ReadOptions.bins,
-        metavar="N",
-        help=f"The number of groups; {ReadOptions.bins} by default.",
-    ),
+_NOT_MISSING = click.option(
+    "--not-missing", multiple=True, metavar="TEXT", help="Keep NA or ? as a level."
 )
 _ANALYSIS = (
     click.option(
@@ -113,19 +57,37 @@ def analysis_options(command: Command) -> Command:
 
 def reading_options(*, binning: bool = True) -> Decorator:
     """Add the reader's flags to a command, which receives them as one argument, ``reading``."""
+    options = [each for each in fields(ReadOptions if binning else TableOptions) if each.metadata]
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def gather(*, not_missing: tuple[str, ...], **arguments: Any) -> Any:
             markers = dict.fromkeys((*ReadOptions.missing, *arguments["missing"]))
             arguments["missing"] = tuple(text for text in markers if text not in not_missing)
-            names = [field.name for field in fields(ReadOptions) if field.name in arguments]
-            reading = ReadOptions(**{name: arguments.pop(name) for name in names})
+            try:
+                reading = ReadOptions(**{each.name: arguments.pop(each.name) for each in options})
+            except InputError as error:
+                raise click.UsageError(str(error)) from None
             return command(reading=reading, **arguments)
 
-        decorated: Command = gather
-        for option in reversed((*_BINNING, *_READING) if binning else _READING):
-            decorated = option(decorated)
+        decorated = _NOT_MISSING(gather)
+        for option in reversed(options):
+            decorated = _flag(option)(decorated)
         return decorated
 
     return decorate
+
+
+def _flag(option: Field[Any]) -> Decorator:
+    name, values, default = option.name.replace("_", "-"), option.metadata["values"], option.default
+    form: dict[str, Any] = (
+        {"multiple": True} if isinstance(default, tuple) else {"default": default}
+    )
+    if isinstance(values, range):
+        form |= {"type": click.IntRange(values[0], values[-1]), "metavar": "N"}
+    elif isinstance(values, tuple):
+        form["type"] = click.Choice(values)
+    else:
+        form |= {"metavar": values} if values else {"is_flag": True}
+    negation = f"/--no-{name}" if values is None and default is None else ""
+    return click.option(f"--{name}{negation}", help=option.metadata["help"], **form)

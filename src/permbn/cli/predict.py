@@ -6,18 +6,16 @@ from pathlib import Path
 import click
 
 from permbn.cli.compiling import announce_compiling
-from permbn.cli.options import note, reading_options
-from permbn.cli.overwriting import check_outputs
+from permbn.cli.options import FILE, note, reading_options
 from permbn.reading.options import ReadOptions
-from permbn.writing.text import spreadsheet_frame, write_csv
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
+from permbn.writing.overwriting import check_file
+from permbn.writing.text import csv_text, write_csv
 
 
 @click.command("predict")
-@click.argument("model_file", metavar="MODEL", type=_FILE)
-@click.argument("file", type=_FILE)
-@click.option("--output", "-o", type=_FILE, help="A CSV file to write, in place of printing.")
+@click.argument("model_file", metavar="MODEL", type=FILE)
+@click.argument("file", type=FILE)
+@click.option("--output", "-o", type=FILE, help="A CSV file to write, in place of printing.")
 @reading_options(binning=False)
 @announce_compiling()
 def command(model_file: Path, file: Path, output: Path | None, reading: ReadOptions) -> None:
@@ -29,7 +27,8 @@ def command(model_file: Path, file: Path, output: Path | None, reading: ReadOpti
     from permbn.classifiers.table.model_file import load_model
     from permbn.classifiers.table.new_rows import read_new_rows
 
-    check_outputs([model_file, file], {"a file of predictions": output})
+    if output:
+        check_file(output, "a file of predictions", b"line,predicted,", [model_file, file])
     model = load_model(model_file)
     reading = replace(reading, by_line=True)
     rows = read_new_rows(file, reading, model.columns, model.target, model.reading, note)
@@ -54,4 +53,4 @@ def command(model_file: Path, file: Path, output: Path | None, reading: ReadOpti
     if output:
         write_csv(table, output)
     else:
-        click.echo(spreadsheet_frame(table).to_csv(index=False, lineterminator="\n"), nl=False)
+        click.echo(csv_text(table), nl=False)

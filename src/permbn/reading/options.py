@@ -1,10 +1,10 @@
-"""What a user may say about a file of data, and how the reader answers back."""
+"""What a user may say about a file of data. The commands' flags and config keys come from here."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field, fields
+from typing import Any
 
-from permbn.errors import InputError
+from permbn.errors import InputError, require_integer, require_known
 
 #: Receives a sentence for each thing that the reader did and the user should know.
 Note = Callable[[str], None]
@@ -12,55 +12,66 @@ Note = Callable[[str], None]
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
+def _option(default: Any, values: str | tuple[str, ...] | range | None, meaning: str) -> Any:
+    """``values`` is a placeholder for text, the choices, a range, or None for a switch."""
+    return field(default=default, metadata={"values": values, "help": meaning})
+
+
 @dataclass(frozen=True, kw_only=True)
-class ReadOptions:
-    """How to read a file. ``None`` stops the reader where the file is ambiguous.
+class TableOptions:
+    """How to read any table. ``None`` stops the reader where the file is ambiguous."""
 
-    Each field but the last two is a flag of the commands.
+    columns: tuple[str, ...] = _option((), "A,B", "Read only these columns.")
+    drop: tuple[str, ...] = _option((), "A,B", "Leave these columns out.")
+    categorical: tuple[str, ...] = _option(
+        (), "A,B", "Take these columns' values as levels, exactly as typed."
+    )
+    missing: tuple[str, ...] = _option(
+        ("NA", "?"),
+        "TEXT",
+        "A cell that means missing, besides NA, ? and an empty one. Repeat it for several.",
+    )
+    case: str | None = _option(
+        None, ("keep", "merge"), "Whether Yes and yes are two levels or one."
+    )
+    header: bool | None = _option(
+        None, None, "Whether the first row names the columns. Without names they are V1, V2, ..."
+    )
+    skip: int = _option(0, range(10**9 + 1), "Lines above the table.")
+    keep_rows: bool = _option(False, None, "Take no row for totals or a footnote.")
+    sheet: str | None = _option(None, "NAME", "The sheet of a workbook.")
+    encoding: str | None = _option(None, "NAME", "The encoding if not Unicode, such as cp1252.")
+    separator: str | None = _option(
+        None, "CHAR", "What separates cells: a character, tab or space."
+    )
+    decimal: str | None = _option(None, (".", ","), "The decimal mark.")
 
-    Attributes:
-        header: whether the table's first row names the columns. Without one they are V1, V2, ...
-        skip: the number of lines above the table.
-        keep_rows: whether rows that look like totals, footnotes or the header again are data.
-        sheet: the workbook's sheet.
-        encoding: a Python codec. By default UTF-8, or what a byte-order mark says.
-        separator: the character between cells.
-        decimal: the decimal mark.
-        missing: the cells that mean "missing", besides an empty one.
-        case: ``keep`` tells Yes from yes; ``merge`` puts every label in lower case.
-        columns: the columns to read; all of them if empty.
-        drop: the columns to leave out.
-        categorical: the columns whose values are levels, as typed, however many there are.
-        bin: the columns of numbers to cut into ``bins`` groups of about equal size.
-        bin_all: whether to cut every column of measurements.
-        label_columns: like ``categorical``, but 1 and 1.0 are one level, as in other columns.
-        by_line: whether to keep empty rows, and index the table by the file's line numbers.
-    """
+    def __post_init__(self) -> None:
+        own = vars(self)  # The class is frozen.
+        own |= {name: tuple(value) for name, value in own.items() if isinstance(value, list)}
+        for option in fields(TableOptions):
+            if isinstance(choices := option.metadata["values"], tuple) and own[option.name]:
+                require_known(option.name, [own[option.name]], choices)
+        require_integer("skip", self.skip, 0)
+        if (text := self.separator) is not None:
+            own["separator"] = mark = _SEPARATOR_NAMES.get(text.lower(), text)
+            if len(mark) != 1 or mark in '"\r\n':
+                raise InputError(
+                    "The separator must be tab, space or one character other than a quote, "
+                    f"not {text!r}."
+                )
 
-    header: bool | None = None
-    skip: int = 0
-    keep_rows: bool = False
-    sheet: str | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: Literal[".", ","] | None = None
-    missing: tuple[str, ...] = ("NA", "?")
-    case: Literal["keep", "merge"] | None = None
-    columns: tuple[str, ...] = ()
-    drop: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
-    bin: tuple[str, ...] = ()
-    bin_all: bool = False
-    bins: int = 3
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(TableOptions):
+    """All that the reader takes. Classifiers choose their own bins."""
+
+    bin: tuple[str, ...] = _option(
+        (), "A,B", "Cut these columns of numbers into groups of equal size."
+    )
+    bin_all: bool = _option(False, None, "Cut every column of measurements.")
+    bins: int = _option(3, range(2, 1001), "The number of groups; 3 by default.")
+    #: Like ``categorical``, but 1 and 1.0 are one level, as in other columns.
     label_columns: tuple[str, ...] = ()
+    #: Whether to keep empty rows, and index the table by the file's line numbers.
     by_line: bool = False
-
-
-def named_separator(text: str) -> str:
-    """The separator that a user means by a character or its name."""
-    separator = _SEPARATOR_NAMES.get(text.lower(), text)
-    if len(separator) != 1 or separator in '"\r\n':
-        raise InputError(
-            f"The separator must be tab, space or one character other than a quote, not {text!r}."
-        )
-    return separator

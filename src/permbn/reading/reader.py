@@ -17,15 +17,6 @@ from permbn.reading.header import find_table
 from permbn.reading.options import Note, ReadOptions
 from permbn.reading.spelling import doubts, merged_numbers, spell
 
-__all__ = [
-    "ReadOptions",
-    "declared_columns",
-    "read_names",
-    "read_table",
-    "read_tables",
-    "resolve_names",
-]
-
 _DEFAULTS = ReadOptions()
 _PARQUET = {".parquet", ".pq"}
 _OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".rds", ".zip", ".json"}
@@ -77,16 +68,6 @@ def read_names(path: str | Path, options: ReadOptions = _DEFAULTS) -> list[str]:
     """The names of all the file's columns, with no notes and no check of their cells."""
     with _about(Path(path), lambda sentence: None) as silence:
         return list(_load(Path(path), options, silence).table)
-
-
-def declared_columns(path: Path, options: ReadOptions) -> tuple[str, ...]:
-    """The columns whose levels stay as typed, by the options or by a Parquet file's own types."""
-    if not options.categorical and path.suffix.lower() not in _PARQUET:
-        return ()
-    with _about(path, lambda sentence: None) as silence:
-        table = _load(path, options, silence).table
-    named = resolve_names(options.categorical, list(table))
-    return tuple(sorted({*named, *table.select_dtypes("category")}))
 
 
 def resolve_names(typed: Sequence[str], names: Collection[str]) -> tuple[str, ...]:

@@ -15,13 +15,14 @@ from filelock import FileLock, Timeout
 from permbn.errors import InputError
 from permbn.runner.config import EXECUTION, study_from
 from permbn.runner.study import Study
-from permbn.writing.files import atomic_path
+from permbn.writing.files import write_text
+from permbn.writing.overwriting import check_outputs
 
 FORMAT = 1
-PRESENTATION = ("tables", "figures", "report.md")
 #: Lists the files of the presentation, so that a user's own among them are never removed.
 WRITTEN = ".written"
 RECORDS = ("manifest.json", "config.yaml", "raw.parquet", "failures.json")
+NAMES = (*RECORDS, "tables", "figures", "report.md")
 #: What a folder holds, by the key that only such a folder's manifest has.
 KINDS = {"tasks": "run", "points": "sweep", "compared": "comparison"}
 
@@ -88,13 +89,7 @@ def members(folder: Path) -> list[Path]:
 
 def write_manifest(folder: Path, **entries: Any) -> None:
     """Replace the manifest."""
-    write_text(folder / "manifest.json", json.dumps({"format": FORMAT, **entries}, indent=2) + "\n")
-
-
-def write_text(path: Path, text: str) -> None:
-    """Replace a text file."""
-    with atomic_path(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+    write_text(json.dumps({"format": FORMAT, **entries}, indent=2) + "\n", folder / "manifest.json")
 
 
 def check_output(folder: Path, kind: str) -> None:
@@ -102,17 +97,11 @@ def check_output(folder: Path, kind: str) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Choose another output.")
     manifest = _manifest_or_none(folder) or {}
-    for key, held in KINDS.items():
-        if key in manifest and held != kind:
-            raise InputError(f"{folder} holds a {held}, not a {kind}. Choose another output.")
+    if others := [held for key, held in KINDS.items() if key in manifest and held != kind]:
+        raise InputError(f"{folder} holds a {others[0]}, not a {kind}. Choose another output.")
     # With a store beside it, an unreadable manifest is one of ours that was damaged.
-    if not manifest and not any(folder.glob("store/??/*.json.gz")):
-        for name in (*RECORDS, *PRESENTATION):
-            if (folder / name).exists():
-                raise InputError(
-                    f"{folder} is not a run's folder, and its {name} would be overwritten. "
-                    "Choose another output."
-                )
+    ours = bool(manifest) or any(folder.glob("store/??/*.json.gz"))
+    check_outputs([folder / name for name in NAMES], f"part of a {kind}", ours)
 
 
 @contextmanager
@@ -143,7 +132,7 @@ def presenting(folder: Path) -> Iterator[Path]:
         made = sorted(path.relative_to(scratch) for path in scratch.rglob("*") if path.is_file())
         remove_presentation(folder)
         # First, so that an interruption leaves no file of ours unlisted.
-        write_text(folder / WRITTEN, "".join(f"{name.as_posix()}\n" for name in made))
+        write_text("".join(f"{name.as_posix()}\n" for name in made), folder / WRITTEN)
         for name in made:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (scratch / name).replace(folder / name)

@@ -28,7 +28,7 @@ from permbn.runner.provenance import provenance
 from permbn.runner.store import Store
 from permbn.runner.study import Study, Task
 from permbn.runner.worker import Failure
-from permbn.writing.files import atomic_path
+from permbn.writing.files import atomic_path, write_text
 
 ROWS_PER_PIECE = 20_000
 PATIENCE_SECONDS = 10
@@ -140,9 +140,9 @@ def _write_records(config: Config, rows: pd.DataFrame, failures: Iterable[Failur
         files.remove_presentation(folder)
         files.remove(folder / "failures.json")
     stored = {**picked(config.settings), "jobs": config.jobs, "backend": config.backend}
-    files.write_text(folder / "config.yaml", as_yaml(stored))
+    write_text(as_yaml(stored), folder / "config.yaml")
     if records := [asdict(failure) for failure in failures]:
-        files.write_text(folder / "failures.json", json.dumps(records, indent=2, default=str))
+        write_text(json.dumps(records, indent=2, default=str), folder / "failures.json")
 
 
 def as_yaml(settings: dict[str, Any]) -> str:

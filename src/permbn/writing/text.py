@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from permbn.writing.files import atomic_path
+from permbn.writing.files import write_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,8 +61,8 @@ def figure_label(text: str) -> str:
     return f"\N{ZERO WIDTH SPACE}{escaped}" if escaped.startswith("_") else escaped
 
 
-def spreadsheet_frame(frame: "pd.DataFrame") -> "pd.DataFrame":
-    """The frame with `spreadsheet` applied to its header and to every cell of text."""
+def csv_text(frame: "pd.DataFrame") -> str:
+    """The frame without its index, with `spreadsheet` applied to the header and to all text."""
 
     def guard(cell: object) -> object:
         return spreadsheet(cell) if isinstance(cell, str) else cell
@@ -71,10 +71,9 @@ def spreadsheet_frame(frame: "pd.DataFrame") -> "pd.DataFrame":
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind == "O":
             guarded.isetitem(position, frame.iloc[:, position].map(guard))
-    return guarded.rename(columns=guard)
+    return str(guarded.rename(columns=guard).to_csv(index=False, lineterminator="\n"))
 
 
 def write_csv(frame: "pd.DataFrame", path: Path) -> None:
-    """Write a frame without its index: whole or not at all, and safe to open in a spreadsheet."""
-    with atomic_path(path) as scratch:
-        spreadsheet_frame(frame).to_csv(scratch, index=False, lineterminator="\n")
+    """Write the `csv_text`, whole or not at all."""
+    write_text(csv_text(frame), path)

@@ -8,6 +8,7 @@ from scipy.io import savemat
 from toy_runs import invoke
 
 from permbn.errors import InputError
+from permbn.reading.options import TableOptions
 from permbn.runner.config import compose, make_study
 from permbn.runner.run import run
 from permbn.studies.classification import baselines
@@ -64,12 +65,14 @@ def test_kappa_and_lambda_reach_mm_alone():
         ("kappa=-1", "kappa must"),
         ("manual.usps.nb.lam=-1", "lam must"),
         ("missing_shares=[20]", "between 0 and 1"),
+        ("datasets=[own] dataset.own.case=lower", "dataset.own: Unknown case 'lower'"),
+        ("datasets=[own] dataset.own.skip=few", "dataset.own.skip"),
         ("datasets=[own]", "dataset.own.train=FILE"),
     ],
 )
 def test_a_mistake_ends_the_plan(override, message):
     with pytest.raises(InputError, match=message):
-        list(study(override).plan())
+        list(study(*override.split()).plan())
 
 
 @pytest.mark.filterwarnings("ignore:.*cells are missing")
@@ -171,3 +174,8 @@ def test_usps_reaches_its_targets_with_nb_and_tan_cmi():
     verdicts = targets(usps, pd.concat(frames, ignore_index=True))
     covered = verdicts[verdicts["ours"] != "-"]
     assert covered["verdict"].tolist() == ["met"] * 6, covered.to_string()
+
+
+def test_the_config_of_a_users_table_lists_the_readers_options_with_their_defaults():
+    listed = study().dataset["own"]
+    assert TableOptions(**{key: listed[key] for key in vars(TableOptions())}) == TableOptions()

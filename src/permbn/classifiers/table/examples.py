@@ -13,7 +13,7 @@ from permbn.data.columns import as_numbers, has_levels, is_measurement
 from permbn.data.discretise import mdl_cut_points
 from permbn.errors import InputError
 from permbn.reading.options import Note, ReadOptions
-from permbn.reading.reader import read_table, resolve_names
+from permbn.reading.reader import read_names, read_table, resolve_names
 from permbn.reading.spelling import is_number
 
 #: A column of numbers with more distinct values than this is discretised.
@@ -78,8 +78,27 @@ class Examples:
         return Examples(discretise(self.features, cuts), self.labels)
 
 
-def read_examples(path: Path, options: ReadOptions, target: str, note: Note) -> Examples:
-    """The rows of a file that have a class in the column ``target``."""
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """What a later file must share with the training file for its cells to mean the same.
+
+    Attributes:
+        missing: the cells that meant "missing".
+        case: whether labels that differ in letter case were kept apart or merged.
+        categorical: the columns whose levels were kept as typed.
+        unnamed_columns: the width of the training file if it had no header.
+    """
+
+    missing: tuple[str, ...] = ReadOptions.missing
+    case: str | None = None
+    categorical: tuple[str, ...] = ()
+    unnamed_columns: int | None = None
+
+
+def read_examples(
+    path: Path, options: ReadOptions, target: str, note: Note
+) -> tuple[Examples, Reading]:
+    """The rows of a file that have a class in the column ``target``, and how they were read."""
     if options.columns:
         options = replace(options, columns=(*options.columns, target))
     table = read_table(path, options, note)
@@ -104,7 +123,13 @@ def read_examples(path: Path, options: ReadOptions, target: str, note: Note) -> 
     features = {name: column for name, column in columns.items() if column is not None}
     if not features:
         raise InputError(f"There is no feature to predict {target!r} from.")
-    return Examples(pd.DataFrame(features), table[target].astype(object))
+    reading = Reading(
+        missing=options.missing,
+        case=options.case,
+        categorical=tuple(sorted(table.select_dtypes("category"))),
+        unnamed_columns=len(read_names(path, options)) if options.header is False else None,
+    )
+    return Examples(pd.DataFrame(features), table[target].astype(object)), reading
 
 
 def labelled_rows(table: pd.DataFrame, target: str, note: Note) -> pd.DataFrame:

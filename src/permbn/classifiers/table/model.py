@@ -1,7 +1,6 @@
 """A classifier for a user's table: the network, and how the table's columns were read for it."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -9,29 +8,11 @@ from sklearn.base import clone
 
 from permbn.classifiers.estimator import BNClassifier
 from permbn.classifiers.network import ClassifierNetwork
-from permbn.classifiers.table.examples import Cuts, Examples, discretise
-from permbn.reading.options import ReadOptions
+from permbn.classifiers.table.examples import Cuts, Examples, Reading, discretise
 
 FOLDS = 5
 #: Past this many rows, one fold is a large enough sample and the others are not fitted.
 MAX_CROSS_VALIDATED_ROWS = 5_000
-
-
-@dataclass(frozen=True, kw_only=True)
-class Reading:
-    """What a later file must share with the training file for its cells to mean the same.
-
-    Attributes:
-        missing: the cells that meant "missing".
-        case: whether labels that differ in letter case were kept apart or merged.
-        categorical: the columns whose levels were kept as typed.
-        unnamed_columns: the width of the training file if it had no header.
-    """
-
-    missing: tuple[str, ...] = ReadOptions.missing
-    case: Literal["keep", "merge"] | None = None
-    categorical: tuple[str, ...] = ()
-    unnamed_columns: int | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,10 +10,10 @@ import numpy as np
 
 from permbn.classifiers.estimator import OBJECTIVES
 from permbn.classifiers.network import ClassifierNetwork
-from permbn.classifiers.table.examples import bin_names
-from permbn.classifiers.table.model import Reading, TableModel
+from permbn.classifiers.table.examples import Reading, bin_names
+from permbn.classifiers.table.model import TableModel
 from permbn.errors import InputError
-from permbn.writing.files import atomic_path
+from permbn.writing.files import write_text
 
 FORMAT = "permbn-model"
 VERSION = 1
@@ -40,8 +40,7 @@ def save_model(model: TableModel, path: Path) -> None:
         "reading": asdict(model.reading),
         "nodes": nodes,
     }
-    with atomic_path(path) as scratch:
-        scratch.write_text(json.dumps(document) + "\n", encoding="utf-8")
+    write_text(json.dumps(document) + "\n", path)
 
 
 def load_model(path: Path) -> TableModel:

@@ -7,25 +7,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from permbn.classifiers.table.model import Reading
+from permbn.classifiers.table.examples import Reading
 from permbn.data.columns import as_numbers
 from permbn.data.encoding import truth_aliases
 from permbn.errors import InputError
 from permbn.reading.options import Note, ReadOptions
-from permbn.reading.reader import declared_columns, read_names, read_table, resolve_names
+from permbn.reading.reader import read_names, read_table, resolve_names
 
 #: The levels of each column, or ``None`` for a column of numbers.
 Columns = Mapping[str, Sequence[str] | None]
 _LISTED = 5
-
-
-def reading_of(path: Path, options: ReadOptions) -> Reading:
-    """What to remember about a training file."""
-    width = len(read_names(path, options)) if options.header is False else None
-    declared = declared_columns(path, options)
-    return Reading(
-        missing=options.missing, case=options.case, categorical=declared, unnamed_columns=width
-    )
 
 
 def read_new_rows(

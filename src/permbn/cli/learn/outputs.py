@@ -11,7 +11,8 @@ from permbn.cli.learn.findings import Findings
 from permbn.cli.options import note
 from permbn.errors import InputError
 from permbn.graphs.export import separation_table, write_dot, write_graphml
-from permbn.writing.files import atomic_path
+from permbn.writing.files import write_text
+from permbn.writing.overwriting import check_outputs
 from permbn.writing.text import write_csv
 
 RECORD = "graph.json"
@@ -29,10 +30,11 @@ FILES = (
 
 def check_folder(folder: Path, inputs: Sequence[Path]) -> None:
     """An earlier result in the folder may be replaced, but no file of the user's."""
-    taken = [folder / name for name in FILES if (folder / name).exists()]
-    for path in taken:
-        if path.resolve() in map(Path.resolve, inputs) or not _holds_a_result(folder):
-            raise InputError(f"{path} would be overwritten. Give --output another folder.")
+    try:
+        ours = {"format", "settings", "edges"} <= set(json.loads((folder / RECORD).read_bytes()))
+    except (OSError, TypeError, ValueError):
+        ours = False
+    check_outputs([folder / name for name in FILES], "a result of permbn learn", ours, inputs)
 
 
 def write_outputs(findings: Findings, folder: Path) -> None:
@@ -40,8 +42,7 @@ def write_outputs(findings: Findings, folder: Path) -> None:
     graph, edges = findings.graph, findings.edges
     folder.mkdir(parents=True, exist_ok=True)
     # First, since it marks the folder as ours even if the rest is interrupted.
-    with atomic_path(folder / RECORD) as scratch:
-        scratch.write_text(to_json(findings.record()) + "\n", encoding="utf-8")
+    write_text(to_json(findings.record()) + "\n", folder / RECORD)
     write_csv(edges, folder / "edges.csv")
     write_csv(separation_table(graph), folder / "separating_sets.csv")
     if findings.frequencies is None:
@@ -55,13 +56,6 @@ def write_outputs(findings: Findings, folder: Path) -> None:
     with _optional(folder, *PICTURES):
         _write_pictures(findings, folder)
     note(f"Wrote {', '.join(name for name in FILES if (folder / name).exists())} to {folder}.")
-
-
-def _holds_a_result(folder: Path) -> bool:
-    try:
-        return {"format", "settings", "edges"} <= set(json.loads((folder / RECORD).read_bytes()))
-    except (OSError, TypeError, ValueError):
-        return False
 
 
 @contextmanager

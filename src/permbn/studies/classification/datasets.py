@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,19 +11,19 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from permbn.classifiers.table.examples import Examples, labelled_rows, read_examples
-from permbn.classifiers.table.new_rows import read_new_rows, reading_of
+from permbn.classifiers.table.new_rows import read_new_rows
 from permbn.data.digits import load_digit_set
-from permbn.errors import InputError, require_integer, unknown
+from permbn.errors import InputError, require_known
 from permbn.matlab import read_samples
-from permbn.reading.options import ReadOptions, named_separator
+from permbn.reading.options import ReadOptions, TableOptions
 from permbn.studies.classification.problem import Problem
 
 TEST_SHARE = 0.25
 _GENERAL_KEYS = ("title", "manual", "digits", "train", "test")
 
 
-@dataclass(kw_only=True)
-class Source:
+@dataclass(frozen=True, kw_only=True)
+class Source(TableOptions):
     """The schema of a data set's config: a built-in set of digits, or a user's files."""
 
     title: str | None = None
@@ -32,77 +32,58 @@ class Source:
     train: str | None = None
     test: str | None = None
     target: str | None = None
-    header: bool | None = None
-    skip: int = 0
-    keep_rows: bool = False
-    sheet: str | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    missing: list[str] = field(default_factory=lambda: list(ReadOptions.missing))
-    case: str | None = None
-    columns: list[str] = field(default_factory=list)
-    drop: list[str] = field(default_factory=list)
-    categorical: list[str] = field(default_factory=list)
 
     @classmethod
     def from_config(cls, name: str, catalogue: Mapping[str, Any]) -> "Source":
-        if name not in catalogue:
-            raise unknown("data set", name, catalogue)
-        keys = [each.name for each in fields(cls)]
-        for key in catalogue[name]:
-            if key not in keys:
-                raise unknown(f"key of dataset.{name}", key, keys)
+        require_known("data set", [name], catalogue)
+        require_known(f"key of dataset.{name}", catalogue[name], vars(cls()))
         try:
             return cast(Source, OmegaConf.to_object(OmegaConf.merge(cls, catalogue[name])))
         except OmegaConfBaseException as error:
             cause = str(error).splitlines()[0]
             raise InputError(f"dataset.{name}.{error.full_key}: {cause}.") from None
+        except InputError as error:
+            raise InputError(f"dataset.{name}: {error}") from None
 
     def load(self, name: str, seed: int) -> Problem:
         if self.digits is not None:
             self._refuse_table_keys(name, "a built-in set of digits")
             parts = load_digit_set(self.digits)
             return Problem.of(*(_numbered(part.pixels, part.labels) for part in parts))
-        if self.train is None:
+        if not self.train:
             raise InputError(f"Name the file of training rows: dataset.{name}.train=FILE.")
-        train, test = Path(self.train).expanduser(), self.test and Path(self.test).expanduser()
-        for path in (train, test):
-            if path and not path.is_absolute() and not path.exists():
-                raise InputError(
-                    f"dataset.{name}: There is no file {path} in {Path.cwd()}. The path is "
-                    "relative to the folder where the run was started: verify or resume it there."
-                )
-        if is_matrix := train.suffix.lower() == ".mat":
+        paths = [Path(text).expanduser() for text in (self.train, self.test) if text]
+        if lost := [path for path in paths if not path.is_absolute() and not path.exists()]:
+            raise InputError(
+                f"dataset.{name}: There is no file {lost[0]} in {Path.cwd()}. The path is "
+                "relative to the folder where the run was started: verify or resume it there."
+            )
+        if is_matrix := paths[0].suffix.lower() == ".mat":
             self._refuse_table_keys(name, "a .mat file, whose first row is the class")
         try:
-            if is_matrix:
-                parts_read = [_samples(path) for path in (train, test) if path]
-            else:
-                parts_read = self._tables(train, test or None)
+            read = [*map(_samples, paths)] if is_matrix else self._tables(*paths)
         except InputError as error:
             hint = f" Here a flag is a key, as in dataset.{name}.header=false for --no-header."
             raise InputError(f"dataset.{name}: {error}{hint * ('--' in str(error))}") from None
-        if not test:
-            return Problem.held_out(parts_read[0], TEST_SHARE, seed)
-        _require_comparable(*parts_read)
-        return Problem.of(*parts_read)
+        if not self.test:
+            return Problem.held_out(read[0], TEST_SHARE, seed)
+        _require_comparable(*read)
+        return Problem.of(*read)
 
     def _refuse_table_keys(self, name: str, source: str) -> None:
-        for key, default in vars(Source()).items():
-            if key not in _GENERAL_KEYS and getattr(self, key) != default:
-                raise InputError(f"dataset.{name}.{key} applies to a table, not to {source}.")
+        changed = [key for key, default in vars(Source()).items() if vars(self)[key] != default]
+        if idle := [key for key in changed if key not in _GENERAL_KEYS]:
+            raise InputError(f"dataset.{name}.{idle[0]} applies to a table, not to {source}.")
 
-    def _tables(self, train_path: Path, test_path: Path | None) -> list[Examples]:
+    def _tables(self, train_path: Path, test_path: Path | None = None) -> list[Examples]:
         if self.target is None:
             raise InputError("Its key target must name the column of classes.")
-        options = self._options()
-        train = read_examples(train_path, options, self.target, warnings.warn)
+        options = ReadOptions(**{key: getattr(self, key) for key in vars(TableOptions())})
+        train, reading = read_examples(train_path, options, self.target, warnings.warn)
         if test_path is None:
             return [train]
         target = str(train.labels.name)
         columns = {target: sorted(set(train.labels)), **train.levels()}
-        reading = reading_of(train_path, options)
         options = replace(options, columns=(), drop=())
         table = read_new_rows(test_path, options, columns, target, reading, warnings.warn)
         if target not in table:
@@ -110,18 +91,6 @@ class Source:
         table = labelled_rows(table, target, warnings.warn)
         features = table.reindex(columns=train.features.columns)
         return [train, Examples(features, table[target].astype(object))]
-
-    def _options(self) -> ReadOptions:
-        require_integer("skip", self.skip, 0)
-        for key, choices in (("decimal", (".", ",")), ("case", ("keep", "merge"))):
-            if getattr(self, key) not in (None, *choices):
-                raise unknown(key, getattr(self, key), choices)
-        shared = vars(self).keys() & {each.name for each in fields(ReadOptions)}
-        values = {key: getattr(self, key) for key in shared}
-        values |= {key: tuple(value) for key, value in values.items() if isinstance(value, list)}
-        if self.separator is not None:
-            values["separator"] = named_separator(self.separator)
-        return ReadOptions(**values)
 
 
 def _numbered(values: Any, labels: Any) -> Examples:
