@@ -4,13 +4,14 @@ from types import SimpleNamespace
 
 import pandas as pd
 
-from permbn.runner.config import compose, make_study
+from permbn.runner.config import make_study
 from permbn.runner.study import Input
-from permbn.studies.reporting.graph_errors import MEASURES
+from permbn.runner.sweep import expand
+from permbn.studies.searches import MEASURES
 
 
 def study_of(arguments, **options):
-    return make_study(compose(arguments.split(), **options))
+    return make_study(expand(arguments.split(), **options))
 
 
 def computed_rows(study):

@@ -13,7 +13,7 @@ import psutil
 from click.testing import CliRunner
 
 from permbn.cli.main import main
-from permbn.runner.config import compose
+from permbn.runner.sweep import expand
 
 TOY = Path(__file__).parent / "runner" / "toy"
 BIN = Path(sys.executable).parent
@@ -22,7 +22,7 @@ PATIENCE = 120
 
 @cache
 def _composed():
-    return compose(["experiment=toy", "jobs=1"], TOY)
+    return expand(["experiment=toy", "jobs=1"], TOY)
 
 
 def toy(folder, *, jobs=1, backend=None, **settings):

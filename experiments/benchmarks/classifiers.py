@@ -21,9 +21,8 @@ from sklearn.model_selection import train_test_split
 from threadpoolctl import threadpool_limits
 
 from permbn import BNClassifier, MDLDiscretizer
-from permbn.classifiers.training.objectives import Margin, Objective
-from permbn.classifiers.training.optimisers import threads
-from permbn.classifiers.training.parameters import Layout
+from permbn.classifiers.training.fitting import threads
+from permbn.classifiers.training.objectives import Layout, Margin, Objective
 from permbn.data.digits import load_digit_set
 
 Array = np.ndarray

@@ -15,11 +15,12 @@ from tempfile import TemporaryDirectory
 
 import permbn
 from permbn.runner.backends import Local
-from permbn.runner.config import compose, make_study
-from permbn.runner.plan import survey
+from permbn.runner.config import make_study
+from permbn.runner.execute import survey
 from permbn.runner.run import compute
 from permbn.runner.store import Store
 from permbn.runner.study import Task
+from permbn.runner.sweep import expand
 
 STRUCTURE = ["experiment=structure", "scale=paper", "sweep_thresholds=null"]
 
@@ -89,7 +90,7 @@ def memory(tasks):
 
 
 def papers_tasks():
-    largest = make_study(compose(["experiment=independence", "scale=paper"]))
+    largest = make_study(expand(["experiment=independence", "scale=paper"]))
     return sum(1 for _ in largest.plan())
 
 

@@ -1,6 +1,6 @@
 """Permutation tests, PC and maximum margin classifiers for Bayesian networks."""
 
-import re
+import ast
 import sys
 from importlib import import_module
 from importlib.metadata import version
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from permbn.evaluation.compare import compare as compare
     from permbn.graphs.graph import Graph as Graph
     from permbn.graphs.knowledge import Knowledge as Knowledge
-    from permbn.independence.adapters import for_causal_learn as for_causal_learn
-    from permbn.independence.adapters import for_pgmpy as for_pgmpy
     from permbn.independence.base import CIResult as CIResult
     from permbn.independence.base import CITest as CITest
     from permbn.independence.base import CountTest as CountTest
@@ -34,6 +32,8 @@ if TYPE_CHECKING:
     from permbn.independence.check import check_test as check_test
     from permbn.independence.fisher_z import FisherZ as FisherZ
     from permbn.independence.query import ci_test as ci_test
+    from permbn.independence.query import for_causal_learn as for_causal_learn
+    from permbn.independence.query import for_pgmpy as for_pgmpy
     from permbn.learners.base import Learner as Learner
     from permbn.learners.bootstrap import bootstrap as bootstrap
     from permbn.learners.catalogue import learn as learn
@@ -44,9 +44,12 @@ if TYPE_CHECKING:
 
 # Names load on first use: scikit-learn and numba each take a second that most programs can skip.
 # The imports above are their one list, which type checkers and the keys of tasks read too.
-_SOURCE = Path(__file__).read_text("utf-8")
 _MODULES = {
-    name: module for module, name in re.findall(r"from (permbn\.\S+) import \w+ as (\w+)", _SOURCE)
+    alias.name: str(node.module)
+    for node in ast.walk(ast.parse(Path(__file__).read_bytes()))
+    if isinstance(node, ast.ImportFrom) and node.module != "permbn"
+    for alias in node.names
+    if alias.asname
 }
 
 __all__ = sorted(_MODULES)

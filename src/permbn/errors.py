@@ -1,7 +1,8 @@
 """The error for a user's mistake, and the checks that several packages share."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 from numbers import Integral, Real
 
@@ -54,3 +55,18 @@ def require_number(name: str, value: object, *, zero: bool = False) -> None:
     if not isinstance(value, Real) or not 0 <= float(value) < math.inf or not (zero or value):
         bound = "of at least 0" if zero else "above 0"
         raise InputError(f"{name} must be a number {bound}, not {value!r}.")
+
+
+def require_jobs(jobs: object) -> None:
+    """Refuse a number of workers that is neither positive nor -1, for one per core."""
+    if jobs != -1:
+        require_integer("jobs", jobs, 1)
+
+
+@contextmanager
+def about(subject: object) -> Iterator[None]:
+    """Put a file's name, or the like, before any `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None

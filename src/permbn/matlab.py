@@ -26,12 +26,11 @@ from scipy import io, sparse
 
 from permbn.classifiers.inference import log_joint
 from permbn.classifiers.network import CLASS, limited, parents_from_matrix
-from permbn.classifiers.training.objectives import Margin, Objective
-from permbn.classifiers.training.optimisers import conjugate_gradients, threads
-from permbn.classifiers.training.parameters import Layout
-from permbn.data.encoding import MAX_LEVELS
-from permbn.errors import InputError, require_integer, require_number, unknown
-from permbn.networks.dag import Codes, Dag, Floats, Integers, Tables
+from permbn.classifiers.training.fitting import climb, threads
+from permbn.classifiers.training.objectives import Layout, Margin, Objective
+from permbn.data.encoding import MAX_LEVELS, Codes
+from permbn.errors import InputError, require_integer, require_known, require_number
+from permbn.networks.dag import Dag, Floats, Integers, Tables
 from permbn.networks.estimation import count_families, normalise
 
 __all__ = [
@@ -171,19 +170,19 @@ def _codes(dag: Dag, samples: ArrayLike) -> Codes:
             f"samples needs a row for each of the {len(dag.nodes)} nodes and a column for each "
             f"sample, but has shape {values.shape}."
         )
-    for name, size, row in zip(dag.names, dag.sizes, values, strict=True):
-        if len(wrong := np.flatnonzero((row < 1) | (row > size) | (row != row.round()))):
-            raise InputError(
-                f"In sample {wrong[0] + 1}, {name} has the value {row[wrong[0]]:g}, "
-                f"but ns allows only 1 to {size}."
-            )
+    wrong = (values < 1) | (values > np.array(dag.sizes)[:, None]) | (values != values.round())
+    if wrong.any():
+        node, sample = np.argwhere(wrong)[0]
+        raise InputError(
+            f"In sample {sample + 1}, {dag.names[node]} has the value {values[node, sample]:g}, "
+            f"but ns allows only 1 to {dag.sizes[node]}."
+        )
     return np.ascontiguousarray(values, np.int16) - np.int16(1)
 
 
 def _axes(count: int, order: Order) -> list[int]:
     """A table's axes from the slowest in theta to the fastest. The permutation undoes itself."""
-    if order not in ("sub2ind", "formula"):
-        raise unknown("order", order, ("sub2ind", "formula"))
+    require_known("order", [order], ("sub2ind", "formula"))
     *parents, own = range(count)
     return [*(reversed(parents) if order == "sub2ind" else parents), own]
 
@@ -222,14 +221,13 @@ def _train(
 ) -> Floats:
     require_integer("iterations", iterations, 0)
     start = _unstack(dag, theta, order)
-    for name, table in zip(dag.names, start, strict=True):
-        if not table.all():
-            raise InputError(
-                f"theta_initial has a zero for {name}, which training cannot move. Smooth it "
-                "first: theta[theta == 0] = 1e-5, then theta = normalize(A, ns, theta)."
-            )
+    if stuck := [dag.names[node] for node in dag.nodes if not start[node].all()]:
+        raise InputError(
+            f"theta_initial has a zero for {stuck[0]}, which training cannot move. Smooth it "
+            "first: theta[theta == 0] = 1e-5, then theta = normalize(A, ns, theta)."
+        )
     start, layout = [normalise(table) for table in start], Layout(dag)
     objective = Objective(layout, _codes(dag, samples), margin)
     with threads(1):
-        beta = conjugate_gradients(objective, layout.pack(start), iterations)
+        beta = climb(objective, layout.pack(start), iterations)
     return _stack(layout.unpack(beta, start), order)

@@ -10,6 +10,7 @@ MOVED = {
     "classifiers.dag": ["networks.dag"],
     "data.networks": ["networks.network", "networks.sampling"],
     "data.reading": ["reading.reader"],
+    "independence.adapters": ["independence.query"],
     "independence.asymptotic": ["independence.builtin"],
     "independence.labels": ["independence.catalogue"],
     "independence.moments": ["independence.builtin"],
@@ -17,7 +18,7 @@ MOVED = {
     "structure": [],
     "structure.bootstrap": ["learners.bootstrap"],
     "structure.compare": ["evaluation.compare", "graphs.equivalence"],
-    "structure.graph": ["graphs.graph", "graphs.pairs"],
+    "structure.graph": ["graphs.graph"],
     "structure.knowledge": ["graphs.knowledge"],
     "structure.pc": ["learners.pc.learner"],
 }

@@ -72,9 +72,9 @@ def test_too_large_a_sum_is_refused_by_name():
 def test_any_network_predicts_its_first_node_as_pgmpy_does():
     from pgmpy.inference import VariableElimination
 
-    network = Network.load("child")
+    network = Network.load("asia")
     assert any(list(parents) != sorted(parents) for parents in network.parents)
-    X = sample(network, 3).drop(columns=network.names[0]).astype(object).assign(Disease=None)
+    X = sample(network, 5).drop(columns=network.names[0]).astype(object).assign(either=None)
     posteriors = BNClassifier.from_network(network).predict_proba(X)
     peer = VariableElimination(network.to_pgmpy())
     for (_, row), posterior in zip(X.iterrows(), posteriors, strict=True):

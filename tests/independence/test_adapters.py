@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from permbn.errors import InputError
-from permbn.independence.adapters import for_causal_learn, for_pgmpy
-from permbn.independence.query import ci_test
+from permbn.independence.query import ci_test, for_causal_learn, for_pgmpy
 from permbn.learners.pc.learner import pc
 from permbn.networks.sampling import sample
 

@@ -67,8 +67,8 @@ def test_variance_is_within_sampling_error_of_the_simulated_one():
     from scipy.stats import kurtosis
 
     from permbn.data.dataset import Dataset
+    from permbn.independence.base import tabulate
     from permbn.independence.builtin import null_statistics
-    from permbn.independence.contingency import tabulate
 
     for row, ours in zip(ROWS.itertuples(), run("PGM").itertuples(), strict=True):
         if ours.undecidable:

@@ -6,10 +6,10 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from permbn.data.columns import equal_bins
 from permbn.data.dataset import MAX_COLUMNS, Dataset
 from permbn.errors import InputError
 from permbn.reading import cells
+from permbn.reading.columns import equal_bins
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import read_names, read_table, read_tables
 

@@ -23,8 +23,8 @@ from toy_runs import (
 )
 
 from permbn import InputError
-from permbn.runner.config import compose
 from permbn.runner.run import run
+from permbn.runner.sweep import expand
 
 distributed = pytest.importorskip("distributed")
 from permbn.runner import cluster as module  # noqa: E402
@@ -83,8 +83,8 @@ def test_a_network_travels_with_its_tasks(cluster, tmp_path):
     grid = ["experiment=structure", "networks=[asia]", "tests=[PGF]", "sample_sizes=[60]"]
     grid.append("repeats=1")
     address = f"backend.address={cluster.backend['address']}"
-    run(compose([*grid, "backend=dask", address, f"output={tmp_path}/dask"]))
-    run(compose([*grid, "jobs=1", f"output={tmp_path}/local"]))
+    run(expand([*grid, "backend=dask", address, f"output={tmp_path}/dask"]))
+    run(expand([*grid, "jobs=1", f"output={tmp_path}/local"]))
     assert rows(tmp_path / "dask").equals(rows(tmp_path / "local"))
 
 

@@ -6,13 +6,13 @@ from toy_runs import TOY, invoke
 
 from permbn import InputError, Permutation
 from permbn.independence.catalogue import TESTS
-from permbn.runner.config import compose, make_study
-from permbn.runner.overrides import parse
+from permbn.runner.config import make_study, parse
+from permbn.runner.sweep import expand
 from permbn.studies import load_tests
 
 
 def test_every_label_has_a_file_with_the_papers_settings():
-    catalogue = compose(["experiment=structure"]).settings["test"]
+    catalogue = expand(["experiment=structure"]).settings["test"]
     hits_over_b = {
         "PGB": Permutation(statistic="g", add_one=False),
         "PXB": Permutation(statistic="pearson", add_one=False),
@@ -22,22 +22,22 @@ def test_every_label_has_a_file_with_the_papers_settings():
 
 
 def test_a_key_overrides_its_scale():
-    study = make_study(compose(["experiment=structure", "scale=paper", "repeats=2", "tests=AG"]))
+    study = make_study(expand(["experiment=structure", "scale=paper", "repeats=2", "tests=AG"]))
     assert (study.repeats, len(study.sample_sizes), study.tests) == (2, 14, ["AG"])
 
 
 def test_a_test_appears_twice_under_labels_of_its_own():
     arguments = ["+test@test.Long=PGF", "test.Long.permutations=900", "test.PGF.permutations=20"]
-    study = make_study(compose(["experiment=structure", "tests=[PGF,Long]", *arguments]))
+    study = make_study(expand(["experiment=structure", "tests=[PGF,Long]", *arguments]))
     tests = load_tests(study.tests, study.test)
     assert [test.permutations for test in tests.values()] == [20, 900]
 
 
 def test_default_folders_follow_what_can_change_the_results():
-    plain = compose(["experiment=toy", "scale=quick", "jobs=2"], TOY)
-    other = compose(["experiment=toy", "seed=1", "factor=2"], TOY)
+    plain = expand(["experiment=toy", "scale=quick", "jobs=2"], TOY)
+    other = expand(["experiment=toy", "seed=1", "factor=2"], TOY)
     assert plain.output == Path("results/runs/toy-quick")
-    assert other.output == compose(["factor=2", "jobs=1", "seed=1", "experiment=toy"], TOY).output
+    assert other.output == expand(["factor=2", "jobs=1", "seed=1", "experiment=toy"], TOY).output
     assert other.output != plain.output
     assert other.store == plain.store
 
@@ -98,7 +98,7 @@ def test_a_mistake_is_one_line_before_any_work(arguments, expected, tmp_path, mo
 
 def test_no_experiment_lists_the_choices():
     with pytest.raises(InputError, match=r"experiment=NAME.*meta, structure"):
-        compose([])
+        expand([])
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_a_users_file_is_never_passed_over(name, text, message, tmp_path):
     (tmp_path / name).write_text(text)
     experiment = "mine" if name == "experiment/mine.yaml" else "structure"
     with pytest.raises(InputError, match=message):
-        compose([f"experiment={experiment}"], tmp_path)
+        expand([f"experiment={experiment}"], tmp_path)
 
 
 def test_a_dry_run_lists_the_keys_and_the_plan_and_writes_nothing(tmp_path, log):

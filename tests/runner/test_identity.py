@@ -2,11 +2,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from study_rows import study_of
 
 from permbn import Fitted
 from permbn.runner import identity
-from permbn.runner.identity import task_key
-from permbn.runner.imports import source_files
+from permbn.runner.identity import source_files, task_key
 from permbn.runner.study import Input, Task
 from permbn.seeds import derive_seed
 
@@ -64,7 +64,9 @@ def test_a_packages_relative_and_late_imports_count(tmp_path, monkeypatch):
     assert set(source_files("kit.a")) == {"kit", "kit.a", "kit.b", "kit.loose.c", "kit.d"}
 
 
-def test_the_structure_task_depends_on_the_kernels_and_not_on_the_figures():
-    modules = source_files("permbn.studies.measuring")
-    assert {"permbn.data.counting", "permbn.learners.pc.skeleton"} <= set(modules)
-    assert not [name for name in modules if name.endswith(("figures", "study", "claims"))]
+def test_the_structure_task_depends_on_the_kernels_and_not_on_the_figures(monkeypatch):
+    task, modules = next(study_of("experiment=structure").plan()), set()
+    monkeypatch.setattr(identity, "code_digest", lambda name: modules.update(source_files(name)))
+    task_key(task)
+    assert {"permbn.data.counting", "permbn.learners.pc.subsets"} <= set(modules)
+    assert not [name for name in modules if name.endswith(("figures", "structure.study", "claims"))]

@@ -12,10 +12,11 @@ from toy_runs import invoke
 
 from permbn.errors import InputError
 from permbn.networks.network import network_names, network_path
-from permbn.runner.config import compose, picked
-from permbn.runner.plan import survey
+from permbn.runner.config import picked
+from permbn.runner.execute import survey
 from permbn.runner.run import run
 from permbn.runner.store import Store
+from permbn.runner.sweep import expand
 
 EXAMPLES = Path(__file__).parents[2] / "experiments/plugin"
 PLUG_IN = """
@@ -66,7 +67,7 @@ def test_a_plug_in_gets_its_own_line(experiment, tmp_path, drawn, monkeypatch):
 def test_any_learner_runs_is_drawn_and_verifies(experiment, tmp_path, drawn):
     arguments = f"experiment={experiment} {TINY[experiment]} networks=[sachs] jobs=1".split()
     arguments += ["learners=[pc,tree]", "learner.tree.threshold=9", f"output={tmp_path}"]
-    assert not run(compose(arguments, EXAMPLES)).failures
+    assert not run(expand(arguments, EXAMPLES)).failures
     rows = pd.read_parquet(tmp_path / "raw.parquet")
     # No pair shares 9 nats, so the tree misses every edge.
     assert (rows["missing"] == rows["true_edges"]).tolist() == (rows["learner"] == "tree").tolist()
@@ -78,7 +79,7 @@ def test_any_learner_runs_is_drawn_and_verifies(experiment, tmp_path, drawn):
 
 @pytest.mark.parametrize(("choice", "stored"), [("null", []), ("[tree]", ["tree"])])
 def test_a_stored_config_holds_only_the_learners_in_use(choice, stored):
-    settings = compose(["experiment=structure", f"learners={choice}"], EXAMPLES).settings
+    settings = expand(["experiment=structure", f"learners={choice}"], EXAMPLES).settings
     assert list(picked(settings)["learner"]) == stored
 
 
@@ -138,7 +139,7 @@ def test_a_mistake_ends_before_the_first_task(arguments, cause):
 )
 def test_one_repeat_of_the_quick_scale_runs(arguments, figure, tmp_path, drawn, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    outcome = run(compose([*arguments.split(), "scale=quick", "jobs=1"]))
+    outcome = run(expand([*arguments.split(), "scale=quick", "jobs=1"]))
     assert not outcome.failures
     assert figure in drawn
     last_section = (outcome.folder / "report.md").read_text("utf-8").split("## ")[-1]

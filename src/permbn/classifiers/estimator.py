@@ -15,13 +15,16 @@ from permbn.classifiers import inputs
 from permbn.classifiers.inference import log_joint
 from permbn.classifiers.network import CLASS, ClassifierNetwork
 from permbn.classifiers.structure.trees import build_dag
-from permbn.classifiers.training.fitting import Fit
+from permbn.classifiers.training.fitting import Fit, split_rows, threads
 from permbn.classifiers.training.objectives import Margin
-from permbn.classifiers.training.optimisers import threads
-from permbn.classifiers.training.tuning import split_rows
-from permbn.data.encoding import label
-from permbn.errors import require_integer, require_number, require_probability, unknown
-from permbn.networks.dag import Codes, Floats, Tables
+from permbn.data.encoding import Codes, label
+from permbn.errors import (
+    require_integer,
+    require_known,
+    require_number,
+    require_probability,
+)
+from permbn.networks.dag import Floats, Tables
 from permbn.networks.network import Network
 
 OBJECTIVES = ("ml", "cll", "mm")
@@ -137,7 +140,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
             fit = Fit(dag, codes, watched, mapper)
             tables = self._train(fit)
         self._adopt(ClassifierNetwork(names, levels, dag.parents, tuple(tables)), classes, named)
-        self.training_curve_, self.settings_ = fit.curve, fit.settings
+        self.training_curve_, self.settings_ = pd.DataFrame(fit.curve), fit.settings
         self.validation_score_ = fit.validation_score
         # Counting is the one pass of ML, and of a start that no step improves.
         self.n_iter_ = max(1, len(self.training_curve_) - 1)
@@ -175,10 +178,8 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def _check_parameters(self) -> None:
-        if self.objective not in OBJECTIVES:
-            raise unknown("objective", self.objective, OBJECTIVES)
-        if self.training not in TRAININGS:
-            raise unknown("training", self.training, TRAININGS)
+        require_known("objective", [self.objective], OBJECTIVES)
+        require_known("training", [self.training], TRAININGS)
         require_integer("iterations", self.iterations, 0)
         require_number("kappa", self.kappa, zero=True)
         require_number("lam", self.lam)
@@ -193,7 +194,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         if self.training == "manual":
             if self.objective == "ml":
                 return fit.likelihood(self.smoothing)
-            return fit.manual(margin, self.smoothing, self.iterations)
+            return fit.discriminate(margin, self.smoothing, self.iterations)
         rng = check_random_state(self.random_state)
         split = split_rows(fit.codes, self.validation_fraction, rng)
         if self.objective == "ml":

@@ -11,9 +11,8 @@ from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
 from permbn.data.dataset import MAX_COLUMNS, column_names
-from permbn.data.encoding import MAX_LEVELS, MISSING, encode, encode_as, label
+from permbn.data.encoding import MAX_LEVELS, MISSING, Codes, encode, encode_as, label
 from permbn.errors import InputError, listed
-from permbn.networks.dag import Codes
 
 
 def as_table(X: Any) -> Any:
@@ -43,23 +42,19 @@ def as_features(X: Any, names: Sequence[str], named: bool) -> Any:
     """A model's features in its order: by name if both sides have names, else by position."""
     table = as_table(X)
     if named and isinstance(table, pd.DataFrame):
-        return _select_columns(table, names)
+        position = {name: at for at, name in enumerate(column_names(table))}
+        if absent := [repr(name) for name in names if name not in position]:
+            raise InputError(
+                f"The data lacks {len(absent)} of the model's features: {listed(absent)}. "
+                "To sum a feature out, give it an empty column."
+            )
+        return table.iloc[:, [position[name] for name in names]]
     if table.shape[1] != len(names):
         raise InputError(
             f"X has {table.shape[1]} features, but BNClassifier is expecting {len(names)} "
             "features as input."
         )
     return table
-
-
-def _select_columns(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
-    position = {name: at for at, name in enumerate(column_names(frame))}
-    if absent := [repr(name) for name in names if name not in position]:
-        raise InputError(
-            f"The data lacks {len(absent)} of the model's features: "
-            f"{listed(absent)}. To sum a feature out, give it an empty column."
-        )
-    return frame.iloc[:, [position[name] for name in names]]
 
 
 def learn_codes(table: Any, names: Sequence[str]) -> tuple[Codes, list[tuple[str, ...]]]:

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from permbn.classifiers.inputs import apply_codes
-from permbn.data.encoding import MISSING
+from permbn.data.encoding import MISSING, Codes
 from permbn.errors import InputError
-from permbn.networks.dag import Codes, Dag, Parents
+from permbn.networks.dag import Dag, Parents
 from permbn.networks.network import Network
 
 CLASS = 0

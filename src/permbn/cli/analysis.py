@@ -3,20 +3,22 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import pandas as pd
 
 from permbn.cli.options import note
-from permbn.data.columns import as_numbers, has_levels, is_measurement, mostly_numbers
 from permbn.data.dataset import Kind, Kinds
-from permbn.errors import InputError, unknown
+from permbn.errors import InputError, about, listed, unknown
 from permbn.independence.base import CITest
 from permbn.independence.catalogue import TESTS
+from permbn.reading.columns import as_numbers, has_levels, is_measurement, mostly_numbers
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import read_tables
 from permbn.runner.plugins import from_config, from_source
+from permbn.writing.files import same_file
 
 Chosen = TypeVar("Chosen")
 
@@ -53,15 +55,12 @@ def choose_tests(labels: Sequence[str], files: int) -> list[CITest]:
 
 def load(files: Sequence[Path], kinds: Sequence[Kinds], reading: ReadOptions) -> list[pd.DataFrame]:
     """Each file's data, with the kinds of column that are accepted in it."""
-    for position, file in enumerate(files):
-        if file.exists() and any(old.exists() and file.samefile(old) for old in files[:position]):
-            raise InputError(f"{file} is given twice, which would count its rows twice.")
+    if twice := [later for earlier, later in combinations(files, 2) if same_file(earlier, later)]:
+        raise InputError(f"{twice[0]} is given twice, which would count its rows twice.")
     frames = []
     for file, frame, own in zip(files, read_tables(files, reading, note), kinds, strict=True):
-        try:
+        with about(file):
             frames.append(_suit(frame, own))
-        except InputError as error:
-            raise InputError(f"{file}: {error}") from None
     return frames
 
 
@@ -97,8 +96,7 @@ def _suit(frame: pd.DataFrame, kinds: Kinds) -> pd.DataFrame:
     else:
         kind, ways = "an identifier or free text", ways[0].upper() + ways[1:]
     if len(unfit) > 1:
-        listed = ", ".join(map(repr, unfit[1:11])) + (", ..." if len(unfit) > 11 else "")
-        ways += f" The same goes for {listed}."
+        ways += f" The same goes for {listed(map(repr, unfit[1:]), 10)}."
     if len(unfit) == frame.shape[1] and is_measurement(column):
         ways += " For continuous data there is --test FisherZ."
     raise InputError(

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from permbn.cli.compiling import announce_compiling
 from permbn.cli.options import FILE, note, reading_options
 from permbn.reading.options import ReadOptions
-from permbn.writing.overwriting import check_file
+from permbn.writing.files import check_file
 from permbn.writing.text import terminal
 
 if TYPE_CHECKING:
@@ -40,7 +39,6 @@ _LISTED = 8
 @click.option("--bif", type=FILE, help="Also write the network as BIF.")
 @click.option("--bif-rename", is_flag=True, help="Put _ for what BIF cannot hold in a name.")
 @reading_options(binning=False)
-@announce_compiling()
 def command(
     file: Path,
     target: str,
@@ -55,8 +53,7 @@ def command(
     """Learn a classifier from FILE, report its held-out accuracy and save it."""
     from permbn.classifiers.estimator import BNClassifier
     from permbn.classifiers.table.examples import read_examples
-    from permbn.classifiers.table.model import TableModel, hold_out
-    from permbn.classifiers.table.model_file import save_model
+    from permbn.classifiers.table.model import TableModel, hold_out, save_model
     from permbn.networks.bif_export import write_bif
 
     check_file(output, "a permbn model", rb'\s*\{\s*"format":\s*"permbn-model"', [file])

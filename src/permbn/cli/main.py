@@ -2,10 +2,14 @@
 
 import importlib
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
 from typing import Any
 
 import click
 
+from permbn.cli.options import note
 from permbn.errors import InputError
 
 COMMANDS = ("run", "report", "verify", "test", "learn", "fit", "predict")
@@ -20,7 +24,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"permbn.cli.{cmd_name}").command
+        command: click.Command = copy(importlib.import_module(f"permbn.cli.{cmd_name}").command)
+        command.callback = command.callback and announce_compiling()(command.callback)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -32,6 +37,27 @@ class _Commands(click.Group):
             raise  # click ends quietly when the reader, such as `head`, has had enough.
         except (InputError, OSError) as error:
             raise click.ClickException(" ".join(str(error).splitlines())) from error
+
+
+@contextmanager
+def announce_compiling() -> Iterator[None]:
+    """Say once that a kernel is being compiled. One that loads from the cache raises no event."""
+    # Imported here so that --help is quick.
+    from numba.core import event
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        said = False
+
+        def on_start(self, started: Any) -> None:
+            if not self.said and started.data["dispatcher"].__module__.startswith("permbn."):
+                self.said = True
+                note("Compiling for this machine, which can take half a minute. It is done once.")
+
+        def on_end(self, ended: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Announcer()):
+        yield
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -70,7 +70,7 @@ def reading_options(*, binning: bool = True) -> Decorator:
                 raise click.UsageError(str(error)) from None
             return command(reading=reading, **arguments)
 
-        decorated = _NOT_MISSING(gather)
+        decorated: Command = _NOT_MISSING(gather)
         for option in reversed(options):
             decorated = _flag(option)(decorated)
         return decorated

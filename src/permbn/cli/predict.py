@@ -5,10 +5,9 @@ from pathlib import Path
 
 import click
 
-from permbn.cli.compiling import announce_compiling
 from permbn.cli.options import FILE, note, reading_options
 from permbn.reading.options import ReadOptions
-from permbn.writing.overwriting import check_file
+from permbn.writing.files import check_file
 from permbn.writing.text import csv_text, write_csv
 
 
@@ -17,15 +16,14 @@ from permbn.writing.text import csv_text, write_csv
 @click.argument("file", type=FILE)
 @click.option("--output", "-o", type=FILE, help="A CSV file to write, in place of printing.")
 @reading_options(binning=False)
-@announce_compiling()
 def command(model_file: Path, file: Path, output: Path | None, reading: ReadOptions) -> None:
     """Predict the class of each row of FILE, with every class's probability, as CSV.
 
     Columns are matched by name. Absent columns, missing cells and unseen labels are summed out.
     The first column, line, says where in FILE each row is.
     """
-    from permbn.classifiers.table.model_file import load_model
-    from permbn.classifiers.table.new_rows import read_new_rows
+    from permbn.classifiers.table.examples import read_new_rows
+    from permbn.classifiers.table.model import load_model
 
     if output:
         check_file(output, "a file of predictions", b"line,predicted,", [model_file, file])

@@ -1,14 +1,11 @@
 """``permbn report``."""
 
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from permbn.cli.run import config_dir_option
-
-if TYPE_CHECKING:
-    from permbn.runner.folder import StoredRun
 
 
 @click.command("report")
@@ -38,19 +35,13 @@ def command(folders: tuple[Path, ...], output: Path | None, config_dir: Path | N
         with files.claim(output, "comparison"):
             summary = compare_runs(runs, output)
             files.write_manifest(output, compared=[str(member) for member in members])
-    elif members == [output := folders[0]]:
-        summary = _redraw(runs[0])
     else:
-        with files.claim(output, "sweep"):
+        output = folders[0]
+        is_sweep = members != [output]
+        with files.claim(output, "sweep") if is_sweep else nullcontext():
             for run in runs:
-                _redraw(run)
-            summary = compare_runs(runs, output)
+                with files.claim(run.folder, "run"):
+                    summary = files.present(run)
+            if is_sweep:
+                summary = compare_runs(runs, output)
     click.echo(f"{summary.rstrip()}\nReport: {output / 'report.md'}")
-
-
-def _redraw(run: "StoredRun") -> str:
-    from permbn.runner.folder import claim
-    from permbn.runner.presentation import present
-
-    with claim(run.folder, "run"):
-        return present(run)

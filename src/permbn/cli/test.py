@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from permbn.cli.compiling import announce_compiling
 from permbn.cli.options import analysis_options, reading_options
 from permbn.errors import InputError
 from permbn.reading.options import ReadOptions
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
 @click.option("--given", multiple=True, metavar="A,B", help="The columns to condition on.")
 @analysis_options
 @reading_options()
-@announce_compiling()
 def command(
     files: tuple[Path, ...],
     x: str,

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import click
 
-from permbn.cli.compiling import announce_compiling
 from permbn.cli.run import config_dir_option
 
 
@@ -14,7 +13,6 @@ from permbn.cli.run import config_dir_option
 @click.option("--seed", default=0, help="Decides which tasks those are.")
 @click.option("--jobs", type=click.IntRange(min=1), default=1, help="Worker processes.")
 @config_dir_option
-@announce_compiling()
 def command(folder: Path, tasks: int, seed: int, jobs: int, config_dir: Path | None) -> None:
     """Recompute a sample of a run's tasks, and compare.
 

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from permbn.data.encoding import MAX_LEVELS, MISSING, Codes, encode, label
-from permbn.errors import InputError
+from permbn.errors import InputError, repeated
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 5_000
@@ -65,24 +65,27 @@ class Dataset:
         cls, frame: pd.DataFrame, kinds: Kinds = LABELLED, only: Collection[str] | None = None
     ) -> "Dataset":
         """Encode a frame. A Categorical's levels are those declared, else those observed."""
-        position = {name: index for index, name in enumerate(column_names(frame))}
-        names = sorted(name for name in position if only is None or name in only)
-        frame = frame.take([position[name] for name in names], axis=1).set_axis(names, axis=1)
-        numeric = [name for name, column in frame.items() if _holds_numbers(column, kinds)]
-        if names and (numeric or kinds is None):
+        # pandas is slow to hand out a column, so each is taken once.
+        columns = dict(zip(column_names(frame), (own for _, own in frame.items()), strict=True))
+        names = sorted(name for name in columns if only is None or name in only)
+        numeric = {name for name in names if _holds_numbers(columns[name], kinds)}
+        if numeric or kinds is None:
+            frame = frame.set_axis(list(columns), axis=1)[names]
             # One order of rows, so that neither a sum nor a shuffle depends on the file's.
-            order = np.argsort(pd.util.hash_pandas_object(frame, index=False).to_numpy())
-            frame = frame.iloc[order].reset_index(drop=True)
-        numbers = {name: _numbers(frame[name], strict=kinds is not None) for name in numeric}
+            if names:
+                order = np.argsort(pd.util.hash_pandas_object(frame, index=False).to_numpy())
+                frame = frame.iloc[order].reset_index(drop=True)
+            columns = dict(frame.items())
+        numbers = {name: _numbers(columns[name], kinds is not None) for name in sorted(numeric)}
         codes, levels, scales = np.empty((len(names), len(frame)), np.int16), [], {}
-        for index, (name, column) in enumerate(frame.items()):
+        for index, name in enumerate(names):
             own: tuple[str, ...] = (Kind.NUMBERS.value,)
             if name in numbers:
                 codes[index] = np.where(np.isnan(numbers[name]), MISSING, 0)
             else:
-                codes[index], own = encode(name, column, declared=kinds is None)
-                if getattr(column.dtype, "ordered", False):
-                    scales[name] = tuple(dict.fromkeys(map(label, column.dtype.categories)))
+                codes[index], own = encode(name, columns[name], declared=kinds is None)
+                if getattr(dtype := columns[name].dtype, "ordered", False):
+                    scales[name] = tuple(dict.fromkeys(map(label, dtype.categories)))
             levels.append(own)
         source = frame if kinds is None else None
         return cls(tuple(names), tuple(levels), codes, numbers, scales, source)
@@ -96,9 +99,8 @@ class Dataset:
     @property
     def kinds(self) -> tuple[Kind, ...]:
         """Each column's kind."""
-        special = dict.fromkeys(self.scales, Kind.ORDERED) | dict.fromkeys(
-            self.numbers, Kind.NUMBERS
-        )
+        special = dict.fromkeys(self.scales, Kind.ORDERED)
+        special |= dict.fromkeys(self.numbers, Kind.NUMBERS)
         return tuple(special.get(name, Kind.LABELS) for name in self.names)
 
     def to_frame(self) -> pd.DataFrame:
@@ -175,8 +177,7 @@ def column_names(table: Table) -> list[str]:
             raise InputError(f"The data has {count:,} {unit}; the limit is {limit:,}.")
     names = [str(name) for name in table.columns.tolist()]
     if len(set(names)) < len(names):
-        repeated = next(name for name in names if names.count(name) > 1)
-        raise InputError(f"More than one column is named {repeated!r}.")
+        raise InputError(f"More than one column is named {repeated(names)[0]!r}.")
     return names
 
 

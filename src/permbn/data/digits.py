@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from scipy.io import loadmat
 from sklearn import datasets
 
-from permbn.errors import InputError, unknown
+from permbn.errors import InputError, require_known
 
 MIRRORS = {
     "usps": (
@@ -29,15 +29,11 @@ MIRRORS = {
         "https://storage.googleapis.com/cvdf-datasets/mnist/",
     ),
 }
+_USPS = "sha256:da2c8d6e8bd743da00c67020f444e0f28250dfbd16c55d8135c50ffa7719a5f9"
 # Each file's checksum as the mirrors serve it, and unpacked. The second one is what a local copy
 # must have, so that a file compressed again is as good as the original.
 CHECKSUMS = {
-    "usps": {
-        "usps_all.mat": (
-            "sha256:da2c8d6e8bd743da00c67020f444e0f28250dfbd16c55d8135c50ffa7719a5f9",
-            "sha256:da2c8d6e8bd743da00c67020f444e0f28250dfbd16c55d8135c50ffa7719a5f9",
-        ),
-    },
+    "usps": {"usps_all.mat": (_USPS, _USPS)},
     "mnist": {
         "train-images-idx3-ubyte.gz": (
             "md5:f68b3c2dcbeaaa9fbdd348bbdeb94873",
@@ -71,8 +67,7 @@ class Images:
 
 def load_digit_set(name: str) -> tuple[Images, Images]:
     """The training and the test images of a set in ``DIGIT_SETS``, downloaded if need be."""
-    if name not in DIGIT_SETS:
-        raise unknown("digit set", name, DIGIT_SETS)
+    require_known("digit set", [name], DIGIT_SETS)
     return DIGIT_SETS[name]()
 
 

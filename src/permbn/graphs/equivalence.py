@@ -8,13 +8,13 @@ that contradict each other or close a cycle are reported, and their edges stay u
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
 
 import networkx as nx
 
 from permbn.errors import InputError
-from permbn.graphs.graph import Graph
-from permbn.graphs.pairs import Pair
+from permbn.graphs.graph import Graph, Pair
 
 Arrow = tuple[int, int]
 Triple = tuple[int, int, int]
@@ -91,7 +91,7 @@ class Orientation:
         if any(self._chain(c, a, b) for c in parents[a]):
             return True
         shared = parents[b] & around
-        return (
+        return bool(shared) and (
             any(a in parents[c] for c in shared)
             or any(self._chain(c, a, d) for c, d in combinations(shared, 2))
             or any(self._chain(d, a, b) for c in shared for d in parents[c] & around)
@@ -109,7 +109,7 @@ def equivalence_class(
     """The graph with only the arrows that its colliders imply. Of a DAG, that is the CPDAG."""
     position = {name: index for index, name in enumerate(nodes)}
     arrows = {(position[a], position[b]) for a, b in directed}
-    if not nx.is_directed_acyclic_graph(nx.DiGraph(list(arrows))):
+    if not is_acyclic(arrows):
         raise InputError("The graph must have no directed cycle.")
     skeleton = nx.Graph([(position[a], position[b]) for a, b in directed | undirected])
     triples = Triples()
@@ -123,12 +123,24 @@ def equivalence_class(
     return Graph(nodes=nodes, directed=kept, undirected=undirected | directed - kept)
 
 
+def is_acyclic(arrows: Iterable[tuple[object, object]]) -> bool:
+    """Whether the arrows close no cycle. On a small graph, networkx takes far longer."""
+    sorter: TopologicalSorter[object] = TopologicalSorter()
+    for tail, head in arrows:
+        sorter.add(head, tail)
+    try:
+        sorter.prepare()
+    except CycleError:
+        return False
+    return True
+
+
 def _sorted(pair: Arrow) -> Arrow:
     return min(pair), max(pair)
 
 
 def _on_cycles(new: set[Arrow], old: set[Arrow]) -> set[Arrow]:
-    if not new:
+    if not new or is_acyclic(new | old):
         return set()
     graph = nx.DiGraph()
     graph.add_edges_from(new | old)

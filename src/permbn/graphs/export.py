@@ -20,9 +20,7 @@ def edge_table(graph: Graph, frequencies: pd.DataFrame | None = None) -> pd.Data
 
     The `bootstrap` frequencies add ``frequency``, ``forward`` and ``backward``.
     """
-    kinds = dict.fromkeys(graph.directed, "directed") | dict.fromkeys(
-        graph.undirected, "undirected"
-    )
+    kinds = {pair: kind for kind in ("directed", "undirected") for pair in getattr(graph, kind)}
     rows = [(a, b, kind, graph.p_values.get((a, b))) for (a, b), kind in sorted(kinds.items())]
     table = pd.DataFrame(rows, columns=["from", "to", "type", "p_value"]).astype({"p_value": float})
     if frequencies is None:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import networkx as nx
 import numpy as np
 
-from permbn.errors import InputError, unknown
-from permbn.graphs.pairs import Matrix
+from permbn.errors import InputError, repeated, require_known
+from permbn.graphs.graph import Matrix, Pair
 
-Pairs = Collection[tuple[str, str]]
+Pairs = Collection[Pair]
 PAIR_FIELDS = ("required_edges", "forbidden_edges", "required_arrows", "forbidden_arrows")
 
 
@@ -47,9 +47,8 @@ class Knowledge:
             raise InputError("tiers must be lists of names, as in [['age', 'sex'], ['income']].")
         object.__setattr__(self, "tiers", tuple(tuple(map(str, tier)) for tier in tiers))
         tiered = [name for tier in self.tiers for name in tier]
-        if len(set(tiered)) < len(tiered):
-            twice = next(name for name in tiered if tiered.count(name) > 1)
-            raise InputError(f"Contradictory knowledge: {twice!r} is in the tiers twice.")
+        if twice := repeated(tiered):
+            raise InputError(f"Contradictory knowledge: {twice[0]!r} is in the tiers twice.")
         paired = (name for field in PAIR_FIELDS for pair in getattr(self, field) for name in pair)
         self._refuse_contradictions(sorted({*tiered, *paired}))
 
@@ -58,9 +57,7 @@ class Knowledge:
         position = {name: index for index, name in enumerate(names)}
 
         def locate(group: Collection[str]) -> list[int]:
-            for name in group:
-                if name not in position:
-                    raise unknown("column in the background knowledge", name, names)
+            require_known("column in the background knowledge", group, position)
             return [position[name] for name in group]
 
         def matrix(pairs: Pairs) -> Matrix:
@@ -102,7 +99,7 @@ class Knowledge:
             raise InputError(f"Contradictory knowledge: it puts {cycle} in a cycle.")
 
 
-def _pair(field: str, pair: object) -> tuple[str, str]:
+def _pair(field: str, pair: object) -> Pair:
     if not isinstance(pair, tuple | list) or len(pair) != 2 or pair[0] == pair[1]:
         raise InputError(f"{field} must hold pairs of two different names, not {pair!r}.")
     return str(pair[0]), str(pair[1])

@@ -13,9 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from permbn.data.counting import Floats
-from permbn.errors import InputError, require_integer, require_probability, unknown
-from permbn.independence.base import CIResult, CountTest, Levels
-from permbn.independence.contingency import to_cells
+from permbn.errors import InputError, require_integer, require_known, require_probability
+from permbn.independence.base import CIResult, CountTest, Levels, to_cells
 from permbn.independence.kernels.procedures import (
     ADJUSTED,
     ANSWER,
@@ -52,8 +51,7 @@ class CompiledTest(CountTest):
     statistic: str = "g"
 
     def __post_init__(self) -> None:
-        if self.statistic not in STATISTICS:
-            raise unknown("statistic", self.statistic, STATISTICS)
+        require_known("statistic", [self.statistic], STATISTICS)
 
     @property
     def pearson(self) -> bool:

@@ -1,6 +1,6 @@
 """The built-in tests by label."""
 
-from permbn.errors import InputError, unknown
+from permbn.errors import InputError, require_known
 from permbn.independence.base import CITest
 from permbn.independence.builtin import (
     Adjustable,
@@ -33,6 +33,5 @@ def resolve_test(test: str | CITest) -> CITest:
         return test
     if not isinstance(test, str):
         raise InputError(f"test must be a label or an instance of permbn.CITest, not {test!r}.")
-    if test not in TESTS:
-        raise unknown("test", test, TESTS)
+    require_known("test", [test], TESTS)
     return TESTS[test]

@@ -1,15 +1,18 @@
-"""One test of conditional independence."""
+"""One test of independence at a time: for a user, and for pgmpy's and causal-learn's PC."""
 
+import uuid
 from collections.abc import Hashable, Iterable
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from permbn.data.dataset import Data, as_tables, column_names
-from permbn.errors import InputError, unknown
-from permbn.independence.base import CIResult
+from permbn.errors import InputError, repeated, require_known
+from permbn.independence.base import CIResult, CITest
 from permbn.independence.builtin import to_result
-from permbn.independence.collection import Tests
-from permbn.independence.tester import Tester
+from permbn.independence.catalogue import resolve_test
+from permbn.independence.tester import Tester, Tests
 
 
 def ci_test(
@@ -44,16 +47,96 @@ def ci_test(
         given = [] if given is None else [given]
     query = [str(name) for name in (x, y, *given)]
     known = dict.fromkeys(name for table in tables for name in column_names(table))
-    for name in query:
-        if name not in known:
-            raise unknown("column", name, known)
-        if query.count(name) > 1:
-            raise InputError(f"Column {name!r} appears twice in the query.")
+    require_known("column", query, known)
+    if twice := repeated(query):
+        raise InputError(f"Column {twice[0]!r} appears twice in the query.")
     # The query's columns alone, so that an unusable column elsewhere does no harm.
     tester = Tester(tables, test=test, alpha=alpha, seed=seed, combine=combine, only=query)
-    answer = tester.answer(np.array([[tester.names.index(name) for name in query]]))[0]
+    answer = _ask(tester, query)
     if answer["performed"]:
         return to_result(answer)
-    if all(chosen.gives_p_value for chosen in tester.collection.tests):
+    if all(chosen.gives_p_value for chosen in tester.tests):
         return CIResult.from_p(1.0, alpha, statistic=0.0, df=0.0, undecidable=True)
     return CIResult(independent=True, statistic=0.0, undecidable=True)
+
+
+def _ask(tester: Tester, query: list[str]) -> Any:
+    require_known("column", query, tester.names)
+    return tester.answer(np.array([[*map(tester.names.index, query)]]))[0]
+
+
+class _Queries:
+    """Answers one query at a time, on data that is encoded once for each alpha."""
+
+    def __init__(self, data: pd.DataFrame, test: str | CITest, seed: int) -> None:
+        self._data, self._test, self._seed = data, resolve_test(test), seed
+        column_names(data)  # Refuses what is no table.
+        self._testers: dict[float, Tester] = {}
+        self.p_value_: float | None = None
+        self.effect_size_ = None
+
+    def p_value(self, query: Iterable[Hashable], alpha: float) -> float:
+        """The p-value; from a test that only decides, 1 for independent and 0 for dependent."""
+        if alpha not in self._testers:
+            self._testers[alpha] = Tester(self._data, test=self._test, alpha=alpha, seed=self._seed)
+        answer = _ask(self._testers[alpha], [*map(str, query)])
+        if not answer["performed"]:
+            return 1.0
+        return float(answer["p_value" if self._test.gives_p_value else "independent"])
+
+    def __call__(
+        self,
+        X: Hashable,
+        Y: Hashable,
+        Z: Iterable[Hashable] = (),
+        significance_level: float = 0.05,
+        **_: object,
+    ) -> bool:
+        p_value = self.p_value([X, Y, *Z], significance_level)
+        # pgmpy's orient_rule="pvalue" reads this. Its threads overwrite it, so decide without it.
+        self.p_value_ = p_value
+        return p_value > significance_level
+
+    def __getstate__(self) -> dict[str, Any]:
+        # scikit-learn's clone copies this object, and a tester's queue cannot be copied.
+        return {**self.__dict__, "_testers": {}}
+
+
+def for_pgmpy(data: pd.DataFrame, *, test: str | CITest = "PGM", seed: int = 0) -> Any:
+    """A ``ci_test`` for pgmpy's PC, bound to ``data``: fit the same frame.
+
+    Example:
+        ``PC(ci_test=permbn.for_pgmpy(frame), significance_level=0.05).fit(frame)``
+    """
+    return _Queries(data, test, seed)
+
+
+def for_causal_learn(*, test: str | CITest = "PGM", alpha: float = 0.05, seed: int = 0) -> str:
+    """Register the test with causal-learn, and return its name there, for ``indep_test``.
+
+    causal-learn compares p-values with its own alpha. This ``alpha`` matters only to a test that
+    decides without one (PGA, PXA): give both the same.
+
+    Example:
+        ``pc(frame.to_numpy(), 0.05, permbn.for_causal_learn(test="PGF"))``
+    """
+    try:
+        from causallearn.utils.cit import CIT_Base, register_ci_test
+    except ImportError as error:
+        raise ImportError("This needs causal-learn: pip install causal-learn.") from error
+
+    chosen = resolve_test(test)
+    name = f"permbn-{uuid.uuid4().hex}"
+
+    class Adapter(CIT_Base):
+        method = name
+
+        def __init__(self, data: Any, **options: Any) -> None:
+            super().__init__(data, **options)
+            self._queries = _Queries(pd.DataFrame(data), chosen, seed)
+
+        def __call__(self, x: int, y: int, given: Iterable[int] | None = None) -> float:
+            return self._queries.p_value([x, y, *(() if given is None else given)], alpha)
+
+    register_ci_test(name, Adapter)
+    return name

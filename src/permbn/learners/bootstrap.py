@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 
 from permbn.data.dataset import Data, Dataset
-from permbn.errors import InputError, require_integer, require_probability
+from permbn.errors import InputError, require_integer, require_jobs, require_probability
+from permbn.graphs.graph import Pair, as_pair
 from permbn.graphs.knowledge import Knowledge
-from permbn.independence.collection import Tests
+from permbn.independence.tester import Tests
 from permbn.learners.base import Learner
 from permbn.learners.catalogue import resolve_learner
 from permbn.learners.learning import encode_for, run_learner
 from permbn.seeds import derive_seed
-
-Pairs = frozenset[tuple[str, str]]
 
 
 def bootstrap(
@@ -50,14 +50,10 @@ def bootstrap(
         A row for each pair ever joined, commonest first. ``frequency`` is the share of subsamples
         with the edge, and the sum of ``forward`` (from -> to), ``backward`` and ``undirected``.
     """
-    # Imported here to keep `import permbn` quick.
-    from joblib import Parallel, delayed
-
     require_integer("resamples", resamples, 1)
     require_integer("seed", seed, 0)
     require_probability("fraction", fraction)
-    if jobs != -1:
-        require_integer("jobs", jobs, 1)
+    require_jobs(jobs)
     if test != "PGM":
         options["test"] = test
     if combine is not None:
@@ -72,17 +68,19 @@ def bootstrap(
     graphs = Parallel(n_jobs=min(jobs, resamples), return_as="generator")(
         delayed(_learn)(learner, tables, knowledge, fraction, own) for own in seeds
     )
-    arrows: Counter[tuple[str, str]] = Counter()
-    links: Counter[tuple[str, str]] = Counter()
-    for directed, undirected in graphs:
-        arrows.update(directed)
-        links.update(undirected)
-    return _frequencies(arrows, links, resamples)
+    found = Counter(mark for marks in graphs for mark in marks)
+    rows = []
+    for a, b in sorted({as_pair(pair) for _, pair in found}):
+        counts = np.array([found["->", (a, b)], found["->", (b, a)], found["--", (a, b)]])
+        rows.append((a, b, counts.sum() / resamples, *(counts / resamples)))
+    shares = ["frequency", "forward", "backward", "undirected"]
+    table = pd.DataFrame(rows, columns=["from", "to", *shares]).astype(dict.fromkeys(shares, float))
+    return table.sort_values("frequency", ascending=False, kind="stable", ignore_index=True)
 
 
 def _learn(
     learner: Learner, tables: list[Dataset], knowledge: Knowledge | None, fraction: float, seed: int
-) -> tuple[Pairs, Pairs]:
+) -> list[tuple[str, Pair]]:
     rng = np.random.default_rng(seed)
     subsamples = [
         table.take(rng.choice(len(table), max(1, round(fraction * len(table))), replace=False))
@@ -91,16 +89,4 @@ def _learn(
     # A warning about one subsample's copies says nothing about the data.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         graph = run_learner(learner, subsamples, knowledge, seed, 1)
-    return graph.directed, graph.undirected
-
-
-def _frequencies(
-    arrows: Counter[tuple[str, str]], links: Counter[tuple[str, str]], resamples: int
-) -> pd.DataFrame:
-    rows = []
-    for a, b in sorted({(min(pair), max(pair)) for pair in (*arrows, *links)}):
-        counts = np.array([arrows[a, b], arrows[b, a], links[a, b]])
-        rows.append((a, b, counts.sum() / resamples, *(counts / resamples)))
-    shares = ["frequency", "forward", "backward", "undirected"]
-    table = pd.DataFrame(rows, columns=["from", "to", *shares]).astype(dict.fromkeys(shares, float))
-    return table.sort_values("frequency", ascending=False, kind="stable", ignore_index=True)
+    return [("->", pair) for pair in graph.directed] + [("--", pair) for pair in graph.undirected]

@@ -4,7 +4,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from permbn.data.dataset import Data
-from permbn.errors import InputError, unknown
+from permbn.errors import InputError, require_known
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
 from permbn.learners.base import Learner
@@ -41,14 +41,12 @@ def learn(
 def resolve_learner(learner: str | Learner, **settings: Any) -> Learner:
     """The learner that a label names, or the given one, with some of its settings changed."""
     if isinstance(learner, str):
-        if learner not in LEARNERS:
-            raise unknown("learner", learner, LEARNERS)
+        require_known("learner", [learner], LEARNERS)
         learner = LEARNERS[learner]
     if not isinstance(learner, Learner):
         raise InputError(
             f"learner must be a label or an instance of permbn.Learner, not {learner!r}."
         )
     known = [field.name for field in fields(learner)]
-    if strangers := settings.keys() - known:
-        raise unknown(f"setting of {type(learner).__name__}", min(strangers), known)
+    require_known(f"setting of {type(learner).__name__}", settings, known)
     return replace(learner, **settings) if settings else learner

@@ -8,7 +8,8 @@ import gzip
 import math
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -41,15 +42,15 @@ def parse_bif(
         text = (gzip.decompress(content) if gzipped else content).decode("utf-8-sig")
     except (OSError, EOFError, zlib.error, UnicodeDecodeError):
         raise InputError(f"it is not {'gzipped ' * gzipped}UTF-8 text.") from None
-    blocks = list(_blocks(text))
+    blocks = _blocks(text)
     levels: dict[str, tuple[str, ...]] = {}
-    for _, header, statements in (block for block in blocks if block[0] == "variable"):
+    for header, statements in blocks["variable"]:
         name = header.strip('"')
         if name in levels:
             raise InputError(f"variable {name!r} is declared twice.")
         levels[name] = _levels(name, statements)
     position, parents, tables = {name: node for node, name in enumerate(levels)}, {}, {}
-    for _, header, statements in (block for block in blocks if block[0] == "probability"):
+    for header, statements in blocks["probability"]:
         name, *given = _family(header, levels)
         if name in tables:
             raise InputError(f"variable {name!r} has two probability blocks.")
@@ -67,10 +68,11 @@ def parse_bif(
     )
 
 
-def _blocks(text: str) -> Iterator[tuple[str, str, list[str]]]:
-    """Each block's keyword, header and statements, without comments and properties."""
+def _blocks(text: str) -> dict[str, list[tuple[str, list[str]]]]:
+    """By keyword, each block's header and statements, without comments and properties."""
     text = _IGNORED.sub(lambda match: match[1] or " " + "\n" * match[0].count("\n"), text)
     position = len(text) - len(text.lstrip())
+    blocks = defaultdict(list)
     while position < len(text):
         block = _BLOCK.match(text, position)
         if block is None:
@@ -79,12 +81,10 @@ def _blocks(text: str) -> Iterator[tuple[str, str, list[str]]]:
                 f"line {line} does not begin a complete network, variable or probability block."
             )
         statements = (statement.strip() for statement in _STATEMENT.findall(block[3]))
-        yield (
-            block[1],
-            block[2].strip(),
-            [s for s in statements if s and not s.startswith("property")],
-        )
+        kept = [each for each in statements if each and not each.startswith("property")]
+        blocks[block[1]].append((block[2].strip(), kept))
         position = block.end()
+    return blocks
 
 
 def _names(text: str, *, whole: bool = False) -> list[str]:

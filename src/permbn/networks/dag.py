@@ -8,13 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from permbn.data.encoding import MISSING
+from permbn.data.encoding import MISSING, Codes
 from permbn.errors import InputError
 
 Floats = NDArray[np.float64]
 Integers = NDArray[Any]
-# codes[node, row] is a level counted from 0, or MISSING.
-Codes = NDArray[np.int16]
 # One table per node, with an axis per parent and then the node's own.
 Tables = Sequence[Floats]
 Parents = tuple[tuple[int, ...], ...]

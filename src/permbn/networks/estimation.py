@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from permbn.data.encoding import MISSING
-from permbn.networks.dag import Codes, Dag, Floats, Tables
+from permbn.data.encoding import MISSING, Codes
+from permbn.networks.dag import Dag, Floats, Tables
 
 # What the MMBN manual puts in place of a zero probability.
 EPSILON = 1e-5

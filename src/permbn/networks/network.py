@@ -8,7 +8,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from permbn.errors import InputError, unknown
+from permbn.errors import InputError, about, unknown
 from permbn.networks.bif import parse_bif
 from permbn.networks.dag import Dag, Floats, Parents
 from permbn.seeds import derive_seed
@@ -144,7 +144,5 @@ def _shipped() -> Path:
 @lru_cache(maxsize=32)
 def _parse(path: Path, content: bytes) -> Network:
     name = Path(path.name.removesuffix(".gz")).stem
-    try:
+    with about(f"{path} is not a usable BIF file"):
         return Network(*parse_bif(content, gzipped=path.suffix == ".gz"), name)
-    except InputError as error:
-        raise InputError(f"{path} is not a usable BIF file: {error}") from None

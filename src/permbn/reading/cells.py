@@ -18,7 +18,7 @@ import pandas as pd
 
 from permbn.data.dataset import MAX_COLUMNS, MAX_ROWS
 from permbn.data.encoding import unwidened
-from permbn.errors import InputError, unknown
+from permbn.errors import InputError, require_known
 from permbn.reading.options import ReadOptions
 
 MAX_CHARACTERS = 2_000_000_000
@@ -94,9 +94,8 @@ def parquet_frame(path: Path) -> pd.DataFrame:
             file = pyarrow.parquet.ParquetFile(stream)
             _check_limit(file.metadata.num_rows, MAX_ROWS, "rows")
             _check_limit(file.metadata.num_columns, MAX_COLUMNS, "columns")
-            for field in file.schema_arrow:
-                if pyarrow.types.is_nested(field.type):
-                    raise InputError(f"Column {field.name!r} holds {field.type}, not labels.")
+            if nested := [each for each in file.schema_arrow if pyarrow.types.is_nested(each.type)]:
+                raise InputError(f"Column {nested[0].name!r} holds {nested[0].type}, not labels.")
             return file.read().to_pandas(integer_object_nulls=True)
     except pyarrow.ArrowException as error:
         raise InputError(f"This is not a readable Parquet file ({error}).") from None
@@ -180,8 +179,7 @@ def _sheet(book: Any, name: str | None) -> Any:
         # Some programs record a wrong size, which would cut the table short.
         sheet.reset_dimensions()
     if name is not None:
-        if name not in sheets:
-            raise unknown("sheet", name, sheets)
+        require_known("sheet", [name], sheets)
         return sheets[name]
     # A sheet of notes has one cell to a row.
     tables = [

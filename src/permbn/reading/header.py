@@ -1,7 +1,12 @@
-"""Finding the table among a file's rows: its header and its body."""
+"""Finding the table among a file's rows: its header and body, without titles, footnotes or totals.
+
+A row that could be data is left out only on clear evidence, or the result would depend on the
+order of the rows.
+"""
 
 import re
 from collections import Counter
+from decimal import Decimal
 from itertools import compress
 
 import numpy as np
@@ -9,12 +14,17 @@ import pandas as pd
 
 from permbn.errors import InputError
 from permbn.reading.cells import Cells, Row, tidy
+from permbn.reading.columns import is_number
 from permbn.reading.options import Note, ReadOptions
-from permbn.reading.remarks import without_remarks, without_totals
-from permbn.reading.spelling import is_number
 
 # What pandas and R call the row names when a file is read and saved again.
 _ROW_NAMES = re.compile(r"|Unnamed: 0(\.\d+)?|\.\.\.1")
+_TOTAL = r"(grand )?totals?|summe|gesamt"
+_SUMMARY = re.compile(rf"({_TOTAL}|sum|mean|average):?", re.IGNORECASE)
+_REMARK = re.compile(rf"[*#].* .*|\w+: .+|({_TOTAL}):?", re.IGNORECASE)
+_KEEP = "If that is data, give --keep-rows."
+#: Fewer numbers may well add up to the next by chance.
+_MIN_TERMS = 5
 
 
 def find_table(cells: Cells, options: ReadOptions, note: Note) -> pd.DataFrame:
@@ -157,3 +167,99 @@ def _name_columns(body: pd.DataFrame, names: list[str], line: int, note: Note) -
                 f"{line} if that line is a title, or --no-header if it is data."
             )
     return pd.DataFrame(kept)
+
+
+def without_remarks(cells: Cells, options: ReadOptions, note: Note) -> tuple[list[Row], list[int]]:
+    """Leave out titles and footnotes: lines at either end with one cell of their own."""
+    rows, lines = cells.rows, cells.lines
+    first = next((index for index, row in enumerate(rows) if sum(map(bool, row)) > 1), None)
+    if first is None:
+        return rows, lines
+    end = len(rows)
+    while not any(rows[end - 1][1:]):
+        end -= 1
+    labels = {row[0] for row in rows[first:end]}
+    words = max(label.count(" ") for label in labels) + 1
+
+    def remarks(outwards: range) -> int:
+        """How many of these lines, counted from the file's edge, are clearly not data."""
+        if options.keep_rows:
+            return 0
+        count = 0
+        for distance, index in enumerate(reversed(outwards), 1):
+            text = max(rows[index])
+            if text in labels or is_number(text):
+                break
+            is_short = len(rows[index]) < len(rows[first]) and len(rows[index]) < len(rows[end - 1])
+            if is_short or _REMARK.fullmatch(text) or len(text.split()) > words + 1:
+                count = distance
+        for index in outwards[: len(outwards) - count]:
+            if (text := max(rows[index])) not in labels and not is_number(text):
+                note(f"Kept line {lines[index]}, which holds only {text[:60]!r}, as data.")
+                break
+        return count
+
+    start = remarks(range(first)[::-1]) if options.header is False else first
+    stop = len(rows) - remarks(range(end, len(rows)))
+    for index, count, place in ((0, start, "above"), (stop, len(rows) - stop, "below")):
+        if count:
+            text = max(rows[index])[:60]
+            hint = f" {_KEEP}" if place == "below" or options.header is False else ""
+            note(
+                f"Left out {count} line(s) {place} the table, from line {lines[index]}: "
+                f"{text!r}.{hint}"
+            )
+    return rows[start:stop], lines[start:stop]
+
+
+def without_totals(body: pd.DataFrame, options: ReadOptions, note: Note) -> pd.DataFrame:
+    """Leave out a last row whose numbers sum up the rest, if it has no text but its own label."""
+    if options.keep_rows or len(body) < 3:
+        return body
+    above, line = body.iloc[:-1], body.index[-1]
+    filled = [(cell, above[position]) for position, cell in body.iloc[-1].items() if cell]
+    numbers = [(cell, column) for cell, column in filled if is_number(cell)]
+    texts = [(cell, column) for cell, column in filled if not is_number(cell)]
+    if len(texts) > 1 or not numbers or not all(_is_new(*text) for text in texts):
+        labels = (
+            cell for cell, column in texts if _SUMMARY.fullmatch(cell) and _is_new(cell, column)
+        )
+        if numbers and (label := next(labels, None)):
+            note(f"Kept line {line} as data, though it holds {label!r}. If it is not, remove it.")
+        return body
+    labelled = any(_SUMMARY.fullmatch(cell) for cell, _ in texts)
+    matched = all(_sums_up(cell, column, labelled) for cell, column in numbers)
+    # A value that its column holds anyway is no evidence: many a rating is near the mean.
+    unusual = any(_is_new(*number) for number in numbers)
+    if matched and unusual and (labelled or len(numbers) > 1):
+        note(f"Left out line {line}: it sums up the rows above. {_KEEP}")
+        return above
+    if labelled and unusual:
+        raise InputError(
+            f"Line {line} holds {texts[0][0]!r}, but its numbers are not the sums or means of the "
+            "rows above. Remove it if it is a summary, or give --keep-rows if it is data."
+        )
+    if matched or labelled:
+        note(f"Kept line {line} as data, though it may sum up the rows above. If so, remove it.")
+    return body
+
+
+def _is_new(cell: str, column: pd.Series) -> bool:
+    return not (column == cell).any()
+
+
+def _sums_up(cell: str, column: pd.Series, labelled: bool) -> bool:
+    """Whether the cell is the column's sum or, in a row that is labelled so, its mean."""
+    counts = column.value_counts()
+    texts = pd.Series([*counts.index, cell]).str.replace(",", ".")
+    parsed = pd.to_numeric(texts, errors="coerce").to_numpy(float)
+    known = np.isfinite(parsed[:-1])
+    values, weights, claimed = parsed[:-1][known], counts.to_numpy()[known], parsed[-1]
+    if not known.any() or not np.isfinite(claimed):
+        return False
+    total = values @ weights
+    if not labelled:
+        enough = weights[values != 0].sum() >= _MIN_TERMS
+        return bool(enough and claimed > values.max() and np.isclose(claimed, total))
+    rounding = 0.5 * 10.0 ** min(0, int(Decimal(texts.iloc[-1]).as_tuple().exponent))
+    return bool(np.isclose(claimed, [total, total / weights.sum()], atol=rounding).any())

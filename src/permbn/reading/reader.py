@@ -1,21 +1,26 @@
 """The one reader of users' tables: CSV, TSV, gzip, xlsx and Parquet."""
 
 import warnings
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from permbn.data.columns import as_numbers, equal_bins, is_measurement
 from permbn.data.dataset import column_names
-from permbn.errors import InputError, unknown
+from permbn.errors import InputError, about, require_known
 from permbn.reading.cells import as_text, parquet_frame, text_cells, tidy, workbook_cells
+from permbn.reading.columns import (
+    as_numbers,
+    doubts,
+    equal_bins,
+    is_measurement,
+    merged_numbers,
+    spell,
+)
 from permbn.reading.header import find_table
 from permbn.reading.options import Note, ReadOptions
-from permbn.reading.spelling import doubts, merged_numbers, spell
 
 _DEFAULTS = ReadOptions()
 _PARQUET = {".parquet", ".pq"}
@@ -46,8 +51,8 @@ def read_tables(
     """`read_table` for each file. A column that the options name need only be in one of them."""
     sources = []
     for path in map(Path, paths):
-        with _about(path, note) as local_note:
-            sources.append(_load(path, options, local_note))
+        with about(path):
+            sources.append(_load(path, options, _noting(path, note)))
     sources = _align_names(sources, options)
     names = list(dict.fromkeys(name for source in sources for name in source.table))
     options = replace(
@@ -59,35 +64,27 @@ def read_tables(
     )
     frames = []
     for source in sources:
-        with _about(source.path, note) as local_note:
-            frames.append(_clean(source, options, local_note))
+        with about(source.path):
+            frames.append(_clean(source, options, _noting(source.path, note)))
     return frames
 
 
 def read_names(path: str | Path, options: ReadOptions = _DEFAULTS) -> list[str]:
     """The names of all the file's columns, with no notes and no check of their cells."""
-    with _about(Path(path), lambda sentence: None) as silence:
-        return list(_load(Path(path), options, silence).table)
+    with about(path):
+        return list(_load(Path(path), options, lambda sentence: None).table)
 
 
 def resolve_names(typed: Sequence[str], names: Collection[str]) -> tuple[str, ...]:
     """The columns meant: each entry is a name or, failing that, names between commas."""
-    found = []
-    for entry in map(tidy, typed):
-        for name in [entry] if entry in names else map(tidy, entry.split(",")):
-            if name not in names:
-                raise unknown("column", name, names)
-            found.append(name)
-    return tuple(found)
+    entries = ([entry] if entry in names else entry.split(",") for entry in map(tidy, typed))
+    found = tuple(tidy(name) for entry in entries for name in entry)
+    require_known("column", found, names)
+    return found
 
 
-@contextmanager
-def _about(path: Path, note: Note) -> Iterator[Note]:
-    """Put the file's name before every note and error."""
-    try:
-        yield lambda sentence: note(f"{path}: {sentence}")
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+def _noting(path: Path, note: Note) -> Note:
+    return lambda sentence: note(f"{path}: {sentence}")
 
 
 def _load(path: Path, options: ReadOptions, note: Note) -> _Source:

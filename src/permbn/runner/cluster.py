@@ -21,8 +21,7 @@ from joblib._dask import DaskDistributedBackend
 
 from permbn.errors import InputError
 from permbn.runner.backends import Answer, Numbered, WorkerDiedError, quiet_cancelling
-from permbn.runner.identity import library_versions
-from permbn.runner.imports import source_files
+from permbn.runner.identity import library_versions, source_files
 from permbn.runner.worker import run_batch
 
 #: The user's modules: the name, the path within their folder, and the source.
@@ -128,12 +127,12 @@ _installed: dict[Plugins, TemporaryDirectory[str]] = {}
 
 
 def _answer(number: int, calls: bytes, plugins: Plugins, expected: dict[str, str]) -> Answer:
-    for name, version in _installation().items():
-        if version != expected[name]:
-            raise InputError(
-                f"A dask worker has {name} {version} and the driver has {expected[name]}, so "
-                "their results may differ. Install the same on both, and restart the workers."
-            )
+    if differing := _installation().items() - expected.items():
+        name, version = min(differing)
+        raise InputError(
+            f"A dask worker has {name} {version} and the driver has {expected[name]}, so "
+            "their results may differ. Install the same on both, and restart the workers."
+        )
     with _ONE_AT_A_TIME:
         _install(plugins)
         return number, run_batch(pickle.loads(calls))

@@ -1,18 +1,31 @@
-"""From a command line to a checked config, and from that to a study."""
+"""From a command line to a checked config, and from that to a study.
+
+Hydra composes the ``key=value`` arguments with the YAML files of ``conf/`` and the user's folder.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, cast, get_origin, get_type_hints
 
-from hydra.core.override_parser.types import Override
+import hydra
+import yaml
+from hydra.core.config_store import ConfigStore
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from permbn.errors import InputError, repeated, require_integer, unknown
-from permbn.runner.groups import CATALOGUES, SCAFFOLDING, compose_groups, hydra_session
-from permbn.runner.overrides import parse, spell
+from permbn.errors import (
+    InputError,
+    repeated,
+    require_jobs,
+    require_known,
+    unknown,
+)
 from permbn.runner.plugins import locate, make_importable
 from permbn.runner.study import Study
 from permbn.seeds import derive_seed
@@ -20,6 +33,13 @@ from permbn.seeds import derive_seed
 RUNS = Path("results/runs")
 #: Keys that say how and where to run, and cannot change a result.
 EXECUTION = ("jobs", "backend", "output", "dry_run")
+BUILT_IN = Path(str(files("permbn.conf")))
+#: A run takes one file from each of these groups.
+CHOICES = ("experiment", "scale", "backend")
+#: Every file of these groups is composed, as ``test.PGF``, and a list such as ``tests`` picks.
+CATALOGUES = ("test", "learner", "network", "dataset")
+#: How an experiment's file states its scales. These are spent once the config is resolved.
+SCAFFOLDING = ("hydra", "scales", "scaled")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,14 +60,6 @@ class Config:
     config_dir: Path | None
 
 
-def compose(arguments: Sequence[str], config_dir: Path | None = None) -> Config:
-    """The run that these arguments of ``permbn run`` describe."""
-    config_dir = config_dir and config_dir.resolve()
-    overrides = [parse(argument) for argument in arguments]
-    with hydra_session(config_dir):
-        return resolve(compose_groups(overrides, config_dir), overrides, config_dir)
-
-
 def make_study(config: Config) -> Study:
     """The study of a run."""
     return study_from(config.settings, config.config_dir)
@@ -55,8 +67,12 @@ def make_study(config: Config) -> Study:
 
 def study_from(settings: dict[str, Any], config_dir: Path | None) -> Study:
     """The study that a run's settings describe, whether fresh or stored."""
-    schema = _schema(settings, config_dir)
-    return cast(Study, OmegaConf.to_object(_typed(schema, settings)))
+    return cast(Study, instantiate(_schema(settings, config_dir), settings))
+
+
+def instantiate(schema: type, settings: dict[str, Any]) -> Any:
+    """A dataclass with these fields, converted to their types."""
+    return OmegaConf.to_object(_typed(schema, settings))
 
 
 def resolve(composed: DictConfig, overrides: Sequence[Override], config_dir: Path | None) -> Config:
@@ -81,8 +97,7 @@ def resolve(composed: DictConfig, overrides: Sequence[Override], config_dir: Pat
     typed = _typed(schema, {key: value for key, value in plain.items() if key not in spent})
     settings = {"study": plain["study"], **cast(dict[str, Any], OmegaConf.to_container(typed))}
     _check_lists(settings)
-    if plain["jobs"] != -1:
-        require_integer("jobs", plain["jobs"], 1)
+    require_jobs(plain["jobs"])
     if not isinstance(plain["dry_run"], bool):
         raise InputError(f"dry_run must be true or false, not {plain['dry_run']!r}.")
     output = Path(str(plain["output"])).expanduser() if plain["output"] else None
@@ -127,14 +142,14 @@ def _schema(settings: dict[str, Any], config_dir: Path | None) -> type[Study]:
     return cast(type[Study], locate("study", settings.get("study"), Study))
 
 
-def _typed(schema: type[Study], settings: dict[str, Any]) -> DictConfig:
+def _typed(schema: type, settings: dict[str, Any]) -> DictConfig:
     types = get_type_hints(schema)
     typed: DictConfig = OmegaConf.structured(schema)
+    OmegaConf.set_readonly(typed, False)
     for key, value in settings.items():
         if key == "study":
             continue
-        if key not in types:
-            raise unknown("key", key, types)
+        require_known("key", [key], types)
         if get_origin(types[key]) is list and isinstance(value, str | int | float):
             value = [value]  # tests=PGF can only mean tests=[PGF].
         with _one_line(key):
@@ -160,3 +175,131 @@ def _one_line(key: str | None = None) -> Iterator[None]:
         raise InputError(f"{error.full_key} needs a value: add {error.full_key}=VALUE.") from error
     except OmegaConfBaseException as error:
         raise InputError(f"{key or error.full_key}: {str(error).splitlines()[0]}.") from error
+
+
+def quote(text: object) -> str:
+    """``text`` as one literal value of Hydra's grammar."""
+    return str(QuotedString(text=str(text), quote=Quote.single).with_quotes())
+
+
+def parse(argument: str) -> Override:
+    """Parse an override, quoting a path that Hydra refuses for its accents or brackets."""
+    key, equals, value = argument.partition("=")
+    if key in ("hydra.run.dir", "hydra.sweep.dir"):
+        raise InputError(f"Name the folder with output={value}, not with {key}.")
+    bare = bool(value) and not set(value) & set("{}") and value[0] not in "'\""
+    if not bare:
+        spellings = [value]
+    elif key == "output" and value != "null":
+        spellings = [quote(value)]
+    elif value[0] + value[-1] == "[]":
+        items = (quote(item.strip()) for item in value[1:-1].split(","))
+        spellings = [value, f"[{','.join(items)}]"]
+    else:
+        spellings = [value] if value[0] == "[" else [value, quote(value)]
+    for spelling in spellings:
+        try:
+            return OverridesParser.create().parse_override(key + equals + spelling)
+        except HydraException:
+            continue
+    raise InputError(f"Cannot read {argument!r}. Write key=value or 'key=[a,b]', in quotes.")
+
+
+def spell(override: Override, value: str | None = None) -> str:
+    """The override as an argument again, with another value if one is given."""
+    return str(override.input_line) if value is None else f"{override.get_key_element()}={value}"
+
+
+@contextmanager
+def hydra_session(config_dir: Path | None) -> Iterator[None]:
+    """Set Hydra up with the catalogues of both folders."""
+    if config_dir is not None:
+        _check_folder(config_dir)
+    entries = [
+        f"{group}/{name}@{group}.{name}"
+        for group in CATALOGUES
+        for name in options(group, config_dir)
+    ]
+    ConfigStore.instance().store(name="catalogues", node={"defaults": entries})
+    with hydra.initialize_config_module("permbn.conf", version_base="1.3", job_name="permbn"):
+        yield
+
+
+def options(group: str, config_dir: Path | None) -> list[str]:
+    """The names of a group's files."""
+    folders = [BUILT_IN] if config_dir is None else [BUILT_IN, config_dir]
+    return sorted(path.stem for folder in folders for path in (folder / group).glob("*.yaml"))
+
+
+def compose_groups(overrides: Sequence[Override], config_dir: Path | None) -> DictConfig:
+    """The unresolved config, Hydra's own part included. Call it inside `hydra_session`."""
+    _check_choices(overrides, config_dir)
+    try:
+        return _compose(overrides, config_dir)
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
+        if str(error).startswith("Could not override"):
+            _check_keys(overrides, config_dir)
+        cause = f": {error.__context__}" if str(error).startswith("Error merging") else ""
+        message = f"{error}{cause}".partition("Config search path")[0]
+        raise InputError(" ".join(message.split())) from error
+
+
+def _compose(overrides: Sequence[Override], config_dir: Path | None) -> DictConfig:
+    arguments = [spell(override) for override in overrides]
+    if config_dir is not None:
+        arguments.append(f"hydra.searchpath=[{quote(f'file://{config_dir}')}]")
+    return hydra.compose("config", arguments, return_hydra_config=True)
+
+
+def _check_folder(config_dir: Path) -> None:
+    """Refuse the files that Hydra would pass over in silence."""
+    if not config_dir.is_dir():
+        raise InputError(f"The config folder {config_dir} does not exist.")
+    twins = (config_dir / path.relative_to(BUILT_IN) for path in BUILT_IN.rglob("*.yaml"))
+    if own := min(filter(Path.exists, twins), default=None):
+        raise InputError(f"{own} has the name of a built-in config, which would win. Rename it.")
+    paths = (
+        path for group in (*CHOICES, *CATALOGUES) for path in config_dir.glob(f"{group}/*.y*ml")
+    )
+    if odd := [path for path in paths if path.suffix != ".yaml" or "." in path.stem]:
+        raise InputError(f"Rename {odd[0]}: it must end in .yaml and have no other dot.")
+
+
+def _check_choices(overrides: Sequence[Override], config_dir: Path | None) -> None:
+    for override in overrides:
+        key, value = override.key_or_group, override.value()
+        if override.is_sweep_override():
+            raise InputError(
+                f"{spell(override)} has several values. Add -m to sweep over them, "
+                f"or write a list as '{key}=[a,b]'."
+            )
+        if key in CHOICES:
+            require_known(key, [value], options(key, config_dir))
+        if key in CATALOGUES and override.package is None:
+            raise InputError(f"Unknown key {key!r}. Write '{key}s=[{value}]'.")
+    if not any(override.key_or_group == "experiment" for override in overrides):
+        choices = ", ".join(options("experiment", config_dir))
+        raise InputError(f"Name an experiment with experiment=NAME. Choose from: {choices}.")
+
+
+def _check_keys(overrides: Sequence[Override], config_dir: Path | None) -> None:
+    """Name the first key that the config lacks, and the keys that it has in that place."""
+    chosen, plain = [], []
+    for override in overrides:
+        adds = override.is_add() or override.is_force_add()
+        if adds or override.key_or_group in CHOICES:
+            chosen.append(override)
+        elif not override.is_hydra_override():
+            plain.append(override)
+    config = OmegaConf.to_container(_compose(chosen, config_dir))
+    for override in plain:
+        node, prefix = config, ""
+        for part in override.key_or_group.split("."):
+            if not isinstance(node, dict):
+                break
+            if part not in node:
+                keys = (
+                    f"{prefix}{key!s}" for key in node if key not in (*SCAFFOLDING, *CATALOGUES)
+                )
+                raise unknown("key", prefix + part, keys)
+            node, prefix = node[part], f"{prefix}{part}."

@@ -1,20 +1,88 @@
-"""Computing the tasks that the store lacks."""
+"""Counting the tasks of a plan that the store lacks, computing them, and showing progress."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from datetime import timedelta
 from itertools import count, groupby, islice
+from typing import Any
+
+from rich import progress as bars
+from rich.console import Console
 
 from permbn.runner.backends import Backend, Numbered, WorkerDiedError
-from permbn.runner.identity import task_key
+from permbn.runner.identity import parts_of, task_key
 from permbn.runner.store import Store
-from permbn.runner.study import Task
+from permbn.runner.study import Input, Study, Task
 from permbn.runner.worker import Call, Failure
 
+MAX_VALUES = 25
 #: Tasks in hand per worker. The plan is read this far ahead, which bounds the driver's memory.
 WINDOW = 2000
 MAX_BATCH = 200
 MAX_DEATHS = 20
+LOG_SECONDS = 15
+
+
+@dataclass
+class Survey:
+    """What a plan holds.
+
+    Attributes:
+        missing: the planned tasks that are not stored.
+        shared: the keys of the prerequisites that those need and that are not stored.
+        axes: the first distinct values of each key of the cells.
+        inputs: checksums by name.
+        modules: where the tasks' functions and objects are defined.
+    """
+
+    tasks: int = 0
+    missing: int = 0
+    shared: set[str] = field(default_factory=set)
+    axes: dict[str, list[Any]] = field(default_factory=dict)
+    inputs: dict[str, str] = field(default_factory=dict)
+    modules: set[str] = field(default_factory=set)
+
+    def __str__(self) -> str:
+        shared = f", after {len(self.shared):,} that they share" if self.shared else ""
+        stored = self.tasks - self.missing
+        return f"{self.tasks:,} tasks: {stored:,} stored, {self.missing:,} to run{shared}."
+
+    def grid(self) -> str:
+        """The axes, one to a line."""
+        lines = []
+        for key, values in self.axes.items():
+            shown = [*values[:-1], "..."] if len(values) > MAX_VALUES else values
+            lines.append(f"  {key}: {', '.join(map(str, shown))}")
+        return "\n".join(lines)
+
+
+def survey(study: Study, store: Store) -> Survey:
+    """Walk the whole plan, so that a mistake anywhere in it is raised before any work."""
+    found = Survey()
+    for task in study.plan():
+        found.tasks += 1
+        if task_key(task) not in store:
+            found.missing += 1
+            _note_shared(task, store, found.shared)
+        for key, value in task.cell.items():
+            values = found.axes.setdefault(key, [])
+            if len(values) <= MAX_VALUES and value not in values:
+                values.append(value)
+        for part in parts_of(task):
+            if isinstance(part, Input):
+                found.inputs[part.name] = part.checksum
+            found.modules.add(getattr(part, "__module__", "builtins"))
+    return found
+
+
+def _note_shared(task: Task, store: Store, keys: set[str]) -> None:
+    for key, prerequisite in prerequisites([task]).items():
+        if key not in keys and key not in store:
+            keys.add(key)
+            _note_shared(prerequisite, store, keys)
 
 
 def prerequisites(tasks: Iterable[Task]) -> dict[str, Task]:
@@ -113,3 +181,39 @@ class Executor:
 
 def _split(calls: list[Call], size: int) -> list[list[Call]]:
     return [calls[start : start + size] for start in range(0, len(calls), size)]
+
+
+@contextmanager
+def progress(total: int) -> Iterator[Callable[[], None]]:
+    """Yield the function to call after each task. A terminal gets a bar, and a log gets lines."""
+    console = Console(stderr=True)
+    start = logged = time.monotonic()
+    done = 0
+    bar = bars.Progress(
+        bars.BarColumn(),
+        bars.TextColumn("{task.description}"),
+        console=console,
+        disable=not console.is_terminal,
+        refresh_per_second=2,
+    )
+    line = bar.add_task(f"0/{total:,} tasks", total=total)
+
+    def advance() -> None:
+        nonlocal done, logged
+        done += 1
+        now = time.monotonic()
+        # The mean over the whole run: the cost of a task swings too widely for a recent rate.
+        left = (now - start) * max(total - done, 0) / done
+        text = f"{done:,}/{total:,} tasks in {_clock(now - start)}, about {_clock(left)} left"
+        if console.is_terminal:
+            bar.update(line, completed=done, description=text)
+        elif now - logged > LOG_SECONDS or done == total:
+            console.out(text)
+            logged = now
+
+    with bar:
+        yield advance
+
+
+def _clock(seconds: float) -> timedelta:
+    return timedelta(seconds=round(seconds))

@@ -1,8 +1,8 @@
-"""A run's folder: what it holds, and how it stays consistent."""
+"""A run's folder: what it holds, how it stays consistent, and redrawing it from its rows."""
 
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,8 +15,7 @@ from filelock import FileLock, Timeout
 from permbn.errors import InputError
 from permbn.runner.config import EXECUTION, study_from
 from permbn.runner.study import Study
-from permbn.writing.files import write_text
-from permbn.writing.overwriting import check_outputs
+from permbn.writing.files import check_outputs, write_text
 
 FORMAT = 1
 #: Lists the files of the presentation, so that a user's own among them are never removed.
@@ -25,6 +24,7 @@ RECORDS = ("manifest.json", "config.yaml", "raw.parquet", "failures.json")
 NAMES = (*RECORDS, "tables", "figures", "report.md")
 #: What a folder holds, by the key that only such a folder's manifest has.
 KINDS = {"tasks": "run", "points": "sweep", "compared": "comparison"}
+MAX_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def write_manifest(folder: Path, **entries: Any) -> None:
     write_text(json.dumps({"format": FORMAT, **entries}, indent=2) + "\n", folder / "manifest.json")
 
 
-def check_output(folder: Path, kind: str) -> None:
+def check_folder(folder: Path, kind: str) -> None:
     """Refuse a folder in which a run, sweep or comparison would overwrite something else."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Choose another output.")
@@ -107,7 +107,7 @@ def check_output(folder: Path, kind: str) -> None:
 @contextmanager
 def claim(folder: Path, kind: str) -> Iterator[None]:
     """Be the folder's only writer. The system lifts the lock however the process ends."""
-    check_output(folder, kind)
+    check_folder(folder, kind)
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / ".lock").acquire(blocking=False)
@@ -185,3 +185,47 @@ def _reading(path: Path) -> Iterator[Path]:
         raise InputError(
             f"{path} is missing or damaged. Repeat the run's command to write it again."
         ) from error
+
+
+def present(run: StoredRun) -> str:
+    """Redraw everything in a claimed folder, and return the study's lines for the terminal."""
+    study, rows, failures = run.study(), run.rows(), run.failures()
+    with presenting(run.folder) as scratch:
+        try:
+            summary = study.present(rows, scratch) if len(rows) else "There are no rows."
+        except Exception as error:
+            # Holes in the grid may defeat a study's tables. The report must still list them.
+            if not failures:
+                raise
+            summary = f"Too much is missing to draw the results ({type(error).__name__})."
+        report = scratch / "report.md"
+        text = (
+            report.read_text("utf-8") if report.exists() else f"# {study.experiment}\n\n{summary}\n"
+        )
+        if failures:
+            title, _, body = text.partition("\n")
+            text = f"{title}\n\n{_missing(failures, run.manifest['tasks'])}\n{body}"
+        report.write_text(text, "utf-8")
+    return summary
+
+
+def describe(failure: Mapping[str, Any]) -> str:
+    """A failed task's parameters and error, on one line."""
+    return " ".join(f"{describe_cell(failure['cell'])}: {failure['error']}".split())
+
+
+def describe_cell(cell: Mapping[str, Any]) -> str:
+    """A task's place in the grid."""
+    return " ".join(f"{key}={value}" for key, value in cell.items())
+
+
+def _missing(failures: list[dict[str, Any]], tasks: int) -> str:
+    # An indented block is shown as it is, whatever the messages hold.
+    lines = [f"    {describe(failure)}" for failure in failures[:MAX_LISTED]]
+    if len(failures) > MAX_LISTED:
+        lines.append(f"    and {len(failures) - MAX_LISTED:,} more")
+    heading = (
+        f"**Incomplete: {len(failures):,} of {tasks:,} tasks failed, and their rows are missing "
+        "from everything below.** `failures.json` has each with its traceback."
+    )
+    return "\n".join([heading, "", *lines])

@@ -1,22 +1,37 @@
-"""The key under which a task's result is stored: a digest of all that can change it."""
+"""What produced a result: a task's key, and the code, libraries and machine of a run.
 
+The key is a digest of all that can change the result. The source files that a task depends on are
+found without running them.
+"""
+
+import ast
 import hashlib
+import importlib.util
 import json
+import platform
+import shutil
+import site
+import subprocess
+import sysconfig
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from functools import cache
-from importlib.metadata import version
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.metadata import distribution, version
 from inspect import isclass, isfunction
+from pathlib import Path
 from typing import Any
 
 import joblib
 import numpy as np
 
-from permbn.runner.imports import code_digest
 from permbn.runner.study import Input, Task
 
 #: The libraries that tasks compute with.
 NUMERICAL = ("numba", "numpy", "pandas", "pgmpy", "scikit-learn", "scipy")
+LIBRARIES = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
+PACKAGES = ("permbn", *NUMERICAL, "hydra-core", "joblib", "matplotlib", "networkx", "pyarrow")
+CHECKOUT = Path(__file__).parents[3]
 
 
 def task_key(task: Task) -> str:
@@ -65,3 +80,102 @@ def _describe(value: Any) -> Any:
         # __post_init__ or a subclass's own __init__ may keep parameters that are not fields.
         return [type(value), state | getattr(value, "__dict__", {})]
     return [type(value), joblib.hash(value)]
+
+
+@cache
+def code_digest(module: str) -> str:
+    """A digest of `source_files`."""
+    digest = hashlib.sha256()
+    for name, path in sorted(source_files(module).items()):
+        digest.update(name.encode() + hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()
+
+
+@cache
+def source_files(module: str) -> dict[str, Path]:
+    """The module and what it imports, at any remove, short of installed libraries."""
+    own = ("permbn", module.partition(".")[0])
+    found: dict[str, Path] = {}
+    waiting = [module]
+    while waiting:
+        name = waiting.pop()
+        package = name.partition(".")[0]
+        if name in found or (package not in own and _is_library(package)):
+            continue
+        spec = _find(name)
+        if spec and spec.origin and spec.origin.endswith(".py"):
+            found[name] = Path(spec.origin)
+            waiting.extend(_imports(found[name], spec.parent))
+        # permbn's own __init__ gathers the whole library, which one task seldom needs.
+        if package != "permbn" and "." in name:
+            waiting.append(name.rpartition(".")[0])
+    return found
+
+
+@cache
+def _is_library(package: str) -> bool:
+    spec = _find(package)
+    if spec is None:
+        return True
+    place = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
+    return any(Path(place).is_relative_to(folder) for folder in LIBRARIES)
+
+
+@cache
+def _find(name: str) -> ModuleSpec | None:
+    parent, _, child = name.rpartition(".")
+    if not parent:
+        try:
+            return importlib.util.find_spec(name)
+        except ValueError:  # __main__ has no spec.
+            return None
+    package = _find(parent)
+    if package is None or package.submodule_search_locations is None:
+        return None
+    # By its last name alone, or finding a folder without __init__.py would import the parent.
+    spec = PathFinder.find_spec(child, list(package.submodule_search_locations))
+    if spec is not None:
+        spec.name = name
+    return spec
+
+
+@cache
+def _imports(path: Path, package: str) -> tuple[str, ...]:
+    return tuple(_imported_names(ast.parse(path.read_bytes()), package))
+
+
+def _imported_names(tree: ast.Module, package: str) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            yield base
+            yield from (f"{base}.{alias.name}" for alias in node.names)
+
+
+def provenance() -> dict[str, Any]:
+    """The part of a manifest that describes this installation."""
+    return {"packages": package_versions(), "commit": commit(), "platform": platform.platform()}
+
+
+def package_versions() -> dict[str, str]:
+    """The versions of Python and of the packages that shape a run's files."""
+    return {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
+
+
+def commit() -> str | None:
+    """permbn's own commit, with ``-dirty`` if its code or configs were edited. A wheel has none."""
+    if (CHECKOUT / ".git").exists() and (CHECKOUT / "src/permbn").is_dir() and shutil.which("git"):
+        head = _git("rev-parse", "HEAD")
+        edited = _git("status", "--porcelain", "--", "src", "conf")
+        return (head + ("-dirty" if edited else "")) if head else None
+    origin = json.loads(distribution("permbn").read_text("direct_url.json") or "{}")
+    installed: str | None = origin.get("vcs_info", {}).get("commit_id")
+    return installed
+
+
+def _git(*arguments: str) -> str:
+    command = ["git", "--no-optional-locks", "-C", str(CHECKOUT), *arguments]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    return result.stdout.strip() if result.returncode == 0 else ""

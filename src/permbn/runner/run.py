@@ -19,12 +19,9 @@ from permbn.errors import InputError
 from permbn.runner import folder as files
 from permbn.runner.backends import Backend, Local
 from permbn.runner.config import Config, make_study, picked
-from permbn.runner.execute import Executor
-from permbn.runner.identity import task_key
-from permbn.runner.plan import Survey, survey
-from permbn.runner.presentation import present
-from permbn.runner.progress import progress
-from permbn.runner.provenance import provenance
+from permbn.runner.execute import Executor, Survey, progress, survey
+from permbn.runner.folder import present
+from permbn.runner.identity import provenance, task_key
 from permbn.runner.store import Store
 from permbn.runner.study import Study, Task
 from permbn.runner.worker import Failure
@@ -46,7 +43,7 @@ class Outcome:
 def check(config: Config) -> Survey:
     """Raise any mistake in the config or its output folder, without writing or computing."""
     plan = survey(make_study(config), Store(config.store))
-    files.check_output(config.output, "run")
+    files.check_folder(config.output, "run")
     return plan
 
 

@@ -16,9 +16,16 @@ from omegaconf import DictConfig
 
 from permbn.errors import InputError
 from permbn.runner import folder as files
-from permbn.runner.config import Config, default_folder, resolve
-from permbn.runner.groups import compose_groups, hydra_session
-from permbn.runner.overrides import parse, quote, spell
+from permbn.runner.config import (
+    Config,
+    compose_groups,
+    default_folder,
+    hydra_session,
+    parse,
+    quote,
+    resolve,
+    spell,
+)
 from permbn.runner.run import Outcome, run
 from permbn.seeds import derive_seed
 
@@ -36,7 +43,9 @@ class Sweep:
     master: DictConfig
 
 
-def expand(arguments: Sequence[str], config_dir: Path | None, multirun: bool) -> Config | Sweep:
+def expand(
+    arguments: Sequence[str], config_dir: Path | None = None, multirun: bool = False
+) -> Config | Sweep:
     """One run, or a sweep if ``multirun`` or the experiment's file asks for one."""
     config_dir = config_dir and config_dir.resolve()
     overrides = [parse(argument) for argument in arguments]

@@ -11,13 +11,9 @@ import numpy as np
 import pandas as pd
 
 from permbn.runner.backends import Local
-from permbn.runner.execute import Executor, prerequisites
-from permbn.runner.folder import StoredRun
-from permbn.runner.identity import task_key
-from permbn.runner.plan import survey
-from permbn.runner.presentation import describe_cell
-from permbn.runner.progress import progress
-from permbn.runner.provenance import commit, package_versions
+from permbn.runner.execute import Executor, prerequisites, progress, survey
+from permbn.runner.folder import StoredRun, describe_cell
+from permbn.runner.identity import commit, package_versions, task_key
 from permbn.runner.run import task_rows
 from permbn.runner.store import Store
 from permbn.runner.study import Task

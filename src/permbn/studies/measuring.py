@@ -26,19 +26,17 @@ def timed(call: Callable[[], Result]) -> tuple[Result, float]:
 
 
 def search(
-    network: Network, learner: Learner, n: int, seed: int, datasets: int = 1, collapse: float = 0
+    network: Network,
+    learner: Learner,
+    n: int,
+    seed: int,
+    datasets: int = 1,
+    collapse: float = 0,
+    gaussian: bool = False,
 ) -> list[dict[str, Any]]:
-    """Learn from a `collection` of data sets of ``n`` rows each."""
-    data = collection(network, n, datasets, collapse, seed)
-    return score_search(learner, data, network, derive_seed(seed, n))
-
-
-def search_mixed(
-    network: Network, learner: Learner, n: int, seed: int, kinds: list[str]
-) -> list[dict[str, Any]]:
-    """Learn from a "discrete" data set, a "continuous" one, or both."""
-    discrete = collection(network, n, 1, 0, seed)[0]
-    data = [discrete if kind == "discrete" else gaussian_sample(network, n, seed) for kind in kinds]
+    """Learn from a `collection` of data sets of ``n`` rows, and from a Gaussian one if asked."""
+    data = [*collection(network, n, datasets, collapse, seed)] if datasets else []
+    data += [gaussian_sample(network, n, seed)] if gaussian else []
     return score_search(learner, data, network, derive_seed(seed, n))
 
 

@@ -1,27 +1,38 @@
-"""What the experiments that run learners on known networks have in common."""
+"""What the experiments that run learners on known networks share: keys, tables and figures."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from permbn.errors import InputError, require_integer
-from permbn.independence.collection import Tests
+from permbn.independence.tester import Tests
 from permbn.learners.base import Learner
 from permbn.learners.pc.learner import PC
 from permbn.networks.network import Network, network_names, network_path
 from permbn.runner.study import Input, Study
 from permbn.seeds import derive_seed
 from permbn.studies import load_group, require_discrete, require_sizes, require_thresholds
-from permbn.studies.reporting.claims import papers_tests, published
-from permbn.studies.reporting.styles import ADDITION_NOTE
+from permbn.studies.reporting import figures
+from permbn.studies.reporting.claims import PUBLISHED, papers_tests
+from permbn.studies.reporting.document import Report, spread
+from permbn.studies.reporting.estimates import complete, means, with_errors
+from permbn.studies.reporting.figures import ADDITION_NOTE, flag_additions, marked, styles
 from permbn.writing.text import markdown
 
 #: The columns that name a method in the rows, and its learner.
 Search = tuple[dict[str, Any], Learner]
+MEASURES = (
+    "extra", "missing", "errors", "shd", "precision", "recall", "tests", "permutations", "seconds"
+)  # fmt: skip
+NO_EDGES = "no edges at all"
+DOTTED_LINE = "Above the dotted line, a method does worse than a graph with no edges."
+ERRORS_AXIS = "extra + missing edges"
 
 
 @dataclass(kw_only=True)
@@ -91,6 +102,23 @@ class SearchStudy(Study):
     def subject(self) -> str:
         return ", ".join(self.learners or ["PC"])
 
+    def summarise(self, rows: pd.DataFrame) -> pd.DataFrame:
+        by = ["network", self.method]
+        table = means(self._per_repeat(self.main_rows(rows)), by, ["errors"])
+        return table.drop(columns="repeats").rename(columns={"errors_se": "se"})
+
+    def main_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows of the main grid, without those of other power thresholds."""
+        return rows if self.learners else rows[rows["power_threshold"] == self.power_threshold]
+
+    @property
+    def method(self) -> str:
+        """The column that tells the methods apart."""
+        return "learner" if self.learners else "test"
+
+    def network_panels(self, rows: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+        return [(self.title(name), own) for name, own in rows.groupby("network", sort=False)]
+
     def title(self, network: str) -> str:
         return str(self.network.get(network, {}).get("title", network))
 
@@ -114,14 +142,95 @@ class SearchStudy(Study):
 
     def papers_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows whose network, test and search are the paper's."""
-        paper = published()
         networks = [
             name
-            for name in paper["networks"]
+            for name in PUBLISHED["networks"]
             if self.network.get(name, {"source": name}).get("source") == name
         ]
         return rows[
             rows["network"].isin(networks)
             & rows["test"].isin(papers_tests(self.test))
-            & (self.pc_settings == paper["search"])
+            & (self.pc_settings == PUBLISHED["search"])
         ]
+
+    def error_table(self, rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+        """Every measure's mean and standard error, per cell and method."""
+        return flag_additions(means(rows, [*by, self.method], MEASURES), self.method)
+
+    def add_totals(self, report: Report, name: str, rows: pd.DataFrame, grid: list[str]) -> None:
+        """Report the errors in each cell of the grid."""
+        summed = means(totals(rows, [*grid, self.method]), [*grid, self.method], ["errors"])
+        caption = (
+            "Errors summed over the networks. The CSV file has each network and every measure."
+        )
+        table = self.error_table(rows, ["network", *grid])
+        report.table(name, table, caption, self.by_method(summed, grid))
+
+    def by_method(self, table: pd.DataFrame, index: list[str]) -> pd.DataFrame:
+        """Errors as text, with a column per method."""
+        shown = table.assign(
+            errors=with_errors(table, "errors"), **{self.method: table[self.method].map(marked)}
+        )
+        return spread(shown, index, self.method, "errors")
+
+    def add_summary(self, report: Report, rows: pd.DataFrame) -> str:
+        """Report each network and method over the rest of the grid; return the errors as text."""
+        table = self.error_table(self._per_repeat(rows), ["network"])
+        shown = table[["network"]].assign(**{self.method: table[self.method].map(marked)})
+        for measure, digits in zip(MEASURES, (1, 1, 1, 1, 3, 3, 0, 0, 4), strict=True):
+            shown[measure] = with_errors(table, measure, digits)
+        caption = (
+            "Means over the grid. SHD is the structural Hamming distance between equivalence "
+            "classes; precision and recall are the skeleton's. Tests and permutations are those of "
+            "one search for the skeleton; its CPU seconds include orienting it."
+        )
+        report.table("summary", table, caption, shown.rename(columns={"shd": "SHD"}))
+        overview = self.by_method(table, ["network"]).to_string(index=False)
+        return f"Extra + missing edges, mean over the grid (* not in the paper):\n{overview}\n"
+
+    def _per_repeat(self, rows: pd.DataFrame) -> pd.DataFrame:
+        # The cells of a repeat share their rows, so only whole repeats are independent.
+        repeats = rows.groupby(["network", self.method, "repeat"], sort=False)
+        return repeats[list(MEASURES)].mean().reset_index()
+
+
+class Lines(NamedTuple):
+    """Errors against the column ``x``, for each of the ``labels`` in the column ``method``.
+
+    With ``sizes`` to tick, the x axis is logarithmic.
+    """
+
+    method: str
+    labels: Sequence[str]
+    x: str
+    x_label: str
+    sizes: Sequence[int] = ()
+
+    def figure(
+        self, groups: Sequence[tuple[str, pd.DataFrame]], title: str, columns: int = 2
+    ) -> Figure:
+        """A panel for each title and its rows."""
+        titles = [name for name, _ in groups]
+        figure, axes = figures.panels(titles, self.x_label, ERRORS_AXIS, columns=columns)
+        for panel, (_, rows) in zip(axes, groups, strict=True):
+            self.draw(panel, rows)
+        return figures.finish(figure, title, figures.legend_note(self.labels))
+
+    def draw(self, panel: Axes, rows: pd.DataFrame) -> None:
+        table = means(rows, [self.method, self.x], ["errors"])
+        figures.method_lines(panel, table, styles(self.labels), self.method, self.x, "errors")
+        figures.reference(panel, NO_EDGES, rows["true_edges"].max())
+        figures.include_zero(panel)
+        if self.sizes:
+            figures.size_axis(panel, self.sizes)
+        else:
+            panel.locator_params("x", integer=True)
+
+
+def totals(rows: pd.DataFrame, by: list[str], averaged: tuple[str, ...] = ()) -> pd.DataFrame:
+    """Each whole repeat's measures, summed over the networks and averaged over ``averaged``."""
+    unit = [*by, "repeat"]
+    rows = complete(rows, unit, ["network", *averaged])
+    columns = ["extra", "missing", "errors", "true_edges"]
+    summed = rows.groupby(unit, sort=False)[columns].mean() * rows["network"].nunique()
+    return summed.reset_index()

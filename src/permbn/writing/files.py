@@ -1,9 +1,16 @@
-"""Writing a file so that it is never seen half-written."""
+"""Writing a file so that it is never seen half-written, and costs the user none of their own.
 
+Only an earlier result of the same kind may be replaced, and never an input. Commands check that
+before any work.
+"""
+
+import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+from permbn.errors import InputError
 
 
 @contextmanager
@@ -21,3 +28,33 @@ def write_text(text: str, path: Path) -> None:
     """Write UTF-8, whole or not at all."""
     with atomic_path(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def check_file(path: Path, kind: str, beginning: bytes, inputs: Sequence[Path]) -> None:
+    """Check an output that is known as ``kind`` by a pattern of its first bytes."""
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+    ours = False
+    if path.is_file():
+        with path.open("rb") as stream:
+            ours = not (head := stream.read(200)) or bool(re.match(beginning, head))
+    check_outputs([path], kind, ours, inputs)
+
+
+def check_outputs(
+    paths: Iterable[Path], kind: str, ours: bool, inputs: Sequence[Path] = ()
+) -> None:
+    """Refuse a path that is an input, or that exists unless the earlier result is ``ours``."""
+    for path in paths:
+        if any(same_file(path, other) for other in inputs):
+            raise InputError(f"{path} is named twice, and would be overwritten.")
+        if path.exists() and not ours:
+            raise InputError(
+                f"{path} is not {kind}, and would be overwritten. Move it, or name another output."
+            )
+
+
+def same_file(path: Path, other: Path) -> bool:
+    if path.exists() and other.exists():
+        return path.samefile(other)
+    return path.resolve() == other.resolve()

@@ -3,9 +3,8 @@ import pytest
 from classifier_cases import SHAPES, draw, make_dag, random_tables
 from scipy.special import logsumexp
 
-from permbn.classifiers.training.objectives import PART_ROWS, Margin, Objective
-from permbn.classifiers.training.optimisers import threads
-from permbn.classifiers.training.parameters import Layout
+from permbn.classifiers.training.fitting import threads
+from permbn.classifiers.training.objectives import PART_ROWS, Layout, Margin, Objective
 
 MARGINS = [None, Margin(0.2, 0.7), Margin(0.0, 0.7)]
 

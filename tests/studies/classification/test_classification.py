@@ -9,23 +9,23 @@ from toy_runs import invoke
 
 from permbn.errors import InputError
 from permbn.reading.options import TableOptions
-from permbn.runner.config import compose, make_study
+from permbn.runner.config import make_study
 from permbn.runner.run import run
-from permbn.studies.classification import baselines
+from permbn.runner.sweep import expand
 from permbn.studies.classification import task as networks
 from permbn.studies.classification.claims import targets
-from permbn.studies.classification.datasets import Source
-from permbn.studies.classification.problem import Problem
+from permbn.studies.classification.plan import Source
+from permbn.studies.classification.task import Problem
 
 SMALL = ["structures=[nb]", "baselines=null", "best=false", "trainings=[manual]"]
 
 
 def study(*overrides):
-    return make_study(compose(["experiment=classification", *overrides]))
+    return make_study(expand(["experiment=classification", *overrides]))
 
 
 def rows_of(folder, *overrides):
-    outcome = run(compose(["experiment=classification", "jobs=1", f"output={folder}", *overrides]))
+    outcome = run(expand(["experiment=classification", "jobs=1", f"output={folder}", *overrides]))
     assert not outcome.failures
     return pd.read_parquet(folder / "raw.parquet")
 
@@ -66,7 +66,7 @@ def test_kappa_and_lambda_reach_mm_alone():
         ("manual.usps.nb.lam=-1", "lam must"),
         ("missing_shares=[20]", "between 0 and 1"),
         ("datasets=[own] dataset.own.case=lower", "dataset.own: Unknown case 'lower'"),
-        ("datasets=[own] dataset.own.skip=few", "dataset.own.skip"),
+        ("datasets=[own] dataset.own.skip=few", "dataset.own: skip"),
         ("datasets=[own]", "dataset.own.train=FILE"),
     ],
 )
@@ -147,7 +147,7 @@ def test_test_rows_inform_no_choice():
         own = Problem.of(train, replace(test, labels=test.labels.set_axis(test.features.index)))
         structure = networks.validate_structure(own.validation(0), "tan-cmi", ["ml", "mm"], 0)
         best = networks.fit_best(own, [], 0, **{"tan-cmi": structure})
-        logistic = baselines.fit_baseline(own, structure, "logistic", [], 0)
+        logistic = networks.fit_baseline(own, structure, "logistic", [], 0)
         facts = [(rows[0]["settings"], rows[0]["training_hits"]) for rows in (best, logistic)]
         return (structure["edges"], best[-2:], facts), best[0]["hits"]
 

@@ -5,10 +5,11 @@ from scipy import stats
 from sklearn import metrics
 
 from permbn.classifiers.table.examples import Examples
-from permbn.runner.config import compose, make_study
+from permbn.runner.config import make_study
+from permbn.runner.sweep import expand
 from permbn.studies.classification.accuracies import paired_difference
 from permbn.studies.classification.claims import targets
-from permbn.studies.classification.measures import Scorer, calibration_error, measure, reliability
+from permbn.studies.classification.task import Scorer, calibration_error, measure, reliability
 
 
 def model(structure, method, training, wrong, dataset="usps"):
@@ -20,7 +21,7 @@ def model(structure, method, training, wrong, dataset="usps"):
 
 def verdicts(rows, *overrides):
     study = make_study(
-        compose(["experiment=classification", "scale=paper", "datasets=[usps]", *overrides])
+        expand(["experiment=classification", "scale=paper", "datasets=[usps]", *overrides])
     )
     found = targets(study, rows)
     return found.loc[found["ours"] != "-", "verdict"].tolist()

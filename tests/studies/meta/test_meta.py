@@ -4,7 +4,7 @@ from study_rows import computed_rows, invented_rows, study_of, verdicts
 
 import permbn
 from permbn.networks.network import Network
-from permbn.studies.measuring import search_mixed
+from permbn.studies.measuring import search
 from permbn.studies.meta.claims import claims
 from permbn.studies.meta.plan import MIXES
 from permbn.studies.reporting.claims import DIFFERS, NOT_COVERED, REPRODUCED
@@ -19,8 +19,9 @@ def rows():
 
 def test_the_mix_beats_either_data_set_alone():
     def errors(tests, seed):
-        learner = permbn.PC(test=[*tests.values()], orient=False)
-        return search_mixed(Network.load("child"), learner, 100, seed, [*tests])[0]["errors"]
+        learner = permbn.PC(test=tests, orient=False)
+        data = {"datasets": tests.count("PGM"), "gaussian": "FisherZ" in tests}
+        return search(Network.load("child"), learner, 100, seed, **data)[0]["errors"]
 
     *alone, mixed = (sum(errors(tests, seed) for seed in range(3)) for tests in MIXES.values())
     assert mixed < min(alone)

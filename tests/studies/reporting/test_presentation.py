@@ -1,9 +1,8 @@
 import pandas as pd
 
 from permbn.studies.reporting import figures
-from permbn.studies.reporting.document import Report
-from permbn.studies.reporting.styles import marked, styles
-from permbn.studies.reporting.tables import spread
+from permbn.studies.reporting.document import Report, spread
+from permbn.studies.reporting.figures import marked, styles
 
 AWKWARD = "=a|b_$\\x$<i>"
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from permbn.cli.compiling import announce_compiling
 from permbn.cli.options import Decorator, analysis_options, reading_options
 
 
@@ -79,7 +78,6 @@ def _pairs(flag: str, field: str, description: str) -> Decorator:
 @click.option("--truth", metavar="NETWORK", help="Score against a network's name or a BIF file.")
 @click.option("--jobs", type=int, default=1, show_default=True, help="Cores to use; -1 for all.")
 @reading_options()
-@announce_compiling()
 def command(files: tuple[Path, ...], output: Path | None, as_json: bool, **options: Any) -> None:
     """Learn a graph from FILE: CSV, TSV, gzip, xlsx or Parquet, with a column per variable.
 
@@ -87,8 +85,7 @@ def command(files: tuple[Path, ...], output: Path | None, as_json: bool, **optio
     """
     # Imported here so that --help is quick.
     from permbn.cli.analysis import to_json
-    from permbn.cli.learn.outputs import check_folder, write_outputs
-    from permbn.cli.learn.search import search
+    from permbn.cli.learn.findings import check_folder, search, write_outputs
 
     if output is not None:
         check_folder(output, files)

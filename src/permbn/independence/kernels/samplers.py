@@ -4,15 +4,17 @@ With the margins fixed, a stratum's statistic is a constant plus the sum over ce
 ``scores[count] * row weight * column weight``: count log count with weights 2 and 1 for G,
 count squared with weights n/row total and 1/column total for Pearson's.
 
-Each sampler adds its draws to ``out``, and takes and returns the generator's state.
+Each sampler adds its draws to ``out``, and takes and returns the state of SplitMix64 (Steele, Lea
+and Flood, 2014), a generator that fits in a register.
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from permbn.compiled import kernel
+from permbn.compiled import inlined, kernel
 from permbn.data.counting import Floats, Ints
 from permbn.independence.kernels.distributions import (
     hypergeometric_mode,
@@ -21,15 +23,74 @@ from permbn.independence.kernels.distributions import (
     ratio_up,
     window_size,
 )
-from permbn.independence.kernels.random import State, advance, below, uniform
 from permbn.independence.kernels.statistics import read_stratum
-from permbn.independence.kernels.urns import LANES, MAX_COLUMNS, MAX_ROWS, Urns, deal, new_urns
 
+State: TypeAlias = np.uint64
 GUIDES = 128
 # One hypergeometric draw costs about as much as shuffling this many rows,
 ROWS_PER_DRAW = 24
 # and dealing a row in lanes costs this many times less than shuffling it.
 LANE_GAIN = 3
+# A multiple of the vector width that holds the fitted test's 100 permutations.
+LANES = 112
+MAX_COLUMNS = 32
+MAX_ROWS = np.iinfo(np.int16).max
+
+
+@kernel
+def advance(state: State) -> State:
+    """The next state."""
+    return state + np.uint64(0x9E3779B97F4A7C15)
+
+
+@kernel
+def mix(state: State) -> State:
+    """The 64 random bits of a state; also a hash of it."""
+    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return state ^ (state >> np.uint64(31))
+
+
+@kernel
+def uniform(state: State) -> float:
+    """A number in [0, 1)."""
+    return float(np.int64(mix(state) >> np.uint64(11))) * 2.0**-53
+
+
+@kernel
+def below(state: State, bound: int) -> np.uint64:
+    """An integer in [0, bound), for bound < 2^25. Its bias is under bound / 2^39."""
+    return ((mix(state) >> np.uint64(25)) * np.uint64(bound)) >> np.uint64(39)
+
+
+@inlined
+def lane_below(bits: State, lane: int, bound: int) -> np.int16:
+    """An integer in [0, bound) for each lane, for bound < 2^15, in 32-bit vector arithmetic.
+
+    The hash (MurmurHash3's finaliser) is one-to-one, so each lane is as uniform as ``bits``.
+    """
+    value = np.uint32(np.uint32(bits) + np.uint32(lane) * np.uint32(0x9E3779B9))
+    value = np.uint32(np.uint32(value ^ (value >> np.uint32(16))) * np.uint32(0x85EBCA6B))
+    value = np.uint32(np.uint32(value ^ (value >> np.uint32(13))) * np.uint32(0xC2B2AE35))
+    return np.int16((np.uint64(value) * np.uint64(np.uint32(bound))) >> np.uint64(32))
+
+
+class Urns(NamedTuple):
+    """Scratch space for many permutations at once, in loops that compile to vector code.
+
+    Each lane deals the stratum's column labels from an urn of its own. ``bounds[j + 1, lane]`` is
+    how many of the labels left in it are at most j, so a pick lowers every bound above the position
+    picked. Row 0 of ``bounds`` and of ``before`` stays 0.
+    """
+
+    picks: NDArray[np.int16]
+    bounds: NDArray[np.int16]
+    before: NDArray[np.int16]
+
+
+def new_urns() -> Urns:
+    bounds, before = np.zeros((2, MAX_COLUMNS + 1, LANES), np.int16)
+    return Urns(np.empty(LANES, np.int16), bounds, before)
 
 
 class Sampler(NamedTuple):
@@ -255,3 +316,54 @@ def _hypergeometric(n: int, a: int, b: int, share: float, log_factorials: Floats
             return mode  # Rounding left the terms' sum just short of ``share``.
         share -= rising + falling
     return int(low if share + falling >= 0 else high)
+
+
+@kernel
+def deal(
+    rows: Ints,
+    columns: Ints,
+    n: int,
+    scores: Floats,
+    down: Floats,
+    across: Floats,
+    urns: Urns,
+    state: State,
+    out: Floats,
+) -> State:
+    """Add a draw to each of the up to ``LANES`` entries of ``out``."""
+    picks, bounds, before = urns
+    c, total = len(columns), 0
+    for j in range(c):
+        total += columns[j]
+        for lane in range(LANES):
+            bounds[j + 1, lane] = before[j + 1, lane] = total
+    for i in range(len(rows)):
+        if i < len(rows) - 1:
+            for _ in range(rows[i]):
+                state = advance(state)
+                _pick(mix(state), n, c, picks, bounds)
+                n -= 1
+            bounds[c] = n
+        else:
+            bounds[: c + 1] = 0
+        for j in range(c):
+            weight = down[i] * across[j]
+            for lane in range(len(out)):
+                up_to = before[j + 1, lane] - bounds[j + 1, lane]
+                count = up_to - (before[j, lane] - bounds[j, lane])
+                out[lane] += scores[np.uint16(count)] * weight
+        for j in range(c):
+            for lane in range(LANES):
+                before[j + 1, lane] = bounds[j + 1, lane]
+    return state
+
+
+@kernel
+def _pick(
+    bits: State, left: int, c: int, picks: NDArray[np.int16], bounds: NDArray[np.int16]
+) -> None:
+    for lane in range(LANES):
+        picks[lane] = lane_below(bits, lane, left)
+    for j in range(1, c):
+        for lane in range(LANES):
+            bounds[j, lane] -= picks[lane] < bounds[j, lane]

@@ -1,23 +1,29 @@
-"""The PC algorithm as a learner, and as a function."""
+"""The PC algorithm as a learner, and as a function.
 
+The skeleton is PC-stable's, and colliders follow the majority rule of Colombo and Maathuis (2014).
+"""
+
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import count
 
 import numpy as np
 
+from permbn.data.counting import Floats, Ints
 from permbn.data.dataset import Data, Dataset, Kinds
 from permbn.errors import require_integer, require_probability
 from permbn.graphs.equivalence import Orientation, Triples
-from permbn.graphs.graph import Graph
+from permbn.graphs.graph import Graph, Matrix, SeparatingSets, named_pairs
 from permbn.graphs.knowledge import Knowledge
-from permbn.graphs.pairs import SeparatingSets, named_pairs
-from permbn.independence.collection import Tests, each_test
-from permbn.independence.tester import Tester
+from permbn.independence.kernels.procedures import Answer
+from permbn.independence.tester import Tester, Tests, each_test
 from permbn.learners.base import Learner
 from permbn.learners.learning import run_learner
-from permbn.learners.pc.colliders import vote_on_triples
-from permbn.learners.pc.skeleton import search_skeleton
 from permbn.learners.pc.subsets import Subsets
+
+# A separated pair moves on to no larger size after this many tests: a hub has thousands of subsets.
+ENOUGH_TESTS = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,3 +130,103 @@ def pc(
         orient=orient,
     )
     return run_learner(learner, data, knowledge, seed, jobs)
+
+
+@dataclass
+class Skeleton:
+    """The search's findings. Pairs are in the upper triangle of each matrix.
+
+    Attributes:
+        tested: some test of the pair was performed.
+        separated: a test found independence.
+        decided: such a test could have found dependence instead.
+        given: the separating set of each pair that needed a non-empty one.
+    """
+
+    adjacent: Matrix
+    tested: Matrix
+    separated: Matrix
+    decided: Matrix
+    largest_p: Floats
+    given: dict[tuple[int, int], list[int]] = field(default_factory=dict)
+    depth_limited: bool = False
+    tests: int = 0
+    permutations: int = 0
+
+    def record(self, pairs: Ints, given: Ints, answers: Answer) -> None:
+        """Take in a round of tests, one for each row of ``pairs``."""
+        self.tests += len(answers)
+        self.permutations += int(answers["permutations"].sum())
+        a, b = pairs.T
+        self.tested[a, b] = True
+        np.fmax.at(self.largest_p.ravel(), a * len(self.tested) + b, answers["p_value"])
+        independent, undecidable = answers["independent"], answers["undecidable"]
+        # An informative separating set replaces one that left nothing to test.
+        fallback = np.flatnonzero(independent & undecidable & ~self.separated[a, b])[::-1]
+        informative = np.flatnonzero(independent & ~undecidable)
+        found = np.concatenate([fallback, informative])
+        self.separated[a[found], b[found]] = True
+        self.decided[a[informative], b[informative]] = True
+        if given.shape[1]:
+            keys = map(tuple, pairs[found].tolist())
+            self.given.update(zip(keys, given[found].tolist(), strict=True))
+
+
+def search_skeleton(
+    subsets: Subsets, allowed: Matrix, required: Matrix, max_depth: int | None
+) -> Skeleton:
+    """Look for a separating set of each pair, among ever larger sets of neighbours.
+
+    A pair is adjacent if it is ``required``, or ``allowed`` and tested but never separated. The
+    others are still searched, since orientation needs to know what separates them.
+    """
+    blank = np.zeros_like(allowed)
+    found = Skeleton(blank, blank.copy(), blank.copy(), blank.copy(), np.full(blank.shape, np.nan))
+    pending = np.triu(~blank, 1)
+    for depth in count():
+        graph, pairs = subsets.freeze(found.adjacent), np.argwhere(pending).astype(np.int32)
+        if max_depth is not None and depth > max_depth:
+            found.depth_limited = subsets.exist(graph, pairs[(allowed & ~required)[pending]], depth)
+            break
+        if depth > 0 and not subsets.exist(graph, pairs, depth):
+            break
+        for owners, given, answers in subsets.test(graph, pairs, depth, stop_early=True):
+            found.record(pairs[owners], given, answers)
+        pending &= found.tested & ~found.separated
+        found.adjacent = ((pending | pending.T) & allowed) | required
+    return found
+
+
+def vote_on_triples(
+    subsets: Subsets, adjacent: Matrix, decided: Matrix, max_depth: int | None
+) -> Triples:
+    """Call b a collider if it is in under half of the sets that separate a from c.
+
+    The sets are all those among a's or c's neighbours, so the order of the search plays no part.
+    A test that could not have found dependence has no vote, nor has a pair that is not ``decided``.
+    """
+    linked = adjacent.astype(np.float32)
+    pairs = np.argwhere((linked @ linked > 0) & decided & ~adjacent).astype(np.int32)
+    graph = subsets.freeze(adjacent)
+    tests, separators = np.zeros((2, len(pairs)), np.int64)
+    nodes = len(adjacent)
+    memberships: Counter[int] = Counter()  # Keyed by pair * nodes + member.
+    live = np.arange(len(pairs))
+    for size in count() if max_depth is None else range(max_depth + 1):
+        if not subsets.exist(graph, pairs[live], size):
+            break
+        for among_live, given, answers in subsets.test(graph, pairs[live], size, stop_early=False):
+            owners = live[among_live]
+            tests += np.bincount(owners, minlength=len(pairs))
+            votes = answers["independent"] & ~answers["undecidable"]
+            separators += np.bincount(owners[votes], minlength=len(pairs))
+            keys = owners[votes, None] * nodes + given[votes]
+            memberships.update(keys.ravel().tolist())
+        live = np.flatnonzero((separators == 0) | (tests < ENOUGH_TESTS))
+    triples = Triples(tests=int(tests.sum()))
+    for owner, (a, c, sets) in enumerate(np.column_stack([pairs, separators]).tolist()):
+        for b in (adjacent[a] & adjacent[c]).nonzero()[0].tolist():
+            lead = 2 * memberships[owner * nodes + b] - sets
+            if lead != 0:
+                (triples.chains if lead > 0 else triples.colliders).add((a, b, c))
+    return triples

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from permbn.compiled import kernel
 from permbn.data.counting import Floats, Ints
-from permbn.graphs.pairs import Matrix
-from permbn.independence.contingency import level_counts
+from permbn.graphs.graph import Matrix
+from permbn.independence.base import level_counts
 from permbn.independence.kernels.procedures import Answer
 from permbn.independence.tester import Tester
 
@@ -39,7 +39,7 @@ class Subsets:
 
     def __init__(self, tester: Tester) -> None:
         self._tester = tester
-        sizes = level_counts(tester.collection.datasets, tester.names)
+        sizes = level_counts(tester.datasets, tester.names)
         self._levels = np.where(sizes > 0, sizes, np.inf).min(axis=0)
         self._order = np.argsort(self._levels, kind="stable").astype(np.int32)
         threshold = tester.power_threshold

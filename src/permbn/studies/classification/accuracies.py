@@ -5,7 +5,6 @@ import pandas as pd
 
 from permbn.studies.reporting.estimates import Estimate, binomial_interval
 
-OBJECTIVES = ("ml", "cll", "mm")
 #: The structure and the method of the configuration chosen on validation rows.
 BEST = "best"
 _NAMES = {"logistic": "logistic regression", "svm": "linear SVM", BEST: "best on validation"}

@@ -7,10 +7,12 @@ from itertools import product
 import pandas as pd
 import yaml
 
-from permbn.studies.classification.accuracies import BEST, OBJECTIVES, paired_difference
+from permbn.classifiers.estimator import OBJECTIVES
+from permbn.classifiers.structure.trees import STRUCTURES
+from permbn.studies.classification.accuracies import BEST, paired_difference
 from permbn.studies.classification.plan import ClassificationPlan
-from permbn.studies.classification.problem import STRUCTURES
-from permbn.studies.reporting.tables import ABSENT, plus_minus
+from permbn.studies.reporting.claims import NOT_COVERED
+from permbn.studies.reporting.estimates import ABSENT, plus_minus
 
 #: Test accuracy of ML, CLL and MM under the manual's settings, from a separate NumPy prototype.
 #: The manual prints no accuracies.
@@ -31,7 +33,7 @@ LANDMARKS = {
 #: Counting leaves no room for differences; searches and line searches do.
 COUNTED_TOLERANCE, SEARCHED_TOLERANCE = 0.1, 0.7
 BEST_ACCURACY = {"usps": 95.7, "mnist-means": 95.8}
-MET, MISSED, NOT_COVERED = "met", "missed", "not covered by this grid"
+MET, MISSED = "met", "missed"
 _ROUNDING = 1e-9
 
 Target = tuple[str, str, str, str, str]

@@ -10,9 +10,9 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from permbn.studies.classification.accuracies import OBJECTIVES, accuracies, named
-from permbn.studies.reporting.figures import BAND_NOTE, finish, line, panels
-from permbn.studies.reporting.styles import Style, styles
+from permbn.classifiers.estimator import OBJECTIVES
+from permbn.studies.classification.accuracies import accuracies, named
+from permbn.studies.reporting.figures import BAND_NOTE, Style, finish, line, panels, styles
 from permbn.writing.text import figure_label
 
 #: A bin with fewer rows says little about calibration, and is drawn as one with its neighbour.
@@ -27,8 +27,8 @@ _OTHER_STYLES = {
 def training_curves(rows: pd.DataFrame, title: str, part: str) -> Figure:
     curves = named(rows[(rows["kind"] == "curve") & (rows["method"] != "ml")])
     count = rows.loc[rows["kind"] == "score", "rows"].iloc[0]
-    figure, axes = _by_structure(curves, "Iteration", "Accuracy (%)")
-    for panel, model, style, own in _lines(curves, axes):
+    figure, lines = _by_structure(curves, "Iteration")
+    for panel, model, style, own in lines:
         rate, steps = own["accuracy"], own["iteration"]
         se = 100 * np.sqrt(rate * (1 - rate) / count)
         line(panel, model, style, steps, 100 * rate, se, mark_every=max(1, len(own) // 8))
@@ -45,13 +45,13 @@ def training_curves(rows: pd.DataFrame, title: str, part: str) -> Figure:
 
 def reliability(rows: pd.DataFrame, title: str, part: str) -> Figure:
     bins = named(rows[rows["kind"] == "reliability"])
-    figure, axes = _by_structure(bins, "Probability of the predicted class (%)", "Accuracy (%)")
-    for panel, model, style, own in _lines(bins, axes):
+    figure, lines = _by_structure(bins, "Probability of the predicted class (%)")
+    for panel, model, style, own in lines:
         own = accuracies(_pooled(own))
         # Bars, as the bands of so few rows would be wide enough to bury each other.
         line(panel, model, style, 100 * own["confidence"], own["accuracy"], own["se"], bars=True)
-    left = min(panel.get_xlim()[0] for panel in axes.values())
-    for panel in axes.values():
+    left = min(panel.get_xlim()[0] for panel in figure.axes)
+    for panel in figure.axes:
         panel.set_xlim(left, 102)
         panel.axline((100, 100), slope=1, color="0.6", linewidth=0.8, label="calibrated", zorder=1)
     note = f"Bins of under {MIN_BIN_ROWS} rows are joined to the next. Bars: one standard error."
@@ -60,8 +60,8 @@ def reliability(rows: pd.DataFrame, title: str, part: str) -> Figure:
 
 def missing_features(rows: pd.DataFrame, title: str, part: str) -> Figure:
     points = accuracies(rows[rows["kind"].isin(["score", "missing"])]).fillna({"share": 0})
-    figure, axes = _by_structure(points, "Features missing at random (%)", "Accuracy (%)")
-    for panel, model, style, own in _lines(points, axes):
+    figure, lines = _by_structure(points, "Features missing at random (%)")
+    for panel, model, style, own in lines:
         line(panel, model, style, 100 * own["share"], own["accuracy"], own["se"])
     note = f"Networks sum a missing feature out; baselines take its commonest level. {BAND_NOTE}"
     return finish(figure, f"{title}: {part} accuracy as features go missing", note)
@@ -106,18 +106,15 @@ def _pooled(bins: pd.DataFrame) -> pd.DataFrame:
     return sums.assign(confidence=sums["confidence"] / sums["rows"]).reset_index()
 
 
-def _by_structure(rows: pd.DataFrame, x_label: str, y_label: str) -> tuple[Figure, dict[str, Axes]]:
+def _by_structure(
+    rows: pd.DataFrame, x_label: str
+) -> tuple[Figure, list[tuple[Axes, str, Style, pd.DataFrame]]]:
+    """A figure with a panel per structure, and each model's panel, name, style and rows."""
     structures = rows["structure"].unique().tolist()
-    figure, axes = panels([each.upper() for each in structures], x_label, y_label, share_y=True)
-    return figure, dict(zip(structures, axes, strict=True))
-
-
-def _lines(
-    rows: pd.DataFrame, axes: dict[str, Axes]
-) -> list[tuple[Axes, str, Style, pd.DataFrame]]:
+    figure, axes = panels([*map(str.upper, structures)], x_label, "Accuracy (%)", share_y=True)
     models = rows.groupby(["structure", "model", "method", "training"], sort=False)
-    return [
-        (axes[structure], model, _style(method, training), own)
+    return figure, [
+        (axes[structures.index(structure)], model, _style(method, training), own)
         for (structure, model, method, training), own in models
     ]
 

@@ -1,18 +1,130 @@
-"""``experiment=classification``: structures by objectives, beside linear baselines."""
+"""The `classification` experiment's config and plan, and the rows that its data sets stand for."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
-from permbn.errors import InputError, require_integer, require_number, require_probability, unknown
+import pandas as pd
+
+from permbn.classifiers.estimator import OBJECTIVES, TRAININGS
+from permbn.classifiers.structure.trees import STRUCTURES
+from permbn.classifiers.table.examples import Examples, labelled_rows, read_examples, read_new_rows
+from permbn.data.digits import load_digit_set
+from permbn.errors import (
+    InputError,
+    about,
+    require_integer,
+    require_known,
+    require_number,
+    require_probability,
+)
+from permbn.matlab import read_samples
+from permbn.reading.options import ReadOptions, TableOptions
+from permbn.runner.config import instantiate
 from permbn.runner.study import Input, Study, Task
 from permbn.seeds import derive_seed
-from permbn.studies.classification import task
-from permbn.studies.classification.accuracies import BEST, OBJECTIVES
-from permbn.studies.classification.baselines import BASELINES, fit_baseline
-from permbn.studies.classification.datasets import Source
-from permbn.studies.classification.problem import STRUCTURES
+from permbn.studies.classification.accuracies import BEST
+from permbn.studies.classification.task import (
+    BASELINES,
+    Problem,
+    fit_baseline,
+    fit_best,
+    fit_network,
+    learn_structure,
+    validate_structure,
+)
+
+TEST_SHARE = 0.25
+_GENERAL_KEYS = ("title", "manual", "digits", "train", "test")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source(TableOptions):
+    """The schema of a data set's config: a built-in set of digits, or a user's files."""
+
+    title: str | None = None
+    manual: str = "usps"
+    digits: str | None = None
+    train: str | None = None
+    test: str | None = None
+    target: str | None = None
+
+    @classmethod
+    def from_config(cls, name: str, catalogue: Mapping[str, Any]) -> "Source":
+        require_known("data set", [name], catalogue)
+        with about(f"dataset.{name}"):
+            return cast(Source, instantiate(cls, catalogue[name]))
+
+    def load(self, name: str, seed: int) -> Problem:
+        if self.digits is not None:
+            self._refuse_table_keys(name, "a built-in set of digits")
+            parts = load_digit_set(self.digits)
+            return Problem.of(*(_numbered(part.pixels, part.labels) for part in parts))
+        if not self.train:
+            raise InputError(f"Name the file of training rows: dataset.{name}.train=FILE.")
+        paths = [Path(text).expanduser() for text in (self.train, self.test) if text]
+        if lost := [path for path in paths if not path.is_absolute() and not path.exists()]:
+            raise InputError(
+                f"dataset.{name}: There is no file {lost[0]} in {Path.cwd()}. The path is "
+                "relative to the folder where the run was started: verify or resume it there."
+            )
+        if is_matrix := paths[0].suffix.lower() == ".mat":
+            self._refuse_table_keys(name, "a .mat file, whose first row is the class")
+        try:
+            read = [*map(_samples, paths)] if is_matrix else self._tables(*paths)
+        except InputError as error:
+            hint = f" Here a flag is a key, as in dataset.{name}.header=false for --no-header."
+            raise InputError(f"dataset.{name}: {error}{hint * ('--' in str(error))}") from None
+        if not self.test:
+            return Problem.held_out(read[0], TEST_SHARE, seed)
+        _require_comparable(*read)
+        return Problem.of(*read)
+
+    def _refuse_table_keys(self, name: str, source: str) -> None:
+        changed = [key for key, default in vars(Source()).items() if vars(self)[key] != default]
+        if idle := [key for key in changed if key not in _GENERAL_KEYS]:
+            raise InputError(f"dataset.{name}.{idle[0]} applies to a table, not to {source}.")
+
+    def _tables(self, train_path: Path, test_path: Path | None = None) -> list[Examples]:
+        if self.target is None:
+            raise InputError("Its key target must name the column of classes.")
+        options = ReadOptions(**{key: getattr(self, key) for key in vars(TableOptions())})
+        train, reading = read_examples(train_path, options, self.target, warnings.warn)
+        if test_path is None:
+            return [train]
+        target = str(train.labels.name)
+        columns = {target: sorted(set(train.labels)), **train.levels()}
+        options = replace(options, columns=(), drop=())
+        table = read_new_rows(test_path, options, columns, target, reading, warnings.warn)
+        if target not in table:
+            raise InputError(f"{test_path} has no column {target!r}.")
+        table = labelled_rows(table, target, warnings.warn)
+        features = table.reindex(columns=train.features.columns)
+        return [train, Examples(features, table[target].astype(object))]
+
+
+def _numbered(values: Any, labels: Any) -> Examples:
+    features = pd.DataFrame(values).add_prefix("x")
+    return Examples(features, pd.Series(labels, name="class").astype(str).astype(object))
+
+
+def _samples(path: Path) -> Examples:
+    """The manual's matrix: one sample per column, the class first, all of it discrete."""
+    samples = read_samples(path)
+    numbered = _numbered(samples[1:].T, samples[0])
+    return Examples(numbered.features.astype("category"), numbered.labels)
+
+
+def _require_comparable(train: Examples, test: Examples) -> None:
+    if train.features.shape[1] != test.features.shape[1]:
+        raise InputError("The training and the test file have different numbers of features.")
+    if unseen := sorted(set(test.labels) - set(train.labels)):
+        raise InputError(
+            f"The test file has the class {unseen[0]!r}, and the training file lacks it."
+        )
 
 
 @dataclass(kw_only=True)
@@ -44,7 +156,7 @@ class ClassificationPlan(Study):
                 candidates = {
                     each: self._candidate(name, validation, each) for each in self.structures
                 }
-                yield Task(task.fit_best, _cell(name, BEST, BEST, "auto"), shared | candidates)
+                yield Task(fit_best, _cell(name, BEST, BEST, "auto"), shared | candidates)
 
     @property
     def overrides(self) -> dict[str, float]:
@@ -75,7 +187,7 @@ class ClassificationPlan(Study):
         def learned(structure: str) -> dict[str, Any]:
             arguments = {"problem": shared["problem"], "name": structure}
             cell = {"dataset": name, "structure": structure}
-            return shared | {"structure": Task(task.learn_structure, cell, arguments)}
+            return shared | {"structure": Task(learn_structure, cell, arguments)}
 
         for training in self.trainings:
             for structure in self.structures:
@@ -84,7 +196,7 @@ class ClassificationPlan(Study):
                     if training == "manual":
                         settings |= self._manual_settings(name, structure, objective)
                     cell = _cell(name, structure, objective, training)
-                    yield Task(task.fit_network, cell, learned(structure) | {"settings": settings})
+                    yield Task(fit_network, cell, learned(structure) | {"settings": settings})
         for method in self.baselines or []:
             cell = _cell(name, self.baseline_structure, method, "auto")
             yield Task(fit_baseline, cell, learned(self.baseline_structure) | {"method": method})
@@ -92,7 +204,7 @@ class ClassificationPlan(Study):
     def _candidate(self, name: str, validation: Input, structure: str) -> Task:
         arguments = {"validation": validation, "name": structure, "seed": self._seed("models")}
         return Task(
-            task.validate_structure,
+            validate_structure,
             {"dataset": name, "structure": structure, "method": BEST},
             arguments | {"objectives": sorted(self.objectives, key=OBJECTIVES.index)},
         )
@@ -113,17 +225,13 @@ class ClassificationPlan(Study):
         return derive_seed(self.seed, "classification", purpose) % 2**32
 
     def _check(self) -> None:
-        for kind, values, choices in (
-            ("structure", [*self.structures, self.baseline_structure], STRUCTURES),
-            ("objective", self.objectives, OBJECTIVES),
-            ("training", self.trainings, ("manual", "auto")),
-            ("baseline", self.baselines or [], BASELINES),
-            ("score_on", [self.score_on], ("test", "validation")),
-            ("table of settings", [each.manual for each in self.sources.values()], self.manual),
-        ):
-            for value in values:
-                if value not in choices:
-                    raise unknown(kind, value, choices)
+        require_known("structure", [*self.structures, self.baseline_structure], STRUCTURES)
+        require_known("objective", self.objectives, OBJECTIVES)
+        require_known("training", self.trainings, TRAININGS)
+        require_known("baseline", self.baselines or [], BASELINES)
+        require_known("score_on", [self.score_on], ("test", "validation"))
+        tables = [source.manual for source in self.sources.values()]
+        require_known("table of settings", tables, self.manual)
         for share in self.missing_shares or []:
             require_probability("Each of missing_shares", share)
         if not self.best and set(self.datasets) <= set(self.best_only or []):

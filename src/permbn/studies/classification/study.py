@@ -1,4 +1,4 @@
-"""The `classification` experiment: its plan, with the report that is drawn from its rows."""
+"""The `classification` experiment: its plan and its report."""
 
 from pathlib import Path
 
@@ -8,8 +8,8 @@ from permbn.studies.classification import figures
 from permbn.studies.classification.accuracies import BEST, accuracies, named, paired_difference
 from permbn.studies.classification.claims import targets
 from permbn.studies.classification.plan import ClassificationPlan
-from permbn.studies.reporting.document import Report
-from permbn.studies.reporting.tables import ABSENT, interval, plus_minus, spread
+from permbn.studies.reporting.document import Report, count_verdicts, spread
+from permbn.studies.reporting.estimates import ABSENT, plus_minus, with_intervals
 from permbn.writing.text import markdown, terminal
 
 _INTRODUCTION = """\
@@ -26,6 +26,17 @@ _MEASURES = (
     "that of the parameters includes the tuning and the scoring of the training curve."
 )
 _MODEL = ["dataset", "structure", "model"]
+_ESTIMATE = ["accuracy", "low", "high"]
+#: Each measure's heading and format.
+_FORMS = {
+    "log_loss": ("log loss", "{:.3f}"),
+    "auc": ("AUC", "{:.4f}"),
+    "calibration_error": ("calibration error", "{:.3f}"),
+    "entries": ("entries", "{:,}"),
+    "structure_seconds": ("structure (s)", "{:.1f}"),
+    "seconds": ("parameters (s)", "{:.1f}"),
+    "settings": ("settings", "{}"),
+}
 _OPTIONAL = ["auc", "log_loss", "calibration_error", "share", "confidence"]
 
 
@@ -69,16 +80,19 @@ def _for_reading(frame: pd.DataFrame, titles: dict[str, str]) -> pd.DataFrame:
 
 
 def _intervals(scores: pd.DataFrame) -> list[str]:
-    bounds = scores[["accuracy", "low", "high"]].itertuples(index=False)
-    return [interval(value, low, high, 2) for value, low, high in bounds]
+    return with_intervals(scores[_ESTIMATE], 2)
+
+
+def _by_structure(scores: pd.DataFrame, titles: dict[str, str]) -> pd.DataFrame:
+    long = _for_reading(scores.assign(cell=scores["accuracy"].map("{:.2f}".format)), titles)
+    return spread(long, ["data set", "model"], "structure", "cell").fillna(ABSENT)
 
 
 def _accuracy(report: Report, scores: pd.DataFrame, titles: dict[str, str], part: str) -> str:
     grid = scores[scores["method"] != BEST]
     if grid.empty:
         return ""
-    long = _for_reading(grid.assign(cell=grid["accuracy"].map("{:.2f}".format)), titles)
-    shown = spread(long, ["data set", "model"], "structure", "cell").fillna(ABSENT)
+    shown = _by_structure(grid, titles)
     report.heading(f"{part.capitalize()} accuracy")
     frame = grid[[*_MODEL, "accuracy", "se", "low", "high"]]
     report.table("accuracy", frame, "The intervals are in the table of all measures.", shown)
@@ -107,11 +121,7 @@ def _best(report: Report, rows: pd.DataFrame, titles: dict[str, str], part: str)
     candidates = rows[rows["kind"] == "candidate"]
     if candidates.empty:
         return []
-    frame = accuracies(
-        candidates.assign(
-            structure=candidates["candidate_structure"], method=candidates["candidate_method"]
-        )
-    )
+    frame = accuracies(_renamed(candidates, candidates))
     scores = accuracies(rows[(rows["kind"] == "score") & (rows["method"] == BEST)])
     winners = frame[frame["chosen"].astype(bool)].itertuples()
     lines = [
@@ -126,8 +136,7 @@ def _best(report: Report, rows: pd.DataFrame, titles: dict[str, str], part: str)
         f"fitted on all training rows, and is scored once on the {part} rows."
     )
     report.paragraph("\n".join(f"- {markdown(line)}" for line in lines))
-    long = _for_reading(frame.assign(cell=frame["accuracy"].map("{:.2f}".format)), titles)
-    shown = spread(long, ["data set", "model"], "structure", "cell")
+    shown = _by_structure(frame, titles)
     frame = frame[[*_MODEL, "accuracy", "se", "chosen"]]
     report.table("validation", frame, "Accuracy on the rows that make the choice.", shown)
     return lines
@@ -142,57 +151,37 @@ def _targets(report: Report, frame: pd.DataFrame, titles: dict[str, str]) -> lis
         "prototype; each verdict is computed from the rows."
     )
     report.table("targets", frame, caption, _for_reading(frame, titles))
-    counts = frame["verdict"].value_counts().items()
-    return ["Targets: " + "; ".join(f"{verdict}: {count}" for verdict, count in counts) + "."]
+    return [f"Targets: {count_verdicts(frame)}."]
 
 
 def _all_measures(report: Report, scores: pd.DataFrame, titles: dict[str, str], part: str) -> None:
     training = accuracies(scores.assign(hits=scores["training_hits"], rows=scores["training_rows"]))
-    estimate = ["accuracy", "low", "high"]
-    measures = scores[
-        [
-            "log_loss",
-            "auc",
-            "calibration_error",
-            "entries",
-            "structure_seconds",
-            "seconds",
-            "settings",
-        ]
-    ].astype({"entries": int})
-    frame = pd.concat(
-        [
-            scores[_MODEL],
-            training[estimate].add_prefix("training_"),
-            scores[estimate].add_prefix(f"{part}_"),
-            measures,
-        ],
-        axis=1,
+    measures = scores[list(_FORMS)].astype({"entries": int})
+    estimates = (
+        training[_ESTIMATE].add_prefix("training_"),
+        scores[_ESTIMATE].add_prefix(f"{part}_"),
     )
+    frame = pd.concat([scores[_MODEL], *estimates, measures], axis=1)
     shown = _for_reading(scores[_MODEL], titles)
     shown["training"], shown[part] = _intervals(training), _intervals(scores)
-    for column, heading, form in (
-        ("log_loss", "log loss", "{:.3f}"),
-        ("auc", "AUC", "{:.4f}"),
-        ("calibration_error", "calibration error", "{:.3f}"),
-        ("entries", "entries", "{:,}"),
-        ("structure_seconds", "structure (s)", "{:.1f}"),
-        ("seconds", "parameters (s)", "{:.1f}"),
-        ("settings", "settings", "{}"),
-    ):
+    for column, (heading, form) in _FORMS.items():
         shown[heading] = measures[column].astype(object).map(form.format, na_action="ignore")
     report.heading("All measures")
     report.table("measures", frame, _MEASURES, shown)
 
 
-def _under_own_name(best: pd.DataFrame) -> pd.DataFrame:
-    won = best[best["chosen"].eq(True)].iloc[0]
-    return named(best.assign(structure=won["candidate_structure"], method=won["candidate_method"]))
+def _renamed(rows: pd.DataFrame, like: pd.DataFrame | pd.Series) -> pd.DataFrame:
+    """Rows of the best configuration, under the name of a candidate."""
+    return named(
+        rows.assign(structure=like["candidate_structure"], method=like["candidate_method"])
+    )
 
 
 def _figures(report: Report, rows: pd.DataFrame, name: str, title: str, part: str) -> None:
     is_best = rows["method"] == BEST
-    best = _under_own_name(rows[is_best]) if is_best.any() else rows[:0]
+    best = rows[is_best]
+    if len(best):
+        best = _renamed(best, best[best["chosen"].eq(True)].iloc[0])
     grid = best if is_best.all() else rows[~is_best]
     if ((grid["kind"] == "curve") & (grid["method"] != "ml")).any():
         caption = (

@@ -1,16 +1,84 @@
-"""The tasks that learn Bayesian network classifiers."""
+"""The tasks that learn network classifiers, and linear models on their table cells' indicators.
 
+The column ``kind`` of their rows says which measurement of the model each is.
+"""
+
+import hashlib
+import json
 import time
-from collections.abc import Mapping, Sequence
-from functools import cache
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import log_softmax
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.svm import LinearSVC
 
 from permbn.classifiers.estimator import BNClassifier
+from permbn.classifiers.structure.trees import STRUCTURES
 from permbn.classifiers.table.examples import Examples
-from permbn.studies.classification.measures import Row, Scorer, measure
-from permbn.studies.classification.problem import STRUCTURES, Problem, discretised
+from permbn.errors import InputError
+
+VALIDATION_SHARE = 0.2
+MAX_ITERATIONS = 1_000
+#: The values of C, from the strongest penalty up, times the rows. Half a decade apart.
+PATH = np.logspace(0, 6, 13)
+#: The path is left once this many values in a row have done worse than the best.
+PATIENCE = 2
+BASELINES: dict[str, Callable[[int], Any]] = {
+    "logistic": lambda _: LogisticRegression(warm_start=True, max_iter=MAX_ITERATIONS),
+    "svm": lambda seed: LinearSVC(dual=True, tol=0.01, max_iter=MAX_ITERATIONS, random_state=seed),
+}
+Row = dict[str, Any]
+Floats = NDArray[np.float64]
+CONFIDENCE_BINS = 10
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Training and test rows, not yet discretised. Equal checksums make equal problems."""
+
+    checksum: str
+    train: Examples = field(compare=False)
+    test: Examples = field(compare=False)
+
+    @classmethod
+    def of(cls, train: Examples, test: Examples) -> "Problem":
+        digest = hashlib.sha256()
+        for part in (train, test):
+            table = pd.concat([part.labels, part.features], axis=1)
+            digest.update(json.dumps([len(table), *table.dtypes.astype(str).items()]).encode())
+            digest.update(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
+        return cls(digest.hexdigest(), train, test)
+
+    @classmethod
+    def held_out(cls, examples: Examples, share: float, seed: int) -> "Problem":
+        """Test on a share of each class."""
+        train, test = examples.split(examples.positions(seed) < share)
+        if len(test) == 0:
+            raise InputError(f"{len(examples)} rows are too few to hold {share:.0%} of them out.")
+        return cls.of(train, test)
+
+    def validation(self, seed: int) -> "Problem":
+        """A problem within the training rows, on which choices can be made."""
+        return Problem.held_out(self.train, VALIDATION_SHARE, seed)
+
+
+@lru_cache(maxsize=2)
+def discretised(problem: Problem) -> tuple[Examples, Examples]:
+    """The training and test rows, both cut where the training rows say."""
+    train = problem.train.without_empty_features()
+    cuts = train.learn_cuts()
+    test = Examples(problem.test.features[train.features.columns], problem.test.labels)
+    return train.discretised(cuts), test.discretised(cuts)
 
 
 def learn_structure(problem: Problem, name: str) -> Row:
@@ -78,18 +146,11 @@ def fit_best(problem: Problem, shares: Sequence[float], seed: int, **structures:
         for candidate in structures[name]["candidates"]
     ]
     # A tie goes to the fewest edges, then to the first: an order that no config changes.
-    best = min(
-        candidates,
-        key=lambda each: (
-            -each["hits"],
-            len(structures[each["candidate_structure"]]["edges"]),
-        ),
-    )
+    edges = {name: len(structure["edges"]) for name, structure in structures.items()}
+    best = min(candidates, key=lambda each: (-each["hits"], edges[each["candidate_structure"]]))
     best["chosen"] = True
-    structure, settings = (
-        structures[best["candidate_structure"]],
-        {"objective": best["candidate_method"]},
-    )
+    structure = structures[best["candidate_structure"]]
+    settings = {"objective": best["candidate_method"]}
     return [*fit_network(problem, structure, settings, shares, seed), *candidates]
 
 
@@ -103,3 +164,160 @@ def _compile(structure: str, objective: str) -> None:
 
 def _fitted(train: Examples, **parameters: Any) -> Any:
     return BNClassifier(**parameters).fit(train.features, train.labels)
+
+
+def fit_baseline(
+    problem: Problem, structure: Row, method: str, shares: Sequence[float], seed: int
+) -> list[Row]:
+    """Choose C on validation rows, refit on all training rows, and measure the result."""
+    train, test = discretised(problem)
+    network = _fitted(
+        train, structure=structure["edges"], objective="ml", training="manual"
+    ).network_
+    levels = train.levels()
+    commonest = train.features.mode().iloc[0]
+
+    def indicators(features: pd.DataFrame) -> Any:
+        # A linear model cannot sum a feature out.
+        filled = {
+            name: column.cat.set_categories(levels[name]).fillna(commonest[name])
+            for name, column in features.items()
+        }
+        return network.indicators(pd.DataFrame(filled))
+
+    start = time.process_time()
+    held_out = train.positions(seed) < VALIDATION_SHARE
+    model = tuned(
+        BASELINES[method](seed), indicators(train.features), train.labels.to_numpy(), held_out
+    )
+    seconds = time.process_time() - start
+    is_logistic = isinstance(model, LogisticRegression)
+
+    def scores(features: pd.DataFrame) -> Floats:
+        values = model.decision_function(indicators(features))
+        if values.ndim == 1:
+            values = np.column_stack([-values, values]) / 2
+        return np.asarray(log_softmax(values, axis=1) if is_logistic else values)
+
+    stopped = ", not converged" if np.max(model.n_iter_) >= MAX_ITERATIONS else ""
+    return measure(
+        Scorer(list(model.classes_), scores, gives_log_probabilities=is_logistic),
+        train,
+        test,
+        shares,
+        seed,
+        entries=model.coef_.size + model.intercept_.size,
+        settings=f"C={model.C:.3g}{stopped}",
+        structure_seconds=structure["seconds"],
+        seconds=seconds,
+    )
+
+
+def tuned(model: Any, X: Any, y: Any, held_out: Any) -> Any:
+    """The model fitted on all rows, with the C that was most accurate on those held out."""
+    kept, held = (X[~held_out], y[~held_out]), (X[held_out], y[held_out])
+    best, best_accuracy, worse = model, -1.0, 0
+    with warnings.catch_warnings():
+        # The rows say if the final fit stopped early.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        for c in PATH / len(y):
+            accuracy = model.set_params(C=c).fit(*kept).score(*held)
+            worse = worse + 1 if accuracy < best_accuracy else 0
+            if accuracy > best_accuracy:
+                # The copy keeps its coefficients, from which a warm start goes on.
+                best, best_accuracy = deepcopy(model), accuracy
+            if worse == PATIENCE:
+                break
+        return best.fit(X, y)
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """A fitted model: ``scores`` gives a column per class, and the largest wins."""
+
+    classes: Sequence[str]
+    scores: Callable[[pd.DataFrame], Floats]
+    gives_log_probabilities: bool = True
+
+    def truth(self, examples: Examples) -> NDArray[np.intp]:
+        return np.asarray(pd.Index(self.classes).get_indexer(examples.labels))
+
+    def hits(self, examples: Examples) -> int:
+        return int((self.scores(examples.features).argmax(axis=1) == self.truth(examples)).sum())
+
+
+def measure(
+    model: Scorer, train: Examples, test: Examples, shares: Sequence[float], seed: int, **facts: Any
+) -> list[Row]:
+    """A row of scores that also holds ``facts``, then the detail behind the figures."""
+    scores, truth = model.scores(test.features), model.truth(test)
+    predicted = scores.argmax(axis=1)
+    score = {
+        "kind": "score",
+        "training_rows": len(train),
+        "training_hits": model.hits(train),
+        "rows": len(test),
+        "hits": int((predicted == truth).sum()),
+        "auc": mean_auc(scores, truth),
+        **facts,
+    }
+    bins = []
+    if model.gives_log_probabilities:
+        bins = reliability(np.exp(scores.max(axis=1)), predicted == truth)
+        score["log_loss"] = -float(scores[np.arange(len(truth)), truth].mean())
+        score["calibration_error"] = calibration_error(bins)
+    mistakes = [
+        {"kind": "mistake", "row": row} for row in np.flatnonzero(predicted != truth).tolist()
+    ]
+    confusion = _confusion(model.classes, truth, predicted)
+    return [score, *bins, *confusion, *_with_missing(model, test, shares, seed), *mistakes]
+
+
+def mean_auc(scores: Floats, truth: NDArray[np.intp]) -> float | None:
+    """The mean over the classes that occur of the AUC of each against the rest."""
+    present = np.unique(truth)
+    if len(present) < 2:
+        return None
+    return float(np.mean([roc_auc_score(truth == each, scores[:, each]) for each in present]))
+
+
+def reliability(confidence: Floats, right: NDArray[np.bool_]) -> list[Row]:
+    """The predictions in equally wide bins of the winning class's probability."""
+    bins = np.minimum((confidence * CONFIDENCE_BINS).astype(int), CONFIDENCE_BINS - 1)
+    return [
+        {
+            "kind": "reliability",
+            "confidence": float(confidence[members].mean()),
+            "rows": int(members.sum()),
+            "hits": int(right[members].sum()),
+        }
+        for members in (bins == each for each in np.unique(bins))
+    ]
+
+
+def calibration_error(bins: Sequence[Row]) -> float:
+    """The gap between confidence and accuracy, averaged over the rows."""
+    gaps = sum(abs(each["confidence"] * each["rows"] - each["hits"]) for each in bins)
+    return float(gaps / sum(each["rows"] for each in bins))
+
+
+def _confusion(classes: Sequence[str], truth: Any, predicted: Any) -> list[Row]:
+    pairs, counts = np.unique(np.column_stack([truth, predicted]), axis=0, return_counts=True)
+    return [
+        {"kind": "confusion", "label": classes[true], "predicted": classes[said], "rows": count}
+        for (true, said), count in zip(pairs.tolist(), counts.tolist(), strict=True)
+    ]
+
+
+def _with_missing(model: Scorer, test: Examples, shares: Sequence[float], seed: int) -> list[Row]:
+    # One draw serves every share and model: the same cells go, and more of them as the share grows.
+    draws = np.random.default_rng(seed).random(test.features.shape, np.float32)
+    return [
+        {
+            "kind": "missing",
+            "share": share,
+            "rows": len(test),
+            "hits": model.hits(Examples(test.features.mask(draws < share), test.labels)),
+        }
+        for share in shares
+    ]

@@ -6,65 +6,63 @@ from itertools import combinations
 import pandas as pd
 
 from permbn.studies.independence import rates
-from permbn.studies.independence.auc import Ranking
 from permbn.studies.independence.plan import IndependencePlan
+from permbn.studies.independence.rates import Ranking
 from permbn.studies.independence.task import PARENTS
 from permbn.studies.reporting.claims import (
+    PUBLISHED,
     SAME_MEAN,
     Claim,
     cells,
     papers_tests,
-    published,
     same_mean,
 )
-from permbn.studies.reporting.estimates import Estimate
-from permbn.studies.reporting.tables import interval
+from permbn.studies.reporting.estimates import Estimate, interval
 
+PAPER = PUBLISHED["independence"]
 LEVELS = (0.01, 0.05, 0.1)
 
 
 def claims(
     study: IndependencePlan, rows: pd.DataFrame, table1: pd.DataFrame, distinct: pd.DataFrame
 ) -> Iterator[Claim]:
-    paper = published()["independence"]
     tests = [test for test in papers_tests(study.test) if test in set(rows["test"].unique())]
-    grid = {"domain": paper["domains"], "n": paper["sample_sizes"], "structure": PARENTS}
+    grid = {"domain": PAPER["domains"], "n": PAPER["sample_sizes"], "structure": PARENTS}
     whole = cells(rows, "draw", **grid, test=tests)
     ranking = Ranking(whole)
-    yield from (_auc(ranking, test) for test in paper["auc"])
+    yield from (_auc(ranking, test) for test in PAPER["auc"])
     yield _ordering(ranking)
     # Table 1's permutation test serves only if it is on the paper's grid and nothing else.
     same_table = len(whole) == rows["test"].isin(tests).sum() and study.baseline == "PGF"
-    for test, (low, high) in paper["pgf_lead"].items():
+    for test, (low, high) in PAPER["pgf_lead"].items():
         # Where its interval holds 0, the paper claims no direction.
         if low > 0 or high < 0:
             covered = same_table and {test, "PGF"} <= ranking.scores.keys()
             yield _direction(table1, test, ahead=low > 0, covered=covered)
-    yield from (_lead(ranking, test) for test in paper["pgf_lead"])
-    hardest = rows[rows["test"].isin(tests) & (rows["domain"] == paper["hardest_domain"])]
-    yield from (_calibrated(hardest, test) for test in paper["calibrated_from"])
+    yield from (_lead(ranking, test) for test in PAPER["pgf_lead"])
+    hardest = rows[rows["test"].isin(tests) & (rows["domain"] == PAPER["hardest_domain"])]
+    yield from (_calibrated(hardest, test) for test in PAPER["calibrated_from"])
     yield _biased(hardest, "AGh", liberal=True)
     yield _biased(hardest, "AG", liberal=False)
-    if study.distinct_permutations != paper["distinct_permutations"]:
+    if study.distinct_permutations != PAPER["distinct_permutations"]:
         distinct = distinct.iloc[:0]
-    yield from (_distinct(distinct, n) for n in paper["distinct_percent"])
+    yield from (_distinct(distinct, n) for n in PAPER["distinct_percent"])
     costs = rates.cost_per_draw(whole, "AG").dropna()
-    yield from (_cost(costs, test) for test in paper["cost"])
+    yield from (_cost(costs, test) for test in PAPER["cost"])
 
 
 def _auc(ranking: Ranking, test: str) -> Claim:
-    paper = published()["independence"]
-    value = paper["auc"][test]
+    value = PAPER["auc"][test]
     claim = Claim(claim=f"AUC of {test}", published=f"{value:.4f}", rule=SAME_MEAN)
     if test not in ranking.scores:
         return claim
     ours = ranking.auc(test)
-    holds = same_mean(ours, value, repeats=paper["draws"], rounding=0.00005)
+    holds = same_mean(ours, value, repeats=PAPER["draws"], rounding=0.00005)
     return claim.judged(ours.describe(4), holds)
 
 
 def _ordering(ranking: Ranking) -> Claim:
-    aucs = published()["independence"]["auc"]
+    aucs = PAPER["auc"]
     order = sorted(aucs, key=aucs.get, reverse=True)
     claim = Claim(
         claim="Order of the eight AUCs",
@@ -96,7 +94,7 @@ def _direction(table1: pd.DataFrame, test: str, *, ahead: bool, covered: bool) -
 
 
 def _lead(ranking: Ranking, test: str) -> Claim:
-    low, high = published()["independence"]["pgf_lead"][test]
+    low, high = PAPER["pgf_lead"][test]
     claim = Claim(
         claim=f"Size of PGF's lead over {test}, AUC x 100",
         published=f"[{low:g}, {high:g}]",
@@ -111,16 +109,15 @@ def _lead(ranking: Ranking, test: str) -> Claim:
 
 
 def _calibrated(rows: pd.DataFrame, test: str) -> Claim:
-    paper = published()["independence"]
-    start, needed = paper["calibrated_from"][test], paper["draws"] * paper["samples"]
+    start, needed = PAPER["calibrated_from"][test], PAPER["draws"] * PAPER["samples"]
     claim = Claim(
-        claim=f"{test} is calibrated on {paper['hardest_domain']}",
+        claim=f"{test} is calibrated on {PAPER['hardest_domain']}",
         published=f"from n = {start}",
         rule="Reproduced if the levels 0.01, 0.05 and 0.1 all lie in simultaneous (Bonferroni) 95% "
         "binomial intervals of the rejection rates, marginal and conditional, at every size from "
         f"that one up. Covered from {needed} tests a cell.",
     )
-    sizes = [n for n in paper["sample_sizes"] if n >= start]
+    sizes = [n for n in PAPER["sample_sizes"] if n >= start]
     rows = cells(rows, "draw", test=[test], n=sizes, structure=PARENTS)
     if rows.empty:
         return claim
@@ -135,14 +132,13 @@ def _calibrated(rows: pd.DataFrame, test: str) -> Claim:
 
 
 def _biased(rows: pd.DataFrame, test: str, *, liberal: bool) -> Claim:
-    paper = published()["independence"]
     claim = Claim(
-        claim=f"{test} is {'liberal' if liberal else 'conservative'} on {paper['hardest_domain']}",
+        claim=f"{test} is {'liberal' if liberal else 'conservative'} on {PAPER['hardest_domain']}",
         published=f"rejects {'above' if liberal else 'below'} its level",
         rule="Reproduced if the binomial 95% interval of the conditional tests' rejection rate at "
         "0.05, over all sizes, lies wholly on the claimed side.",
     )
-    rows = cells(rows, "draw", test=[test], n=paper["sample_sizes"], structure=PARENTS)
+    rows = cells(rows, "draw", test=[test], n=PAPER["sample_sizes"], structure=PARENTS)
     if rows.empty:
         return claim
     rate, low, high = _conditional_rate(rows)
@@ -156,8 +152,7 @@ def _conditional_rate(rows: pd.DataFrame) -> tuple[float, float, float]:
 
 
 def _distinct(distinct: pd.DataFrame, n: int) -> Claim:
-    paper = published()["independence"]
-    domain, value = paper["hardest_domain"], paper["distinct_percent"][n]
+    domain, value = PAPER["hardest_domain"], PAPER["distinct_percent"][n]
     claim = Claim(
         claim=f"Distinct permuted statistics on {domain} at n = {n}, %",
         published=str(value),
@@ -167,12 +162,12 @@ def _distinct(distinct: pd.DataFrame, n: int) -> Claim:
     if rows.empty:
         return claim
     ours, rounding = Estimate.of(rows["percent"]), 0.5 if isinstance(value, int) else 0.005
-    holds = same_mean(ours, value, repeats=paper["draws"], rounding=rounding)
+    holds = same_mean(ours, value, repeats=PAPER["draws"], rounding=rounding)
     return claim.judged(ours.describe(2), holds)
 
 
 def _cost(costs: pd.DataFrame, test: str) -> Claim:
-    low, high = published()["independence"]["cost"][test]
+    low, high = PAPER["cost"][test]
     claim = Claim(
         claim=f"Cost of {test} in asymptotic tests",
         published=f"{low}-{high}",

@@ -1,10 +1,117 @@
-"""Rejection rates under the null, distinct statistics, and cost."""
+"""What the p-values say of a test: its rejection rates, distinct statistics, cost and AUC.
+
+The AUC, the area under the ROC curve, is how often a true null has a larger p than a false one.
+"""
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from permbn.studies.reporting.estimates import binomial_interval, means
+from permbn.studies.reporting.estimates import (
+    Estimate,
+    Floats,
+    binomial_interval,
+    sign_flips,
+    upper_p,
+)
+
+Flags = NDArray[np.bool_]
+_CASE = ["domain", "structure", "draw", "n", "sample", "kind", "null"]
+
+
+def placements(scores: Floats, rivals: Floats, null: Flags) -> Floats:
+    """For each case, the share of the other class's ``rivals`` that it is rightly ordered with.
+
+    Ties count half. With ``rivals`` the same as ``scores``, either class's mean is the AUC.
+    """
+    shares = np.empty(len(scores))
+    shares[null] = _share_below(scores[null], rivals[~null])
+    shares[~null] = 1 - _share_below(scores[~null], rivals[null])
+    return shares
+
+
+def auc_per_draw(scores: Floats, null: Flags, draws: NDArray[np.int64]) -> Floats:
+    """Values whose mean is the AUC and whose standard error is its own, to first order.
+
+    These are DeLong's components, summed within each draw of the parameters.
+    """
+    if null.all() or not null.any():
+        return np.array([np.nan])
+    shares = placements(scores, scores, null)
+    auc = shares[null].mean()
+    sums = pd.Series((shares - auc) * _class_weights(null)).groupby(draws).sum()
+    return np.asarray(auc + len(sums) * sums)
+
+
+def swap_terms(first: Floats, second: Floats, null: Flags) -> Floats:
+    """Terms that sum to AUC(first) - AUC(second), where swapping a case's scores negates its term.
+
+    A pair of cases with signs s and t adds (s + t)/2 times one constant and (s - t)/2 times
+    another, so the difference is linear in the signs, and no round needs to sort.
+    """
+    lead = sum(
+        placements(first, rivals, null) - placements(second, rivals, null)
+        for rivals in (first, second)
+    )
+    return np.asarray(lead * _class_weights(null) / 2)
+
+
+def auc_by(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """Each group's ``auc``, and its standard error ``auc_se`` over the parameter draws."""
+    records = []
+    for key, group in rows.groupby(by, sort=False):
+        columns = (group[name].to_numpy() for name in ("log_p", "null", "draw"))
+        auc = Estimate.of(auc_per_draw(*columns))
+        records.append((*key, auc.mean, auc.se))
+    return pd.DataFrame(records, columns=[*by, "auc", "auc_se"])
+
+
+class Ranking:
+    """The tests' AUCs on the cases that all of them answered."""
+
+    def __init__(self, rows: pd.DataFrame) -> None:
+        wide = rows.pivot(index=_CASE, columns="test", values="log_p").dropna()
+        self.null = wide.index.get_level_values("null").to_numpy(bool)
+        self.scores = {test: wide[test].to_numpy(float) for test in rows["test"].unique()}
+        draws = wide.index.get_level_values("draw").to_numpy()
+        self._per_draw = {
+            test: auc_per_draw(scores, self.null, draws) for test, scores in self.scores.items()
+        }
+
+    def auc(self, test: str) -> Estimate:
+        return Estimate.of(self._per_draw[test])
+
+    def lead(self, test: str, other: str) -> Estimate:
+        """How far the AUC of ``test`` exceeds that of ``other``, paired by draw."""
+        return Estimate.of(self._per_draw[test] - self._per_draw[other])
+
+    def table(self, baseline: str, rounds: int, seed: int) -> pd.DataFrame:
+        """Table 1: each AUC, and the baseline's lead over it with two intervals."""
+        first = self.scores[baseline]
+        terms = np.column_stack([swap_terms(first, s, self.null) for s in self.scores.values()])
+        records = []
+        for test, null in zip(self.scores, sign_flips(terms, rounds, seed).T, strict=True):
+            auc, lead = self.auc(test), self.lead(baseline, test)
+            low, high = lead.mean - np.quantile(null, [0.975, 0.025])
+            records.append(
+                {"test": test, "auc": auc.mean, "auc_low": auc.low, "auc_high": auc.high}
+                | {"lead": lead.mean, "permutation_low": low, "permutation_high": high}
+                | {"p_value": upper_p(np.abs(null), abs(lead.mean))}
+                | {"draws_low": lead.low, "draws_high": lead.high}
+            )
+        return pd.DataFrame(records)
+
+
+def _share_below(values: Floats, others: Floats) -> Floats:
+    ordered = np.sort(others)
+    ranks = np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")
+    return np.asarray(ranks / (2 * len(ordered)))
+
+
+def _class_weights(null: Flags) -> Floats:
+    return np.asarray(1 / np.where(null, null.sum(), (~null).sum()))
 
 
 def calibration(
@@ -32,7 +139,3 @@ def cost_per_draw(rows: pd.DataFrame, reference: str) -> pd.DataFrame:
     costs = rows.groupby(["test", "draw"], sort=False)["seconds"].mean().reset_index()
     unit = costs[costs["test"] == reference].set_index("draw")["seconds"]
     return costs.assign(ratio=costs["seconds"] / costs["draw"].map(unit))
-
-
-def cost(rows: pd.DataFrame, reference: str) -> pd.DataFrame:
-    return means(cost_per_draw(rows, reference), ["test"], ["seconds", "ratio"])

@@ -1,20 +1,25 @@
-"""The `independence` experiment: its plan, with the report that is drawn from its rows."""
+"""The `independence` experiment: its plan and its report."""
 
+import math
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from permbn.seeds import derive_seed
 from permbn.studies.independence import rates
-from permbn.studies.independence.auc import Ranking, auc_by
 from permbn.studies.independence.claims import claims
-from permbn.studies.independence.figures import figure1, figure2
-from permbn.studies.independence.plan import IndependencePlan
-from permbn.studies.reporting.claims import COVERAGE
-from permbn.studies.reporting.document import Report
-from permbn.studies.reporting.estimates import means
-from permbn.studies.reporting.styles import ADDITION_NOTE, Style, flag_additions, marked, styles
-from permbn.studies.reporting.tables import spread, with_errors, with_intervals
+from permbn.studies.independence.plan import IndependencePlan, parse_domain
+from permbn.studies.reporting import figures
+from permbn.studies.reporting.document import Report, spread
+from permbn.studies.reporting.estimates import means, with_errors, with_intervals
+from permbn.studies.reporting.figures import ADDITION_NOTE, Style, flag_additions, marked, styles
+
+_LEVELS = np.linspace(0, 1, 101)
+_PAPERS_SIZES = [20, 60, 150, 500]
 
 
 class Independence(IndependencePlan):
@@ -29,22 +34,22 @@ class Independence(IndependencePlan):
         )
         table1 = _table1(report, self, rows)
         if len(rows):
-            _figure1(report, self, rows)
+            _auc_by_size(report, self, rows)
             _calibration(report, self, rows[rows["null"]])
             _cost(report, rows)
         if len(distinct):
             _distinct(report, self, distinct)
-        verdicts = report.claims(claims(self, rows, table1, distinct), COVERAGE)
+        verdicts = report.claims(claims(self, rows, table1, distinct))
         report.write()
         aucs = ", ".join(f"{marked(row.test)} {row.auc:.3f}" for row in table1.itertuples())
         return f"AUC (* not in the paper): {aucs}\n{verdicts}"
 
     def summarise(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return auc_by(tested(rows), ["test"]).rename(columns={"auc_se": "se"})
+        return rates.auc_by(tested(rows), ["test"]).rename(columns={"auc_se": "se"})
 
 
 def _table1(report: Report, study: Independence, rows: pd.DataFrame) -> pd.DataFrame:
-    ranking = Ranking(rows)
+    ranking = rates.Ranking(rows)
     if ranking.null.all() or not ranking.null.any():
         return pd.DataFrame()
     baseline = study.baseline if study.baseline in ranking.scores else next(iter(ranking.scores))
@@ -67,14 +72,11 @@ def _table1(report: Report, study: Independence, rows: pd.DataFrame) -> pd.DataF
     return table
 
 
-def _figure1(report: Report, study: Independence, rows: pd.DataFrame) -> None:
-    for suffix, looks in _families(study).items():
-        drawn = rows[rows["test"].isin(looks)]
-        if len(drawn):
-            caption = "Figure 1" + (", for Pearson's statistic." if suffix else ".")
-            report.figure(f"figure1{suffix}", figure1(drawn, looks), caption)
-    table = auc_by(rows, ["domain", "n", "test"])
-    pooled = auc_by(rows, ["n", "test"])
+def _auc_by_size(report: Report, study: Independence, rows: pd.DataFrame) -> None:
+    for suffix, remark, looks, drawn in _families(study, rows):
+        report.figure(f"figure1{suffix}", _figure1(drawn, looks), f"Figure 1{remark}.")
+    table = rates.auc_by(rows, ["domain", "n", "test"])
+    pooled = rates.auc_by(rows, ["n", "test"])
     text = with_errors(pooled, "auc", 3)
     shown = spread(pooled.assign(test=pooled["test"].map(marked), auc=text), ["test"], "n", "auc")
     caption = "AUC by sample size, ± its standard error. The CSV file has each domain."
@@ -83,21 +85,22 @@ def _figure1(report: Report, study: Independence, rows: pd.DataFrame) -> None:
 
 def _calibration(report: Report, study: Independence, nulls: pd.DataFrame) -> None:
     report.heading("Calibration")
-    for suffix, looks in _families(study).items():
-        drawn = nulls[nulls["test"].isin(looks)]
-        if len(drawn):
-            caption = "Figure 2" + (", for Pearson's statistic." if suffix else ".")
-            caption += " Above the diagonal a test is liberal; below it, conservative."
-            title = "Rejections of a true null: marginal and conditional tests together"
-            report.figure(f"figure2{suffix}", figure2(drawn, looks, title), caption)
+    for suffix, remark, looks, drawn in _families(study, nulls):
+        caption = f"Figure 2{remark}. Above the diagonal a test is liberal; below it, conservative."
+        title = "Rejections of a true null: marginal and conditional tests together"
+        report.figure(f"figure2{suffix}", _figure2(drawn, looks, title), caption)
         conditional = drawn[drawn["kind"] == "conditional"]
         if len(conditional) and not suffix:
             caption = "Half of Figure 2's tests are marginal, and easy. These are the others."
             title = "Rejections of a true null: conditional tests alone"
-            report.figure("figure2_conditional", figure2(conditional, looks, title), caption)
+            report.figure("figure2_conditional", _figure2(conditional, looks, title), caption)
     pooled = rates.calibration(nulls, ["kind", "test"], study.calibration_levels)
     pooled = pooled.sort_values("kind", ascending=False, kind="stable")
-    shown = _rates_text(pooled).assign(alpha=pooled["alpha"].map("alpha = {:g}".format))
+    shown = pooled.assign(
+        test=pooled["test"].map(marked),
+        rate=with_intervals(pooled[["rate", "low", "high"]], 4),
+        alpha=pooled["alpha"].map("alpha = {:g}".format),
+    )
     caption = "Rejection rates of a true null, with exact binomial 95% intervals."
     shown = spread(shown, ["kind", "test"], "alpha", "rate")
     report.table("calibration", flag_additions(pooled, "test"), caption, shown)
@@ -117,15 +120,10 @@ def _calibration_by_cell(report: Report, study: Independence, nulls: pd.DataFram
     report.table("calibration_by_cell", flag_additions(table, "test"), caption, shown)
 
 
-def _rates_text(table: pd.DataFrame) -> pd.DataFrame:
-    text = with_intervals(table[["rate", "low", "high"]], 4)
-    return table.assign(test=table["test"].map(marked), rate=text)
-
-
 def _cost(report: Report, rows: pd.DataFrame) -> None:
     tests = list(rows["test"].unique())
     reference = "AG" if "AG" in tests else tests[0]
-    table = rates.cost(rows, reference)
+    table = means(rates.cost_per_draw(rows, reference), ["test"], ["seconds", "ratio"])
     shown = pd.DataFrame({"test": table["test"].map(marked)})
     shown["microseconds"] = with_errors(table[["seconds", "seconds_se"]] * 1e6, "seconds")
     shown[f"times {reference}"] = with_errors(table, "ratio")
@@ -149,13 +147,18 @@ def _distinct(report: Report, study: Independence, distinct: pd.DataFrame) -> No
     report.table("distinct", table, caption, shown)
 
 
-def _families(study: Independence) -> dict[str, dict[str, Style]]:
-    """The lines of each version of a figure, by the suffix of its name."""
+def _families(
+    study: Independence, rows: pd.DataFrame
+) -> Iterator[tuple[str, str, dict[str, Style], pd.DataFrame]]:
+    """Each version of a figure: the ends of its name and of its caption, its lines and its rows."""
     looks = styles(study.tests)
     # A hollow marker is a built-in Pearson test's. Users' tests stay in the main figures.
     twins = {label: style for label, style in looks.items() if style.hollow}
     main = {label: style for label, style in looks.items() if not style.hollow}
-    return {"": main, "_pearson": twins} if main and twins else {"": looks}
+    versions = [("", "", main), ("_pearson", ", for Pearson's statistic", twins)]
+    for suffix, remark, own in versions if main and twins else [("", "", looks)]:
+        if len(drawn := rows[rows["test"].isin(own)]):
+            yield suffix, remark, own, drawn
 
 
 def tested(rows: pd.DataFrame) -> pd.DataFrame:
@@ -163,3 +166,55 @@ def tested(rows: pd.DataFrame) -> pd.DataFrame:
     columns = ["domain", "structure", "draw", "n", "test", "sample", "kind", "null"]
     rows = rows.reindex(columns=[*columns, "p_value", "log_p", "seconds"])
     return rows[rows["test"].notna()].astype({"null": bool})
+
+
+def _figure1(rows: pd.DataFrame, looks: Mapping[str, Style]) -> Figure:
+    groups = _domain_groups(rows)
+    figure, axes = figures.panels(list(groups), "sample size", "AUC", share_y=True)
+    for panel, group in zip(axes, groups.values(), strict=True):
+        figures.method_lines(panel, rates.auc_by(group, ["test", "n"]), looks, "test", "n", "auc")
+        figures.reference(panel, "chance", 0.5)
+        figures.size_axis(panel, rows["n"].unique())
+    title = "Telling dependence from independence"
+    return figures.finish(figure, title, figures.legend_note(looks))
+
+
+def _figure2(nulls: pd.DataFrame, looks: Mapping[str, Style], title: str) -> Figure:
+    domain = _largest_domains(nulls)[-1]
+    hardest = nulls[nulls["domain"] == domain]
+    groups = {f"{domain}, n = {n:,}": hardest[hardest["n"] == n] for n in _four_sizes(hardest)}
+    groups |= {f"{name}, all sizes": group for name, group in _domain_groups(nulls).items()}
+    figure, axes = figures.panels(
+        list(groups), "significance level", "type I error", columns=4, inches=(3.1, 2.9)
+    )
+    for panel, group in zip(axes, groups.values(), strict=True):
+        _calibration_panel(panel, group, looks)
+    return figures.finish(figure, title, figures.legend_note(looks))
+
+
+def _calibration_panel(panel: Axes, nulls: pd.DataFrame, looks: Mapping[str, Style]) -> None:
+    for position, (test, style) in enumerate(looks.items()):
+        p_values = np.sort(nulls.loc[nulls["test"] == test, "p_value"])
+        if len(p_values):
+            rate = np.searchsorted(p_values, _LEVELS, "right") / len(p_values)
+            se = np.sqrt(rate * (1 - rate) / len(p_values))
+            # Calibrated tests lie on top of each other, so their markers take turns.
+            marks = (2 + 25 * position // len(looks), 25)
+            figures.line(panel, marked(test), style, _LEVELS, rate, se, mark_every=marks)
+    panel.plot([0, 1], [0, 1], label="calibrated", color="0.35", linestyle=":", linewidth=1.3)
+
+
+def _largest_domains(rows: pd.DataFrame) -> list[str]:
+    return sorted(rows["domain"].unique(), key=lambda name: math.prod(parse_domain(name)))[-3:]
+
+
+def _domain_groups(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    groups = {domain: rows[rows["domain"] == domain] for domain in _largest_domains(rows)}
+    return groups | {"All domains": rows} if len(groups) > 1 else groups
+
+
+def _four_sizes(rows: pd.DataFrame) -> list[int]:
+    sizes = sorted(rows["n"].unique().tolist())
+    if set(_PAPERS_SIZES) <= set(sizes):
+        return _PAPERS_SIZES
+    return sorted({sizes[round(step * (len(sizes) - 1) / 3)] for step in range(4)})

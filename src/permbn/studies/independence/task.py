@@ -9,10 +9,8 @@ import numpy as np
 
 from permbn.data.counting import Ints
 from permbn.data.dataset import Dataset
-from permbn.independence.base import CITest
+from permbn.independence.base import CITest, tabulate
 from permbn.independence.builtin import null_statistics
-from permbn.independence.contingency import tabulate
-from permbn.independence.engines import shared_procedure
 from permbn.independence.kernels.procedures import Answer
 from permbn.independence.tester import Tester
 from permbn.networks.network import Network
@@ -98,7 +96,7 @@ def _timed_answers(tester: Tester, queries: Ints) -> tuple[Answer, float]:
     """
     answers, seconds = timed(partial(tester.answer, queries))
     copies = 1
-    while seconds < _SHORTEST_TIMING and shared_procedure(tester.collection):
+    while seconds < _SHORTEST_TIMING and tester.procedure:
         # Aim past the mark; a coarse clock may have read 0.
         copies = math.ceil(copies * 1.3 * _SHORTEST_TIMING / max(seconds, _SHORTEST_TIMING / 20))
         _, seconds = timed(partial(tester.answer, np.tile(queries, (copies, 1))))

@@ -5,20 +5,21 @@ from collections.abc import Iterator
 import pandas as pd
 
 from permbn.studies.meta.plan import VARIANTS, MetaPlan
-from permbn.studies.reporting.claims import FEWER_ERRORS, Claim, cells, fewer_errors, published
+from permbn.studies.reporting.claims import FEWER_ERRORS, PUBLISHED, Claim, cells, fewer_errors
 from permbn.studies.reporting.estimates import Estimate
-from permbn.studies.reporting.graph_errors import totals
+from permbn.studies.searches import totals
+
+PAPER = PUBLISHED["meta"]
 
 
 def claims(study: MetaPlan, rows: pd.DataFrame) -> Iterator[Claim]:
-    paper = published()["meta"]
     rows = study.papers_rows(rows)
-    same_collapse = study.collapse_probability == paper["collapse_probability"]
+    same_collapse = study.collapse_probability == PAPER["collapse_probability"]
     rows = rows[(rows["combine"] == "fisher") & ((rows["data"] == "identical") | same_collapse)]
     grid = {
-        "network": published()["networks"],
-        "n": paper["sample_sizes"],
-        "datasets": paper["collection_sizes"],
+        "network": PUBLISHED["networks"],
+        "n": PAPER["sample_sizes"],
+        "datasets": PAPER["collection_sizes"],
     }
     # One small data set leaves many errors to any test, so a rise may only begin later.
     yield _growing_worse(rows, 1, 20)
@@ -39,14 +40,14 @@ def claims(study: MetaPlan, rows: pd.DataFrame) -> Iterator[Claim]:
 
 
 def _growing_worse(rows: pd.DataFrame, few: int, many: int) -> Claim:
-    n = min(published()["meta"]["sample_sizes"])
+    n = min(PAPER["sample_sizes"])
     claim = Claim(
         claim=f"AGh grows worse from {few} to {many} data sets of {n} rows",
         published="in Figure 4",
         rule="Reproduced if the rise in errors, summed over the networks, has a paired 95% "
         "interval above 0.",
     )
-    grid = {"network": published()["networks"], "n": [n], "datasets": [few, many]}
+    grid = {"network": PUBLISHED["networks"], "n": [n], "datasets": [few, many]}
     rows = cells(rows, "repeat", **grid, data=["identical"], test=["AGh"])
     if rows.empty:
         return claim
@@ -57,7 +58,7 @@ def _growing_worse(rows: pd.DataFrame, few: int, many: int) -> Claim:
 
 
 def _collapsing(rows: pd.DataFrame, test: str) -> Claim:
-    low, high = published()["meta"]["collapsed_gap"]
+    low, high = PAPER["collapsed_gap"]
     claim = Claim(
         claim=f"Largest gap between collapsed and identical data for {test}",
         published=f"{low}-{high} errors",

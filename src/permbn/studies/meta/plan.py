@@ -8,16 +8,15 @@ from permbn.errors import InputError, require_integer, require_known, unknown
 from permbn.independence.base import CITest, CountTest
 from permbn.runner.study import Input, Task
 from permbn.studies import discrete_tests, require_sizes, require_thresholds
-from permbn.studies.measuring import search, search_mixed
+from permbn.studies.measuring import search
 from permbn.studies.searches import Search, SearchStudy
 
 #: A test's label, and the rule that combines the data sets.
 Method = tuple[str, str]
 RULES = ("fisher", "stratified")
 VARIANTS = ("identical", "collapsed")
-#: The kinds of data set in each mix, with their tests.
-MIXES = {"discrete": {"discrete": "PGM"}, "continuous": {"continuous": "FisherZ"}}
-MIXES["mixed"] = MIXES["discrete"] | MIXES["continuous"]
+#: Each mix's tests: PGM for a discrete data set, FisherZ for a Gaussian one.
+MIXES = {"discrete": ["PGM"], "continuous": ["FisherZ"], "mixed": ["PGM", "FisherZ"]}
 
 
 @dataclass(kw_only=True)
@@ -108,15 +107,13 @@ class MetaPlan(SearchStudy):
 
     def _mixes(self, network: Input, repeat: int, seed: int) -> Iterator[Task]:
         for data, tests in MIXES.items():
-            labels = list(tests.values())
             # The power rule counts cells, which a continuous data set does not have.
-            columns, pc = self.pc(
-                " and ".join(labels), labels, combine="fisher", power_threshold=0.0
-            )
+            columns, pc = self.pc(" and ".join(tests), tests, combine="fisher", power_threshold=0.0)
             cell = {"network": network.name, "data": data, "n": self.mixed_size}
             cell |= {"datasets": len(tests), "repeat": repeat, "method": data}
-            source = {"network": network, "n": self.mixed_size, "seed": seed, "kinds": list(tests)}
-            yield Task(search_mixed, cell | columns, source | {"learner": pc}, batch=seed)
+            source = {"network": network, "n": self.mixed_size, "seed": seed}
+            source |= {"datasets": tests.count("PGM"), "gaussian": "FisherZ" in tests}
+            yield Task(search, cell | columns, source | {"learner": pc}, batch=seed)
 
 
 def _named(methods: Iterable[Method]) -> dict[str, Method]:

@@ -1,4 +1,4 @@
-"""The `meta` experiment: its plan, with the report that is drawn from its rows."""
+"""The `meta` experiment: its plan and its report."""
 
 from pathlib import Path
 
@@ -12,12 +12,10 @@ from permbn.evaluation.simulation import WEIGHTS
 from permbn.studies.meta.claims import claims
 from permbn.studies.meta.plan import MIXES, VARIANTS, MetaPlan
 from permbn.studies.reporting import figures
-from permbn.studies.reporting import graph_errors as errors
-from permbn.studies.reporting.claims import COVERAGE
 from permbn.studies.reporting.document import Report
-from permbn.studies.reporting.estimates import Estimate, means
-from permbn.studies.reporting.styles import Style, marked, styles
-from permbn.studies.reporting.tables import with_errors, with_intervals
+from permbn.studies.reporting.estimates import Estimate, means, with_errors, with_intervals
+from permbn.studies.reporting.figures import Style, marked, styles
+from permbn.studies.searches import DOTTED_LINE, ERRORS_AXIS, Lines, totals
 
 _RULES = (
     "A method combines the data sets' p-values by Fisher's rule, unless it is called stratified: "
@@ -26,6 +24,8 @@ _RULES = (
 
 
 class Meta(MetaPlan):
+    method = "method"
+
     def present(self, rows: pd.DataFrame, folder: Path) -> str:
         report = Report(folder, "Learning from several data sets")
         report.paragraph(self.settings(rows))
@@ -34,64 +34,54 @@ class Meta(MetaPlan):
             "collapsed ones, each variable of more than two levels has neighbouring levels merged "
             f"with probability {self.collapse_probability:g}."
         )
-        main = self._main_rows(rows)
+        main = self.main_rows(rows)
         headline = _errors(report, self, main) if len(main) else ""
         _stratified(report, self, rows[rows["data"].isin(VARIANTS)])
         _mixed(report, self, rows[rows["data"].isin(MIXES)])
-        verdicts = report.claims(claims(self, main), COVERAGE)
+        verdicts = report.claims(claims(self, main))
         report.write()
         return headline + verdicts
 
-    def summarise(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return errors.mean_errors(self._main_rows(rows), "method")
-
-    def _main_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
-        main = rows["data"].isin(VARIANTS) & rows["method"].isin(self.methods())
-        return (
-            rows
-            if self.learners
-            else rows[main & (rows["power_threshold"] == self.power_threshold)]
-        )
+    def main_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
+        chosen = rows["data"].isin(VARIANTS) & rows["method"].isin(self.learners or self.methods())
+        return super().main_rows(rows[chosen])
 
 
 def _errors(report: Report, study: Meta, rows: pd.DataFrame) -> str:
     report.heading("Errors")
     labels = study.learners or list(study.methods())
-    lines = errors.Lines(
-        "method", labels, "datasets", "number of data sets", study.collection_sizes
-    )
+    lines = Lines("method", labels, "datasets", "number of data sets", study.collection_sizes)
     subject, variant = f"Skeleton errors of {study.subject}", rows["data"].iloc[0]
     first = rows[rows["data"] == variant]
     n = first["n"].min()
-    networks = first[first["n"] == n].groupby("network", sort=False)
-    groups = [(study.title(name), own) for name, own in networks]
-    figure = errors.error_figure(groups, lines, f"{subject} on {variant} data sets of {n:,} rows")
-    report.figure("figure4", figure, f"Figure 4. {errors.DOTTED_LINE}")
+    groups = study.network_panels(first[first["n"] == n])
+    figure = lines.figure(groups, f"{subject} on {variant} data sets of {n:,} rows")
+    report.figure("figure4", figure, f"Figure 4. {DOTTED_LINE}")
     figure = _figure5(rows, lines, f"{subject}, summed over the networks")
     report.figure("figure5", figure, "Figure 5. The effect of size and collapsing.")
-    errors.add_totals(report, "errors", rows, ["data", "n", "datasets"], "method")
-    return errors.add_summary(report, rows, "method")
+    study.add_totals(report, "errors", rows, ["data", "n", "datasets"])
+    return study.add_summary(report, rows)
 
 
-def _figure5(rows: pd.DataFrame, lines: errors.Lines, title: str) -> Figure:
+def _figure5(rows: pd.DataFrame, lines: Lines, title: str) -> Figure:
     """Errors summed over the networks: two methods by sample size, then each variant."""
     variants = list(rows["data"].unique())
     first = rows[rows["data"] == variants[0]]
     methods = sorted(first["method"].unique(), key=lambda name: name not in ("AGh", "PGF"))[:2]
     titles = [f"{marked(method)}, {variants[0]} data sets" for method in methods]
     titles += [f"{variant.capitalize()} data sets, mean over sizes" for variant in variants]
-    figure, axes = figures.panels(titles, lines.x_label, errors.ERRORS_AXIS, share_y=True)
+    figure, axes = figures.panels(titles, lines.x_label, ERRORS_AXIS, share_y=True)
     for panel, method in zip(axes, methods, strict=False):
         _size_panel(panel, first[first["method"] == method], styles(lines.labels)[method].marker)
         figures.size_axis(panel, lines.sizes)
     for panel, variant in zip(axes[len(methods) :], variants, strict=True):
         own = rows[rows["data"] == variant]
-        lines.draw(panel, errors.totals(own, ["datasets", "method"], ("n",)))
+        lines.draw(panel, totals(own, ["datasets", "method"], ("n",)))
     return figures.finish(figure, title, figures.legend_note(lines.labels))
 
 
 def _size_panel(panel: Axes, rows: pd.DataFrame, marker: str) -> None:
-    table = means(errors.totals(rows, ["n", "datasets"]), ["n", "datasets"], ["errors"])
+    table = means(totals(rows, ["n", "datasets"]), ["n", "datasets"], ["errors"])
     sizes = table.sort_values("datasets").groupby("n")
     for rank, (n, own) in enumerate(sizes):
         # Greys, so that no size is mistaken for a method.
@@ -144,7 +134,7 @@ def paired_gains(rows: pd.DataFrame, by: list[str], pairs: list[tuple[str, str]]
     """For each (baseline, method), the errors saved on the repeats that both completed."""
     records = []
     for key, group in rows.groupby(by, sort=False):
-        sums = errors.totals(group, ["method"]).pivot_table("errors", "repeat", "method")
+        sums = totals(group, ["method"]).pivot_table("errors", "repeat", "method")
         for baseline, method in pairs:
             both = sums.reindex(columns=[baseline, method]).dropna()
             if len(both):

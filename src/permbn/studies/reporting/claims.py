@@ -3,18 +3,17 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import yaml
 
 from permbn.seeds import derive_seed
-from permbn.studies.reporting.estimates import Estimate, sign_flips, upper_p
-from permbn.studies.reporting.tables import ABSENT
+from permbn.studies.reporting.estimates import ABSENT, Estimate, sign_flips, upper_p
 
 REPRODUCED, DIFFERS, NOT_COVERED = "reproduced", "differs", "not covered by this grid"
+PUBLISHED = yaml.safe_load(Path(__file__).with_name("published.yaml").read_bytes())
 MIN_REPEATS = 5
 ROUNDS = 10_000
 COVERAGE = (
@@ -47,19 +46,11 @@ class Claim:
         return replace(self, ours=ours, verdict=verdict)
 
 
-@cache
-def published() -> dict[str, Any]:
-    source = (
-        files("permbn.studies.reporting").joinpath("published.yaml").read_text(encoding="utf-8")
-    )
-    return dict(yaml.safe_load(source))
-
-
 def papers_tests(catalogue: Mapping[str, Any]) -> list[str]:
     """The labels that still stand for the paper's tests: its classes and its parameters."""
     return [
         label
-        for label, settings in published()["tests"].items()
+        for label, settings in PUBLISHED["tests"].items()
         if label in catalogue and settings.items() <= catalogue[label].items()
     ]
 

@@ -11,16 +11,16 @@ from matplotlib.figure import Figure
 
 from permbn.runner.folder import StoredRun, presenting
 from permbn.studies.reporting import figures
-from permbn.studies.reporting.document import Report
-from permbn.studies.reporting.styles import Style, styles
-from permbn.studies.reporting.tables import ABSENT, plus_minus, spread
+from permbn.studies.reporting.document import Report, spread
+from permbn.studies.reporting.estimates import ABSENT, with_errors
+from permbn.studies.reporting.figures import Style, styles
 from permbn.writing.text import figure_label, markdown
 
 MAX_PANELS = 24
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Summaries:
     """The summaries of runs of one study, stacked.
 
     Attributes:
@@ -36,8 +36,8 @@ class Comparison:
     def shown(self) -> pd.DataFrame:
         """The table for reading, with a column per line."""
         digits = 4 if self.table[self.measure].abs().max() <= 1 else 2
-        pairs = zip(self.table[self.measure], self.table["se"], strict=True)
-        text = self.table.assign(se=[plus_minus(mean, se, digits) for mean, se in pairs])
+        named = self.table.rename(columns={"se": f"{self.measure}_se"})
+        text = self.table.assign(se=with_errors(named, self.measure, digits))
         text[self.keys] = text[self.keys].map(_text)
         wide = spread(text, [*self.labels[:-1], *self.keys], self.labels[-1], "se")
         return wide.sort_values(self.labels[:-1], kind="stable").fillna(ABSENT)
@@ -76,7 +76,7 @@ def differing_keys(runs: Sequence[StoredRun]) -> dict[str, list[Any]]:
     return differing
 
 
-def _stack(runs: Sequence[StoredRun]) -> Comparison | None:
+def _stack(runs: Sequence[StoredRun]) -> Summaries | None:
     keys = differing_keys(runs)
     # On the x axis: the key with most values, and a number before a name.
     order = sorted(keys, key=lambda key: (-len(set(keys[key])), not _is_number(keys[key][0])))
@@ -101,10 +101,10 @@ def _stack(runs: Sequence[StoredRun]) -> Comparison | None:
         own = {"run": names[position], **{key: keys[key][position] for key in keys}}
         parts.append(pd.DataFrame(own, index=summary.index).join(summary, lsuffix=" setting"))
     order = [f"{key} setting" if key in (*labels, measure) else key for key in order]
-    return Comparison(pd.concat(parts, ignore_index=True), order, labels, measure)
+    return Summaries(pd.concat(parts, ignore_index=True), order, labels, measure)
 
 
-def _add(report: Report, name: str, comparison: Comparison) -> str:
+def _add(report: Report, name: str, comparison: Summaries) -> str:
     title = f"{comparison.measure} by {', '.join(comparison.keys)}"
     shown = comparison.shown()
     report.table(name, comparison.table, f"Mean ± standard error of {title}.", shown)
@@ -113,7 +113,7 @@ def _add(report: Report, name: str, comparison: Comparison) -> str:
     return f"Mean ± standard error of {title}:\n{shown.to_string(index=False)}"
 
 
-def _figure(comparison: Comparison, title: str) -> Figure:
+def _figure(comparison: Summaries, title: str) -> Figure:
     table, (x, *other_keys) = comparison.table, comparison.keys
     *facets, series = comparison.labels
     # A key that only follows the x axis, as repeats follows scale, needs no panels of its own.
@@ -138,7 +138,7 @@ def _figure(comparison: Comparison, title: str) -> Figure:
 
 
 def _draw(
-    panel: Axes, comparison: Comparison, group: pd.DataFrame, looks: Mapping[str, Style]
+    panel: Axes, comparison: Summaries, group: pd.DataFrame, looks: Mapping[str, Style]
 ) -> None:
     x = comparison.keys[0]
     values = comparison.table[x].unique().tolist()

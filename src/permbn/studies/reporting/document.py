@@ -7,10 +7,11 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from permbn.studies.reporting.claims import Claim
+from permbn.studies.reporting.claims import COVERAGE, Claim
+from permbn.studies.reporting.estimates import ABSENT
 from permbn.studies.reporting.figures import save_figure
-from permbn.studies.reporting.tables import markdown_table, write_table
-from permbn.writing.text import markdown
+from permbn.writing.files import write_text
+from permbn.writing.text import latex, markdown, write_csv
 
 
 class Report:
@@ -31,30 +32,72 @@ class Report:
         self, name: str, frame: pd.DataFrame, caption: str, shown: pd.DataFrame | None = None
     ) -> None:
         """Store ``frame`` as CSV; print ``shown``, or else the frame, here and as LaTeX."""
-        write_table(frame, self._folder, name, shown)
+        tables, shown = self._folder / "tables", frame if shown is None else shown
+        tables.mkdir(parents=True, exist_ok=True)
+        write_csv(frame, tables / f"{name}.csv")
+        write_text(latex_table(shown), tables / f"{name}.tex")
         links = f"([CSV](tables/{name}.csv), [LaTeX](tables/{name}.tex))"
         self._parts.append(f"{markdown(caption)} {links}")
-        self._parts.append(markdown_table(frame if shown is None else shown))
+        self._parts.append(markdown_table(shown))
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
         save_figure(figure, self._folder, name)
         self._parts.append(f"![{name}](figures/{name}.png)")
         self._parts.append(f"{markdown(caption)} ([PDF](figures/{name}.pdf))")
 
-    def claims(self, claims: Iterable[Claim], coverage: str = "") -> str:
+    def claims(self, claims: Iterable[Claim]) -> str:
         """End with the table of claims, and return a line that counts the verdicts."""
         frame = pd.DataFrame(map(asdict, claims))
         rules = {rule: number for number, rule in enumerate(frame["rule"].unique(), 1)}
         self.heading("Claims")
-        self.paragraph(
-            f"{coverage} Each verdict is computed from the rows, by one of these rules:".strip()
-        )
+        self.paragraph(f"{COVERAGE} Each verdict is computed from the rows, by one of these rules:")
         self.paragraph("\n".join(f"{number}. {markdown(rule)}" for rule, number in rules.items()))
         shown = frame.assign(rule=frame["rule"].map(rules))
         self.table("claims", frame, "Brackets hold 95% intervals.", shown)
-        counts = frame["verdict"].value_counts()
-        return "Claims: " + "; ".join(f"{verdict}: {n}" for verdict, n in counts.items()) + "."
+        return f"Claims: {count_verdicts(frame)}."
 
     def write(self) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
-        (self._folder / "report.md").write_text("\n\n".join(self._parts) + "\n", encoding="utf-8")
+        write_text("\n\n".join(self._parts) + "\n", self._folder / "report.md")
+
+
+def count_verdicts(frame: pd.DataFrame) -> str:
+    return "; ".join(f"{verdict}: {n}" for verdict, n in frame["verdict"].value_counts().items())
+
+
+def markdown_table(frame: pd.DataFrame) -> str:
+    header, *body = (" | ".join(map(markdown, row)) for row in _cells(frame))
+    rule = " | ".join("---:" if side == "r" else "---" for side in _alignment(frame))
+    return "\n".join(f"| {line} |" for line in (header, rule, *body))
+
+
+def latex_table(frame: pd.DataFrame) -> str:
+    """A ``tabular`` for the booktabs package."""
+    header, *body = (" & ".join(map(latex, row)) + r" \\" for row in _cells(frame))
+    opening = rf"\begin{{tabular}}{{{_alignment(frame)}}}"
+    lines = (opening, r"\toprule", header, r"\midrule", *body, r"\bottomrule", r"\end{tabular}")
+    return "\n".join(lines) + "\n"
+
+
+def spread(frame: pd.DataFrame, index: list[str], columns: str, values: str) -> pd.DataFrame:
+    """A pivot table whose rows and columns keep the frame's order."""
+    wide = frame.pivot(index=index, columns=columns, values=values)
+    order = frame[index].drop_duplicates()
+    return order.merge(wide[frame[columns].unique()].reset_index(), on=index)
+
+
+def _cells(frame: pd.DataFrame) -> list[list[str]]:
+    rows = (frame.columns, *frame.itertuples(index=False))
+    return [[_cell(value) for value in row] for row in rows]
+
+
+def _cell(value: object) -> str:
+    if pd.isna(value):
+        return ABSENT
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return str(value)
+
+
+def _alignment(frame: pd.DataFrame) -> str:
+    return "".join("r" if dtype.kind in "iuf" else "l" for dtype in frame.dtypes)

@@ -1,4 +1,4 @@
-"""Means over independent repeats, their uncertainty, and paired comparisons."""
+"""Means over independent repeats, their uncertainty, paired comparisons, and all these as text."""
 
 import math
 from collections.abc import Sequence
@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-from permbn.studies.reporting.tables import interval
-
+Floats = NDArray[np.float64]
+ABSENT = "-"
 _SIGNS_PER_CHUNK = 2**22
 
 
@@ -62,7 +62,7 @@ def complete(rows: pd.DataFrame, unit: Sequence[str], across: Sequence[str]) -> 
     return rows[rows.groupby(list(unit))[across[0]].transform("size") == expected]
 
 
-def sign_flips(terms: ArrayLike, rounds: int, seed: int) -> NDArray[np.float64]:
+def sign_flips(terms: ArrayLike, rounds: int, seed: int) -> Floats:
     """The null of a paired permutation test: ``rounds`` sums of the terms under random signs.
 
     Several columns of terms share the signs, and give as many columns of sums.
@@ -78,17 +78,43 @@ def sign_flips(terms: ArrayLike, rounds: int, seed: int) -> NDArray[np.float64]:
     return np.concatenate(sums)
 
 
-def upper_p(null: NDArray[np.float64], observed: float) -> float:
+def upper_p(null: Floats, observed: float) -> float:
     """The one-sided Monte Carlo p-value. Ties count, whatever the order of summation."""
     return float((np.sum(null >= observed - 1e-12) + 1) / (len(null) + 1))
 
 
 def binomial_interval(
     hits: ArrayLike, trials: ArrayLike, confidence: float = 0.95
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+) -> tuple[Floats, Floats]:
     """Clopper and Pearson's exact interval for a rate."""
     hits, tail = np.asarray(hits), (1 - confidence) / 2
     misses = np.asarray(trials) - hits
     low = np.where(hits == 0, 0, special.betaincinv(hits, misses + 1, tail))
     high = np.where(misses == 0, 1, special.betaincinv(hits + 1, misses, 1 - tail))
     return low, high
+
+
+def plus_minus(mean: float, se: float, digits: int = 1) -> str:
+    """``12.3 ± 0.4``, or the mean alone where one repeat gives no standard error."""
+    if math.isnan(mean):
+        return ABSENT
+    return f"{mean:,.{digits}f}" + ("" if math.isnan(se) else f" ± {se:,.{digits}f}")
+
+
+def interval(value: float, low: float, high: float, digits: int = 1) -> str:
+    """``12.3 [11.5, 13.1]``, or the value alone where there is no interval."""
+    if math.isnan(value):
+        return ABSENT
+    bounds = "" if math.isnan(low) else f" [{low:.{digits}f}, {high:.{digits}f}]"
+    return f"{value:.{digits}f}{bounds}"
+
+
+def with_errors(table: pd.DataFrame, measure: str, digits: int = 1) -> list[str]:
+    """`plus_minus` for the columns ``MEASURE`` and ``MEASURE_se``."""
+    pairs = table[[measure, f"{measure}_se"]].to_numpy()
+    return [plus_minus(mean, se, digits) for mean, se in pairs]
+
+
+def with_intervals(columns: pd.DataFrame, digits: int = 1) -> list[str]:
+    """`interval` for three columns: the value and its bounds."""
+    return [interval(value, low, high, digits) for value, low, high in columns.to_numpy()]

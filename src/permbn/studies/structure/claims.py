@@ -6,38 +6,37 @@ import pandas as pd
 
 from permbn.studies.reporting.claims import (
     FEWER_ERRORS,
+    PUBLISHED,
     SAME_MEAN,
     Claim,
     cells,
     fewer_errors,
-    published,
     same_mean,
 )
 from permbn.studies.reporting.estimates import Estimate
 
+PAPER = PUBLISHED["structure"]
 ABOUT = 0.2
 
 
 def claims(rows: pd.DataFrame) -> Iterator[Claim]:
     """Verdicts from the rows that have the paper's settings."""
-    paper = published()["structure"]
-    grid = {"network": published()["networks"], "n": paper["sample_sizes"]}
-    for test in paper["hailfinder"]["errors"]:
+    grid = {"network": PUBLISHED["networks"], "n": PAPER["sample_sizes"]}
+    for test in PAPER["hailfinder"]["errors"]:
         yield _hailfinder(rows, test)
     for rival in ("AG", "AGh"):
         claim = Claim(
             claim=f"PGF makes fewer errors than {rival}, summed over the networks",
-            published=paper["pgf_ahead"],
+            published=PAPER["pgf_ahead"],
             rule=f"{FEWER_ERRORS} The verdict is at 0.05, although the paper prints "
-            f"{paper['pgf_ahead']}.",
+            f"{PAPER['pgf_ahead']}.",
         )
         yield fewer_errors(claim, cells(rows, "repeat", **grid, test=["PGF", rival]), "PGF", rival)
-    yield _adjustable(cells(rows, "repeat", **grid, test=["PGA"]), paper["pga_permutations"])
+    yield _adjustable(cells(rows, "repeat", **grid, test=["PGA"]), PAPER["pga_permutations"])
 
 
 def _hailfinder(rows: pd.DataFrame, test: str) -> Claim:
-    paper = published()["structure"]
-    n, errors = paper["hailfinder"]["n"], paper["hailfinder"]["errors"][test]
+    n, errors = PAPER["hailfinder"]["n"], PAPER["hailfinder"]["errors"][test]
     claim = Claim(
         claim=f"Errors of {test} on Hailfinder at n = {n}", published=str(errors), rule=SAME_MEAN
     )
@@ -46,7 +45,7 @@ def _hailfinder(rows: pd.DataFrame, test: str) -> Claim:
         return claim
     ours = Estimate.of(rows["errors"])
     # The published value is the sum of two rounded means.
-    holds = same_mean(ours, errors, repeats=paper["repeats"], rounding=1)
+    holds = same_mean(ours, errors, repeats=PAPER["repeats"], rounding=1)
     return claim.judged(ours.describe(), holds)
 
 

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from permbn.classifiers.table.examples import bin_names
-from permbn.classifiers.table.model_file import load_model, save_model
+from permbn.classifiers.table.model import load_model, save_model
 from permbn.errors import InputError
 
-FIXTURE = Path(__file__).parents[1] / "fixtures/model-v1.json"
+FIXTURE = Path(__file__).parents[2] / "fixtures/model-v1.json"
 
 
 def test_a_version_1_model_gives_the_posteriors_of_bayes_rule():

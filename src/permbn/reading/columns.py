@@ -1,11 +1,16 @@
-"""One spelling for each of a column's labels, the same in every file."""
+"""A column of text: one spelling for each label, telling measurements from labels, and binning."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
+from itertools import pairwise
 
-from permbn.errors import InputError
+import numpy as np
+import pandas as pd
+
+from permbn.data.encoding import looks_categorical
+from permbn.errors import InputError, require_integer
 from permbn.reading.cells import tidy
 from permbn.reading.options import ReadOptions
 
@@ -45,8 +50,11 @@ def spell(
         texts = [_plain(text, pattern) for text in texts]
     if options.case == "merge":
         texts = [text.lower() for text in texts]
-    elif options.case is None:
-        _check_case(name, texts)
+    elif options.case is None and (pair := _twins(texts, str.lower)):
+        raise InputError(
+            f"Column {name!r} holds both {pair[0]!r} and {pair[1]!r}. Give --case merge if they "
+            "are one level, or --case keep if they are two."
+        )
     return [None if text in missing else text for text in texts]
 
 
@@ -65,12 +73,8 @@ def doubts(name: str, levels: list[str]) -> Iterator[str]:
     """A sentence for each kind of level that is kept as typed but may be a slip."""
     if odd := next((level for level in levels if level.lower() in _LIKE_MISSING), None):
         yield f"Column {name!r} holds {odd!r}. If it means missing, give --missing {odd!r}."
-    spellings: dict[str, str] = {}
-    for level in levels:
-        bare = unicodedata.normalize("NFKC", level).rstrip(".")
-        if (other := spellings.setdefault(bare, level)) != level:
-            yield f"Column {name!r} holds both {other!r} and {level!r}, which stay two levels."
-            return
+    if pair := _twins(levels, lambda level: unicodedata.normalize("NFKC", level).rstrip(".")):
+        yield f"Column {name!r} holds both {pair[0]!r} and {pair[1]!r}, which stay two levels."
 
 
 def _plain(text: str, pattern: re.Pattern[str]) -> str:
@@ -106,11 +110,63 @@ def _decimal_mark(name: str, texts: list[str], semicolons: bool) -> str:
     )
 
 
-def _check_case(name: str, texts: list[str]) -> None:
+def _twins(texts: Iterable[str], key: Callable[[str], str]) -> tuple[str, str] | None:
+    """The first two different texts with one key."""
     spellings: dict[str, str] = {}
     for text in texts:
-        if (other := spellings.setdefault(text.lower(), text)) != text:
-            raise InputError(
-                f"Column {name!r} holds both {other!r} and {text!r}. Give --case merge if they "
-                "are one level, or --case keep if they are two."
-            )
+        if (other := spellings.setdefault(key(text), text)) != text:
+            return other, text
+    return None
+
+
+def has_levels(column: pd.Series) -> bool:
+    """Whether a test of counts accepts the column as it is."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return True
+    filled = column.dropna()
+    return looks_categorical(filled.unique().tolist(), len(filled))
+
+
+def is_measurement(column: pd.Series) -> bool:
+    """Whether the column holds only numbers, and too many different ones to be levels."""
+    return not has_levels(column) and not _texts(column)
+
+
+def mostly_numbers(column: pd.Series) -> bool:
+    """Whether most of the column's distinct values are numbers."""
+    return bool(2 * len(_texts(column)) < column.nunique())
+
+
+def as_numbers(column: pd.Series) -> pd.Series:
+    """The column as floats. A label that is no finite number is an error."""
+    if texts := _texts(column):
+        raise InputError(
+            f"Column {column.name!r} must hold numbers, but holds {texts[0]!r}. Mend that cell or, "
+            f"if it means missing, give --missing {texts[0]!r}."
+        )
+    return column.astype(object).astype(float)
+
+
+def equal_bins(numbers: pd.Series, bins: int) -> pd.Series:
+    """Cut into at most ``bins`` groups, as equal in size as ties allow."""
+    require_integer("bins", bins, 2)
+    values, counts = np.unique(numbers.dropna(), return_counts=True)
+    if len(values) > bins:
+        # Cut after the value whose running count is nearest each target, but never after the last.
+        running = np.cumsum(counts)
+        targets = np.arange(1, bins) * running[-1] / bins
+        lasts = np.unique(np.searchsorted((running[:-2] + running[1:-1]) / 2, targets))
+    else:
+        lasts = np.arange(len(values) - 1)
+    bounds = [0, *(lasts + 1), len(values)] if len(values) else []
+    labels = [f"[{values[low]:.15g}, {values[high - 1]:.15g}]" for low, high in pairwise(bounds)]
+    codes = np.where(numbers.isna(), -1, np.searchsorted(values[lasts], numbers))
+    binned = pd.Categorical.from_codes(codes, labels, ordered=True)
+    return pd.Series(binned, index=numbers.index, name=numbers.name)
+
+
+def _texts(column: pd.Series) -> list[str]:
+    """The column's distinct values that are not finite numbers."""
+    values = pd.Series(column.dropna().unique().tolist(), dtype=object)
+    finite = np.isfinite(pd.to_numeric(values, errors="coerce").astype(float))
+    return [str(value) for value in values[~finite]]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from permbn.studies.independence.auc import auc_per_draw, swap_terms
+from permbn.studies.independence.rates import auc_per_draw, swap_terms
 
 
 def test_the_auc_counts_ties_as_scikit_learn_does():

@@ -3,7 +3,7 @@ import sys
 
 import numba
 
-from permbn.cli.compiling import announce_compiling
+from permbn.cli.main import announce_compiling
 
 
 def kernel(module):

@@ -7,8 +7,8 @@ from scipy import special, stats
 from twins import exact_null
 
 from permbn.data.dataset import Dataset
+from permbn.independence.base import tabulate
 from permbn.independence.builtin import null_statistics
-from permbn.independence.contingency import tabulate
 from permbn.independence.kernels import samplers
 from permbn.independence.kernels.distributions import (
     chi_square_log_tail,
@@ -16,8 +16,8 @@ from permbn.independence.kernels.distributions import (
     window_size,
 )
 from permbn.independence.kernels.procedures import COUNTED, Procedure, new_workspace
+from permbn.independence.kernels.samplers import LANES
 from permbn.independence.kernels.statistics import stratum_varies
-from permbn.independence.kernels.urns import LANES
 
 
 @pytest.mark.parametrize(("rows", "given"), [(5000, 0), (5000, 3), (60, 1), (300, 8)])
