@@ -18,7 +18,7 @@ MOVED = {
     "structure": [],
     "structure.bootstrap": ["learners.bootstrap"],
     "structure.compare": ["evaluation.compare", "graphs.equivalence"],
-    "structure.graph": ["graphs.graph"],
+    "structure.graph": ["graphs.graph", "graphs.pairs"],
     "structure.knowledge": ["graphs.knowledge"],
     "structure.pc": ["learners.pc.learner"],
 }

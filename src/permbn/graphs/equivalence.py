@@ -14,7 +14,8 @@ from itertools import combinations
 import networkx as nx
 
 from permbn.errors import InputError
-from permbn.graphs.graph import Graph, Pair
+from permbn.graphs.graph import Graph
+from permbn.graphs.pairs import Pair
 
 Arrow = tuple[int, int]
 Triple = tuple[int, int, int]

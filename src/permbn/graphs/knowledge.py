@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 
 from permbn.errors import InputError, repeated, require_known
-from permbn.graphs.graph import Matrix, Pair
+from permbn.graphs.pairs import Matrix, Pair
 
 Pairs = Collection[Pair]
 PAIR_FIELDS = ("required_edges", "forbidden_edges", "required_arrows", "forbidden_arrows")

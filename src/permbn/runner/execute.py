@@ -1,16 +1,11 @@
-"""Counting the tasks of a plan that the store lacks, computing them, and showing progress."""
+"""Counting the tasks of a plan that the store lacks, and computing them."""
 
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass, field
-from datetime import timedelta
 from itertools import count, groupby, islice
 from typing import Any
-
-from rich import progress as bars
-from rich.console import Console
 
 from permbn.runner.backends import Backend, Numbered, WorkerDiedError
 from permbn.runner.identity import parts_of, task_key
@@ -23,7 +18,6 @@ MAX_VALUES = 25
 WINDOW = 2000
 MAX_BATCH = 200
 MAX_DEATHS = 20
-LOG_SECONDS = 15
 
 
 @dataclass
@@ -181,39 +175,3 @@ class Executor:
 
 def _split(calls: list[Call], size: int) -> list[list[Call]]:
     return [calls[start : start + size] for start in range(0, len(calls), size)]
-
-
-@contextmanager
-def progress(total: int) -> Iterator[Callable[[], None]]:
-    """Yield the function to call after each task. A terminal gets a bar, and a log gets lines."""
-    console = Console(stderr=True)
-    start = logged = time.monotonic()
-    done = 0
-    bar = bars.Progress(
-        bars.BarColumn(),
-        bars.TextColumn("{task.description}"),
-        console=console,
-        disable=not console.is_terminal,
-        refresh_per_second=2,
-    )
-    line = bar.add_task(f"0/{total:,} tasks", total=total)
-
-    def advance() -> None:
-        nonlocal done, logged
-        done += 1
-        now = time.monotonic()
-        # The mean over the whole run: the cost of a task swings too widely for a recent rate.
-        left = (now - start) * max(total - done, 0) / done
-        text = f"{done:,}/{total:,} tasks in {_clock(now - start)}, about {_clock(left)} left"
-        if console.is_terminal:
-            bar.update(line, completed=done, description=text)
-        elif now - logged > LOG_SECONDS or done == total:
-            console.out(text)
-            logged = now
-
-    with bar:
-        yield advance
-
-
-def _clock(seconds: float) -> timedelta:
-    return timedelta(seconds=round(seconds))

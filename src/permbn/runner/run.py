@@ -19,13 +19,14 @@ from permbn.errors import InputError
 from permbn.runner import folder as files
 from permbn.runner.backends import Backend, Local
 from permbn.runner.config import Config, make_study, picked
-from permbn.runner.execute import Executor, Survey, progress, survey
+from permbn.runner.execute import Executor, Survey, survey
 from permbn.runner.folder import present
 from permbn.runner.identity import provenance, task_key
 from permbn.runner.store import Store
 from permbn.runner.study import Study, Task
 from permbn.runner.worker import Failure
 from permbn.writing.files import atomic_path, write_text
+from permbn.writing.progress import progress
 
 ROWS_PER_PIECE = 20_000
 PATIENCE_SECONDS = 10

@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 from permbn.runner.backends import Local
-from permbn.runner.execute import Executor, prerequisites, progress, survey
+from permbn.runner.execute import Executor, prerequisites, survey
 from permbn.runner.folder import StoredRun, describe_cell
 from permbn.runner.identity import commit, package_versions, task_key
 from permbn.runner.run import task_rows
 from permbn.runner.store import Store
 from permbn.runner.study import Task
+from permbn.writing.progress import progress
 
 #: Another processor may round a sum differently.
 RELATIVE_TOLERANCE = 1e-9

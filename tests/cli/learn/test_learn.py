@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from permbn.cli.learn.findings import FILES
+from permbn.cli.learn.outputs import FILES
 from permbn.cli.main import main
 from permbn.evaluation.compare import compare
 from permbn.learners.pc.learner import pc

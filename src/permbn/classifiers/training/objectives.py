@@ -18,13 +18,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from permbn.classifiers.lanes import LANES, add, load, store
 from permbn.classifiers.network import CLASS
 from permbn.compiled import jit, kernel
 from permbn.data.encoding import MISSING, Codes
+from permbn.lanes import vectors
 from permbn.networks.dag import Dag, Floats, Integers, Tables
 from permbn.networks.estimation import log_table
 
+# A table entry's classes are treated at once. A vector has this many floats whatever the number of
+# classes, so the arrays need that many to spare at their end.
+LANES = 12
+load, store, add = vectors(LANES)
 # Rows are summed in parts that depend on the data alone, so threads never change a result.
 PART_ROWS = 4096
 MAX_PARTS = 8

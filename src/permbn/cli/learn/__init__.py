@@ -85,7 +85,8 @@ def command(files: tuple[Path, ...], output: Path | None, as_json: bool, **optio
     """
     # Imported here so that --help is quick.
     from permbn.cli.analysis import to_json
-    from permbn.cli.learn.findings import check_folder, search, write_outputs
+    from permbn.cli.learn.outputs import check_folder, write_outputs
+    from permbn.cli.learn.search import search
 
     if output is not None:
         check_folder(output, files)

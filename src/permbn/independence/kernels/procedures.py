@@ -13,15 +13,7 @@ from permbn.data.counting import COUNT, STRATUM, Counter, Floats, Ints, count_ce
 from permbn.data.encoding import Codes
 from permbn.independence.kernels.distributions import chi_square_log_tail
 from permbn.independence.kernels.moments import Expander, new_expander, null_moments
-from permbn.independence.kernels.samplers import (
-    LANES,
-    Sampler,
-    State,
-    advance,
-    mix,
-    new_sampler,
-    sample_null,
-)
+from permbn.independence.kernels.samplers import LANES, Sampler, new_sampler, sample_null
 from permbn.independence.kernels.statistics import (
     Tally,
     log_probability,
@@ -29,6 +21,7 @@ from permbn.independence.kernels.statistics import (
     null_varies,
     observe,
 )
+from permbn.splitmix import State, advance, mix
 
 NOMINAL, ADJUSTED, COUNTED, SEQUENTIAL, FITTED, EXACT_MEAN, MOMENTS = range(7)
 # Permuted statistics are drawn this many at a time, so memory does not grow with B.

@@ -14,8 +14,9 @@ from permbn.data.counting import Floats, Ints
 from permbn.data.dataset import Data, Dataset, Kinds
 from permbn.errors import require_integer, require_probability
 from permbn.graphs.equivalence import Orientation, Triples
-from permbn.graphs.graph import Graph, Matrix, SeparatingSets, named_pairs
+from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
+from permbn.graphs.pairs import Matrix, SeparatingSets, named_pairs
 from permbn.independence.kernels.procedures import Answer
 from permbn.independence.tester import Tester, Tests, each_test
 from permbn.learners.base import Learner

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from permbn.compiled import kernel
 from permbn.data.counting import Floats, Ints
-from permbn.graphs.graph import Matrix
+from permbn.graphs.pairs import Matrix
 from permbn.independence.base import level_counts
 from permbn.independence.kernels.procedures import Answer
 from permbn.independence.tester import Tester

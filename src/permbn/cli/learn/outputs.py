@@ -1,0 +1,81 @@
+"""The files that ``permbn learn`` writes."""
+
+import json
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from permbn.cli.analysis import to_json
+from permbn.cli.learn.findings import Findings
+from permbn.cli.options import note
+from permbn.errors import InputError
+from permbn.graphs.export import separation_table, write_dot, write_graphml
+from permbn.writing.files import check_outputs, write_text
+from permbn.writing.text import write_csv
+
+RECORD = "graph.json"
+PICTURES = ("graph.png", "graph.svg")
+FILES = (
+    *PICTURES,
+    "edges.csv",
+    "separating_sets.csv",
+    "bootstrap.csv",
+    "graph.dot",
+    "graph.graphml",
+    RECORD,
+)
+
+
+def check_folder(folder: Path, inputs: Sequence[Path]) -> None:
+    """An earlier result in the folder may be replaced, but no file of the user's."""
+    try:
+        ours = {"format", "settings", "edges"} <= set(json.loads((folder / RECORD).read_bytes()))
+    except (OSError, TypeError, ValueError):
+        ours = False
+    check_outputs([folder / name for name in FILES], "a result of permbn learn", ours, inputs)
+
+
+def write_outputs(findings: Findings, folder: Path) -> None:
+    """Write every file, leaving none from an earlier result."""
+    graph, edges = findings.graph, findings.edges
+    folder.mkdir(parents=True, exist_ok=True)
+    # First, since it marks the folder as ours even if the rest is interrupted.
+    write_text(to_json(findings.record()) + "\n", folder / RECORD)
+    write_csv(edges, folder / "edges.csv")
+    write_csv(separation_table(graph), folder / "separating_sets.csv")
+    if findings.frequencies is None:
+        (folder / "bootstrap.csv").unlink(missing_ok=True)
+    else:
+        write_csv(findings.frequencies, folder / "bootstrap.csv")
+    with _optional(folder, "graph.dot"):
+        write_dot(graph, folder / "graph.dot")
+    with _optional(folder, "graph.graphml"):
+        write_graphml(graph, edges, folder / "graph.graphml")
+    with _optional(folder, *PICTURES):
+        _write_pictures(findings, folder)
+    note(f"Wrote {', '.join(name for name in FILES if (folder / name).exists())} to {folder}.")
+
+
+@contextmanager
+def _optional(folder: Path, *names: str) -> Iterator[None]:
+    """A format that cannot hold this graph does not cost the user the others."""
+    try:
+        yield
+    except InputError as error:
+        note(f"Did not write {' or '.join(names)}. {error}")
+        for name in names:
+            (folder / name).unlink(missing_ok=True)
+
+
+def _write_pictures(findings: Findings, folder: Path) -> None:
+    # matplotlib takes half a second to import.
+    from permbn.graphs.picture import draw, save
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", "Glyph")
+        figure = draw(findings.graph, findings.edges, findings.method)
+        for name in PICTURES:
+            save(figure, folder / name)
+    if any(str(warning.message).startswith("Glyph") for warning in caught):
+        note("The font of graph.png lacks some of the names' characters. graph.svg has them all.")

@@ -1,0 +1,95 @@
+"""From the flags of ``permbn learn`` to its findings."""
+
+import warnings
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from permbn.cli.analysis import choose, choose_tests, load
+from permbn.cli.learn.findings import Findings
+from permbn.cli.options import note
+from permbn.errors import InputError
+from permbn.evaluation.compare import Comparison, compare
+from permbn.graphs.graph import Graph
+from permbn.graphs.knowledge import PAIR_FIELDS, Knowledge
+from permbn.learners.base import Learner
+from permbn.learners.bootstrap import bootstrap
+from permbn.learners.catalogue import LEARNERS, learn
+from permbn.learners.learning import COPIES_WARNING
+from permbn.networks.network import Network
+from permbn.reading.options import ReadOptions
+from permbn.reading.reader import resolve_names
+
+#: The flags that change a setting of the learner, by their arguments' names.
+SETTINGS = ("labels", "alpha", "combine", "max_depth", "power_threshold", "merge_copies")
+
+
+def search(
+    files: Sequence[Path],
+    typed: Collection[str],
+    *,
+    learner: str,
+    resamples: int,
+    truth: str | None,
+    reading: ReadOptions,
+    seed: int,
+    jobs: int,
+    **options: Any,
+) -> Findings:
+    """Read the files, learn, and resample and score if asked to.
+
+    Only the flags that were ``typed`` change the learner's settings.
+    """
+    changes = {name: options[name] for name in SETTINGS if name in typed}
+    chosen = _choose_learner(learner, changes, len(files))
+    frames = load(files, chosen.kinds_for(len(files)), reading)
+    names = sorted({name for frame in frames for name in frame})
+    knowledge, score = _knowledge(options, names), _scorer(truth, names)
+    arguments: Any = {"learner": chosen, "knowledge": knowledge, "seed": seed, "jobs": jobs}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", COPIES_WARNING)  # The summary says so.
+        graph = learn(frames, **arguments)
+    settings = {"learner": learner} | {key: _plain(value) for key, value in vars(chosen).items()}
+    if "test" in settings:
+        settings["test"] = changes.get("labels") or [settings["test"]]
+    settings |= {"seed": seed, "bootstrap": resamples, "truth": truth}
+    return Findings(
+        files=files,
+        frames=frames,
+        learner=chosen,
+        settings=settings | {"knowledge": asdict(knowledge), "reading": asdict(reading)},
+        graph=graph,
+        frequencies=bootstrap(frames, resamples=resamples, **arguments) if resamples else None,
+        comparison=score(graph),
+    )
+
+
+def _choose_learner(label: str, changes: dict[str, Any], files: int) -> Learner:
+    learner = choose("learner", label, LEARNERS, Learner)
+    settings = {key: value for key, value in changes.items() if key != "labels"}
+    if "labels" in changes:
+        settings["test"] = choose_tests(changes["labels"], files)
+    if idle := [key for key in settings if key not in vars(learner)]:
+        raise InputError(f"--{idle[0].replace('_', '-')} is not a setting of the learner {label}.")
+    return replace(learner, **settings) if settings else learner
+
+
+def _plain(value: object) -> object:
+    return value if isinstance(value, str | int | float | None) else repr(value)
+
+
+def _knowledge(options: dict[str, Any], names: Sequence[str]) -> Knowledge:
+    pairs: Any = {key: [resolve_names(pair, names) for pair in options[key]] for key in PAIR_FIELDS}
+    return Knowledge(**pairs, tiers=[resolve_names([tier], names) for tier in options["tiers"]])
+
+
+def _scorer(truth: str | None, names: Sequence[str]) -> Callable[[Graph], Comparison | None]:
+    if truth is None:
+        return lambda graph: None
+    network = Network.load(truth)
+    # A column that the network lacks is refused now, not after the search.
+    compare(Graph(nodes=tuple(names)), network)
+    if absent := len(network.names) - len(names):
+        note(f"The data lacks {absent} variable(s) of {truth}. Their edges count as missing.")
+    return lambda graph: compare(graph, network)

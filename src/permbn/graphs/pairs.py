@@ -1,0 +1,108 @@
+"""Sets and mappings of pairs of nodes, which take a pair in any container."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from permbn.errors import InputError
+
+Pair = tuple[str, str]
+#: Marks pairs of nodes by their positions.
+Matrix = NDArray[np.bool_]
+Value = TypeVar("Value")
+
+
+def as_pair(pair: Any) -> Pair:
+    """Two names, sorted."""
+    a, b = _names(pair)
+    return (a, b) if a < b else (b, a)
+
+
+def as_arrow(pair: Any) -> Pair:
+    """Two names, the tail first."""
+    if isinstance(pair, (set, frozenset)):
+        raise InputError(f"An arrow needs an order, and the set {pair!r} has none.")
+    return _names(pair)
+
+
+def _names(pair: Any) -> Pair:
+    try:
+        a, b = [pair] if isinstance(pair, str) else pair
+    except (TypeError, ValueError):
+        raise InputError(f"An edge is a pair of names, not {pair!r}.") from None
+    return str(a), str(b)
+
+
+class PairSet(frozenset[Pair]):
+    """Pairs without direction. They are stored sorted, and found in either order."""
+
+    spell = staticmethod(as_pair)
+
+    def __new__(cls, pairs: Iterable[Any] = ()) -> Self:
+        return super().__new__(cls, pairs if type(pairs) is cls else map(cls.spell, pairs))
+
+    def __contains__(self, pair: object) -> bool:
+        try:
+            return super().__contains__(self.spell(pair))
+        except InputError:
+            return False
+
+    def __repr__(self) -> str:
+        return repr(frozenset(self))
+
+
+class ArrowSet(PairSet):
+    """Pairs (tail, head)."""
+
+    spell = staticmethod(as_arrow)
+
+
+class PairMap(dict[Pair, Value]):
+    """A value for each pair. Keys are stored sorted, and found in either order."""
+
+    def __init__(self, items: Any = ()) -> None:
+        super().__init__((as_pair(pair), value) for pair, value in dict(items).items())
+
+    def __getitem__(self, pair: Any) -> Value:
+        return super().__getitem__(as_pair(pair))
+
+    def __contains__(self, pair: object) -> bool:
+        try:
+            return super().__contains__(as_pair(pair))
+        except InputError:
+            return False
+
+    def get(self, pair: Any, default: Any = None) -> Any:
+        return self[pair] if pair in self else default  # noqa: SIM401
+
+
+class SeparatingSets(Mapping[Pair, tuple[str, ...]]):
+    """Stores only the non-empty sets, since most pairs of a large graph need none."""
+
+    def __init__(
+        self, names: Sequence[str], separated: Matrix, given: Mapping[tuple[int, int], list[int]]
+    ) -> None:
+        self._names, self._separated, self._given = names, separated, given
+        self._position = {name: position for position, name in enumerate(names)}
+
+    def __getitem__(self, pair: Pair) -> tuple[str, ...]:
+        a, b = sorted(self._position[name] for name in as_pair(pair))
+        if not self._separated[a, b]:
+            raise KeyError(pair)
+        return tuple(self._names[node] for node in sorted(self._given.get((a, b), ())))
+
+    def __iter__(self) -> Iterator[Pair]:
+        return named_pairs(self._names, self._separated)
+
+    def __len__(self) -> int:
+        return int(self._separated.sum())
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+def named_pairs(names: Sequence[str], marked: Matrix) -> Iterator[Pair]:
+    """The pairs marked in the upper triangle."""
+    return ((names[a], names[b]) for a, b in np.argwhere(np.triu(marked, 1)).tolist())

@@ -1,0 +1,82 @@
+"""Columns that are one-to-one recodings of each other.
+
+Each of two copies separates the other from everything, so a learner would misplace their edges.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from permbn.compiled import kernel
+from permbn.data.counting import Floats
+from permbn.data.dataset import Dataset
+from permbn.data.encoding import MAX_LEVELS, MISSING, Codes
+from permbn.graphs.knowledge import Constraints
+
+Copies = tuple[tuple[str, ...], ...]
+
+
+def find_copies(
+    datasets: Sequence[Dataset], names: Sequence[str], constraints: Constraints
+) -> Copies:
+    """Groups of columns that agree, up to labels, in every data set.
+
+    A group's first member stands for it: the one with most required edges, then the fewest
+    bans (so the earliest tier), then the first by name.
+    """
+    prints = list(map(_fingerprints, datasets))
+    groups = defaultdict(list)
+    for position, name in enumerate(names):
+        key = tuple(table.get(name) for table in prints)
+        if any(key):
+            groups[key].append(position)
+    required, allowed, banned = constraints
+
+    def rank(node: int) -> tuple[int, int]:
+        return -required[node].sum(), (banned[node] | ~allowed[node]).sum()
+
+    ranked = (sorted(group, key=rank) for group in groups.values() if len(group) > 1)
+    return tuple(tuple(names[node] for node in group) for group in ranked)
+
+
+def _fingerprints(data: Dataset) -> dict[str, bytes]:
+    """A digest of each column's pattern.
+
+    It is empty for a constant and for labels that never repeat: any two of those are alike.
+    """
+    prints = {name: _fingerprint_numbers(values) for name, values in data.numbers.items()}
+    numbers, pattern = np.empty(MAX_LEVELS, np.int16), np.empty(len(data), np.int16)
+    for name, codes in zip(data.names, data.codes, strict=True):
+        if _number_by_appearance(codes, numbers, pattern):
+            prints[name] = hashlib.sha256(pattern.data).digest()
+        prints.setdefault(name, b"")
+    return prints
+
+
+def _fingerprint_numbers(values: Floats) -> bytes:
+    filled = values[~np.isnan(values)]
+    if len(filled) < 3 or filled.min() == filled.max():
+        return b""
+    # Measurements are copies when they differ only in origin and unit.
+    offsets = values - filled[0]
+    scaled = (offsets / np.nanmax(abs(offsets))).round(6)
+    scaled *= np.sign(scaled[np.argmax(abs(scaled) > 0)])
+    # Adding 2 removes negative zeros, and leaves 0 free for a missing cell.
+    return hashlib.sha256(np.nan_to_num(scaled + 2).tobytes()).digest()
+
+
+@kernel
+def _number_by_appearance(codes: Codes, numbers: Codes, pattern: Codes) -> bool:
+    """Fill ``pattern``; return whether the column varies and yet repeats a value."""
+    numbers[:] = MISSING
+    levels, filled = 0, 0
+    for row in range(len(codes)):
+        code = codes[row]
+        if code != MISSING and numbers[code] == MISSING:
+            numbers[code] = levels
+            levels += 1
+        pattern[row] = MISSING if code == MISSING else numbers[code]
+        filled += code != MISSING
+    return 1 < levels < filled

@@ -1,0 +1,55 @@
+"""Progress and time left, on standard error."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich import progress as bars
+from rich.console import Console
+
+LOG_SECONDS = 15
+
+
+@contextmanager
+def progress(total: int, unit: str = "tasks", quiet: float = 0) -> Iterator[Callable[[], None]]:
+    """Yield the function to call after each step. A terminal gets a bar, and a log gets lines.
+
+    Nothing is shown of the first ``quiet`` seconds, and then nothing is left behind at the end.
+    """
+    console = Console(stderr=True)
+    start = logged = time.monotonic()
+    done = 0
+    bar = bars.Progress(
+        bars.BarColumn(),
+        bars.TextColumn("{task.description}"),
+        console=console,
+        transient=quiet > 0,
+        refresh_per_second=2,
+    )
+    line = bar.add_task(f"0/{total:,} {unit}", total=total)
+
+    def advance() -> None:
+        nonlocal done, logged
+        done += 1
+        now = time.monotonic()
+        # The mean over the whole run: the cost of a step swings too widely for a recent rate.
+        left = (now - start) * max(total - done, 0) / done
+        text = f"{done:,}/{total:,} {unit} in {_clock(now - start)}, about {_clock(left)} left"
+        if console.is_terminal and now - start >= quiet:
+            bar.start()
+            bar.update(line, completed=done, description=text)
+        elif now - logged > LOG_SECONDS or (done == total and not quiet):
+            console.out(text)
+            logged = now
+
+    if console.is_terminal and not quiet:
+        bar.start()
+    try:
+        yield advance
+    finally:
+        bar.live.stop()
+
+
+def _clock(seconds: float) -> timedelta:
+    return timedelta(seconds=round(seconds))
