@@ -39,6 +39,8 @@ if TYPE_CHECKING:
     from permbn.learners.catalogue import learn as learn
     from permbn.learners.pc.learner import PC as PC
     from permbn.learners.pc.learner import pc as pc
+    from permbn.learners.posterior.learner import Posterior as Posterior
+    from permbn.learners.posterior.learner import posterior as posterior
     from permbn.networks.network import Network as Network
     from permbn.networks.sampling import sample as sample
 

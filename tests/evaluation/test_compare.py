@@ -39,3 +39,19 @@ def test_conversions_keep_every_mark():
 def test_a_node_that_the_truth_lacks_is_an_error():
     with pytest.raises(permbn.InputError, match="Did you mean 'HR'"):
         permbn.compare(graph(["hr"]), "alarm")
+
+
+def test_an_edge_at_a_copy_counts_as_one_at_its_original():
+    truth = permbn.Network.load("hailfinder")
+    moved = {
+        ("ScnRelPlFcst", b) if (a, b) == ("Scenario", "WindAloft") else (a, b)
+        for a, b in truth.edges
+    }
+    score = permbn.compare(permbn.Graph(nodes=truth.names, directed=moved), "hailfinder")
+    assert (score.errors, score.errors_up_to_copies) == (2, 0)
+
+
+@pytest.mark.parametrize(("name", "copies"), [("hailfinder", 3), ("win95pts", 3), ("alarm", 0)])
+def test_edges_to_copies_are_not_counted(name, copies):
+    score = permbn.compare(permbn.Graph(nodes=()), name)
+    assert score.errors_up_to_copies == score.errors - copies

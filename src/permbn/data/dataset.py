@@ -27,6 +27,7 @@ class Kind(Enum):
 #: The kinds of column that a test or a learner accepts. ``None`` takes any column as it is.
 Kinds: TypeAlias = Collection[Kind] | None
 LABELLED = frozenset({Kind.LABELS, Kind.ORDERED})
+_NUMBER: tuple[str, ...] = ("number",)
 Table: TypeAlias = "pd.DataFrame | Dataset"
 Data: TypeAlias = "Table | Sequence[Table]"
 
@@ -79,7 +80,7 @@ class Dataset:
         numbers = {name: _numbers(columns[name], kinds is not None) for name in sorted(numeric)}
         codes, levels, scales = np.empty((len(names), len(frame)), np.int16), [], {}
         for index, name in enumerate(names):
-            own: tuple[str, ...] = (Kind.NUMBERS.value,)
+            own = _NUMBER
             if name in numbers:
                 codes[index] = np.where(np.isnan(numbers[name]), MISSING, 0)
             else:
@@ -182,14 +183,33 @@ def column_names(table: Table) -> list[str]:
 
 
 def pool(datasets: Sequence[Dataset]) -> Dataset:
-    """The rows of all the data sets in one. A column that a data set lacks is missing there."""
+    """The data sets' rows, one set after another. A column that a set lacks is missing there."""
     if len(datasets) == 1:
         return datasets[0]
-    frames = [data.to_frame() for data in datasets]
-    numeric = {name for data in datasets for name in data.numbers}
-    pooled = pd.concat(frames, ignore_index=True)
-    labelled = pooled.astype({name: "category" for name in pooled if name not in numeric})
-    return Dataset.from_frame(labelled, None if numeric else LABELLED)
+    names, ends = all_names(datasets), np.cumsum([len(data) for data in datasets])
+    found: dict[str, set[str]] = {name: set() for name in names}
+    for data in datasets:
+        for name, own in zip(data.names, data.levels, strict=True):
+            found[name].update(own)
+    numbers = {name: np.full(ends[-1], np.nan) for data in datasets for name in data.numbers}
+    levels = {name: _NUMBER if name in numbers else tuple(sorted(found[name])) for name in names}
+    codes = {name: np.full(ends[-1], MISSING, np.int16) for name in names}
+    for data, end in zip(datasets, ends, strict=True):
+        rows = slice(end - len(data), end)
+        for name, own, column in zip(data.names, data.levels, data.codes, strict=True):
+            if name in data.numbers:
+                numbers[name][rows] = data.numbers[name]
+            elif name in numbers:
+                numbers[name][rows] = _numbers(pd.Series([*own, None], name=name), True)[column]
+            recoded = [0 if name in numbers else levels[name].index(level) for level in own]
+            codes[name][rows] = np.array([*recoded, MISSING])[column]
+    scales = {
+        name: scale
+        for data in datasets
+        for name, scale in data.scales.items()
+        if set(scale) == set(levels[name])
+    }
+    return Dataset(names, tuple(levels.values()), np.array([*codes.values()]), numbers, scales)
 
 
 def _holds_numbers(column: pd.Series, kinds: Kinds) -> bool:

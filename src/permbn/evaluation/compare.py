@@ -1,11 +1,19 @@
 """How far a learned graph is from a known one."""
 
 import math
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from permbn.errors import require_known
 from permbn.graphs.equivalence import equivalence_class
+from permbn.graphs.pairs import Pair, as_pair
 from permbn.networks.conversion import GraphLike, as_graph
+from permbn.networks.network import Network
+
+#: A copy may differ from its parent once in a thousand rows, as two of win95pts's do.
+COPY_NOISE = 0.0011
 
 
 @dataclass(frozen=True)
@@ -17,6 +25,9 @@ class Comparison:
         shd: the structural Hamming distance, ``errors`` plus the shared edges that the two
             equivalence classes mark differently.
         precision, recall: of the adjacencies; NaN when there is none to be right about.
+        errors_up_to_copies: ``errors``, once each node that is a one-to-one function of its only
+            parent is merged with that parent in both graphs. No data can tell which of the two
+            has an edge. Only a truth with tables has such nodes.
     """
 
     extra: int
@@ -25,6 +36,7 @@ class Comparison:
     shd: int
     precision: float
     recall: float
+    errors_up_to_copies: int | None = None
 
 
 def compare(graph: GraphLike, truth: GraphLike) -> Comparison:
@@ -32,6 +44,8 @@ def compare(graph: GraphLike, truth: GraphLike) -> Comparison:
 
     Nodes that only ``truth`` has count as isolated in ``graph``.
     """
+    if isinstance(truth, str | os.PathLike):
+        truth = Network.load(truth)
     ours, true = (
         equivalence_class(each.nodes, each.directed, each.undirected)
         for each in map(as_graph, (graph, truth))
@@ -47,4 +61,24 @@ def compare(graph: GraphLike, truth: GraphLike) -> Comparison:
         shd=extra + missing + shared - agreed,
         precision=shared / len(found) if found else math.nan,
         recall=shared / len(wanted) if wanted else math.nan,
+        errors_up_to_copies=len(merge_copies(found, truth) ^ merge_copies(wanted, truth)),
     )
+
+
+def merge_copies(pairs: Iterable[Pair], truth: GraphLike) -> set[Pair]:
+    """The pairs with each of the truth's copies replaced by its original, and no loop."""
+    original = originals(truth) if isinstance(truth, Network) else {}
+    merged = (as_pair([original.get(a, a), original.get(b, b)]) for a, b in pairs)
+    return {(a, b) for a, b in merged if a != b}
+
+
+@lru_cache(maxsize=32)
+def originals(network: Network) -> dict[str, str]:
+    """For each node that copies its only parent, the first node of that line of copies."""
+    found: dict[str, str] = {}
+    for node in reversed(network.dag.children_first()):
+        exact = network.tables[node] > 1 - COPY_NOISE
+        if exact.ndim == 2 and (exact.sum(axis=0) == 1).all() and exact.any(axis=1).all():
+            parent = network.names[network.parents[node][0]]
+            found[network.names[node]] = found.get(parent, parent)
+    return found

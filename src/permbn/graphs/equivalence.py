@@ -112,16 +112,21 @@ def equivalence_class(
     arrows = {(position[a], position[b]) for a, b in directed}
     if not is_acyclic(arrows):
         raise InputError("The graph must have no directed cycle.")
-    skeleton = nx.Graph([(position[a], position[b]) for a, b in directed | undirected])
-    triples = Triples()
+    edges = [(position[a], position[b]) for a, b in directed | undirected]
+    implied = Orientation(nodes, edges, triples_of(edges, arrows), known=set()).arrows
+    kept = frozenset((nodes[a], nodes[b]) for a, b in implied & arrows)
+    return Graph(nodes=nodes, directed=kept, undirected=undirected | directed - kept)
+
+
+def triples_of(edges: Iterable[Arrow], arrows: set[Arrow]) -> Triples:
+    """The unshielded triples of a skeleton. Those at which two of the arrows meet are colliders."""
+    skeleton, triples = nx.Graph(list(edges)), Triples()
     for b in skeleton:
         for a, c in combinations(sorted(skeleton[b]), 2):
             if not skeleton.has_edge(a, c):
                 collides = (a, b) in arrows and (c, b) in arrows
                 (triples.colliders if collides else triples.chains).add((a, b, c))
-    implied = Orientation(nodes, skeleton.edges, triples, known=set()).arrows
-    kept = frozenset((nodes[a], nodes[b]) for a, b in implied & arrows)
-    return Graph(nodes=nodes, directed=kept, undirected=undirected | directed - kept)
+    return triples
 
 
 def is_acyclic(arrows: Iterable[tuple[object, object]]) -> bool:

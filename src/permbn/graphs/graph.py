@@ -1,13 +1,16 @@
 """What a learner returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 import networkx as nx
+import pandas as pd
 
 from permbn.errors import InputError, unknown
+from permbn.graphs.extension import sinks_first
 from permbn.graphs.pairs import ArrowSet, Pair, PairMap, PairSet, SeparatingSets
 
 
@@ -16,6 +19,10 @@ class Evidence:
     """What a learner may report beside its edges. Each fills the fields that it can.
 
     Attributes:
+        edge_probabilities: each pair's probability of an edge; a pair left out has none.
+            ``None`` from a learner that gives no probabilities.
+        arrow_probabilities: the part of that in which the edge is the arrow (tail, head).
+        unsettled: pairs on which the learner's chains disagreed, so that more sampling may help.
         p_values: each edge's largest p-value; ``None`` if no test gave one.
         separating_sets: for each pair found independent, the variables that were given.
         undecidable: pairs with no edge and no evidence against one. Their test could not have
@@ -28,6 +35,9 @@ class Evidence:
         orientation_tests: the further tests that judged the colliders.
     """
 
+    edge_probabilities: Mapping[Pair, float] | None = None
+    arrow_probabilities: Mapping[Pair, float] = field(default_factory=dict)
+    unsettled: frozenset[Pair] = frozenset()
     p_values: Mapping[Pair, float | None] = field(default_factory=dict)
     separating_sets: Mapping[Pair, tuple[str, ...]] = field(default_factory=dict)
     undecidable: frozenset[Pair] = frozenset()
@@ -60,10 +70,10 @@ class Graph(Evidence):
     def __post_init__(self) -> None:
         spelt = vars(self)  # The class is frozen.
         spelt["nodes"], spelt["directed"] = tuple(map(str, self.nodes)), ArrowSet(self.directed)
-        for name in ("undirected", "undecidable", "untested"):
+        for name in ("undirected", "unsettled", "undecidable", "untested"):
             spelt[name] = PairSet(spelt[name])
-        for name in ("p_values", "separating_sets"):
-            if not isinstance(spelt[name], PairMap | SeparatingSets):
+        for name in ("edge_probabilities", "p_values", "separating_sets"):
+            if not isinstance(spelt[name], PairMap | SeparatingSets | None):
                 spelt[name] = PairMap(spelt[name])
         if strangers := {node for pair in self.skeleton for node in pair} - set(self.nodes):
             raise unknown("node", min(strangers), self.nodes)
@@ -77,9 +87,41 @@ class Graph(Evidence):
         """Every edge, without its direction."""
         return PairSet(self.undirected | self.directed)
 
+    @property
+    def probabilities(self) -> pd.DataFrame | None:
+        """A row for every pair, the most probable first; ``None`` if the learner gives none.
+
+        ``probability`` is that of an edge between ``from`` and ``to``. It is the sum of
+        ``forward`` (from -> to), ``backward`` and ``undirected``.
+        """
+        if self.edge_probabilities is None:
+            return None
+        edges, arrows = dict(self.edge_probabilities), self.arrow_probabilities
+        rows = [
+            (a, b, edges.get((a, b), 0), arrows.get((a, b), 0), arrows.get((b, a), 0))
+            for a, b in combinations(sorted(self.nodes), 2)
+        ]
+        shares = ["probability", "forward", "backward"]
+        table = pd.DataFrame(rows, columns=["from", "to", *shares])
+        table = table.astype(dict.fromkeys(shares, float))
+        rest = table["probability"] - table["forward"] - table["backward"]
+        table["undirected"] = rest.round(15).abs()
+        return table.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
+
     def __repr__(self) -> str:
         edges = f"{len(self.directed)} directed and {len(self.undirected)} undirected edges"
         return f"<Graph of {len(self.nodes)} nodes, {edges}>"
+
+    def to_dag(self) -> "Graph":
+        """The same skeleton with every edge directed, and no cycle.
+
+        The arrows are kept, unless they form a cycle. The other edges are directed so as to make
+        no new collider, or else few. Those directions are arbitrary: do not read them as causes.
+        """
+        order = sinks_first(self.nodes, self.directed, self.undirected)
+        rank = {node: position for position, node in enumerate(order)}
+        arrows = frozenset((a, b) if rank[a] > rank[b] else (b, a) for a, b in self.skeleton)
+        return replace(self, directed=arrows, undirected=frozenset())
 
     def to_networkx(self) -> Any:
         """A ``networkx.DiGraph``. An undirected edge is an arc each way with ``directed=False``."""
@@ -88,6 +130,8 @@ class Graph(Evidence):
         for a, b in sorted(self.directed | self.undirected):
             directed, p_value = (a, b) in self.directed, self.p_values.get((a, b))
             evidence = {} if p_value is None else {"p_value": p_value}
+            if self.edge_probabilities is not None:
+                evidence["probability"] = self.edge_probabilities.get((a, b), 0.0)
             arcs = [(a, b)] if directed else [(a, b), (b, a)]
             graph.add_edges_from(arcs, directed=directed, **evidence)
         return graph

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import networkx as nx
@@ -55,9 +56,10 @@ class Knowledge:
     def constraints(self, names: Sequence[str]) -> Constraints:
         """This knowledge as matrices over ``names``."""
         position = {name: index for index, name in enumerate(names)}
+        kind = "column in the background knowledge"
 
         def locate(group: Collection[str]) -> list[int]:
-            require_known("column in the background knowledge", group, position)
+            require_known(kind, group, position)
             return [position[name] for name in group]
 
         def matrix(pairs: Pairs) -> Matrix:
@@ -66,14 +68,18 @@ class Knowledge:
                 marked[tuple(locate(pair))] = True
             return marked
 
-        tier = np.full(len(names), np.nan)
-        for number, group in enumerate(self.tiers):
-            tier[locate(group)] = number
+        require_known(kind, chain(*self.tiers), position)
         arrows = matrix(self.required_arrows)
         required = arrows | matrix(self.required_edges)
-        banned = matrix(self.forbidden_arrows) | arrows.T | (tier[:, None] > tier)
+        banned = matrix(self.forbidden_arrows) | arrows.T | self.earlier(names).T
         forbidden = matrix(self.forbidden_edges) | (banned & banned.T)
         return Constraints(required | required.T, ~(forbidden | forbidden.T), banned)
+
+    def earlier(self, names: Sequence[str]) -> Matrix:
+        """``[a, b]`` says that a is in an earlier tier than b."""
+        numbers = {name: number for number, tier in enumerate(self.tiers) for name in tier}
+        tier = np.array([numbers.get(name, np.nan) for name in names])
+        return tier[:, None] < tier
 
     def about(self, names: Collection[str]) -> "Knowledge":
         """The part that speaks of these columns alone."""

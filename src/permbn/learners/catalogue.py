@@ -10,8 +10,9 @@ from permbn.graphs.knowledge import Knowledge
 from permbn.learners.base import Learner
 from permbn.learners.learning import run_learner
 from permbn.learners.pc.learner import PC
+from permbn.learners.posterior.learner import Posterior
 
-LEARNERS: dict[str, Learner] = {"pc": PC()}
+LEARNERS: dict[str, Learner] = {"pc": PC(), "posterior": Posterior()}
 
 
 def learn(
@@ -26,7 +27,7 @@ def learn(
 
     Args:
         data: a frame, or a list of frames that share a structure. Columns are matched by name.
-        learner: a label such as ``"pc"``, or a `Learner`.
+        learner: ``"pc"``, ``"posterior"``, or a `Learner`.
         knowledge: edges and arrows that are required or forbidden, and tiers.
         jobs: threads, or -1 for one per core. The graph is the same.
 

@@ -11,7 +11,7 @@ from permbn.errors import InputError, require_integer, require_jobs
 from permbn.graphs.equivalence import Orientation, Triples, is_acyclic
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Constraints, Knowledge
-from permbn.graphs.pairs import named_pairs
+from permbn.graphs.pairs import PairSet, named_pairs
 from permbn.learners.base import Learner
 from permbn.learners.copies import Copies, find_copies
 
@@ -86,6 +86,15 @@ def _complete(
         for a, b in sorted(map(sorted, joined))
         if not allowed[position[a], position[b]]
     ]
+    if graph.edge_probabilities is not None:
+        # An edge that is added here is taken as given.
+        added = PairSet(skeleton - graph.skeleton)
+        arrows = {pair: p for pair, p in graph.arrow_probabilities.items() if pair not in added}
+        graph = replace(
+            graph,
+            edge_probabilities={**graph.edge_probabilities, **dict.fromkeys(added, 1.0)},
+            arrow_probabilities=arrows | {pair: 1.0 for pair in directed if pair in added},
+        )
     return replace(
         graph,
         nodes=names,

@@ -1,0 +1,3 @@
+_target_: permbn.Posterior
+effort: 1
+merge_copies: true

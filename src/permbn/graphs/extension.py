@@ -1,0 +1,42 @@
+"""Directing every edge of a partially directed graph (Dor and Tarsi, 1992)."""
+
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+
+from permbn.graphs.pairs import Pair
+
+
+def sinks_first(
+    nodes: Sequence[str], directed: Iterable[Pair], undirected: Iterable[Pair]
+) -> list[str]:
+    """An order in which every edge points to its earlier end.
+
+    If some order keeps all the arrows and makes no new collider, this is one. Otherwise each step
+    takes the node that turns the fewest arrows, and then makes the fewest colliders.
+    """
+    parents, children, loose = ({node: set[str]() for node in nodes} for _ in range(3))
+    for a, b in directed:
+        children[a].add(b)
+        parents[b].add(a)
+    for a, b in undirected:
+        loose[a].add(b)
+        loose[b].add(a)
+
+    def harm(node: str) -> tuple[int, int]:
+        colliders = sum(
+            (a in loose[node] or b in loose[node])
+            and not (a in parents[b] or a in children[b] or a in loose[b])
+            for a, b in combinations(parents[node] | loose[node], 2)
+        )
+        return len(children[node]), colliders
+
+    harms, order = {node: harm(node) for node in sorted(nodes, reverse=True)}, []
+    while harms:
+        order.append(sink := min(harms, key=harms.__getitem__))
+        del harms[sink]
+        neighbours = parents[sink] | children[sink] | loose[sink]
+        for node in neighbours:
+            for ends in (parents, children, loose):
+                ends[node].discard(sink)
+        harms.update({node: harm(node) for node in neighbours})
+    return order

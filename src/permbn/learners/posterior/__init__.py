@@ -1,0 +1,1 @@
+"""The posterior learner: edge probabilities, from an average over graphs."""

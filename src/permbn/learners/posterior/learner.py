@@ -1,0 +1,118 @@
+"""The posterior learner as a class, and as a function."""
+
+import warnings
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from permbn.data.dataset import Data, Dataset
+from permbn.errors import InputError, require_number
+from permbn.graphs.graph import Graph
+from permbn.graphs.knowledge import Knowledge
+from permbn.graphs.pairs import named_pairs
+from permbn.learners.base import Learner
+from permbn.learners.learning import run_learner
+from permbn.learners.posterior.chains import Chains
+from permbn.learners.posterior.problem import Problem
+from permbn.writing.progress import progress
+
+MAX_EFFORT = 1_000
+DISAGREEMENT_WARNING = "The chains disagree"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Posterior(Learner):
+    """Average over graphs, and keep the edges above a half. See `posterior`."""
+
+    effort: float = 1
+
+    def __post_init__(self) -> None:
+        require_number("effort", self.effort)
+        if self.effort > MAX_EFFORT:
+            raise InputError(f"effort is {self.effort:g}; the limit is {MAX_EFFORT:,}.")
+
+    def learn(self, data: Dataset, knowledge: Knowledge, seed: int) -> Graph:
+        return self.learn_all([data], knowledge, seed, 1)
+
+    def learn_all(
+        self, datasets: Sequence[Dataset], knowledge: Knowledge, seed: int, jobs: int
+    ) -> Graph:
+        problem = Problem.of(datasets, knowledge)
+        with ThreadPoolExecutor(jobs) as threads:
+            chains = Chains(problem, self.effort, seed, threads.map if jobs > 1 else map)
+            with progress(chains.rounds, "rounds of sampling", quiet=2) as advance:
+                chains.run(advance)
+        graph = _summarise(problem, chains)
+        if graph.unsettled:
+            warnings.warn(
+                f"{DISAGREEMENT_WARNING} on {len(graph.unsettled):,} pair(s), listed in "
+                f"graph.unsettled. effort={4 * self.effort:g} samples four times as much.",
+                stacklevel=4,
+            )
+        return graph
+
+
+def posterior(
+    data: Data,
+    knowledge: Knowledge | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+    *,
+    effort: float = 1,
+    merge_copies: bool = True,
+) -> Graph:
+    """Learn a graph, and every edge's probability, by averaging over graphs.
+
+    The result depends neither on ``jobs`` nor on the order of rows and columns.
+
+    Args:
+        data: a frame, or a list of frames that share a structure. Cells may be missing.
+        knowledge: edges and arrows that are required or forbidden, and tiers.
+        jobs: threads, or -1 for one per core.
+        effort: multiplies the sampling, and so the time. Raise it if the chains disagree.
+        merge_copies: let one of several equivalent columns stand for all. See `Learner`.
+
+    Returns:
+        The edges whose probability exceeds a half, each with its most probable mark.
+        ``graph.probabilities`` has every pair.
+
+    References:
+        Friedman and Koller (2003). Being Bayesian about network structure. Machine Learning 50.
+
+    Example:
+        >>> from permbn import sample
+        >>> posterior(sample("asia", 1000)).edge_probabilities["either", "xray"] > 0.9
+        True
+    """
+    learner = Posterior(effort=effort, merge_copies=merge_copies)
+    return run_learner(learner, data, knowledge, seed, jobs)
+
+
+def _summarise(problem: Problem, chains: Chains) -> Graph:
+    names = problem.names
+    counts = chains.counts[:, :, : len(names), : len(names)]
+    by_chain = counts.sum(axis=1, dtype=np.int32)
+    by_chain += by_chain.transpose(0, 2, 1)
+    total = chains.graphs * len(counts)
+    edge, arrow = by_chain.sum(axis=0) / total, counts[:, 1].sum(axis=0) / total
+    directed = (edge > 0.5) & (arrow > arrow.T) & (arrow > edge - arrow - arrow.T)
+    # Doubt that the chains share is the posterior's. Here they differ enough to flip the edge.
+    error = by_chain.std(axis=0, ddof=1) / chains.graphs / len(counts) ** 0.5
+    unsettled = (error > 0.1) & (abs(edge - 0.5) < 2 * error)
+    apart = frozenset(named_pairs(names, problem.apart & (edge <= 0.5)))
+    return Graph(
+        nodes=names,
+        directed=frozenset((names[a], names[b]) for a, b in np.argwhere(directed).tolist()),
+        undirected=frozenset(named_pairs(names, (edge > 0.5) & ~directed & ~directed.T)),
+        edge_probabilities=dict(
+            zip(named_pairs(names, edge > 0), edge[np.triu(edge) > 0].tolist(), strict=True)
+        ),
+        arrow_probabilities={
+            (names[a], names[b]): arrow.item(a, b) for a, b in np.argwhere(arrow).tolist()
+        },
+        unsettled=frozenset(named_pairs(names, unsettled)),
+        undecidable=apart,
+        untested=apart,
+    )

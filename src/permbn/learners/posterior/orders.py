@@ -1,0 +1,212 @@
+"""A Markov chain over orders of the nodes (Friedman and Koller, 2003).
+
+Given an order, a node's weight is the sum over its listed families whose parents all precede it.
+A move takes one node out, and puts it back at a position drawn from its exact conditional.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from permbn.compiled import jit, kernel
+from permbn.data.counting import Floats, Ints
+from permbn.data.encoding import Codes
+from permbn.graphs.pairs import Matrix
+from permbn.splitmix import State, advance, uniform
+
+MAX_PARENTS = 8
+#: A sum stops at terms this many nats under its first.
+CUTOFF = 8
+_STEPS = 128
+_DECAY = np.append(np.exp(-np.arange(CUTOFF * _STEPS) / _STEPS), 0.0)
+
+
+class Runs(NamedTuple):
+    """Families in runs that share a child, best first. Run r is ``starts[r] : starts[r + 1]``.
+
+    A row of ``parents`` is padded with the number of nodes, whose position is always -1.
+    """
+
+    starts: Ints
+    scores: Floats
+    parents: Codes
+
+
+class Lists(NamedTuple):
+    """The listed families: one run for each node, and again for each pair of parent and child.
+
+    Attributes:
+        firsts: the runs of ``by_parent`` that hold node v are ``firsts[v] : firsts[v + 1]``.
+        children: the child of each of those runs.
+    """
+
+    by_child: Runs
+    by_parent: Runs
+    firsts: Ints
+    children: Ints
+
+
+@kernel
+def decay(gap: float) -> float:
+    """exp(-gap) within 0.4%, and 0 past the cut-off. A look-up is far quicker than exp."""
+    return _DECAY[np.uint32(min(gap, CUTOFF) * _STEPS + 0.5)]
+
+
+@kernel
+def latest(parents: Codes, family: int, positions: Ints) -> int:
+    """The position of the family's last parent."""
+    last = -1
+    for slot in range(MAX_PARENTS):
+        last = max(last, positions[np.uint16(parents[np.uint32(family), slot])])
+    return last
+
+
+@kernel
+def log_weight(runs: Runs, run: int, positions: Ints, limit: int, floor: float) -> float:
+    """The log of the sum over the run's families that lie before ``limit`` and above ``floor``."""
+    first, end = np.uint32(runs.starts[run]), np.uint32(runs.starts[run + 1])
+    while first < end and runs.scores[first] > floor:
+        if latest(runs.parents, first, positions) < limit:
+            top, total = runs.scores[first], 0.0
+            floor = max(floor, top - CUTOFF)
+            while first < end and runs.scores[first] > floor:
+                fits = latest(runs.parents, first, positions) < limit
+                total += decay(top - runs.scores[first]) * fits
+                first += np.uint32(1)
+            return top + math.log(total)
+        first += np.uint32(1)
+    return -np.inf
+
+
+@jit()
+def walk(
+    lists: Lists,
+    before: Matrix,
+    order: Ints,
+    heat: Floats,
+    seed: State,
+    drawn: Ints,
+    weights: Floats,
+) -> None:
+    """Move every node once at each temperature of ``heat``. ``before[a, b]`` keeps a ahead of b.
+
+    Fills ``drawn[sweep, draw, node]`` with the families of graphs drawn after each sweep, and
+    ``weights`` with the nodes' last log weights.
+    """
+    nodes = len(order)
+    positions = np.full(nodes + 1, -1, np.int32)
+    for place in range(nodes):
+        positions[order[place]] = place
+    gains, tops, odds = np.zeros(nodes), np.empty(nodes), np.empty(nodes)
+    _weigh(lists.by_child, positions, weights)
+    for sweep in range(len(heat)):
+        for node in range(nodes):
+            _take_out(lists, node, positions, weights, gains)
+            _shift(order, positions, node, nodes - 1)
+            _weigh_by_place(lists.by_child, node, positions, tops, odds)
+            seed = advance(seed)
+            place = _draw_place(before, order, tops, gains, odds, heat[sweep], uniform(seed))
+            _shift(order, positions, node, place)
+            weights[node] = tops[place]
+            for run in range(lists.firsts[node], lists.firsts[node + 1]):
+                child = lists.children[run]
+                weights[child] += gains[child] * (positions[child] > place)
+                gains[child] = 0.0
+        _weigh(lists.by_child, positions, weights)  # Afresh, so that no rounding builds up.
+        for draw in range(drawn.shape[1]):
+            for node in range(nodes):
+                seed = advance(seed)
+                drawn[sweep, draw, node] = _draw_family(
+                    lists.by_child, node, positions, weights[node], uniform(seed)
+                )
+
+
+@kernel
+def _weigh(runs: Runs, positions: Ints, weights: Floats) -> None:
+    for node in range(len(weights)):
+        weights[node] = log_weight(runs, node, positions, positions[node], -np.inf)
+
+
+@kernel
+def _take_out(lists: Lists, node: int, positions: Ints, weights: Floats, gains: Floats) -> None:
+    """Weigh the others without the node, and find what each ``gains`` from having it ahead."""
+    place = positions[node]
+    for run in range(lists.firsts[node], lists.firsts[node + 1]):
+        child = lists.children[run]
+        limit, weight = positions[child], weights[child]
+        positions[node] = -1
+        share = log_weight(lists.by_parent, run, positions, limit, weight - CUTOFF) - weight
+        if share == -np.inf:
+            continue
+        if place > limit:
+            gains[child] = max(share, 0.0) + math.log(1 + decay(abs(share)))
+        elif share < -0.7:
+            gains[child] = -math.log(1 - decay(-share))
+        else:  # Subtracting most of a sum would leave only its rounding.
+            positions[node] = limit
+            gains[child] = weight - log_weight(lists.by_child, child, positions, limit, -np.inf)
+        weights[child] -= gains[child] * (place < limit)
+    positions[node] = place
+
+
+@kernel
+def _shift(order: Ints, positions: Ints, node: int, place: int) -> None:
+    step = 1 if place > positions[node] else -1
+    for at in range(positions[node], place, step):
+        order[at] = order[at + step]
+        positions[order[at]] = at
+    order[place], positions[node] = node, place
+
+
+@kernel
+def _weigh_by_place(runs: Runs, node: int, positions: Ints, tops: Floats, sums: Floats) -> None:
+    """Fill ``tops`` with the node's log weight at each place."""
+    tops[:], sums[:] = -np.inf, 0.0
+    for family in range(np.uint32(runs.starts[node]), np.uint32(runs.starts[node + 1])):
+        place = np.uint32(latest(runs.parents, family, positions) + 1)
+        top = tops[place] = max(tops[place], runs.scores[family])
+        sums[place] += decay(top - runs.scores[family])
+    top, total, weight = -np.inf, 0.0, -np.inf
+    for place in range(len(tops)):
+        if tops[place] > top - CUTOFF:
+            highest = max(top, tops[place])
+            total = total * decay(highest - top) + sums[place] * decay(highest - tops[place])
+            top, weight = highest, highest + math.log(total)
+        tops[place] = weight
+
+
+@kernel
+def _draw_place(
+    before: Matrix, order: Ints, own: Floats, gains: Floats, odds: Floats, heat: float, luck: float
+) -> int:
+    """A place for the last node of the order."""
+    node, low, high = order[-1], 0, len(order) - 1
+    gained = 0.0
+    for place in range(len(order) - 1, -1, -1):
+        gained += gains[order[place]]
+        odds[place] = own[place] + gained
+        high = place if before[node, order[place]] else high
+        low = max(low, (place + 1) * before[order[place], node])
+    top, total = -np.inf, 0.0
+    for place in range(low, high + 1):
+        top = max(top, odds[place])
+    for place in range(low, high + 1):
+        total = odds[place] = total + decay((top - odds[place]) * (1 / heat))
+    while odds[low] <= luck * total:
+        low += 1
+    return low
+
+
+@kernel
+def _draw_family(runs: Runs, node: int, positions: Ints, weight: float, luck: float) -> int:
+    best = -1
+    for family in range(runs.starts[node], runs.starts[node + 1]):
+        if latest(runs.parents, family, positions) < positions[node]:
+            best = family if best < 0 else best
+            luck -= decay(max(weight - runs.scores[family], 0.0))
+            if luck < 0:
+                return family
+            if runs.scores[family] < weight - CUTOFF:
+                break
+    return best

@@ -1,0 +1,101 @@
+"""From data sets and knowledge to what the chains work on: one table, and a prior over graphs."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from permbn.data.counting import Floats
+from permbn.data.dataset import Dataset, all_names, pool
+from permbn.data.encoding import MISSING, Codes
+from permbn.errors import InputError
+from permbn.graphs.knowledge import Knowledge
+from permbn.graphs.pairs import Matrix
+from permbn.learners.posterior.codings import Clue, take_clues
+
+MAX_NODES = 1_000
+MAX_ALL_LEVELS = 10_000
+#: Rows times the levels of all columns: the score keeps a byte for each.
+MAX_INDICATORS = 500_000_000
+#: Each parent multiplies a graph's prior by this over the number of nodes.
+PARENT_ODDS = 1.5
+# Outweighs any likelihood. In a given order only one end of an edge can earn it.
+_REQUIRED = 1e9
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The nodes are the columns ``names`` and, of several data sets, each row's data set.
+
+    That last node may be a parent of any other, so that a shift between data sets is no edge.
+
+    Attributes:
+        codes: ``[node, row]``, with only the levels that occur.
+        priors: ``[child, parent]`` is what that parent adds to the log prior; -inf forbids it.
+        before: ``[a, b]`` keeps a ahead of b in every order.
+        banned: ``[a, b]`` rules out the arrow a -> b.
+        apart: pairs of columns that no row has both of.
+    """
+
+    names: tuple[str, ...]
+    codes: Codes
+    priors: Floats
+    before: Matrix
+    banned: Matrix
+    apart: Matrix
+    clues: list[Clue]
+
+    @classmethod
+    def of(cls, datasets: Sequence[Dataset], knowledge: Knowledge) -> "Problem":
+        names = all_names(datasets)
+        _check_size(len(names), "columns", MAX_NODES)
+        codes = _occurring(pool([data.in_order() for data in datasets]).codes)
+        source = np.repeat(np.arange(len(datasets), dtype=np.int16), list(map(len, datasets)))
+        apart, clues = _never_together(codes), []
+        if several := len(datasets) > 1:
+            clues = take_clues(codes, source)
+            codes = np.vstack([codes, source])
+        levels = int((codes.max(axis=1).clip(0) + 1).sum())
+        _check_size(levels, "levels in all its columns", MAX_ALL_LEVELS)
+        _check_size(levels * len(source), "rows times levels", MAX_INDICATORS)
+
+        columns = len(names)
+        required, allowed, banned = knowledge.constraints(names)
+        varies = codes[:columns].max(axis=1) > 0
+        possible = allowed & ~banned.T & (required | ~apart & varies & varies[:, None])
+        cost = math.log(PARENT_ODDS / max(varies.sum(), 2))
+        priors = np.full((len(codes), len(codes)), -np.inf)
+        priors[:columns, :columns] = np.where(possible, cost + _REQUIRED * required, -np.inf)
+        if several:
+            priors[:columns, columns] = np.where(varies, cost, -np.inf)
+        np.fill_diagonal(priors, -np.inf)
+
+        before = np.pad((required & banned.T) | knowledge.earlier(names), (0, int(several)))
+        before[columns:, :columns] = True
+        banned = np.pad(banned, (0, int(several))) | before.T
+        return cls(names, codes, priors, before, banned, apart, clues)
+
+
+def _check_size(count: int, unit: str, limit: int) -> None:
+    if count > limit:
+        raise InputError(
+            f"The data has {count:,} {unit}, and the posterior learner's limit is {limit:,}. "
+            "Use less of it, or the learner pc."
+        )
+
+
+def _occurring(codes: Codes) -> Codes:
+    """Codes without gaps, so that a level which is only declared changes nothing."""
+    packed = np.empty_like(codes)
+    for column, values in zip(packed, codes, strict=True):
+        occurs = np.bincount(values + 1)[1:] > 0
+        column[:] = np.append(occurs.cumsum() - 1, MISSING)[values]
+    return packed
+
+
+def _never_together(codes: Codes) -> Matrix:
+    if codes.min() > MISSING:
+        return np.zeros((len(codes), len(codes)), bool)
+    filled = (codes != MISSING).astype(np.float32)
+    return np.asarray(filled @ filled.T == 0)

@@ -1,0 +1,75 @@
+"""The posterior learner's score and averages, written plainly."""
+
+from collections import Counter
+from itertools import combinations, permutations, product
+
+import numpy as np
+from scipy.special import gammaln, logsumexp
+
+from permbn.graphs.equivalence import equivalence_class
+
+STRENGTHS = [0.25 * 2.2**k for k in range(8)]
+
+
+def evidence(counts, prior):
+    return (
+        gammaln(prior.sum())
+        - gammaln(prior.sum() + counts.sum(axis=-1))
+        + (gammaln(prior + counts) - gammaln(prior)).sum(axis=-1)
+    ).sum()
+
+
+def family_score(codes, child, parents):
+    size = codes[child].max() + 1
+    strata = np.unique(
+        codes[[child, *parents]].T[:, 1:] if parents else 0 * codes[:1].T,
+        axis=0,
+        return_inverse=True,
+    )[1]
+    table = np.zeros((strata.max() + 1, size))
+    np.add.at(table, (strata.ravel(), codes[child]), 1)
+    totals = table.sum(axis=0)
+    margin, flat = (totals + 1) / (totals + 1).sum(), evidence(totals, np.ones(size))
+    terms = [evidence(table, np.full(size, a / size)) for a in STRENGTHS]
+    for a in STRENGTHS:
+        given = evidence(table, a * margin) - totals @ np.log(margin) if parents else 0
+        terms.append(flat + given)
+    return logsumexp(terms) - np.log(16)
+
+
+def exact_probabilities(codes, banned=(), required=()):
+    """P(edge) and P(arrow) by position, summed over every order and every graph within it."""
+    nodes = range(len(codes))
+    scores = {
+        (child, parents): family_score(codes, child, parents) + size * np.log(1.5 / len(codes))
+        for child in nodes
+        for size in nodes
+        for parents in combinations(set(nodes) - {child}, size)
+        if not any((parent, child) in banned for parent in parents)
+    }
+    orders = Counter()
+    for order in permutations(nodes):
+        choices = [
+            [
+                own
+                for node, own in scores
+                if node == child and set(own) <= set(order[: order.index(child)])
+            ]
+            for child in nodes
+        ]
+        orders.update(product(*choices))
+    weights = {
+        dag: np.log(count) + sum(map(scores.get, enumerate(dag)))
+        for dag, count in orders.items()
+        if all(a in dag[b] or b in dag[a] for a, b in required)
+    }
+    total = logsumexp(list(weights.values()))
+    edges, arrows = np.zeros((2, len(codes), len(codes)))
+    for dag, weight in weights.items():
+        if (share := np.exp(weight - total)) > 1e-6:
+            drawn = frozenset((str(a), str(b)) for b in nodes for a in dag[b])
+            for a, b in drawn:
+                edges[int(a), int(b)] += share
+            for a, b in equivalence_class(tuple(map(str, nodes)), drawn).directed:
+                arrows[int(a), int(b)] += share
+    return edges + edges.T, arrows
