@@ -7,10 +7,10 @@ from numba import types
 from numba.extending import intrinsic, models, register_model
 
 
-class _Lanes(types.Type):
+class _Lanes(types.Type):  # type: ignore[misc]
     def __init__(self, width: int) -> None:
         self.vector = ir.VectorType(ir.DoubleType(), width)
-        super().__init__(f"lanes{width}")  # type: ignore[no-untyped-call]
+        super().__init__(f"lanes{width}")
 
 
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))

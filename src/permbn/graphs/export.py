@@ -2,34 +2,55 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import networkx as nx
 import pandas as pd
 
 from permbn.errors import InputError
 from permbn.graphs.graph import Graph
+from permbn.graphs.pairs import Pair
 from permbn.writing.files import atomic_path, write_text
-from permbn.writing.text import terminal
+from permbn.writing.text import percent, terminal
 
 # DOT has no way to write an odd number of backslashes before a quote or at the end of a name.
 _NOT_DOT = re.compile(r'(?<!\\)(\\\\)*\\("|$)')
+_SIDES = {"from": "to", "forward": "backward", "probability_forward": "probability_backward"}
+_MIRROR = _SIDES | {right: left for left, right in _SIDES.items()}
+#: A pair without an edge is doubtful from this probability on.
+DOUBTFUL = 0.25
 
 
 def edge_table(graph: Graph, frequencies: pd.DataFrame | None = None) -> pd.DataFrame:
     """One row per edge: ``from``, ``to``, ``type`` and the largest ``p_value`` that it met.
 
-    The `bootstrap` frequencies add ``frequency``, ``forward`` and ``backward``.
+    A graph with probabilities has ``probability`` in place of ``p_value``, and the parts of it
+    ``probability_forward`` and ``probability_backward``. The `bootstrap` frequencies add
+    ``frequency``, ``forward`` and ``backward``.
     """
     kinds = {pair: kind for kind in ("directed", "undirected") for pair in getattr(graph, kind)}
-    rows = [(a, b, kind, graph.p_values.get((a, b))) for (a, b), kind in sorted(kinds.items())]
-    table = pd.DataFrame(rows, columns=["from", "to", "type", "p_value"]).astype({"p_value": float})
+    pairs, arrows = sorted(kinds), graph.arrow_probabilities
+    evidence: dict[str, list[Any]] = {"p_value": list(map(graph.p_values.get, pairs))}
+    if graph.edge_probabilities is not None:
+        evidence = {
+            "probability": [graph.edge_probabilities.get(pair, 0) for pair in pairs],
+            "probability_forward": [arrows.get((a, b), 0) for a, b in pairs],
+            "probability_backward": [arrows.get((b, a), 0) for a, b in pairs],
+        }
+    table = pd.DataFrame([(*pair, kinds[pair]) for pair in pairs], columns=["from", "to", "type"])
+    table = table.join(pd.DataFrame(evidence, dtype=float))
     if frequencies is None:
         return table
     shares = ["frequency", "forward", "backward"]
-    mirror = {"from": "to", "to": "from", "forward": "backward", "backward": "forward"}
-    both_ways = pd.concat([frequencies, frequencies.rename(columns=mirror)])
+    both_ways = pd.concat([frequencies, frequencies.rename(columns=_MIRROR)])
     table = table.merge(both_ways[["from", "to", *shares]], how="left", on=["from", "to"])
     return table.fillna(dict.fromkeys(shares, 0.0))
+
+
+def doubtful_pairs(graph: Graph) -> dict[Pair, float]:
+    """The pairs whose probability is just short of an edge, the most probable first."""
+    ranked = sorted((graph.edge_probabilities or {}).items(), key=lambda item: (-item[1], item[0]))
+    return {pair: p for pair, p in ranked if p >= DOUBTFUL and pair not in graph.skeleton}
 
 
 def separation_table(graph: Graph) -> pd.DataFrame:
@@ -55,8 +76,12 @@ def write_dot(graph: Graph, path: Path) -> None:
         # In a label, Graphviz would expand \N, \n and &amp;.
         label = name.replace("\\", "\\\\").replace("&", "&amp;")
         lines.append(f"  {_quoted(name)} [label={_quoted(label)}];")
-    lines += [f"  {_quoted(a)} -> {_quoted(b)};" for a, b in sorted(graph.directed)]
-    lines += [f"  {_quoted(a)} -> {_quoted(b)} [dir=none];" for a, b in sorted(graph.undirected)]
+    for a, b in (*sorted(graph.directed), *sorted(graph.undirected)):
+        marks = [] if (a, b) in graph.directed else ["dir=none"]
+        if graph.edge_probabilities is not None:
+            marks.append(f'label="{percent(graph.edge_probabilities.get((a, b), 0))}"')
+        listed = f" [{', '.join(marks)}]" if marks else ""
+        lines.append(f"  {_quoted(a)} -> {_quoted(b)}{listed};")
     write_text("\n".join([*lines, "}", ""]), path)
 
 
@@ -72,8 +97,7 @@ def write_graphml(graph: Graph, edges: pd.DataFrame, path: Path) -> None:
         values = {key: value for key, value in row.items() if pd.notna(value)}
         network.add_edge(a, b, **values)
         if row["type"] == "undirected":
-            mirror = {"forward": "backward", "backward": "forward"}
-            network.add_edge(b, a, **{mirror.get(key, key): value for key, value in values.items()})
+            network.add_edge(b, a, **{_MIRROR.get(key, key): values[key] for key in values})
     with atomic_path(path) as scratch:
         nx.write_graphml_xml(network, scratch, named_key_ids=True)
 

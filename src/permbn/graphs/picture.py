@@ -16,10 +16,11 @@ from matplotlib.path import Path as Curve
 from matplotlib.textpath import text_to_path
 
 from permbn.errors import InputError
+from permbn.graphs.export import doubtful_pairs
 from permbn.graphs.graph import Graph
 from permbn.graphs.placement import Points, place
 from permbn.writing.files import atomic_path
-from permbn.writing.text import figure_label, terminal
+from permbn.writing.text import figure_label, percent, terminal
 
 MAX_NODES = 300
 MAX_EDGES = 1_500
@@ -27,31 +28,41 @@ MAX_EDGES = 1_500
 # Lengths are in points.
 _FONT = FontProperties(size=10)
 _LINE, _PADDING, _GAP, _MARGIN, _MIN_WIDTH = 12.0, 5.0, np.array([26.0, 34.0]), 14.0, 330.0
-_ARROW, _LINK, _FILL = "#1a1a1a", "#0072b2", "#eef3f8"
+_ARROW, _LINK, _DOUBT, _FILL = "#1a1a1a", "#0072b2", "#858585", "#eef3f8"
+_NUMBER = np.array([16.0, 4.0])  # Further room for a probability on a short edge.
 _BENDS = (0.0, 0.12, -0.12, 0.25, -0.25, 0.4, -0.4, 0.6, -0.6)
 
 
 def draw(graph: Graph, edges: pd.DataFrame, title: str = "") -> Figure:
-    """Draw the graph from its `edge_table`. With frequencies, a rarer edge is thinner."""
+    """Draw the graph from its `edge_table`. A rarer or less probable edge is thinner."""
     if len(graph.nodes) > MAX_NODES or len(edges) > MAX_EDGES:
         raise InputError(f"A picture holds at most {MAX_NODES} nodes and {MAX_EDGES:,} edges.")
     labels = [_wrap(name) for name in graph.nodes]
     halves = np.array([_size(lines) for lines in labels]) / 2 + _PADDING
     # A dense graph needs wider lanes between its labels.
     cell = 2 * halves.max(axis=0) + _GAP * np.clip(len(edges) / len(graph.nodes), 1, 3)
-    cells = place(graph.nodes, graph.directed, graph.undirected, cell[0] / cell[1])
+    if "probability" in edges:
+        cell += _NUMBER
+    # A picture that is all doubt would hide its edges.
+    doubts = dict(list(doubtful_pairs(graph).items())[: max(10, len(edges) // 3)])
+    cells = place(graph.nodes, graph.directed, {*graph.undirected, *doubts}, cell[0] / cell[1])
     centres = np.array([cells[name] for name in graph.nodes]) * cell
     index = {name: position for position, name in enumerate(graph.nodes)}
-    curves = [
-        _route(index[a], index[b], centres, halves)
-        for a, b in zip(edges["from"], edges["to"], strict=True)
-    ]
+    pairs = [*zip(edges["from"], edges["to"], strict=True), *doubts]
+    curves = [_route(index[a], index[b], centres, halves) for a, b in pairs]
     caption = [title, "Black arrow: direction found. Blue line: direction unknown."]
+    if "probability" in edges:
+        caption.append("Number: the edge's probability. Dotted grey: no edge, but nearly.")
     if "frequency" in edges:
         caption.append("Thicker: found in more resamples. Dashed: in under half.")
     figure, axes = _page(np.vstack([centres - halves, centres + halves, *curves]), caption)
-    for curve, edge in zip(curves, edges.to_dict("records"), strict=True):
-        _draw_edge(axes, curve, edge["type"] == "directed", edge.get("frequency"))
+    for curve, edge in zip(curves, edges.to_dict("records"), strict=False):
+        strength = edge.get("frequency", edge.get("probability"))
+        _draw_edge(axes, curve, edge["type"] == "directed", strength)
+    for curve in curves[len(edges) :]:
+        axes.plot(*curve.T, color=_DOUBT, linestyle=":", linewidth=1, zorder=0)
+    if "probability" in edges:
+        _draw_numbers(axes, curves, [*edges["probability"], *doubts.values()])
     for lines, centre, half in zip(labels, centres, halves, strict=True):
         _draw_node(axes, lines, centre, half)
     return figure
@@ -109,16 +120,30 @@ def _page(points: Points, caption: list[str]) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def _draw_edge(axes: Axes, curve: Points, directed: bool, frequency: float | None) -> None:
+def _draw_edge(axes: Axes, curve: Points, directed: bool, strength: float | None) -> None:
     arrow = FancyArrowPatch(
         path=Curve(curve),
         arrowstyle="-|>" if directed else "-",
         mutation_scale=13,
         color=_ARROW if directed else _LINK,
-        linewidth=1.2 if frequency is None else 0.6 + 1.6 * frequency,
-        linestyle="--" if frequency is not None and frequency < 0.5 else "-",
+        linewidth=1.2 if strength is None else 0.6 + 1.6 * strength,
+        linestyle="--" if strength is not None and strength < 0.5 else "-",
     )
     axes.add_artist(arrow)
+
+
+def _draw_numbers(axes: Axes, curves: list[Points], probabilities: list[float]) -> None:
+    """Write each probability on its curve, near the middle and clear of the other curves."""
+    owners = np.repeat(np.arange(len(curves)), list(map(len, curves)))
+    points = np.vstack([np.empty((0, 2)), *curves])
+    for number, (curve, probability) in enumerate(zip(curves, probabilities, strict=True)):
+        spots = curve[[5, 6, 4, 7, 3, 8]]
+        room = np.linalg.norm(spots[:, None] - points[owners != number], axis=2)
+        x, y = spots[room.min(axis=1, initial=16).argmax()]
+        box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none"}
+        colour = _ARROW if probability > 0.5 else _DOUBT
+        text = percent(probability)
+        axes.text(x, y, text, ha="center", va="center", fontsize=7, color=colour, bbox=box)
 
 
 def _draw_node(axes: Axes, lines: list[str], centre: Points, half: Points) -> None:

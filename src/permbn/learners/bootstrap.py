@@ -10,9 +10,8 @@ from joblib import Parallel, delayed
 
 from permbn.data.dataset import Data, Dataset
 from permbn.errors import InputError, require_integer, require_jobs, require_probability
-from permbn.graphs.graph import as_pair
 from permbn.graphs.knowledge import Knowledge
-from permbn.graphs.pairs import Pair
+from permbn.graphs.pairs import Pair, as_pair
 from permbn.independence.tester import Tests
 from permbn.learners.base import Learner
 from permbn.learners.catalogue import resolve_learner

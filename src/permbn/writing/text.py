@@ -40,6 +40,11 @@ def terminal(text: str) -> str:
     return _INVISIBLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def percent(probability: float) -> str:
+    """A sampled probability, which never shows that something is certain."""
+    return ">99%" if probability >= 0.995 else f"{probability:.0%}"
+
+
 def spreadsheet(text: str) -> str:
     """A CSV cell that no spreadsheet runs as a formula. Numbers and a lone sign are unchanged."""
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text

@@ -41,7 +41,7 @@ def test_the_summary_and_every_file_show_the_graph(frame):
     result = run("t.csv --output out --bootstrap 5")
     assert all(edge in result.stdout for edge in ("a -> b", "c -> b", "b -> d"))
     assert "With 400 rows, a missing edge is weak evidence" in result.stdout
-    assert {path.name for path in Path("out").iterdir()} == set(FILES)
+    assert {path.name for path in Path("out").iterdir()} == set(FILES) - {"probabilities.csv"}
     edges = pd.read_csv("out/edges.csv")
     assert (edges["from"] + edges["to"]).tolist() == ["ab", "bd", "cb"]
     assert (edges["p_value"] <= 0.05).all() and (edges["frequency"] == 1).all()
@@ -57,7 +57,7 @@ def test_a_second_run_leaves_nothing_stale_and_odd_names_stay_text(frame):
     assert "'=1+1,$b_" in Path("out/edges.csv").read_text(encoding="utf-8")
     assert "DOT cannot hold" in result.stderr and "graph.svg has them all" in result.stderr
     gone = set(FILES) - {path.name for path in Path("out").iterdir()}
-    assert gone == {"bootstrap.csv", "graph.dot", "graph.graphml"}
+    assert gone == {"bootstrap.csv", "probabilities.csv", "graph.dot", "graph.graphml"}
 
 
 def test_a_file_of_the_users_is_never_overwritten(frame):
@@ -144,3 +144,27 @@ def test_the_missing_flags_add_and_remove_markers(frame):
 def test_a_mistake_gets_a_message(frame, arguments, message):
     result = run(f"t.csv {arguments}")
     assert result.exit_code != 0 and message in result.stderr
+
+
+def test_the_posterior_learner_shows_probabilities_in_the_summary_and_every_file(frame):
+    sample("child", 100, seed=1).to_csv("t.csv", index=False)
+    assert "--learner posterior" in run("t.csv --output out").stdout
+    summary = run("t.csv --learner posterior --output out").stdout
+    assert not Path("out/separating_sets.csv").exists()
+    record = json.loads(Path("out/graph.json").read_text())
+    pairs, edges = pd.read_csv("out/probabilities.csv"), pd.read_csv("out/edges.csv")
+    assert sorted(edges["probability"]) == sorted(pairs.query("probability > 0.5")["probability"])
+    weakest, doubt = edges["probability"].min(), record["doubtful"][0]
+    assert doubt["probability"] == pytest.approx(pairs["probability"][len(edges)])
+    assert f"{doubt['from']} and {doubt['to']} ({doubt['probability']:.0%})" in summary
+    for text in summary, Path("out/graph.svg").read_text(), Path("out/graph.dot").read_text():
+        assert f"{weakest:.0%}" in text
+    assert f">{doubt['probability']:.0%}<" in Path("out/graph.svg").read_text()
+    assert repr(float(weakest))[:12] in Path("out/graph.graphml").read_text()
+
+
+def test_disagreeing_chains_name_the_flag(frame):
+    sample("insurance", 1000).to_csv("t.csv", index=False)
+    result = run("t.csv --learner posterior --effort 0.05")
+    assert "--effort 0.2 samples" in result.stdout and "Warning" not in result.stderr
+    assert "--effort is not a setting of the learner pc" in run("t.csv --effort 2").stderr

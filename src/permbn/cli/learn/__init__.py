@@ -33,7 +33,15 @@ def _pairs(flag: str, field: str, description: str) -> Decorator:
     "--learner",
     default="pc",
     metavar="LEARNER",
-    help="pc (the default), or your own as FILE.py:CLASS or FOLDER/learner/NAME.yaml.",
+    help="pc (the default); posterior, which is more accurate and gives probabilities; or your own "
+    "as FILE.py:CLASS or FOLDER/learner/NAME.yaml.",
+)
+@click.option(
+    "--effort",
+    type=float,
+    default=1,
+    show_default=True,
+    help="Multiplies the posterior learner's sampling, and so its time.",
 )
 @analysis_options
 @click.option(

@@ -12,12 +12,12 @@ from rich.cells import cell_len
 
 from permbn.errors import listed
 from permbn.evaluation.compare import Comparison
-from permbn.graphs.export import edge_table
+from permbn.graphs.export import doubtful_pairs, edge_table
 from permbn.graphs.graph import Graph
 from permbn.graphs.pairs import Pair
 from permbn.learners.base import Learner
 from permbn.learners.pc.learner import PC
-from permbn.writing.text import terminal
+from permbn.writing.text import percent, terminal
 
 FORMAT = 1
 FEW_ROWS = 5_000
@@ -51,7 +51,7 @@ class Findings:
     @property
     def method(self) -> str:
         if not self.by_pc:
-            return f"The learner {Path(self.settings['learner']).name} on {self.rows:,} rows"
+            return f"The {Path(self.settings['learner']).name} learner on {self.rows:,} rows"
         tests = ", ".join(dict.fromkeys(Path(label).name for label in self.settings["test"]))
         return f"PC with {tests} at alpha = {self.settings['alpha']:g} on {self.rows:,} rows"
 
@@ -75,6 +75,11 @@ class Findings:
                 for (x, y), given in graph.separating_sets.items()
                 if given
             ],
+            "doubtful": [
+                {"from": a, "to": b, "probability": p}
+                for (a, b), p in doubtful_pairs(graph).items()
+            ],
+            "unsettled": sorted(graph.unsettled),
             "undecidable": sorted(graph.undecidable),
             "untested": sorted(graph.untested),
             "copies": graph.copies,
@@ -99,6 +104,9 @@ class Findings:
         ]
         if len(self.edges):
             lines += ["", *self._edge_lines()]
+        if doubts := doubtful_pairs(graph):
+            pairs = (f"{a} and {b} ({p:.0%})" for (a, b), p in doubts.items())
+            lines += ["", f"Doubtful, just under a half: {listed(pairs, 20)}."]
         if alone := sorted(set(graph.nodes).difference(*graph.skeleton)):
             lines += ["", f"No edge: {listed(alone)}."]
         if score := self.comparison:
@@ -127,9 +135,16 @@ class Findings:
                 f"edge could not have shown dependence ({listed(pairs, LISTED)})."
             )
         if pairs := _without(graph.untested, constant):
+            skipped = ", or skipped by --power-threshold" if self.by_pc else ""
             yield (
-                f"{len(pairs):,} pair(s) untested: never observed together, or skipped by "
-                f"--power-threshold ({listed(pairs, LISTED)})."
+                f"{len(pairs):,} pair(s) untested: never observed together{skipped} "
+                f"({listed(pairs, LISTED)})."
+            )
+        if pairs := _without(graph.unsettled, []):
+            yield (
+                f"The sampler's chains disagree on {len(pairs):,} pair(s), so their probabilities "
+                f"are rough ({listed(pairs, LISTED)}). --effort "
+                f"{4 * self.settings.get('effort', 1):g} samples four times as much."
             )
         if graph.depth_limited:
             yield (
@@ -145,7 +160,13 @@ class Findings:
         if self.by_pc and self.rows < FEW_ROWS:
             yield (
                 f"With {self.rows:,} rows, a missing edge is weak evidence of independence: "
-                "the tests find only strong dependence."
+                "the tests find only strong dependence. --learner posterior makes fewer errors, "
+                "and gives each edge a probability."
+            )
+        if graph.edge_probabilities is not None:
+            yield (
+                "P(->) and P(<-) are the parts of an edge's probability in which the data shows "
+                "that direction. In the rest, it could point either way."
             )
         yield "An arrow is causal only if no common cause of two variables is left out."
 
@@ -159,13 +180,16 @@ class Findings:
         columns = {"edge": (edges["from"] + marks + edges["to"]).map(terminal)}
         if self.by_pc:
             columns["largest p"] = edges["p_value"].map(_p_value)
+        if "probability" in edges:
+            parts = {"probability": "", "P(->)": "_forward", "P(<-)": "_backward"}
+            columns |= {key: edges[f"probability{parts[key]}"].map(percent) for key in parts}
         shares = {"frequency": "found in", "forward": "as ->", "backward": "as <-"}
         columns |= {shares[key]: edges[key].map("{:.0%}".format) for key in shares if key in edges}
         table = [list(columns), *map(list, zip(*columns.values(), strict=True))]
         width = max(cell_len(row[0]) for row in table)
         for name, *cells in table:
             padding = " " * (width - cell_len(name))
-            yield f"  {name}{padding}" + "".join(f"{cell:>11}" for cell in cells)
+            yield f"  {name}{padding}" + "".join(f"{cell:>13}" for cell in cells)
 
 
 def _without(pairs: Iterable[Pair], names: Sequence[str]) -> list[str]:

@@ -16,7 +16,7 @@ from permbn.writing.text import write_csv
 
 RECORD = "graph.json"
 PICTURES = ("graph.png", "graph.svg")
-FILES = (
+_FIRST = (
     *PICTURES,
     "edges.csv",
     "separating_sets.csv",
@@ -25,15 +25,19 @@ FILES = (
     "graph.graphml",
     RECORD,
 )
+FILES = (*_FIRST, "probabilities.csv")
 
 
 def check_folder(folder: Path, inputs: Sequence[Path]) -> None:
     """An earlier result in the folder may be replaced, but no file of the user's."""
     try:
-        ours = {"format", "settings", "edges"} <= set(json.loads((folder / RECORD).read_bytes()))
+        keys = set(json.loads((folder / RECORD).read_bytes()))
     except (OSError, TypeError, ValueError):
-        ours = False
-    check_outputs([folder / name for name in FILES], "a result of permbn learn", ours, inputs)
+        keys = set()
+    for name in FILES:
+        # Release 0.1.0 wrote fewer files, and its record has no "doubtful".
+        ours = {"format", "settings", "edges"} <= keys and (name in _FIRST or "doubtful" in keys)
+        check_outputs([folder / name], "a result of permbn learn", ours, inputs)
 
 
 def write_outputs(findings: Findings, folder: Path) -> None:
@@ -42,12 +46,17 @@ def write_outputs(findings: Findings, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     # First, since it marks the folder as ours even if the rest is interrupted.
     write_text(to_json(findings.record()) + "\n", folder / RECORD)
-    write_csv(edges, folder / "edges.csv")
-    write_csv(separation_table(graph), folder / "separating_sets.csv")
-    if findings.frequencies is None:
-        (folder / "bootstrap.csv").unlink(missing_ok=True)
-    else:
-        write_csv(findings.frequencies, folder / "bootstrap.csv")
+    tables = {
+        "edges.csv": edges,
+        "probabilities.csv": graph.probabilities,
+        "separating_sets.csv": separation_table(graph) if findings.by_pc else None,
+        "bootstrap.csv": findings.frequencies,
+    }
+    for name, table in tables.items():
+        if table is None:
+            (folder / name).unlink(missing_ok=True)
+        else:
+            write_csv(table, folder / name)
     with _optional(folder, "graph.dot"):
         write_dot(graph, folder / "graph.dot")
     with _optional(folder, "graph.graphml"):

@@ -17,12 +17,13 @@ from permbn.learners.base import Learner
 from permbn.learners.bootstrap import bootstrap
 from permbn.learners.catalogue import LEARNERS, learn
 from permbn.learners.learning import COPIES_WARNING
+from permbn.learners.posterior.learner import DISAGREEMENT_WARNING
 from permbn.networks.network import Network
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import resolve_names
 
 #: The flags that change a setting of the learner, by their arguments' names.
-SETTINGS = ("labels", "alpha", "combine", "max_depth", "power_threshold", "merge_copies")
+SETTINGS = ("labels", "alpha", "combine", "max_depth", "power_threshold", "merge_copies", "effort")
 
 
 def search(
@@ -48,7 +49,8 @@ def search(
     knowledge, score = _knowledge(options, names), _scorer(truth, names)
     arguments: Any = {"learner": chosen, "knowledge": knowledge, "seed": seed, "jobs": jobs}
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", COPIES_WARNING)  # The summary says so.
+        # The summary says these.
+        warnings.filterwarnings("ignore", f"{COPIES_WARNING}|{DISAGREEMENT_WARNING}")
         graph = learn(frames, **arguments)
     settings = {"learner": learner} | {key: _plain(value) for key, value in vars(chosen).items()}
     if "test" in settings:

@@ -109,9 +109,9 @@ class Chains:
 
     def _first_order(self) -> Ints:
         before = self._problem.before
-        order = self._rng.permutation(len(before))
+        order = self._rng.permutation(len(before)).tolist()
         if before.any():
-            order = list(nx.lexicographical_topological_sort(nx.DiGraph(before), order.item))
+            order = list(nx.lexicographical_topological_sort(nx.DiGraph(before), order.__getitem__))
         return np.array(order, np.int32)
 
     def _first_families(self) -> tuple[Ints, Codes]:

@@ -22,7 +22,7 @@ def count_edges(parents: Codes, drawn: Ints, known: Matrix, counts: Ints) -> Non
     """
     nodes = len(known)
     # The last row and column take the parents' padding.
-    marks = np.zeros((nodes + 1, nodes + 1), np.int8)
+    marks = np.zeros((nodes + 1, nodes + 1), np.int16)
     for families in drawn:
         for b in range(nodes):
             for a in parents[families[b]]:
@@ -69,4 +69,4 @@ def _compelled(parents: Codes, families: Ints, marks: Codes, a: int, b: int) -> 
 
 @kernel
 def _adjacent(marks: Codes, a: int, b: int) -> bool:
-    return marks[a, b] + marks[b, a] > 0
+    return bool(marks[a, b] + marks[b, a])

@@ -180,9 +180,9 @@ def _sort(keys: Keys, span: int, order: Ints, spare: Ints, bins: Ints) -> None:
         for digit in range(used):
             bins[digit], total = total, total + bins[digit]
         for position in range(len(keys)):
-            digit = np.uint64(keys[np.uint32(spare[position])] >> shift & mask)
-            order[np.uint32(bins[digit])] = spare[position]
-            bins[digit] += 1
+            own = np.uint64(keys[np.uint32(spare[position])] >> shift & mask)
+            order[np.uint32(bins[own])] = spare[position]
+            bins[own] += 1
         shift += _DIGIT
 
 

@@ -41,7 +41,7 @@ class Scored(NamedTuple):
     grown: NDArray[np.bool_]
 
     def take(self, positions: NDArray[np.intp]) -> "Scored":
-        return Scored(*(values.take(positions, axis=0) for values in self))
+        return Scored._make(values.take(positions, axis=0) for values in self)
 
 
 class Families:

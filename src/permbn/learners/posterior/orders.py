@@ -47,14 +47,15 @@ class Lists(NamedTuple):
     children: Ints
 
 
+# Unsigned indices, here and below, spare numba its check for negative ones.
 @kernel
 def decay(gap: float) -> float:
     """exp(-gap) within 0.4%, and 0 past the cut-off. A look-up is far quicker than exp."""
-    return _DECAY[np.uint32(min(gap, CUTOFF) * _STEPS + 0.5)]
+    return float(_DECAY[np.uint32(min(gap, CUTOFF) * _STEPS + 0.5)])
 
 
 @kernel
-def latest(parents: Codes, family: int, positions: Ints) -> int:
+def latest(parents: Codes, family: int | np.uint32, positions: Ints) -> int:
     """The position of the family's last parent."""
     last = -1
     for slot in range(MAX_PARENTS):
@@ -74,7 +75,7 @@ def log_weight(runs: Runs, run: int, positions: Ints, limit: int, floor: float) 
                 fits = latest(runs.parents, first, positions) < limit
                 total += decay(top - runs.scores[first]) * fits
                 first += np.uint32(1)
-            return top + math.log(total)
+            return float(top + math.log(total))
         first += np.uint32(1)
     return -np.inf
 
@@ -164,9 +165,9 @@ def _weigh_by_place(runs: Runs, node: int, positions: Ints, tops: Floats, sums: 
     """Fill ``tops`` with the node's log weight at each place."""
     tops[:], sums[:] = -np.inf, 0.0
     for family in range(np.uint32(runs.starts[node]), np.uint32(runs.starts[node + 1])):
-        place = np.uint32(latest(runs.parents, family, positions) + 1)
-        top = tops[place] = max(tops[place], runs.scores[family])
-        sums[place] += decay(top - runs.scores[family])
+        first = np.uint32(latest(runs.parents, family, positions) + 1)
+        top = tops[first] = max(tops[first], runs.scores[family])
+        sums[first] += decay(top - runs.scores[family])
     top, total, weight = -np.inf, 0.0, -np.inf
     for place in range(len(tops)):
         if tops[place] > top - CUTOFF:
