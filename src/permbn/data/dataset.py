@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from permbn.data.encoding import MAX_LEVELS, MISSING, Codes, encode, label
+from permbn.data.encoding import MAX_LEVELS, MISSING, Codes, encode, label, looks_numeric
 from permbn.errors import InputError, repeated
 
 MAX_ROWS = 20_000_000
@@ -27,6 +27,7 @@ class Kind(Enum):
 #: The kinds of column that a test or a learner accepts. ``None`` takes any column as it is.
 Kinds: TypeAlias = Collection[Kind] | None
 LABELLED = frozenset({Kind.LABELS, Kind.ORDERED})
+EVERY_KIND = frozenset(Kind)
 _NUMBER: tuple[str, ...] = ("number",)
 Table: TypeAlias = "pd.DataFrame | Dataset"
 Data: TypeAlias = "Table | Sequence[Table]"
@@ -214,7 +215,7 @@ def pool(datasets: Sequence[Dataset]) -> Dataset:
 
 def _holds_numbers(column: pd.Series, kinds: Kinds) -> bool:
     if kinds is not None:
-        return Kind.LABELS not in kinds
+        return Kind.LABELS not in kinds or (Kind.NUMBERS in kinds and looks_numeric(column))
     levels = getattr(column.dtype, "categories", None)
     return bool(
         pd.api.types.is_numeric_dtype(column)

@@ -108,6 +108,25 @@ def looks_categorical(values: Sequence[object], rows: int) -> bool:
     return count <= min(20, rows / 2)
 
 
+def looks_numeric(column: pd.Series) -> bool:
+    """Whether a method that takes both labels and numbers should take this column as numbers.
+
+    A Categorical is labels, and floats are numbers. So are whole numbers, and numbers held as
+    text, that have too many values to be codes. pandas makes floats of whole numbers where a
+    cell is missing, so those count as whole numbers.
+    """
+    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind in "bmM":
+        return False
+    ranks, values = _factorise(str(column.name), column)
+    numbers = pd.to_numeric(pd.Series(values.tolist(), dtype=object), errors="coerce")
+    if len(values) < 3 or numbers.isna().any():
+        return False
+    filled = int(np.count_nonzero(ranks != MISSING))
+    if column.dtype.kind == "f" and (filled == len(column) or (numbers % 1 != 0).any()):
+        return True
+    return len(values) > 20 or not looks_categorical(values.tolist(), filled)
+
+
 def _factorise(name: str, column: Any) -> tuple[NDArray[np.intp], Any]:
     try:
         return pd.factorize(getattr(column, "array", column))  # type: ignore[no-any-return]
