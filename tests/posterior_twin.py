@@ -31,9 +31,10 @@ def family_score(codes, child, parents):
     totals = table.sum(axis=0)
     margin, flat = (totals + 1) / (totals + 1).sum(), evidence(totals, np.ones(size))
     terms = [evidence(table, np.full(size, a / size)) for a in STRENGTHS]
-    for a in STRENGTHS:
-        given = evidence(table, a * margin) - totals @ np.log(margin) if parents else 0
-        terms.append(flat + given)
+    if parents:
+        terms += [flat + evidence(table, a * margin) - totals @ np.log(margin) for a in STRENGTHS]
+    else:
+        terms = [*(terms - np.log(2)), *[-totals.sum() * np.log(size)] * 4, *[flat] * 8]
     return logsumexp(terms) - np.log(16)
 
 
@@ -41,7 +42,7 @@ def exact_probabilities(codes, banned=(), required=()):
     """P(edge) and P(arrow) by position, summed over every order and every graph within it."""
     nodes = range(len(codes))
     scores = {
-        (child, parents): family_score(codes, child, parents) + size * np.log(1.5 / len(codes))
+        (child, parents): family_score(codes, child, parents) + size * np.log(2 / (len(codes) + 2))
         for child in nodes
         for size in nodes
         for parents in combinations(set(nodes) - {child}, size)

@@ -164,7 +164,7 @@ def test_the_posterior_learner_shows_probabilities_in_the_summary_and_every_file
 
 
 def test_disagreeing_chains_name_the_flag(frame):
-    sample("insurance", 1000).to_csv("t.csv", index=False)
+    sample("win95pts", 300).to_csv("t.csv", index=False)
     result = run("t.csv --learner posterior --effort 0.05")
     assert "--effort 0.2 samples" in result.stdout and "Warning" not in result.stderr
     assert "--effort is not a setting of the learner pc" in run("t.csv --effort 2").stderr

@@ -90,6 +90,12 @@ def test_noise_gives_few_edges():
     assert np.mean([len(permbn.posterior(pd.DataFrame(own)).skeleton) for own in noise]) <= 4
 
 
+def test_evenly_filled_columns_of_many_levels_get_no_edge():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({name: rng.permutation(np.arange(140) % 7) for name in "abcde"})
+    assert permbn.posterior(frame).probabilities["probability"].mean() < 0.25
+
+
 def test_parents_that_only_act_together_are_found():
     frame = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (6, 2000)).T, columns=[*"abcdef"])
     frame["c"] = frame["a"] ^ frame["b"] ^ (frame.index % 10 == 0)
@@ -141,7 +147,9 @@ def test_a_copy_is_joined_for_certain():
 
 def test_disagreeing_chains_are_reported_with_the_setting():
     with pytest.warns(UserWarning, match="chains disagree.*effort=0.2"):
-        assert permbn.posterior(permbn.sample("insurance", 1000), effort=0.05).unsettled
+        assert permbn.posterior(
+            permbn.sample("win95pts", 300), effort=0.05, merge_copies=False
+        ).unsettled
 
 
 def test_ctrl_c_stops_a_long_search():
@@ -166,3 +174,18 @@ def test_ctrl_c_stops_a_long_search():
 def test_limits_are_stated(shape, options, message):
     with pytest.raises(InputError, match=message):
         permbn.posterior(pd.DataFrame(np.random.default_rng(0).integers(0, 3, shape)), **options)
+
+
+def chain(rows, seed):
+    """x - z - y, of four levels."""
+    rng = np.random.default_rng(seed)
+    z = rng.choice(4, rows, p=[0.4, 0.3, 0.2, 0.1])
+    x, y = np.where(rng.random((2, rows)) < 0.75, z, rng.integers(0, 4, (2, rows)))
+    return pd.DataFrame({"x": x, "y": y, "z": z})
+
+
+@pytest.mark.parametrize("coding", [["low", "low", "high", "high"], [0, 0, 2, 2], [*"dcba"]])
+def test_a_mediator_that_one_data_set_codes_otherwise_still_separates(coding):
+    other = chain(600, 1)
+    other["z"] = np.array(coding)[other["z"]]
+    assert permbn.posterior([chain(600, 0), other]).skeleton == {("x", "z"), ("y", "z")}

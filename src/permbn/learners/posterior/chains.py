@@ -14,8 +14,9 @@ from permbn.data.counting import Floats, Ints
 from permbn.data.encoding import MISSING, Codes
 from permbn.learners.posterior.directions import count_edges
 from permbn.learners.posterior.dirichlet import DirichletScore
-from permbn.learners.posterior.families import Families, Spread
+from permbn.learners.posterior.families import Families, Score, Spread
 from permbn.learners.posterior.imputation import Filling
+from permbn.learners.posterior.mixed import MixedScore
 from permbn.learners.posterior.orders import MAX_PARENTS, walk
 from permbn.learners.posterior.problem import Problem
 
@@ -30,11 +31,15 @@ ALL_PAIRS = 20
 
 
 class Stage(NamedTuple):
-    """The work on one filling of the missing cells: rounds that cool, then rounds that count."""
+    """The work on one filling of the missing cells: rounds that cool, then rounds that count.
+
+    ``toll`` is a further cost of each parent, in nats a row.
+    """
 
     hottest: float
     cooling: int
     counting: int
+    toll: float = 0
 
 
 class Chains:
@@ -51,30 +56,31 @@ class Chains:
         scale = math.sqrt(effort)
         self._orders = [self._first_order() for _ in range(max(2, round(CHAINS * scale)))]
         hottest = max(rows / ROWS_PER_DEGREE, 1)
-        plan = [(hottest, 15, 3)]
+        self._stages = [Stage(hottest, math.ceil(15 * scale), math.ceil(3 * scale))]
         if problem.codes.min() == MISSING:
-            # The first fillings know little of the graph, so they are not counted.
-            plan = [(hottest, 8, 0)] * 3 + [(hottest**0.5, 5, 1)] * 6
-        self._stages = [
-            Stage(heat, math.ceil(cooling * scale), math.ceil(counting * scale))
-            for heat, cooling, counting in plan
-        ]
+            # A poor filling leaves dependence behind, and an edge that explained it would keep the
+            # filling poor. So the first fillings are drawn under strong edges, and not counted.
+            early = [Stage(hottest, math.ceil(8 * scale), 0, toll) for toll in (0.06, 0.03, 0.01)]
+            self._stages = early + [Stage(hottest**0.5, 5, 1)] * math.ceil(6 * scale)
         self.rounds = sum(stage.cooling + stage.counting for stage in self._stages)
         self.counts, self.graphs = np.zeros((len(self._orders), 2, nodes, nodes), np.int32), 0
 
     def run(self, after_round: Callable[[], None]) -> None:
         """Sample, and fill ``counts``."""
         problem, nodes = self._problem, len(self._problem.codes)
-        filling = Filling(problem.codes, problem.clues, self._rng)
+        filling = Filling(problem, self._rng)
         children, parents = self._first_families()
         # A sweep of few nodes costs next to nothing, so they get more.
         sweeps = max(4, 200 // nodes)
         for stage in self._stages:
-            priors = problem.priors.copy()
-            if not stage.counting:
-                # A poor filling would pass for a shift between data sets, and so stay poor.
+            priors = problem.priors - stage.toll * problem.codes.shape[1]
+            if stage.toll:  # Nor may the filling pass for a shift between data sets.
                 priors[:, len(problem.names) :] = -np.inf
-            score = DirichletScore(filling.codes)
+            score: Score
+            if problem.numbers or problem.ordered:
+                score = MixedScore(filling.codes, filling.numbers, problem.ordered, priors)
+            else:
+                score = DirichletScore(filling.codes)
             families = Families(score, priors, children, parents, self._spread)
             schedule = np.geomspace(stage.hottest, 1, 2 * stage.cooling).reshape(-1, 2)
             for heat in [*schedule, *np.ones((stage.counting, sweeps))]:

@@ -1,9 +1,13 @@
-"""Columns that some data sets record more coarsely than others, as with two age bands for four.
+"""Columns that the data sets code differently: with other labels, or with coarser levels.
+
+Other labels are matched to the finest data set's by how common they are. A wrong match does no
+harm to the graph, as the data set may be a parent of any column.
 
 A coarse cell does not say which fine level it was, and conditioning on it would leave dependence
 behind. So it counts as missing, with its record as a clue from which it is drawn.
 """
 
+from collections.abc import Container
 from typing import NamedTuple
 
 import numpy as np
@@ -19,33 +23,38 @@ class Clue(NamedTuple):
 
     Attributes:
         coding: by row, 0 in a fine data set, and else the number of its set of levels.
-        record: by row, the level that was recorded.
-        guess: by row, that level if the fine data sets have it too; else missing.
+        record: by row, 0 in a fine data set or a missing cell, and else 1 plus the cell's code.
     """
 
     column: int
     coding: Codes
     record: Codes
-    guess: Codes
 
 
-def take_clues(codes: Codes, source: Codes) -> list[Clue]:
-    """Replace each coarse cell by a missing one, in place. ``source`` is each row's data set."""
+def align_codings(codes: Codes, source: Codes, skip: Container[int]) -> list[Clue]:
+    """Match labels and blank the coarse cells, in place. ``source`` is each row's data set."""
     clues = []
     for position, column in enumerate(codes):
-        counts = np.zeros((source.max() + 1, column.max() + 2))
+        counts = np.zeros((source.max() + 1, column.max() + 2), int)
         np.add.at(counts, (source, column), 1)
-        counts = counts[:, :-1]  # Those of the missing cells.
+        counts = counts[:, :-1]  # The last are the missing cells.
         has, rows = counts > 0, counts.sum(axis=1)
-        finest = has.sum(axis=1) == has.sum(axis=1).max()
-        shares = counts[finest].sum(axis=0) / max(rows[finest].sum(), 1)
-        coarse = ~finest & (rows * (~has @ shares) > EXPECTED)
-        if coarse.any():
+        finest = np.lexsort((rows, has.sum(axis=1)))[-1]
+        shares = counts[finest] / max(rows[finest], 1)
+        odd = rows * (~has @ shares) > EXPECTED
+        if position in skip or not odd.any():
+            continue
+        known = has[~odd].any(axis=0)
+        matches = np.tile(np.append(known.cumsum() - 1, MISSING), (len(has), 1))
+        for d in np.flatnonzero(odd):
+            foreign = [k for k in np.argsort(-counts[d], kind="stable") if has[d, k] > known[k]]
+            lacking = [k for k in np.argsort(-shares, kind="stable") if known[k] > has[d, k]]
+            lacking = lacking[: len(foreign)]
+            matches[d, foreign], has[d, foreign], has[d, lacking] = matches[d, lacking], False, True
+        column[:] = matches[source, column]
+        if (coarse := rows * (~has @ shares) > EXPECTED).any():
             codings = np.zeros(len(coarse), np.int16)
             codings[coarse] = 1 + np.unique(has[coarse], axis=0, return_inverse=True)[1]
-            fine = np.append(has[~coarse].any(axis=0), False)
-            record = np.where(coarse[source], column + 1, 0).astype(np.int16)
-            column[:] = np.where(fine, fine.cumsum() - 1, MISSING)[column]
-            clues.append(Clue(position, codings[source], record, column.copy()))
+            clues.append(Clue(position, codings[source], (column + 1) * coarse[source]))
             column[coarse[source]] = MISSING
     return clues

@@ -82,12 +82,19 @@ class DirichletScore:
         offsets = np.full((len(sizes), TERMS), -math.log(TERMS))
         offsets[:, len(STRENGTHS) :] += (evidence - by_node(counts * np.log(margin)))[:, None]
         alone = by_node(gammaln(priors[:-1] + counts[:, None]) - bases[:-1])
-        alone += bases[-1] - gammaln(priors[-1] + rows)
-        alone[:, len(STRENGTHS) :] = evidence[:, None]
-        roots = np.logaddexp.reduce(alone, axis=1) - math.log(TERMS)
+        alone = (alone + bases[-1] - gammaln(priors[-1] + rows))[:, : len(STRENGTHS)]
+        # Without parents, a quarter of the weight goes to an exactly uniform node. Else a parent
+        # would win on an evenly filled column, by spreading it over strata that are each near even.
+        terms = [
+            np.logaddexp.reduce(alone, axis=1) - math.log(len(STRENGTHS)),
+            -rows * np.log(sizes),
+        ]
+        roots = np.logaddexp.reduce([*terms, evidence, evidence]) - math.log(4)
         self._tables = Tables(
             codes, firsts, owners, indicators, priors, bases, starts, lookups, offsets, roots
         )
+        #: Each node's score without parents.
+        self.roots = roots
         #: About how many nanoseconds `neighbours` takes for a family.
         self.cost = rows * (10 + len(owners) // 8) + 100 * len(owners)
 

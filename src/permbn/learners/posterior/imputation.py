@@ -1,70 +1,97 @@
 """Drawing the missing cells, given a graph and the cells that are there."""
 
-from collections.abc import Sequence
-
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from permbn.compiled import jit, kernel
 from permbn.data.counting import Floats, Ints
 from permbn.data.encoding import MISSING, Codes
 from permbn.graphs.pairs import Matrix
-from permbn.learners.posterior.codings import Clue
+from permbn.learners.posterior.features import midranks
 from permbn.learners.posterior.orders import MAX_PARENTS
+from permbn.learners.posterior.problem import Problem
 from permbn.splitmix import State, advance, uniform
 
-SWEEPS = 4
+SLOTS = 1 << 13
 
 
 class Filling:
-    """A table whose missing cells are filled: at first from each column's margin."""
+    """A problem's table with its missing cells filled: at first from each column's margin."""
 
-    def __init__(self, codes: Codes, clues: Sequence[Clue], rng: np.random.Generator) -> None:
+    def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
+        self._problem, self._rng, nodes = problem, rng, len(problem.codes)
         # Each clue is two further nodes: the coding, and the record, a child of it and the column.
-        self._all = np.vstack(
-            [codes, *(part for clue in clues for part in (clue.coding, clue.record))]
-        )
-        self._missing, self._rng = self._all == MISSING, rng
-        self._clue_parents = np.full((2 * len(clues), MAX_PARENTS), len(self._all), np.int16)
-        self.codes = self._all[: len(codes)]
-        for number, clue in enumerate(clues):
-            self._clue_parents[2 * number + 1, :2] = clue.column, len(codes) + 2 * number
-            self.codes[clue.column] = clue.guess
-        for column in self.codes:
-            if (gaps := column == MISSING).any():
-                column[gaps] = 0 if gaps.all() else rng.choice(column[~gaps], gaps.sum())
+        clued = [part for clue in problem.clues for part in (clue.coding, clue.record)]
+        self._all = np.vstack([problem.codes, *clued])
+        self._missing = self._all == MISSING
+        self._clue_parents = np.full((len(clued), MAX_PARENTS), len(self._all), np.int16)
+        self.codes = self._all[:nodes]
+        self.numbers = {node: values.copy() for node, values in problem.numbers.items()}
+        for number, clue in enumerate(problem.clues):
+            self._clue_parents[2 * number + 1, :2] = clue.column, nodes + 2 * number
+            self.codes[clue.column, clue.record > 0] = clue.record[clue.record > 0] - 1
+        for node, column in enumerate(self.codes):
+            if (gaps := column == MISSING).all():
+                column[:] = self.numbers.get(node, column)[:] = 0
+            elif gaps.any():
+                donors = rng.choice(np.flatnonzero(~gaps), gaps.sum())
+                for values in (column, self.numbers.get(node, column)):
+                    values[gaps] = values[donors]
 
-    def redraw(self, parents: Codes) -> None:
-        """Draw the missing cells anew, under the graph in which node v has ``parents[v]``."""
-        padded = np.where(parents == len(parents), len(self._all), parents).astype(np.int16)
-        sizes, seed = self._all.max(axis=1) + 1, self._rng.integers(2**64, dtype=np.uint64)
-        _sweep(self._all, self._missing, sizes, np.vstack([padded, self._clue_parents]), seed)
+    def redraw(self, graph: Codes) -> None:
+        """Draw the missing cells anew, under the graph in which node v has parents ``graph[v]``."""
+        padded = np.where(graph == len(graph), len(self._all), graph).astype(np.int16)
+        parents, sizes = np.vstack([padded, self._clue_parents]), self._all.max(axis=1) + 1
+        labels, shares = self._missing.copy(), self._missing.mean(axis=1)
+        labels[list(self.numbers)] = False
+        # The more of a column is missing, the more slowly its table moves.
+        for _ in range(3 + round(24 * shares[shares < 1].max(initial=0))):
+            _sweep(self._all, labels, sizes, parents, self._rng.integers(2**64, dtype=np.uint64))
+            for node in self.numbers:
+                if 0 < shares[node] < 1:
+                    self._redraw_number(node, graph)
+
+    def _redraw_number(self, node: int, graph: Codes) -> None:
+        """Regress its normal scores on its Markov blanket, add a residual, take a value seen."""
+        children = np.flatnonzero((graph == node).any(axis=1))
+        terms = [np.ones((1, self.codes.shape[1]))]
+        for other in sorted({*graph[node], *children, *graph[children].flat} - {node, len(graph)}):
+            if other in self.numbers:
+                terms.append(ndtri(midranks(self.numbers[other])) ** np.array([[1], [2]]))
+            else:
+                terms.append(self.codes[other] == np.unique(self.codes[other])[:, None])
+        design, gaps, values = np.vstack(terms), self._missing[node], self.numbers[node]
+        seen, scores = design[:, ~gaps], ndtri(midranks(values[~gaps]))
+        weights = np.linalg.solve(seen @ seen.T + np.eye(len(seen)), seen @ scores)
+        drawn = weights @ design[:, gaps] + self._rng.choice(scores - weights @ seen, gaps.sum())
+        ranked = np.flatnonzero(~gaps)[np.argsort(scores, kind="stable")]
+        donors = ranked[(ndtr(drawn) * len(ranked)).astype(int).clip(max=len(ranked) - 1)]
+        values[gaps], self.codes[node, gaps] = values[donors], self.codes[node, donors]
 
 
 @jit()
 def _sweep(codes: Codes, missing: Matrix, sizes: Codes, parents: Codes, seed: State) -> None:
-    """Gibbs sweeps over the ``missing`` cells of ``codes``, under the graph ``parents``.
+    """A Gibbs sweep over the ``missing`` cells of ``codes``, under the graph ``parents``.
 
     The tables are counts of the other rows, so a drawn cell is never evidence for itself.
     """
     nodes, rows = codes.shape
-    # A node's counts, and the totals of its strata, are hashed into a few slots for each row.
-    slots = min(16 * rows, 1 << 16) | 1
-    counts = np.zeros((nodes, 2, slots), np.int32)
+    # A node's counts, and the totals of its strata, wrap around if its table is larger than this.
+    counts = np.zeros((nodes, 2, SLOTS), np.int32)
     for node in range(nodes):
         for row in range(rows):
             _count(codes, sizes, parents, counts, node, row, 1)
     affected, odds = np.empty(nodes, np.int32), np.empty(sizes.max())
-    for _ in range(SWEEPS):
-        for node in range(nodes):
-            affected[0], size = node, 1
-            for child in range(nodes):
-                for parent in parents[child]:
-                    if parent == node:
-                        affected[size], size = child, size + 1
-            for row in range(rows):
-                if missing[node, row]:
-                    seed = advance(seed)
-                    _redraw_cell(codes, sizes, parents, counts, affected[:size], row, odds, seed)
+    for node in range(nodes):
+        affected[0], size = node, 1
+        for child in range(nodes):
+            for parent in parents[child]:
+                if parent == node:
+                    affected[size], size = child, size + 1
+        for row in range(rows):
+            if missing[node, row]:
+                seed = advance(seed)
+                _redraw_cell(codes, sizes, parents, counts, affected[:size], row, odds, seed)
 
 
 @kernel
@@ -100,11 +127,11 @@ def _count(
     codes: Codes, sizes: Codes, parents: Codes, counts: Ints, node: int, row: int, change: int
 ) -> float:
     """Change the counts of the row's cell in the node's table; return that cell's probability."""
-    key = np.uint64(1)
+    key = np.uint64(0)
     for parent in parents[node]:
         if parent < len(codes):
             key = key * np.uint64(sizes[parent]) + np.uint64(codes[parent, row])
-    slots = np.uint64(counts.shape[2])
+    slots = np.uint64(SLOTS)
     cell = (key * np.uint64(sizes[node]) + np.uint64(codes[node, row])) % slots
     counts[node, 0, cell] += change
     counts[node, 1, key % slots] += change

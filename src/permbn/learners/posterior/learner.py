@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from permbn.data.dataset import Data, Dataset
+from permbn.data.dataset import EVERY_KIND, Data, Dataset
 from permbn.errors import InputError, require_number
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
@@ -25,6 +25,8 @@ DISAGREEMENT_WARNING = "The chains disagree"
 @dataclass(frozen=True, kw_only=True)
 class Posterior(Learner):
     """Average over graphs, and keep the edges above a half. See `posterior`."""
+
+    kinds = EVERY_KIND
 
     effort: float = 1
 

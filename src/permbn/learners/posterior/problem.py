@@ -12,14 +12,17 @@ from permbn.data.encoding import MISSING, Codes
 from permbn.errors import InputError
 from permbn.graphs.knowledge import Knowledge
 from permbn.graphs.pairs import Matrix
-from permbn.learners.posterior.codings import Clue, take_clues
+from permbn.learners.posterior.codings import Clue, align_codings
+from permbn.learners.posterior.features import cut
+from permbn.learners.posterior.mixed import BINS
 
 MAX_NODES = 1_000
 MAX_ALL_LEVELS = 10_000
 #: Rows times the levels of all columns: the score keeps a byte for each.
 MAX_INDICATORS = 500_000_000
-#: Each parent multiplies a graph's prior by this over the number of nodes.
-PARENT_ODDS = 1.5
+#: The same two limits with numbers or ordered labels, whose regressions keep floats.
+MAX_TERMS = 4_000
+MAX_TERM_VALUES = 40_000_000
 # Outweighs any likelihood. In a given order only one end of an edge can earn it.
 _REQUIRED = 1e9
 
@@ -31,7 +34,9 @@ class Problem:
     That last node may be a parent of any other, so that a shift between data sets is no edge.
 
     Attributes:
-        codes: ``[node, row]``, with only the levels that occur.
+        codes: ``[node, row]``, with only the levels that occur. A number is cut into bins.
+        numbers: the values of the nodes that are numbers.
+        ordered: the nodes whose codes are in the order of their labels.
         priors: ``[child, parent]`` is what that parent adds to the log prior; -inf forbids it.
         before: ``[a, b]`` keeps a ahead of b in every order.
         banned: ``[a, b]`` rules out the arrow a -> b.
@@ -40,6 +45,8 @@ class Problem:
 
     names: tuple[str, ...]
     codes: Codes
+    numbers: dict[int, Floats]
+    ordered: set[int]
     priors: Floats
     before: Matrix
     banned: Matrix
@@ -50,21 +57,30 @@ class Problem:
     def of(cls, datasets: Sequence[Dataset], knowledge: Knowledge) -> "Problem":
         names = all_names(datasets)
         _check_size(len(names), "columns", MAX_NODES)
-        codes = _occurring(pool([data.in_order() for data in datasets]).codes)
+        data = pool([own.in_order() for own in datasets])
+        codes = np.array([_codes(data, node) for node in range(len(names))])
+        numbers = {names.index(name): values for name, values in sorted(data.numbers.items())}
+        # Two levels are in order either way.
+        ordered = {node for node in map(names.index, data.scales) if codes[node].max() > 1}
         source = np.repeat(np.arange(len(datasets), dtype=np.int16), list(map(len, datasets)))
         apart, clues = _never_together(codes), []
         if several := len(datasets) > 1:
-            clues = take_clues(codes, source)
+            clues = align_codings(codes, source, skip=numbers)
             codes = np.vstack([codes, source])
         levels = int((codes.max(axis=1).clip(0) + 1).sum())
         _check_size(levels, "levels in all its columns", MAX_ALL_LEVELS)
         _check_size(levels * len(source), "rows times levels", MAX_INDICATORS)
+        if numbers or ordered:
+            terms = levels + 3 * len(numbers)
+            _check_size(terms, "levels (a number counts as eight)", MAX_TERMS)
+            _check_size(terms * len(source), "rows times levels", MAX_TERM_VALUES)
 
         columns = len(names)
         required, allowed, banned = knowledge.constraints(names)
         varies = codes[:columns].max(axis=1) > 0
         possible = allowed & ~banned.T & (required | ~apart & varies & varies[:, None])
-        cost = math.log(PARENT_ODDS / max(varies.sum(), 2))
+        # About one edge for each node beforehand, however many nodes there are.
+        cost = math.log(2 / (varies.sum() + 2))
         priors = np.full((len(codes), len(codes)), -np.inf)
         priors[:columns, :columns] = np.where(possible, cost + _REQUIRED * required, -np.inf)
         if several:
@@ -74,7 +90,7 @@ class Problem:
         before = np.pad((required & banned.T) | knowledge.earlier(names), (0, int(several)))
         before[columns:, :columns] = True
         banned = np.pad(banned, (0, int(several))) | before.T
-        return cls(names, codes, priors, before, banned, apart, clues)
+        return cls(names, codes, numbers, ordered, priors, before, banned, apart, clues)
 
 
 def _check_size(count: int, unit: str, limit: int) -> None:
@@ -85,13 +101,15 @@ def _check_size(count: int, unit: str, limit: int) -> None:
         )
 
 
-def _occurring(codes: Codes) -> Codes:
+def _codes(data: Dataset, node: int) -> Codes:
     """Codes without gaps, so that a level which is only declared changes nothing."""
-    packed = np.empty_like(codes)
-    for column, values in zip(packed, codes, strict=True):
-        occurs = np.bincount(values + 1)[1:] > 0
-        column[:] = np.append(occurs.cumsum() - 1, MISSING)[values]
-    return packed
+    name, codes = data.names[node], data.codes[node]
+    if name in data.numbers:
+        return cut(data.numbers[name], BINS[-1])
+    if name in data.scales:
+        codes = np.array([*map(data.scales[name].index, data.levels[node]), MISSING])[codes]
+    occurs = np.bincount(codes + 1)[1:] > 0
+    return np.array([*occurs.cumsum() - 1, MISSING], np.int16).take(codes)
 
 
 def _never_together(codes: Codes) -> Matrix:

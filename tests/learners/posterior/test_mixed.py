@@ -1,0 +1,78 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import permbn
+
+pytestmark = pytest.mark.filterwarnings("ignore:The chains disagree")
+
+
+def pairs(graph):
+    return {a + b for a, b in graph.skeleton}
+
+
+def curved(rows):
+    """A U-shaped effect, a label driven by a number, a skewed child of that label, and noise."""
+    rng = np.random.default_rng(0)
+    a, noise = rng.normal(size=rows), rng.normal(size=(4, rows))
+    c = np.where(2 * a + noise[1] > 0, "up", "down")
+    d = np.exp(1.5 * (c == "up") + noise[2])
+    return pd.DataFrame({"a": a, "b": a**2 + noise[0], "c": c, "d": d, "e": noise[3]})
+
+
+def test_curves_skew_and_a_label_driven_by_a_number():
+    assert pairs(permbn.posterior(curved(300))) == {"ab", "ac", "cd"}
+
+
+def test_units_threads_and_the_order_of_rows_and_columns_do_not_matter():
+    frame = curved(80)
+    other = frame.sample(frac=1, random_state=0).iloc[:, ::-1]
+    graph = permbn.posterior(frame)
+    assert graph == permbn.posterior(other, jobs=2)
+    rescaled = permbn.posterior(frame.assign(a=frame["a"] * 1e200 + 3e200))
+    pd.testing.assert_frame_equal(graph.probabilities, rescaled.probabilities, atol=0.05)
+
+
+def test_a_confounder_with_missing_values_still_separates():
+    rng = np.random.default_rng(0)
+    z, x, y = rng.normal(size=(3, 500))
+    frame = pd.DataFrame({"x": x + z, "y": y + z, "z": z}).mask(rng.random((500, 3)) < 0.2)
+    assert pairs(permbn.posterior(frame)) == {"xz", "yz"}
+
+
+def test_an_order_finds_trends_that_labels_miss():
+    rng = np.random.default_rng(0)
+    gains = []
+    for _ in range(6):
+        x, noise = rng.normal(size=(2, 150))
+        scales = {"x": pd.qcut(x, 7), "y": pd.qcut(0.35 * x + noise, 7)}
+        ordered = pd.DataFrame(scales)
+        plain = ordered.astype(str)
+        found = [permbn.posterior(own).probabilities["probability"][0] for own in (ordered, plain)]
+        gains.append(found[0] - found[1])
+    assert np.mean(gains) > 2.6 * np.std(gains, ddof=1) / 6**0.5
+
+
+def test_sums_constants_ties_and_outliers_do_no_harm():
+    frame = curved(200).drop(columns=["b", "c", "d"])
+    spike = np.where(np.arange(200) % 20, 0, np.arange(200.0) % 7)
+    frame = frame.assign(s=frame["a"] + frame["e"], k=2.5, t=spike, o=np.arange(200) * 37 % 101.5)
+    frame.loc[5, "o"] = 1e12
+    table = permbn.posterior(frame).probabilities.set_index(["from", "to"])["probability"]
+    inside = [("a", "e"), ("a", "s"), ("e", "s")]
+    assert table[inside].sum() > 1.99 and table.drop(inside).max() < 0.5
+
+
+def test_a_column_is_numbers_in_every_data_set_if_it_is_in_one():
+    frame = curved(306)[["a", "b", "e"]].mul(10).round().astype(int)
+    assert pairs(permbn.posterior([frame[:300], frame[300:]])) == {"ab"}
+
+
+def test_many_columns_are_shortlisted_without_losing_an_edge():
+    rng = np.random.default_rng(0)
+    frame = (
+        pd.DataFrame(rng.normal(size=(24, 300)).T[::-1])
+        .add_prefix("n")
+        .join(curved(300)[[*"abcd"]])
+    )
+    assert {"ab", "ac", "cd"} <= pairs(permbn.posterior(frame))
