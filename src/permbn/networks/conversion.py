@@ -5,7 +5,7 @@ from typing import TypeAlias
 import networkx as nx
 
 from permbn.graphs.graph import Graph
-from permbn.networks.network import Network, NetworkLike
+from permbn.networks.sources import NetworkLike, read_network
 
 #: A `Graph`, a `Network`, its name or BIF file, or a networkx or pgmpy graph.
 GraphLike: TypeAlias = "Graph | NetworkLike | nx.DiGraph"
@@ -16,7 +16,7 @@ def as_graph(source: GraphLike) -> Graph:
     if isinstance(source, Graph):
         return source
     if not isinstance(source, nx.DiGraph):
-        network = Network.load(source)
+        network = read_network(source)
         return Graph(nodes=tuple(sorted(network.names)), directed=frozenset(network.edges))
     arcs = {(str(a), str(b)) for a, b in source.edges}
     # networkx and pgmpy hold an undirected edge as an arc each way.

@@ -1,0 +1,88 @@
+"""What a network holds. The modules that `Network`'s methods call know only this much of it."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from permbn.errors import InputError
+from permbn.networks.dag import Dag, Floats, Parents
+from permbn.seeds import derive_seed
+
+SUM_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BaseNetwork:
+    """The fields of a `Network`, which documents them, and what follows from them alone."""
+
+    names: tuple[str, ...]
+    levels: tuple[tuple[str, ...], ...]
+    parents: Parents
+    tables: tuple[Floats, ...]
+    name: str = ""
+
+    def __post_init__(self) -> None:
+        nodes = range(len(self.names))
+        if {len(self.levels), len(self.parents), len(self.tables)} != {len(set(self.names))}:
+            raise InputError("Each node needs a name of its own, levels, parents and a table.")
+        for name, levels, parents in zip(self.names, self.levels, self.parents, strict=True):
+            if not levels or len(set(levels)) < len(levels):
+                raise InputError(f"Node {name!r} must have levels, all different.")
+            if len({parent for parent in parents if parent in nodes}) < len(parents):
+                raise InputError(f"The parents of node {name!r} must be different positions.")
+        for node, (name, table) in enumerate(zip(self.names, self.tables, strict=True)):
+            if table.shape != (shape := self.dag.shape(node)):
+                raise InputError(
+                    f"The table of node {name!r} has shape {table.shape}, not {shape}."
+                )
+            if not ((table >= 0).all() and (abs(table.sum(axis=-1) - 1) < SUM_TOLERANCE).all()):
+                raise InputError(f"The table of node {name!r} must hold probabilities of sum 1.")
+
+    def __eq__(self, other: object) -> bool:
+        # By content, so that caches know a network that has been through a pickle.
+        return isinstance(other, BaseNetwork) and self._digest == other._digest
+
+    def __hash__(self) -> int:
+        return self._digest
+
+    def __repr__(self) -> str:
+        return f"<Network of {len(self.names)} nodes and {len(self.edges)} edges>"
+
+    @cached_property
+    def _digest(self) -> int:
+        tables = [
+            hashlib.sha256(table.astype(float).tobytes()).hexdigest() for table in self.tables
+        ]
+        return derive_seed(self.names, self.levels, self.edges, tables)
+
+    @cached_property
+    def dag(self) -> Dag:
+        return Dag(self.names, tuple(map(len, self.levels)), self.parents)
+
+    @property
+    def entries(self) -> int:
+        """The number of probabilities in all tables."""
+        return sum(table.size for table in self.tables)
+
+    @property
+    def edges(self) -> tuple[tuple[str, str], ...]:
+        """The (parent, child) pairs."""
+        families = zip(self.names, self.parents, strict=True)
+        return tuple((self.names[at], child) for child, parents in families for at in parents)
+
+    def to_pgmpy(self) -> Any:
+        """The same network as a ``pgmpy.models.DiscreteBayesianNetwork``."""
+        from pgmpy.factors.discrete import TabularCPD
+        from pgmpy.models import DiscreteBayesianNetwork
+
+        model = DiscreteBayesianNetwork()
+        model.add_nodes_from(self.names)
+        model.add_edges_from(self.edges)
+        for node, table in enumerate(self.tables):
+            states = {self.names[at]: list(self.levels[at]) for at in self.dag.family(node)}
+            *given, name = states
+            *given_sizes, size = table.shape
+            columns = table.reshape(-1, size).T
+            model.add_cpds(TabularCPD(name, size, columns, given, given_sizes, states))
+        return model
