@@ -4,3 +4,4 @@ alpha: 0.05
 power_threshold: 0
 max_depth: 3
 merge_copies: true
+combine: null

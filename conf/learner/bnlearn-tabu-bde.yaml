@@ -1,0 +1,3 @@
+_target_: permbn.learners.peers.bnlearn.BnlearnGreedy
+algorithm: tabu
+score: bde

@@ -1,0 +1,2 @@
+_target_: permbn.learners.peers.pgmpy.PgmpyHillClimbing
+score: bic-d
