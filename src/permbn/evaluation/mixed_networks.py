@@ -35,7 +35,7 @@ class MixedNetwork:
             number has its own line and variance in each of their strata. In ``"linear"`` effects
             add up, and numbers drive labels too. ``"curved"`` bends each number's effect.
             ``"skewed"`` is linear, but each number is recorded exponentiated or rounded.
-        density: edges for each node, on average.
+        density: edges for each node, on average, before a node's parents are cut to three.
     """
 
     form: str
@@ -57,6 +57,7 @@ class MixedNetwork:
 
     def sample(self, n: int, seed: int = 0) -> pd.DataFrame:
         """Draw ``n`` rows, as Categoricals and floats."""
+        require_integer("n", n, 1)
         names, levels, parents = self._shape
         model, pilot = self._generator("model"), self._generator("pilot")
         rng = self._generator("rows", seed)
