@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-EXPERIMENTS := independence structure meta classification
+EXPERIMENTS := independence structure meta classification benchmark
 PUBLISHED := report.md config.yaml manifest.json tables figures
 # pip compiles nothing below, so Python must be free to keep what it compiles on first import.
 unexport PYTHONDONTWRITEBYTECODE

@@ -35,7 +35,7 @@ TINY = {
 
 def test_every_shipped_network_has_a_config():
     catalogue = study_of("experiment=structure").network
-    assert {name: entry["source"] for name, entry in catalogue.items()} == {
+    assert {name: own["source"] for name, own in catalogue.items() if "source" in own} == {
         name: name for name in network_names()
     }
 
@@ -95,6 +95,10 @@ def test_the_pc_learner_gives_the_rows_of_the_same_keys():
     pd.testing.assert_frame_equal(by_keys, by_name)
 
 
+def test_the_defaults_of_the_paper_scale_are_not_taken_for_changes():
+    assert next(study_of("experiment=structure scale=paper learners=[pc] networks=[asia]").plan())
+
+
 def test_a_test_inside_a_learner_is_among_the_modules_that_travel(tmp_path):
     study = study_of(f"experiment=structure tests=[CR] {TINY['structure']}", config_dir=EXAMPLES)
     assert "cressie_read" in survey(study, Store(tmp_path)).modules
@@ -113,6 +117,13 @@ def test_a_test_inside_a_learner_is_among_the_modules_that_travel(tmp_path):
         ("structure learners=[tree]", "For a learner of your own"),
         ("structure learners=[pc] learner.pc.test=PMG", "Unknown test 'PMG'"),
         ("meta learners=[pc] learner.pc.test=FisherZ", "pc needs continuous data"),
+        ("structure networks=[random]", "Only experiment=benchmark"),
+        ("structure learners=[pc] alpha=0.01", "alpha has no effect.*Use learner.pc.alpha"),
+        ("structure learners=[pc] tests=[AG]", "Use learner.pc.test,"),
+        ("structure learners=[pc] test.PGF.permutations=9", "test.PGF has no effect"),
+        ("structure learner.pc.alpha=0.01", r"add 'learners=\[pc\]'"),
+        ("meta learners=[pc] max_depth=2", "Use learner.pc.max_depth"),
+        ("meta learners=[pc] mixed_size=50", "only with learners=null"),
         ("meta tests=[PGA]", "needs p-values"),
         ("meta combine=pooled", "fisher, stratified"),
         ("meta variants=[colapsed]", "Did you mean 'collapsed'"),

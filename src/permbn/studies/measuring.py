@@ -6,16 +6,22 @@ import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from permbn.data.dataset import Data
+from numba.core.event import install_recorder
+
+from permbn.data.dataset import Data, all_names
 from permbn.evaluation.compare import compare
 from permbn.evaluation.simulation import collection, gaussian_sample
+from permbn.graphs.graph import Graph
 from permbn.learners.base import Learner
 from permbn.learners.learning import COPIES_WARNING, encode_for, run_learner
+from permbn.learners.peers.base import TimedGraph
 from permbn.networks.network import Network
 from permbn.seeds import derive_seed
 
 Result = TypeVar("Result")
 _REHEARSED: set[str] = set()
+# Not imported from the posterior learner, whose code would then be in every other learner's key.
+_DISAGREEMENT = "The chains disagree"
 
 
 def timed(call: Callable[[], Result]) -> tuple[Result, float]:
@@ -40,17 +46,33 @@ def search(
     return score_search(learner, data, network, derive_seed(seed, n))
 
 
+def timed_learning(learner: Learner, data: Data, seed: int) -> tuple[Graph, float]:
+    """A learner's graph, and its CPU seconds on one thread. Compiling is not timed."""
+
+    def learn(rows: Data) -> tuple[Graph, float]:
+        # A copy learns, in case a user's code keeps state.
+        fresh = copy.deepcopy(learner)
+        return timed(lambda: run_learner(fresh, rows, None, seed, 1))
+
+    with warnings.catch_warnings():
+        # These would be said of very many samples, and no one could act on them.
+        for warning in (COPIES_WARNING, _DISAGREEMENT):
+            warnings.filterwarnings("ignore", warning, UserWarning)
+        if repr(learner) not in _REHEARSED:
+            _REHEARSED.add(repr(learner))
+            datasets = encode_for(learner, data)
+            learn([own.select(all_names(datasets)[:5]) for own in datasets])
+        with install_recorder("numba:compiler_lock") as compiling:
+            graph, seconds = learn(data)
+        if compiling.buffer:
+            # The rehearsal did not reach every kernel, such as those for missing cells.
+            graph, seconds = learn(data)
+    return graph, graph.seconds if isinstance(graph, TimedGraph) else seconds
+
+
 def score_search(learner: Learner, data: Data, network: Network, seed: int) -> list[dict[str, Any]]:
     """Run a learner, and return the row that compares its graph with the network's."""
-    with warnings.catch_warnings():
-        # With merge_copies on, this would be said of nearly every small sample.
-        warnings.filterwarnings("ignore", COPIES_WARNING, UserWarning)
-        if repr(learner) not in _REHEARSED:
-            # Compiling is not timed. A copy rehearses, in case a user's code keeps state.
-            _REHEARSED.add(repr(learner))
-            few = [own.select(network.names[:5]) for own in encode_for(learner, data)]
-            run_learner(copy.deepcopy(learner), few, None, seed, 1)
-        graph, seconds = timed(lambda: run_learner(learner, data, None, seed, 1))
+    graph, seconds = timed_learning(learner, data, seed)
     score = compare(graph, network)
     row = {
         "true_edges": len(network.edges),

@@ -1,6 +1,5 @@
 """What the experiments that run learners on known networks share: keys, tables and figures."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
@@ -14,10 +13,11 @@ from permbn.errors import InputError, require_integer
 from permbn.independence.tester import Tests
 from permbn.learners.base import Learner
 from permbn.learners.pc.learner import PC
-from permbn.networks.network import Network, network_names, network_path
+from permbn.learners.peers.base import Peer
 from permbn.runner.study import Input, Study
 from permbn.seeds import derive_seed
 from permbn.studies import load_group, require_discrete, require_sizes, require_thresholds
+from permbn.studies.known_networks import is_shipped, load_networks, network_title
 from permbn.studies.reporting import figures
 from permbn.studies.reporting.claims import PUBLISHED, papers_tests
 from permbn.studies.reporting.document import Report, spread
@@ -65,20 +65,12 @@ class SearchStudy(Study):
 
     def inputs(self) -> list[Input]:
         """The networks, each named by its config or else by its file."""
-        inputs: dict[str, Input] = {}
-        for choice in self.networks:
-            if choice not in self.network and choice.casefold() in network_names():
-                choice = choice.casefold()
-            entry = self.network.get(choice, {"source": choice})
-            if not isinstance(entry.get("source"), str):
-                raise InputError(f"network.{choice} needs a source: a name or a BIF file.")
-            path = network_path(entry["source"])
-            name = choice if choice in self.network or choice in network_names() else path.name
-            if name in inputs:
-                raise InputError(f"Two of the networks are named {name!r}.")
-            checksum = hashlib.sha256(path.read_bytes()).hexdigest()
-            inputs[name] = Input(name, checksum, Network.load(path))
-        return list(inputs.values())
+        inputs = []
+        for name, network in load_networks(self.networks, self.network).items():
+            if not isinstance(network, Input):
+                raise InputError(f"Only experiment=benchmark draws networks such as {name}.")
+            inputs.append(network)
+        return inputs
 
     @property
     def pc_settings(self) -> dict[str, Any]:
@@ -95,6 +87,8 @@ class SearchStudy(Study):
         chosen = load_group("learner", self.learners or [], self.learner, Learner)
         for label, learner in chosen.items():
             require_discrete(label, learner.kinds_for(1)[0])
+            if isinstance(learner, Peer) and learner.absence:
+                raise InputError(learner.absence)
         empty = {"test": None, "power_threshold": None}
         return [(empty | {"learner": label}, learner) for label, learner in chosen.items()]
 
@@ -120,7 +114,7 @@ class SearchStudy(Study):
         return [(self.title(name), own) for name, own in rows.groupby("network", sort=False)]
 
     def title(self, network: str) -> str:
-        return str(self.network.get(network, {}).get("title", network))
+        return network_title(network, self.network)
 
     def settings(self, rows: pd.DataFrame) -> str:
         """A report's opening, in Markdown."""
@@ -142,11 +136,7 @@ class SearchStudy(Study):
 
     def papers_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows whose network, test and search are the paper's."""
-        networks = [
-            name
-            for name in PUBLISHED["networks"]
-            if self.network.get(name, {"source": name}).get("source") == name
-        ]
+        networks = [name for name in PUBLISHED["networks"] if is_shipped(name, self.network)]
         return rows[
             rows["network"].isin(networks)
             & rows["test"].isin(papers_tests(self.test))

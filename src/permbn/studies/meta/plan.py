@@ -10,6 +10,7 @@ from permbn.runner.study import Input, Task
 from permbn.studies import discrete_tests, require_sizes, require_thresholds
 from permbn.studies.measuring import search
 from permbn.studies.searches import Search, SearchStudy
+from permbn.studies.unused_keys import refuse_unused
 
 #: A test's label, and the rule that combines the data sets.
 Method = tuple[str, str]
@@ -34,6 +35,7 @@ class MetaPlan(SearchStudy):
 
     def check(self) -> None:
         super().check()
+        refuse_unused("meta", vars(self))
         require_sizes("collection_sizes", self.collection_sizes, times=max(self.sample_sizes))
         require_integer("comparison_datasets", self.comparison_datasets, 1)
         require_integer("comparison_size", self.comparison_size, 1)

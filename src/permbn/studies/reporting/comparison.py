@@ -86,9 +86,9 @@ def _stack(runs: Sequence[StoredRun]) -> Summaries | None:
     if len(set(zip(*keys.values(), strict=True))) < len(runs):
         order = ["run"]
     summaries = {
-        position: run.study().summarise(rows)
+        position: own
         for position, run in enumerate(runs)
-        if len(rows := run.rows())
+        if len(rows := run.rows()) and len(own := run.study().summarise(rows))
     }
     if not summaries:
         return None

@@ -54,6 +54,19 @@ _FIXED |= {
     "CLL": Style("#0072B2", "s"),
     "MM": Style("#D55E00", "D"),
 }
+# Our learners have solid lines, and the peers dashed ones.
+_FIXED |= {
+    "posterior": Style("#000000", "o"),
+    "pc": Style("#0072B2", "s"),
+    "pc-mixed": Style("#332288", "s", hollow=True),
+    "bnlearn-tabu": Style("#D55E00", "^", "--"),
+    "bnlearn-tabu-bde": Style("#CC79A7", "^", "--", hollow=True),
+    "bnlearn-hc": Style("#E69F00", "v", "--"),
+    "bnlearn-pc": Style("#56B4E9", "D", "--"),
+    "pyagrum-miic": Style("#009E73", "P", "--"),
+    "causal-learn-pc": Style("#882255", "X", "--"),
+    "pgmpy-hc": Style("#777777", "*", "--"),
+}
 # Paul Tol's muted palette, with markers that no built-in method has.
 _COLOURS = ("#332288", "#999933", "#AA4499", "#117733", "#CC6677", "#44AA99", "#664400")
 _MARKERS = ("<", ">", "p", "h", "d", "8", "H")

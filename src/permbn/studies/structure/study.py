@@ -19,6 +19,7 @@ from permbn.studies.searches import (
     SearchStudy,
 )
 from permbn.studies.structure.claims import claims
+from permbn.studies.unused_keys import refuse_unused
 
 
 @dataclass(kw_only=True)
@@ -29,6 +30,7 @@ class Structure(SearchStudy):
 
     def plan(self) -> Iterator[Task]:
         self.check()
+        refuse_unused("structure", vars(self))
         require_thresholds("Each of sweep_thresholds", self.sweep_thresholds or ())
         require_sizes("sweep_sizes", self.sweep_sizes)
         require_integer("sweep_repeats", self.sweep_repeats, 1)

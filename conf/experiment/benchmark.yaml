@@ -1,0 +1,25 @@
+# @package _global_
+# Learners x networks x sample sizes: how near each graph is to the truth, and at what cost.
+study: permbn.studies.benchmark.study.Benchmark
+learners: ${scaled.learners}  # files of learner/; the others are compared with the first
+networks: ${scaled.networks}  # files of network/, or BIF files
+sample_sizes: ${scaled.sample_sizes}
+repeats: ${scaled.repeats}
+missing: 0  # the share of cells that are blanked, at random
+
+# For the held-out log likelihood.
+held_out_rows: 5000
+smoothing: 0.1  # added to every count
+
+scales:
+  quick:
+    learners: [posterior, pc]
+    networks: [child, random]
+    sample_sizes: [100, 500]
+    repeats: 2
+  paper:
+    learners: [posterior, pc, bnlearn-tabu, bnlearn-tabu-bde, bnlearn-hc, bnlearn-pc, pyagrum-miic]
+    networks: [alarm, insurance, hailfinder, child, hepar2, win95pts, water, barley, sachs, mildew,
+               random, mixed-gaussian, mixed-linear, mixed-curved, mixed-skewed]
+    sample_sizes: [100, 500, 5000]
+    repeats: 3

@@ -1,0 +1,6 @@
+# For experiment=benchmark, which draws a new one for each repeat.
+_target_: permbn.evaluation.mixed_networks.MixedNetwork
+title: Mixed, skewed
+form: skewed
+nodes: 10
+density: 1.5

@@ -1,0 +1,8 @@
+# For experiment=benchmark, which draws a new one for each repeat.
+_target_: permbn.evaluation.random_networks.RandomNetwork
+title: Random
+nodes: 30
+density: 1.5  # edges for each node
+levels: 3
+strength: 1.5  # the standard deviation of the tables' log weights
+max_parents: 4

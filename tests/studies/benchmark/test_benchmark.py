@@ -1,0 +1,123 @@
+import gzip
+import json
+import re
+import shlex
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from study_rows import study_of
+from toy_runs import invoke
+
+from permbn import InputError
+from permbn.learners.peers.pgmpy import PgmpyHillClimbing
+from permbn.networks.network import network_path
+from permbn.runner.run import run
+from permbn.runner.sweep import expand
+
+ROOT = Path(__file__).parents[3]
+TINY = "experiment=benchmark sample_sizes=[100] repeats=1 jobs=1"
+
+
+@cache
+def _quick():
+    return study_of("experiment=benchmark")
+
+
+def study(**settings):
+    """The quick scale with other settings, at no cost of composing it again."""
+    return replace(_quick(), **settings)
+
+
+def test_the_worked_example_runs_as_the_docs_give_it(tmp_path, drawn, monkeypatch):
+    page = (ROOT / "docs/adding-a-learner.md").read_text("utf-8")
+    for name in ("chow_liu.py", "learner/tree.yaml"):
+        assert (ROOT / "experiments/plugin" / name).read_text("utf-8") in page
+    (command,) = re.findall(r"^permbn (.*experiment=benchmark.*)", page, re.M)
+    monkeypatch.chdir(ROOT)
+    assert invoke(*shlex.split(command), "jobs=1", f"output={tmp_path}").exit_code == 0
+    table = pd.read_csv(tmp_path / "tables/networks.csv").set_index(["n", "learner"])
+    # A tree has at most 10 of the 17 edges.
+    assert 7 <= table.loc[(500, "tree"), "missing"] < 17
+    assert set(drawn) == {"measures_six", "time", "networks"}
+    for figure in drawn.values():
+        assert [text.get_text() for text in figure.legends[0].get_texts()] == ["pc", "tree"]
+
+
+def test_a_sweep_of_missing_cells_reports_resumes_and_verifies(tmp_path, drawn):
+    grid = [*TINY.split(), "networks=[random]", "network.random.nodes=6", f"output={tmp_path}"]
+    assert invoke("run", "-m", *grid, "missing=0,0.5").exit_code == 0
+    whole, half = (pd.read_parquet(tmp_path / f"missing={own}/raw.parquet") for own in (0, 0.5))
+    assert (half["log_likelihood"] < whole["log_likelihood"]).all()
+    assert sum(whole["pairs"][0]) == 15 and whole["pairs"][1] is None
+    assert {"promises", "comparison"} <= set(drawn)
+    assert invoke("verify", tmp_path).stdout.count("2 of 2 recomputed tasks match") == 2
+    assert "2 stored, 0 to run" in invoke("run", "-m", *grid, "missing=0.5").stderr
+
+
+def test_an_absent_peer_is_reported_and_runs_once_it_is_installed(tmp_path, drawn, monkeypatch):
+    arguments = [*TINY.split(), "networks=[cancer]", "learners=[pgmpy-hc]", f"output={tmp_path}"]
+    config, note = expand(arguments), "Did not run pgmpy-hc: pgmpy is absent"
+    with monkeypatch.context() as without:
+        without.setattr(PgmpyHillClimbing, "find_version", lambda _: None)
+        outcome = run(config)
+    assert not outcome.failures and note in outcome.summary
+    # The report is of the stored rows, and not of this machine.
+    assert note in invoke("report", tmp_path).stdout
+    assert note in (tmp_path / "report.md").read_text("utf-8")
+    assert "absent" not in run(config).summary
+    assert json.loads((tmp_path / "manifest.json").read_text())["reused"] == 0
+    assert "The peers are those of pgmpy 1." in (tmp_path / "report.md").read_text("utf-8")
+
+
+def test_a_users_names_stay_text(tmp_path, drawn):
+    path = tmp_path / "=<b>|$x$.bif"
+    path.write_bytes(gzip.decompress(network_path("cancer").read_bytes()))
+    config = expand([*TINY.split(), "learners=[pc]", f"output={tmp_path}/out"])
+    networks = [str(path), "mixed-linear"]
+    summary = run(replace(config, settings=config.settings | {"networks": networks})).summary
+    assert "Did not run pc on mixed-linear: not applicable to columns of numbers." in summary
+    assert "<b>" not in (tmp_path / "out/report.md").read_text("utf-8")
+    assert f"\n'{path.name}," in (tmp_path / "out/tables/networks.csv").read_text("utf-8")
+    assert r"\$x\$" in drawn["networks"].axes[0].get_title("left")
+
+
+def test_a_peer_is_not_applicable_to_missing_cells():
+    task = next(study(learners=["pgmpy-hc"], missing=0.1).plan())
+    assert task.arguments["reason"] == "not applicable to missing cells."
+
+
+@pytest.mark.parametrize("name", ["random", "mixed-curved"])
+def test_learners_share_a_repeats_network_and_rows_and_repeats_do_not(name, monkeypatch):
+    monkeypatch.setattr("permbn.learners.peers.r.version", lambda _: "5.1")
+    plan = study(networks=[name], learners=["bnlearn-tabu", "bnlearn-pc"]).plan()
+    draws = {(t.cell["repeat"], t.arguments["network"], t.arguments["seed"]) for t in plan}
+    assert [len(set(values)) for values in (draws, *zip(*draws, strict=True))] == [2, 2, 2, 2]
+
+
+def test_networks_fall_into_groups():
+    catalogue = _quick().network | {"alarm": {"source": "asia"}}
+    networks = ["child", "SACHS", "alarm", "random", "mixed-skewed"]
+    groups = {
+        t.cell["network"]: t.cell["group"]
+        for t in study(networks=networks, network=catalogue).plan()
+    }
+    assert list(groups.values()) == ["paper", "six", "others", "others", "mixed"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"networks": ["randm"]}, "Did you mean 'random'"),
+        ({"learners": ["bnlearn-taboo"]}, "Did you mean 'bnlearn-tabu'"),
+        ({"missing": 15}, "missing is a share"),
+        ({"smoothing": 0}, "smoothing must be"),
+        ({"held_out_rows": 0}, "held_out_rows must be"),
+        ({"networks": ["x"], "network": {"x": {"_target_": "permbn.PC"}}}, "RandomNetwork"),
+    ],
+)
+def test_a_mistake_ends_before_the_first_task(settings, cause):
+    with pytest.raises(InputError, match=cause):
+        next(study(**settings).plan())
