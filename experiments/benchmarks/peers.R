@@ -1,12 +1,8 @@
-# Serves timings to peers.py: one R expression a line in, one line of text out.
+# The R side of the benchmark scripts: timings of single tests, and bnlearn's own tables.
 
-frames <- new.env()
+set.seed(0)
 
-frame_of <- function(path) {
-  if (is.null(frames[[path]]))
-    frames[[path]] <- read.csv(path, colClasses = "factor", na.strings = "", check.names = FALSE)
-  frames[[path]]
-}
+frame_of <- function(path) read.csv(path, colClasses = "factor", na.strings = "", check.names = FALSE)
 
 # Seconds for one call, from enough calls to fill a twentieth of a second.
 timed <- function(work) {
@@ -18,10 +14,6 @@ timed <- function(work) {
     spent <- as.numeric(Sys.time() - start, units = "secs")
     if (spent > 0.05) return(list(seconds = spent / calls, value = value))
   }
-}
-
-installed <- function(name) {
-  if (requireNamespace(name, quietly = TRUE)) as.character(packageVersion(name)) else ""
 }
 
 # bnlearn's C routine alone, without the 200 microseconds of checks in ci.test.
@@ -46,19 +38,6 @@ rfast_test <- function(path, permutations) {
   timed(function() Rfast::g2Test_perm(codes, 1, 2, 3, sizes, permutations))$seconds
 }
 
-bnlearn_learn <- function(path, method, depth) {
-  data <- frame_of(path)
-  run <- timed(function() suppressWarnings(switch(method,
-    pc = bnlearn::pc.stable(data, test = "sp-mi", alpha = 0.05, max.sx = depth),
-    tabu = bnlearn::tabu(data)
-  )))
-  c(run$seconds, t(bnlearn::arcs(run$value)))
-}
-
-set.seed(0)
-input <- file("stdin", "r")
-while (length(line <- readLines(input, 1))) {
-  cat(eval(str2lang(line)), sep = ",")
-  cat("\n")
-  flush(stdout())
+write_table <- function(name, path) {
+  write.csv(getExportedValue("bnlearn", name), path, row.names = FALSE)
 }

@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -31,8 +32,12 @@ from threadpoolctl import threadpool_limits
 import permbn
 from permbn.data.dataset import Dataset
 from permbn.independence.tester import Tester
+from permbn.learners.peers.base import Found, Peer
+from permbn.learners.peers.bnlearn import BnlearnPC
+from permbn.learners.peers.causal_learn import CausalLearnPC
 
 SHAPES = ((2, 2, 2), (4, 4, 4), (4, 4, 32))
+DEPTH = 3
 PLAIN = {"merge_copies": False, "orient": False}
 Timer = Callable[[], float]
 
@@ -155,28 +160,30 @@ def inside(folder: Path) -> None:
 
 
 def race_learners(
-    folder: Path, learners: Mapping[str, peers.Learner], sizes: tuple[int, ...], rounds: int
+    folder: Path, learners: Mapping[str, permbn.Learner], sizes: tuple[int, ...], rounds: int
 ) -> pd.DataFrame:
     seconds, errors = {}, {}
     for network, n in product(NETWORKS, sizes):
         path, found = peers.write_sample(folder, network, n, 0), {}
 
         def learn(name: str, path: Path = path, found: dict = found) -> float:
-            spent, found[name] = learners[name](path)
-            return spent
+            with warnings.catch_warnings(action="ignore"):
+                spent, found[name] = timed(partial(permbn.learn, peers.read(path), learners[name]))
+            # A peer times its own search, without the way there and back.
+            return getattr(found[name], "seconds", spent)
 
         seconds[network, n] = race({name: partial(learn, name) for name in learners}, rounds)
-        errors[network, n] = {k: sum(peers.count_errors(e, network)) for k, e in found.items()}
+        errors[network, n] = {k: permbn.compare(own, network).errors for k, own in found.items()}
     show("PC, skeleton errors", pd.DataFrame(errors).T, {})
     return pd.DataFrame(seconds).T * 1e3
 
 
 def pc(folder: Path) -> None:
     learners = {
-        "permbn PGF": partial(peers.with_permbn, test="PGF", merge_copies=False),
-        "permbn default": peers.with_permbn,
-        "bnlearn": peers.with_bnlearn,
-        "causal-learn": peers.with_causal_learn,
+        "permbn PGF": permbn.PC(test="PGF", max_depth=DEPTH, merge_copies=False),
+        "permbn default": permbn.PC(max_depth=DEPTH),
+        "bnlearn": BnlearnPC(test="sp-mi", max_depth=DEPTH),
+        "causal-learn": CausalLearnPC(max_depth=DEPTH),
     }
     t = race_learners(folder, learners, SIZES, rounds=3)
     pairs = [
@@ -187,9 +194,22 @@ def pc(folder: Path) -> None:
     show("PC with orientation, milliseconds", t, {f"{a} / {b}": t[a] / t[b] for a, b in pairs})
 
 
+class PgmpyPC(Peer):
+    package = "pgmpy"
+
+    def search(self, frame: pd.DataFrame, seed: int) -> Found:
+        from pgmpy.causal_discovery import PC
+
+        search = PC(variant="stable", ci_test="g_sq", significance_level=0.05, max_cond_vars=DEPTH)
+        search.set_params(n_jobs=1, show_progress=False)
+        codes = frame.apply(lambda column: column.cat.codes)
+        seconds, found = timed(partial(search.fit, codes))
+        return list(found.causal_graph_.edges), seconds
+
+
 def pgmpy(folder: Path) -> None:
     """Apart, once and on the small files, because it takes so much longer than the others."""
-    learners = {"permbn default": peers.with_permbn, "pgmpy": peers.with_pgmpy}
+    learners = {"permbn default": permbn.PC(max_depth=DEPTH), "pgmpy": PgmpyPC()}
     t = race_learners(folder, learners, SIZES[:1], rounds=1)
     show("PC against pgmpy, milliseconds", t, {"pgmpy / permbn": t["pgmpy"] / t["permbn default"]})
 
