@@ -69,9 +69,9 @@ def test_only_the_curved_form_bends(form, bent):
 
 
 def test_the_skewed_form_skews_or_rounds_every_number():
-    numbers = MixedNetwork(form="skewed", nodes=30).sample(2000).select_dtypes(float)
+    numbers = MixedNetwork(form="skewed", nodes=200).sample(2000).select_dtypes(float)
     skewed, rounded = numbers.skew() > 1, numbers.nunique() < 40
-    assert (skewed ^ rounded).all() and skewed.any() and rounded.any()
+    assert (skewed ^ rounded).all() and 0.25 < rounded.mean() < 0.55
 
 
 @pytest.mark.parametrize("form", FORMS)

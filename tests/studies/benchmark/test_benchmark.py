@@ -14,8 +14,10 @@ from toy_runs import invoke
 from permbn import InputError
 from permbn.learners.peers.pgmpy import PgmpyHillClimbing
 from permbn.networks.network import network_path
-from permbn.runner.run import run
-from permbn.runner.sweep import expand
+from permbn.runner.folder import StoredRun
+from permbn.runner.run import check, run
+from permbn.runner.sweep import expand, launch
+from permbn.studies.reporting.comparison import compare_runs
 
 ROOT = Path(__file__).parents[3]
 TINY = "experiment=benchmark sample_sizes=[100] repeats=1 jobs=1"
@@ -48,13 +50,14 @@ def test_the_worked_example_runs_as_the_docs_give_it(tmp_path, drawn, monkeypatc
 
 def test_a_sweep_of_missing_cells_reports_resumes_and_verifies(tmp_path, drawn):
     grid = [*TINY.split(), "networks=[random]", "network.random.nodes=6", f"output={tmp_path}"]
-    assert invoke("run", "-m", *grid, "missing=0,0.5").exit_code == 0
+    sweep = expand([*grid, "missing=0,0.5"], multirun=True)
+    compare_runs([StoredRun.load(outcome.folder) for outcome in launch(sweep)], tmp_path)
     whole, half = (pd.read_parquet(tmp_path / f"missing={own}/raw.parquet") for own in (0, 0.5))
     assert (half["log_likelihood"] < whole["log_likelihood"]).all()
     assert sum(whole["pairs"][0]) == 15 and whole["pairs"][1] is None
     assert {"promises", "comparison"} <= set(drawn)
     assert invoke("verify", tmp_path).stdout.count("2 of 2 recomputed tasks match") == 2
-    assert "2 stored, 0 to run" in invoke("run", "-m", *grid, "missing=0.5").stderr
+    assert check(sweep.points[1]).missing == 0
 
 
 def test_an_absent_peer_is_reported_and_runs_once_it_is_installed(tmp_path, drawn, monkeypatch):
