@@ -31,9 +31,12 @@ _LINE, _PADDING, _GAP, _MARGIN, _MIN_WIDTH = 12.0, 5.0, np.array([26.0, 34.0]), 
 _ARROW, _LINK, _DOUBT, _FILL = "#1a1a1a", "#0072b2", "#858585", "#eef3f8"
 _NUMBER = np.array([16.0, 4.0])  # Further room for a probability on a short edge.
 _BENDS = (0.0, 0.12, -0.12, 0.25, -0.25, 0.4, -0.4, 0.6, -0.6)
+_LEGEND = ("Black arrow: direction found. Blue line: direction unknown.",)
 
 
-def draw(graph: Graph, edges: pd.DataFrame, title: str = "") -> Figure:
+def draw(
+    graph: Graph, edges: pd.DataFrame, title: str = "", legend: Sequence[str] = _LEGEND
+) -> Figure:
     """Draw the graph from its `edge_table`. A rarer or less probable edge is thinner."""
     if len(graph.nodes) > MAX_NODES or len(edges) > MAX_EDGES:
         raise InputError(f"A picture holds at most {MAX_NODES} nodes and {MAX_EDGES:,} edges.")
@@ -50,7 +53,7 @@ def draw(graph: Graph, edges: pd.DataFrame, title: str = "") -> Figure:
     index = {name: position for position, name in enumerate(graph.nodes)}
     pairs = [*zip(edges["from"], edges["to"], strict=True), *doubts]
     curves = [_route(index[a], index[b], centres, halves) for a, b in pairs]
-    caption = [title, "Black arrow: direction found. Blue line: direction unknown."]
+    caption = [title, *legend]
     if "probability" in edges:
         caption.append("Number: the edge's probability. Dotted grey: no edge, but nearly.")
     if "frequency" in edges:
@@ -68,12 +71,16 @@ def draw(graph: Graph, edges: pd.DataFrame, title: str = "") -> Figure:
     return figure
 
 
-def save(figure: Figure, path: Path) -> None:
-    """Write a PNG or an SVG. An SVG keeps text as text, to search and to edit."""
+def save(figure: Figure, path: Path, title: str | None = None) -> None:
+    """Write a PNG or an SVG. An SVG keeps text as text, to search and to edit.
+
+    ``title`` goes into the file's metadata.
+    """
+    metadata = {"Date": None} | ({"Title": title} if title else {})
     dpi = min(150, 8000 / max(figure.get_size_inches()))
     svg = matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "permbn"})
     with atomic_path(path) as scratch, svg:
-        figure.savefig(scratch, dpi=dpi, metadata={"Date": None})
+        figure.savefig(scratch, dpi=dpi, metadata=metadata)
 
 
 def _wrap(name: str) -> list[str]:
