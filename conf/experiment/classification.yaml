@@ -10,6 +10,7 @@ baseline_structure: tan-cmi  # whose indicators the baselines see
 best: true  # also choose a structure and an objective on validation rows
 best_only: ${scaled.best_only}  # data sets that get nothing but that choice
 score_on: test  # or validation, a fifth of the training rows: for sweeps that choose a setting
+calibrate: true  # give self-tuned MM a temperature, fitted on held-out training rows
 missing_shares: [0.2, 0.4, 0.6, 0.8]
 
 # For the manual training. null takes the value from the tables below.

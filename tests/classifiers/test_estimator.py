@@ -1,7 +1,9 @@
+import pickle
 import warnings
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from classifier_cases import labelled_frame
 from digit_files import needs
@@ -105,7 +107,7 @@ def test_columns_match_by_name_and_levels_whatever_their_type():
     X, y = labelled_frame()
     X = X.map("pqrs".index)
     model = BNClassifier().fit(X, y)
-    rebuilt = BNClassifier.from_network(model.network_)
+    rebuilt = BNClassifier.from_network(model.network_, model.temperature_)
     for same in (X.iloc[:, ::-1].assign(extra=1), X.astype(float), X.astype(str), X.to_numpy()):
         np.testing.assert_array_equal(rebuilt.predict_proba(same), model.predict_proba(X))
     with pytest.raises(InputError, match="features: 'b'"):
@@ -141,6 +143,54 @@ def test_a_float32_level_is_the_same_in_any_container(kind):
     assert model.predict(X).tolist() == [0, 1, 2]
 
 
+@pytest.mark.parametrize("edges", [[(0, 1), (0, 2)], [(0, 1), (0, 2), (1, 2)], [(0, 1)]])
+def test_edges_may_name_columns_by_integers(edges):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(2, size=(20, 3)))
+    model = BNClassifier(structure=edges, objective="ml").fit(frame[[1, 2]], frame[0])
+    assert model.edges_ == tuple((str(a), str(b)) for a, b in edges)
+    matrix = BNClassifier(structure=[[0, 0], [1, 0]], objective="ml").fit(frame[[1]], frame[0])
+    assert matrix.edges_ == (("1", "0"),)
+
+
+def test_an_arrow_dictionary_is_a_categorical():
+    X, y = labelled_frame(rows=60, missing=0.1)
+    X["code"] = np.arange(60) % 50
+
+    def arrow(column):
+        cells = pa.array(column.astype(object), from_pandas=True).dictionary_encode()
+        return pd.Series(pd.arrays.ArrowExtensionArray(cells), name=column.name)
+
+    given = pd.DataFrame({name: arrow(column) for name, column in X.items()})
+    model, expected = (
+        BNClassifier().fit(given, arrow(y)),
+        BNClassifier().fit(X.astype("category"), y),
+    )
+    assert model.network_ == expected.network_
+    np.testing.assert_array_equal(model.predict_proba(given), expected.predict_proba(X))
+    assert isinstance(given["a"].dtype, pd.ArrowDtype)
+
+
+@pytest.mark.parametrize("container", [np.asarray, pd.DataFrame])
+@pytest.mark.parametrize("kind", ["i4", "f8"])
+def test_the_order_of_bytes_changes_nothing(container, kind):
+    X, y = load_iris(return_X_y=True)
+    little, big = (container(X.astype(order + kind)) for order in "<>")
+    model = BNClassifier(objective="ml").fit(big, y.astype(">i4"))
+    assert model.network_ == BNClassifier(objective="ml").fit(little, y).network_
+    np.testing.assert_array_equal(model.predict_proba(big), model.predict_proba(little))
+    np.testing.assert_array_equal(model.network_.encode(big), model.network_.encode(little))
+
+
+def test_a_pickle_without_cut_points_or_temperature_still_predicts():
+    X, y = labelled_frame(rows=60)
+    model = BNClassifier(calibrate=False).fit(X, y)
+    expected, parameters = model.predict_proba(X), model.get_params()
+    del model.numeric, model.calibrate, model.temperature_, vars(model.network_)["cuts"]
+    loaded = pickle.loads(pickle.dumps(model))
+    np.testing.assert_array_equal(loaded.predict_proba(X), expected)
+    assert loaded.get_params() == parameters
+
+
 def test_the_log_odds_are_linear_in_the_indicators():
     X, y = labelled_frame()
     model = BNClassifier().fit(X, y)
@@ -158,7 +208,6 @@ def test_the_log_odds_are_linear_in_the_indicators():
         (lambda X, y: (X, y[1:]), "400 rows, but y has 399"),
         (lambda X, y: (X, y.mask(y.index == 3)), "first at position 3"),
         (lambda X, y: (X.assign(b=None), y), "'b' has no values"),
-        (lambda X, y: (X.assign(b=np.linspace(0, 1, 400)), y), "'b'.*MDLDiscretizer"),
     ],
 )
 def test_bad_data_gets_a_clear_error(spoil, message):
@@ -171,6 +220,8 @@ def test_bad_data_gets_a_clear_error(spoil, message):
     {
         "objective": "svm",
         "training": "cg",
+        "numeric": "a",
+        "calibrate": "yes",
         "iterations": -1,
         "kappa": -1,
         "lam": 0,

@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from permbn.classifiers.estimator import BNClassifier
 from permbn.cli.main import main
+from permbn.graphs import picture
 
 
 def permbn(*arguments, status=0):
@@ -35,7 +37,9 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-def fit(frame, *flags, target="kind", status=0):
+def fit(frame, *flags, target="kind", status=0, draw=False, calibrate=False):
+    """Drawing and calibrating take most of the time, so only the tests of them ask for them."""
+    flags += ("--no-picture",) * (not draw) + ("--no-calibrate",) * (not calibrate)
     frame.to_csv("train.csv", index=False, header="--no-header" not in flags)
     return permbn("fit", "train.csv", "--target", target, "-o", "m.json", *flags, status=status)
 
@@ -54,7 +58,7 @@ def accuracies(result):
 
 
 def test_fit_scores_beside_a_baseline_and_predict_gives_probabilities():
-    result = fit(plants())
+    result = fit(plants(), calibrate=True)
     model, baseline = accuracies(result)
     assert model > 85 > 60 > baseline
     assert "height: cut at" in result.stdout
@@ -166,7 +170,7 @@ def test_what_is_left_out_or_suspect_is_said():
 @pytest.mark.parametrize("rows", [2, 5])
 def test_a_handful_of_rows_gives_finite_probabilities(rows):
     frame = plants(rows).assign(kind=list("abcab")[:rows], rare=[*[None] * (rows - 1), "x"])
-    fit(frame, "--header")
+    fit(frame, "--header", draw=True, calibrate=True)
     table = answers(predict(frame, "--header"))
     assert np.isfinite(table.iloc[:, 1:]).all(axis=None)
 
@@ -222,7 +226,7 @@ def test_the_model_reads_declared_codes_as_typed(file):
     frame.to_csv("train.csv", index=False)
     frame.astype("category").to_parquet("train.parquet")
     flags = ["--categorical", "code"] if file == "train.csv" else []
-    permbn("fit", file, "--target", "kind", "-o", "m.json", *flags)
+    permbn("fit", file, "--target", "kind", "-o", "m.json", "--no-picture", *flags)
     assert answers(predict(frame[["code"]]))["predicted"].tolist() == frame["kind"].tolist()
 
 
@@ -232,10 +236,72 @@ def test_zero_and_one_stand_for_booleans():
     assert "100.0% of" in predict(frame.astype({"wet": int})).stderr
 
 
-@pytest.mark.parametrize("objective", ["mm", "cll"])
-def test_predict_warns_of_a_margin_models_probabilities(objective):
-    fit(plants(), "--objective", objective)
-    assert ("too sure" in predict(plants()).stderr) == (objective == "mm")
+@pytest.mark.parametrize(
+    ("flags", "version", "warned"),
+    [
+        ("", 2, False),
+        ("--no-calibrate", 1, True),
+        ("--objective cll", 1, False),
+        ("--objective ml --calibrate", 2, False),
+    ],
+)
+def test_predict_warns_of_an_uncalibrated_margin_model(folder, flags, version, warned):
+    fit(plants(40), *flags.split(), calibrate=True)
+    assert json.loads((folder / "m.json").read_text())["version"] == version
+    assert ("too sure" in predict(plants()).stderr) == warned
+
+
+def test_the_commands_and_the_estimator_make_one_model():
+    X = plants().drop(columns="kind").mask(np.eye(120, 3, dtype=bool))
+    found = json.loads(fit(X.assign(kind=plants()["kind"]), "--json", calibrate=True).stdout)
+    model = BNClassifier().fit(X, plants()["kind"])
+    assert found["cuts"] == model.cut_points_
+    assert found["temperature"] == pytest.approx(model.temperature_)
+    np.testing.assert_allclose(answers(predict(X)).iloc[:, 1:], model.predict_proba(X), rtol=1e-5)
+
+
+def test_the_text_shows_the_measures_of_the_json():
+    frame = plants().replace("fern", "fern\x1b[2J").iloc[:100]
+    text = fit(frame, "--objective", "ml").stdout
+    held = json.loads(fit(frame, "--objective", "ml", "--json").stdout)["held_out"]
+    assert re.search(rf"model .*\] +{held['log_loss']:.3f} +{held['auc']:.3f}\n", text)
+    assert re.search(r"\n  moss +{} +{}\n".format(*held["confusion"][1]), text)
+    assert "\x1b" not in text
+    assert np.sum(held["confusion"], axis=1).tolist() == frame.groupby("kind").size().tolist()
+    assert held["baseline"]["log_loss"] == pytest.approx(np.log(2), abs=0.03)
+    assert held["log_loss"] < 0.3 < 0.9 < held["auc"]
+
+
+def test_many_classes_get_their_commonest_mistakes():
+    kinds = [f"k{number:02}" for number in range(13)] * 5 + ["k00"] * 5
+    frame = pd.DataFrame({"kind": kinds, "mark": kinds}).replace({"mark": {"k07": "k00"}})
+    assert "table):\n  k07 taken for k00: 5\nSaved" in fit(frame, "--objective", "ml").stdout
+
+
+@pytest.mark.parametrize("name", ["m.png", "other.svg"])
+def test_a_picture_replaces_only_an_earlier_one(folder, name):
+    flags = ["--objective", "ml", *(["--picture", name] if name != "m.png" else [])]
+    for _ in range(2):
+        assert f"Drew its graph in {name}" in fit(plants(40), *flags, draw=True).stdout
+    mine = (folder / name).read_bytes().replace(b"permbn fit", b"my own pen")
+    (folder / name).write_bytes(mine)
+    # The picture that nobody asked for must not stop the model.
+    result = fit(plants(40), *flags, draw=True, status=int(name != "m.png"))
+    assert ("is taken" if name == "m.png" else "overwritten") in result.stderr
+    assert (folder / name).read_bytes() == mine
+
+
+def test_the_picture_has_the_used_features_as_text(folder, monkeypatch):
+    frame = plants().rename(columns={"soil": "$a^$ <b>"}).assign(constant="x")
+    flags = ["--objective", "ml", "--picture", "m.svg"]
+    fit(frame, *flags, draw=True)
+    texts = re.findall(r">([^<>]+)</text>", (folder / "m.svg").read_text())
+    assert {"kind", "height", "$a^$ &lt;b&gt;"} <= set(texts)
+    assert "constant" not in texts
+    monkeypatch.setattr(picture, "MAX_NODES", 3)
+    assert "Drew no graph" in fit(frame, *flags, draw=True).stderr
+    assert not (folder / "m.svg").exists()
+    assert ".png or an .svg" in fit(frame, "--picture", "m.gif", draw=True, status=1).stderr
 
 
 def test_an_output_replaces_only_a_file_of_its_own_kind(folder):

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from permbn.data.discretise import MDLDiscretizer
+from permbn.data.discretise import MDLDiscretizer, bin_names
 
 
 @parametrize_with_checks([MDLDiscretizer()])
@@ -52,6 +52,10 @@ def test_missing_values_stay_missing_and_a_cut_belongs_to_the_lower_bin():
     bins = model.transform(pd.DataFrame({"size": [-5, 9.5, 9.6, np.nan], "empty": 1}))
     np.testing.assert_array_equal(bins["size"], [0, 0, 1, np.nan])
     assert bins["empty"].tolist() == [0] * 4
+
+
+def test_bins_between_close_cuts_have_names_of_their_own():
+    assert len(set(bin_names([1.0, 1 + 1e-14, 1 + 2e-14]))) == 4
 
 
 def test_neighbouring_floats_are_told_apart():

@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
+from permbn.classifiers.columns import as_floats
 from permbn.data.dataset import MAX_COLUMNS, column_names
-from permbn.data.encoding import MAX_LEVELS, MISSING, Codes, encode, encode_as, label
+from permbn.data.discretise import Cuts, binned
+from permbn.data.encoding import MAX_LEVELS, MISSING, Codes, encode_as, label
 from permbn.errors import InputError, listed
 
 
@@ -19,7 +22,7 @@ def as_table(X: Any) -> Any:
     """A frame as it is, so that its columns keep their types; anything else as a 2-D array."""
     if isinstance(X, pd.DataFrame):
         column_names(X)
-        return X
+        return native(X)
     # NumPy would turn the NaN in a list of text into the level "nan".
     dtype = object if isinstance(X, list | tuple) else None
     try:
@@ -28,7 +31,30 @@ def as_table(X: Any) -> Any:
         raise InputError(str(error)) from None
     if table.shape[1] > MAX_COLUMNS:
         raise InputError(f"The data has {table.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}.")
+    return native(table)
+
+
+def native(table: Any) -> Any:
+    """The table without what pandas cannot sort or hash: Arrow dictionaries, big-endian data."""
+    if not isinstance(table, pd.DataFrame):
+        return table if table.dtype.isnative else table.astype(table.dtype.newbyteorder())
+    table = table.copy(deep=False)
+    for at, dtype in enumerate(table.dtypes):
+        if isinstance(dtype, np.dtype) and not dtype.isnative:
+            table.isetitem(at, native(table.iloc[:, at].to_numpy()))
+        elif _is_dictionary(dtype):
+            table.isetitem(at, pd.Categorical(table.iloc[:, at].tolist()))
     return table
+
+
+def is_categorical(column: Any) -> bool:
+    """Whether the column's type declares that it holds labels."""
+    dtype = getattr(column, "dtype", None)
+    return isinstance(dtype, pd.CategoricalDtype) or _is_dictionary(dtype)
+
+
+def _is_dictionary(dtype: Any) -> bool:
+    return isinstance(dtype, pd.ArrowDtype) and pa.types.is_dictionary(dtype.pyarrow_dtype)
 
 
 def feature_names(table: Any) -> list[str]:
@@ -57,21 +83,15 @@ def as_features(X: Any, names: Sequence[str], named: bool) -> Any:
     return table
 
 
-def learn_codes(table: Any, names: Sequence[str]) -> tuple[Codes, list[tuple[str, ...]]]:
-    """The codes of a frame's or an array's columns, and the levels that occur in each."""
-    codes, levels = np.empty(table.shape[::-1], np.int16), []
-    for at, (name, column) in enumerate(zip(names, _columns(table), strict=True)):
-        codes[at], own = encode(name, column, by_value=True, binning=" with permbn.MDLDiscretizer")
-        if not own:
-            raise InputError(f"Column {name!r} has no values. Drop it.")
-        levels.append(own)
-    return codes, levels
-
-
-def apply_codes(table: Any, names: Sequence[str], levels: Sequence[Sequence[str]]) -> Codes:
-    """The codes under known levels. Any other value is missing."""
+def apply_codes(
+    table: Any, names: Sequence[str], levels: Sequence[Sequence[str]], cuts: Cuts
+) -> Codes:
+    """The codes under known levels and cut points. Any other label is missing."""
     codes = np.empty(table.shape[::-1], np.int16)
-    for at, (name, known, column) in enumerate(zip(names, levels, _columns(table), strict=True)):
+    for at, (name, known, column) in enumerate(zip(names, levels, columns(table), strict=True)):
+        if name in cuts:
+            codes[at] = binned(as_floats(name, column), cuts[name]).set_categories(known).codes
+            continue
         codes[at] = encode_as(name, column, known)
         # One new level is ordinary. Several and no known one is likely another coding.
         if (codes[at] == MISSING).all() and len(values := pd.factorize(column)[1]) > 1:
@@ -83,7 +103,8 @@ def apply_codes(table: Any, names: Sequence[str], levels: Sequence[Sequence[str]
     return codes
 
 
-def _columns(table: Any) -> Any:
+def columns(table: Any) -> Any:
+    """A frame's or an array's columns, one after another."""
     return (column for _, column in table.items()) if isinstance(table, pd.DataFrame) else table.T
 
 
@@ -96,7 +117,7 @@ def warn_of_unseen_rows(X: Any, codes: Codes) -> None:
         warnings.warn(
             f"No value of {len(unseen):,} row(s) occurred in training, first at position "
             f"{unseen[0]}, so they get the classes' prior probabilities.",
-            stacklevel=3,
+            stacklevel=4,
         )
 
 
@@ -111,7 +132,7 @@ def as_labels(y: Any, rows: int) -> NDArray[Any]:
             f"{gaps[0]}. Label those rows or leave them out."
         )
     # scikit-learn would turn pandas' nullable integers and booleans into floats.
-    labels: NDArray[Any] = column_or_1d(np.asarray(y), warn=True)
+    labels: NDArray[Any] = column_or_1d(native(np.asarray(y)), warn=True)
     if len(labels) != rows:
         raise InputError(f"X has {rows:,} rows, but y has {len(labels):,} labels.")
     return labels

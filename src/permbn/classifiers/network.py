@@ -1,7 +1,7 @@
 """What a classifier adds to a network: its first node is the class, and its size is limited."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from permbn.classifiers.inputs import apply_codes
+from permbn.classifiers.inputs import apply_codes, native
+from permbn.data.discretise import Cuts
 from permbn.data.encoding import MISSING, Codes
 from permbn.errors import InputError
 from permbn.networks.dag import Dag, Parents
@@ -21,18 +22,27 @@ MAX_ENTRIES = 20_000_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ClassifierNetwork(Network):
-    """A `Network` whose first node is the class, and whose other nodes are the features."""
+    """A `Network` whose first node is the class, and whose other nodes are the features.
+
+    Attributes:
+        cuts: the cut points of each feature that holds numbers. Its levels name the bins.
+    """
 
     name: str = "classifier"
+    cuts: Cuts = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         limited(self.dag)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A pickle of release 0.1.0 has no cut points.
+        vars(self).update({"cuts": {}} | state)
+
     def encode(self, X: Any) -> Codes:
         """The codes of rows whose columns are the features, in order. The class is missing."""
-        table = X if isinstance(X, pd.DataFrame) else np.asarray(X)
-        features = apply_codes(table, self.names[1:], self.levels[1:])
+        table = native(X if isinstance(X, pd.DataFrame) else np.asarray(X))
+        features = apply_codes(table, self.names[1:], self.levels[1:], self.cuts)
         return np.vstack([np.full(features.shape[1], MISSING, np.int16), features])
 
     def indicators(self, X: Any) -> Any:

@@ -36,10 +36,10 @@ def command(model_file: Path, file: Path, output: Path | None, reading: ReadOpti
             f"{len(blind):,} row(s), from line {blind[0]}, have no value that the model knows, and "
             "get the classes' prior probabilities."
         )
-    if model.objective == "mm":
+    if model.objective == "mm" and model.temperature == 1:
         note(
-            "This is a maximum margin model, whose probabilities are usually too sure. If you need "
-            "them, fit with --objective cll."
+            "This maximum margin model is not calibrated, so its probabilities are usually too "
+            "sure. If you need them, fit it again."
         )
     predicted = probabilities.idxmax(axis=1)
     if model.target in rows and (known := rows[model.target].dropna().astype(object)).size:

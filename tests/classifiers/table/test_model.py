@@ -1,11 +1,11 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from permbn.classifiers.table.examples import bin_names
 from permbn.classifiers.table.model import load_model, save_model
 from permbn.errors import InputError
 
@@ -19,6 +19,15 @@ def test_a_version_1_model_gives_the_posteriors_of_bayes_rule():
     np.testing.assert_allclose(load_model(FIXTURE).probabilities(rows), expected)
 
 
+def test_a_temperature_makes_version_2_and_divides_the_log_odds(tmp_path):
+    plain, rows = load_model(FIXTURE), pd.DataFrame({"height": [1, 2], "soil": ["clay", None]})
+    save_model(replace(plain, temperature=4.0), tmp_path / "m.json")
+    assert json.loads((tmp_path / "m.json").read_text())["version"] == 2
+    roots = plain.probabilities(rows).to_numpy() ** 0.25
+    tempered = load_model(tmp_path / "m.json").probabilities(rows)
+    np.testing.assert_allclose(tempered, roots / roots.sum(axis=1, keepdims=True))
+
+
 def test_saving_writes_what_was_loaded(tmp_path):
     save_model(load_model(FIXTURE), tmp_path / "m.json")
     assert json.loads((tmp_path / "m.json").read_text()) == json.loads(FIXTURE.read_text())
@@ -27,7 +36,10 @@ def test_saving_writes_what_was_loaded(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "format version 2, and this permbn reads up to version 1"),
+        ('"version": 1', '"version": 3', "format version 3, and this permbn reads up to version 2"),
+        ('"version": 1', '"version": 2', "'temperature' is absent"),
+        ('"version": 1', '"version": 2, "temperature": 0', "temperature must be a number above"),
+        ('"version": 1', '"version": 2, "temperature": NaN', "temperature must be a number above"),
         ('"version": 1', '"version": "1"', "no valid format version"),
         ("permbn-model", "other", "not a model"),
         ("]\n}", "", "cut short"),
@@ -53,7 +65,3 @@ def test_a_binary_file_is_not_a_model(tmp_path):
     (tmp_path / "m.pkl").write_bytes(b"\x80\x04\x95\xff")
     with pytest.raises(InputError, match="not a model"):
         load_model(tmp_path / "m.pkl")
-
-
-def test_bins_between_close_cuts_have_names_of_their_own():
-    assert len(set(bin_names([1.0, 1 + 1e-14, 1 + 2e-14]))) == 4

@@ -47,6 +47,14 @@ def test_the_paper_scale_shares_each_structure_and_uses_the_manuals_settings():
     assert tasks[5].arguments["settings"] == mm
 
 
+def test_self_tuned_mm_alone_is_calibrated_and_only_if_the_config_says_so():
+    config = expand(["experiment=classification", *SMALL[:3]])
+    marked = [task.cell for task in make_study(config).plan() if task.arguments["calibrate"]]
+    assert [(cell["method"], cell["training"]) for cell in marked] == [("mm", "auto")]
+    del config.settings["calibrate"]
+    assert not any(task.arguments["calibrate"] for task in make_study(config).plan())
+
+
 def test_kappa_and_lambda_reach_mm_alone():
     before, after = (
         [task.arguments["settings"] for task in study(*SMALL, *extra).plan()]
@@ -86,8 +94,10 @@ def test_a_users_file_gives_every_table_and_figure(tmp_path):
     assert (scores["hits"] / scores["rows"] > 0.8).all()
     assert (rows["kind"] == "mistake").sum() == (scores["rows"] - scores["hits"]).sum()
     made = {path.stem.removesuffix("_own") for path in (tmp_path / "run").glob("*/*.[cp][sn][vg]")}
-    assert made >= {"accuracy", "paired", "validation", "measures"}
+    assert made >= {"accuracy", "paired", "validation", "measures", "log_loss"}
     assert made >= {"curves", "confusion", "reliability", "missing"}
+    losses = pd.read_csv(tmp_path / "run/tables/log_loss.csv", index_col="model")["log_loss"]
+    assert losses["MM self-tuned"] < losses["MM self-tuned, uncalibrated"]
     assert str(tmp_path) not in (tmp_path / "run/report.md").read_text()
 
 

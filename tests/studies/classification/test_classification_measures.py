@@ -9,7 +9,7 @@ from permbn.runner.config import make_study
 from permbn.runner.sweep import expand
 from permbn.studies.classification.accuracies import paired_difference
 from permbn.studies.classification.claims import targets
-from permbn.studies.classification.task import Scorer, calibration_error, measure, reliability
+from permbn.studies.classification.measures import Scorer, calibration_error, measure, reliability
 
 
 def model(structure, method, training, wrong, dataset="usps"):

@@ -125,7 +125,7 @@ def _given_parents(structure: Any, names: tuple[str, ...]) -> Parents:
         raise InputError(
             "structure must be a learner's name, (parent, child) pairs or an adjacency matrix."
         )
-    if any(isinstance(cell, str) for row in rows for cell in row):
+    if _are_edges(rows, names):
         parents = _parents_from_edges(rows, names)
     else:
         parents = parents_from_matrix(np.array(rows, object), len(names))
@@ -135,6 +135,15 @@ def _given_parents(structure: Any, names: tuple[str, ...]) -> Parents:
             "Give the whole graph, with the edges from the class."
         )
     return parents
+
+
+def _are_edges(rows: list[Any], names: tuple[str, ...]) -> bool:
+    """Numbers are edges too, if they come in pairs that name columns and make no square matrix."""
+    cells = [cell for row in rows for cell in row]
+    if any(isinstance(cell, str) for cell in cells):
+        return True
+    pairs = all(len(row) == 2 for row in rows) and not len(rows) == len(names) == 2
+    return pairs and any(str(cell) in names for cell in cells)
 
 
 def _parents_from_edges(edges: list[Any], names: tuple[str, ...]) -> Parents:

@@ -1,4 +1,4 @@
-"""Rows on their way to a classifier: reading, holding out and discretising them.
+"""Rows on their way to a classifier: reading them, and holding some out.
 
 A file of new rows is read so that its cells mean what they meant in training.
 """
@@ -6,25 +6,20 @@ A file of new rows is read so that its cells mean what they meant in training.
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from permbn.data.discretise import mdl_cut_points
+from permbn.classifiers.columns import MAX_NUMERIC_LEVELS
+from permbn.classifiers.folds import positions
 from permbn.data.encoding import truth_aliases
 from permbn.errors import InputError, listed
 from permbn.reading.columns import as_numbers, has_levels, is_measurement, is_number
 from permbn.reading.options import Note, ReadOptions
 from permbn.reading.reader import read_names, read_table, resolve_names
 
-#: A column of numbers with more distinct values than this is discretised.
-MAX_NUMERIC_LEVELS = 10
-
-#: The cut points of each discretised feature. A value equal to one falls in the lower bin.
-Cuts = Mapping[str, Sequence[float]]
 #: The levels of each column, or ``None`` for a column of numbers.
 Columns = Mapping[str, Sequence[str] | None]
 
@@ -47,18 +42,13 @@ class Examples:
         return kept, held
 
     def positions(self, seed: int) -> NDArray[np.float64]:
-        """A random place in [0, 1) for each row, evenly spread within each class.
+        """A random place in [0, 1) for each row, of which any range is a stratified sample."""
+        return positions(self.labels, np.random.default_rng(seed))
 
-        Any range of places is a stratified sample. The only row of a class gets NaN: no range
-        holds it out, so that every class is among the rows kept.
-        """
-        rng = np.random.default_rng(seed)
-        places = np.full(len(self), np.nan)
-        classes, labels = pd.factorize(self.labels)
-        for rows in (np.flatnonzero(classes == each) for each in range(len(labels))):
-            if len(rows) > 1:
-                places[rows] = (rng.permutation(len(rows)) + rng.random()) / len(rows)
-        return places
+    @property
+    def numeric(self) -> list[str]:
+        """The features that hold numbers."""
+        return [name for name, dtype in self.features.dtypes.items() if dtype != "category"]
 
     def levels(self) -> dict[str, list[str] | None]:
         """Each feature's labels, or ``None`` where it holds numbers."""
@@ -70,18 +60,6 @@ class Examples:
     def without_empty_features(self) -> "Examples":
         """A sparse column may have no value at all in a part of the rows."""
         return Examples(self.features.dropna(axis=1, how="all"), self.labels)
-
-    def learn_cuts(self) -> dict[str, list[float]]:
-        """Fayyad and Irani's cut points for each feature that holds numbers."""
-        classes, _ = pd.factorize(self.labels, sort=True)
-        return {
-            name: mdl_cut_points(column.to_numpy(float), classes).tolist()
-            for name, column in self.features.items()
-            if column.dtype != "category"
-        }
-
-    def discretised(self, cuts: Cuts) -> "Examples":
-        return Examples(discretise(self.features, cuts), self.labels)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,30 +124,6 @@ def labelled_rows(table: pd.DataFrame, target: str, note: Note) -> pd.DataFrame:
     if unlabelled.any():
         note(f"Left out {unlabelled.sum():,} row(s) in which the target {target!r} is missing.")
     return table[~unlabelled].reset_index(drop=True)
-
-
-def discretise(features: pd.DataFrame, cuts: Cuts) -> pd.DataFrame:
-    """Every feature as a Categorical of the levels that occur, those in ``cuts`` by their bins."""
-    columns = {}
-    for name, column in features.items():
-        if name in cuts:
-            values = column.to_numpy(float)
-            codes = np.where(np.isnan(values), -1, np.searchsorted(cuts[name], values))
-            columns[name] = pd.Categorical.from_codes(codes, bin_names(cuts[name]))
-        else:
-            columns[name] = pd.Categorical(column).remove_unused_categories()
-    return pd.DataFrame(columns, index=features.index)
-
-
-def bin_names(cuts: Sequence[float]) -> list[str]:
-    """Names without commas or brackets, which BIF could not hold."""
-    if not cuts:
-        return ["any"]
-    bounds = [f"{cut:.12g}" for cut in cuts]
-    if len(set(bounds)) < len(bounds):
-        bounds = [repr(cut) for cut in cuts]
-    between = (f"{low}_to_{high}" for low, high in pairwise(bounds))
-    return [f"up_to_{bounds[0]}", *between, f"over_{bounds[-1]}"]
 
 
 def _feature(column: pd.Series, note: Note) -> pd.Series | None:

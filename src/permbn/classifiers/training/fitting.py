@@ -69,22 +69,20 @@ class Fit:
         self._record(value, np.mean(scores.argmax(axis=1) == classes), tables)
         return tables
 
-    def tuned_likelihood(self, smoothing: float | None, split: Split | None) -> Tables:
-        """ML tables with the pseudo-count that validates best, the largest if tied."""
+    def tune_likelihood(self, smoothing: float | None, split: Split | None) -> None:
+        """Choose the pseudo-count of the ML tables that validates best, the largest if tied."""
         options, best = SMOOTHINGS if smoothing is None else (smoothing,), 0
         if split is not None:
             counts = count_families(self.dag, split[0])
             scores = [self._accuracy(estimate(counts, each), split[1]) for each in options]
             best, self.validation_score = int(np.argmax(scores)), max(scores)
         self.settings = {"smoothing": options[best]}
-        return self.likelihood(options[best])
 
-    def tuned(self, margin: Margin | None, smoothing: float | None, split: Split | None) -> Tables:
-        """CLL or MM tables, pulled toward the smoothed ML ones as hard as validation suggests."""
+    def tune(self, margin: Margin | None, smoothing: float | None, split: Split | None) -> None:
+        """Choose how hard CLL or MM tables are pulled toward the smoothed ML ones."""
         smoothing = START_SMOOTHING if smoothing is None else smoothing
         penalty = self._choose_penalty(margin, smoothing, split)
         self.settings = {"smoothing": smoothing, "penalty": penalty}
-        return self.discriminate(margin, smoothing, ITERATIONS, penalty)
 
     def discriminate(
         self,

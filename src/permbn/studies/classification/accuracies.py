@@ -7,6 +7,8 @@ from permbn.studies.reporting.estimates import Estimate, binomial_interval
 
 #: The structure and the method of the configuration chosen on validation rows.
 BEST = "best"
+#: A calibrated model also has rows of the kinds "uncalibrated score" and the like.
+UNCALIBRATED = "uncalibrated"
 _NAMES = {"logistic": "logistic regression", "svm": "linear SVM", BEST: "best on validation"}
 
 
@@ -16,6 +18,16 @@ def model_name(method: str, training: str) -> str:
 
 def named(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(model=list(map(model_name, rows["method"], rows["training"])))
+
+
+def with_uncalibrated(rows: pd.DataFrame, kind: str) -> pd.DataFrame:
+    """The named rows of one kind. A calibrated model is there twice: also as it was before."""
+    own = named(rows[rows["kind"].isin([kind, f"{UNCALIBRATED} {kind}"])])
+    before = own["kind"] != kind
+    return own.assign(
+        model=own["model"].mask(before, own["model"].map(f"{{}}, {UNCALIBRATED}".format)),
+        training=own["training"].mask(before, UNCALIBRATED),
+    )
 
 
 def accuracies(rows: pd.DataFrame) -> pd.DataFrame:

@@ -11,7 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from permbn.classifiers.estimator import OBJECTIVES
-from permbn.studies.classification.accuracies import accuracies, named
+from permbn.studies.classification.accuracies import (
+    UNCALIBRATED,
+    accuracies,
+    named,
+    with_uncalibrated,
+)
 from permbn.studies.reporting.figures import BAND_NOTE, Style, finish, line, panels, styles
 from permbn.writing.text import figure_label
 
@@ -44,7 +49,7 @@ def training_curves(rows: pd.DataFrame, title: str, part: str) -> Figure:
 
 
 def reliability(rows: pd.DataFrame, title: str, part: str) -> Figure:
-    bins = named(rows[rows["kind"] == "reliability"])
+    bins = with_uncalibrated(rows, "reliability")
     figure, lines = _by_structure(bins, "Probability of the predicted class (%)")
     for panel, model, style, own in lines:
         own = accuracies(_pooled(own))
@@ -53,7 +58,9 @@ def reliability(rows: pd.DataFrame, title: str, part: str) -> Figure:
     left = min(panel.get_xlim()[0] for panel in figure.axes)
     for panel in figure.axes:
         panel.set_xlim(left, 102)
-        panel.axline((100, 100), slope=1, color="0.6", linewidth=0.8, label="calibrated", zorder=1)
+        panel.axline(
+            (100, 100), slope=1, color="0.6", linewidth=0.8, label="perfect calibration", zorder=1
+        )
     note = f"Bins of under {MIN_BIN_ROWS} rows are joined to the next. Bars: one standard error."
     return finish(figure, f"{title}: reliability on the {part} rows", note)
 
@@ -123,4 +130,6 @@ def _style(method: str, training: str) -> Style:
     if method not in OBJECTIVES:
         return _OTHER_STYLES[method]
     style = styles([method.upper()])[method.upper()]
+    if training == UNCALIBRATED:
+        return Style("#882255", "X", ":")
     return replace(style, line="--", hollow=True) if training == "auto" else style

@@ -144,6 +144,8 @@ class ClassificationPlan(Study):
     lam: float | None
     iterations: int | None
     manual: dict[str, dict[str, dict[str, float]]]
+    #: A stored config of release 0.1.0 lacks this key.
+    calibrate: bool = False
 
     def plan(self) -> Iterator[Task]:
         self._check()
@@ -156,7 +158,8 @@ class ClassificationPlan(Study):
                 candidates = {
                     each: self._candidate(name, validation, each) for each in self.structures
                 }
-                yield Task(fit_best, _cell(name, BEST, BEST, "auto"), shared | candidates)
+                arguments = shared | candidates | {"calibrate": self.calibrate}
+                yield Task(fit_best, _cell(name, BEST, BEST, "auto"), arguments)
 
     @property
     def overrides(self) -> dict[str, float]:
@@ -196,7 +199,9 @@ class ClassificationPlan(Study):
                     if training == "manual":
                         settings |= self._manual_settings(name, structure, objective)
                     cell = _cell(name, structure, objective, training)
-                    yield Task(fit_network, cell, learned(structure) | {"settings": settings})
+                    calibrate = self.calibrate and (objective, training) == ("mm", "auto")
+                    arguments = {"settings": settings, "calibrate": calibrate}
+                    yield Task(fit_network, cell, learned(structure) | arguments)
         for method in self.baselines or []:
             cell = _cell(name, self.baseline_structure, method, "auto")
             yield Task(fit_baseline, cell, learned(self.baseline_structure) | {"method": method})

@@ -5,7 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from permbn.studies.classification import figures
-from permbn.studies.classification.accuracies import BEST, accuracies, named, paired_difference
+from permbn.studies.classification.accuracies import (
+    BEST,
+    accuracies,
+    named,
+    paired_difference,
+    with_uncalibrated,
+)
 from permbn.studies.classification.claims import targets
 from permbn.studies.classification.plan import ClassificationPlan
 from permbn.studies.reporting.document import Report, count_verdicts, spread
@@ -23,7 +29,7 @@ _MEASURES = (
     "Log loss is in nats per row. AUC is the mean of each class against the rest. The calibration "
     "error is the mean gap between confidence and accuracy over ten bins. The SVM gives no "
     "probabilities. Entries are table entries, or a baseline's weights. Times are CPU seconds; "
-    "that of the parameters includes the tuning and the scoring of the training curve."
+    "that of the parameters includes tuning, calibration and the scoring of the training curve."
 )
 _MODEL = ["dataset", "structure", "model"]
 _ESTIMATE = ["accuracy", "low", "high"]
@@ -56,8 +62,9 @@ class Classification(ClassificationPlan):
                 "This run is scored on a fifth of the training rows, not on test rows."
             )
         overview = _accuracy(report, scores, titles, part)
+        losses = _log_loss(report, rows, titles, part)
         _against_logistic(report, rows, titles)
-        lines = [overview, *_best(report, rows, titles, part)]
+        lines = [overview, losses, *_best(report, rows, titles, part)]
         lines += _targets(report, targets(self, rows), titles)
         _all_measures(report, scores, titles, part)
         for name, own in rows.groupby("dataset", sort=False):
@@ -83,8 +90,10 @@ def _intervals(scores: pd.DataFrame) -> list[str]:
     return with_intervals(scores[_ESTIMATE], 2)
 
 
-def _by_structure(scores: pd.DataFrame, titles: dict[str, str]) -> pd.DataFrame:
-    long = _for_reading(scores.assign(cell=scores["accuracy"].map("{:.2f}".format)), titles)
+def _by_structure(
+    scores: pd.DataFrame, titles: dict[str, str], measure: str = "accuracy", form: str = "{:.2f}"
+) -> pd.DataFrame:
+    long = _for_reading(scores.assign(cell=scores[measure].map(form.format)), titles)
     return spread(long, ["data set", "model"], "structure", "cell").fillna(ABSENT)
 
 
@@ -98,6 +107,20 @@ def _accuracy(report: Report, scores: pd.DataFrame, titles: dict[str, str], part
     report.table("accuracy", frame, "The intervals are in the table of all measures.", shown)
     table = shown.map(terminal).to_string(index=False)
     return f"{part.capitalize()} accuracy (%)\n{table}"
+
+
+def _log_loss(report: Report, rows: pd.DataFrame, titles: dict[str, str], part: str) -> str:
+    scores = with_uncalibrated(rows[rows["method"] != BEST], "score").dropna(subset="log_loss")
+    if scores.empty:
+        return ""
+    shown, heading = _by_structure(scores, titles, "log_loss", "{:.3f}"), f"{part} log loss"
+    report.heading(heading.capitalize())
+    caption = (
+        "Nats per row; lower is better. A model that is also shown uncalibrated has its log odds "
+        "divided by a temperature, fitted on held-out training rows. That changes no prediction."
+    )
+    report.table("log_loss", scores[[*_MODEL, "log_loss"]], caption, shown)
+    return f"{heading.capitalize()}\n{shown.map(terminal).to_string(index=False)}"
 
 
 def _against_logistic(report: Report, rows: pd.DataFrame, titles: dict[str, str]) -> None:

@@ -1,7 +1,4 @@
-"""The tasks that learn network classifiers, and linear models on their table cells' indicators.
-
-The column ``kind`` of their rows says which measurement of the model each is.
-"""
+"""The tasks that learn network classifiers, and linear models on their table cells' indicators."""
 
 import hashlib
 import json
@@ -15,17 +12,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import log_softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 from sklearn.svm import LinearSVC
 
 from permbn.classifiers.estimator import BNClassifier
 from permbn.classifiers.structure.trees import STRUCTURES
 from permbn.classifiers.table.examples import Examples
+from permbn.data.discretise import binned, mdl_cut_points
 from permbn.errors import InputError
+from permbn.networks.dag import Floats
+from permbn.studies.classification.measures import Row, Scorer, measure, uncalibrated
 
 VALIDATION_SHARE = 0.2
 MAX_ITERATIONS = 1_000
@@ -37,9 +35,6 @@ BASELINES: dict[str, Callable[[int], Any]] = {
     "logistic": lambda _: LogisticRegression(warm_start=True, max_iter=MAX_ITERATIONS),
     "svm": lambda seed: LinearSVC(dual=True, tol=0.01, max_iter=MAX_ITERATIONS, random_state=seed),
 }
-Row = dict[str, Any]
-Floats = NDArray[np.float64]
-CONFIDENCE_BINS = 10
 
 
 @dataclass(frozen=True)
@@ -76,9 +71,22 @@ class Problem:
 def discretised(problem: Problem) -> tuple[Examples, Examples]:
     """The training and test rows, both cut where the training rows say."""
     train = problem.train.without_empty_features()
-    cuts = train.learn_cuts()
-    test = Examples(problem.test.features[train.features.columns], problem.test.labels)
-    return train.discretised(cuts), test.discretised(cuts)
+    classes, _ = pd.factorize(train.labels, sort=True)
+    cuts = {
+        name: mdl_cut_points(train.features[name].to_numpy(float), classes).tolist()
+        for name in train.numeric
+    }
+
+    def cut(part: Examples) -> Examples:
+        columns = {
+            name: binned(column.to_numpy(float), cuts[name])
+            if name in cuts
+            else pd.Categorical(column).remove_unused_categories()
+            for name, column in part.features[train.features.columns].items()
+        }
+        return Examples(pd.DataFrame(columns, part.features.index), part.labels)
+
+    return cut(train), cut(problem.test)
 
 
 def learn_structure(problem: Problem, name: str) -> Row:
@@ -96,10 +104,13 @@ def fit_network(
     settings: Mapping[str, Any],
     shares: Sequence[float],
     seed: int,
+    calibrate: bool = False,
 ) -> list[Row]:
     """Learn the parameters of a structure, and measure the result."""
     train, test = discretised(problem)
-    model = BNClassifier(structure=structure["edges"], random_state=seed, **settings)
+    model = BNClassifier(
+        structure=structure["edges"], calibrate=calibrate, random_state=seed, **settings
+    )
     _compile("nb", settings["objective"])
     start = time.process_time()
     # The monitored rows only add a column to the curve.
@@ -109,6 +120,8 @@ def fit_network(
     # The gradient can vanish before the steps asked for are done.
     if (steps := len(model.training_curve_) - 1) < used.get("iterations", 0):
         used["steps taken"] = steps
+    if calibrate:
+        used["temperature"] = model.temperature_
     rows = measure(
         Scorer(list(model.classes_), model.predict_log_proba),
         train,
@@ -122,6 +135,9 @@ def fit_network(
         structure_seconds=structure["seconds"],
         seconds=seconds,
     )
+    if calibrate:
+        plain = BNClassifier.from_network(model.network_)
+        rows += uncalibrated(Scorer(list(plain.classes_), plain.predict_log_proba), test)
     curve = model.training_curve_.rename(columns={"monitor_accuracy": "accuracy"})
     return [*rows, *curve.assign(kind="curve").to_dict("records")]
 
@@ -138,7 +154,9 @@ def validate_structure(validation: Problem, name: str, objectives: Sequence[str]
     return structure | {"candidates": candidates}
 
 
-def fit_best(problem: Problem, shares: Sequence[float], seed: int, **structures: Row) -> list[Row]:
+def fit_best(
+    problem: Problem, shares: Sequence[float], seed: int, calibrate: bool = False, **structures: Row
+) -> list[Row]:
     """Refit the winner of `validate_structure` on all training rows, and measure it alone."""
     candidates = [
         {"kind": "candidate", "candidate_structure": name, "chosen": False, **candidate}
@@ -151,7 +169,8 @@ def fit_best(problem: Problem, shares: Sequence[float], seed: int, **structures:
     best["chosen"] = True
     structure = structures[best["candidate_structure"]]
     settings = {"objective": best["candidate_method"]}
-    return [*fit_network(problem, structure, settings, shares, seed), *candidates]
+    calibrate = calibrate and best["candidate_method"] == "mm"
+    return [*fit_network(problem, structure, settings, shares, seed, calibrate), *candidates]
 
 
 @cache
@@ -163,7 +182,8 @@ def _compile(structure: str, objective: str) -> None:
 
 
 def _fitted(train: Examples, **parameters: Any) -> Any:
-    return BNClassifier(**parameters).fit(train.features, train.labels)
+    # No caller reads the probabilities.
+    return BNClassifier(calibrate=False, **parameters).fit(train.features, train.labels)
 
 
 def fit_baseline(
@@ -229,95 +249,3 @@ def tuned(model: Any, X: Any, y: Any, held_out: Any) -> Any:
             if worse == PATIENCE:
                 break
         return best.fit(X, y)
-
-
-@dataclass(frozen=True)
-class Scorer:
-    """A fitted model: ``scores`` gives a column per class, and the largest wins."""
-
-    classes: Sequence[str]
-    scores: Callable[[pd.DataFrame], Floats]
-    gives_log_probabilities: bool = True
-
-    def truth(self, examples: Examples) -> NDArray[np.intp]:
-        return np.asarray(pd.Index(self.classes).get_indexer(examples.labels))
-
-    def hits(self, examples: Examples) -> int:
-        return int((self.scores(examples.features).argmax(axis=1) == self.truth(examples)).sum())
-
-
-def measure(
-    model: Scorer, train: Examples, test: Examples, shares: Sequence[float], seed: int, **facts: Any
-) -> list[Row]:
-    """A row of scores that also holds ``facts``, then the detail behind the figures."""
-    scores, truth = model.scores(test.features), model.truth(test)
-    predicted = scores.argmax(axis=1)
-    score = {
-        "kind": "score",
-        "training_rows": len(train),
-        "training_hits": model.hits(train),
-        "rows": len(test),
-        "hits": int((predicted == truth).sum()),
-        "auc": mean_auc(scores, truth),
-        **facts,
-    }
-    bins = []
-    if model.gives_log_probabilities:
-        bins = reliability(np.exp(scores.max(axis=1)), predicted == truth)
-        score["log_loss"] = -float(scores[np.arange(len(truth)), truth].mean())
-        score["calibration_error"] = calibration_error(bins)
-    mistakes = [
-        {"kind": "mistake", "row": row} for row in np.flatnonzero(predicted != truth).tolist()
-    ]
-    confusion = _confusion(model.classes, truth, predicted)
-    return [score, *bins, *confusion, *_with_missing(model, test, shares, seed), *mistakes]
-
-
-def mean_auc(scores: Floats, truth: NDArray[np.intp]) -> float | None:
-    """The mean over the classes that occur of the AUC of each against the rest."""
-    present = np.unique(truth)
-    if len(present) < 2:
-        return None
-    return float(np.mean([roc_auc_score(truth == each, scores[:, each]) for each in present]))
-
-
-def reliability(confidence: Floats, right: NDArray[np.bool_]) -> list[Row]:
-    """The predictions in equally wide bins of the winning class's probability."""
-    bins = np.minimum((confidence * CONFIDENCE_BINS).astype(int), CONFIDENCE_BINS - 1)
-    return [
-        {
-            "kind": "reliability",
-            "confidence": float(confidence[members].mean()),
-            "rows": int(members.sum()),
-            "hits": int(right[members].sum()),
-        }
-        for members in (bins == each for each in np.unique(bins))
-    ]
-
-
-def calibration_error(bins: Sequence[Row]) -> float:
-    """The gap between confidence and accuracy, averaged over the rows."""
-    gaps = sum(abs(each["confidence"] * each["rows"] - each["hits"]) for each in bins)
-    return float(gaps / sum(each["rows"] for each in bins))
-
-
-def _confusion(classes: Sequence[str], truth: Any, predicted: Any) -> list[Row]:
-    pairs, counts = np.unique(np.column_stack([truth, predicted]), axis=0, return_counts=True)
-    return [
-        {"kind": "confusion", "label": classes[true], "predicted": classes[said], "rows": count}
-        for (true, said), count in zip(pairs.tolist(), counts.tolist(), strict=True)
-    ]
-
-
-def _with_missing(model: Scorer, test: Examples, shares: Sequence[float], seed: int) -> list[Row]:
-    # One draw serves every share and model: the same cells go, and more of them as the share grows.
-    draws = np.random.default_rng(seed).random(test.features.shape, np.float32)
-    return [
-        {
-            "kind": "missing",
-            "share": share,
-            "rows": len(test),
-            "hits": model.hits(Examples(test.features.mask(draws < share), test.labels)),
-        }
-        for share in shares
-    ]

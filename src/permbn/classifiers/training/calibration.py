@@ -1,0 +1,67 @@
+"""One temperature that divides a model's log odds, fitted on rows that were held out."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import softmax
+
+from permbn.classifiers.folds import FOLDS, Rng, folds
+from permbn.classifiers.inference import log_joint
+from permbn.classifiers.network import CLASS
+from permbn.classifiers.structure.trees import build_dag
+from permbn.classifiers.training.rows import Rows
+from permbn.data.encoding import Codes
+from permbn.networks.dag import Dag, Floats, Tables
+
+#: A large table fits only as many folds as hold this many rows. One number fitted on n rows costs
+#: about 1 / (2n) in log loss.
+ENOUGH_ROWS = 500
+COLDEST, HOTTEST = 1e-2, 1e4
+
+
+def held_out_temperature(
+    rows: Rows, structure: Any, train: Callable[[Dag, Codes], Tables], rng: Rng
+) -> float:
+    """The temperature for the model that ``train`` makes of these rows.
+
+    Each fold learns its own cut points and structure. Both are chosen by the classes, so rows
+    that they had seen would be too easy, and the temperature too low.
+    """
+    classes = rows.codes[CLASS]
+
+    def scores(kept: Any, held: Any) -> Floats:
+        cut = rows.cut(kept)
+        training = cut.codes.compress(kept, axis=1)
+        dag = build_dag(structure, cut.names, cut.sizes, training)
+        return log_joint(dag, train(dag, training), cut.codes.compress(held, axis=1))
+
+    count = min(FOLDS, math.ceil(FOLDS * ENOUGH_ROWS / len(classes)))
+    everything = np.ones(len(classes), bool)
+    # With one row to a class none can be held out, and the doubt in `temperature` must do.
+    splits = [(~held, held) for held in folds(classes, rng, count)] or [(everything, everything)]
+    truth = np.concatenate([classes[held] for _, held in splits])
+    return temperature(np.vstack([scores(*split) for split in splits]), truth)
+
+
+def temperature(scores: Floats, truth: Codes) -> float:
+    """The T at which softmax(scores / T) has the least log loss, given each row's true column.
+
+    As in Platt scaling, the class of each of the n rows is doubted by 1 / (n + 2). Otherwise a
+    few rows without a mistake would be taken for certainty.
+    """
+    rows, classes = scores.shape
+    scores = scores - scores.max(axis=1, keepdims=True)
+    doubt = 1 / (rows + 2)
+    targets = np.where(np.arange(classes) == truth[:, None], 1 - doubt, doubt / (classes - 1))
+
+    def excess(log_temperature: float) -> float:
+        """The loss's slope in 1 / T. It is convex in that, so the slope falls as T rises."""
+        return float(((softmax(scores / math.exp(log_temperature), 1) - targets) * scores).sum())
+
+    low, high = math.log(COLDEST), math.log(HOTTEST)
+    if excess(high) >= 0:
+        return HOTTEST
+    return COLDEST if excess(low) <= 0 else math.exp(brentq(excess, low, high))

@@ -1,0 +1,95 @@
+"""``permbn fit``: learn a classifier from a table, score it and save it."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from permbn.cli.options import FILE, note, reading_options
+from permbn.reading.options import ReadOptions
+from permbn.writing.files import check_file
+from permbn.writing.text import terminal
+
+
+@click.command("fit")
+@click.argument("file", type=FILE)
+@click.option("--target", required=True, metavar="COLUMN", help="The column of classes.")
+@click.option("--output", "-o", required=True, type=FILE, help="Where to save the model (JSON).")
+@click.option(
+    "--structure",
+    type=click.Choice(["nb", "tan-cmi", "tan-omi-cr", "tan-cr"], case_sensitive=False),
+    default="tan-cmi",
+    show_default=True,
+    help="Naive Bayes, or one of three ways to give a feature another as a parent.",
+)
+@click.option(
+    "--objective",
+    type=click.Choice(["ml", "cll", "mm"], case_sensitive=False),
+    default="mm",
+    show_default=True,
+    help="Maximise the likelihood, the conditional likelihood or the margin.",
+)
+@click.option(
+    "--calibrate/--no-calibrate",
+    default=None,
+    help="Fit a temperature for the probabilities on held-out rows. By default, for mm alone.",
+)
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N")
+@click.option("--bif", type=FILE, help="Also write the network as BIF.")
+@click.option("--bif-rename", is_flag=True, help="Put _ for what BIF cannot hold in a name.")
+@click.option(
+    "--picture", type=FILE, help="Where to draw the graph (PNG or SVG). By default, by the model."
+)
+@click.option("--no-picture", is_flag=True, help="Draw no graph.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@reading_options(binning=False)
+def command(
+    file: Path,
+    target: str,
+    output: Path,
+    structure: str,
+    objective: str,
+    calibrate: bool | None,
+    seed: int,
+    bif: Path | None,
+    bif_rename: bool,
+    picture: Path | None,
+    no_picture: bool,
+    as_json: bool,
+    reading: ReadOptions,
+) -> None:
+    """Learn a classifier from FILE, score it on held-out rows, save it and draw its graph."""
+    from permbn.classifiers.estimator import BNClassifier
+    from permbn.classifiers.table.examples import read_examples
+    from permbn.classifiers.table.holdout import hold_out
+    from permbn.classifiers.table.model import TableModel, save_model
+    from permbn.cli.fit import outputs, summary
+
+    def tell(what: str, path: Path) -> None:
+        click.echo(f"{what} {terminal(str(path))}.", err=as_json)
+
+    if picture and no_picture:
+        raise click.UsageError("Give --picture or --no-picture, not both.")
+    check_file(output, "a permbn model", rb'\s*\{\s*"format":\s*"permbn-model"', [file])
+    if bif:
+        check_file(bif, "a BIF file from permbn", rb"network classifier \{", [file, output])
+    if not no_picture:
+        picture = outputs.picture_path(picture, output, [file, output, *filter(None, [bif])])
+    examples, trained = read_examples(file, reading, target, note)
+    classifier = BNClassifier(
+        structure=structure,
+        objective=objective,
+        calibrate="auto" if calibrate is None else calibrate,
+        random_state=seed,
+    )
+    model = replace(TableModel.fit(examples, classifier), reading=trained)
+    found = summary.record(model, structure, len(examples), hold_out(examples, classifier, seed))
+    click.echo(json.dumps(found, indent=2) if as_json else "\n".join(summary.lines(found)))
+    save_model(model, output)
+    tell("Saved the model, fitted on all rows, to", output)
+    if picture and outputs.draw_graph(model, summary.title(found), picture):
+        tell("Drew its graph in", picture)
+    if bif:
+        outputs.export_bif(model, bif, bif_rename)
+        tell("Wrote its network to", bif)

@@ -1,0 +1,65 @@
+"""The files that ``permbn fit`` writes beside the model."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from permbn.classifiers.table.model import TableModel
+from permbn.cli.options import note
+from permbn.errors import InputError, listed
+from permbn.networks.bif_export import write_bif
+from permbn.networks.bif_portable import portable
+from permbn.writing.files import check_outputs
+
+
+def picture_path(named: Path | None, output: Path, others: Sequence[Path]) -> Path | None:
+    """Where the picture goes. One that was not asked for gives way to any file in its place."""
+    # matplotlib takes half a second to import.
+    from permbn.classifiers.table.picture import is_replaceable
+
+    path = named or output.with_suffix(".png")
+    if path.suffix.lower() not in (".png", ".svg"):
+        raise InputError(f"--picture takes a .png or an .svg file, not {path}.")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+    try:
+        check_outputs([path], "a picture from permbn fit", is_replaceable(path), others)
+    except InputError:
+        if named:
+            raise
+        note(f"Drew no graph, as {path} is taken. Name another file with --picture.")
+        return None
+    return path
+
+
+def draw_graph(model: TableModel, title: str, path: Path) -> bool:
+    """Whether the graph was drawn. One too large for that leaves no earlier picture behind."""
+    from permbn.classifiers.table.picture import write_picture
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", "Glyph")
+        try:
+            write_picture(model.network, title, path)
+        except InputError as error:
+            note(f"Drew no graph. {error}")
+            path.unlink(missing_ok=True)
+            return False
+    lacking = any(str(warning.message).startswith("Glyph") for warning in caught)
+    if lacking and path.suffix.lower() == ".png":
+        note(f"The font of {path} lacks some of the names' characters. An .svg has them all.")
+    return True
+
+
+def export_bif(model: TableModel, path: Path, rename: bool) -> None:
+    """Write the network, and say how the file differs from the model."""
+    ours, written = model.network, portable(model.network)
+    write_bif(written, path, rename=rename)
+    spellings = zip((ours.names, *ours.levels), (written.names, *written.levels), strict=True)
+    pairs = dict.fromkeys(pair for old, new in spellings for pair in zip(old, new, strict=False))
+    if changes := [f"{old!r} as {new!r}" for old, new in pairs if old != new]:
+        note(f"For pyAgrum and bnlearn, the BIF file spells {listed(changes, 3)}.")
+    if model.temperature != 1:
+        note(
+            "BIF holds no temperature: the network predicts the same classes, but is too sure of "
+            f"them until its log odds are divided by {model.temperature:.6g}."
+        )

@@ -1,0 +1,106 @@
+"""What ``permbn fit`` says of a model: one record, printed as JSON or as text."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from permbn.classifiers.table.holdout import HeldOut, Predictions
+from permbn.classifiers.table.model import TableModel
+from permbn.studies.reporting.estimates import binomial_interval
+from permbn.writing.text import terminal
+
+Record = dict[str, Any]
+_LISTED = 8
+_MAX_TABLED_CLASSES = 12
+_LABEL_WIDTH = 24
+
+
+def record(model: TableModel, structure: str, rows: int, held_out: HeldOut | None) -> Record:
+    return {
+        "target": model.target,
+        "structure": structure,
+        "objective": model.objective,
+        "rows": rows,
+        "classes": model.network.levels[0],
+        "features": model.network.names[1:],
+        "cuts": model.network.cuts,
+        "edges": model.network.edges,
+        "temperature": model.temperature,
+        "held_out": held_out
+        and {
+            "folds": held_out.folds,
+            "rows": len(held_out.model.truth),
+            **_measures(held_out.model),
+            "auc": held_out.model.auc,
+            "confidence": held_out.model.confidence,
+            "confusion": held_out.model.confusion.tolist(),
+            "baseline": _measures(held_out.baseline),
+        },
+    }
+
+
+def _measures(predictions: Predictions) -> Record:
+    hits, rows = predictions.hits, len(predictions.truth)
+    interval = [float(end) for end in binomial_interval(hits, rows)]
+    return {"accuracy": hits / rows, "interval": interval, "log_loss": predictions.log_loss}
+
+
+def title(found: Record) -> str:
+    return f"{found['structure'].upper()} with {found['objective'].upper()} for {found['target']!r}"
+
+
+def lines(found: Record) -> Iterator[str]:
+    yield (
+        f"{title(found)}: {found['rows']:,} rows, {len(found['classes']):,} classes, "
+        f"{len(found['features']):,} features."
+    )
+    for name, cuts in list(found["cuts"].items())[:_LISTED]:
+        points = ", ".join(f"{cut:.6g}" for cut in cuts)
+        outcome = f"cut at {points}" if cuts else "no cut says enough about the class, so unused"
+        yield f"  {terminal(name)}: {outcome}"
+    if len(found["cuts"]) > _LISTED:
+        yield f"  ... and {len(found['cuts']) - _LISTED:,} more numeric columns"
+    if found["temperature"] != 1:
+        yield f"Its probabilities are calibrated, at a temperature of {found['temperature']:.1f}."
+    if found["held_out"] is None:
+        yield "There are too few rows to hold any out: the accuracy is unknown."
+        return
+    yield from _scores(found["held_out"], found["objective"], found["temperature"] != 1)
+    labels = [_short(label) for label in found["classes"]]
+    yield from _confusion(np.array(found["held_out"]["confusion"]), labels)
+
+
+def _scores(held: Record, objective: str, calibrated: bool) -> Iterator[str]:
+    design = f"{held['folds']}-fold cross-validation" if held["folds"] > 1 else "a random fifth"
+    yield f"On {held['rows']:,} held-out rows ({design}):"
+    yield f"{'':16}{'accuracy':>8}  {'95% interval':17}{'log loss':>8}{'AUC':>7}"
+    for label, own in (("model", held), ("commonest class", held["baseline"] | {"auc": 0.5})):
+        interval = "[{:.1%}, {:.1%}]".format(*own["interval"])
+        auc = "-" if held["auc"] is None else f"{own['auc']:.3f}"
+        yield f"  {label:16}{own['accuracy']:6.1%}  {interval:17}{own['log_loss']:8.3f}{auc:>7}"
+    if held["confidence"] > held["interval"][1]:
+        advice = "" if calibrated or objective == "cll" else " If you need them, give --calibrate."
+        yield f"Its probabilities are too sure: they promise {held['confidence']:.1%}.{advice}"
+    if held["accuracy"] <= held["baseline"]["accuracy"]:
+        yield "The model does no better than always naming the commonest class."
+
+
+def _confusion(counts: Any, labels: list[str]) -> Iterator[str]:
+    if len(labels) <= _MAX_TABLED_CLASSES:
+        yield "Those rows by true class (down) and predicted class (across):"
+        table = pd.DataFrame(counts, labels, labels).to_string(line_width=98)
+        yield from (f"  {line}".rstrip() for line in table.splitlines())
+        return
+    mistakes = counts - np.diag(counts.diagonal())
+    pairs = sorted(np.argwhere(mistakes).tolist(), key=lambda pair: -mistakes[*pair])
+    if pairs:
+        yield "The commonest mistakes (--json has the whole confusion table):"
+    for true, said in pairs[:_LISTED]:
+        yield f"  {labels[true]} taken for {labels[said]}: {mistakes[true, said]:,}"
+
+
+def _short(label: str) -> str:
+    text = terminal(label)
+    return text if len(text) <= _LABEL_WIDTH else f"{text[:14]}...{text[-7:]}"

@@ -1,0 +1,100 @@
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_wine
+from sklearn.pipeline import make_pipeline
+
+from permbn.classifiers.estimator import BNClassifier
+from permbn.data.discretise import MDLDiscretizer
+from permbn.errors import InputError
+
+
+def people(rows=200):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=rows)
+    columns = {
+        "weight": (70 + 20 * y + 8 * rng.normal(size=rows)).round(1),
+        "age": 30 + 8 * y + rng.integers(10, size=rows),
+        "children": rng.integers(4, size=rows),
+        "town": rng.choice(["a", "b"], rows),
+    }
+    return pd.DataFrame(columns), y
+
+
+def fitted(X, y, **settings):
+    return BNClassifier(objective="ml", **settings).fit(X, y)
+
+
+def test_numbers_with_gaps_give_the_model_of_a_pipeline():
+    X, y = load_wine(return_X_y=True)
+    X[np.random.default_rng(0).random(X.shape) < 0.1] = np.nan
+    model = BNClassifier(calibrate=False).fit(X[::2], y[::2], monitor=(X[1::2], y[1::2]))
+    pipeline = make_pipeline(MDLDiscretizer(), BNClassifier(calibrate=False)).fit(X[::2], y[::2])
+    assert list(model.cut_points_.values()) == [cuts.tolist() for cuts in pipeline[0].cut_points_]
+    np.testing.assert_array_equal(model.predict_proba(X), pipeline.predict_proba(X))
+    assert model.training_curve_["monitor_accuracy"].iloc[-1] == model.score(X[1::2], y[1::2])
+    rebuilt = BNClassifier.from_network(model.network_)
+    np.testing.assert_array_equal(rebuilt.predict_proba(X), model.predict_proba(X))
+
+
+def test_which_columns_are_cut():
+    X, y = people()
+    assert list(fitted(X, y).cut_points_) == ["weight", "age"]
+    assert list(fitted(X.astype({"age": "category"}), y).cut_points_) == ["weight"]
+    assert list(fitted(X, y, numeric=["children", "weight"]).cut_points_) == ["weight", "children"]
+    # Every column of this table can be levels.
+    assert fitted(X.drop(columns="weight"), y).cut_points_ == {}
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda X: X.convert_dtypes(),
+        lambda X: X.convert_dtypes(dtype_backend="pyarrow"),
+        lambda X: X.astype(object).where(X.notna(), None).to_numpy().tolist(),
+        lambda X: X.assign(weight=X["weight"].map(lambda v: Decimal(str(v)), na_action="ignore")),
+    ],
+)
+def test_numbers_are_the_same_in_any_container(convert):
+    X, y = people()
+    X = X.mask(np.eye(200, 4, dtype=bool))
+    np.testing.assert_array_equal(
+        fitted(convert(X), y).predict_proba(convert(X)), fitted(X, y).predict_proba(X)
+    )
+
+
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [
+        (np.arange(200) * 1000, "like an identifier"),
+        (np.random.default_rng(0).permutation(300)[:200] + 10**6, "like an identifier"),
+        ([f"remark {row}" for row in range(200)], "or an identifier"),
+        (pd.date_range("2020-01-01", periods=200), "or an identifier"),
+        ([np.inf, *np.linspace(0, 1, 199)], "holds inf at position 0"),
+    ],
+)
+def test_what_is_no_measurement_is_refused_by_name(column, message):
+    X, y = people()
+    with pytest.raises(InputError, match=f"'odd'.*{message}"):
+        fitted(X.assign(odd=column), y)
+
+
+def test_whole_numbers_may_all_differ_if_they_lie_far_apart_or_are_named():
+    X, y = people()
+    prices = np.random.default_rng(0).choice(10**6, 200, replace=False)
+    assert "price" in fitted(X.assign(price=prices), y).cut_points_
+    assert list(fitted(np.arange(200)[:, None], y, numeric=["x0"]).cut_points_) == ["x0"]
+
+
+def test_a_slip_about_a_numeric_column_is_named():
+    X, y = people()
+    with pytest.raises(InputError, match=r"'weight'.*holds 'heavy'"):
+        fitted(X, y).predict(X.assign(weight="heavy"))
+    with pytest.raises(InputError, match="Did you mean 'weight'"):
+        fitted(X, y, numeric=["wieght"])
+    with pytest.raises(InputError, match=r"'weight'.*listing it in numeric"):
+        fitted(X, y, numeric=["age"])
+    with pytest.raises(InputError, match="'weight' has no values"):
+        fitted(X.assign(weight=np.nan), y, numeric=["weight"])
