@@ -42,7 +42,8 @@ def test_posteriors_agree_with_pgmpy(shape):
         X = labelled_frame(shape, rows=10, missing=missing)[0]
         for (_, row), posterior in zip(X.iterrows(), model.predict_proba(X), strict=True):
             answer = VariableElimination(network).query(["class"], row.dropna().to_dict())
-            np.testing.assert_allclose(posterior, answer.values, rtol=1e-8)
+            tempered = answer.values ** (1 / model.temperature_)
+            np.testing.assert_allclose(posterior, tempered / tempered.sum(), rtol=1e-8)
 
 
 def test_a_missing_hub_with_many_children_does_not_underflow():
