@@ -105,7 +105,8 @@ def _lead(ranking: Ranking, test: str) -> Claim:
         return claim
     lead = ranking.lead("PGF", test)
     ours = Estimate(100 * lead.mean, 100 * lead.se, lead.count)
-    return claim.judged(ours.describe(2), ours.low <= high and ours.high >= low)
+    opposite = ours.mean * low < 0 and ours.mean * high < 0
+    return claim.judged(ours.describe(2), ours.low <= high and ours.high >= low, opposite=opposite)
 
 
 def _calibrated(rows: pd.DataFrame, test: str) -> Claim:

@@ -74,4 +74,6 @@ def _collapsing(rows: pd.DataFrame, test: str) -> Claim:
     datasets = gaps.mean().abs().idxmax()
     gap = Estimate.of(gaps[datasets])
     holds = low - gap.margin <= abs(gap.mean) <= high + gap.margin
-    return claim.judged(f"{gap.describe()} more when collapsed, at {datasets} data sets", holds)
+    ours = f"{gap.in_words('more', 'fewer')} when collapsed, at {datasets} data set(s)"
+    # The paper gives the gap's size and not its sign.
+    return claim.judged(ours, holds)

@@ -13,12 +13,17 @@ from permbn.seeds import derive_seed
 from permbn.studies.reporting.estimates import ABSENT, Estimate, sign_flips, upper_p
 
 REPRODUCED, DIFFERS, NOT_COVERED = "reproduced", "differs", "not covered by this grid"
+INCONCLUSIVE = "inconclusive"
 PUBLISHED = yaml.safe_load(Path(__file__).with_name("published.yaml").read_bytes())
 MIN_REPEATS = 5
 ROUNDS = 10_000
 COVERAGE = (
     "A claim is covered when the run has the paper's settings and all the cells that the claim is "
     f"about, in at least {MIN_REPEATS} repeats."
+)
+SIGNS = (
+    "A size that passes its rule is inconclusive if our estimate has the opposite sign to the "
+    "published one."
 )
 SAME_MEAN = (
     "Reproduced if the published value lies within rounding and the 95% sampling error of the "
@@ -41,8 +46,11 @@ class Claim:
     verdict: str = NOT_COVERED
     rule: str
 
-    def judged(self, ours: str, holds: bool, *, covered: bool = True) -> "Claim":
-        verdict = (REPRODUCED if holds else DIFFERS) if covered else NOT_COVERED
+    def judged(
+        self, ours: str, holds: bool, *, covered: bool = True, opposite: bool = False
+    ) -> "Claim":
+        passed = INCONCLUSIVE if opposite else REPRODUCED
+        verdict = (passed if holds else DIFFERS) if covered else NOT_COVERED
         return replace(self, ours=ours, verdict=verdict)
 
 
@@ -80,5 +88,6 @@ def fewer_errors(claim: Claim, rows: pd.DataFrame, ahead: str, behind: str) -> C
     gains = by_network.sum(axis=1)
     p_value = upper_p(sign_flips(gains, ROUNDS, derive_seed(ahead, behind)), gains.sum())
     parts = ", ".join(f"{network} {gain:.1f}" for network, gain in by_network.mean().items())
-    ours = f"{Estimate.of(gains).describe()} fewer ({parts}); p = {p_value:.4f}"
+    gain = Estimate.of(gains).in_words("fewer", "more")
+    ours = f"{gain} (gains: {parts}); p = {p_value:.4f}"
     return claim.judged(ours, p_value < 0.05)

@@ -7,11 +7,12 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from permbn.studies.reporting.claims import COVERAGE, Claim
+from permbn.studies.reporting.claims import COVERAGE, SIGNS, Claim
 from permbn.studies.reporting.estimates import ABSENT
 from permbn.studies.reporting.figures import save_figure
+from permbn.studies.reporting.latex import latex_table
 from permbn.writing.files import write_text
-from permbn.writing.text import latex, markdown, write_csv
+from permbn.writing.text import markdown, write_csv
 
 
 class Report:
@@ -35,7 +36,7 @@ class Report:
         tables, shown = self._folder / "tables", frame if shown is None else shown
         tables.mkdir(parents=True, exist_ok=True)
         write_csv(frame, tables / f"{name}.csv")
-        write_text(latex_table(shown), tables / f"{name}.tex")
+        write_text(latex_table(_cells(shown), _alignment(shown)), tables / f"{name}.tex")
         links = f"([CSV](tables/{name}.csv), [LaTeX](tables/{name}.tex))"
         self._parts.append(f"{markdown(caption)} {links}")
         self._parts.append(markdown_table(shown))
@@ -50,7 +51,9 @@ class Report:
         frame = pd.DataFrame(map(asdict, claims))
         rules = {rule: number for number, rule in enumerate(frame["rule"].unique(), 1)}
         self.heading("Claims")
-        self.paragraph(f"{COVERAGE} Each verdict is computed from the rows, by one of these rules:")
+        self.paragraph(
+            f"{COVERAGE} {SIGNS} Each verdict is computed from the rows, by one of these rules:"
+        )
         self.paragraph("\n".join(f"{number}. {markdown(rule)}" for rule, number in rules.items()))
         shown = frame.assign(rule=frame["rule"].map(rules))
         self.table("claims", frame, "Brackets hold 95% intervals.", shown)
@@ -69,14 +72,6 @@ def markdown_table(frame: pd.DataFrame) -> str:
     header, *body = (" | ".join(map(markdown, row)) for row in _cells(frame))
     rule = " | ".join("---:" if side == "r" else "---" for side in _alignment(frame))
     return "\n".join(f"| {line} |" for line in (header, rule, *body))
-
-
-def latex_table(frame: pd.DataFrame) -> str:
-    """A ``tabular`` for the booktabs package."""
-    header, *body = (" & ".join(map(latex, row)) + r" \\" for row in _cells(frame))
-    opening = rf"\begin{{tabular}}{{{_alignment(frame)}}}"
-    lines = (opening, r"\toprule", header, r"\midrule", *body, r"\bottomrule", r"\end{tabular}")
-    return "\n".join(lines) + "\n"
 
 
 def spread(frame: pd.DataFrame, index: list[str], columns: str, values: str) -> pd.DataFrame:

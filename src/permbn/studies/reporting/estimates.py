@@ -43,6 +43,11 @@ class Estimate:
     def describe(self, digits: int = 1) -> str:
         return interval(self.mean, self.low, self.high, digits)
 
+    def in_words(self, above: str, below: str) -> str:
+        """The size, and a word for the sign: "10.2 [6.8, 13.6] fewer"."""
+        size = Estimate(abs(self.mean), self.se, self.count)
+        return f"{size.describe()} {below if self.mean < 0 else above}"
+
 
 def means(rows: pd.DataFrame, by: Sequence[str], measures: Sequence[str]) -> pd.DataFrame:
     """Per group: the number of ``repeats``, each measure's mean, and its ``MEASURE_se``."""
