@@ -2,8 +2,9 @@ import subprocess
 import sys
 
 import numba
+from click.testing import CliRunner
 
-from permbn.cli.main import announce_compiling
+from permbn.cli.main import announce_compiling, main
 
 
 def kernel(module):
@@ -33,3 +34,12 @@ def test_help_does_not_load_numba():
         "sys.exit('numba' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
+
+
+def test_a_name_that_the_outputs_code_page_lacks_is_spelt_out(tmp_path):
+    table = tmp_path / "t.csv"
+    table.write_text("β-blocker,b\n" + "y,u\nn,v\ny,u\nn,u\n" * 20, encoding="utf-8")
+    command = ["learn", str(table), "--output", str(tmp_path / "out")]
+    result = CliRunner(charset="cp1252").invoke(main, command, catch_exceptions=False)
+    assert r"\u03b2-blocker" in result.stdout
+    assert "β-blocker" in (tmp_path / "out/edges.csv").read_text(encoding="utf-8")

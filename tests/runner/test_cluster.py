@@ -116,6 +116,15 @@ def test_a_killed_worker_changes_nothing(cluster, tmp_path):
     assert_same_run(tmp_path / "dask", tmp_path / "local")
 
 
+def test_the_loss_of_the_last_worker_is_said_once(monkeypatch, capsys):
+    monkeypatch.setattr(module, "WATCH_SECONDS", 0.001)
+    answers = [{"a": 1}, {"a": 1}, {"a": 1}, {}, {}, {"b": 1}]
+    watched = module.Cluster(SimpleNamespace(nthreads=lambda: answers.pop(0)), "there", ())
+    with watched._watching():
+        wait_for(lambda: not answers)
+    assert capsys.readouterr().err == "Waiting for a worker to join there.\n"
+
+
 def test_a_lost_scheduler_ends_the_run_with_one_line(cluster, tmp_path):
     """This ends the cluster, so it comes last."""
     cluster.log.write_text("start 0\n")

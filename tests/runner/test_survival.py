@@ -64,6 +64,7 @@ def test_sigkill_at_twenty_random_moments(tmp_path):
         assert "Traceback" not in invoke("report", config.output).output
         run(config)
         assert_same_run(config.output, tmp_path / "calm")
+        assert not list(config.output.rglob(".partial-*"))
         assert kept == {path: path.stat().st_ino for path in kept}
     assert unfinished >= 5
 

@@ -79,3 +79,9 @@ def test_a_recipe_is_a_sweep_with_a_plan(recipe, tmp_path):
     assert len(points) > 1
     assert points[0].settings != points[1].settings
     assert check(points[-1]).tasks > 0
+
+
+def test_a_range_without_assert_statements_names_the_cause():
+    driver = start("-m", "seed=range(0,2)", PYTHONOPTIMIZE="1")
+    message = driver.communicate()[1]
+    assert driver.returncode == 1 and message.count("\n") == 1 and "PYTHONOPTIMIZE" in message

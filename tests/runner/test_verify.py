@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -62,3 +63,35 @@ def test_a_damaged_file_is_named(name, tmp_path):
     folder = shutil.copytree(FORMAT_1, tmp_path / "old")
     (folder / name).write_bytes((folder / name).read_bytes()[:3])
     assert name in invoke("report", folder, "-cd", TOY).stderr
+
+
+def test_damage_anywhere_in_the_rows_is_named_or_harmless(tmp_path):
+    run(toy(tmp_path))
+    path, means = tmp_path / "raw.parquet", (tmp_path / "tables/means.csv").read_text()
+    whole, refused = path.read_bytes(), 0
+    for start in range(4, len(whole), len(whole) // 40):
+        path.write_bytes(whole[:start] + b"\xff" * 6 + whole[start + 6 :])
+        if (result := invoke("report", tmp_path)).exit_code:
+            refused += 1
+            assert "raw.parquet is missing or damaged" in result.stderr
+        else:
+            assert (tmp_path / "tables/means.csv").read_text() == means
+    assert refused
+
+
+def test_a_difference_names_another_processor(tmp_path):
+    run(toy(tmp_path))
+    edit_manifest(tmp_path, processor="x86_64 SSE3")
+    assert "processor" not in invoke("verify", tmp_path).stdout
+    raw = pd.read_parquet(tmp_path / "raw.parquet")
+    raw.assign(value=raw["value"] * 1.001).to_parquet(tmp_path / "raw.parquet")
+    assert "processor: x86_64 SSE3 in the run" in invoke("verify", tmp_path).stdout
+
+
+def test_resuming_removes_a_half_written_result(tmp_path):
+    run(toy(tmp_path))
+    stale = next(tmp_path.glob("store/??")) / ".partial-0.gz"
+    stale.touch()
+    os.utime(stale, (0, 0))
+    run(toy(tmp_path))
+    assert not stale.exists()

@@ -9,7 +9,7 @@ import threading
 import warnings
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,6 +24,7 @@ from permbn.runner.backends import Answer, Numbered, WorkerDiedError, quiet_canc
 from permbn.runner.identity import library_versions, source_files
 from permbn.runner.worker import run_batch
 
+WATCH_SECONDS = 2
 #: The user's modules: the name, the path within their folder, and the source.
 Plugins = tuple[tuple[str, str, bytes], ...]
 
@@ -63,7 +64,7 @@ class Cluster:
     def __init__(self, client: Any, address: str, plugins: Plugins) -> None:
         self.client, self.address, self.plugins = client, address, plugins
         if not client.nthreads():
-            print(f"Waiting for a worker to join {address}.", file=sys.stderr)
+            self._say_waiting()
             client.wait_for_workers(1)
         threads = client.nthreads().values()
         if max(threads, default=1) > 1:
@@ -84,7 +85,7 @@ class Cluster:
             for number, calls in batches
         )
         try:
-            with quiet_cancelling():
+            with quiet_cancelling(), self._watching():
                 yield from parallel(jobs)
         except KilledWorker as error:
             raise WorkerDiedError from error
@@ -93,6 +94,30 @@ class Cluster:
                 f"Lost the dask scheduler at {self.address}. Finished tasks are stored, "
                 "and the same command resumes from them."
             ) from error
+
+    @contextmanager
+    def _watching(self) -> Iterator[None]:
+        """Say so whenever the last worker has gone, as dask then waits in silence."""
+        done = threading.Event()
+
+        def watch() -> None:
+            had_workers = True
+            # A lost scheduler is reported by `map`.
+            with suppress(Exception):
+                while not done.wait(WATCH_SECONDS):
+                    has_workers = bool(self.client.nthreads())
+                    if had_workers and not has_workers:
+                        self._say_waiting()
+                    had_workers = has_workers
+
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
+
+    def _say_waiting(self) -> None:
+        print(f"Waiting for a worker to join {self.address}.", file=sys.stderr)
 
 
 class _Backend(DaskDistributedBackend):  # type: ignore[misc]

@@ -202,6 +202,14 @@ def parse(argument: str) -> Override:
             return OverridesParser.create().parse_override(key + equals + spelling)
         except HydraException:
             continue
+        except AttributeError:
+            if __debug__:
+                raise
+            # Hydra's parser does part of its work inside assert statements.
+            raise InputError(
+                f"Hydra cannot read {argument!r} under PYTHONOPTIMIZE or python -O. Unset it, or "
+                "list the values."
+            ) from None
     raise InputError(f"Cannot read {argument!r}. Write key=value or 'key=[a,b]', in quotes.")
 
 

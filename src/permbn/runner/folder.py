@@ -60,7 +60,7 @@ class StoredRun:
     def rows(self) -> pd.DataFrame:
         """The raw rows."""
         with _reading(self.folder / "raw.parquet") as path:
-            return pd.read_parquet(path)
+            return pd.read_parquet(path, page_checksum_verification=True)
 
     def failures(self) -> list[dict[str, Any]]:
         """The cell, error and traceback of each task that failed."""
@@ -181,7 +181,9 @@ def _manifest_or_none(folder: Path) -> dict[str, Any] | None:
 def _reading(path: Path) -> Iterator[Path]:
     try:
         yield path
-    except (FileNotFoundError, TypeError, ValueError, yaml.YAMLError) as error:
+    except PermissionError:
+        raise
+    except (OSError, LookupError, RuntimeError, TypeError, ValueError, yaml.YAMLError) as error:
         raise InputError(
             f"{path} is missing or damaged. Repeat the run's command to write it again."
         ) from error

@@ -156,7 +156,18 @@ def _imported_names(tree: ast.Module, package: str) -> Iterator[str]:
 
 def provenance() -> dict[str, Any]:
     """The part of a manifest that describes this installation."""
-    return {"packages": package_versions(), "commit": commit(), "platform": platform.platform()}
+    return {
+        "packages": package_versions(),
+        "commit": commit(),
+        "platform": platform.platform(),
+        "processor": processor(),
+    }
+
+
+def processor() -> str:
+    """The vector instructions in use, on which the rounding of NumPy's sums depends."""
+    extensions = np.show_config(mode="dicts")["SIMD Extensions"]
+    return " ".join([platform.machine(), *extensions.get("found", [])])
 
 
 def package_versions() -> dict[str, str]:

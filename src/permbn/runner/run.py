@@ -50,12 +50,13 @@ def check(config: Config) -> Survey:
 
 def run(config: Config) -> Outcome:
     """Bring the output folder up to date with the config."""
-    start, origin = time.monotonic(), provenance()
+    start, origin = time.time(), provenance()
     plan, study = check(config), make_study(config)
     with _backend(config, plan) as backend, files.claim(config.output, "run"):
         print(f"{config.output}: {plan}", file=sys.stderr)
         failures: list[Failure] = []
         rows = gather(_results(study, compute(study, plan, backend, Store(config.store)), failures))
+        Store(config.store).tidy(before=start)
         _write_records(config, rows, failures)
         del rows  # Presenting reads them back, as `permbn report` does.
         files.write_manifest(
@@ -70,7 +71,7 @@ def run(config: Config) -> Outcome:
             reused=plan.tasks - plan.missing,
             failed=len(failures),
             workers=backend.workers,
-            seconds=round(time.monotonic() - start, 1),
+            seconds=round(time.time() - start, 1),
         )
         stored = files.StoredRun.load(config.output)
         return Outcome(config.output, present(stored), stored.failures())
@@ -132,7 +133,7 @@ def _results(study: Study, executor: Executor, failures: list[Failure]) -> Itera
 def _write_records(config: Config, rows: pd.DataFrame, failures: Iterable[Failure]) -> None:
     folder = config.output
     with atomic_path(folder / "raw.parquet") as scratch:
-        rows.to_parquet(scratch, index=False)
+        rows.to_parquet(scratch, index=False, write_page_checksum=True)
         # Until the manifest says otherwise, nothing reads these files as belonging together.
         files.write_manifest(folder, finished=False)
         files.remove_presentation(folder)

@@ -13,7 +13,7 @@ import pandas as pd
 from permbn.runner.backends import Local
 from permbn.runner.execute import Executor, prerequisites, survey
 from permbn.runner.folder import StoredRun, describe_cell
-from permbn.runner.identity import commit, package_versions, task_key
+from permbn.runner.identity import commit, package_versions, processor, task_key
 from permbn.runner.run import task_rows
 from permbn.runner.store import Store
 from permbn.runner.study import Task
@@ -52,6 +52,11 @@ def verify(run: StoredRun, *, tasks: int, seed: int, jobs: int) -> Verdict:
         *_changes(then["inputs"], plan.inputs, "checksum of "),
     ]
     mismatches = [f"{describe_cell(task.cell)}: {text}" for task, text in found if text]
+    if mismatches and then.get("processor") != processor():
+        changes.append(
+            f"processor: {then.get('processor', 'not recorded')} in the run, {processor()} here. "
+            "Other vector instructions round differently, and training amplifies that"
+        )
     return Verdict(len(sample), plan.tasks, mismatches, changes)
 
 

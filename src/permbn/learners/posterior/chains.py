@@ -97,10 +97,8 @@ class Chains:
         """One round of every chain. Returns each chain's last families and log weights."""
         chains, nodes = len(self._orders), len(self._problem.codes)
         drawn = np.empty((chains, len(heat), DRAWS if counted else 1, nodes), np.int32)
-        weights, seeds = (
-            np.empty((chains, nodes)),
-            self._rng.integers(2**64, size=chains, dtype=np.uint64),
-        )
+        weights = np.empty((chains, nodes))
+        seeds = self._rng.integers(2**64, size=chains, dtype=np.uint64)
         before, known = self._problem.before, np.ascontiguousarray(self._problem.banned.T)
 
         def advance(c: int) -> None:
