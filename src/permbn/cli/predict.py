@@ -1,5 +1,6 @@
 """``permbn predict``: apply a saved model to new rows."""
 
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -51,4 +52,6 @@ def command(model_file: Path, file: Path, output: Path | None, reading: ReadOpti
     if output:
         write_csv(table, output)
     else:
-        click.echo(csv_text(table), nl=False)
+        # Redirected, it is a file: UTF-8 whatever the code page.
+        text = csv_text(table)
+        click.echo(text if sys.stdout.isatty() else text.encode(), nl=False)

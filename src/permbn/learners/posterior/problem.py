@@ -109,7 +109,7 @@ def _codes(data: Dataset, node: int) -> Codes:
     if name in data.scales:
         codes = np.array([*map(data.scales[name].index, data.levels[node]), MISSING])[codes]
     occurs = np.bincount(codes + 1)[1:] > 0
-    return np.array([*occurs.cumsum() - 1, MISSING], np.int16).take(codes)
+    return np.asarray(np.append(occurs.cumsum() - 1, MISSING)[codes], np.int16)
 
 
 def _never_together(codes: Codes) -> Matrix:
