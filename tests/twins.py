@@ -14,7 +14,7 @@ import permbn
 from permbn.independence.catalogue import TESTS
 
 REFERENCE = Path(__file__).parent / "reference"
-LABELS = [label for label in TESTS if label != "FisherZ"]
+LABELS = [label for label in TESTS if label not in ("FisherZ", "Mixed")]
 
 
 @cache

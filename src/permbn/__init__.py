@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from permbn.independence.builtin import Permutation as Permutation
     from permbn.independence.check import check_test as check_test
     from permbn.independence.fisher_z import FisherZ as FisherZ
+    from permbn.independence.mixed import Mixed as Mixed
     from permbn.independence.query import ci_test as ci_test
     from permbn.independence.query import for_causal_learn as for_causal_learn
     from permbn.independence.query import for_pgmpy as for_pgmpy

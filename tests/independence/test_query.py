@@ -93,7 +93,7 @@ def test_no_complete_row_is_undecidable():
 def test_measurements_and_identifiers_are_named(values):
     frame = ALARM.assign(odd=values)
     with pytest.raises(permbn.InputError, match=r"'odd'.*Bin it, drop it"):
-        permbn.ci_test(frame, "odd", "CO")
+        permbn.ci_test(frame, "odd", "CO", test="PGM")
     assert permbn.ci_test(frame, "HR", "CO").n == 500
     assert permbn.ci_test(frame.astype("category"), "odd", "CO").n == 500
 

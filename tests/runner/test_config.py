@@ -17,7 +17,7 @@ def test_every_label_has_a_file_with_the_papers_settings():
         "PGB": Permutation(statistic="g", add_one=False),
         "PXB": Permutation(statistic="pearson", add_one=False),
     }
-    assert len(catalogue) == 15
+    assert len(catalogue) == 16
     assert load_tests(list(catalogue), catalogue) == {**TESTS, **hits_over_b}
 
 

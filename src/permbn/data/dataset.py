@@ -1,5 +1,6 @@
 """A table encoded once, for every test and learner."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
@@ -24,10 +25,15 @@ class Kind(Enum):
     NUMBERS = "numbers"
 
 
+class Measurement(InputError):
+    """A column of numbers, where only labels are accepted."""
+
+
 #: The kinds of column that a test or a learner accepts. ``None`` takes any column as it is.
 Kinds: TypeAlias = Collection[Kind] | None
 LABELLED = frozenset({Kind.LABELS, Kind.ORDERED})
 EVERY_KIND = frozenset(Kind)
+_PADDED = re.compile(r"0\d+")
 _NUMBER: tuple[str, ...] = ("number",)
 Table: TypeAlias = "pd.DataFrame | Dataset"
 Data: TypeAlias = "Table | Sequence[Table]"
@@ -70,7 +76,7 @@ class Dataset:
         # pandas is slow to hand out a column, so each is taken once.
         columns = dict(zip(column_names(frame), (own for _, own in frame.items()), strict=True))
         names = sorted(name for name in columns if only is None or name in only)
-        numeric = {name for name in names if _holds_numbers(columns[name], kinds)}
+        numeric = {name for name in names if holds_numbers(columns[name], kinds)}
         if numeric or kinds is None:
             frame = frame.set_axis(list(columns), axis=1)[names]
             # One order of rows, so that neither a sum nor a shuffle depends on the file's.
@@ -85,7 +91,7 @@ class Dataset:
             if name in numbers:
                 codes[index] = np.where(np.isnan(numbers[name]), MISSING, 0)
             else:
-                codes[index], own = encode(name, columns[name], declared=kinds is None)
+                codes[index], own = _labels(name, columns[name], declared=kinds is None)
                 if getattr(dtype := columns[name].dtype, "ordered", False):
                     scales[name] = tuple(dict.fromkeys(map(label, dtype.categories)))
             levels.append(own)
@@ -213,14 +219,43 @@ def pool(datasets: Sequence[Dataset]) -> Dataset:
     return Dataset(names, tuple(levels.values()), np.array([*codes.values()]), numbers, scales)
 
 
-def _holds_numbers(column: pd.Series, kinds: Kinds) -> bool:
+def holds_numbers(column: pd.Series, kinds: Kinds) -> bool:
+    """Whether a method that accepts these kinds takes the column as numbers."""
     if kinds is not None:
-        return Kind.LABELS not in kinds or (Kind.NUMBERS in kinds and looks_numeric(column))
+        if Kind.LABELS not in kinds or Kind.NUMBERS not in kinds:
+            return Kind.LABELS not in kinds
+        return _plainly_numeric(column) or (looks_numeric(column) and not is_padded(column))
     levels = getattr(column.dtype, "categories", None)
     return bool(
         pd.api.types.is_numeric_dtype(column)
         or (column.nunique() if levels is None else len(levels)) > MAX_LEVELS
     )
+
+
+def is_padded(column: pd.Series) -> bool:
+    """Whether the column has text such as 007, which is a code and no number."""
+    texts = column.dropna().unique() if column.dtype.kind == "O" else ()
+    return any(isinstance(text, str) and _PADDED.fullmatch(text) for text in texts)
+
+
+def _plainly_numeric(column: pd.Series) -> bool:
+    # Unlike NumPy's floats, pandas' own never stand for whole numbers with a missing cell.
+    if isinstance(column.dtype, pd.Float32Dtype | pd.Float64Dtype):
+        return True
+    # A few fractions settle it, without the time that `looks_numeric` takes over every value.
+    head = (
+        column.array[:32].to_numpy(float, na_value=0) if column.dtype.kind == "f" else np.empty(0)
+    )
+    return len(np.unique(head[head != head.round()])) > 2
+
+
+def _labels(name: str, column: pd.Series, declared: bool) -> tuple[Codes, tuple[str, ...]]:
+    try:
+        return encode(name, column, declared=declared)
+    except InputError as error:
+        if holds_numbers(column, EVERY_KIND):
+            raise Measurement(f'{error} The test "Mixed" takes numbers as they are.') from None
+        raise
 
 
 def _numbers(column: pd.Series, strict: bool) -> NDArray[np.float64]:

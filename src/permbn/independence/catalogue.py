@@ -11,6 +11,7 @@ from permbn.independence.builtin import (
     Permutation,
 )
 from permbn.independence.fisher_z import FisherZ
+from permbn.independence.mixed import Mixed
 
 TESTS: dict[str, CITest] = {
     label.format(letter): test
@@ -24,7 +25,14 @@ TESTS: dict[str, CITest] = {
         "P{}E": ExactMean(statistic=statistic),
         "P{}M": Moments(statistic=statistic),
     }.items()
-} | {"FisherZ": FisherZ()}
+} | {"FisherZ": FisherZ(), "Mixed": Mixed()}
+
+
+class Unnamed(str):
+    """The label of a test that nobody chose: PGM, or Mixed where PGM would refuse the numbers."""
+
+
+DEFAULT_TEST = Unnamed("PGM")
 
 
 def resolve_test(test: str | CITest) -> CITest:

@@ -1,15 +1,17 @@
 """What the author of a new test should know before trusting it."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import bdtr
 
+from permbn.data.kinds import takes_both
 from permbn.errors import require_integer, require_probability
 from permbn.independence.base import CIResult, CITest, CountTest, Levels
 from permbn.independence.catalogue import resolve_test
@@ -77,6 +79,8 @@ def check_test(
         "holds its level": trial.check_level,
         "finds dependence": trial.check_power,
     }
+    if takes_both(trial.test.kinds):
+        checks["numbers beside labels"] = trial.check_numbers
     problems: dict[str, str | None] = dict.fromkeys(checks)
     for name, check in checks.items():
         try:
@@ -92,12 +96,15 @@ class _Problem(Exception):
 
 @dataclass(frozen=True)
 class _Case:
-    """Rows of small integers. The given variables, ``z[variable, row]``, are binary."""
+    """Rows of small integers. The given variables, ``z[variable, row]``, are binary.
+
+    Only a test that takes both labels and numbers meets floats too.
+    """
 
     name: str
-    x: NDArray[np.int64]
-    y: NDArray[np.int64]
-    z: NDArray[np.int64]
+    x: NDArray[Any]
+    y: NDArray[Any]
+    z: NDArray[Any]
     levels: tuple[int, int]
 
     def swapped(self) -> "_Case":
@@ -184,8 +191,25 @@ class _Trial:
         if self._ask(case).independent:
             raise _Problem(f"it finds independence in {case.name}. Is p the wrong tail?")
 
+    def check_numbers(self) -> None:
+        rate, verdict = self._rate(map(self._mixed_null, range(self.trials)))
+        null = self._mixed_null(0)
+        if verdict == "liberal":
+            raise _Problem(f"it rejects {rate:.1%} of true nulls on {null.name}.")
+        if self._ask(replace(null, y=null.y + 2 * null.x)).independent:
+            raise _Problem("it finds independence in 300 rows of a number that follows a label.")
+
+    def _mixed_null(self, draw: int) -> _Case:
+        rng = np.random.default_rng(derive_seed("check", self.seed, "numbers", draw))
+        z, a, b = rng.normal(size=(3, 300))
+        name = "a label and a number that both follow a given number"
+        return _Case(name, (z + a > 0).astype(np.int64), z + b, z[None], (2, 1))
+
     def _rejections(self, shape: tuple[int, int, int], rows: int) -> tuple[float, str]:
-        results = (self._ask(self._null(shape, rows, draw), draw) for draw in range(self.trials))
+        return self._rate(self._null(shape, rows, draw) for draw in range(self.trials))
+
+    def _rate(self, nulls: Iterable[_Case]) -> tuple[float, str]:
+        results = (self._ask(case, draw) for draw, case in enumerate(nulls))
         count = sum(not result.independent for result in results)
         if count and 1 - bdtr(count - 1, self.trials, self.alpha) < FALSE_ALARM / 2:
             return count / self.trials, "liberal"

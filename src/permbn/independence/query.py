@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from permbn.data.dataset import Data, as_tables, column_names
+from permbn.data.kinds import takes_both
 from permbn.errors import InputError, repeated, require_known
 from permbn.independence.base import CIResult, CITest
 from permbn.independence.builtin import to_result
-from permbn.independence.catalogue import resolve_test
+from permbn.independence.catalogue import DEFAULT_TEST, Unnamed, resolve_test
 from permbn.independence.tester import Tester, Tests
 
 
@@ -21,7 +22,7 @@ def ci_test(
     y: Hashable,
     *,
     given: Iterable[Hashable] | Hashable = (),
-    test: Tests = "PGM",
+    test: Tests = DEFAULT_TEST,
     alpha: float = 0.05,
     seed: int = 0,
     combine: str | None = None,
@@ -31,7 +32,8 @@ def ci_test(
     Args:
         data: a frame, or a list of frames that share a structure. Rows with a missing cell in
             the query's columns are dropped; if none is left, the result is undecidable.
-        test: a label such as ``"PGF"``, a test object, or a list with one per frame.
+        test: a label such as ``"PGF"``, a test object, or a list with one per frame. The
+            default is PGM or, if a column is a measurement that PGM refuses, ``"Mixed"``.
         seed: with the columns' names, it fixes a Monte Carlo test's permutations.
         combine: ``"stratified"`` stacks the frames' tables and tests once; ``"fisher"`` combines
             their p-values. The default is to stack whenever the tests allow it.
@@ -69,7 +71,8 @@ class _Queries:
     """Answers one query at a time, on data that is encoded once for each alpha."""
 
     def __init__(self, data: pd.DataFrame, test: str | CITest, seed: int) -> None:
-        self._data, self._test, self._seed = data, resolve_test(test), seed
+        self._data, self._test, self._seed = data, test, seed
+        self._field = "p_value" if resolve_test(test).gives_p_value else "independent"
         column_names(data)  # Refuses what is no table.
         self._testers: dict[float, Tester] = {}
         self.p_value_: float | None = None
@@ -82,7 +85,7 @@ class _Queries:
         answer = _ask(self._testers[alpha], [*map(str, query)])
         if not answer["performed"]:
             return 1.0
-        return float(answer["p_value" if self._test.gives_p_value else "independent"])
+        return float(answer[self._field])
 
     def __call__(
         self,
@@ -102,7 +105,7 @@ class _Queries:
         return {**self.__dict__, "_testers": {}}
 
 
-def for_pgmpy(data: pd.DataFrame, *, test: str | CITest = "PGM", seed: int = 0) -> Any:
+def for_pgmpy(data: pd.DataFrame, *, test: str | CITest = DEFAULT_TEST, seed: int = 0) -> Any:
     """A ``ci_test`` for pgmpy's PC, bound to ``data``: fit the same frame.
 
     Example:
@@ -111,7 +114,9 @@ def for_pgmpy(data: pd.DataFrame, *, test: str | CITest = "PGM", seed: int = 0) 
     return _Queries(data, test, seed)
 
 
-def for_causal_learn(*, test: str | CITest = "PGM", alpha: float = 0.05, seed: int = 0) -> str:
+def for_causal_learn(
+    *, test: str | CITest = DEFAULT_TEST, alpha: float = 0.05, seed: int = 0
+) -> str:
     """Register the test with causal-learn, and return its name there, for ``indep_test``.
 
     causal-learn compares p-values with its own alpha. This ``alpha`` matters only to a test that
@@ -125,7 +130,7 @@ def for_causal_learn(*, test: str | CITest = "PGM", alpha: float = 0.05, seed: i
     except ImportError as error:
         raise ImportError("This needs causal-learn: pip install causal-learn.") from error
 
-    chosen = resolve_test(test)
+    chooses_kinds = isinstance(test, Unnamed) or takes_both(resolve_test(test).kinds)
     name = f"permbn-{uuid.uuid4().hex}"
 
     class Adapter(CIT_Base):
@@ -133,10 +138,19 @@ def for_causal_learn(*, test: str | CITest = "PGM", alpha: float = 0.05, seed: i
 
         def __init__(self, data: Any, **options: Any) -> None:
             super().__init__(data, **options)
-            self._queries = _Queries(pd.DataFrame(data), chosen, seed)
+            frame = pd.DataFrame(data)
+            # An array has one dtype, so its floats may well be the codes of labels.
+            self._queries = _Queries(_by_values(frame) if chooses_kinds else frame, test, seed)
 
         def __call__(self, x: int, y: int, given: Iterable[int] | None = None) -> float:
             return self._queries.p_value([x, y, *(() if given is None else given)], alpha)
 
     register_ci_test(name, Adapter)
     return name
+
+
+def _by_values(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with whole numbers as objects, whose kind follows from their values alone."""
+    frame = frame.infer_objects()
+    floats = frame.select_dtypes("floating")
+    return frame.astype(dict.fromkeys(floats.columns[(floats.fillna(0) % 1 == 0).all()], object))

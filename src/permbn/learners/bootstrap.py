@@ -12,6 +12,7 @@ from permbn.data.dataset import Data, Dataset
 from permbn.errors import InputError, require_integer, require_jobs, require_probability
 from permbn.graphs.knowledge import Knowledge
 from permbn.graphs.pairs import Pair, as_pair
+from permbn.independence.catalogue import DEFAULT_TEST, Unnamed
 from permbn.independence.tester import Tests
 from permbn.learners.base import Learner
 from permbn.learners.catalogue import resolve_learner
@@ -24,7 +25,7 @@ def bootstrap(
     *,
     resamples: int = 100,
     fraction: float = 0.632,
-    test: Tests = "PGM",
+    test: Tests = DEFAULT_TEST,
     combine: str | None = None,
     seed: int = 0,
     jobs: int = 1,
@@ -54,7 +55,7 @@ def bootstrap(
     require_integer("seed", seed, 0)
     require_probability("fraction", fraction)
     require_jobs(jobs)
-    if test != "PGM":
+    if not isinstance(test, Unnamed):
         options["test"] = test
     if combine is not None:
         options["combine"] = combine

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from permbn.data.dataset import Data, Dataset, all_names, as_tables
+from permbn.data.kinds import encode_all
 from permbn.errors import InputError, require_integer, require_jobs
 from permbn.graphs.equivalence import Orientation, Triples, is_acyclic
 from permbn.graphs.graph import Graph
@@ -23,7 +24,7 @@ def encode_for(learner: Learner, data: Data) -> list[Dataset]:
     """The data sets, with the kinds of column that the learner accepts."""
     tables = as_tables(data)
     all_names(tables)
-    return list(map(Dataset.of, tables, learner.kinds_for(len(tables))))
+    return encode_all(tables, learner.kinds_for(len(tables)))
 
 
 def run_learner(

@@ -17,8 +17,9 @@ from permbn.graphs.equivalence import Orientation, Triples
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
 from permbn.graphs.pairs import Matrix, SeparatingSets, named_pairs
+from permbn.independence.catalogue import DEFAULT_TEST
 from permbn.independence.kernels.procedures import Answer
-from permbn.independence.tester import Tester, Tests, each_test
+from permbn.independence.tester import Tester, Tests, accepted_kinds
 from permbn.learners.base import Learner
 from permbn.learners.learning import run_learner
 from permbn.learners.pc.subsets import Subsets
@@ -31,7 +32,7 @@ ENOUGH_TESTS = 32
 class PC(Learner):
     """Remove an edge when a test finds its ends independent. The settings are those of `pc`."""
 
-    test: Tests = "PGM"
+    test: Tests = DEFAULT_TEST
     alpha: float = 0.05
     power_threshold: float = 0
     max_depth: int | None = 3
@@ -44,7 +45,7 @@ class PC(Learner):
             require_integer("max_depth", self.max_depth, 0)
 
     def kinds_for(self, count: int) -> list[Kinds]:
-        return [test.kinds for test in each_test(self.test, count)]
+        return accepted_kinds(self.test, count)
 
     def learn(self, data: Dataset, knowledge: Knowledge, seed: int) -> Graph:
         return self.learn_all([data], knowledge, seed, 1)
@@ -93,7 +94,7 @@ class PC(Learner):
 def pc(
     data: Data,
     *,
-    test: Tests = "PGM",
+    test: Tests = DEFAULT_TEST,
     alpha: float = 0.05,
     power_threshold: float = 0,
     max_depth: int | None = 3,

@@ -1,0 +1,285 @@
+"""The functions of the given variables that the mixed test removes from X and Y.
+
+Rows are sorted by stratum, so a function that each stratum has for itself costs one pass over the
+rows, however many strata there are.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from permbn.compiled import jit, kernel
+from permbn.data.counting import Floats, Ints
+from permbn.data.encoding import Codes
+
+VALUES, SCORES = range(2)
+# A stratum has its own slopes, and its own bends, with more than these rows for each given number.
+ROWS_PER_SLOPE, ROWS_PER_BEND = 10, 20
+# What a projection leaves of a vector, under this share of its length, is rounding error.
+ROUNDING = 1e-9
+
+vectorised = jit(_nrt=False, fastmath={"reassoc", "contract"})
+
+
+class Columns(NamedTuple):
+    """A data set as the mixed test reads it.
+
+    Attributes:
+        codes, sizes: each column's codes and its number of levels, which is 1 for numbers.
+        places: where ``scales`` holds a column of numbers or of ordered labels; otherwise -1.
+        scales: ``scales[place, VALUES]`` and ``scales[place, SCORES]``, its normal scores. Both
+            have a median of 0.
+        knots, knot_counts: each column's knots. One that has none is conditioned on by strata.
+    """
+
+    codes: Codes
+    sizes: Ints
+    places: Ints
+    scales: Floats
+    knots: Floats
+    knot_counts: Ints
+
+
+class Design(NamedTuple):
+    """An orthonormal basis of the functions, on ``rows``.
+
+    Stratum s runs from ``starts[s]`` to ``starts[s + 1]``. Its own functions are that part of the
+    first ``depths[s]`` rows of ``local``. Those of ``shared`` span all strata.
+    """
+
+    rows: Ints
+    starts: Ints
+    depths: Ints
+    local: Floats
+    shared: Floats
+
+
+@jit()
+def new_design(columns: Columns, given: Ints, rows: Ints) -> Design:
+    """The design for these complete rows."""
+    rows, starts = _stratify(columns, given, rows)
+    numbers, count = np.empty(len(given), np.int32), 0
+    for variable in given:
+        numbers[count] = variable
+        count += columns.knot_counts[variable] > 0
+    numbers, n = numbers[:count], len(rows)
+    # A value far beyond the knots is split in two, so that it cannot swamp the other rows.
+    near, far, scores = np.empty((count, n)), np.empty((count, n)), np.empty((count, n))
+    for k in range(count):
+        scales, knots = columns.scales[columns.places[numbers[k]]], columns.knots[numbers[k]]
+        low, high = knots[0], knots[columns.knot_counts[numbers[k]] - 1]
+        for i in range(n):
+            value, scores[k, i] = scales[VALUES, rows[i]], scales[SCORES, rows[i]]
+            near[k, i] = min(max(value, 2 * low - high), 2 * high - low)
+            far[k, i] = value - near[k, i]
+    depths, local = _local_functions(starts, near, scores)
+    shared = _shared_functions(columns, numbers, near, far, scores, n - len(depths))
+    shares = np.empty(len(shared))
+    rank = orthonormalise(Design(rows, starts, depths, local, shared[:0]), shared, shares)
+    return Design(rows, starts, depths, local, shared[:rank])
+
+
+@jit()
+def _stratify(columns: Columns, given: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """The rows in order of the given labels, by a radix sort, and where each stratum starts."""
+    n = len(rows)
+    for variable in given:
+        if columns.sizes[variable] > 1:
+            codes, ordered = columns.codes[variable], np.empty(n, np.int32)
+            places = np.zeros(columns.sizes[variable] + 1, np.int32)
+            for row in rows:
+                places[codes[row] + 1] += 1
+            for code in range(1, len(places)):
+                places[code] += places[code - 1]
+            for row in rows:
+                ordered[places[codes[row]]] = row
+                places[codes[row]] += 1
+            rows = ordered
+    starts, strata = np.zeros(n + 1, np.int32), 1
+    for variable in given:
+        if columns.sizes[variable] > 1:
+            codes = columns.codes[variable]
+            for i in range(1, n):
+                starts[i] |= codes[rows[i]] != codes[rows[i - 1]]
+    for i in range(1, n):
+        if starts[i]:
+            starts[strata] = i
+            strata += 1
+    starts[strata] = n
+    return rows, starts[: strata + 1]
+
+
+@jit()
+def _local_functions(starts: Ints, values: Floats, scores: Floats) -> tuple[Ints, Floats]:
+    """Each stratum's constant and, if it has rows enough, its slopes and its bends."""
+    strata = len(starts) - 1
+    count = len(values) if strata > 1 else 0
+    depths, local = np.zeros(strata, np.int32), np.empty((1 + 2 * count, values.shape[1]))
+    for s in range(strata):
+        a, b = starts[s], starts[s + 1]
+        tiers = int(b - a > ROWS_PER_SLOPE * count) + int(b - a > ROWS_PER_BEND * count)
+        for k in range(1 + tiers * count):
+            own = local[depths[s], a:b]
+            if k == 0:
+                own[:] = 1.0
+            elif k <= count:
+                copy(values[k - 1, a:b], own)
+            else:
+                multiply(scores[k - 1 - count, a:b], scores[k - 1 - count, a:b], own)
+            before = dot(own, own)
+            for earlier in range(depths[s]):
+                _remove_one(local[earlier, a:b], own)
+            depths[s] += _normalise(own, before) > 0
+    return depths, local
+
+
+@jit()
+def _shared_functions(
+    columns: Columns, numbers: Ints, near: Floats, far: Floats, scores: Floats, spare: int
+) -> Floats:
+    """Lines, then curves, then products, while they take at most half of the ``spare`` rows."""
+    count, n = near.shape
+    curves, products = 0, 3 * count * (count - 1) // 2
+    for variable in numbers:
+        curves += columns.knot_counts[variable] - 1
+    if 2 * (count + curves + products) > spare:
+        products = 0
+    if 2 * (count + curves) > spare:
+        curves = 0
+    shared, at = np.empty((2 * count + curves + products, n)), 0
+    for k in range(count):
+        copy(near[k], shared[at])
+        copy(far[k], shared[at + 1])
+        at += 2
+        if curves:
+            knots = columns.knots[numbers[k], : columns.knot_counts[numbers[k]]]
+            copy(scores[k], shared[at])
+            _spline(near[k], knots, shared[at + 1 :])
+            at += len(knots) - 1
+        for other in range(k if products else 0):
+            multiply(scores[k], scores[other], shared[at])
+            multiply(shared[at], scores[k], shared[at + 1])
+            multiply(shared[at], scores[other], shared[at + 2])
+            at += 3
+    return shared
+
+
+@vectorised
+def _spline(values: Floats, knots: Floats, basis: Floats) -> None:
+    """The curved terms of a natural cubic spline: two fewer than its knots."""
+    last, next_to_last = knots[-1], knots[-2]
+    for k in range(len(knots) - 2):
+        knot, term = knots[k], basis[k]
+        own, common = 1 / (last - knot), 1 / (last - next_to_last)
+        for i in range(len(values)):
+            value = values[i]
+            a, b, c = max(value - knot, 0.0), max(value - next_to_last, 0.0), max(value - last, 0.0)
+            term[i] = (a * a * a - c * c * c) * own - (b * b * b - c * c * c) * common
+
+
+@kernel
+def project(design: Design, vector: Floats) -> None:
+    """Leave in ``vector`` what the design does not explain."""
+    for s in range(len(design.depths)):
+        a, b = design.starts[s], design.starts[s + 1]
+        for k in range(design.depths[s]):
+            _remove_one(design.local[k, a:b], vector[a:b])
+    _remove(design.shared, vector)
+
+
+@kernel
+def orthonormalise(design: Design, vectors: Floats, shares: Floats) -> int:
+    """Put first an orthonormal basis of what the design leaves of ``vectors``; return its size.
+
+    ``shares`` gets the share of each one's sum of squares that was left.
+    """
+    rank = 0
+    for k in range(len(vectors)):
+        before = dot(vectors[k], vectors[k])
+        if before > 0:
+            own = vectors[rank]
+            if rank < k:
+                copy(vectors[k], own)
+            project(design, own)
+            _remove(vectors[:rank], own)
+            shares[rank] = _normalise(own, before)
+            rank += shares[rank] > 0
+    return rank
+
+
+@vectorised
+def unexplained(design: Design, shares: Floats) -> int:
+    """Fill in one minus each row's leverage, and return the degrees of freedom that are left."""
+    shares[:] = 1.0
+    spare = len(shares) - len(design.shared)
+    for s in range(len(design.depths)):
+        a, b = design.starts[s], design.starts[s + 1]
+        spare -= design.depths[s]
+        for k in range(design.depths[s]):
+            add_squares(design.local[k, a:b], -1.0, shares[a:b])
+    for k in range(len(design.shared)):
+        add_squares(design.shared[k], -1.0, shares)
+    return spare
+
+
+@vectorised
+def _remove(basis: Floats, vector: Floats) -> None:
+    """Project out orthonormal rows. Taking four at once halves the traffic to memory."""
+    whole = len(basis) - len(basis) % 4
+    for k in range(0, whole, 4):
+        p, q, r, s = basis[k], basis[k + 1], basis[k + 2], basis[k + 3]
+        a = b = c = d = 0.0
+        for i in range(len(vector)):
+            x = vector[i]
+            a, b, c, d = a + p[i] * x, b + q[i] * x, c + r[i] * x, d + s[i] * x
+        for i in range(len(vector)):
+            vector[i] -= a * p[i] + b * q[i] + c * r[i] + d * s[i]
+    for k in range(whole, len(basis)):
+        _remove_one(basis[k], vector)
+
+
+@vectorised
+def _remove_one(unit: Floats, vector: Floats) -> None:
+    overlap = dot(unit, vector)
+    for i in range(len(vector)):
+        vector[i] -= overlap * unit[i]
+
+
+@vectorised
+def _normalise(vector: Floats, before: float) -> float:
+    """Scale to length 1, and return the share left of the sum of squares, or 0 for rounding."""
+    after = dot(vector, vector)
+    if after <= ROUNDING**2 * before:
+        return 0.0
+    factor = 1 / math.sqrt(after)
+    for i in range(len(vector)):
+        vector[i] *= factor
+    return after / before
+
+
+@vectorised
+def dot(left: Floats, right: Floats) -> float:
+    total = 0.0
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
+
+
+@vectorised
+def multiply(left: Floats, right: Floats, product: Floats) -> None:
+    for i in range(len(product)):
+        product[i] = left[i] * right[i]
+
+
+@vectorised
+def add_squares(vector: Floats, factor: float, total: Floats) -> None:
+    for i in range(len(total)):
+        total[i] += factor * vector[i] * vector[i]
+
+
+@kernel
+def copy(source: Floats, target: Floats) -> None:
+    """numba's assignment to a slice takes seconds to compile, and is slower."""
+    for i in range(len(target)):
+        target[i] = source[i]

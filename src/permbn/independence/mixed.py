@@ -1,0 +1,154 @@
+"""The test for any mix of labels and numbers. Its arithmetic is in kernels/residuals.py."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr, ndtri
+
+from permbn.data.counting import Floats, Ints
+from permbn.data.dataset import EVERY_KIND, Dataset, pool
+from permbn.data.encoding import MISSING
+from permbn.independence.base import BoundTest, CIResult, EncodedTest, stack_data
+from permbn.independence.builtin import Moments, to_result
+from permbn.independence.engines import CompiledEngine
+from permbn.independence.kernels.design import Columns
+from permbn.independence.kernels.procedures import ANSWER, POWER_SLACK, Answer, Rules
+from permbn.independence.kernels.residuals import answer_queries
+
+MAX_KNOTS = 8
+# Far enough that only an absurd outlier is moved, and near enough that its square is finite.
+_FARTHEST = 1e50
+
+
+@dataclass(frozen=True)
+class Mixed(EncodedTest):
+    """Test whether what the given variables leave of X correlates with what they leave of Y.
+
+    Given labels form strata, and given numbers are removed by regression on splines. A query that
+    has no numbers, and whose X and Y have no order, gets the answer of PGM. Nothing is sampled.
+
+    Example:
+        >>> from sklearn.datasets import load_diabetes
+        >>> from permbn import ci_test
+        >>> frame = load_diabetes(as_frame=True, scaled=False).frame
+        >>> ci_test(frame, "bmi", "target", given=["age", "sex"], test="Mixed").independent
+        False
+    """
+
+    kinds = EVERY_KIND
+
+    def prepare(self, data: Dataset) -> BoundTest:
+        tables, keys = MixedTables([data], data.names), np.zeros(len(data.names), np.uint64)
+        engines: dict[float, MixedEngine] = {}
+
+        def run(query: Ints, complete: NDArray[np.bool_], alpha: float, seed: int) -> CIResult:
+            if alpha not in engines:
+                engines[alpha] = MixedEngine(tables, Rules(float(alpha), 0.0, False, keys))
+            answers = np.zeros(1, ANSWER)
+            engines[alpha].answer(query[None], np.zeros(1, np.int32), answers)
+            return to_result(answers[0])
+
+        return run
+
+
+def only_counts(datasets: Sequence[Dataset]) -> bool:
+    """Whether `Mixed` is PGM in every query about these data sets."""
+    return not any(data.numbers or data.scales for data in datasets)
+
+
+class MixedTables:
+    """The data sets of an analysis, read once for all threads."""
+
+    def __init__(self, datasets: Sequence[Dataset], names: Sequence[str]) -> None:
+        self.stack = stack_data(datasets, names)
+        pooled = pool([data.in_order() for data in datasets if data.names])
+        self.numeric = np.array([name in pooled.numbers for name in names])
+        self.gaps = (pooled.codes == MISSING).any(axis=1)
+        # The number of a row's data set is one more label, given in every query.
+        sizes = [len(data) for data in datasets if data.names]
+        self.columns = read_columns(pooled, np.repeat(np.arange(len(sizes)), sizes))
+
+
+class MixedEngine:
+    """Gives queries of counts to PGM, and answers the others a conditioning set at a time."""
+
+    def __init__(self, tables: MixedTables, rules: Rules) -> None:
+        self._tables, self._rules = tables, rules
+
+    @cached_property
+    def _counter(self) -> CompiledEngine:
+        return CompiledEngine(self._tables.stack, Moments().procedure(), self._rules)
+
+    def answer(self, queries: Ints, groups: Ints, answers: Answer) -> None:
+        tables, groups = self._tables, groups - groups[0]
+        fitted = tables.numeric[queries].any(axis=1)
+        fitted |= (tables.columns.places[queries[:, :2]] >= 0).any(axis=1)
+        stops = np.full(groups[-1] + 1, len(queries), np.int32)
+        if len(counted := np.flatnonzero(~fitted)):
+            own = np.zeros(len(counted), ANSWER)
+            self._counter.answer(queries[counted], groups[counted], own)
+            answers[counted] = own
+            settling = counted[own["independent"] & ~own["undecidable"]]
+            stops[groups[settling]] = settling
+        if fitted.any():
+            self._fit(queries, np.flatnonzero(fitted), groups, stops, answers)
+        # Queries were taken out of turn, so some lie past their group's first independence.
+        answers["performed"] &= np.arange(len(queries)) <= stops[groups]
+
+    def _fit(
+        self, queries: Ints, chosen: NDArray[np.intp], groups: Ints, stops: Ints, answers: Answer
+    ) -> None:
+        columns, (alpha, threshold, *_) = self._tables.columns, self._rules
+        # Queries share a design if they have the same given variables and complete rows.
+        keys = queries[chosen]
+        keys[:, :2] = np.sort(np.where(self._tables.gaps[keys[:, :2]], keys[:, :2], -1))
+        order = np.lexsort(keys.T[::-1])
+        ends = np.append(np.flatnonzero(np.diff(keys[order], axis=0).any(axis=1)) + 1, len(keys))
+        min_rows = threshold * POWER_SLACK * columns.sizes[queries].prod(axis=1, dtype=float)
+        source = np.full(len(queries), len(columns.sizes) - 1, np.int32)
+        queries = np.column_stack([queries, source])
+        runs = chosen[order].astype(np.int32), ends.astype(np.int32)
+        answer_queries(columns, queries, *runs, groups, stops, min_rows, alpha, answers)
+
+
+def read_columns(data: Dataset, source: NDArray[np.intp]) -> Columns:
+    """The data set's columns, followed by the label ``source``."""
+    sizes = np.array([*map(len, data.levels), source[-1] + 1], np.int32)
+    places, knot_counts = np.full(len(sizes), -1, np.int32), np.zeros(len(sizes), np.int32)
+    # The order of two levels adds nothing to them.
+    ordered = {name for name, scale in data.scales.items() if len(scale) > 2}
+    measured = [k for k, name in enumerate(data.names) if name in data.numbers or name in ordered]
+    scales, knots = np.zeros((len(measured), 2, len(data))), np.zeros((len(sizes), MAX_KNOTS))
+    for place, column in enumerate(measured):
+        name, filled = data.names[column], data.codes[column] != MISSING
+        places[column] = place
+        if name in data.numbers:
+            values = data.numbers[name][filled]
+        else:
+            ranks = [*map(data.scales[name].index, data.levels[column])]
+            values = np.array(ranks, float)[data.codes[column, filled]]
+        if len(values) and values.min() < values.max():
+            scales[place][:, filled], own = _standardise(values)
+            if name in data.numbers:
+                knots[column, : len(own)], knot_counts[column] = own, len(own)
+    codes = np.vstack([data.codes, source.astype(np.int16)])
+    return Columns(codes, sizes, places, scales, knots, knot_counts)
+
+
+def _standardise(values: Floats) -> tuple[Floats, Floats]:
+    """The values and their normal scores, both less their median, and the values' knots."""
+    distinct, ranks, counts = np.unique(values, return_inverse=True, return_counts=True)
+    ends, n = counts.cumsum(), len(values)
+    scores, middle = ndtri((ends - counts / 2) / n), np.searchsorted(ends, n / 2)
+    knots, count = distinct, min(round(2.4 * n**0.2), MAX_KNOTS)
+    if len(distinct) > count:
+        # Evenly spaced on a normal variable, and further out as the rows grow.
+        reach = -ndtri(0.3 / n**0.5)
+        spots = ndtr(np.linspace(-reach, reach, count)) * (len(distinct) - 1)
+        knots = np.interp(spots, np.arange(len(distinct)), distinct)
+    origin, unit = distinct[middle], knots[-1] - knots[0]
+    standard = np.clip((distinct - origin) / unit, -_FARTHEST, _FARTHEST)
+    return np.array([standard, scores - scores[middle]])[:, ranks], (knots - origin) / unit
