@@ -10,11 +10,10 @@ from typing import Any, TypeVar, cast
 import pandas as pd
 
 from permbn.cli.options import note
-from permbn.data.dataset import Kind, Kinds
-from permbn.errors import InputError, about, listed, unknown
+from permbn.data.dataset import Kinds
+from permbn.errors import InputError, unknown
 from permbn.independence.base import CITest
 from permbn.independence.catalogue import TESTS
-from permbn.reading.columns import as_numbers, has_levels, is_measurement, mostly_numbers
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import read_tables
 from permbn.runner.plugins import from_config, from_source
@@ -57,11 +56,13 @@ def load(files: Sequence[Path], kinds: Sequence[Kinds], reading: ReadOptions) ->
     """Each file's data, with the kinds of column that are accepted in it."""
     if twice := [later for earlier, later in combinations(files, 2) if same_file(earlier, later)]:
         raise InputError(f"{twice[0]} is given twice, which would count its rows twice.")
-    frames = []
-    for file, frame, own in zip(files, read_tables(files, reading, note), kinds, strict=True):
-        with about(file):
-            frames.append(_suit(frame, own))
-    return frames
+    return read_tables(files, reading, note, kinds)
+
+
+def default_label(frames: Sequence[pd.DataFrame], reading: ReadOptions) -> str:
+    """The test for frames that were loaded with no test named."""
+    numbers = any(dtype.kind == "f" for frame in frames for dtype in frame.dtypes)
+    return "Mixed" if numbers or reading.ordered else "PGM"
 
 
 def to_json(value: Any) -> str:
@@ -75,31 +76,3 @@ def to_json(value: Any) -> str:
         return None if isinstance(item, float) and not math.isfinite(item) else item
 
     return json.dumps(strict(value), indent=2)
-
-
-def _suit(frame: pd.DataFrame, kinds: Kinds) -> pd.DataFrame:
-    """The frame with these kinds of column. One that cannot be is named, with the ways out."""
-    if kinds is None:
-        return frame
-    if Kind.LABELS not in kinds:
-        return pd.DataFrame({name: as_numbers(column) for name, column in frame.items()})
-    unfit = [name for name, column in frame.items() if not has_levels(column)]
-    if not unfit:
-        return frame
-    name, column = unfit[0], frame[unfit[0]]
-    if mostly_numbers(column):
-        as_numbers(column)  # A stray word among measurements is the thing to report.
-    ways = f"leave it out with --drop {name!r}, or keep its levels with --categorical {name!r}."
-    if is_measurement(column):
-        kind = "a measurement or an identifier"
-        ways = f"Cut it with --bin {name!r} (--bin-all cuts every measurement), {ways}"
-    else:
-        kind, ways = "an identifier or free text", ways[0].upper() + ways[1:]
-    if len(unfit) > 1:
-        ways += f" The same goes for {listed(map(repr, unfit[1:]), 10)}."
-    if len(unfit) == frame.shape[1] and is_measurement(column):
-        ways += " For continuous data there is --test FisherZ."
-    raise InputError(
-        f"Column {name!r} has {column.nunique():,} distinct values in {len(column):,} rows, "
-        f"like {kind}. {ways}"
-    )

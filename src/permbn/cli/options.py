@@ -32,8 +32,9 @@ _ANALYSIS = (
         multiple=True,
         default=["PGM"],
         metavar="TEST",
-        help="PGM (the default), another label such as PGB or FisherZ, or your own as "
-        "FILE.py:CLASS or FOLDER/test/NAME.yaml. Repeat it to give each file its test.",
+        help="By default PGM, or Mixed for a table with measurements. Or another label such as PGB "
+        "or FisherZ, or your own as FILE.py:CLASS or FOLDER/test/NAME.yaml. Repeat it to give "
+        "each file its test.",
     ),
     click.option(
         "--alpha", type=float, default=0.05, show_default=True, help="The significance level."
@@ -46,6 +47,12 @@ _ANALYSIS = (
     click.option("--seed", type=int, default=0, show_default=True, help="For Monte Carlo steps."),
     click.option("--json", "as_json", is_flag=True, help="Print JSON."),
 )
+
+
+def was_typed(argument: str) -> bool:
+    """Whether the running command's flag was given, even if with its default value."""
+    source = click.get_current_context().get_parameter_source(argument)
+    return source is click.core.ParameterSource.COMMANDLINE
 
 
 def analysis_options(command: Command) -> Command:

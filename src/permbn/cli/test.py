@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from permbn.cli.options import analysis_options, reading_options
+from permbn.cli.options import analysis_options, reading_options, was_typed
 from permbn.errors import InputError
 from permbn.reading.options import ReadOptions
 from permbn.writing.text import terminal
@@ -37,7 +37,8 @@ def command(
 ) -> None:
     """Test whether columns X and Y of FILE are independent. Several files are combined."""
     # Imported here so that --help is quick.
-    from permbn.cli.analysis import choose_tests, load, to_json
+    from permbn.cli.analysis import choose_tests, default_label, load, to_json
+    from permbn.data.kinds import LABELS_FIRST
     from permbn.independence.query import ci_test
     from permbn.reading.reader import resolve_names
 
@@ -47,8 +48,12 @@ def command(
             "given column has its own --given, or a comma between it and the next."
         )
     tests = choose_tests(labels, len(files))
+    kinds = [test.kinds if was_typed("labels") else LABELS_FIRST for test in tests]
     # Only these columns are read, so a fault in another does no harm.
-    frames = load(files, [test.kinds for test in tests], replace(reading, columns=(x, y, *given)))
+    frames = load(files, kinds, replace(reading, columns=(x, y, *given)))
+    if not was_typed("labels"):
+        labels = (default_label(frames, reading),)
+        tests = choose_tests(labels, len(files))
     names = list(dict.fromkeys(name for frame in frames for name in frame))
     pair, given = resolve_names([x, y], names), resolve_names(given, names)
     if len(pair) != 2:
@@ -60,10 +65,11 @@ def command(
         return
     condition = f" given {', '.join(given)}" if given else ""
     click.echo(terminal(f"{x} and {y}{condition}: {_verdict(result)} at alpha = {alpha:g}"))
-    for name, value in _figures(result, labels).items():
+    floats = (name for frame in frames for name in frame if frame[name].dtype.kind == "f")
+    for name, value in _figures(result, labels, list(dict.fromkeys(floats))).items():
         click.echo(terminal(f"  {name:<13} {value}"))
     if result.undecidable:
-        click.echo("These rows could not have shown dependence: too few vary within a stratum.")
+        click.echo("These rows could not have shown dependence: too little is left to vary.")
     elif result.independent:
         click.echo("This is a lack of evidence for dependence, which with few rows proves little.")
 
@@ -74,8 +80,10 @@ def _verdict(result: "CIResult") -> str:
     return "independent" if result.independent else "dependent"
 
 
-def _figures(result: "CIResult", labels: tuple[str, ...]) -> dict[str, str]:
+def _figures(result: "CIResult", labels: tuple[str, ...], numeric: list[str]) -> dict[str, str]:
     figures = {"test": ", ".join(labels), "rows used": f"{result.n:,}"}
+    if numeric:
+        figures["as numbers"] = ", ".join(numeric)
     scale = None if result.scale == 1 else result.scale
     numbers = {"statistic": result.statistic, "scale": scale, "df": result.df}
     figures |= {name: f"{value:.6g}" for name, value in numbers.items() if value is not None}

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import pairwise
 
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from permbn.data.encoding import looks_categorical
-from permbn.errors import InputError, require_integer
+from permbn.errors import InputError, require_integer, require_known
 from permbn.reading.cells import tidy
 from permbn.reading.options import ReadOptions
 
@@ -28,6 +28,14 @@ _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 _LIKE_MISSING = {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", ".", "#div/0!", "#value!"}
 # Digits and signs as East Asian keyboards type them.
 _FULL_WIDTH = {ord(mark) + 0xFEE0: mark for mark in "0123456789+-."}
+
+
+def resolve_names(typed: Sequence[str], names: Collection[str]) -> tuple[str, ...]:
+    """The columns meant: each entry is a name or, failing that, names between commas."""
+    entries = ([entry] if entry in names else entry.split(",") for entry in map(tidy, typed))
+    found = tuple(tidy(name) for entry in entries for name in entry)
+    require_known("column", found, names)
+    return found
 
 
 def is_number(text: str) -> bool:
@@ -129,17 +137,12 @@ def has_levels(column: pd.Series) -> bool:
 
 def is_measurement(column: pd.Series) -> bool:
     """Whether the column holds only numbers, and too many different ones to be levels."""
-    return not has_levels(column) and not _texts(column)
-
-
-def mostly_numbers(column: pd.Series) -> bool:
-    """Whether most of the column's distinct values are numbers."""
-    return bool(2 * len(_texts(column)) < column.nunique())
+    return not has_levels(column) and not words_in(column)
 
 
 def as_numbers(column: pd.Series) -> pd.Series:
     """The column as floats. A label that is no finite number is an error."""
-    if texts := _texts(column):
+    if texts := words_in(column):
         raise InputError(
             f"Column {column.name!r} must hold numbers, but holds {texts[0]!r}. Mend that cell or, "
             f"if it means missing, give --missing {texts[0]!r}."
@@ -165,7 +168,7 @@ def equal_bins(numbers: pd.Series, bins: int) -> pd.Series:
     return pd.Series(binned, index=numbers.index, name=numbers.name)
 
 
-def _texts(column: pd.Series) -> list[str]:
+def words_in(column: pd.Series) -> list[str]:
     """The column's distinct values that are not finite numbers."""
     values = pd.Series(column.dropna().unique().tolist(), dtype=object)
     finite = np.isfinite(pd.to_numeric(values, errors="coerce").astype(float))

@@ -66,6 +66,13 @@ class TableOptions:
 class ReadOptions(TableOptions):
     """All that the reader takes. Classifiers choose their own bins."""
 
+    numeric: tuple[str, ...] = _option((), "A,B", "Take these columns as numbers.")
+    ordered: tuple[str, ...] = _option(
+        (),
+        "A=LOW,MID,HIGH",
+        "Take this column as ordered labels, lowest first. Numbers need no list. Repeat it for "
+        "several.",
+    )
     bin: tuple[str, ...] = _option(
         (), "A,B", "Cut these columns of numbers into groups of equal size."
     )

@@ -1,25 +1,21 @@
 """The one reader of users' tables: CSV, TSV, gzip, xlsx and Parquet."""
 
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from permbn.data.dataset import column_names
-from permbn.errors import InputError, about, require_known
+from permbn.data.dataset import Kinds, column_names
+from permbn.errors import InputError, about
 from permbn.reading.cells import as_text, parquet_frame, text_cells, tidy, workbook_cells
-from permbn.reading.columns import (
-    as_numbers,
-    doubts,
-    equal_bins,
-    is_measurement,
-    merged_numbers,
-    spell,
-)
+from permbn.reading.columns import doubts, is_measurement, merged_numbers, spell
+from permbn.reading.columns import resolve_names as resolve_names
+from permbn.reading.declared import parse_scales
 from permbn.reading.header import find_table
+from permbn.reading.kinds import Spelt, assign_kinds
 from permbn.reading.options import Note, ReadOptions
 
 _DEFAULTS = ReadOptions()
@@ -46,9 +42,16 @@ def read_table(
 
 
 def read_tables(
-    paths: Sequence[str | Path], options: ReadOptions = _DEFAULTS, note: Note = warnings.warn
+    paths: Sequence[str | Path],
+    options: ReadOptions = _DEFAULTS,
+    note: Note = warnings.warn,
+    kinds: Sequence[Kinds] | None = None,
 ) -> list[pd.DataFrame]:
-    """`read_table` for each file. A column that the options name need only be in one of them."""
+    """`read_table` for each file. A column that the options name need only be in one of them.
+
+    ``kinds`` has the kinds of column that are accepted in each file. A column that can be of none
+    is named, with the ways out.
+    """
     sources = []
     for path in map(Path, paths):
         with about(path):
@@ -60,27 +63,23 @@ def read_tables(
         columns=resolve_names(options.columns, names),
         drop=resolve_names(options.drop, names),
         categorical=resolve_names(options.categorical, names),
+        numeric=resolve_names(options.numeric, names),
         bin=resolve_names(options.bin, names),
     )
-    frames = []
-    for source in sources:
+    tables, scales, kinds = [], parse_scales(options, names), kinds or [None] * len(sources)
+    for source, own in zip(sources, kinds, strict=True):
         with about(source.path):
-            frames.append(_clean(source, options, _noting(source.path, note)))
-    return frames
+            frame = _clean(source, options, _noting(source.path, note), own is not None)
+        floats = frozenset(name for name, dtype in source.table.dtypes.items() if dtype.kind == "f")
+        tables.append(Spelt(source.path, frame, floats))
+    assign_kinds(tables, kinds, scales, options, note)
+    return [table.frame for table in tables]
 
 
 def read_names(path: str | Path, options: ReadOptions = _DEFAULTS) -> list[str]:
     """The names of all the file's columns, with no notes and no check of their cells."""
     with about(path):
         return list(_load(Path(path), options, lambda sentence: None).table)
-
-
-def resolve_names(typed: Sequence[str], names: Collection[str]) -> tuple[str, ...]:
-    """The columns meant: each entry is a name or, failing that, names between commas."""
-    entries = ([entry] if entry in names else entry.split(",") for entry in map(tidy, typed))
-    found = tuple(tidy(name) for entry in entries for name in entry)
-    require_known("column", found, names)
-    return found
 
 
 def _noting(path: Path, note: Note) -> Note:
@@ -123,13 +122,12 @@ def _align_names(sources: list[_Source], options: ReadOptions) -> list[_Source]:
     return aligned
 
 
-def _clean(source: _Source, options: ReadOptions, note: Note) -> pd.DataFrame:
+def _clean(source: _Source, options: ReadOptions, note: Note, keep_order: bool) -> pd.DataFrame:
     chosen = set(options.columns or source.table) - set(options.drop)
     columns = {}
     for name, cells in source.table.items():
         if name in chosen:
-            labels = _labels(cells, options, source.semicolons, note)
-            columns[name] = _typed(labels, options, note)
+            columns[name] = _labels(cells, options, source.semicolons, note, keep_order)
     frame = pd.DataFrame(columns).reset_index(drop=True)
     column_names(frame)
     if options.by_line:
@@ -144,7 +142,9 @@ def _clean(source: _Source, options: ReadOptions, note: Note) -> pd.DataFrame:
     return frame
 
 
-def _labels(cells: pd.Series, options: ReadOptions, semicolons: bool, note: Note) -> pd.Series:
+def _labels(
+    cells: pd.Series, options: ReadOptions, semicolons: bool, note: Note, keep_order: bool
+) -> pd.Series:
     """The column with one spelling per label. The work is per distinct cell, not per row."""
     declared = isinstance(cells.dtype, pd.CategoricalDtype)
     codes, values = (cells.cat.codes, cells.cat.categories) if declared else pd.factorize(cells)
@@ -160,17 +160,11 @@ def _labels(cells: pd.Series, options: ReadOptions, semicolons: bool, note: Note
     spelt = np.array([*labels, None], dtype=object)[codes]
     declared = as_typed or cells.name in options.label_columns
     dtype = pd.CategoricalDtype(sorted(set(levels))) if declared else object
+    ordered = getattr(cells.dtype, "ordered", False) and cells.name not in options.categorical
+    if ordered and keep_order:
+        dtype = pd.CategoricalDtype(list(dict.fromkeys(levels)), ordered=True)
     column = pd.Series(spelt, name=cells.name, dtype=dtype)
     if (pair := merged_numbers(texts, labels)) and not is_measurement(column):
         advice = "" if declared else " If they are two, give --categorical."
         note(f"Column {cells.name!r} holds {pair[0]!r} and {pair[1]!r}, read as one level.{advice}")
     return column
-
-
-def _typed(labels: pd.Series, options: ReadOptions, note: Note) -> pd.Series:
-    measurement = is_measurement(labels)
-    if labels.name in options.bin or (options.bin_all and measurement):
-        binned = equal_bins(as_numbers(labels), options.bins)
-        note(f"Cut {labels.name!r} into {', '.join(binned.cat.categories)}.")
-        return binned
-    return as_numbers(labels) if measurement else labels

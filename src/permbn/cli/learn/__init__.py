@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from permbn.cli.options import Decorator, analysis_options, reading_options
+from permbn.cli.options import Decorator, analysis_options, reading_options, was_typed
 
 
 def _depth(text: str) -> int | None:
@@ -89,7 +89,8 @@ def _pairs(flag: str, field: str, description: str) -> Decorator:
 def command(files: tuple[Path, ...], output: Path | None, as_json: bool, **options: Any) -> None:
     """Learn a graph from FILE: CSV, TSV, gzip, xlsx or Parquet, with a column per variable.
 
-    Several files make one meta-analysis: columns are matched by name, and may be absent.
+    Columns may hold labels or numbers. Several files make one meta-analysis: columns are matched
+    by name, and may be absent.
     """
     # Imported here so that --help is quick.
     from permbn.cli.analysis import to_json
@@ -98,9 +99,8 @@ def command(files: tuple[Path, ...], output: Path | None, as_json: bool, **optio
 
     if output is not None:
         check_folder(output, files)
-    source = click.get_current_context().get_parameter_source
-    typed = [name for name in options if source(name) is click.core.ParameterSource.COMMANDLINE]
-    findings = search(files, typed, **options)
+    typed = list(filter(was_typed, options))
+    findings = search(files, typed, (lambda text: None) if as_json else click.echo, **options)
     click.echo(to_json(findings.record()) if as_json else findings.summary())
     if output is not None:
         write_outputs(findings, output)

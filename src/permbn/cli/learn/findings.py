@@ -30,6 +30,7 @@ class Findings:
 
     files: Sequence[Path]
     frames: Sequence[pd.DataFrame]
+    kinds: dict[str, list[str]]
     learner: Learner
     settings: dict[str, Any]
     graph: Graph
@@ -66,6 +67,7 @@ class Findings:
             ],
             "settings": self.settings,
             "nodes": graph.nodes,
+            "kinds": self.kinds,
             "skeleton": sorted(graph.skeleton),
             "directed": sorted(graph.directed),
             "undirected": sorted(graph.undirected),

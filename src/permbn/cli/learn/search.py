@@ -6,21 +6,27 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from permbn.cli.analysis import choose, choose_tests, load
+from permbn.cli.analysis import choose, choose_tests, default_label, load
 from permbn.cli.learn.findings import Findings
+from permbn.cli.learn.kinds import columns_by_kind, describe_kinds
 from permbn.cli.options import note
 from permbn.errors import InputError
 from permbn.evaluation.compare import Comparison, compare
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import PAIR_FIELDS, Knowledge
+from permbn.independence.base import CountTest
+from permbn.independence.catalogue import Unnamed
+from permbn.independence.tester import each_test
 from permbn.learners.base import Learner
 from permbn.learners.bootstrap import bootstrap
 from permbn.learners.catalogue import LEARNERS, learn
-from permbn.learners.learning import COPIES_WARNING
+from permbn.learners.learning import COPIES_WARNING, encode_for
+from permbn.learners.pc.learner import PC
 from permbn.learners.posterior.learner import DISAGREEMENT_WARNING
 from permbn.networks.network import Network
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import resolve_names
+from permbn.writing.text import terminal
 
 #: The flags that change a setting of the learner, by their arguments' names.
 SETTINGS = ("labels", "alpha", "combine", "max_depth", "power_threshold", "merge_copies", "effort")
@@ -29,6 +35,7 @@ SETTINGS = ("labels", "alpha", "combine", "max_depth", "power_threshold", "merge
 def search(
     files: Sequence[Path],
     typed: Collection[str],
+    say: Callable[[str], None],
     *,
     learner: str,
     resamples: int,
@@ -40,18 +47,25 @@ def search(
 ) -> Findings:
     """Read the files, learn, and resample and score if asked to.
 
-    Only the flags that were ``typed`` change the learner's settings.
+    Only the flags that were ``typed`` change the learner's settings. The columns' kinds go to
+    ``say`` before the search, which may be long.
     """
     changes = {name: options[name] for name in SETTINGS if name in typed}
     chosen = _choose_learner(learner, changes, len(files))
     frames = load(files, chosen.kinds_for(len(files)), reading)
+    if isinstance(chosen, PC) and isinstance(chosen.test, Unnamed):
+        chosen = replace(chosen, test=default_label(frames, reading))
     names = sorted({name for frame in frames for name in frame})
     knowledge, score = _knowledge(options, names), _scorer(truth, names)
+    datasets = encode_for(chosen, frames)
+    tests = each_test(chosen.test, len(files)) if isinstance(chosen, PC) else ()
+    lines = describe_kinds(datasets, any(isinstance(test, CountTest) for test in tests))
+    say("\n".join(map(terminal, lines)) + "\n")
     arguments: Any = {"learner": chosen, "knowledge": knowledge, "seed": seed, "jobs": jobs}
     with warnings.catch_warnings():
         # The summary says these.
         warnings.filterwarnings("ignore", f"{COPIES_WARNING}|{DISAGREEMENT_WARNING}")
-        graph = learn(frames, **arguments)
+        graph = learn(datasets, **arguments)
     settings = {"learner": learner} | {key: _plain(value) for key, value in vars(chosen).items()}
     if "test" in settings:
         settings["test"] = changes.get("labels") or [settings["test"]]
@@ -59,10 +73,11 @@ def search(
     return Findings(
         files=files,
         frames=frames,
+        kinds=columns_by_kind(datasets),
         learner=chosen,
         settings=settings | {"knowledge": asdict(knowledge), "reading": asdict(reading)},
         graph=graph,
-        frequencies=bootstrap(frames, resamples=resamples, **arguments) if resamples else None,
+        frequencies=bootstrap(datasets, resamples=resamples, **arguments) if resamples else None,
         comparison=score(graph),
     )
 
