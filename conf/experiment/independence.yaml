@@ -12,14 +12,25 @@ baseline: PGF  # the others' AUCs are compared with this test's
 rounds: 10000  # of that paired permutation test
 distinct_permutations: 10000  # among which distinct statistics are counted; null leaves that out
 
+# An addition: size and power on numbers beside labels. mixed_scenarios=null leaves it out.
+mixed_scenarios: [linear, curved, two-curves, labels, label-number, skewed, variances, outliers, scales]
+mixed_tests: [Mixed, FisherZ, PGM]  # a test of labels gets each number in three bins
+mixed_sizes: ${oc.select:scaled.mixed_sizes,[100]}
+mixed_samples: ${oc.select:scaled.mixed_samples,25}  # per draw and size
+mixed_correlation: 0.2  # of the noises of X and Y, where the null is false
+
 scales:
   quick:
     domains: [4x4x32]
     sample_sizes: [60, 500]
     draws: 2
     samples: 5
+    mixed_sizes: [100, 500]
+    mixed_samples: 25
   paper:
     domains: [2x2x2, 2x2x4, 2x2x8, 4x4x4, 4x4x16, 4x4x32]
     sample_sizes: [20, 40, 60, 80, 100, 150, 200, 300, 500]
     draws: 20
     samples: 25
+    mixed_sizes: [100, 200, 500, 2000]
+    mixed_samples: 100

@@ -131,7 +131,10 @@ def picked(settings: dict[str, Any]) -> dict[str, Any]:
     for group in CATALOGUES:
         # Without a list of learners, an experiment uses none of their definitions.
         if group in settings and ((names := settings.get(f"{group}s")) or group == "learner"):
-            folded = {str(name).casefold() for name in names or ()}
+            # A study may pick again under a key such as mixed_tests.
+            lists = (own for key, own in settings.items() if key.endswith(f"_{group}s"))
+            further = [name for own in lists if isinstance(own, list) for name in own]
+            folded = {str(name).casefold() for name in (*(names or ()), *further)}
             entries = settings[group].items()
             trimmed[group] = {key: entry for key, entry in entries if key.casefold() in folded}
     return trimmed

@@ -16,7 +16,7 @@ from permbn.studies.independence.task import TRUE_NULLS, random_network
 from permbn.studies.reporting.claims import DIFFERS, NOT_COVERED, REPRODUCED, papers_tests
 
 SMALL = "experiment=independence tests=[AG,AX,PGF] domains=[2x2x2,4x4x4] sample_sizes=[20,500] "
-SMALL += "draws=2 samples=10 rounds=100"
+SMALL += "draws=2 samples=10 rounds=100 mixed_scenarios=null"
 
 
 @pytest.fixture(scope="module")
@@ -105,7 +105,9 @@ def test_calibration_verdicts_follow_the_rows():
 
 
 def test_auc_and_cost_verdicts_follow_the_rows(tmp_path, drawn):
-    study = study_of("experiment=independence scale=paper draws=5 samples=1 rounds=200")
+    study = study_of(
+        "experiment=independence scale=paper draws=5 samples=1 rounds=200 mixed_scenarios=null"
+    )
     cells = pd.DataFrame(task.cell for task in study.plan()).dropna()
     rows = cells.merge(pd.DataFrame({"kind": ["marginal", "conditional"]}), how="cross")
     rows["null"] = [case in TRUE_NULLS for case in zip(rows.structure, rows.kind, strict=True)]

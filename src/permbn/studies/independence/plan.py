@@ -3,20 +3,23 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
 from permbn.data.dataset import MAX_COLUMNS
 from permbn.data.encoding import MAX_LEVELS
-from permbn.errors import InputError, require_integer, require_probability, unknown
+from permbn.errors import InputError, require_integer, require_known, require_probability, unknown
+from permbn.evaluation.scenarios import SCENARIOS
 from permbn.networks.bif import MAX_TABLE_CELLS
 from permbn.runner.study import Study, Task
 from permbn.seeds import derive_seed
-from permbn.studies import discrete_tests, require_sizes
+from permbn.studies import discrete_tests, load_tests, require_sizes
+from permbn.studies.independence.mixed_task import BINS, count_rejections, needs_bins
 from permbn.studies.independence.task import PARENTS, count_distinct, run_tests
 
 MAX_SAMPLES = MAX_COLUMNS // 3
+MAX_MIXED_SAMPLES = MAX_COLUMNS // 4
 
 
 @dataclass(kw_only=True)
@@ -32,6 +35,12 @@ class IndependencePlan(Study):
     baseline: str
     rounds: int
     distinct_permutations: int | None
+    # A config of release 0.1.0 lacks these, and has no scenarios.
+    mixed_scenarios: list[str] | None = None
+    mixed_tests: list[str] = field(default_factory=lambda: ["Mixed"])
+    mixed_sizes: list[int] = field(default_factory=lambda: [100])
+    mixed_samples: int = 1
+    mixed_correlation: float = 0.2
 
     def plan(self) -> Iterator[Task]:
         self._check()
@@ -51,6 +60,25 @@ class IndependencePlan(Study):
                 if self.distinct_permutations is not None:
                     arguments = data | {"permutations": self.distinct_permutations}
                     yield Task(count_distinct, cell, arguments, batch=seed)
+        if self.mixed_scenarios is not None:
+            yield from self._plan_mixed(self.mixed_scenarios)
+
+    def _plan_mixed(self, scenarios: list[str]) -> Iterator[Task]:
+        require_known("scenario", scenarios, SCENARIOS)
+        require_integer("mixed_samples", self.mixed_samples, 1)
+        if self.mixed_samples > MAX_MIXED_SAMPLES:
+            raise InputError(f"mixed_samples is limited to {MAX_MIXED_SAMPLES:,}; raise draws.")
+        require_sizes("mixed_sizes", self.mixed_sizes, times=self.mixed_samples)
+        require_probability("mixed_correlation", self.mixed_correlation)
+        tests = load_tests(self.mixed_tests, self.test)
+        for scenario, draw, n in product(scenarios, range(self.draws), self.mixed_sizes):
+            seed = derive_seed(self.seed, "mixed", scenario, draw, n)
+            data = {"scenario": scenario, "n": n, "samples": self.mixed_samples, "seed": seed}
+            data |= {"correlation": self.mixed_correlation, "alpha": self.alpha}
+            for label, test in tests.items():
+                method = f"{label}, {BINS} bins" if needs_bins(test.kinds) else label
+                cell = {"scenario": scenario, "draw": draw, "n": n, "method": method}
+                yield Task(count_rejections, cell, data | {"test": test})
 
     def _check(self) -> None:
         for name in ("draws", "samples", "rounds"):

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from permbn.seeds import derive_seed
-from permbn.studies.independence import rates
+from permbn.studies.independence import mixed_report, rates
 from permbn.studies.independence.claims import claims
 from permbn.studies.independence.plan import IndependencePlan, parse_domain
 from permbn.studies.reporting import figures
@@ -24,7 +24,7 @@ _PAPERS_SIZES = [20, 60, 150, 500]
 
 class Independence(IndependencePlan):
     def present(self, rows: pd.DataFrame, folder: Path) -> str:
-        rows, distinct = tested(rows), rates.distinct(rows)
+        stored, rows, distinct = rows, tested(rows), rates.distinct(rows)
         report = Report(folder, "Tests of independence on networks of three nodes")
         report.paragraph(
             "A is tested against B, alone and given C, in a fork (independent only given C) and a "
@@ -39,6 +39,7 @@ class Independence(IndependencePlan):
             _cost(report, rows)
         if len(distinct):
             _distinct(report, self, distinct)
+        mixed_report.add_section(report, self, stored)
         verdicts = report.claims(claims(self, rows, table1, distinct))
         report.write()
         aucs = ", ".join(f"{marked(row.test)} {row.auc:.3f}" for row in table1.itertuples())

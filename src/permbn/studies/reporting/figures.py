@@ -50,6 +50,9 @@ _FIXED |= {
 }
 _FIXED |= {
     "PGM stratified": Style("#882255", "*", "--"),
+    "Mixed": Style("#0072B2", "o"),
+    "FisherZ": Style("#E69F00", "s", "--"),
+    "PGM, 3 bins": Style("#CC79A7", "D", "--"),
     "ML": Style("#009E73", "o"),
     "CLL": Style("#0072B2", "s"),
     "MM": Style("#D55E00", "D"),
