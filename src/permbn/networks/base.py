@@ -1,12 +1,16 @@
 """What a network holds. The modules that `Network`'s methods call know only this much of it."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
+from math import inf
 from typing import Any
 
-from permbn.errors import InputError
+from permbn.errors import InputError, unknown
 from permbn.networks.dag import Dag, Floats, Parents
+from permbn.networks.variable import Variable
 from permbn.seeds import derive_seed
 
 SUM_TOLERANCE = 1e-6
@@ -21,6 +25,8 @@ class BaseNetwork:
     parents: Parents
     tables: tuple[Floats, ...]
     name: str = ""
+    cuts: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    chosen: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
         nodes = range(len(self.names))
@@ -38,6 +44,17 @@ class BaseNetwork:
                 )
             if not ((table >= 0).all() and (abs(table.sum(axis=-1) - 1) < SUM_TOLERANCE).all()):
                 raise InputError(f"The table of node {name!r} must hold probabilities of sum 1.")
+        for name, cuts in self.cuts.items():
+            count = len(self.levels[self.position(name)]) - 1
+            if len(cuts) != count or not all(a < b for a, b in pairwise((-inf, *cuts, inf))):
+                raise InputError(f"Node {name!r} must have {count} cut points, ascending.")
+        edges = self.edges if self.chosen else ()
+        if strangers := [pair for pair in self.chosen if pair not in edges]:
+            raise InputError(f"The chosen direction {strangers[0]} is not an edge.")
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A classifier that release 0.1.0 pickled has no cuts.
+        vars(self).update({"cuts": {}} | state)
 
     def __eq__(self, other: object) -> bool:
         # By content, so that caches know a network that has been through a pickle.
@@ -54,11 +71,21 @@ class BaseNetwork:
         tables = [
             hashlib.sha256(table.astype(float).tobytes()).hexdigest() for table in self.tables
         ]
-        return derive_seed(self.names, self.levels, self.edges, tables)
+        return derive_seed(self.names, self.levels, self.edges, tables, dict(self.cuts))
 
     @cached_property
     def dag(self) -> Dag:
         return Dag(self.names, tuple(map(len, self.levels)), self.parents)
+
+    @cached_property
+    def variables(self) -> tuple[Variable, ...]:
+        return tuple(map(Variable, self.names, self.levels, map(self.cuts.get, self.names)))
+
+    def position(self, name: object) -> int:
+        """Where a node is in ``names``."""
+        if str(name) not in self.names:
+            raise unknown("node", name, self.names)
+        return self.names.index(str(name))
 
     @property
     def entries(self) -> int:

@@ -10,8 +10,8 @@ from itertools import product
 from pathlib import Path
 
 from permbn.errors import InputError
+from permbn.networks.base import BaseNetwork
 from permbn.networks.dag import Floats
-from permbn.networks.network import Network
 from permbn.writing.files import write_text
 
 # Two slashes would start a comment.
@@ -20,7 +20,7 @@ _UNSAFE_LEVEL = re.compile(r"[^\w.+\-<>=/]+|//+")
 _UNSAFE_NAME = re.compile(rf"{_UNSAFE_LEVEL.pattern}|(?:(?<=table)|(?<=default))(?=[-+.0-9eE])")
 
 
-def write_bif(network: Network, path: Path, *, rename: bool = False) -> None:
+def write_bif(network: BaseNetwork, path: Path, *, rename: bool = False) -> None:
     """Write the network, or refuse a name that would not read back the same.
 
     With ``rename``, an underscore replaces whatever in a name BIF cannot hold.
@@ -61,7 +61,8 @@ def _safe(
         safe = unsafe.sub("_", text) or "_"
         if safe != text and not rename:
             raise InputError(
-                f"BIF cannot hold {what.format(text)}. --bif-rename writes it as {safe!r}."
+                f"BIF cannot hold {what.format(text)}. --bif-rename writes it as {safe!r}, "
+                "as does rename=True in Python."
             )
         if key(safe) in written:
             raise InputError(

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from permbn.errors import InputError, about, unknown
 from permbn.networks.base import BaseNetwork
 from permbn.networks.bif import parse_bif
+from permbn.networks.network_file import is_network_json, parse_network_json
 
 #: A network, the name of a shipped one, or a file.
 NetworkLike: TypeAlias = BaseNetwork | str | os.PathLike[str]
@@ -20,9 +21,17 @@ def read_network(source: NetworkLike) -> BaseNetwork:
     if isinstance(source, BaseNetwork):
         return source
     if not isinstance(source, str | os.PathLike):
-        raise InputError(f"A network is a name or a BIF file, not {type(source).__name__}.")
+        raise InputError(f"A network is a name or a file, not {type(source).__name__}.")
     path = network_path(source)
     return _parse(path, path.read_bytes())
+
+
+def is_saved_network(source: object) -> bool:
+    """Whether the source is a file in permbn's own format."""
+    if not isinstance(source, str | os.PathLike):
+        return False
+    path = Path(source).expanduser()
+    return path.is_file() and is_network_json(path.read_bytes())
 
 
 def network_names() -> list[str]:
@@ -51,5 +60,8 @@ def _shipped() -> Path:
 @lru_cache(maxsize=32)
 def _parse(path: Path, content: bytes) -> BaseNetwork:
     name = Path(path.name.removesuffix(".gz")).stem
+    if path.suffix.lower() == ".json" or is_network_json(content):
+        with about(f"{path} is not a usable network file"):
+            return parse_network_json(content, name)
     with about(f"{path} is not a usable BIF file"):
         return BaseNetwork(*parse_bif(content, gzipped=path.suffix == ".gz"), name)

@@ -1,0 +1,93 @@
+import numpy as np
+import pandas as pd
+import pytest
+from enumeration import forward_sample
+
+from permbn.errors import InputError
+from permbn.graphs.graph import Graph
+from permbn.networks.network import Network
+from permbn.reading.columns import equal_bins
+
+PAIR = Graph(nodes="ab", directed=map(tuple, ["ab"]))
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+
+def test_tables_are_smoothed_frequencies_over_the_declared_levels():
+    frame = pd.DataFrame({"a": [10, 10, 10, 9], "b": pd.Categorical([*"xxyx"], [*"zyx"]), "c": 0})
+    network = Network.fit(frame, PAIR, smoothing=1)
+    assert network.levels == (("9", "10"), ("z", "y", "x"))
+    assert network.tables[1] == pytest.approx(np.array([[1, 1, 2], [1, 2, 3]]) / [[4], [6]])
+    held_out = pd.DataFrame({"a": ["9.0"], "b": ["z"]})
+    assert network.log_likelihood(held_out) == pytest.approx(np.log([2 / 6 * 1 / 4]))
+
+
+def test_em_finds_the_maximum_where_dropping_rows_is_biased():
+    # With a missing only where b is seen, the maximum is P(b) P(a | b) in closed form.
+    frame = pd.DataFrame(
+        [["u", "x"]] * 30 + [["v", "x"]] * 10 + [["u", "y"]] * 5 + [["v", "y"]] * 25,
+        columns=[*"ab"],
+    )
+    frame = pd.concat([frame, pd.DataFrame({"a": [None] * 30, "b": "y"})])
+    network = Network.fit(frame, PAIR, smoothing=0)
+    expected = np.array([[0.4 * 30 / 40, 0.6 * 5 / 30], [0.4 * 10 / 40, 0.6 * 25 / 30]])
+    assert network.tables[0][:, None] * network.tables[1] == pytest.approx(expected, abs=2e-3)
+
+
+def test_chosen_directions_are_named_and_make_no_new_collider():
+    frame = forward_sample(Network.load("asia"), 50, 0).iloc[:, :4].set_axis([*"abcd"], axis=1)
+    with pytest.warns(UserWarning, match=r"2 edge\(s\) that had none: b -> c, c -> d"):
+        network = Network.fit(
+            frame,
+            Graph(nodes="abcd", directed=map(tuple, ["ab"]), undirected=map(tuple, ["bc", "cd"])),
+        )
+    assert network.chosen == (("b", "c"), ("c", "d"))
+    with pytest.warns(UserWarning, match=r"4 edge\(s\) that had none"):
+        assert Network.fit(
+            frame, Graph(nodes="abcd", undirected=map(tuple, ["ab", "bc", "cd", "da"]))
+        ).edges
+    with pytest.warns(UserWarning, match=r"Turned 1 arrow"):
+        network = Network.fit(frame, Graph(nodes="abc", directed=map(tuple, ["ab", "bc", "ca"])))
+    assert set(network.edges) - {("a", "b"), ("b", "c"), ("c", "a")} == set(network.chosen)
+
+
+@pytest.mark.parametrize("prepare", [lambda ages: ages, lambda ages: equal_bins(ages, 3)])
+def test_a_column_that_was_cut_takes_raw_numbers(prepare, tmp_path):
+    ages = pd.Series(np.arange(1.0, 91))
+    frame = pd.DataFrame({"a": prepare(ages), "b": np.where(ages > 60, "old", "young")})
+    with pytest.warns(UserWarning, match="Numbers were cut into groups: a"):
+        Network.fit(frame, PAIR, smoothing=0).save(tmp_path / "n.json")
+    network = Network.load(tmp_path / "n.json")
+    assert network.cuts == {"a": (30, 60)}
+    for age, old in [(-5, 0), (60, 0), ("60.5", 1), (1e9, 1), (network.levels[0][2], 1)]:
+        assert network.query("b", given={"a": age})["old"] == old
+    rows = pd.DataFrame({"a": [60, 60.5, np.nan], "b": "young"})
+    assert np.exp(network.log_likelihood(rows)) == pytest.approx([1 / 3, 0, 2 / 3])
+    with pytest.raises(InputError, match="or a number"):
+        network.query("b", given={"a": np.nan})
+
+
+def test_cut_points_part_the_values_however_close_they_are():
+    frame = pd.DataFrame({"a": 1e6 + np.arange(30) * 1e-5, "b": "x"})
+    with pytest.warns(UserWarning, match="cut"):
+        assert Network.fit(frame, PAIR, bins=5).tables[0] == pytest.approx([0.2] * 5)
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"a": [*"xy"], "B": [*"xy"]}, "Unknown column 'b'. Did you mean 'B'"),
+        ({"a": [*"xy"], "b": None}, "'b' is empty"),
+        ({"a": [*"abcdefghijkl"], "b": 0}, "identifier"),
+        ({"a": [0.5, 1.5, np.inf], "b": 0}, "must hold numbers"),
+    ],
+)
+def test_an_unusable_table_is_refused(columns, message):
+    with pytest.raises(InputError, match=message):
+        Network.fit(pd.DataFrame(columns), PAIR)
+
+
+def test_a_family_too_large_for_memory_is_refused():
+    frame = pd.DataFrame({str(column): [*"xy"] for column in range(50)})
+    graph = Graph(nodes=frame.columns, directed=[(name, "0") for name in frame.columns[1:]])
+    with pytest.raises(InputError, match="that of '0', with 49 parents"):
+        Network.fit(frame, graph)
