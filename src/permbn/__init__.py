@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from permbn.learners.pc.learner import pc as pc
     from permbn.learners.posterior.learner import Posterior as Posterior
     from permbn.learners.posterior.learner import posterior as posterior
+    from permbn.networks.effects import effect as effect
     from permbn.networks.network import Network as Network
     from permbn.networks.sampling import sample as sample
 
