@@ -14,7 +14,7 @@ import click
 from permbn.cli.options import note
 from permbn.errors import InputError
 
-COMMANDS = ("run", "report", "verify", "test", "learn", "fit", "predict")
+COMMANDS = ("run", "report", "verify", "test", "learn", "query", "effect", "fit", "predict")
 
 
 class _Commands(click.Group):

@@ -1,8 +1,12 @@
 """Users' names and labels stay text, whatever they are written into."""
 
 import re
+from collections.abc import Sequence
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from rich.cells import cell_len
 
 from permbn.writing.files import write_text
 
@@ -38,6 +42,18 @@ _LATEX = str.maketrans(
 def terminal(text: str) -> str:
     """One printable line: control codes are spelt out, so none can move the cursor."""
     return _INVISIBLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def aligned(rows: Sequence[Sequence[str]], texts: int = 1) -> str:
+    """An indented table for a terminal. The first ``texts`` columns are set left, others right."""
+    cells = [list(map(terminal, row)) for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+
+    def pad(column: int, cell: str) -> str:
+        padding = " " * (widths[column] - cell_len(cell))
+        return cell + padding if column < texts else padding + cell
+
+    return "\n".join("  " + "   ".join(starmap(pad, enumerate(row))) for row in cells)
 
 
 def percent(probability: float) -> str:
