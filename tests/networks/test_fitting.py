@@ -66,6 +66,13 @@ def test_a_column_that_was_cut_takes_raw_numbers(prepare, tmp_path):
         network.query("b", given={"a": np.nan})
 
 
+def test_a_classifiers_bins_are_found_by_name():
+    levels = (("1_to_2", "over_2", "up_to_1"),)
+    network = Network(("a",), levels, ((),), (np.array([0.5, 0.3, 0.2]),), cuts={"a": [1.0, 2.0]})
+    assert network.query("a", given={"a": 0}).idxmax() == "up_to_1"
+    assert np.exp(network.log_likelihood(pd.DataFrame({"a": [0, 3]}))) == pytest.approx([0.2, 0.3])
+
+
 def test_cut_points_part_the_values_however_close_they_are():
     frame = pd.DataFrame({"a": 1e6 + np.arange(30) * 1e-5, "b": "x"})
     with pytest.warns(UserWarning, match="cut"):

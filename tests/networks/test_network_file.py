@@ -40,7 +40,7 @@ def test_version_1_is_read_as_documented(tmp_path):
         ("0.75, ", "", r"'ill' must hold \(2, 2\) numbers"),
         ("0.75", "0.5", "sum 1"),
         ("0.75", "NaN", "sum 1"),
-        ("0.75", '"0.75"', "'table' of 'ill'"),
+        ("0.75", '"0.75"', "table of 'ill'"),
         ('["age"]', '["agee"]', "Unknown parent"),
         ("[40]", "[40, 50]", "1 cut points"),
         ('["age", "ill"]', '["ill", "age"]', "not an edge"),

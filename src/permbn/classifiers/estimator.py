@@ -20,7 +20,7 @@ from permbn.classifiers.training.calibration import held_out_temperature
 from permbn.classifiers.training.fitting import ITERATIONS, Fit, split_rows, threads
 from permbn.classifiers.training.objectives import Margin
 from permbn.classifiers.training.rows import Rows
-from permbn.data.discretise import Cuts
+from permbn.data.bins import Cuts
 from permbn.data.encoding import Codes
 from permbn.errors import (
     InputError,

@@ -12,8 +12,8 @@ from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
 from permbn.classifiers.columns import as_floats
+from permbn.data.bins import Cuts, binned
 from permbn.data.dataset import MAX_COLUMNS, column_names
-from permbn.data.discretise import Cuts, binned
 from permbn.data.encoding import MAX_LEVELS, MISSING, Codes, encode_as, label
 from permbn.errors import InputError, listed
 

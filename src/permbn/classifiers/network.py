@@ -1,7 +1,7 @@
 """What a classifier adds to a network: its first node is the class, and its size is limited."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from permbn.classifiers.inputs import apply_codes, native
-from permbn.data.discretise import Cuts
 from permbn.data.encoding import MISSING, Codes
 from permbn.errors import InputError
 from permbn.networks.dag import Dag, Parents
@@ -22,22 +21,13 @@ MAX_ENTRIES = 20_000_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ClassifierNetwork(Network):
-    """A `Network` whose first node is the class, and whose other nodes are the features.
-
-    Attributes:
-        cuts: the cut points of each feature that holds numbers. Its levels name the bins.
-    """
+    """A `Network` whose first node is the class, and whose other nodes are the features."""
 
     name: str = "classifier"
-    cuts: Cuts = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         limited(self.dag)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # A pickle of release 0.1.0 has no cut points.
-        vars(self).update({"cuts": {}} | state)
 
     def encode(self, X: Any) -> Codes:
         """The codes of rows whose columns are the features, in order. The class is missing."""

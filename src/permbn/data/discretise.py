@@ -1,11 +1,8 @@
 """Supervised binning by Fayyad and Irani's minimum description length rule."""
 
-from collections.abc import Mapping, Sequence
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import xlogy
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
@@ -13,8 +10,6 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 Counts = NDArray[np.int64]
-#: The ascending cut points of each column that is cut.
-Cuts = Mapping[str, Sequence[float]]
 
 
 class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -59,23 +54,6 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = []
         return tags
-
-
-def binned(values: NDArray[np.float64], cuts: Sequence[float]) -> pd.Categorical:
-    """Each value's bin. One that equals a cut point falls in the lower bin, and NaN in none."""
-    codes = np.where(np.isnan(values), -1, np.searchsorted(cuts, values))
-    return pd.Categorical.from_codes(codes, bin_names(cuts))
-
-
-def bin_names(cuts: Sequence[float]) -> list[str]:
-    """Names without commas or brackets, which BIF could not hold."""
-    if not cuts:
-        return ["any"]
-    bounds = [f"{cut:.12g}" for cut in cuts]
-    if len(set(bounds)) < len(bounds):
-        bounds = [repr(cut) for cut in cuts]
-    between = (f"{low}_to_{high}" for low, high in pairwise(bounds))
-    return [f"up_to_{bounds[0]}", *between, f"over_{bounds[-1]}"]
 
 
 def mdl_cut_points(values: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.float64]:

@@ -1,13 +1,13 @@
 """What a network holds. The modules that `Network`'s methods call know only this much of it."""
 
 import hashlib
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from math import inf
 from typing import Any
 
+from permbn.data.bins import Cuts
 from permbn.errors import InputError, unknown
 from permbn.networks.dag import Dag, Floats, Parents
 from permbn.networks.variable import Variable
@@ -25,7 +25,7 @@ class BaseNetwork:
     parents: Parents
     tables: tuple[Floats, ...]
     name: str = ""
-    cuts: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    cuts: Cuts = field(default_factory=dict)
     chosen: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:

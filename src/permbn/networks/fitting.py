@@ -14,7 +14,7 @@ from permbn.networks.bif import MAX_TABLE_CELLS
 from permbn.networks.conversion import GraphLike, as_graph
 from permbn.networks.dag import Dag, Tables
 from permbn.networks.estimation import count_families, estimate, log_table
-from permbn.networks.likelihood import BATCH_CELLS, batches
+from permbn.networks.likelihood import batches
 from permbn.networks.variable import cut_note, encode_table
 
 BINS = 3
@@ -31,9 +31,9 @@ def fit_network(
     bins: int = BINS,
     *,
     max_entries: int = MAX_TABLE_CELLS,
-    max_work: float = math.inf,
+    max_batches: float = math.inf,
 ) -> BaseNetwork:
-    """`Network.fit`. ``max_work`` limits the cells of one round of EM."""
+    """`Network.fit`. ``max_batches`` limits a round of EM, in which each takes milliseconds."""
     require_number("smoothing", smoothing, zero=True)
     graph = as_graph(source)
     if not (names := graph.nodes):
@@ -50,7 +50,7 @@ def fit_network(
         names,
         tuple(variable.levels for variable in variables),
         dag.parents,
-        tuple(_tables(dag, codes, smoothing, max_work)),
+        tuple(_tables(dag, codes, smoothing, max_batches)),
         cuts={each.name: each.cuts for each in variables if each.cuts is not None},
         chosen=tuple(sorted(arrow for arrow in arrows if arrow not in graph.directed)),
     )
@@ -71,7 +71,7 @@ def _require_room(dag: Dag, limit: int) -> None:
         )
 
 
-def _tables(dag: Dag, codes: Codes, smoothing: float, max_work: float) -> Tables:
+def _tables(dag: Dag, codes: Codes, smoothing: float, max_batches: float) -> Tables:
     """Smoothed relative frequencies, by EM if cells are missing."""
     gaps = (codes == MISSING).any(axis=0)
     known = count_families(dag, codes[:, ~gaps])
@@ -81,7 +81,7 @@ def _tables(dag: Dag, codes: Codes, smoothing: float, max_work: float) -> Tables
     parts = []
     for batch in batches(dag, rows):
         parts.append(batch)
-        if len(parts) * BATCH_CELLS > max_work:
+        if len(parts) > max_batches:
             raise InputError("With so many missing cells, EM would take long.")
     # EM never leaves a zero, so the start has none.
     tables, reached = estimate(count_families(dag, codes), smoothing or SMOOTHING), -math.inf

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +11,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from permbn.data.bins import bin_names
 from permbn.data.dataset import Table, column_names
 from permbn.data.encoding import MISSING, Codes, encode, label, looks_numeric, truth_aliases
 from permbn.errors import InputError, listed, require_integer, require_known, unknown
@@ -28,7 +29,7 @@ class Variable:
 
     name: str
     levels: tuple[str, ...]
-    cuts: tuple[float, ...] | None = None
+    cuts: Sequence[float] | None = None
 
     @classmethod
     def of(cls, name: str, column: pd.Series, bins: int) -> "Variable":
@@ -37,7 +38,7 @@ class Variable:
             numbers = as_numbers(column)
             groups = numbers.groupby(equal_bins(numbers, bins).array, observed=True)
             cuts = tuple(map(_roundest, groups.max().iloc[:-1], groups.min().iloc[1:]))
-            return cls(name, _range_labels(cuts), cuts)
+            return cls(name, tuple(bin_names(cuts)), cuts)
         levels = encode(name, column)[1]
         if not levels:
             raise InputError(f"Column {name!r} is empty. Leave it out of the graph.")
@@ -52,6 +53,13 @@ class Variable:
     def index(self) -> pd.Index:
         return pd.Index(self.levels, name=self.name)
 
+    @cached_property
+    def groups(self) -> Codes:
+        """The code of each group of numbers, lowest first. A classifier has them in any order."""
+        names = bin_names(self.cuts or ())
+        ascending = names if set(names) == set(self.levels) else self.levels
+        return np.array([*map(self.levels.index, ascending)], np.int16)
+
     def code(self, value: object) -> int:
         """The position of the value's level."""
         if (code := self._find(value)) != MISSING:
@@ -63,7 +71,7 @@ class Variable:
         """Each cell's `code`; ``MISSING`` for a missing cell, and for a value with no level."""
         if self.cuts is not None and column.dtype.kind in "iuf":
             numbers = column.to_numpy(float, na_value=np.nan)
-            groups = np.searchsorted(self.cuts, numbers)
+            groups = self.groups[np.searchsorted(self.cuts, numbers)]
             return np.where(np.isfinite(numbers), groups, MISSING).astype(np.int16)
         try:
             ranks, values = pd.factorize(column)
@@ -82,7 +90,7 @@ class Variable:
         if (text := label(value)) in self._spellings:
             return self._spellings[text]
         if self.cuts is not None and math.isfinite(number := _number(value)):
-            return int(np.searchsorted(self.cuts, number))
+            return int(self.groups[np.searchsorted(self.cuts, number)])
         return self._spellings.get(_plain(text), MISSING)
 
 
@@ -126,14 +134,6 @@ def _roundest(low: float, high: float) -> float:
         return float(low)
     middles = (float(f"{low / 2 + high / 2:.{digits}g}") for digits in range(1, 17))
     return next((middle for middle in middles if low <= middle < high), float(low))
-
-
-def _range_labels(cuts: tuple[float, ...]) -> tuple[str, ...]:
-    # These hold only characters that BIF can.
-    points = [repr(cut).removesuffix(".0") for cut in cuts]
-    if not points:
-        return ("any",)
-    return (f"<={points[0]}", *(f"{a}<x<={b}" for a, b in pairwise(points)), f">{points[-1]}")
 
 
 def _cuts_between(levels: tuple[str, ...]) -> tuple[float, ...] | None:

@@ -16,7 +16,7 @@ from sklearn.base import clone
 from permbn.classifiers.estimator import OBJECTIVES, BNClassifier
 from permbn.classifiers.network import ClassifierNetwork
 from permbn.classifiers.table.examples import Examples, Reading
-from permbn.data.discretise import bin_names
+from permbn.data.bins import bin_names
 from permbn.errors import InputError, require_number
 from permbn.writing.files import write_text
 

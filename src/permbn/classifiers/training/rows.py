@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from permbn.classifiers import inputs
 from permbn.classifiers.columns import as_floats, holds_numbers, numeric_columns
 from permbn.classifiers.network import CLASS
-from permbn.data.discretise import Cuts, binned, mdl_cut_points
+from permbn.data.bins import Cuts, binned
+from permbn.data.discretise import mdl_cut_points
 from permbn.data.encoding import MISSING, Codes, encode, label
 from permbn.errors import InputError
 from permbn.networks.dag import Floats
