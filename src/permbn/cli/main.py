@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import shlex
 import sys
 import warnings
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from typing import Any
 
 import click
 
-from permbn.cli.options import note
+from permbn.cli.options import TYPED, note
 from permbn.errors import InputError
 
 COMMANDS = ("run", "report", "verify", "test", "learn", "query", "effect", "fit", "predict")
@@ -29,6 +30,10 @@ class _Commands(click.Group):
         command: click.Command = copy(importlib.import_module(f"permbn.cli.{cmd_name}").command)
         command.callback = command.callback and announce_compiling()(command.callback)
         return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[TYPED] = shlex.join(["permbn", *args])
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):

@@ -15,6 +15,8 @@ from permbn.writing.text import terminal
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 FILE = click.Path(dir_okay=False, path_type=Path)
+#: The key under which click's ``meta`` has the command line.
+TYPED = "permbn.command"
 
 
 def note(sentence: str) -> None:

@@ -47,7 +47,7 @@ def command(
 
 
 def _values(flag: str, entries: Sequence[str], names: Collection[str]) -> dict[str, str]:
-    """Each NAME=VALUE. Either side may hold an equals sign, as the level <=31 does."""
+    """Each NAME=VALUE. Either side may hold an equals sign."""
     values = {}
     for entry in entries:
         splits = [(entry[:at], entry[at + 1 :]) for at, mark in enumerate(entry) if mark == "="]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from html import escape
 from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -64,6 +65,11 @@ def percent(probability: float) -> str:
 def spreadsheet(text: str) -> str:
     """A CSV cell that no spreadsheet runs as a formula. Numbers and a lone sign are unchanged."""
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def html(text: str) -> str:
+    """Text for HTML, in an element or a quoted attribute."""
+    return escape(terminal(text))
 
 
 def latex(text: str) -> str:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from permbn.cli.analysis import to_json
 from permbn.cli.learn.findings import Findings
+from permbn.cli.learn.network import write_network
+from permbn.cli.learn.page import write_page
 from permbn.cli.options import note
 from permbn.errors import InputError
 from permbn.graphs.export import separation_table, write_dot, write_graphml
@@ -15,6 +17,8 @@ from permbn.writing.files import check_outputs, write_text
 from permbn.writing.text import write_csv
 
 RECORD = "graph.json"
+NETWORK = "network.json"
+PAGE = "graph.html"
 PICTURES = ("graph.png", "graph.svg")
 _FIRST = (
     *PICTURES,
@@ -25,7 +29,7 @@ _FIRST = (
     "graph.graphml",
     RECORD,
 )
-FILES = (*_FIRST, "probabilities.csv")
+FILES = (*_FIRST, "probabilities.csv", NETWORK, PAGE)
 
 
 def check_folder(folder: Path, inputs: Sequence[Path]) -> None:
@@ -63,6 +67,9 @@ def write_outputs(findings: Findings, folder: Path) -> None:
         write_graphml(graph, edges, folder / "graph.graphml")
     with _optional(folder, *PICTURES):
         _write_pictures(findings, folder)
+    with _optional(folder, NETWORK):
+        write_network(findings, folder / NETWORK)
+    write_page(findings, folder / "graph.svg", folder / PAGE)
     note(f"Wrote {', '.join(name for name in FILES if (folder / name).exists())} to {folder}.")
 
 

@@ -20,7 +20,8 @@ from sklearn.svm import LinearSVC
 from permbn.classifiers.estimator import BNClassifier
 from permbn.classifiers.structure.trees import STRUCTURES
 from permbn.classifiers.table.examples import Examples
-from permbn.data.discretise import binned, mdl_cut_points
+from permbn.data.bins import binned
+from permbn.data.discretise import mdl_cut_points
 from permbn.errors import InputError
 from permbn.networks.dag import Floats
 from permbn.studies.classification.measures import Row, Scorer, measure, uncalibrated
