@@ -1,9 +1,10 @@
-"""CPU time of exact queries, against pgmpy's and pyAgrum's, and of fitting with missing cells."""
+"""Exact queries against pgmpy's and pyAgrum's, the time of EM, and the coverage of effects."""
 
 import gc
 import time
 import warnings
 from importlib.util import find_spec
+from itertools import product
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -92,10 +93,32 @@ def time_fitting(name, rows):
     print(f"{name:11}EM, {rows:,} rows, 15% missing: {time.process_time() - began:.1f} s")
 
 
+def cover_effects(name, rows, gaps, trials=150):
+    """Each trial has its own rows, a random arrow of the network, and a random pair of levels."""
+    network, random = permbn.Network.load(name), np.random.default_rng(0)
+    pool, hits, widths = permbn.sample(network, rows * trials), [], []
+    for trial in range(trials):
+        frame = pool[trial::trials]
+        frame = frame.mask(random.random(frame.shape) < gaps)
+        cause, outcome = network.edges[random.integers(len(network.edges))]
+        table = permbn.effect(frame, network, cause, outcome, resamples=400, seed=trial)
+        row = table.iloc[random.integers(len(table))]
+        truth = network.query(outcome, do={cause: row["cause"]})[row["outcome"]]
+        hits.append(row["ci_low"] - 1e-12 <= truth <= row["ci_high"] + 1e-12)
+        widths.append(row["ci_high"] - row["ci_low"])
+    print(
+        f"{name:11}effects, {rows:,} rows, {gaps:.0%} missing: {sum(hits)} of {trials} covered, "
+        f"median width {np.median(widths):.2f}"
+    )
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore", FutureWarning)
+    warnings.filterwarnings("ignore", "Positivity")
     with threadpool_limits(1):
         for name in NETWORKS:
             compare_queries(name)
         for rows in (500, 5000):
             time_fitting("alarm", rows)
+        for name, gaps in product(("alarm", "child"), (0, 0.15)):
+            cover_effects(name, 500, gaps)

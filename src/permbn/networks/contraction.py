@@ -79,9 +79,8 @@ def plan(inputs: Sequence[Scope], kept: int | None, sizes: Mapping[int, int]) ->
 def multiply(a: Floats, along_a: Scope, b: Floats, along_b: Scope, along: Scope) -> Floats:
     """The `Product` of probabilities."""
     subscript = list(dict.fromkeys(along_a + along_b)).index
-    result: Floats = np.einsum(
-        a, range(len(along_a)), b, [*map(subscript, along_b)], [*map(subscript, along)]
-    )
+    operands: list[Any] = [a, [*map(subscript, along_a)], b, [*map(subscript, along_b)]]
+    result: Floats = np.einsum(*operands, [*map(subscript, along)])
     return result
 
 

@@ -151,7 +151,7 @@ def parent_sets(graph: Graph, cause: str) -> list[tuple[str, ...]]:
     # A further parent must be adjacent to every other, or it would make a new collider.
     free = [a for a in loose - below if all((a, b) in graph.skeleton for b in parents)]
     among = nx.Graph(list(graph.skeleton)).subgraph(free)
-    cliques = [[], *islice(nx.enumerate_all_cliques(among), MAX_PARENT_SETS)]
+    cliques: list[list[str]] = [[], *islice(nx.enumerate_all_cliques(among), MAX_PARENT_SETS)]
     if len(cliques) > MAX_PARENT_SETS:
         raise InputError(
             f"{cause!r} has over {MAX_PARENT_SETS} possible sets of parents. Direct some of its "

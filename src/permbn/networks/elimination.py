@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,7 @@ class Engine:
             if doubtful and self._normalised(self._take_part(node, left, fixed), None) is None:
                 return None
         if target in fixed:
-            return (np.arange(self._sizes[target]) == fixed[target]).astype(float)
+            return np.asarray(np.arange(self._sizes[target]) == fixed[target], float)
         return self._normalised(relevant, target)
 
     def _ancestors(self, nodes: list[int], forced: Levels) -> set[int]:
@@ -98,7 +99,7 @@ class Engine:
                 return None
             weights = np.exp(logs - logs.max())
             total = weights.sum()
-        return weights / total  # type: ignore[no-any-return]
+        return np.asarray(weights / total)
 
     def _sum_out_small(self, factors: list[Factor], kept: int | None) -> list[Factor]:
         """Sum variables out in the network's own order, for as long as the steps are small."""
@@ -128,7 +129,7 @@ class Engine:
         """Sum out whatever variables remain, in the order that opt_einsum finds."""
         tables, scopes = zip(*factors, strict=True)
         if product is multiply and all(scope in ((), (kept,)) for scope in scopes):
-            return math.prod(tables)  # type: ignore[no-any-return]
+            return np.asarray(reduce(np.multiply, tables))
         # The factor `one` gives a lone factor something to be joined with.
         route = plan([*scopes, ()], kept, self._sizes)
         if route.largest > MAX_CELLS:

@@ -88,13 +88,12 @@ def _tables(dag: Dag, codes: Codes, smoothing: float, max_batches: float) -> Tab
     for _ in range(MAX_ROUNDS):
         counts = [each.copy() for each in known]
         # What EM raises: the log-likelihood, with the smoothing as imaginary rows.
-        objective = sum(
+        objective: float = sum(
             float(((count + smoothing) * log_table(table)).sum())
             for count, table in zip(known, tables, strict=True)
         )
-        objective += sum(
-            part.add_counts(tables, counts, repeats[part.rows] * 1.0) for part in parts
-        )
+        for part in parts:
+            objective += part.add_counts(tables, counts, repeats[part.rows].astype(float))
         tables = estimate(counts, smoothing)
         if objective - reached < TOLERANCE * gaps.sum():
             return tables

@@ -78,7 +78,7 @@ class Variable:
         except TypeError:
             raise InputError(f"Column {self.name!r} holds lists or the like, not labels.") from None
         # pandas ranks a missing cell -1, which picks the last entry.
-        return np.array([*map(self._find, values.tolist()), MISSING], np.int16).take(ranks)
+        return np.array([*map(self._find, values.tolist()), MISSING], np.int16)[np.asarray(ranks)]
 
     @cached_property
     def _spellings(self) -> dict[str, int]:
