@@ -1,6 +1,7 @@
 """The exact distribution of one node, by variable elimination on the tables that can matter."""
 
 import math
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import reduce
@@ -27,6 +28,8 @@ Levels = dict[int, int]
 
 # A step of this many cells takes less time than planning it would.
 _SMALL = 20_000
+# One of this many takes less than a call to NumPy, so it is left for the next step to do.
+_TRIVIAL = 48
 # NumPy's einsum has a limit on its operands.
 _OPERANDS = 30
 _ALL = slice(None)
@@ -113,14 +116,20 @@ class Engine:
         while (first := min(buckets)) < last:
             bucket = buckets[first]
             axes = sorted({each for _, scope in bucket for each in scope}, key=rank)
-            if math.prod(map(size, axes)) > _SMALL or len(bucket) > _OPERANDS:
+            span = math.prod(map(size, axes))
+            if span > _SMALL or len(bucket) > _OPERANDS:
                 break
+            del buckets[first]
+            summed = bisect_right(axes, first, key=rank)
+            after = ranks[axes[summed]] if axes[summed:] else last
+            if span <= _TRIVIAL and after < last:
+                buckets[after] += bucket
+                continue
             operands: list[Any] = []
-            for table, scope in buckets.pop(first):
+            for table, scope in bucket:
                 operands += table, [*map(axes.index, scope)]
-            rest = tuple(axes[1:])
-            message = np.einsum(*operands, [*range(1, len(axes))])
-            buckets[ranks[rest[0]] if rest else last].append((message, rest))
+            message = np.einsum(*operands, [*range(summed, len(axes))])
+            buckets[after].append((message, tuple(axes[summed:])))
         return [factor for bucket in buckets.values() for factor in bucket]
 
     def _contract(
