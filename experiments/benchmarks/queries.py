@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from itertools import product
 
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import permbn
@@ -94,22 +95,27 @@ def time_fitting(name, rows):
 
 
 def cover_effects(name, rows, gaps, trials=150):
-    """Each trial has its own rows, a random arrow of the network, and a random pair of levels."""
+    """Each trial has its own rows and a random arrow of the network.
+
+    A pair of levels is central if positivity holds and its probability is from 0.1 to 0.9.
+    """
     network, random = permbn.Network.load(name), np.random.default_rng(0)
-    pool, hits, widths = permbn.sample(network, rows * trials), [], []
+    pool, shares = permbn.sample(network, rows * trials), []
     for trial in range(trials):
         frame = pool[trial::trials]
         frame = frame.mask(random.random(frame.shape) < gaps)
         cause, outcome = network.edges[random.integers(len(network.edges))]
         table = permbn.effect(frame, network, cause, outcome, resamples=400, seed=trial)
-        row = table.iloc[random.integers(len(table))]
-        truth = network.query(outcome, do={cause: row["cause"]})[row["outcome"]]
-        hits.append(row["ci_low"] - 1e-12 <= truth <= row["ci_high"] + 1e-12)
-        widths.append(row["ci_high"] - row["ci_low"])
-    print(
-        f"{name:11}effects, {rows:,} rows, {gaps:.0%} missing: {sum(hits)} of {trials} covered, "
-        f"median width {np.median(widths):.2f}"
+        truths = [network.query(outcome, do={cause: x}) for x in table["cause"].unique()]
+        truth = np.concatenate(truths)
+        covered = (table["ci_low"] - 1e-12 <= truth) & (truth <= table["ci_high"] + 1e-12)
+        central = (table["unsupported"] == 0) & (abs(truth - 0.5) < 0.4)
+        shares.append({"all pairs": covered.mean(), "central pairs": covered[central].mean()})
+    figures = (
+        f"{label} {own.mean():.1%} +- {own.sem():.1%}"
+        for label, own in pd.DataFrame(shares).items()
     )
+    print(f"{name:11}effects, {rows:,} rows, {gaps:.0%} missing, covered: {', '.join(figures)}")
 
 
 if __name__ == "__main__":

@@ -57,10 +57,8 @@ class Engine:
         # A part that is cut off from the target only scales the answer, unless by zero. Only its
         # tables with zeros decide that, and one of them must be an observed node's.
         left &= self._with_zeros
-        for node in seen:
-            doubtful = node in left and not self._factor(node, fixed)[0].all()
-            if doubtful and self._normalised(self._take_part(node, left, fixed), None) is None:
-                return None
+        if not all(self._possible(node, left, fixed) for node in seen if node in left):
+            return None
         if target in fixed:
             return np.asarray(np.arange(self._sizes[target]) == fixed[target], float)
         return self._normalised(relevant, target)
@@ -76,14 +74,26 @@ class Engine:
 
     def _take_part(self, start: int, left: set[int], fixed: Levels) -> list[Factor]:
         """Take from ``left`` the tables that free variables link to that of ``start``."""
-        factors, waiting = [], [start]
-        while waiting:
-            if (node := waiting.pop()) in left:
-                left.remove(node)
-                factors.append(factor := self._factor(node, fixed))
-                for member in factor[1]:
-                    waiting += self._holders[member]
+        factors, nodes, followed = [], [start], set()
+        left.remove(start)
+        for node in nodes:
+            factors.append(factor := self._factor(node, fixed))
+            for member in factor[1]:
+                if member not in followed:
+                    followed.add(member)
+                    nodes += (linked := left.intersection(self._holders[member]))
+                    left -= linked
         return factors
+
+    def _possible(self, node: int, left: set[int], fixed: Levels) -> bool:
+        """Whether the part around an observed node gives its evidence any probability."""
+        table, scope = self._factor(node, fixed)
+        if np.count_nonzero(table) == table.size:
+            return True
+        # If no other table restricts its parents, one entry above zero is enough.
+        if not any(other in left and other != node for at in scope for other in self._holders[at]):
+            return bool(np.count_nonzero(table))
+        return self._normalised(self._take_part(node, left, fixed), None) is not None
 
     def _factor(self, node: int, fixed: Levels) -> Factor:
         table, family = self._tables[node], self._families[node]
