@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 from permbn.cli.learn import network
 from permbn.cli.main import main
+from permbn.networks.network import Network
 from permbn.studies.known_networks import load_networks
 
 
@@ -53,6 +54,14 @@ def test_the_network_of_learn_answers_queries_and_serves_in_experiments():
 )
 def test_a_mistyped_condition_is_refused(flags, message):
     assert message in run(f"query asia lung {flags}", 1).stderr
+
+
+def test_several_files_are_pooled_and_their_numbers_cut_together(frame):
+    frame[:150].to_csv("young.csv", index=False)
+    frame[150:].to_csv("old.csv", index=False)
+    run("learn young.csv old.csv -o out")
+    assert Network.load("out/network.json").cuts == {"age": (31, 61)}
+    assert "cut on its own" in run("learn young.csv old.csv --bin age -o out").stderr
 
 
 def test_a_network_that_cannot_be_fitted_costs_only_its_file(monkeypatch):

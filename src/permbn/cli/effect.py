@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -45,30 +45,25 @@ def command(
     GRAPH is the graph.json of permbn learn --output, another graph file, or a network.
     """
     # Imported here so that --help is quick.
-    from permbn.cli.analysis import to_json
+    from permbn.cli.analysis import load, to_json
+    from permbn.data.dataset import EVERY_KIND
     from permbn.networks.effects import effect, needed_columns, open_graph
 
     graph = open_graph(source)
-    frame = _read(file, replace(reading, columns=needed_columns(graph, cause, outcome)))
-    settings = {"confidence": confidence, "resamples": resamples, "seed": seed}
+    # Only these columns are read, so a fault in another does no harm.
+    reading = replace(reading, columns=needed_columns(graph, cause, outcome))
+    (frame,) = load([file], [EVERY_KIND], reading)
+    settings: dict[str, Any] = {"confidence": confidence, "resamples": resamples, "seed": seed}
     with warnings.catch_warnings(), about(file):
         # The notes say these.
         warnings.simplefilter("ignore", UserWarning)
-        table = effect(frame, graph, cause, outcome, bins=reading.bins, **settings)  # type: ignore[arg-type]
+        table = effect(frame, graph, cause, outcome, bins=reading.bins, **settings)
     if as_json:
         record = {"cause": cause, "outcome": outcome, "rows": len(frame), **settings}
         click.echo(to_json(record | {"effects": table.to_dict("records"), **table.attrs}))
     else:
         click.echo(terminal(f"P({outcome} | do({cause})), from {len(frame):,} rows"))
         click.echo(_summary(table, cause, outcome, confidence))
-
-
-def _read(file: Path, reading: ReadOptions) -> "pd.DataFrame":
-    """Only the columns that are needed, so that a fault in another does no harm."""
-    from permbn.cli.analysis import load
-    from permbn.data.dataset import EVERY_KIND
-
-    return load([file], [EVERY_KIND], reading)[0]
 
 
 def _summary(table: "pd.DataFrame", cause: str, outcome: str, confidence: float) -> str:

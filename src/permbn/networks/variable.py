@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from permbn.data.bins import bin_names
-from permbn.data.dataset import Table, column_names
-from permbn.data.encoding import MISSING, Codes, encode, label, looks_numeric, truth_aliases
+from permbn.data.dataset import EVERY_KIND, Table, column_names, holds_numbers
+from permbn.data.encoding import MISSING, Codes, encode, label, truth_aliases
 from permbn.errors import InputError, listed, require_integer, require_known, unknown
 from permbn.reading.columns import as_numbers, equal_bins
 
@@ -34,7 +34,7 @@ class Variable:
     @classmethod
     def of(cls, name: str, column: pd.Series, bins: int) -> "Variable":
         """A column's levels. Numbers are cut into ``bins`` groups of about equal size."""
-        if looks_numeric(column):
+        if holds_numbers(column, EVERY_KIND):
             numbers = as_numbers(column)
             groups = numbers.groupby(equal_bins(numbers, bins).array, observed=True)
             cuts = tuple(map(_roundest, groups.max().iloc[:-1], groups.min().iloc[1:]))
@@ -45,7 +45,9 @@ class Variable:
         if isinstance(column.dtype, pd.CategoricalDtype):
             declared = tuple(dict.fromkeys(map(label, column.dtype.categories)))
             levels = declared if set(declared) == set(levels) else levels
-        elif not any(math.isnan(_number(level)) for level in levels):
+        # The order of text, in which 10 comes before 2, is one that nobody chose.
+        as_text = list(levels) == sorted(levels) and not getattr(column.dtype, "ordered", False)
+        if as_text and not any(math.isnan(_number(level)) for level in levels):
             levels = tuple(sorted(levels, key=_number))
         return cls(name, levels, _cuts_between(levels))
 

@@ -1,6 +1,7 @@
 """The network that ``permbn learn`` fits to its graph."""
 
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -25,7 +26,7 @@ def write_network(findings: Findings, path: Path) -> None:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         network = fit_network(
-            pd.concat(frames, ignore_index=True),
+            _pooled(frames),
             findings.graph,
             bins=reading["bins"],
             max_entries=MAX_ENTRIES,
@@ -41,6 +42,12 @@ def write_network(findings: Findings, path: Path) -> None:
             f"{path.name}: The files have different levels in {listed(unlike, 8)}. Levels were "
             "matched by label, which is wrong if the files code them differently."
         )
+
+
+def _pooled(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    # Categoricals with different levels are joined as text, which could then pass for numbers.
+    declared = {name for frame in frames for name in frame.select_dtypes("category")}
+    return pd.concat(frames, ignore_index=True).astype(dict.fromkeys(declared, "category"))
 
 
 def _differs(name: str, findings: Findings) -> bool:

@@ -78,7 +78,7 @@ def write_page(findings: Findings, picture: Path, path: Path) -> None:
         "<h2>Columns</h2>\n<dl>",
         *(
             _text(kind.capitalize(), "dt") + _text(", ".join(names), "dd")
-            for kind, names in record.get("kinds", {}).items()
+            for kind, names in findings.kinds.items()
             if names
         ),
         "</dl>\n<h2>Command</h2>",
