@@ -66,6 +66,15 @@ def test_a_column_that_was_cut_takes_raw_numbers(prepare, tmp_path):
         network.query("b", given={"a": np.nan})
 
 
+@pytest.mark.parametrize("dtype", [float, "Float64", "Int64", object])
+def test_a_column_of_numbers_may_have_missing_cells(dtype):
+    frame = pd.DataFrame({"a": pd.Series([None, *range(1, 31)], dtype=dtype), "b": "x"})
+    with pytest.warns(UserWarning, match="cut"):
+        network = Network.fit(frame, PAIR)
+    assert network.cuts == {"a": (10, 20)}
+    assert np.exp(network.log_likelihood(frame[:2])) == pytest.approx([1, 1 / 3])
+
+
 def test_a_classifiers_bins_are_found_by_name():
     levels = (("1_to_2", "over_2", "up_to_1"),)
     network = Network(("a",), levels, ((),), (np.array([0.5, 0.3, 0.2]),), cuts={"a": [1.0, 2.0]})

@@ -34,14 +34,14 @@ class Variable:
     @classmethod
     def of(cls, name: str, column: pd.Series, bins: int) -> "Variable":
         """A column's levels. Numbers are cut into ``bins`` groups of about equal size."""
+        if column.isna().all():
+            raise InputError(f"Column {name!r} is empty. Leave it out of the graph.")
         if holds_numbers(column, EVERY_KIND):
-            numbers = as_numbers(column)
+            numbers = as_numbers(column.dropna())
             groups = numbers.groupby(equal_bins(numbers, bins).array, observed=True)
             cuts = tuple(map(_roundest, groups.max().iloc[:-1], groups.min().iloc[1:]))
             return cls(name, tuple(bin_names(cuts)), cuts)
         levels = encode(name, column)[1]
-        if not levels:
-            raise InputError(f"Column {name!r} is empty. Leave it out of the graph.")
         if isinstance(column.dtype, pd.CategoricalDtype):
             declared = tuple(dict.fromkeys(map(label, column.dtype.categories)))
             levels = declared if set(declared) == set(levels) else levels
@@ -80,7 +80,8 @@ class Variable:
         except TypeError:
             raise InputError(f"Column {self.name!r} holds lists or the like, not labels.") from None
         # pandas ranks a missing cell -1, which picks the last entry.
-        return np.array([*map(self._find, values.tolist()), MISSING], np.int16)[np.asarray(ranks)]
+        codes: Codes = np.array([*map(self._find, values.tolist()), MISSING], np.int16)[ranks]
+        return codes
 
     @cached_property
     def _spellings(self) -> dict[str, int]:
