@@ -1,25 +1,64 @@
 """Whatever stands for a graph, as a `Graph`."""
 
+import os
+import re
+from pathlib import Path
 from typing import TypeAlias
 
 import networkx as nx
 
+from permbn.errors import InputError
+from permbn.graphs.files.formats import read_graph
 from permbn.graphs.graph import Graph
-from permbn.networks.sources import NetworkLike, read_network
+from permbn.networks.base import BaseNetwork
+from permbn.networks.sources import NetworkLike, network_path, read_network
 
-#: A `Graph`, a `Network`, its name or BIF file, or a networkx or pgmpy graph.
+#: A `Graph`, a `Network`, its name, a file, or a networkx or pgmpy graph.
 GraphLike: TypeAlias = "Graph | NetworkLike | nx.DiGraph"
+_NETWORK = re.compile(rb'\btype\s+discrete\s*\[|"format"\s*:\s*"permbn-network"')
 
 
 def as_graph(source: GraphLike) -> Graph:
-    """The graph with the source's own edges and directions."""
+    """Read or convert a graph, keeping its own edges and directions.
+
+    Args:
+        source: a `Graph`, a `Network` or its name, a networkx or pgmpy graph, or a file: an edge
+            list, DOT, dagitty or bnlearn text, GraphML, BIF or a graph.json. Bidirected edges and
+            nodes marked latent are refused in a file.
+
+    Returns:
+        A `Graph`. Every function that takes a graph calls this one.
+
+    Example:
+        >>> ("smoke", "lung") in as_graph("asia").directed
+        True
+    """
+    if isinstance(source, str | os.PathLike):
+        source = load_graph(source)
     if isinstance(source, Graph):
         return source
+    if isinstance(source, BaseNetwork):
+        return Graph(nodes=tuple(sorted(source.names)), directed=frozenset(source.edges))
     if not isinstance(source, nx.DiGraph):
-        network = read_network(source)
-        return Graph(nodes=tuple(sorted(network.names)), directed=frozenset(network.edges))
+        raise InputError(
+            "A graph is a Graph, a Network, a networkx.DiGraph, a name or a file, "
+            f"not {type(source).__name__}."
+        )
     arcs = {(str(a), str(b)) for a, b in source.edges}
     # networkx and pgmpy hold an undirected edge as an arc each way.
     undirected = frozenset((a, b) for a, b in arcs if a < b and (b, a) in arcs)
     directed = frozenset((a, b) for a, b in arcs if (b, a) not in arcs)
     return Graph(nodes=tuple(sorted(map(str, source))), directed=directed, undirected=undirected)
+
+
+def load_graph(source: str | os.PathLike[str]) -> Graph | BaseNetwork:
+    """What a name or a file holds: a network if it has tables, and otherwise a graph."""
+    path = network_path(source)
+    return read_network(path) if _holds_network(path) else read_graph(path)
+
+
+def _holds_network(path: Path) -> bool:
+    name = path.name.lower()
+    if name.endswith(".gz"):
+        return not name.endswith((".csv.gz", ".tsv.gz"))
+    return name.endswith(".bif") or bool(_NETWORK.search(path.read_bytes()))

@@ -1,0 +1,1 @@
+"""Users' files of graphs and of background knowledge."""
