@@ -5,3 +5,4 @@ power_threshold: 0
 max_depth: 3
 merge_copies: true
 combine: null
+fdr: null

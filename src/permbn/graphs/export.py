@@ -22,9 +22,9 @@ DOUBTFUL = 0.25
 
 
 def edge_table(graph: Graph, frequencies: pd.DataFrame | None = None) -> pd.DataFrame:
-    """One row per edge: ``from``, ``to``, ``type`` and the largest ``p_value`` that it met.
+    """One row per edge: ``from``, ``to``, ``type``, its largest ``p_value`` and ``adjusted_p``.
 
-    A graph with probabilities has ``probability`` in place of ``p_value``, and the parts of it
+    A graph with probabilities has ``probability`` in place of the last two, and the parts of it
     ``probability_forward`` and ``probability_backward``. The `bootstrap` frequencies add
     ``frequency``, ``forward`` and ``backward``.
     """
@@ -39,8 +39,15 @@ def edge_table(graph: Graph, frequencies: pd.DataFrame | None = None) -> pd.Data
         }
     table = pd.DataFrame([(*pair, kinds[pair]) for pair in pairs], columns=["from", "to", "type"])
     table = table.join(pd.DataFrame(evidence, dtype=float))
-    if frequencies is None:
-        return table
+    if frequencies is not None:
+        table = _with_frequencies(table, frequencies)
+    if "p_value" in table:
+        # Last, so that the released columns keep their places.
+        table["adjusted_p"] = pd.Series(map(graph.adjusted_p_values.get, pairs), dtype=float)
+    return table
+
+
+def _with_frequencies(table: pd.DataFrame, frequencies: pd.DataFrame) -> pd.DataFrame:
     shares = ["frequency", "forward", "backward"]
     both_ways = pd.concat([frequencies, frequencies.rename(columns=_MIRROR)])
     table = table.merge(both_ways[["from", "to", *shares]], how="left", on=["from", "to"])

@@ -24,6 +24,8 @@ class Evidence:
         arrow_probabilities: the part of that in which the edge is the arrow (tail, head).
         unsettled: pairs on which the learner's chains disagreed, so that more sampling may help.
         p_values: each edge's largest p-value; ``None`` if no test gave one.
+        adjusted_p_values: those p-values, adjusted for the false discovery rate among all the
+            pairs tested. The edges that a limit on that rate removed are here too.
         separating_sets: for each pair found independent, the variables that were given.
         undecidable: pairs with no edge and no evidence against one. Their test could not have
             shown dependence, or they are ``untested``.
@@ -39,6 +41,7 @@ class Evidence:
     arrow_probabilities: Mapping[Pair, float] = field(default_factory=dict)
     unsettled: frozenset[Pair] = frozenset()
     p_values: Mapping[Pair, float | None] = field(default_factory=dict)
+    adjusted_p_values: Mapping[Pair, float] = field(default_factory=dict)
     separating_sets: Mapping[Pair, tuple[str, ...]] = field(default_factory=dict)
     undecidable: frozenset[Pair] = frozenset()
     untested: frozenset[Pair] = frozenset()
@@ -72,7 +75,7 @@ class Graph(Evidence):
         spelt["nodes"], spelt["directed"] = tuple(map(str, self.nodes)), ArrowSet(self.directed)
         for name in ("undirected", "unsettled", "undecidable", "untested"):
             spelt[name] = PairSet(spelt[name])
-        for name in ("edge_probabilities", "p_values", "separating_sets"):
+        for name in ("edge_probabilities", "p_values", "adjusted_p_values", "separating_sets"):
             if not isinstance(spelt[name], PairMap | SeparatingSets | None):
                 spelt[name] = PairMap(spelt[name])
         if strangers := {node for pair in self.skeleton for node in pair} - set(self.nodes):

@@ -12,7 +12,7 @@ import numpy as np
 
 from permbn.data.counting import Floats, Ints
 from permbn.data.dataset import Data, Dataset, Kinds
-from permbn.errors import require_integer, require_probability
+from permbn.errors import InputError, require_integer, require_probability
 from permbn.graphs.equivalence import Orientation, Triples
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
@@ -22,6 +22,7 @@ from permbn.independence.kernels.procedures import Answer
 from permbn.independence.tester import Tester, Tests, accepted_kinds
 from permbn.learners.base import Learner
 from permbn.learners.learning import run_learner
+from permbn.learners.pc.discoveries import adjust_edges, without_edges
 from permbn.learners.pc.subsets import Subsets
 
 # A separated pair moves on to no larger size after this many tests: a hub has thousands of subsets.
@@ -38,11 +39,14 @@ class PC(Learner):
     max_depth: int | None = 3
     combine: str | None = None
     orient: bool = True
+    fdr: float | None = None
 
     def __post_init__(self) -> None:
         require_probability("alpha", self.alpha)
         if self.max_depth is not None:
             require_integer("max_depth", self.max_depth, 0)
+        if self.fdr is not None:
+            require_probability("fdr", self.fdr)
 
     def kinds_for(self, count: int) -> list[Kinds]:
         return accepted_kinds(self.test, count)
@@ -62,6 +66,8 @@ class PC(Learner):
             power_threshold=self.power_threshold,
             threads=jobs,
         )
+        if self.fdr is not None and not all(test.gives_p_value for test in tester.tests):
+            raise InputError("fdr needs p-values, and PGA, PXA and their like give none.")
         names, subsets = tester.names, Subsets(tester)
         required, allowed, banned = knowledge.constraints(names)
         found = search_skeleton(subsets, allowed, required, self.max_depth)
@@ -70,6 +76,10 @@ class PC(Learner):
             triples = vote_on_triples(subsets, found.adjacent, found.decided, self.max_depth)
         edges = [(a, b) for a, b in np.argwhere(np.triu(adjacent)).tolist()]
         known = {(b, a) for a, b in np.argwhere(adjacent & banned).tolist()}
+        adjusted = adjust_edges(found.largest_p, found.tested & allowed & ~required, adjacent)
+        if self.fdr is not None:
+            weak = {edge for edge, p in adjusted.items() if p > self.fdr}
+            edges, triples = without_edges(edges, triples, weak)
         orientation = Orientation(names, edges, triples, known)
         arrows, absent = orientation.arrows, allowed & ~adjacent
         p_values = {(names[a], names[b]): found.largest_p[a, b].item() for a, b in edges}
@@ -80,6 +90,7 @@ class PC(Learner):
                 (names[a], names[b]) for a, b in edges if arrows.isdisjoint([(a, b), (b, a)])
             ),
             p_values={pair: p if p >= 0 else None for pair, p in p_values.items()},
+            adjusted_p_values={(names[a], names[b]): p for (a, b), p in adjusted.items()},
             separating_sets=SeparatingSets(names, found.separated & ~adjacent, found.given),
             undecidable=frozenset(named_pairs(names, absent & ~found.decided)),
             untested=frozenset(named_pairs(names, absent & ~found.tested)),
@@ -102,6 +113,7 @@ def pc(
     knowledge: Knowledge | None = None,
     combine: str | None = None,
     orient: bool = True,
+    fdr: float | None = None,
     seed: int = 0,
     jobs: int = 1,
 ) -> Graph:
@@ -115,6 +127,8 @@ def pc(
         merge_copies: let one of several equivalent columns stand for all. See `Learner`.
         knowledge: edges and arrows that are required or forbidden, and tiers.
         orient: ``False`` stops at the skeleton, with only the arrows that ``knowledge`` fixes.
+        fdr: keep only the edges whose adjusted p-value is at most this, so that the expected
+            share of false ones among them is too (Tsamardinos and Brown, 2008).
         jobs: threads for a built-in test, or -1 for one per core. The graph is the same.
 
     Example:
@@ -130,6 +144,7 @@ def pc(
         merge_copies=merge_copies,
         combine=combine,
         orient=orient,
+        fdr=fdr,
     )
     return run_learner(learner, data, knowledge, seed, jobs)
 
