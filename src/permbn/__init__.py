@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from permbn.data.dataset import Kind as Kind
     from permbn.data.discretise import MDLDiscretizer as MDLDiscretizer
     from permbn.errors import InputError as InputError
+    from permbn.evaluation.checking import check_graph as check_graph
     from permbn.evaluation.compare import compare as compare
+    from permbn.graphs.files.knowledge import read_knowledge as read_knowledge
     from permbn.graphs.graph import Graph as Graph
     from permbn.graphs.knowledge import Knowledge as Knowledge
     from permbn.independence.base import CIResult as CIResult
@@ -36,12 +38,16 @@ if TYPE_CHECKING:
     from permbn.independence.query import for_causal_learn as for_causal_learn
     from permbn.independence.query import for_pgmpy as for_pgmpy
     from permbn.learners.base import Learner as Learner
+    from permbn.learners.blanket import Blanket as Blanket
+    from permbn.learners.blanket import markov_blanket as markov_blanket
     from permbn.learners.bootstrap import bootstrap as bootstrap
     from permbn.learners.catalogue import learn as learn
     from permbn.learners.pc.learner import PC as PC
     from permbn.learners.pc.learner import pc as pc
     from permbn.learners.posterior.learner import Posterior as Posterior
     from permbn.learners.posterior.learner import posterior as posterior
+    from permbn.learners.selector import BlanketSelector as BlanketSelector
+    from permbn.networks.conversion import as_graph as as_graph
     from permbn.networks.effects import effect as effect
     from permbn.networks.network import Network as Network
     from permbn.networks.sampling import sample as sample

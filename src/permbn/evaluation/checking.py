@@ -1,0 +1,162 @@
+"""Whether data contradicts a graph."""
+
+import math
+import warnings
+from collections.abc import Collection, Iterator, Sequence
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+
+from permbn.data.dataset import Data, all_names, as_tables
+from permbn.errors import InputError, listed
+from permbn.graphs.implications import Independence, as_dag, implied_independences, new_colliders
+from permbn.independence.builtin import Moments, Permutation
+from permbn.independence.kernels.procedures import ANSWER, Answer
+from permbn.independence.mixed import Mixed
+from permbn.independence.multiplicity import holm
+from permbn.independence.tester import Tester, Tests
+from permbn.networks.conversion import GraphLike, as_graph
+
+#: Enough permutations are drawn to expect this many hits at the level that rejects the graph.
+HITS = 10
+#: The permutations that all the suspects share, and the fewest that one gets. Where suspects are
+#: many, the verdict on the graph is not in doubt.
+BUDGET, FEWEST = 500_000, 200
+
+
+def check_graph(
+    data: Data,
+    graph: GraphLike,
+    *,
+    test: Tests = "Mixed",
+    alpha: float = 0.05,
+    combine: str | None = None,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Test the independences that a graph implies, and list the worst first.
+
+    Given its parents, each node is tested against every other node but its descendants. The
+    data contradicts the graph if any ``adjusted_p`` is at most alpha, and the first row is then
+    the likeliest place for a missing edge. No test can show that an edge is needless.
+
+    Args:
+        data, test, combine, seed: as for `ci_test`. Columns that the graph lacks are left out.
+        graph: anything that `as_graph` takes. Undirected edges are directed so as to make no new
+            collider, with a warning if that is impossible. A node that the data lacks counts as
+            unobserved, with a warning.
+        alpha: the level at which you will read ``adjusted_p``. PGM's far tail is too light in
+            sparse tables, so p-values that would reject at this level are confirmed by sampling.
+
+    Returns:
+        A row for each test: ``x``, ``y``, ``given`` (a tuple), ``p_value``, ``adjusted_p`` by
+        Holm's method, and ``undecidable``. An undecidable test could not have shown dependence:
+        it comes last with p-values of 1, and does not count among the tests.
+
+    References:
+        Holm (1979), A simple sequentially rejective multiple test procedure.
+
+    Example:
+        >>> from permbn import Graph, sample
+        >>> frame = sample("asia", 2000, seed=0)
+        >>> graph = Graph(nodes=["smoke", "lung", "bronc"], directed=[("smoke", "lung")])
+        >>> check_graph(frame, graph).loc[0, ["x", "y"]].tolist()
+        ['bronc', 'smoke']
+    """
+    graph, tables = as_graph(graph), as_tables(data)
+    dag, observed = as_dag(graph), observed_nodes(graph.nodes, all_names(tables))
+    if absent := sorted(set(graph.nodes).difference(observed)):
+        warnings.warn(f"Not in the data, so taken as unobserved: {listed(absent)}.", stacklevel=2)
+    tester = Tester(tables, test=test, alpha=alpha, seed=seed, combine=combine, only=observed)
+    if made := new_colliders(graph, dag):
+        paths = listed(("{} -> {} <- {}".format(*path) for path in made), 5)
+        warnings.warn(
+            f"The undirected edges cannot be directed without a new collider. A failure near "
+            f"these may come from that choice: {paths}.",
+            stacklevel=2,
+        )
+    claims = list(implied_independences(dag, set(observed)))
+    _require_resolution(tester, len(claims), alpha)
+    answers = _answer(tester, claims)
+    decided = answers["performed"] & ~answers["undecidable"]
+    p_values = np.where(decided, answers["p_value"], 1.0)
+    failed = np.flatnonzero(decided)[holm(p_values[decided]) <= alpha]
+    if suspects := [at for at in failed if _is_smoothed(tester, claims[at])]:
+        draws = min(math.ceil(HITS * decided.sum() / alpha), max(BUDGET // len(suspects), FEWEST))
+        sampled = _sample(tester, [claims[at] for at in suspects], draws, combine, seed)
+        p_values[suspects] = np.fmax(p_values[suspects], sampled)
+    adjusted = np.ones(len(claims))
+    adjusted[decided] = holm(p_values[decided])
+    table = pd.DataFrame(claims, columns=Independence._fields)
+    table = table.assign(p_value=p_values, adjusted_p=adjusted, undecidable=~decided)
+    # The logarithm orders the p-values that underflow.
+    return table.iloc[np.lexsort([answers["log_p"], p_values, ~decided])].reset_index(drop=True)
+
+
+def observed_nodes(nodes: Sequence[str], columns: Collection[str]) -> list[str]:
+    """The nodes that have a column. A slip of the pen must not pass for an unobserved node."""
+    absent = sorted(set(nodes).difference(columns))
+    spare = {name.casefold(): name for name in sorted(set(columns).difference(nodes))}
+    for node in absent:
+        if near := get_close_matches(node.casefold(), spare, n=1, cutoff=0.8):
+            raise InputError(
+                f"The graph has {node!r} and the data has {spare[near[0]]!r}. Spell them alike "
+                "or, if the node is unobserved, leave that column out."
+            )
+    if absent and len(nodes) - len(absent) < 2:
+        raise InputError(
+            f"The data lacks the graph's nodes {listed(absent, 8)}, which leaves nothing to test. "
+            f"Its columns are {listed(columns, 8)}."
+        )
+    return sorted(set(nodes).difference(absent))
+
+
+def _require_resolution(tester: Tester, count: int, alpha: float) -> None:
+    """A test that can never reach the adjusted level would pass any graph."""
+    for test in tester.tests:
+        if not test.gives_p_value:
+            raise InputError("A check needs p-values, and PGA, PXA and their like give none.")
+        if isinstance(test, Permutation) and test.permutations < count / alpha:
+            raise InputError(
+                f"{test.permutations:,} permutations are too few to reject one of {count:,} "
+                f"independences. Use at least {math.ceil(count / alpha):,}, or the default test."
+            )
+
+
+def _answer(tester: Tester, claims: Sequence[Independence]) -> Answer:
+    position = {name: index for index, name in enumerate(tester.names)}
+    answers, depths = np.zeros(len(claims), ANSWER), np.array([len(each.given) for each in claims])
+    for depth in np.unique(depths):
+        rows = np.flatnonzero(depths == depth).tolist()
+        queries = [[position[name] for name in _columns(claims[row])] for row in rows]
+        answers[rows] = tester.answer(np.array(queries))
+    return answers
+
+
+def _columns(claim: Independence) -> Iterator[str]:
+    yield from (claim.x, claim.y, *claim.given)
+
+
+def _is_smoothed(tester: Tester, claim: Independence) -> bool:
+    """Whether the p-value is a curve fitted to a permutation distribution."""
+    if all(isinstance(test, Moments) for test in tester.tests):
+        return True
+    # Mixed is PGM unless a column holds numbers, or X or Y has more than two ordered levels.
+    return all(isinstance(test, Mixed) for test in tester.tests) and not any(
+        any(name in data.numbers for name in _columns(claim))
+        or any(len(data.scales.get(name, ())) > 2 for name in (claim.x, claim.y))
+        for data in tester.datasets
+    )
+
+
+def _sample(
+    tester: Tester, claims: Sequence[Independence], draws: int, combine: str | None, seed: int
+) -> Answer:
+    """The share of permuted tables that are as extreme as the data, which may be 0."""
+    names = {name for claim in claims for name in _columns(claim)}
+    tests = [
+        Permutation(statistic=getattr(test, "statistic", "g"), permutations=draws, add_one=False)
+        for test in tester.tests
+    ]
+    sampler = Tester(tester.datasets, test=tests, seed=seed, combine=combine, only=sorted(names))
+    return _answer(sampler, claims)["p_value"]

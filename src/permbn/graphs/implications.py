@@ -1,0 +1,53 @@
+"""The independences that a graph implies."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import networkx as nx
+
+from permbn.errors import InputError
+from permbn.graphs.graph import Graph
+
+
+class Independence(NamedTuple):
+    x: str
+    y: str
+    given: tuple[str, ...]
+
+
+def as_dag(graph: Graph) -> Any:
+    """The graph with every edge directed, as a ``networkx.DiGraph``. A cycle is refused."""
+    arrows = nx.DiGraph(sorted(graph.directed))
+    if not nx.is_directed_acyclic_graph(arrows):
+        cycle = [tail for tail, _ in nx.find_cycle(arrows)]
+        raise InputError(f"The graph has a cycle: {' -> '.join([*cycle, cycle[0]])}.")
+    return (graph.to_dag() if graph.undirected else graph).to_networkx()
+
+
+def new_colliders(graph: Graph, dag: Any) -> list[tuple[str, str, str]]:
+    """The colliders a -> b <- c that directing the graph's edges has made."""
+    return [
+        (a, b, c)
+        for b in sorted(dag)
+        for a, c in combinations(sorted(dag.pred[b]), 2)
+        if (a, c) not in graph.skeleton and not {(a, b), (c, b)} <= graph.directed
+    ]
+
+
+def implied_independences(dag: Any, observed: set[str]) -> Iterator[Independence]:
+    """The independences of each pair of observed nodes that other observed nodes separate.
+
+    A node's parents separate it from all but its descendants. Where either node's would do, both
+    are given: a missing edge shows best given its head's parents, and either may be the head.
+    """
+    below = {node: nx.descendants(dag, node) for node in observed}
+    parents = {node: tuple(sorted(dag.pred[node])) for node in observed}
+    for x, y in combinations(sorted(observed), 2):
+        if dag.has_edge(x, y) or dag.has_edge(y, x):
+            continue
+        sets = {parents[end] for end, other in ((x, y), (y, x)) if other not in below[end]}
+        if usable := sorted(filter(observed.issuperset, sets)):
+            yield from (Independence(x, y, given) for given in usable)
+        elif (other := nx.find_minimal_d_separator(dag, x, y, restricted=observed)) is not None:
+            yield Independence(x, y, tuple(sorted(other)))

@@ -1,0 +1,218 @@
+"""The Markov blanket of one column, found without learning the whole graph."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import combinations, islice
+
+import numpy as np
+
+from permbn.data.counting import Floats
+from permbn.data.dataset import Data, all_names, as_tables
+from permbn.errors import require_integer, require_known
+from permbn.independence.builtin import Permutation
+from permbn.independence.kernels.procedures import Answer
+from permbn.independence.multiplicity import benjamini_hochberg
+from permbn.independence.tester import Tester, Tests, each_test
+from permbn.learners.learning import count_threads
+
+Given = tuple[int, ...]
+# Bounds the memory of a round of queries: a hub has thousands of subsets.
+SETS_PER_ROUND = 64
+
+
+@dataclass(frozen=True)
+class Blanket:
+    """The columns given which a target is independent of all the others, sorted by name.
+
+    Attributes:
+        neighbours: the target's parents and children, which these tests cannot tell apart.
+        spouses: the other parents of its children.
+        tests: the number of tests performed.
+    """
+
+    target: str
+    neighbours: tuple[str, ...]
+    spouses: tuple[str, ...]
+    tests: int
+
+    @property
+    def members(self) -> tuple[str, ...]:
+        """The neighbours and the spouses."""
+        return tuple(sorted(self.neighbours + self.spouses))
+
+
+def markov_blanket(
+    data: Data,
+    target: Hashable,
+    *,
+    test: Tests = "Mixed",
+    alpha: float = 0.05,
+    max_depth: int | None = 3,
+    combine: str | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+) -> Blanket:
+    """Find the columns that tell all that the data can about ``target``.
+
+    Neighbours are found by MMPC, and spouses among the neighbours' neighbours. The result does
+    not depend on the order of rows or columns.
+
+    Args:
+        data, test, combine, seed: as for `ci_test`.
+        alpha: the level of each test. It is also the false discovery rate at which columns
+            become candidates, so that thousands of irrelevant ones add few false members.
+        max_depth, jobs: as for `pc`.
+
+    Returns:
+        A `Blanket`, with ``members``, ``neighbours`` and ``spouses``.
+
+    References:
+        Tsamardinos, Aliferis and Statnikov (2003), Time and sample efficient discovery of Markov
+        blankets and direct causal relations.
+
+    Example:
+        >>> from permbn import sample
+        >>> blanket = markov_blanket(sample("earthquake", 20000, seed=0), "Burglary")
+        >>> blanket.neighbours, blanket.members
+        (('Alarm',), ('Alarm', 'Earthquake'))
+    """
+    tables, target = as_tables(data), str(target)
+    require_known("column", [target], all_names(tables))
+    if max_depth is not None:
+        require_integer("max_depth", max_depth, 0)
+    # With a floor of 1/(B + 1), no p-value could survive the adjustment for many columns.
+    tests = [
+        replace(each, add_one=False) if isinstance(each, Permutation) else each
+        for each in each_test(test, len(tables))
+    ]
+    threads = count_threads(jobs)
+    tester = Tester(tables, test=tests, alpha=alpha, seed=seed, combine=combine, threads=threads)
+    search, names = _Search(tester, alpha, max_depth), tester.names
+    neighbours, spouses = search.blanket(names.index(target))
+    return Blanket(
+        target,
+        tuple(names[node] for node in sorted(neighbours)),
+        tuple(names[node] for node in sorted(spouses)),
+        search.tests,
+    )
+
+
+@dataclass
+class _Side:
+    """What the search from one node found.
+
+    Attributes:
+        live: each candidate's weakest evidence of dependence, as a log p-value.
+        separators: what separated each former candidate. The empty set did the other nodes.
+    """
+
+    live: dict[int, float]
+    separators: dict[int, Given] = field(default_factory=dict)
+
+
+class _Search:
+    def __init__(self, tester: Tester, alpha: float, max_depth: int | None) -> None:
+        self.tests = 0
+        self._tester, self._alpha = tester, alpha
+        self._depth = len(tester.names) if max_depth is None else max_depth
+        self._side = cache(self._mmpc)
+
+    def blanket(self, target: int) -> tuple[list[int], set[int]]:
+        """The target's neighbours and spouses."""
+        side = self._side(target)
+        doubts = {node: self._doubt(target, node) for node in side.live}
+        neighbours = [node for node, given in doubts.items() if given is None]
+        separators = side.separators | {node: given for node, given in doubts.items() if given}
+        # A spouse turns dependent on the target once their child is given too.
+        paths = [
+            (child, other, (*separators.get(other, ()), child))
+            for child in neighbours
+            for other in self._side(child).live
+            if other != target
+            and other not in neighbours
+            and child not in separators.get(other, ())
+        ]
+        p_values = [_p_values(self._ask([(target, other, *given)]))[0] for _, other, given in paths]
+        adjusted = benjamini_hochberg(np.array(p_values), len(paths))
+        return neighbours, {
+            other
+            for (child, other, _), p_value in zip(paths, adjusted, strict=True)
+            if p_value <= self._alpha and self._doubt(child, other) is None
+        }
+
+    def _mmpc(self, node: int) -> _Side:
+        """Admit the candidate whose weakest evidence is strongest, and test the rest given it."""
+        others = [other for other in range(len(self._tester.names)) if other != node]
+        answers = self._ask([(node, other) for other in others])
+        passed = benjamini_hochberg(_p_values(answers), len(others)) <= self._alpha
+        side = _Side({others[at]: _weakness(answers[at]) for at in np.flatnonzero(passed)})
+        admitted: list[int] = []
+        while waiting := side.live.keys() - admitted:
+            best = min(waiting, key=lambda other: (side.live[other], other))
+            for sets in _subsets(admitted, range(self._depth)):
+                self._sift(node, side, [(*given, best) for given in sets])
+            admitted = [other for other in (*admitted, best) if other in side.live]
+        return side
+
+    def _doubt(self, node: int, candidate: int) -> Given | None:
+        """A set that separates the two from the candidate's side, as a descendant needs.
+
+        What the candidate itself separated from the node is left out. Otherwise each of two near
+        copies would rule out the other, and the blanket would have neither.
+        """
+        behind = self._side(node).separators
+        pool = [
+            other
+            for other in self._side(candidate).live
+            if other != node and candidate not in behind.get(other, ())
+        ]
+        side = _Side({candidate: 0.0})
+        for sets in _subsets(pool, range(1, self._depth + 1)):
+            self._sift(node, side, sets)
+            if not side.live:
+                break
+        return side.separators.get(candidate)
+
+    def _sift(self, node: int, side: _Side, sets: list[Given]) -> None:
+        """Drop the candidates that one of the sets separates from the node."""
+        queries = [
+            (node, other, *each) for other in side.live for each in sets if other not in each
+        ]
+        answers = self._ask(queries)
+        # A test that could not have shown dependence separates nothing.
+        for at in np.flatnonzero(answers["performed"] & ~answers["undecidable"]):
+            other, given = queries[at][1], queries[at][2:]
+            if answers[at]["independent"]:
+                del side.live[other]
+                side.separators[other] = given
+            else:
+                side.live[other] = max(side.live[other], _weakness(answers[at]))
+
+    def _ask(self, queries: Sequence[tuple[int, ...]]) -> Answer:
+        """Answer queries of one size, leaving a pair at its first finding of independence."""
+        rows = np.array(queries, np.int32) if queries else np.empty((0, 2), np.int32)
+        groups = np.cumsum(np.diff(rows[:, 1], prepend=rows[:1, 1]) != 0, dtype=np.int32)
+        answers = self._tester.answer(rows, groups)
+        self.tests += int(answers["performed"].sum())
+        return answers
+
+
+def _subsets(pool: Sequence[int], sizes: range) -> Iterator[list[Given]]:
+    """The subsets of each size in turn, a round at a time."""
+    for size in sizes[: len(pool) + 1]:
+        sets = combinations(pool, size)
+        while batch := list(islice(sets, SETS_PER_ROUND)):
+            yield batch
+
+
+def _p_values(answers: Answer) -> Floats:
+    """From a test that only decides, 0 for dependent and 1 for independent."""
+    p_values = np.where(np.isnan(answers["p_value"]), answers["independent"], answers["p_value"])
+    return np.where(answers["performed"] & ~answers["undecidable"], p_values, 1.0)
+
+
+def _weakness(answer: Answer) -> float:
+    """The log p-value. Where a test has none or it is 0, the statistic ranks the candidates."""
+    log_p, statistic = float(answer["log_p"]), float(np.nan_to_num(answer["statistic"]))
+    return log_p if np.isfinite(log_p) else -1000 - abs(statistic)
