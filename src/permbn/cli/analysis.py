@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 import pandas as pd
 
-from permbn.cli.options import note
+from permbn.cli.options import note, was_typed
 from permbn.data.dataset import Kinds
 from permbn.errors import InputError, unknown
 from permbn.independence.base import CITest
@@ -57,6 +57,15 @@ def load(files: Sequence[Path], kinds: Sequence[Kinds], reading: ReadOptions) ->
     if twice := [later for earlier, later in combinations(files, 2) if same_file(earlier, later)]:
         raise InputError(f"{twice[0]} is given twice, which would count its rows twice.")
     return read_tables(files, reading, note, kinds)
+
+
+def load_with_tests(
+    files: Sequence[Path], labels: Sequence[str], reading: ReadOptions
+) -> tuple[list[pd.DataFrame], tuple[str, ...], list[CITest]]:
+    """The data, the tests' labels and each file's test, for a command that defaults to Mixed."""
+    labels = tuple(labels) if was_typed("labels") else ("Mixed",)
+    tests = choose_tests(labels, len(files))
+    return load(files, [test.kinds for test in tests], reading), labels, tests
 
 
 def default_label(frames: Sequence[pd.DataFrame], reading: ReadOptions) -> str:

@@ -15,7 +15,18 @@ import click
 from permbn.cli.options import TYPED, note
 from permbn.errors import InputError
 
-COMMANDS = ("run", "report", "verify", "test", "learn", "query", "effect", "fit", "predict")
+COMMANDS = (
+    "run",
+    "report",
+    "verify",
+    "test",
+    "learn",
+    "check",
+    "query",
+    "effect",
+    "fit",
+    "predict",
+)
 
 
 class _Commands(click.Group):

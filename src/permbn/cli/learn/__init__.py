@@ -76,6 +76,19 @@ def _pairs(flag: str, field: str, description: str) -> Decorator:
     help="Repeat it, earliest first. No arrow points to an earlier tier.",
 )
 @click.option(
+    "--knowledge",
+    type=Path,
+    metavar="FILE",
+    help="Tiers and required or forbidden edges, as YAML or Tetrad's text. The flags add to it.",
+)
+@click.option(
+    "--fdr",
+    type=float,
+    metavar="Q",
+    help="Keep PC's edges only up to this false discovery rate, such as 0.05.",
+)
+@click.option("--target", metavar="COLUMN", help="Find only this column's Markov blanket.")
+@click.option(
     "--bootstrap",
     "resamples",
     type=click.IntRange(0),
@@ -83,10 +96,12 @@ def _pairs(flag: str, field: str, description: str) -> Decorator:
     metavar="N",
     help="Say how often each edge is found in N subsamples of the rows.",
 )
-@click.option("--truth", metavar="NETWORK", help="Score against a network's name or a BIF file.")
+@click.option("--truth", metavar="GRAPH", help="Score against a network's name or a graph file.")
 @click.option("--jobs", type=int, default=1, show_default=True, help="Cores to use; -1 for all.")
 @reading_options()
-def command(files: tuple[Path, ...], output: Path | None, as_json: bool, **options: Any) -> None:
+def command(
+    files: tuple[Path, ...], output: Path | None, target: str | None, as_json: bool, **options: Any
+) -> None:
     """Learn a graph from FILE: CSV, TSV, gzip, xlsx or Parquet, with a column per variable.
 
     Columns may hold labels or numbers. Several files make one meta-analysis: columns are matched
@@ -96,9 +111,14 @@ def command(files: tuple[Path, ...], output: Path | None, as_json: bool, **optio
     from permbn.cli.analysis import to_json
     from permbn.cli.learn.outputs import check_folder, write_outputs
     from permbn.cli.learn.search import search
+    from permbn.cli.learn.target import describe_blanket
 
+    if target is not None:
+        click.echo(describe_blanket(files, target, as_json, **options))
+        return
     if output is not None:
-        check_folder(output, files)
+        graph_files = [Path(options[name]) for name in ("truth", "knowledge") if options[name]]
+        check_folder(output, [*files, *graph_files])
     typed = list(filter(was_typed, options))
     findings = search(files, typed, (lambda text: None) if as_json else click.echo, **options)
     click.echo(to_json(findings.record()) if as_json else findings.summary())

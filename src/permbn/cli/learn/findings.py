@@ -148,6 +148,11 @@ class Findings:
                 f"are rough ({listed(pairs, LISTED)}). --effort "
                 f"{4 * self.settings.get('effort', 1):g} samples four times as much."
             )
+        if pairs := _without(graph.adjusted_p_values.keys() - graph.skeleton, []):
+            yield (
+                f"--fdr {self.settings['fdr']:g} removed {len(pairs):,} edge(s), whose ends were "
+                f"not shown to be independent ({listed(pairs, LISTED)})."
+            )
         if graph.depth_limited:
             yield (
                 f"The search stopped at the depth limit of {self.settings.get('max_depth')}. "
@@ -182,6 +187,7 @@ class Findings:
         columns = {"edge": (edges["from"] + marks + edges["to"]).map(terminal)}
         if self.by_pc:
             columns["largest p"] = edges["p_value"].map(_p_value)
+            columns["adjusted p"] = edges["adjusted_p"].map(_p_value)
         if "probability" in edges:
             parts = {"probability": "", "P(->)": "_forward", "P(<-)": "_backward"}
             columns |= {key: edges[f"probability{parts[key]}"].map(percent) for key in parts}

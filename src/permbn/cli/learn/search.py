@@ -12,6 +12,7 @@ from permbn.cli.learn.kinds import columns_by_kind, describe_kinds
 from permbn.cli.options import note
 from permbn.errors import InputError
 from permbn.evaluation.compare import Comparison, compare
+from permbn.graphs.files.knowledge import join_knowledge, read_knowledge
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import PAIR_FIELDS, Knowledge
 from permbn.independence.base import CountTest
@@ -23,13 +24,22 @@ from permbn.learners.catalogue import LEARNERS, learn
 from permbn.learners.learning import COPIES_WARNING, encode_for
 from permbn.learners.pc.learner import PC
 from permbn.learners.posterior.learner import DISAGREEMENT_WARNING
-from permbn.networks.network import Network
+from permbn.networks.conversion import as_graph, load_graph
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import resolve_names
 from permbn.writing.text import terminal
 
 #: The flags that change a setting of the learner, by their arguments' names.
-SETTINGS = ("labels", "alpha", "combine", "max_depth", "power_threshold", "merge_copies", "effort")
+SETTINGS = (
+    "labels",
+    "alpha",
+    "combine",
+    "max_depth",
+    "power_threshold",
+    "merge_copies",
+    "effort",
+    "fdr",
+)
 
 
 def search(
@@ -98,15 +108,17 @@ def _plain(value: object) -> object:
 
 def _knowledge(options: dict[str, Any], names: Sequence[str]) -> Knowledge:
     pairs: Any = {key: [resolve_names(pair, names) for pair in options[key]] for key in PAIR_FIELDS}
-    return Knowledge(**pairs, tiers=[resolve_names([tier], names) for tier in options["tiers"]])
+    flags = Knowledge(**pairs, tiers=[resolve_names([tier], names) for tier in options["tiers"]])
+    path = options["knowledge"]
+    return flags if path is None else join_knowledge(read_knowledge(path, names), flags)
 
 
 def _scorer(truth: str | None, names: Sequence[str]) -> Callable[[Graph], Comparison | None]:
     if truth is None:
         return lambda graph: None
-    network = Network.load(truth)
+    network = load_graph(truth)
     # A column that the network lacks is refused now, not after the search.
     compare(Graph(nodes=tuple(names)), network)
-    if absent := len(network.names) - len(names):
+    if absent := len(as_graph(network).nodes) - len(names):
         note(f"The data lacks {absent} variable(s) of {truth}. Their edges count as missing.")
     return lambda graph: compare(graph, network)

@@ -1,0 +1,124 @@
+"""``permbn check``: whether data contradicts a graph."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from permbn.cli.options import analysis_options, reading_options
+from permbn.errors import listed
+from permbn.reading.options import ReadOptions
+from permbn.writing.text import terminal
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from permbn.graphs.graph import Graph
+
+LISTED = 20
+
+
+@click.command("check", short_help="Test whether your data contradicts a graph.")
+@click.argument("files", nargs=-1, required=True, type=Path, metavar="FILE...")
+@click.argument("source", metavar="GRAPH")
+@analysis_options
+@reading_options()
+def command(
+    files: tuple[Path, ...],
+    source: str,
+    labels: tuple[str, ...],
+    as_json: bool,
+    reading: ReadOptions,
+    **settings: Any,
+) -> None:
+    """Test the independences that GRAPH implies on FILE, and list the worst first.
+
+    GRAPH is an edge list, DOT, dagitty or bnlearn text, GraphML, BIF, a graph.json of permbn
+    learn, or a network's name.
+    """
+    # Imported here so that --help is quick.
+    from permbn.cli.analysis import load_with_tests, to_json
+    from permbn.evaluation.checking import check_graph, observed_nodes
+    from permbn.networks.conversion import as_graph
+    from permbn.reading.columns import resolve_names
+    from permbn.reading.reader import read_names
+
+    graph = as_graph(source)
+    names = list(dict.fromkeys(name for file in files for name in read_names(file, reading)))
+    chosen = set(resolve_names(reading.columns, names) or names)
+    chosen -= set(resolve_names(reading.drop, names))
+    # Only the graph's columns are read, so a fault in another does no harm.
+    observed = observed_nodes(graph.nodes, sorted(chosen))
+    frames, labels, tests = load_with_tests(files, labels, replace(reading, columns=(*observed,)))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        table = check_graph(frames, graph, test=tests, **settings)
+    alpha, rows = settings["alpha"], sum(map(len, frames))
+    failed, undecidable = int((table["adjusted_p"] <= alpha).sum()), int(table["undecidable"].sum())
+    passed = len(table) - failed - undecidable
+    notes = [*(str(each.message) for each in caught), *_notes(graph, chosen, undecidable, failed)]
+    if as_json:
+        record = {
+            "rejected": failed > 0 if failed + passed else None,
+            "failed": failed,
+            "passed": passed,
+            "undecidable": undecidable,
+            "rows": rows,
+            "settings": {"test": labels, **settings},
+            "independences": table.to_dict("records"),
+            "notes": notes,
+        }
+        click.echo(to_json(record))
+        return
+    lines = [
+        f"{_verdict(failed, passed)} at alpha = {alpha:g}.",
+        f"Of {len(table):,} independence(s) that it implies, {failed:,} failed, {passed:,} passed "
+        f"and {undecidable:,} were undecidable ({', '.join(labels)} on {rows:,} rows).",
+        *_worst(table[~table["undecidable"]], failed),
+        "",
+        "Notes",
+        *(f"- {sentence}" for sentence in notes),
+    ]
+    click.echo("\n".join(map(terminal, lines)))
+
+
+def _verdict(failed: int, passed: int) -> str:
+    if failed:
+        return "The data contradicts the graph"
+    return "The data does not contradict the graph" if passed else "Nothing could be tested"
+
+
+def _worst(table: "pd.DataFrame", failed: int) -> Iterator[str]:
+    """The failures or, if there are none, the nearest to failing."""
+    if len(table):
+        yield from ("", f"{'adjusted p':>12}{'p':>11}  {'failed' if failed else 'closest'}")
+    for row in table.head(min(failed, LISTED) or 3).itertuples():
+        adjusted, p = (
+            "< 1e-300" if p < 1e-300 else f"{p:.2g}" for p in (row.adjusted_p, row.p_value)
+        )
+        condition = f" given {', '.join(row.given)}" if row.given else ""
+        yield f"{adjusted:>12}{p:>11}  {row.x} and {row.y}{condition}"
+    if failed > LISTED:
+        yield f"  and {failed - LISTED:,} more, which --json lists."
+
+
+def _notes(graph: "Graph", columns: set[str], undecidable: int, failed: int) -> Iterator[str]:
+    if unused := sorted(columns.difference(graph.nodes)):
+        yield f"Not in the graph, so left out: {listed(unused, 10)}."
+    if graph.undirected:
+        yield f"{len(graph.undirected):,} undirected edge(s) were given a direction for the check."
+    if undecidable:
+        yield "An undecidable test could not have shown dependence, so it is no pass."
+    if failed:
+        yield (
+            "A failure means a missing edge, a wrong direction or a hidden cause. One of those can "
+            "fail many tests: mend the first, and check again."
+        )
+    else:
+        yield (
+            "Passing does not prove a graph: a needless edge never fails, "
+            "and a weak missing one may not."
+        )
