@@ -41,7 +41,8 @@ def misfit(name: str, parts: Sequence[pd.Series], measured: bool) -> str | None:
         return "an identifier" if named or any(map(is_row_id, numbers)) else None
     if _mostly(_WITH_UNIT, values):
         return f"numbers with a unit, such as {next(filter(_WITH_UNIT.fullmatch, values))!r}"
-    if (words := words_in(whole)) and 2 * len(words) < len(values):
+    # Negatives in brackets make words of half a column or more.
+    if (words := words_in(whole)) and len(words) < 0.8 * len(values):
         return f"numbers mixed with text, such as {words[0]!r}"
     if repeats and len(values) <= MAX_LEVELS and not _ID_NAME.search(name):
         return None

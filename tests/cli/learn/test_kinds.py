@@ -114,6 +114,7 @@ def test_misfits_are_named_at_once_with_a_flag_that_drops_them(frame):
         "zip": ([f"{row * 13:05}" for row in rows], "an identifier"),
         "what, exactly": ([f"seen on ward {row}" for row in rows], "free text"),
         "first visit": (pd.Timestamp("2020-01-01") + pd.to_timedelta(rows % 90, "D"), "dates"),
+        "gain": ([f"({row % 70})" if row % 70 < 45 else row % 70 for row in rows], "numbers mixed"),
         "fee": ([f"${row % 70}" for row in rows], "numbers with a unit"),
     }
     frame.assign(**{name: own[0] for name, own in misfits.items()}).to_csv("m.csv", index=False)

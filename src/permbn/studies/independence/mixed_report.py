@@ -42,7 +42,7 @@ def add_section(report: Report, study: IndependencePlan, rows: pd.DataFrame) -> 
         caption = f"Rejections of {what}."
         if not null:
             caption += " They count as power only where the test holds its level."
-        figure = _figure(part, f"Rejections of {what}", study.alpha if null else None)
+        figure = _figure(part, caption, study.alpha if null else None)
         report.figure(f"mixed_{name}", figure, caption)
         text = part.assign(
             method=part["method"].map(figures.marked), rate=part["rate"].map("{:.3f}".format)
