@@ -1,14 +1,19 @@
-"""The decorators for numba kernels."""
+"""The decorators for numba kernels, and how a kernel is compiled and cached."""
 
 import hashlib
 import inspect
 import re
+import warnings
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache, NullCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.registry import CPUDispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,17 +31,101 @@ def _digest(path: Path) -> str:
     return hashlib.sha256("".join(parts).encode()).hexdigest()[:8]
 
 
+@cache
+def _warn_uncached() -> None:
+    warnings.warn(
+        "Compiled code cannot be saved here, so each run compiles again. "
+        "Set NUMBA_CACHE_DIR to a folder that you can write to.",
+        stacklevel=1,
+    )
+
+
+class _Cache(NullCache):  # type: ignore[misc]
+    """numba's disk cache, opened on first use. Unwritable or damaged, it counts as empty."""
+
+    def __init__(self, function: Callable[..., Any], allocates: bool) -> None:
+        self._function, self._allocates = function, allocates
+
+    @cached_property
+    def _disk(self) -> Any:
+        try:
+            return FunctionCache(self._function)
+        except RuntimeError:  # numba found no folder that it can write to.
+            return None
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        if self._disk is None:
+            return None
+        # This imports the whole compiler, and SciPy. Stored code needs only its allocator.
+        if self._allocates:
+            context.refresh()
+        try:
+            return self._disk._load_overload(signature, context)
+        except Exception:  # Unpickling a damaged file can raise anything.
+            self._write(lambda disk: disk.flush())
+            return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        self._write(lambda disk: disk.save_overload(signature, result))
+
+    def _write(self, action: Callable[[Any], None]) -> None:
+        try:
+            _warn_uncached() if self._disk is None else action(self._disk)
+        except OSError:
+            _warn_uncached()
+
+
+class _CalleeLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Code that is only linked into its callers.
+
+    numba would optimise it and turn it into machine code here, and again in every caller above.
+    """
+
+    def _optimize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # Keeps a copy for the callers.
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"  # LLVM emits nothing for these.
+
+
+class _CalleeCompiler(Compiler):  # type: ignore[misc]
+    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
+        super().__init__(typing, target, _CalleeLibrary(target.codegen(), "callee"), *rest)
+
+
+class _Callee(CPUDispatcher):  # type: ignore[misc]
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        # Otherwise each constant argument, such as a counter's first 0, compiles another copy.
+        return super().get_call_template(tuple(map(numba.types.unliteral, arguments)), keywords)
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    """Python calls this, and other kernels call a twin that is far quicker to compile."""
+
+    @cached_property
+    def _callee(self) -> _Callee:
+        options = self.targetoptions | {"no_cpython_wrapper": True}
+        return _Callee(self.py_func, targetoptions=options, pipeline_class=_CalleeCompiler)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return numba.types.Dispatcher(self._callee)
+
+
 def jit(**options: Any) -> Callable[[Function], Function]:
-    """``numba.njit``, cached on disk and free of the GIL, with further options."""
+    """As ``numba.njit``, cached on disk and free of the GIL, with further options."""
+    options |= {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
     def decorate(function: Function) -> Function:
+        if numba.config.DISABLE_JIT:
+            return function
         # numba's cache misses a change to a callee in another file. Its key includes the
         # qualified name, so that name carries a digest of all that the kernel may call.
         function.__qualname__ += "_" + _digest(Path(inspect.getfile(function)))
-        compiler = numba.njit(
-            cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
-        )
-        return cast(Function, compiler(function))
+        compiled = _Kernel(function, targetoptions=dict(options))
+        compiled._cache = _Cache(function, options.get("_nrt", True))
+        return cast(Function, compiled)
 
     return decorate
 
