@@ -30,6 +30,13 @@ def statistic_of(table, statistic):
     return 2 * (table[table > 0] * np.log(table[table > 0] / expected[table > 0])).sum()
 
 
+def partitions(n, largest):
+    if n == 0:
+        yield ()
+    for first in range(1, min(n, largest) + 1):
+        yield from ((first, *rest) for rest in partitions(n - first, first))
+
+
 def tables_with(rows, columns):
     """Every table with these margins."""
     if len(rows) == 1:

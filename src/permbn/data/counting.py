@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from permbn.compiled import inlined, kernel
+from permbn.compiled import kernel
+from permbn.data.bitsets import BLOCK_WORDS, Words, bit_count, fill_bins_from_sets, suits_sets
 from permbn.data.encoding import MAX_LEVELS, Codes
 
 Ints = NDArray[np.int32]
@@ -18,28 +19,27 @@ Floats = NDArray[np.float64]
 STRATUM, X, Y, COUNT = range(4)
 # Rows are keyed a block at a time, so that the keys stay in the first-level cache.
 BLOCK = 2048
+# Past these sizes of table, sorting the rows beats scanning the empty cells.
+BINS_PER_ROW = 32
+MAX_BINS = 1 << 20
 
 
 class Counter(NamedTuple):
-    """Scratch space for counting. ``bins`` is all zeros between queries."""
+    """Scratch space for counting. Past its first, ``bins`` is all zeros between queries."""
 
     bins: Ints
     keys: Ints
     order: Ints
     spare: Ints
     starts: Ints
+    mask: Words
 
 
 def new_counter(rows: int) -> Counter:
     """Scratch space for data sets of up to ``rows`` rows."""
-    sizes = (_dense_limit(rows) + 1, BLOCK, rows, rows, MAX_LEVELS + 1)
-    return Counter(*(np.zeros(size, np.int32) for size in sizes))
-
-
-@kernel
-def _dense_limit(rows: int) -> int:
-    """The table size past which sorting the rows beats scanning the empty cells."""
-    return min(12 * rows + 256, 1 << 20)
+    sizes = (1 + min(BINS_PER_ROW * rows + 1024, MAX_BINS) + 64, BLOCK, rows, rows, MAX_LEVELS + 1)
+    bins, keys, order, spare, starts = (np.zeros(size, np.int32) for size in sizes)
+    return Counter(bins, keys, order, spare, starts, np.empty(BLOCK_WORDS, np.uint64))
 
 
 @kernel
@@ -53,20 +53,30 @@ def table_size(sizes: Ints, query: Ints) -> float:
 
 @kernel
 def count_cells(
-    codes: Codes, first: int, last: int, sizes: Ints, query: Ints, counter: Counter, cells: Ints
+    codes: Codes,
+    sets: Words,
+    first: int,
+    last: int,
+    sizes: Ints,
+    query: Ints,
+    counter: Counter,
+    cells: Ints,
 ) -> int:
     """Fill ``cells`` from rows first..last that are complete in ``query``; return their number.
 
     ``query`` is (x, y, given...), and ``cells`` needs one row more than there are data rows.
     """
-    size = table_size(sizes, query)
+    size, bins = table_size(sizes, query), counter.bins
     if size == 0:
         return 0
-    if size <= _dense_limit(last - first):
-        _fill_bins(codes, first, last, sizes, query, counter.keys, counter.bins)
-        return _drain_bins(counter.bins, int(size), sizes[query[0]], sizes[query[1]], cells)
-    order = _sort_rows(codes, first, last, sizes, query, counter)
-    return _count_runs(codes, query, order, cells)
+    if size > BINS_PER_ROW * (last - first) + 1024 or size > MAX_BINS:
+        rows = _sort_rows(codes, first, last, sizes, query, counter)
+        return _count_runs(codes, query, counter.order[:rows], cells)
+    if suits_sets(sets, last - first, size, sizes, query):
+        fill_bins_from_sets(sets, first, last, int(size), sizes, query, counter.mask, bins)
+    else:
+        _fill_bins(codes, first, last, sizes, query, counter.keys, bins)
+    return _drain_bins(bins, int(size), sizes[query[0]], sizes[query[1]], cells)
 
 
 @kernel
@@ -91,33 +101,42 @@ def _fill_bins(
 
 @kernel
 def _drain_bins(bins: Ints, size: int, x_levels: int, y_levels: int, cells: Ints) -> int:
-    filled, position = 0, 1
-    for stratum in range(size // (x_levels * y_levels)):
-        for x in range(x_levels):
-            for y in range(y_levels):
-                # Writing every cell and keeping the non-empty ones needs no branch.
-                count, at = bins[np.uint32(position)], np.uint32(filled)
-                cells[at, STRATUM], cells[at, X], cells[at, Y] = stratum, x, y
-                cells[at, COUNT] = count
-                filled += count > 0
-                position += 1
-    bins[: size + 1] = 0
+    """List the non-empty bins as cells, and empty them. Bins are read in whole blocks of 64."""
+    # Multiplying by these and shifting divides any position under MAX_BINS exactly.
+    per_x, per_y, filled = (1 << 40) // x_levels + 1, (1 << 40) // y_levels + 1, 0
+    for start in range(0, size, 64):
+        block, used = bins[1 + start :], 0
+        for i in range(64):
+            used |= int(block[i] > 0) << i
+        while used != 0:
+            i = bit_count(np.uint64(~used & (used - 1)))
+            used &= used - 1
+            line = (start + i) * per_y >> 40
+            stratum, at = line * per_x >> 40, np.uint32(filled)
+            cells[at, STRATUM], cells[at, X] = stratum, line - stratum * x_levels
+            cells[at, Y], cells[at, COUNT] = start + i - line * y_levels, block[np.uint32(i)]
+            block[np.uint32(i)] = 0
+            filled += 1
     return filled
 
 
-@inlined
+@kernel
 def _sort_rows(
     codes: Codes, first: int, last: int, sizes: Ints, query: Ints, counter: Counter
-) -> Ints:
-    """The complete rows in order of (given, x, y): a radix sort that drops missing values."""
+) -> int:
+    """Put the complete rows in ``counter.order`` by (given, x, y), and return their number."""
     order, spare, starts = counter.order, counter.spare, counter.starts
     rows, width = last - first, len(query)
+    # Each pass of this radix sort swaps the two lists.
+    if width % 2:
+        order, spare = spare, order
     for i in range(rows):
         order[i] = first + i
     for step in range(width):
         variable = query[1 - step if step < 2 else width + 1 - step]
         column, size = codes[variable], sizes[variable]
-        starts[: size + 1] = 0
+        for code in range(size + 1):
+            starts[code] = 0
         for i in range(rows):
             starts[np.uint32(column[np.uint32(order[i])] + 1)] += 1
         complete = starts[0] = 0
@@ -129,7 +148,7 @@ def _sort_rows(
                 spare[np.uint32(starts[code])] = order[i]
                 starts[code] += 1
         order, spare, rows = spare, order, complete
-    return order[:rows]
+    return rows
 
 
 @kernel

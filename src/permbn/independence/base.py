@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from permbn.data.bitsets import level_sets
 from permbn.data.counting import (
     COUNT,
     STRATUM,
@@ -22,7 +23,7 @@ from permbn.data.counting import (
 from permbn.data.dataset import LABELLED, Dataset, Kinds
 from permbn.data.encoding import MISSING
 from permbn.errors import InputError
-from permbn.independence.kernels.procedures import Stack, stack_cells
+from permbn.independence.kernels.stacks import Stack, stack_cells
 from permbn.seeds import derive_seed
 
 MAX_TABLE_CELLS = 100_000_000
@@ -195,14 +196,15 @@ def stack_data(datasets: Sequence[Dataset], names: Sequence[str]) -> Stack:
     starts = np.cumsum([0, *map(len, datasets)])
     sizes = level_counts(datasets, names)
     if len(datasets) == 1 and datasets[0].names == tuple(names):
-        return Stack(np.ascontiguousarray(datasets[0].codes), starts, sizes)
+        codes = np.ascontiguousarray(datasets[0].codes)
+        return Stack(codes, starts, sizes, level_sets(codes, sizes))
     codes = np.full((len(names), starts[-1]), MISSING, np.int16)
     column = {name: position for position, name in enumerate(names)}
     for d, data in enumerate(datasets):
         for name, values in zip(data.names, data.codes, strict=True):
             if name in column:
                 codes[column[name], starts[d] : starts[d + 1]] = values
-    return Stack(codes, starts, sizes)
+    return Stack(codes, starts, sizes, level_sets(codes, sizes))
 
 
 class Tabulator:

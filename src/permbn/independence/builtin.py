@@ -26,11 +26,10 @@ from permbn.independence.kernels.procedures import (
     SEQUENTIAL,
     Answer,
     Procedure,
-    new_workspace,
-    run_test,
 )
-from permbn.independence.kernels.samplers import sample_null
-from permbn.independence.kernels.statistics import observe
+from permbn.independence.kernels.samplers import new_sampler, sample_null
+from permbn.independence.kernels.single import new_workspace, run_test
+from permbn.independence.kernels.statistics import new_tally, observe
 from permbn.seeds import derive_seed
 
 STATISTICS = ("g", "pearson")
@@ -67,7 +66,7 @@ class CompiledTest(CountTest):
         cells, procedure = to_cells(tables), self.procedure()
         work = new_workspace(procedure, int(tables.sum()), max(tables.shape[1:]))
         seed, answer = rng.integers(2**64, dtype=np.uint64), np.zeros(1, ANSWER)[0]
-        run_test(cells, float(levels.df), procedure, float(alpha), seed, work, answer)
+        run_test(cells, float(levels.df), procedure, float(alpha), seed, *work, answer)
         return to_result(answer)
 
 
@@ -178,9 +177,9 @@ def null_statistics(
     tables: NDArray[np.int64], *, statistic: str = "g", permutations: int = 5000, seed: int = 0
 ) -> Floats:
     """Statistics of tables drawn with the margins of ``tables[stratum, x, y]``."""
-    procedure = Permutation(statistic=statistic, permutations=permutations).procedure()
-    work = new_workspace(procedure, int(tables.sum()), max(tables.shape[1:]))
-    margins = work.tally.margins[: observe(to_cells(tables), procedure.pearson, work.tally).length]
-    draws = np.empty(permutations)
-    sample_null(margins, procedure.pearson, work.sampler, np.uint64(derive_seed(int(seed))), draws)
+    pearson = Permutation(statistic=statistic, permutations=permutations).pearson
+    shape = int(tables.sum()), max(tables.shape[1:])
+    tally, sampler, draws = new_tally(*shape), new_sampler(*shape, pearson), np.empty(permutations)
+    margins = tally.margins[: observe(to_cells(tables), pearson, tally).length]
+    sample_null(margins, pearson, sampler, np.uint64(derive_seed(int(seed))), draws)
     return draws

@@ -25,22 +25,15 @@ from permbn.independence.base import (
     stack_data,
 )
 from permbn.independence.builtin import RESULT_FIELDS
-from permbn.independence.kernels.procedures import (
-    ANSWER,
-    POWER_SLACK,
-    Answer,
-    Procedure,
-    Rules,
-    Stack,
-    answer_queries,
-    combine_by_fisher,
-    new_workspace,
-    query_seed,
-)
+from permbn.independence.kernels.batches import answer_queries, combine_by_fisher, query_seed
+from permbn.independence.kernels.bounds import new_scratch
+from permbn.independence.kernels.procedures import ANSWER, POWER_SLACK, Answer, Procedure, Rules
+from permbn.independence.kernels.single import new_workspace
+from permbn.independence.kernels.stacks import Stack
 
 
 class Engine(Protocol):
-    def answer(self, queries: Ints, groups: Ints, answers: Answer) -> None:
+    def answer(self, queries: Ints, groups: Ints, answers: Answer, shortcuts: bool) -> None:
         """Fill in ``answers``, leaving each group at its first informative independence."""
 
 
@@ -97,16 +90,13 @@ class CompiledEngine:
     """Answers many queries per call, without the GIL. Each thread needs its own."""
 
     def __init__(self, stack: Stack, procedure: Procedure, rules: Rules) -> None:
-        space = Tabulator(stack)
-        work = new_workspace(
-            procedure, int(stack.starts[-1]), int(stack.sizes.max()), len(stack.codes)
-        )
-        parts = np.zeros(len(stack.sizes), ANSWER)
-        self._stack = stack
-        self._setting = (procedure, rules, space.counter, space.cells, space.ends, work, parts)
+        space, levels = Tabulator(stack), int(stack.sizes.max())
+        counting = space.counter, space.cells, space.ends, np.zeros(len(stack.sizes), ANSWER)
+        work = new_workspace(procedure, int(stack.starts[-1]), levels, len(stack.codes))
+        self._setting = (stack, procedure, rules, *counting, *work, new_scratch(procedure, levels))
 
-    def answer(self, queries: Ints, groups: Ints, answers: Answer) -> None:
-        answer_queries(self._stack, queries, groups, *self._setting, answers)
+    def answer(self, queries: Ints, groups: Ints, answers: Answer, shortcuts: bool) -> None:
+        answer_queries(queries, groups, answers, shortcuts, *self._setting)
 
 
 class PythonEngine:
@@ -129,7 +119,7 @@ class PythonEngine:
             for test, own in zip(tests, groups, strict=False)
         ]
 
-    def answer(self, queries: Ints, groups: Ints, answers: Answer) -> None:
+    def answer(self, queries: Ints, groups: Ints, answers: Answer, shortcuts: bool) -> None:
         settled = -1
         for query, group, answer in zip(queries, groups, answers, strict=True):
             if group != settled:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_ndtr
+import scipy
 
 from permbn.compiled import jit, kernel
 from permbn.data.counting import Floats
@@ -33,7 +33,9 @@ def correlate(values: Floats, alpha: float) -> CIResult:
     if spare <= 0 or math.isnan(correlation):
         return CIResult.from_p(1.0, alpha, statistic=0.0, undecidable=True)
     z = math.copysign(math.atanh(min(abs(correlation), 1 - 1e-15)), correlation) * math.sqrt(spare)
-    return CIResult.from_log_p(min(math.log(2) + log_ndtr(-abs(z)), 0.0), alpha, statistic=z)
+    return CIResult.from_log_p(
+        min(math.log(2) + scipy.special.log_ndtr(-abs(z)), 0.0), alpha, statistic=z
+    )
 
 
 @kernel

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import ndtr, ndtri
 
 from permbn.data.counting import Floats, Ints
 from permbn.data.dataset import EVERY_KIND, Dataset, pool
@@ -48,7 +48,7 @@ class Mixed(EncodedTest):
             if alpha not in engines:
                 engines[alpha] = MixedEngine(tables, Rules(float(alpha), 0.0, False, keys))
             answers = np.zeros(1, ANSWER)
-            engines[alpha].answer(query[None], np.zeros(1, np.int32), answers)
+            engines[alpha].answer(query[None], np.zeros(1, np.int32), answers, False)
             return to_result(answers[0])
 
         return run
@@ -82,14 +82,14 @@ class MixedEngine:
     def _counter(self) -> CompiledEngine:
         return CompiledEngine(self._tables.stack, Moments().procedure(), self._rules)
 
-    def answer(self, queries: Ints, groups: Ints, answers: Answer) -> None:
+    def answer(self, queries: Ints, groups: Ints, answers: Answer, shortcuts: bool) -> None:
         tables, groups = self._tables, groups - groups[0]
         fitted = tables.numeric[queries].any(axis=1)
         fitted |= (tables.columns.places[queries[:, :2]] >= 0).any(axis=1)
         stops = np.full(groups[-1] + 1, len(queries), np.int32)
         if len(counted := np.flatnonzero(~fitted)):
             own = np.zeros(len(counted), ANSWER)
-            self._counter.answer(queries[counted], groups[counted], own)
+            self._counter.answer(queries[counted], groups[counted], own, shortcuts)
             answers[counted] = own
             settling = counted[own["independent"] & ~own["undecidable"]]
             stops[groups[settling]] = settling
@@ -142,12 +142,12 @@ def _standardise(values: Floats) -> tuple[Floats, Floats]:
     """The values and their normal scores, both less their median, and the values' knots."""
     distinct, ranks, counts = np.unique(values, return_inverse=True, return_counts=True)
     ends, n = counts.cumsum(), len(values)
-    scores, middle = ndtri((ends - counts / 2) / n), np.searchsorted(ends, n / 2)
+    scores, middle = scipy.special.ndtri((ends - counts / 2) / n), np.searchsorted(ends, n / 2)
     knots, count = distinct, min(round(2.4 * n**0.2), MAX_KNOTS)
     if len(distinct) > count:
         # Evenly spaced on a normal variable, and further out as the rows grow.
-        reach = -ndtri(0.3 / n**0.5)
-        spots = ndtr(np.linspace(-reach, reach, count)) * (len(distinct) - 1)
+        reach = -scipy.special.ndtri(0.3 / n**0.5)
+        spots = scipy.special.ndtr(np.linspace(-reach, reach, count)) * (len(distinct) - 1)
         knots = np.interp(spots, np.arange(len(distinct)), distinct)
     origin, unit = distinct[middle], knots[-1] - knots[0]
     standard = np.clip((distinct - origin) / unit, -_FARTHEST, _FARTHEST)

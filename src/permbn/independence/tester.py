@@ -117,8 +117,6 @@ class Tester:
         fisher = _needs_fisher(self.tests, combine)
         self.power_threshold: float = float(power_threshold)
         self.rows: int = sum(map(len, self.datasets))
-        keys = np.array([derive_seed(int(seed), name) for name in self.names], np.uint64)
-        rules = Rules(float(alpha), self.power_threshold, fisher, keys)
         self._engines: SimpleQueue[Engine] = SimpleQueue()
         self._cost: int = self.rows + 500
         mixed = _all_mixed(self.tests)
@@ -126,6 +124,10 @@ class Tester:
         procedure = _shared_procedure(counting)
         self.procedure: Procedure | None = procedure
         self._threads: int = threads
+        keys = np.zeros(len(self.names), np.uint64)
+        if procedure is None or procedure.permutations:
+            keys = np.array([derive_seed(int(seed), name) for name in self.names], np.uint64)
+        rules = Rules(float(alpha), self.power_threshold, fisher, keys)
         if procedure is not None:
             stack = stack_data(self.datasets, self.names)
             self._cost = (self._cost + int(stack.sizes.max()) ** 2) * (1 + procedure.permutations)
@@ -141,12 +143,17 @@ class Tester:
             self._engines.put(PythonEngine(self.datasets, self.tests, self.names, rules))
         self.batch: int = max(1, ROWS_PER_CALL // self._cost)
 
-    def answer(self, queries: Ints, groups: Ints | None = None) -> Answer:
+    def answer(
+        self, queries: Ints, groups: Ints | None = None, *, shortcuts: bool = False
+    ) -> Answer:
         """Answer each row (x, y, given...) of ``queries``, as records of type ``ANSWER``.
 
         A query is not ``performed`` if no row is complete in its variables or the power rule
         skips it. ``groups`` numbers runs of queries in ascending order; the rest of a run is
         skipped after a finding of independence, unless that test was undecidable.
+
+        ``shortcuts`` change no decision, but an answer whose ``slack`` is not 0 then has only an
+        upper bound in place of its p-value.
         """
         queries = np.array(queries, np.int32, order="C")
         queries[:, :2].sort(axis=1)
@@ -158,7 +165,7 @@ class Tester:
         step = self.batch if threads == 1 else min(self.batch, 1 + len(queries) // (16 * threads))
         # A run stays in one call, so the tests performed do not depend on the threads.
         cuts = sorted({*np.searchsorted(groups, groups[::step]).tolist(), len(queries)})
-        chunks = [(queries[a:b], groups[a:b], answers[a:b]) for a, b in pairwise(cuts)]
+        chunks = [(queries[a:b], groups[a:b], answers[a:b], shortcuts) for a, b in pairwise(cuts)]
         if threads == 1:
             for chunk in chunks:
                 self._answer_chunk(chunk)
@@ -167,7 +174,7 @@ class Tester:
                 list(pool.map(self._answer_chunk, chunks))
         return answers
 
-    def _answer_chunk(self, chunk: tuple[Ints, Ints, Answer]) -> None:
+    def _answer_chunk(self, chunk: tuple[Ints, Ints, Answer, bool]) -> None:
         engine = self._engines.get()
         try:
             engine.answer(*chunk)

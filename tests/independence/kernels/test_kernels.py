@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import special, stats
-from twins import exact_null
+from twins import exact_null, partitions
 
 from permbn.data.dataset import Dataset
 from permbn.independence.base import tabulate
@@ -15,14 +15,15 @@ from permbn.independence.kernels.distributions import (
     hypergeometric_weights,
     window_size,
 )
-from permbn.independence.kernels.procedures import COUNTED, Procedure, new_workspace
-from permbn.independence.kernels.samplers import LANES
 from permbn.independence.kernels.statistics import stratum_varies
+from permbn.independence.kernels.urns import LANES
 
 
-@pytest.mark.parametrize(("rows", "given"), [(5000, 0), (5000, 3), (60, 1), (300, 8)])
+@pytest.mark.parametrize(
+    ("rows", "given"), [(5000, 0), (20_001, 2), (5000, 4), (60, 1), (300, 8), (300, 9)]
+)
 def test_counts_equal_a_group_by(rows, given):
-    """The last case has too many cells for dense bins, and is counted by sorting."""
+    """Two cases each are counted by bit sets, row by row, and by sorting."""
     rng = np.random.default_rng(rows + given)
     names = ["x", "y", *(f"z{k}" for k in range(given))]
     frame = pd.DataFrame(rng.integers(3, size=(rows, len(names))), columns=names)
@@ -35,6 +36,14 @@ def test_counts_equal_a_group_by(rows, given):
     ]
     np.testing.assert_array_equal(tables, expected)
     assert (levels.x, levels.y, levels.strata, levels.df) == (3, 3, 3**given, 4 * 3**given)
+
+
+def test_bit_sets_count_data_sets_that_begin_and_end_within_a_word():
+    rng = np.random.default_rng(0)
+    parts = [rng.integers([2, 3], size=(rows, 2)) for rows in (700, 17_000, 324)]
+    datasets = [Dataset.from_frame(pd.DataFrame(part, columns=["x", "y"])) for part in parts]
+    expected = [np.bincount(part @ [3, 1]).reshape(2, 3) for part in parts]
+    np.testing.assert_array_equal(tabulate(datasets, ["x", "y"])[0], expected)
 
 
 @pytest.mark.parametrize("df", [0.003, 0.4, 1, 2, 7.5, 288, 40_000])
@@ -78,7 +87,7 @@ def test_sampler_matches_the_enumerated_distribution(sampler, margins, statistic
     values, probabilities = exact_null(*margins, statistic)
     rows, columns = (np.array(totals, np.int32) for totals in margins)
     n, pearson, draws = sum(margins[0]), statistic == "pearson", np.zeros(200_000)
-    space = new_workspace(Procedure(COUNTED, pearson), n, 4).sampler
+    space = samplers.new_sampler(n, 4, pearson)
     draws += samplers.set_weights(rows, columns, n, pearson, space)
     getattr(samplers, sampler)(rows, columns, n, space, np.uint64(1), draws)
     positions = np.searchsorted(values, draws - 1e-9)
@@ -97,13 +106,6 @@ def test_lanes_are_independent_of_each_other():
     correlations = np.corrcoef(draws.T)[np.triu_indices(LANES, 1)]
     assert abs(correlations).max() < 5.5 / np.sqrt(len(draws))
     assert abs(draws.mean(axis=1).var() * LANES / draws.var() - 1) < 4.5 * np.sqrt(2 / len(draws))
-
-
-def partitions(n, largest):
-    if n == 0:
-        yield ()
-    for first in range(1, min(n, largest) + 1):
-        yield from ((first, *rest) for rest in partitions(n - first, first))
 
 
 @pytest.mark.parametrize("statistic", ["g", "pearson"])

@@ -18,6 +18,12 @@ NEGLIGIBLE = 1e-14
 @kernel
 def chi_square_log_tail(statistic: float, df: float) -> float:
     """log P(chi-square with ``df`` degrees of freedom >= statistic); 0 when ``df`` is 0."""
+    return rough_log_tail(statistic, df, EPSILON)
+
+
+@kernel
+def rough_log_tail(statistic: float, df: float, tolerance: float) -> float:
+    """The same, from a series that ends when a term changes it by less than ``tolerance``."""
     if statistic <= 0 or df <= 0 or df > 1e300:
         return 0.0
     if statistic == math.inf:
@@ -25,15 +31,16 @@ def chi_square_log_tail(statistic: float, df: float) -> float:
     a, x = df / 2, statistic / 2
     log_factor = a * math.log(x) - x - math.lgamma(a)
     if x < a + 1:
-        return math.log1p(-min(math.exp(log_factor) * _lower_series(a, x), 1 - EPSILON))
-    return log_factor - math.log(_upper_fraction(a, x))
+        lower = math.exp(log_factor) * _lower_series(a, x, tolerance)
+        return math.log1p(-min(lower, 1 - EPSILON))
+    return log_factor - math.log(_upper_fraction(a, x, tolerance))
 
 
 @kernel
-def _lower_series(a: float, x: float) -> float:
+def _lower_series(a: float, x: float, tolerance: float) -> float:
     """The sum over k of x^k / (a (a + 1) ... (a + k))."""
     term = total = 1 / a
-    while term > total * EPSILON:
+    while term > total * tolerance:
         a += 1
         term *= x / a
         total += term
@@ -41,11 +48,11 @@ def _lower_series(a: float, x: float) -> float:
 
 
 @kernel
-def _upper_fraction(a: float, x: float) -> float:
+def _upper_fraction(a: float, x: float, tolerance: float) -> float:
     """Legendre's continued fraction for x^a e^-x / Gamma(a, x), by Lentz's method."""
     denominator = x + 1 - a
     value, upper, lower, change, k = denominator, denominator, 0.0, 0.0, 0
-    while abs(change - 1) > EPSILON:
+    while abs(change - 1) > tolerance:
         k += 1
         denominator += 2
         numerator = k * (a - k)
@@ -56,19 +63,19 @@ def _upper_fraction(a: float, x: float) -> float:
     return value
 
 
-@inlined
+@kernel
 def hypergeometric_mode(n: int, a: int, b: int) -> int:
     """The likeliest count of a cell with margins ``a`` and ``b`` in ``n`` rows."""
     return int((a + 1.0) * (b + 1.0) / (n + 2.0))
 
 
-@inlined
+@kernel
 def ratio_up(k: float, a: int, b: int, rest: int) -> float:
     """P(k + 1) / P(k), with rest = n - a - b. It is 0 at the end of the support."""
     return (a - k) * (b - k) / ((k + 1) * (rest + 1 + k))
 
 
-@inlined
+@kernel
 def ratio_down(k: float, a: int, b: int, rest: int) -> float:
     """P(k - 1) / P(k), likewise."""
     return k * (rest + k) / ((a + 1 - k) * (b + 1 - k))

@@ -11,11 +11,12 @@ C. Being products, these sum over all pairs of cells in one pass.
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from permbn.compiled import inlined, jit, kernel
+from permbn.compiled import jit, kernel
 from permbn.data.counting import Floats, Ints
 from permbn.independence.kernels.distributions import (
     hypergeometric_mode,
@@ -38,6 +39,7 @@ FAST = {"reassoc", "contract"}
 class Expander(NamedTuple):
     """Scratch space, and a cache of cells by (n, a, b) whose content never changes a result."""
 
+    k_log_k: Floats
     cache: Floats
     buffers: Floats
     by_column: Floats
@@ -48,15 +50,21 @@ def new_expander(rows: int, levels: int, variance: bool, slots: int) -> Expander
     """Scratch space for up to ``rows`` rows and ``levels`` levels; ``slots`` is a power of 2."""
     cache = np.zeros((slots, TERMS + DEGREES if variance else TERMS))
     buffers = np.empty((2, window_size(rows)))
-    return Expander(cache, buffers, np.empty((levels, 3, DEGREES)), np.empty((4, DEGREES)))
+    by_column, by_row = np.empty((levels, 3, DEGREES)), np.empty((4, DEGREES))
+    return Expander(_k_log_k(rows), cache, buffers, by_column, by_row)
+
+
+@lru_cache(maxsize=2)
+def _k_log_k(rows: int) -> Floats:
+    counts = np.arange(rows + 1.0)
+    products: Floats = counts * np.log(counts.clip(1))
+    return products
 
 
 @kernel
-def null_moments(
-    margins: Ints, pearson: bool, k_log_k: Floats, expander: Expander
-) -> tuple[float, float]:
+def null_moments(margins: Ints, pearson: bool, expander: Expander) -> tuple[float, float]:
     """The mean and variance. The variance of G is 0 unless ``expander`` was made for it."""
-    at, mean, variance = 0, 0.0, 0.0
+    at, mean, variance, k_log_k = 0, 0.0, 0.0, expander.k_log_k
     while at < len(margins):
         rows, columns, n, at = read_stratum(margins, at)
         if pearson:
@@ -127,11 +135,13 @@ def _g_moments(
     degrees = min(DEGREES, _highest_degree(rows, n), _highest_degree(columns, n))
     for j in range(len(columns)):
         _correlations(columns[j], n, degrees, by_column[j, 0])
-        by_column[j, 1:] = 0.0
+        for d in range(DEGREES):
+            by_column[j, 1, d] = by_column[j, 2, d] = 0.0
     mean, variance, covariance = 0.0, 0.0, 0.0
     for a in rows:
         _correlations(a, n, degrees, by_row[0])
-        by_row[1:] = 0.0
+        for d in range(DEGREES):
+            by_row[1, d] = by_row[2, d] = by_row[3, d] = 0.0
         for j in range(len(columns)):
             b = columns[j]
             slot, known = _claim_slot(n, a, b, cache)
@@ -173,7 +183,7 @@ def _correlations(total: int, n: int, degrees: int, out: Floats) -> None:
         out[d] = math.sqrt(square)
 
 
-@inlined
+@kernel
 def _claim_slot(n: int, a: int, b: int, cache: Floats) -> tuple[np.uint32, bool]:
     """The cache's slot for a cell, and whether it already describes that cell."""
     small, large = min(a, b), max(a, b)
@@ -213,7 +223,8 @@ def _expand(
     up to probability times f times the polynomial of each degree. ``previous`` is scratch space,
     and may start with any finite numbers.
     """
-    cell[TERMS:] = 0.0
+    for d in range(DEGREES):
+        cell[TERMS + d] = 0.0
     left, norm, down, coupling = cell[VARIANCE], 1.0, 0.0, 0.0
     for d in range(min(DEGREES, a, n - b)):
         up = (n + 1.0 - d) * (a - d) * (b - d) / ((n + 1.0 - 2 * d) * (n - 2 * d))

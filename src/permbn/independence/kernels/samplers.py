@@ -8,10 +8,11 @@ Each sampler adds its draws to ``out``, and takes and returns the generator's st
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+import scipy
 
 from permbn.compiled import kernel
 from permbn.data.counting import Floats, Ints
@@ -23,35 +24,16 @@ from permbn.independence.kernels.distributions import (
     window_size,
 )
 from permbn.independence.kernels.statistics import read_stratum
-from permbn.splitmix import State, advance, below, lane_below, mix, uniform
+from permbn.independence.kernels.urns import LANES, MAX_COLUMNS, MAX_ROWS, Urns, deal, new_urns
+from permbn.splitmix import State, advance, below, uniform
 
 GUIDES = 128
 # One hypergeometric draw costs about as much as shuffling this many rows,
 ROWS_PER_DRAW = 24
 # and dealing a row in lanes costs this many times less than shuffling it.
 LANE_GAIN = 3
-# A multiple of the vector width that holds the fitted test's 100 permutations.
-LANES = 112
-MAX_COLUMNS = 32
-MAX_ROWS = np.iinfo(np.int16).max
-
-
-class Urns(NamedTuple):
-    """Scratch space for many permutations at once, in loops that compile to vector code.
-
-    Each lane deals the stratum's column labels from an urn of its own. ``bounds[j + 1, lane]`` is
-    how many of the labels left in it are at most j, so a pick lowers every bound above the position
-    picked. Row 0 of ``bounds`` and of ``before`` stays 0.
-    """
-
-    picks: NDArray[np.int16]
-    bounds: NDArray[np.int16]
-    before: NDArray[np.int16]
-
-
-def new_urns() -> Urns:
-    bounds, before = np.zeros((2, MAX_COLUMNS + 1, LANES), np.int16)
-    return Urns(np.empty(LANES, np.int16), bounds, before)
+# Permuted statistics are drawn this many at a time, so memory does not grow with B.
+DRAWS = 10 * LANES
 
 
 class Sampler(NamedTuple):
@@ -68,14 +50,13 @@ class Sampler(NamedTuple):
     left: Ints
     labels: Ints
     urns: Urns
+    draws: Floats
 
 
-def new_sampler(scores: Floats, log_factorials: Floats, levels: int) -> Sampler:
-    """Scratch space for strata that the look-up tables cover, of up to ``levels`` levels."""
-    rows = len(scores)
+def new_sampler(rows: int, levels: int, pearson: bool) -> Sampler:
+    """Scratch space for strata of up to ``rows`` rows and ``levels`` levels."""
     return Sampler(
-        scores,
-        log_factorials,
+        *_look_up_tables(rows, pearson),
         row_weights=np.empty(levels),
         column_weights=np.empty(levels),
         window=np.empty(window_size(rows)),
@@ -85,7 +66,14 @@ def new_sampler(scores: Floats, log_factorials: Floats, levels: int) -> Sampler:
         left=np.empty(levels, np.int32),
         labels=np.empty(rows, np.int32),
         urns=new_urns(),
+        draws=np.empty(DRAWS),
     )
+
+
+@lru_cache(maxsize=2)
+def _look_up_tables(rows: int, pearson: bool) -> tuple[Floats, Floats]:
+    counts, special = np.arange(rows + 1.0), scipy.special
+    return counts**2 if pearson else special.xlogy(counts, counts), special.gammaln(counts + 1)
 
 
 @kernel
@@ -277,54 +265,3 @@ def _hypergeometric(n: int, a: int, b: int, share: float, log_factorials: Floats
             return mode  # Rounding left the terms' sum just short of ``share``.
         share -= rising + falling
     return int(low if share + falling >= 0 else high)
-
-
-@kernel
-def deal(
-    rows: Ints,
-    columns: Ints,
-    n: int,
-    scores: Floats,
-    down: Floats,
-    across: Floats,
-    urns: Urns,
-    state: State,
-    out: Floats,
-) -> State:
-    """Add a draw to each of the up to ``LANES`` entries of ``out``."""
-    picks, bounds, before = urns
-    c, total = len(columns), 0
-    for j in range(c):
-        total += columns[j]
-        for lane in range(LANES):
-            bounds[j + 1, lane] = before[j + 1, lane] = total
-    for i in range(len(rows)):
-        if i < len(rows) - 1:
-            for _ in range(rows[i]):
-                state = advance(state)
-                _pick(mix(state), n, c, picks, bounds)
-                n -= 1
-            bounds[c] = n
-        else:
-            bounds[: c + 1] = 0
-        for j in range(c):
-            weight = down[i] * across[j]
-            for lane in range(len(out)):
-                up_to = before[j + 1, lane] - bounds[j + 1, lane]
-                count = up_to - (before[j, lane] - bounds[j, lane])
-                out[lane] += scores[np.uint16(count)] * weight
-        for j in range(c):
-            for lane in range(LANES):
-                before[j + 1, lane] = bounds[j + 1, lane]
-    return state
-
-
-@kernel
-def _pick(
-    bits: State, left: int, c: int, picks: NDArray[np.int16], bounds: NDArray[np.int16]
-) -> None:
-    for lane in range(LANES):
-        picks[lane] = lane_below(bits, lane, left)
-    for j in range(1, c):
-        for lane in range(LANES):
-            bounds[j, lane] -= picks[lane] < bounds[j, lane]

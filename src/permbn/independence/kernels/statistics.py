@@ -13,6 +13,12 @@ from permbn.compiled import inlined, kernel
 from permbn.data.counting import COUNT, STRATUM, Floats, Ints, X, Y
 
 HEADER = 3
+TABULATED = 4096
+_K_LOG_K = np.array([k * math.log(k or 1) for k in range(TABULATED)])
+_LOG_FACTORIALS = np.array([math.lgamma(k + 1) for k in range(TABULATED)])
+# A stratum's G is a difference of sums of about n log n. Under this share of that, it has lost
+# too many digits, and is computed from ratios.
+CANCELLED = 1e-4
 
 
 class Observed(NamedTuple):
@@ -24,29 +30,43 @@ class Observed(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """Scratch space for margins. The totals by level are all zeros between strata."""
+    """Scratch space for margins, and two short tables. The totals are all zeros between strata."""
 
     x_totals: Ints
     y_totals: Ints
     x_seen: Ints
     y_seen: Ints
     margins: Ints
+    k_log_k: Floats
+    log_factorials: Floats
 
 
 def new_tally(rows: int, levels: int) -> Tally:
     """Scratch space for up to ``rows`` rows and ``levels`` levels."""
     x_totals, y_totals, x_seen, y_seen = np.zeros((4, levels + 1), np.int32)
     # A stratum of n rows takes at most HEADER + 2n entries, and has at least two rows.
-    return Tally(x_totals, y_totals, x_seen, y_seen, np.empty(4 * rows, np.int32))
+    margins = np.empty(4 * rows, np.int32)
+    return Tally(x_totals, y_totals, x_seen, y_seen, margins, _K_LOG_K, _LOG_FACTORIALS)
+
+
+@kernel
+def times_log(k: int, k_log_k: Floats) -> float:
+    """k log k, from the table if it reaches so far."""
+    return float(k_log_k[np.uint32(k)]) if k < TABULATED else k * math.log(k)
+
+
+@kernel
+def _log_factorial(k: int, log_factorials: Floats) -> float:
+    return float(log_factorials[np.uint32(k)]) if k < TABULATED else math.lgamma(k + 1.0)
 
 
 @kernel
 def observe(cells: Ints, pearson: bool, tally: Tally) -> Observed:
     """G or Pearson's statistic and the adjusted degrees of freedom; fills ``tally.margins``."""
-    x_totals, y_totals, x_seen, y_seen, margins = tally
+    x_totals, y_totals, x_seen, y_seen, margins, k_log_k, _ = tally
     statistic, adjusted_df, length, start = 0.0, 0, 0, 0
     while start < len(cells):
-        stop, r, c, n = start, 0, 0, 0
+        stop, r, c, n, half = start, 0, 0, 0, 0.0
         while stop < len(cells) and cells[stop, STRATUM] == cells[start, STRATUM]:
             x, y, count = np.uint32(cells[stop, X]), np.uint32(cells[stop, Y]), cells[stop, COUNT]
             x_seen[r], y_seen[c] = x, y
@@ -55,16 +75,22 @@ def observe(cells: Ints, pearson: bool, tally: Tally) -> Observed:
             x_totals[x] += count
             y_totals[y] += count
             n += count
+            half += times_log(count, k_log_k)
             stop += 1
         if r > 1 and c > 1:
-            statistic += _discrepancy(cells[start:stop], x_totals, y_totals, n, pearson)
             adjusted_df += (r - 1) * (c - 1)
             margins[length], margins[length + 1], margins[length + 2] = r, c, n
-            for i in range(r):
-                margins[length + HEADER + i] = x_totals[x_seen[i]]
-            for j in range(c):
-                margins[length + HEADER + r + j] = y_totals[y_seen[j]]
-            length += HEADER + r + c
+            length += HEADER
+            for k in range(r + c):
+                total = x_totals[x_seen[k]] if k < r else y_totals[y_seen[k - r]]
+                margins[np.uint32(length + k)] = total
+                half -= times_log(total, k_log_k)
+            length += r + c
+            whole = times_log(n, k_log_k)
+            if pearson or half + whole < CANCELLED * whole:
+                statistic += _discrepancy(cells[start:stop], x_totals, y_totals, n, pearson)
+            else:
+                statistic += 2 * (half + whole)
         for i in range(r):
             x_totals[x_seen[i]] = 0
         for j in range(c):
@@ -135,11 +161,21 @@ def log_probability(cells: Ints, margins: Ints, log_factorials: Floats) -> float
         while stop < len(cells) and cells[stop, STRATUM] == cells[start, STRATUM]:
             x_varies |= cells[stop, X] != cells[start, X]
             y_varies |= cells[stop, Y] != cells[start, Y]
-            own -= log_factorials[np.uint32(cells[stop, COUNT])]
+            own -= _log_factorial(cells[stop, COUNT], log_factorials)
             stop += 1
         if x_varies and y_varies:
             rows, columns, n, at = read_stratum(margins, at)
             for margin in margins[at - len(rows) - len(columns) : at]:
-                own += log_factorials[np.uint32(margin)]
-            total += own - log_factorials[n] if stratum_varies(rows, columns, n) else 0.0
+                own += _log_factorial(margin, log_factorials)
+            if stratum_varies(rows, columns, n):
+                total += own - _log_factorial(n, log_factorials)
     return total
+
+
+@kernel
+def total_count(cells: Ints) -> int:
+    """The rows behind these cells."""
+    n = 0
+    for k in range(len(cells)):
+        n += cells[k, COUNT]
+    return n

@@ -23,10 +23,13 @@ from permbn.independence.tester import Tester, Tests, accepted_kinds
 from permbn.learners.base import Learner
 from permbn.learners.learning import run_learner
 from permbn.learners.pc.discoveries import adjust_edges, without_edges
+from permbn.learners.pc.largest_p import LargestP
 from permbn.learners.pc.subsets import Subsets
 
 # A separated pair moves on to no larger size after this many tests: a hub has thousands of subsets.
 ENOUGH_TESTS = 32
+# Bounds the memory of the tests that wait for their full p-values.
+MOST_WAITING = 1 << 19
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,6 +160,7 @@ class Skeleton:
         tested: some test of the pair was performed.
         separated: a test found independence.
         decided: such a test could have found dependence instead.
+        largest_p: of each adjacent pair, once the search has ended.
         given: the separating set of each pair that needed a non-empty one.
     """
 
@@ -176,7 +180,6 @@ class Skeleton:
         self.permutations += int(answers["permutations"].sum())
         a, b = pairs.T
         self.tested[a, b] = True
-        np.fmax.at(self.largest_p.ravel(), a * len(self.tested) + b, answers["p_value"])
         independent, undecidable = answers["independent"], answers["undecidable"]
         # An informative separating set replaces one that left nothing to test.
         fallback = np.flatnonzero(independent & undecidable & ~self.separated[a, b])[::-1]
@@ -199,18 +202,26 @@ def search_skeleton(
     """
     blank = np.zeros_like(allowed)
     found = Skeleton(blank, blank.copy(), blank.copy(), blank.copy(), np.full(blank.shape, np.nan))
-    pending = np.triu(~blank, 1)
+    pending, largest = np.triu(~blank, 1), LargestP(subsets.tester)
     for depth in count():
-        graph, pairs = subsets.freeze(found.adjacent), np.argwhere(pending).astype(np.int32)
+        graph, pairs = (
+            subsets.freeze(found.adjacent),
+            np.argwhere(pending).astype(np.int32, order="C"),
+        )
         if max_depth is not None and depth > max_depth:
             found.depth_limited = subsets.exist(graph, pairs[(allowed & ~required)[pending]], depth)
             break
         if depth > 0 and not subsets.exist(graph, pairs, depth):
             break
         for owners, given, answers in subsets.test(graph, pairs, depth, stop_early=True):
-            found.record(pairs[owners], given, answers)
+            asked = pairs[owners]
+            found.record(asked, given, answers)
+            largest.record(asked, given, answers)
+            if largest.waiting > MOST_WAITING:
+                largest.settle(required | ~found.separated)
         pending &= found.tested & ~found.separated
         found.adjacent = ((pending | pending.T) & allowed) | required
+    found.largest_p = largest.settle(found.adjacent)
     return found
 
 
@@ -223,7 +234,7 @@ def vote_on_triples(
     A test that could not have found dependence has no vote, nor has a pair that is not ``decided``.
     """
     linked = adjacent.astype(np.float32)
-    pairs = np.argwhere((linked @ linked > 0) & decided & ~adjacent).astype(np.int32)
+    pairs = np.argwhere((linked @ linked > 0) & decided & ~adjacent).astype(np.int32, order="C")
     graph = subsets.freeze(adjacent)
     tests, separators = np.zeros((2, len(pairs)), np.int64)
     nodes = len(adjacent)

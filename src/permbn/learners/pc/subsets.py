@@ -38,7 +38,7 @@ class Subsets:
     """Asks a tester about pairs of nodes, given subsets of either node's neighbours."""
 
     def __init__(self, tester: Tester) -> None:
-        self._tester = tester
+        self.tester = tester
         sizes = level_counts(tester.datasets, tester.names)
         self._levels = np.where(sizes > 0, sizes, np.inf).min(axis=0)
         self._order = np.argsort(self._levels, kind="stable").astype(np.int32)
@@ -62,15 +62,17 @@ class Subsets:
         """Yield the tests performed, as (index of the pair, given nodes, answer), in rounds.
 
         With ``stop_early`` a pair is left at its first informative finding of independence.
+        The tests take shortcuts, so a p-value may be only a bound.
         """
         step = QUERIES_PER_ROUND // (FIRST_SHARE if size else 1)
         cursors = np.zeros((len(pairs), POSITIONS + size), np.int32)
         for start in range(0, len(pairs), step):
             live, share = np.arange(start, min(start + step, len(pairs))), FIRST_SHARE
             while len(live):
-                share = min(share, self._tester.batch, QUERIES_PER_ROUND // len(live))
+                share = min(share, self.tester.batch, QUERIES_PER_ROUND // len(live))
                 queries, owners = _next_round(graph, pairs, cursors, live, share)
-                answers = self._tester.answer(queries, owners if stop_early else None)
+                groups = owners if stop_early else None
+                answers = self.tester.answer(queries, groups, shortcuts=True)
                 done = np.flatnonzero(answers["performed"])
                 owners, answers = owners[done], answers.take(done)
                 yield owners, queries[done, 2:], answers

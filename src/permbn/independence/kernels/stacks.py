@@ -1,0 +1,59 @@
+"""Counting a query in several data sets at once."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from permbn.compiled import kernel
+from permbn.data.bitsets import Words
+from permbn.data.counting import STRATUM, Counter, Ints, count_cells, table_size
+from permbn.data.encoding import Codes
+from permbn.independence.kernels.statistics import total_count
+
+
+class Stack(NamedTuple):
+    """Data sets one below the other, on the union of their columns.
+
+    Data set d has rows ``starts[d]`` to ``starts[d + 1]`` of ``codes``, and ``sizes[d, column]``
+    levels: none in a column that it lacks. ``sets`` are the `level_sets` of ``codes``.
+    """
+
+    codes: Codes
+    starts: NDArray[np.int64]
+    sizes: Ints
+    sets: Words
+
+
+@kernel
+def stack_cells(
+    stack: Stack, query: Ints, counter: Counter, cells: Ints, ends: Ints
+) -> tuple[float, float]:
+    """Count every data set; the cells of set d are ``cells[ends[d] : ends[d + 1]]``.
+
+    Returns the sums of rows per cell and of nominal degrees of freedom over those that have rows.
+    """
+    power, df = 0.0, 0.0
+    for d in range(len(stack.sizes)):
+        sizes, start = stack.sizes[d], ends[d]
+        first, last = stack.starts[d], stack.starts[d + 1]
+        ends[d + 1] = start + count_cells(
+            stack.codes, stack.sets, first, last, sizes, query, counter, cells[start:]
+        )
+        if ends[d + 1] > start:
+            own = cells[start : ends[d + 1]]
+            power += total_count(own) / table_size(sizes, query)
+            df += nominal_df(sizes, query)
+            if start > 0:
+                # Strata of different data sets must not share a number.
+                shift = cells[start - 1, STRATUM] + 1 - own[0, STRATUM]
+                for k in range(len(own)):
+                    own[k, STRATUM] += shift
+    return power, df
+
+
+@kernel
+def nominal_df(sizes: Ints, query: Ints) -> float:
+    """(levels of x - 1)(levels of y - 1) times the joint levels of the given variables."""
+    pair = (sizes[query[0]] - 1.0) * (sizes[query[1]] - 1.0)
+    return float(pair * table_size(sizes, query[2:])) if pair > 0 else 0.0

@@ -1,0 +1,48 @@
+"""Each edge's largest p-value, from a search in which most tests gave only a bound."""
+
+import numpy as np
+
+from permbn.data.counting import Floats, Ints
+from permbn.graphs.pairs import Matrix
+from permbn.independence.kernels.procedures import Answer
+from permbn.independence.tester import Tester
+
+
+class LargestP:
+    """Keeps the bounded tests, and later repeats in full the few that may have a pair's largest p.
+
+    Attributes:
+        waiting: how many tests are kept.
+    """
+
+    def __init__(self, tester: Tester) -> None:
+        self._tester, self._nodes = tester, len(tester.names)
+        self._largest = np.full(self._nodes**2, np.nan)
+        # Each round's pairs (as flat positions), given nodes and upper bounds.
+        self._rounds: list[tuple[Ints, Ints, Floats]] = []
+        self.waiting = 0
+
+    def record(self, pairs: Ints, given: Ints, answers: Answer) -> None:
+        """Take in a round of tests, one for each row of ``pairs``."""
+        places, p_values = pairs[:, 0] * self._nodes + pairs[:, 1], answers["p_value"]
+        bounded = answers["slack"] > 0
+        np.fmax.at(self._largest, places, np.where(bounded, 0.0, p_values))
+        if len(kept := np.flatnonzero(p_values > self._largest[places])):
+            self._rounds.append((places[kept], given[kept], p_values[kept]))
+            self.waiting += len(kept)
+
+    def settle(self, wanted: Matrix) -> Floats:
+        """The largest p of each ``wanted`` pair, or NaN if it has none. The rest are given up."""
+        highest = np.zeros_like(self._largest)
+        for places, _, bounds in self._rounds:
+            np.maximum.at(highest, places, bounds)
+        # The test with the highest bound goes first, since its p rules out most of the others.
+        for first in (True, False):
+            for places, given, bounds in self._rounds:
+                due = wanted.ravel()[places] & (bounds > self._largest[places])
+                due &= (bounds == highest[places]) == first
+                if due.any():
+                    queries = np.column_stack([*np.divmod(places[due], self._nodes), given[due]])
+                    np.fmax.at(self._largest, places[due], self._tester.answer(queries)["p_value"])
+        self._rounds, self.waiting = [], 0
+        return self._largest.reshape(wanted.shape)
