@@ -43,3 +43,12 @@ def test_a_name_that_the_outputs_code_page_lacks_is_spelt_out(tmp_path):
     result = CliRunner(charset="cp1252").invoke(main, command, catch_exceptions=False)
     assert r"\u03b2-blocker" in result.stdout
     assert "β-blocker" in (tmp_path / "out/edges.csv").read_text(encoding="utf-8")
+
+
+def test_learn_loads_no_slow_library_that_it_does_not_use():
+    program = (
+        "import sys, permbn.cli.learn.outputs, permbn.cli.learn.search\n"
+        "slow = {'joblib', 'matplotlib', 'networkx', 'pgmpy', 'scipy.special', 'sklearn'}\n"
+        "print(*slow.intersection(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == []

@@ -1,5 +1,7 @@
 """The ``permbn`` command."""
 
+import atexit
+import gc
 import importlib
 import io
 import shlex
@@ -31,6 +33,12 @@ COMMANDS = (
 
 class _Commands(click.Group):
     """Imports only the command that is asked for, and prints a user's mistake as one line."""
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        """Run as a program. Searching the libraries' objects for garbage would slow every start."""
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
+        return super().__call__(*arguments, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -72,7 +80,7 @@ def announce_compiling() -> Iterator[None]:
         def on_start(self, started: Any) -> None:
             if not self.said and started.data["dispatcher"].__module__.startswith("permbn."):
                 self.said = True
-                note("Compiling for this machine, which can take half a minute. It is done once.")
+                note("Compiling for this machine, which takes some seconds. It is done once.")
 
         def on_end(self, ended: Any) -> None:
             pass

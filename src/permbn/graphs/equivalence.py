@@ -11,8 +11,6 @@ from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
 
-import networkx as nx
-
 from permbn.errors import InputError
 from permbn.graphs.graph import Graph
 from permbn.graphs.pairs import Pair
@@ -120,6 +118,8 @@ def equivalence_class(
 
 def triples_of(edges: Iterable[Arrow], arrows: set[Arrow]) -> Triples:
     """The unshielded triples of a skeleton. Those at which two of the arrows meet are colliders."""
+    import networkx as nx
+
     skeleton, triples = nx.Graph(list(edges)), Triples()
     for b in skeleton:
         for a, c in combinations(sorted(skeleton[b]), 2):
@@ -148,6 +148,8 @@ def _sorted(pair: Arrow) -> Arrow:
 def _on_cycles(new: set[Arrow], old: set[Arrow]) -> set[Arrow]:
     if not new or is_acyclic(new | old):
         return set()
+    import networkx as nx
+
     graph = nx.DiGraph()
     graph.add_edges_from(new | old)
     parts = nx.strongly_connected_components(graph)

@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-import networkx as nx
 import pandas as pd
 
 from permbn.errors import InputError
@@ -94,6 +93,8 @@ def write_dot(graph: Graph, path: Path) -> None:
 
 def write_graphml(graph: Graph, edges: pd.DataFrame, path: Path) -> None:
     """Write the `edge_table`'s columns as attributes. An undirected edge is an arc each way."""
+    import networkx as nx
+
     network = nx.DiGraph()
     for name in graph.nodes:
         if terminal(name) != name:

@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any
 
-import networkx as nx
 import pandas as pd
 
 from permbn.errors import InputError, unknown
@@ -128,6 +127,8 @@ class Graph(Evidence):
 
     def to_networkx(self) -> Any:
         """A ``networkx.DiGraph``. An undirected edge is an arc each way with ``directed=False``."""
+        import networkx as nx
+
         graph = nx.DiGraph()
         graph.add_nodes_from(self.nodes)
         for a, b in sorted(self.directed | self.undirected):

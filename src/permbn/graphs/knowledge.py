@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
 
 from permbn.errors import InputError, repeated, require_known
@@ -51,7 +50,8 @@ class Knowledge:
         if twice := repeated(tiered):
             raise InputError(f"Contradictory knowledge: {twice[0]!r} is in the tiers twice.")
         paired = (name for field in PAIR_FIELDS for pair in getattr(self, field) for name in pair)
-        self._refuse_contradictions(sorted({*tiered, *paired}))
+        if named := sorted({*tiered, *paired}):
+            self._refuse_contradictions(named)
 
     def constraints(self, names: Sequence[str]) -> Constraints:
         """This knowledge as matrices over ``names``."""
@@ -95,6 +95,8 @@ class Knowledge:
                 f"Contradictory knowledge: the edge {names[a]} - {names[b]} is required, "
                 "but it is forbidden or has no direction left."
             )
+        import networkx as nx
+
         order = nx.DiGraph([(names[b], names[a]) for a, b in np.argwhere(required & banned)])
         # Each tier lies between two markers, so that a path back to an earlier tier is a cycle.
         for number, tier in enumerate(filter(None, self.tiers)):

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
 from permbn.data.dataset import Data, Dataset
 from permbn.errors import InputError, require_integer, require_jobs, require_probability
@@ -66,6 +65,8 @@ def bootstrap(
     if round(fraction * max(map(len, tables))) < 2:
         raise InputError(f"A fraction of {fraction} leaves too few rows to test.")
     seeds = (derive_seed("bootstrap", int(seed), draw) for draw in range(resamples))
+    from joblib import Parallel, delayed
+
     graphs = Parallel(n_jobs=min(jobs, resamples), return_as="generator")(
         delayed(_learn)(learner, tables, knowledge, fraction, own) for own in seeds
     )

@@ -3,15 +3,16 @@
 import os
 import re
 from pathlib import Path
-from typing import TypeAlias
-
-import networkx as nx
+from typing import TYPE_CHECKING, TypeAlias
 
 from permbn.errors import InputError
 from permbn.graphs.files.formats import read_graph
 from permbn.graphs.graph import Graph
 from permbn.networks.base import BaseNetwork
 from permbn.networks.sources import NetworkLike, network_path, read_network
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 #: A `Graph`, a `Network`, its name, a file, or a networkx or pgmpy graph.
 GraphLike: TypeAlias = "Graph | NetworkLike | nx.DiGraph"
@@ -39,6 +40,8 @@ def as_graph(source: GraphLike) -> Graph:
         return source
     if isinstance(source, BaseNetwork):
         return Graph(nodes=tuple(sorted(source.names)), directed=frozenset(source.edges))
+    import networkx as nx
+
     if not isinstance(source, nx.DiGraph):
         raise InputError(
             "A graph is a Graph, a Network, a networkx.DiGraph, a name or a file, "

@@ -5,9 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from rich import progress as bars
-from rich.console import Console
-
 LOG_SECONDS = 15
 
 
@@ -17,6 +14,10 @@ def progress(total: int, unit: str = "tasks", quiet: float = 0) -> Iterator[Call
 
     Nothing is shown of the first ``quiet`` seconds, and then nothing is left behind at the end.
     """
+    # Imported here, since a command that shows no progress starts sooner without them.
+    from rich import progress as bars
+    from rich.console import Console
+
     console = Console(stderr=True)
     start = logged = time.monotonic()
     done = 0

@@ -6,8 +6,6 @@ import warnings
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
-import networkx as nx
-
 from permbn.errors import InputError, about
 from permbn.graphs.files.dot import parse_dot
 from permbn.graphs.files.draft import Draft
@@ -45,6 +43,8 @@ def read_graph(path: Path) -> Graph:
 
 
 def _parse_graphml(text: str) -> Graph:
+    import networkx as nx
+
     if len(re.findall(r"<graph[\s>]", text)) > 1:
         raise InputError("The file holds several graphs, or groups of nodes. Give one flat graph.")
     try:

@@ -7,7 +7,6 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
 
 from permbn.data.counting import Floats, Ints
@@ -115,6 +114,8 @@ class Chains:
         before = self._problem.before
         order = self._rng.permutation(len(before)).tolist()
         if before.any():
+            import networkx as nx
+
             order = list(nx.lexicographical_topological_sort(nx.DiGraph(before), order.__getitem__))
         return np.array(order, np.int32)
 

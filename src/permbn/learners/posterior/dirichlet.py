@@ -9,8 +9,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import gammaln
 
 from permbn.compiled import jit, kernel
 from permbn.data.counting import Floats, Ints
@@ -67,7 +67,7 @@ class DirichletScore:
         margin = (counts + 1) / (rows + sizes[owners])
         centres = np.vstack([np.column_stack([1 / sizes[owners], margin]), [1, 1]])
         priors = (centres[:, :, None] * STRENGTHS).reshape(-1, TERMS)
-        bases = gammaln(priors)
+        bases = scipy.special.gammaln(priors)
         lengths = np.minimum(np.append(counts, rows), MAX_LOOKUP) + 1
         starts = np.concatenate([[0], lengths.cumsum()]).astype(np.int32)
         lookups = np.empty((starts[-1], TERMS))
@@ -78,11 +78,15 @@ class DirichletScore:
 
         # The margin is estimated, so its terms pay for it: their fit of the node's counts is
         # replaced by the counts' marginal likelihood under Dirichlet(1).
-        evidence = gammaln(sizes) - gammaln(sizes + rows) + by_node(gammaln(counts + 1))
+        evidence = (
+            scipy.special.gammaln(sizes)
+            - scipy.special.gammaln(sizes + rows)
+            + by_node(scipy.special.gammaln(counts + 1))
+        )
         offsets = np.full((len(sizes), TERMS), -math.log(TERMS))
         offsets[:, len(STRENGTHS) :] += (evidence - by_node(counts * np.log(margin)))[:, None]
-        alone = by_node(gammaln(priors[:-1] + counts[:, None]) - bases[:-1])
-        alone = (alone + bases[-1] - gammaln(priors[-1] + rows))[:, : len(STRENGTHS)]
+        alone = by_node(scipy.special.gammaln(priors[:-1] + counts[:, None]) - bases[:-1])
+        alone = (alone + bases[-1] - scipy.special.gammaln(priors[-1] + rows))[:, : len(STRENGTHS)]
         # Without parents, a quarter of the weight goes to an exactly uniform node. Else a parent
         # would win on an evenly filled column, by spreading it over strata that are each near even.
         terms = [

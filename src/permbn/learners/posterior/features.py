@@ -4,8 +4,8 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
 from permbn.data.counting import Floats
 from permbn.data.encoding import MISSING, Codes
@@ -96,7 +96,7 @@ def _to_normal(values: Floats) -> tuple[Floats, float]:
     distinct, first = np.unique(values, return_index=True)
     if len(distinct) < 2:
         return values, 0.0
-    scores = ndtri(midranks(values)[first])
+    scores = scipy.special.ndtri(midranks(values)[first])
     targets = np.linspace(scores[0], scores[-1], 1 + round(len(values) ** (1 / 3)))
     knots = np.unique([0, *scores.searchsorted(targets[1:-1]), len(scores) - 1])
     mapped = np.interp(values, distinct[knots], scores[knots])

@@ -1,7 +1,7 @@
 """Drawing the missing cells, given a graph and the cells that are there."""
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+import scipy
 
 from permbn.compiled import jit, kernel
 from permbn.data.counting import Floats, Ints
@@ -57,15 +57,19 @@ class Filling:
         terms = [np.ones((1, self.codes.shape[1]))]
         for other in sorted({*graph[node], *children, *graph[children].flat} - {node, len(graph)}):
             if other in self.numbers:
-                terms.append(ndtri(midranks(self.numbers[other])) ** np.array([[1], [2]]))
+                terms.append(
+                    scipy.special.ndtri(midranks(self.numbers[other])) ** np.array([[1], [2]])
+                )
             else:
                 terms.append(self.codes[other] == np.unique(self.codes[other])[:, None])
         design, gaps, values = np.vstack(terms), self._missing[node], self.numbers[node]
-        seen, scores = design[:, ~gaps], ndtri(midranks(values[~gaps]))
+        seen, scores = design[:, ~gaps], scipy.special.ndtri(midranks(values[~gaps]))
         weights = np.linalg.solve(seen @ seen.T + np.eye(len(seen)), seen @ scores)
         drawn = weights @ design[:, gaps] + self._rng.choice(scores - weights @ seen, gaps.sum())
         ranked = np.flatnonzero(~gaps)[np.argsort(scores, kind="stable")]
-        donors = ranked[(ndtr(drawn) * len(ranked)).astype(int).clip(max=len(ranked) - 1)]
+        donors = ranked[
+            (scipy.special.ndtr(drawn) * len(ranked)).astype(int).clip(max=len(ranked) - 1)
+        ]
         values[gaps], self.codes[node, gaps] = values[donors], self.codes[node, donors]
 
 

@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import gammaln
 
 from permbn.data.counting import Floats
 from permbn.data.encoding import Codes
@@ -27,7 +27,11 @@ def normal_evidence(gram: Floats, rows: int | NDArray[np.intp]) -> Floats:
     along = (gram[..., -1:, :-1] @ axes) ** 2
     residual = gram[..., -1:, -1] - (along @ (WIDTHS / (1 + spectrum)))[..., 0, :]
     half, scale = np.asarray(rows)[..., None] / 2, 1 / (1 + WIDTHS)
-    fit = gammaln(1 + half) + np.log(scale) - (1 + half) * np.log(scale + residual.clip(0) / 2)
+    fit = (
+        scipy.special.gammaln(1 + half)
+        + np.log(scale)
+        - (1 + half) * np.log(scale + residual.clip(0) / 2)
+    )
     return np.asarray(fit - half * math.log(2 * math.pi) - np.log1p(spectrum).sum(axis=-2) / 2)
 
 
