@@ -4,14 +4,14 @@ set.seed(0)
 
 frame_of <- function(path) read.csv(path, colClasses = "factor", na.strings = "", check.names = FALSE)
 
-# Seconds for one call, from enough calls to fill a twentieth of a second.
+# CPU seconds for one call, from enough calls to fill a twentieth of a second.
 timed <- function(work) {
   calls <- 0
-  start <- Sys.time()
+  start <- sum(proc.time()[1:2])
   repeat {
     value <- work()
     calls <- calls + 1
-    spent <- as.numeric(Sys.time() - start, units = "secs")
+    spent <- sum(proc.time()[1:2]) - start
     if (spent > 0.05) return(list(seconds = spent / calls, value = value))
   }
 }

@@ -40,11 +40,11 @@ def describe_peers(peers: Iterable[str]) -> str:
 
 
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    """Seconds for one call, from enough calls to fill a twentieth of a second, and its value."""
-    calls, start = 0, time.perf_counter()
+    """CPU seconds a call, from enough calls to fill a twentieth of a second, and its value."""
+    calls, start = 0, time.process_time()
     while True:
         value, calls = work(), calls + 1
-        if (spent := time.perf_counter() - start) > 0.05:
+        if (spent := time.process_time() - start) > 0.05:
             return spent / calls, value
 
 

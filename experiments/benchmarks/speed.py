@@ -1,16 +1,16 @@
-"""permbn's speed as a ratio to each installed peer, on the same files and one core.
+"""permbn's CPU time beside each installed peer's and an earlier commit's, on one core.
 
-    python experiments/benchmarks/speed.py [tests] [inside] [pc] [pgmpy] [threads] [scaling] [start]
+    python experiments/benchmarks/speed.py [--against COMMIT] [PART ...]
 
-With no argument it runs every part. Contestants take turns, and a time is the median of three
-rounds (one, for `pgmpy` and `threads`). Reading files and compiling are left out; `start` measures
-the compiling.
+The usual parts are start, pc, scaling and meta. The others run on request: tests, inside, threads,
+and slow for causal-learn and pgmpy. Contestants take turns, and a time is the median of three
+rounds, or one round's if that took over a second. Only `start` includes reading and compiling.
 """
 
+import argparse
 import os
+import pickle
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 import tracemalloc
@@ -26,30 +26,36 @@ import numpy as np
 import pandas as pd
 import peers
 from peers import NETWORKS, SIZES, timed
+from rivals import DEPTH, PgmpyPC, PyagrumPC, PybnesianPC
 from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
+from versions import Version
 
 import permbn
 from permbn.data.dataset import Dataset
+from permbn.evaluation.simulation import collection
 from permbn.independence.tester import Tester
-from permbn.learners.peers.base import Found, Peer
 from permbn.learners.peers.bnlearn import BnlearnPC
 from permbn.learners.peers.causal_learn import CausalLearnPC
 
+PEERS = ("bnlearn", "Rfast", "causal-learn", "pgmpy", "pybnesian", "pyagrum")
 SHAPES = ((2, 2, 2), (4, 4, 4), (4, 4, 32))
-DEPTH = 3
+#: The keys of the experiment `meta` at the paper's scale.
+META_SIZES, META_COUNTS = (50, 100, 300, 500), (1, 2, 3, 4, 5, 7, 10, 15, 20)
+META_METHODS = {"AG": "fisher", "AGh": "fisher", "PGF": "fisher", "PGM": "stratified"}
+META_SEARCH = {"power_threshold": 2, "max_depth": None, "merge_copies": False}
 PLAIN = {"merge_copies": False, "orient": False}
 Timer = Callable[[], float]
 
 
 def race(timers: Mapping[str, Timer], rounds: int = 3) -> dict[str, float]:
-    """Median seconds by contestant. A name starts with its package; a missing one gets NaN."""
-    present = {name: timer for name, timer in timers.items() if peers.version(name.split()[0])}
-    times = [{name: timer() for name, timer in present.items()} for _ in range(rounds)]
-    return {
-        name: statistics.median(own[name] for own in times) if name in present else np.nan
-        for name in timers
-    }
+    """Median seconds by contestant. One that starts with a missing peer's name gets NaN."""
+    absent = {peer for peer in PEERS if not peers.version(peer)}
+    times = {name: [] for name in timers if name.split()[0] not in absent}
+    for _, (name, own) in product(range(rounds), times.items()):
+        if not own or own[0] < 1:
+            own.append(timers[name]())
+    return {name: statistics.median(times.get(name, [np.nan])) for name in timers}
 
 
 def show(title: str, table: pd.DataFrame, ratios: Mapping[str, pd.Series]) -> None:
@@ -75,6 +81,8 @@ def one_core() -> Iterator[None]:
 
 def our_tests(data: Dataset, test: str, batches: list[np.ndarray]) -> float:
     """Seconds a test on encoded data, from a cold cache of moments."""
+
+    Tester(data, test=test).answer(batches[0][:1])  # Compiles.
 
     def work() -> None:
         tester = Tester(data, test=test)
@@ -125,8 +133,8 @@ def queries_of_pc(data: Dataset) -> list[np.ndarray]:
     """The queries that PC performs with AGh, batch by batch."""
     batches, answer = [], Tester.answer
 
-    def record(tester: Tester, queries: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        answers = answer(tester, queries, groups)
+    def record(tester: Tester, queries: np.ndarray, *rest, **options) -> np.ndarray:
+        answers = answer(tester, queries, *rest, **options)
         batches.append(queries[answers["performed"]])
         return answers
 
@@ -159,126 +167,141 @@ def inside(folder: Path) -> None:
     show("One test inside PC, microseconds (bare: AGh's queries, without the search)", t, ratios)
 
 
-def race_learners(
-    folder: Path, learners: Mapping[str, permbn.Learner], sizes: tuple[int, ...], rounds: int
-) -> pd.DataFrame:
-    seconds, errors = {}, {}
-    for network, n in product(NETWORKS, sizes):
-        path, found = peers.write_sample(folder, network, n, 0), {}
-
-        def learn(name: str, path: Path = path, found: dict = found) -> float:
-            with warnings.catch_warnings(action="ignore"):
-                spent, found[name] = timed(partial(permbn.learn, peers.read(path), learners[name]))
-            # A peer times its own search, without the way there and back.
-            return getattr(found[name], "seconds", spent)
-
-        seconds[network, n] = race({name: partial(learn, name) for name in learners}, rounds)
-        errors[network, n] = {k: permbn.compare(own, network).errors for k, own in found.items()}
-    show("PC, skeleton errors", pd.DataFrame(errors).T, {})
-    return pd.DataFrame(seconds).T * 1e3
+def pickled(folder: Path, frames: list[pd.DataFrame]) -> Path:
+    (path := folder / "frames.pickle").write_bytes(pickle.dumps(frames))
+    return path
 
 
-def pc(folder: Path) -> None:
-    learners = {
-        "permbn PGF": permbn.PC(test="PGF", max_depth=DEPTH, merge_copies=False),
-        "permbn default": permbn.PC(max_depth=DEPTH),
-        "bnlearn": BnlearnPC(test="sp-mi", max_depth=DEPTH),
-        "causal-learn": CausalLearnPC(max_depth=DEPTH),
-    }
-    t = race_learners(folder, learners, SIZES, rounds=3)
-    pairs = [
-        ("bnlearn", "permbn PGF"),
-        ("bnlearn", "permbn default"),
-        ("causal-learn", "permbn default"),
-    ]
-    show("PC with orientation, milliseconds", t, {f"{a} / {b}": t[a] / t[b] for a, b in pairs})
+def time_peer(peer: permbn.Learner, frame: pd.DataFrame) -> float:
+    """A peer times its own search, without the way there and back."""
+    with warnings.catch_warnings(action="ignore"):
+        return permbn.learn(frame, peer).seconds
 
 
-class PgmpyPC(Peer):
-    package = "pgmpy"
+def race_pc(
+    folder: Path,
+    versions: list[Version],
+    rivals: Mapping[str, permbn.Learner],
+    sizes: tuple[int, ...] = SIZES,
+) -> None:
+    rows = {}
+    for n, network in product(sizes, NETWORKS):
+        frame = peers.read(peers.write_sample(folder, network, n, 0))
+        path = pickled(folder, [frame])
+        rows[n, network] = race(
+            {version.name: partial(version.pc, path) for version in versions}
+            | {"permbn AGh": partial(versions[0].pc, path, test="AGh")}
+            | {name: partial(time_peer, peer, frame) for name, peer in rivals.items()}
+        )
+    t = pd.DataFrame(rows).T * 1e3
+    show("PC with orientation, milliseconds", t, {})
+    groups = {f"n = {n}": t.loc[n] for n in sizes} | {"all": t}
+    totals = pd.DataFrame({name: own.sum(skipna=False) for name, own in groups.items()}).T
+    means = pd.DataFrame([gmean(own) for own in groups.values()], list(groups), t.columns)
+    show("Total, milliseconds", totals, {})
+    show("Total, over permbn's", totals.div(totals["permbn"], axis=0), {})
+    show("Geometric mean, over permbn's", means.div(means["permbn"], axis=0), {})
 
-    def search(self, frame: pd.DataFrame, seed: int) -> Found:
-        from pgmpy.causal_discovery import PC
 
-        search = PC(variant="stable", ci_test="g_sq", significance_level=0.05, max_cond_vars=DEPTH)
-        search.set_params(n_jobs=1, show_progress=False)
-        codes = frame.apply(lambda column: column.cat.codes)
-        seconds, found = timed(partial(search.fit, codes))
-        return list(found.causal_graph_.edges), seconds
+def pc(folder: Path, versions: list[Version]) -> None:
+    bnlearn = BnlearnPC(test="sp-mi", max_depth=DEPTH)
+    rivals = {"pybnesian": PybnesianPC(), "pyagrum": PyagrumPC(), "bnlearn": bnlearn}
+    race_pc(folder, versions, rivals)
 
 
-def pgmpy(folder: Path) -> None:
-    """Apart, once and on the small files, because it takes so much longer than the others."""
-    learners = {"permbn default": permbn.PC(max_depth=DEPTH), "pgmpy": PgmpyPC()}
-    t = race_learners(folder, learners, SIZES[:1], rounds=1)
-    show("PC against pgmpy, milliseconds", t, {"pgmpy / permbn": t["pgmpy"] / t["permbn default"]})
+def slow(folder: Path, versions: list[Version]) -> None:
+    race_pc(folder, versions[:1], {"causal-learn": CausalLearnPC(max_depth=DEPTH)})
+    race_pc(folder, versions[:1], {"pgmpy": PgmpyPC()}, SIZES[:1])
 
 
-def threads(folder: Path) -> None:
+def threads() -> None:
+    """In wall time, unlike the rest."""
     frame, graphs = permbn.sample("pigs", 1000, seed=0), []
 
     def learn(jobs: int) -> float:
-        seconds, graph = timed(partial(permbn.pc, frame, jobs=jobs))
-        graphs.append(graph)
-        return seconds
+        began = time.perf_counter()
+        graphs.append(permbn.pc(frame, jobs=jobs))
+        return time.perf_counter() - began
 
+    permbn.pc(frame.iloc[:, :8])  # Compiles.
     t = pd.DataFrame([race({f"permbn jobs={jobs}": partial(learn, jobs) for jobs in (1, 2)}, 1)])
     show("PC on pigs, seconds", t, {"one thread / two": t.iloc[:, 0] / t.iloc[:, 1]})
     count = graphs[0].tests + graphs[0].orientation_tests
     print(f"{count:,} tests; the same graph: {all(graph == graphs[0] for graph in graphs)}")
 
 
-def scaling(folder: Path) -> None:
+def show_versions(title: str, table: pd.DataFrame, versions: list[Version]) -> None:
+    ratios = {f"{own.name} / permbn": table[own.name] / table["permbn"] for own in versions[1:]}
+    show(title, table.assign(**ratios), {})
+
+
+def scaling(folder: Path, versions: list[Version]) -> None:
     whole, rows = permbn.sample("alarm", 500_000, seed=0), {}
+    permbn.pc(whole[:500])  # Compiles.
     for n in (5_000, 50_000, 500_000):
-        frame = whole[:n]
         tracemalloc.start()
-        permbn.pc(frame)
+        graph = permbn.pc(whole[:n])
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        seconds, graph = timed(partial(permbn.pc, frame))
-        per_test = seconds / (graph.tests + graph.orientation_tests)
-        rows[n] = {
-            "seconds": seconds,
-            "us a test": per_test * 1e6,
-            "ns a test and row": per_test * 1e9 / n,
-            "frame MB": frame.memory_usage().sum() / 1e6,
+        path = pickled(folder, [whole[:n]])
+        times = race({version.name: partial(version.pc, path) for version in versions})
+        rows[n] = times | {
+            "us a test": times["permbn"] * 1e6 / (graph.tests + graph.orientation_tests),
+            "frame MB": whole[:n].memory_usage().sum() / 1e6,
             "peak MB": peak / 1e6,
         }
-    show("PC on ALARM by rows", pd.DataFrame(rows).T, {})
+    show_versions("PC on ALARM by rows, seconds", pd.DataFrame(rows).T, versions)
 
 
-def start(folder: Path) -> None:
+def meta(folder: Path, versions: list[Version]) -> None:
+    """Each network at each number of data sets, with their size and the variant taken in turn."""
+    rows = []
+    for (i, name), (j, count) in product(enumerate(NETWORKS), enumerate(META_COUNTS)):
+        n, collapse = META_SIZES[(i + j) % len(META_SIZES)], 0.1 * (j % 2)
+        datasets = collection(permbn.Network.load(name), n, count, collapse, 0)
+        path = pickled(folder, [data.to_frame() for data in datasets])
+        for test, combine in META_METHODS.items():
+            options = {"test": test, "combine": combine, **META_SEARCH}
+            rows.append({"test": test} | {v.name: v.pc(path, True, **options) for v in versions})
+    t = pd.DataFrame(rows).groupby("test").sum()
+    t.loc["all"] = t.sum()
+    show_versions("One in eighty of meta's searches, seconds", t, versions)
+
+
+def start(folder: Path, versions: list[Version]) -> None:
     path = peers.write_sample(folder, "alarm", 500, 0)
-    program = (
-        "import sys, pandas, permbn, numba.core.event as event\n"
-        "with event.install_recorder('numba:compile') as compiled:\n"
-        "    permbn.pc(pandas.read_csv(sys.argv[1], dtype=str))\n"
-        "print(len(compiled.buffer) // 2)"
+    first, *later = (
+        {version.name: version.command("learn", path) for version in versions} for _ in range(4)
     )
-    empty_cache, rows = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")}, {}
-    for name in ("first", "second"):
-        began = time.perf_counter()
-        count = subprocess.check_output([sys.executable, "-c", program, path], env=empty_cache)
-        rows[name] = {"seconds": time.perf_counter() - began, "functions compiled": int(count)}
-    show("A new process that runs PC", pd.DataFrame(rows).T, {})
+    t = pd.DataFrame({"first": first, "later": pd.DataFrame(later).median()}).T
+    show_versions("permbn learn on 500 rows, the whole command, seconds", t, versions)
 
 
-def main(chosen: list[str]) -> None:
-    parts = {part.__name__: part for part in (tests, inside, pc, pgmpy, threads, scaling, start)}
-    if not set(chosen) <= set(parts):
-        sys.exit(__doc__)
-    with one_core():
-        print(peers.describe_peers(["permbn", "bnlearn", "Rfast", "causal-learn", "pgmpy"]))
-    permbn.pc(permbn.sample("asia", 50, seed=0), merge_copies=False)
-    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
-        for name in chosen or parts:
-            if name == "threads":
-                threads(Path(folder))
-            else:
-                with one_core():
-                    parts[name](Path(folder))
+def main() -> None:
+    usual = ["start", "pc", "scaling", "meta"]
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("parts", nargs="*")
+    parser.add_argument("--against", metavar="COMMIT")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
+        folder = Path(name)
+        versions = [Version(folder)]
+        if arguments.against:
+            versions.append(Version(folder, arguments.against))
+        # `start` is first, since it needs the caches empty.
+        parts = {p.__name__: partial(p, folder, versions) for p in (start, pc, slow, scaling, meta)}
+        parts |= {part.__name__: partial(part, folder) for part in (tests, inside)}
+        chosen = arguments.parts or usual
+        if unknown := set(chosen) - {*parts, "threads"}:
+            parser.error(f"There is no part {min(unknown)}.")
+        with one_core():
+            print(peers.describe_peers(["permbn", *PEERS]))
+            for part in parts:
+                if part in chosen:
+                    parts[part]()
+        if "threads" in chosen:
+            threads()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()
