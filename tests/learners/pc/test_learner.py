@@ -140,6 +140,16 @@ def test_knowledge_chooses_the_copy_that_is_searched(knowledge):
     assert graph.skeleton == {("x", "x2"), ("x2", "y"), ("y", "z")}
 
 
+def test_a_later_tier_that_nearly_copies_a_variable_does_not_hide_its_edge():
+    rng = np.random.default_rng(0)
+    a = rng.integers(2, size=500)
+    b = noisy(a, rng, 0.35)
+    frame = pd.DataFrame({"a": a, "b": b, "c": noisy(b, rng, 0.004)})
+    assert ("a", "b") not in permbn.pc(frame).skeleton
+    graph = permbn.pc(frame, knowledge=permbn.Knowledge(tiers=[["a"], ["b"], ["c"]]))
+    assert graph.directed == {("a", "b"), ("b", "c")}
+
+
 def test_measurements_are_copies_only_up_to_origin_and_unit():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(9, 3)), columns=list("abc"))
     assert not permbn.pc(frame).copies

@@ -71,7 +71,7 @@ class PC(Learner):
         )
         if self.fdr is not None and not all(test.gives_p_value for test in tester.tests):
             raise InputError("fdr needs p-values, and PGA, PXA and their like give none.")
-        names, subsets = tester.names, Subsets(tester)
+        names, subsets = tester.names, Subsets(tester, knowledge.earlier(tester.names))
         required, allowed, banned = knowledge.constraints(names)
         found = search_skeleton(subsets, allowed, required, self.max_depth)
         adjacent, triples = found.adjacent | required, Triples()

@@ -25,6 +25,7 @@ class Neighbours(NamedTuple):
     """A frozen graph. Node v's neighbours, fewest levels first, are ``lists[starts[v]:...]``.
 
     The power rule is sure to skip a query whose ``levels`` multiply to more than ``max_cells``.
+    ``earlier[a, b]`` says that a is in an earlier tier than b.
     """
 
     adjacent: Matrix
@@ -32,13 +33,18 @@ class Neighbours(NamedTuple):
     lists: Ints
     levels: Floats
     max_cells: float
+    earlier: Matrix
 
 
 class Subsets:
-    """Asks a tester about pairs of nodes, given subsets of either node's neighbours."""
+    """Asks a tester about pairs of nodes, given subsets of either node's neighbours.
 
-    def __init__(self, tester: Tester) -> None:
-        self.tester = tester
+    A node in a later tier than both is never given. It is an ancestor of neither, so no pair needs
+    it to be separated, and a near copy of one of them would hide their edge.
+    """
+
+    def __init__(self, tester: Tester, earlier: Matrix) -> None:
+        self.tester, self._earlier = tester, earlier
         sizes = level_counts(tester.datasets, tester.names)
         self._levels = np.where(sizes > 0, sizes, np.inf).min(axis=0)
         self._order = np.argsort(self._levels, kind="stable").astype(np.int32)
@@ -49,7 +55,9 @@ class Subsets:
         """The neighbourhoods of ``adjacent`` as they are now."""
         starts = np.concatenate([[0], adjacent.sum(axis=1).cumsum()])
         lists = self._order[np.nonzero(adjacent[:, self._order])[1]]
-        return Neighbours(adjacent.copy(), starts, lists, self._levels, self._max_cells)
+        return Neighbours(
+            adjacent.copy(), starts, lists, self._levels, self._max_cells, self._earlier
+        )
 
     def exist(self, graph: Neighbours, pairs: Ints, size: int) -> bool:
         """Whether any pair has a subset of this size that the power rule might allow."""
@@ -118,6 +126,7 @@ def _fill(
             for k in range(len(positions)):
                 given = queries[filled, 2 + k] = options[positions[k]]
                 usable &= given != other
+                usable &= not (graph.earlier[node, given] and graph.earlier[other, given])
                 repeated &= graph.adjacent[other, given]
             if usable and not repeated:
                 queries[filled, 0], queries[filled, 1], owners[filled] = node, other, owner
