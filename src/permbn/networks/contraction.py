@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 from opt_einsum.paths import ssa_greedy_optimize
-from scipy.special import logsumexp
 
 from permbn.networks.dag import Floats
 
@@ -89,7 +89,7 @@ def multiply_logs(a: Floats, along_a: Scope, b: Floats, along_b: Scope, along: S
     axes = tuple(dict.fromkeys(along + along_a + along_b))
     terms = _spread(a, along_a, axes) + _spread(b, along_b, axes)
     summed = tuple(range(len(along), len(axes)))
-    return np.asarray(logsumexp(terms, axis=summed) if summed else terms)
+    return np.asarray(scipy.special.logsumexp(terms, axis=summed) if summed else terms)
 
 
 def log(probabilities: Floats) -> Floats:
