@@ -2,11 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 EXPERIMENTS := independence structure meta classification benchmark
-PUBLISHED := report.md config.yaml manifest.json tables figures
+PUBLISHED := report.md config.yaml manifest.json raw.parquet tables figures
 # pip compiles nothing below, so Python must be free to keep what it compiles on first import.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install run test lint reproduce
+.PHONY: install run test lint docs reproduce
 
 install: $(INSTALLED)
 
@@ -26,6 +26,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+docs: $(INSTALLED)
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs build/site
 
 # Runs resume, so an interrupted `make reproduce` goes on where it stopped.
 reproduce: $(addprefix reproduce-,$(EXPERIMENTS))

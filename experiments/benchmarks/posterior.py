@@ -32,7 +32,7 @@ from permbn.studies.measuring import timed_learning
 from permbn.studies.reporting.estimates import Estimate, plus_minus
 
 POSTERIOR = permbn.Posterior()
-TRAINING_ROWS, SPLITS, SMOOTHING = 300, 5, 0.1
+TRAINING_ROWS, SPLITS, SMOOTHING = 300, 20, 0.1
 #: Each file, and the line of its header.
 UCI = {"car.data": None, "house-votes-84.data": 0, "agaricus-lepiota.data": None}
 #: The parents in the networks behind these tables, from bnlearn's help pages.
