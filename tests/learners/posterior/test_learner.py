@@ -119,8 +119,9 @@ def test_data_sets_with_other_columns_and_levels_beat_each_alone():
 
 def test_a_shift_between_data_sets_is_no_edge():
     rng = np.random.default_rng(0)
-    frames = [pd.DataFrame(rng.random((300, 3)) < share) for share in (0.2, 0.8)]
-    assert permbn.posterior(pd.concat(frames)).skeleton and not permbn.posterior(frames).skeleton
+    frames = [pd.DataFrame(rng.random((n, 3)) < share) for n, share in ((150, 0.2), (450, 0.8))]
+    assert permbn.posterior(pd.concat(frames)).skeleton
+    assert not permbn.posterior(frames).skeleton | permbn.posterior(frames[::-1]).skeleton
 
 
 def test_columns_that_no_row_shares_are_untested():
@@ -189,3 +190,20 @@ def test_a_mediator_that_one_data_set_codes_otherwise_still_separates(coding):
     other = chain(600, 1)
     other["z"] = np.array(coding)[other["z"]]
     assert permbn.posterior([chain(600, 0), other]).skeleton == {("x", "z"), ("y", "z")}
+
+
+def test_columns_that_are_never_seen_together_make_no_collider():
+    flips = np.random.default_rng(0).random((3, 1000)) < [[0.5], [0.1], [0.1]]
+    frame = pd.DataFrame((flips.cumsum(axis=0) % 2).T, columns=[*"abc"])
+    parts = [frame[:500][["a", "b"]], frame[500:][["b", "c"]]]
+    graph = permbn.posterior(parts)
+    assert graph.undirected == {("a", "b"), ("b", "c")} and graph == permbn.posterior(parts[::-1])
+
+
+def test_required_parents_hold_up_to_the_limit_and_are_refused_past_it():
+    arrows = [(name, "Disease") for name in CHILD.columns.drop("Disease")]
+    with pytest.warns(UserWarning, match="Disease reached the limit of 8 parents"):
+        graph = permbn.posterior(CHILD, Knowledge(required_arrows=arrows[:8]), effort=0.1)
+    assert all(graph.arrow_probabilities[arrow] == 1 for arrow in arrows[:8])
+    with pytest.raises(InputError, match="9 required parents of Disease"):
+        permbn.posterior(CHILD, Knowledge(required_arrows=arrows[:9]))

@@ -76,3 +76,17 @@ def test_many_columns_are_shortlisted_without_losing_an_edge():
         .join(curved(300)[[*"abcd"]])
     )
     assert {"ab", "ac", "cd"} <= pairs(permbn.posterior(frame))
+
+
+def test_a_number_that_is_mostly_zero_attracts_no_edge():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(4, size=(300, 5)), columns=[*"abcde"])
+    frame["g"] = rng.exponential(size=300) * (rng.random(300) < 0.1)
+    assert not pairs(permbn.posterior(frame))
+
+
+def test_missing_values_of_a_curved_confounder_leave_no_edge():
+    rng = np.random.default_rng(0)
+    x, (u, v) = rng.uniform(-2, 2, 600), 0.3 * rng.normal(size=(2, 600))
+    frame = pd.DataFrame({"x": x, "y": x**2 + u, "z": np.sin(2 * x) + x**2 + v})
+    assert pairs(permbn.posterior(frame.mask(rng.random((600, 3)) < 0.05))) == {"xy", "xz"}

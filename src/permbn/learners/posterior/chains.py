@@ -27,6 +27,8 @@ DRAWS = 4
 #: Up to this many nodes every pair of parents is scored, so that two which only act together,
 #: as in exclusive or, are found.
 ALL_PAIRS = 20
+#: Fewer fillings are enough if no column lacks more than this share of its cells.
+FEW_GAPS = 0.05
 
 
 class Stage(NamedTuple):
@@ -42,36 +44,50 @@ class Stage(NamedTuple):
 
 
 class Chains:
-    """Independent chains on shared lists.
+    """Chains in teams. A team shares its lists of families and its filling of the missing cells.
 
     Attributes:
         rounds: how many rounds `run` takes.
-        counts: ``[chain, compelled, tail, head]``, among ``graphs`` graphs from each chain.
     """
 
     def __init__(self, problem: Problem, effort: float, seed: int, spread: Spread) -> None:
         self._problem, self._spread, self._rng = problem, spread, np.random.default_rng(seed)
-        nodes, rows = problem.codes.shape
-        scale = math.sqrt(effort)
-        self._orders = [self._first_order() for _ in range(max(2, round(CHAINS * scale)))]
-        hottest = max(rows / ROWS_PER_DEGREE, 1)
+        scale, hottest = math.sqrt(effort), max(problem.codes.shape[1] / ROWS_PER_DEGREE, 1)
+        self._teams, self._chains = 1, max(2, round(CHAINS * scale))
         self._stages = [Stage(hottest, math.ceil(15 * scale), math.ceil(3 * scale))]
-        if problem.codes.min() == MISSING:
+        if gaps := (problem.codes == MISSING).mean(axis=1).max():
+            # Chains on one filling would agree on its accidents. Regressions are too slow for many.
+            self._chains = 4 if problem.numbers or problem.ordered else 2
+            self._teams = max(2, round(CHAINS * scale / self._chains))
             # A poor filling leaves dependence behind, and an edge that explained it would keep the
             # filling poor. So the first fillings are drawn under strong edges, and not counted.
-            early = [Stage(hottest, math.ceil(8 * scale), 0, toll) for toll in (0.06, 0.03, 0.01)]
-            self._stages = early + [Stage(hottest**0.5, 5, 1)] * math.ceil(6 * scale)
-        self.rounds = sum(stage.cooling + stage.counting for stage in self._stages)
-        self.counts, self.graphs = np.zeros((len(self._orders), 2, nodes, nodes), np.int32), 0
+            tolls, counted = ((0.06, 0.03, 0.01), 4) if gaps > FEW_GAPS else ((0.02,), 2)
+            early = [Stage(hottest, math.ceil(6 * scale), 0, toll) for toll in tolls]
+            self._stages = early + [Stage(hottest**0.5, 6, 1)] * math.ceil(counted * scale)
+        self.rounds = self._teams * sum(stage.cooling + stage.counting for stage in self._stages)
 
-    def run(self, after_round: Callable[[], None]) -> None:
-        """Sample, and fill ``counts``."""
+    def run(self, after_round: Callable[[], None]) -> tuple[Ints, int]:
+        """Counts ``[unit, compelled, tail, head]``, and the graphs that each unit drew.
+
+        A unit is a team if there are several, and else a chain. Units are independent.
+        """
+        teams = [self._run_team(after_round) for _ in range(self._teams)]
+        if len(teams) == 1:
+            return teams[0]
+        counts = np.array([own.sum(axis=0) for own, _ in teams], np.int32)
+        return counts, teams[0][1] * self._chains
+
+    def _run_team(self, after_round: Callable[[], None]) -> tuple[Ints, int]:
         problem, nodes = self._problem, len(self._problem.codes)
-        filling = Filling(problem, self._rng)
+        filling, orders = (
+            Filling(problem, self._rng),
+            [self._first_order() for _ in range(self._chains)],
+        )
+        counts = np.zeros((self._chains, 2, nodes, nodes), np.int32)
         children, parents = self._first_families()
         # A sweep of few nodes costs next to nothing, so they get more.
         sweeps = max(4, 200 // nodes)
-        for stage in self._stages:
+        for stage_number, stage in enumerate(self._stages, 1):
             priors = problem.priors - stage.toll * problem.codes.shape[1]
             if stage.toll:  # Nor may the filling pass for a shift between data sets.
                 priors[:, len(problem.names) :] = -np.inf
@@ -82,32 +98,33 @@ class Chains:
                 score = DirichletScore(filling.codes)
             families = Families(score, priors, children, parents, self._spread)
             schedule = np.geomspace(stage.hottest, 1, 2 * stage.cooling).reshape(-1, 2)
-            for heat in [*schedule, *np.ones((stage.counting, sweeps))]:
-                drawn, weights = self._walk(families, heat, counted=len(heat) == sweeps)
-                last = families.listed.take(np.unique(drawn))
-                graph = families.listed.parents[drawn[self._rng.integers(len(drawn))]]
+            for number, heat in enumerate([*schedule, *np.ones((stage.counting, sweeps))]):
+                counted = counts if number >= stage.cooling else None
+                drawn, weights = self._walk(families, orders, heat, counted)
+                listed = families.listed
                 families.grow(drawn, weights)
                 after_round()
-            children, parents = last.children, last.parents
-            if problem.codes.min() == MISSING:
-                filling.redraw(graph)
+            if stage_number < len(self._stages):
+                children, parents, *_ = listed.take(np.unique(drawn))
+                filling.redraw(listed.parents[drawn[0]])
+        return counts, sum(stage.counting for stage in self._stages) * sweeps * DRAWS
 
-    def _walk(self, families: Families, heat: Floats, counted: bool) -> tuple[Ints, Floats]:
+    def _walk(
+        self, families: Families, orders: list[Ints], heat: Floats, counts: Ints | None
+    ) -> tuple[Ints, Floats]:
         """One round of every chain. Returns each chain's last families and log weights."""
-        chains, nodes = len(self._orders), len(self._problem.codes)
-        drawn = np.empty((chains, len(heat), DRAWS if counted else 1, nodes), np.int32)
+        chains, nodes = len(orders), len(self._problem.codes)
+        drawn = np.empty((chains, len(heat), 1 if counts is None else DRAWS, nodes), np.int32)
         weights = np.empty((chains, nodes))
         seeds = self._rng.integers(2**64, size=chains, dtype=np.uint64)
         before, known = self._problem.before, np.ascontiguousarray(self._problem.banned.T)
 
         def advance(c: int) -> None:
-            walk(families.lists, before, self._orders[c], heat, seeds[c], drawn[c], weights[c])
-            if counted:
-                graphs = drawn[c].reshape(-1, nodes)
-                count_edges(families.listed.parents, graphs, known, self.counts[c])
+            walk(families.lists, before, orders[c], heat, seeds[c], drawn[c], weights[c])
+            if counts is not None:
+                count_edges(families.listed.parents, drawn[c].reshape(-1, nodes), known, counts[c])
 
         list(self._spread(advance, range(chains)))
-        self.graphs += counted * len(heat) * DRAWS
         return drawn[:, -1, 0], weights
 
     def _first_order(self) -> Ints:
@@ -120,9 +137,12 @@ class Chains:
         return np.array(order, np.int32)
 
     def _first_families(self) -> tuple[Ints, Codes]:
+        """Each node's required parents, and in a small table each single parent."""
         nodes, columns = len(self._problem.codes), len(self._problem.names)
-        possible = np.isfinite(self._problem.priors[:, :columns])
-        children, singles = np.nonzero(possible & (nodes <= ALL_PAIRS))
-        parents = np.full((len(children), MAX_PARENTS), nodes, np.int16)
-        parents[:, 0] = singles
-        return children.astype(np.int32), parents
+        possible = np.isfinite(self._problem.priors[:, :columns]) & (nodes <= ALL_PAIRS)
+        families = [(child, [parent]) for child, parent in np.argwhere(possible)]
+        for child, row in enumerate(self._problem.required_parents):
+            families += [(child, np.flatnonzero(row).tolist())] if row.any() else []
+        parents = [[*own, *[nodes] * (MAX_PARENTS - len(own))] for _, own in families]
+        children = np.array([child for child, _ in families], np.int32)
+        return children, np.array(parents, np.int16).reshape(-1, MAX_PARENTS)

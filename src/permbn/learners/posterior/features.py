@@ -49,6 +49,10 @@ class Features:
         self.gram = self.matrix @ self.matrix.T
         del self._rows
 
+    def terms(self, node: int) -> Positions:
+        """The node's straight terms, on the mapped scale, and its curved ones."""
+        return np.concatenate([self.straight[node][1], self.curved[node]])
+
     def design(self, parents: Collection[int], curved: bool) -> Positions:
         """``[scale, term]``: the constant, the parents' straight terms and maybe their curved."""
         blocks = [np.zeros((2, 1), np.intp), *(self.straight[parent] for parent in parents)]

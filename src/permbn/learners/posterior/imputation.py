@@ -1,22 +1,24 @@
 """Drawing the missing cells, given a graph and the cells that are there."""
 
 import numpy as np
-import scipy
 
 from permbn.compiled import jit, kernel
 from permbn.data.counting import Floats, Ints
 from permbn.data.encoding import MISSING, Codes
 from permbn.graphs.pairs import Matrix
-from permbn.learners.posterior.features import midranks
+from permbn.learners.posterior.dirichlet import DirichletScore
+from permbn.learners.posterior.features import Features
 from permbn.learners.posterior.orders import MAX_PARENTS
 from permbn.learners.posterior.problem import Problem
 from permbn.splitmix import State, advance, uniform
 
 SLOTS = 1 << 13
+#: A missing number is chosen among this many values, this many times over.
+DONORS, NUMBER_SWEEPS = 64, 3
 
 
 class Filling:
-    """A problem's table with its missing cells filled: at first from each column's margin."""
+    """A problem's table with its missing cells filled."""
 
     def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
         self._problem, self._rng, nodes = problem, rng, len(problem.codes)
@@ -37,6 +39,10 @@ class Filling:
                 donors = rng.choice(np.flatnonzero(~gaps), gaps.sum())
                 for values in (column, self.numbers.get(node, column)):
                     values[gaps] = values[donors]
+        if self._missing.any():
+            # Cells drawn from the margins make columns that are seldom seen together independent,
+            # and a collider would explain that. A forest has none.
+            self.redraw(_best_forest(self.codes[: len(problem.names)], nodes))
 
     def redraw(self, graph: Codes) -> None:
         """Draw the missing cells anew, under the graph in which node v has parents ``graph[v]``."""
@@ -47,30 +53,57 @@ class Filling:
         # The more of a column is missing, the more slowly its table moves.
         for _ in range(3 + round(24 * shares[shares < 1].max(initial=0))):
             _sweep(self._all, labels, sizes, parents, self._rng.integers(2**64, dtype=np.uint64))
-            for node in self.numbers:
-                if 0 < shares[node] < 1:
-                    self._redraw_number(node, graph)
+        if gappy := [node for node in self.numbers if 0 < shares[node] < 1]:
+            features = Features(self.codes, self.numbers, self._problem.ordered)
+            for node in gappy * NUMBER_SWEEPS:
+                self._redraw_number(node, graph, features)
 
-    def _redraw_number(self, node: int, graph: Codes) -> None:
-        """Regress its normal scores on its Markov blanket, add a residual, take a value seen."""
-        children = np.flatnonzero((graph == node).any(axis=1))
-        terms = [np.ones((1, self.codes.shape[1]))]
-        for other in sorted({*graph[node], *children, *graph[children].flat} - {node, len(graph)}):
-            if other in self.numbers:
-                terms.append(
-                    scipy.special.ndtri(midranks(self.numbers[other])) ** np.array([[1], [2]])
-                )
+    def _redraw_number(self, node: int, graph: Codes, features: Features) -> None:
+        """Choose among its present value and some that were seen, by how well each fits the row.
+
+        The fit is that of the spline regressions of the node and of its children.
+        """
+        gaps, seen = np.flatnonzero(self._missing[node]), np.flatnonzero(~self._missing[node])
+        donors = np.column_stack([gaps, self._rng.choice(seen, (len(gaps), DONORS))])
+        matrix, scores = features.matrix, features.matrix[features.straight[node][1, 0]]
+        # Donors come from the margin, which is normal on this scale and must not count twice.
+        fits = scores[donors] ** 2 / 2
+        for child in (node, *np.flatnonzero((graph == node).any(axis=1))):
+            given = features.design(graph[child][graph[child] < len(graph)], curved=True)[1]
+            design, outcome = matrix[given], matrix[features.straight[child][1]]
+            if child not in self.numbers:
+                outcome = np.eye(self.codes[child].max() + 1)[:, self.codes[child]]
+            weights = np.linalg.solve(design @ design.T + np.eye(len(design)), design @ outcome.T)
+            expected = weights.T @ design
+            own = np.isin(given, features.terms(node))
+            effect = weights[own].T @ design[own]
+            level = self.codes[child, gaps, None] * (child not in self.numbers)
+            moved = (expected - effect)[level, gaps[:, None]] + effect[level, donors]
+            if child in self.numbers:
+                observed = outcome[0, donors if child == node else gaps[:, None]]
+                fits -= (observed - moved) ** 2 / (2 * np.var(outcome - expected) + 1e-9)
             else:
-                terms.append(self.codes[other] == np.unique(self.codes[other])[:, None])
-        design, gaps, values = np.vstack(terms), self._missing[node], self.numbers[node]
-        seen, scores = design[:, ~gaps], scipy.special.ndtri(midranks(values[~gaps]))
-        weights = np.linalg.solve(seen @ seen.T + np.eye(len(seen)), seen @ scores)
-        drawn = weights @ design[:, gaps] + self._rng.choice(scores - weights @ seen, gaps.sum())
-        ranked = np.flatnonzero(~gaps)[np.argsort(scores, kind="stable")]
-        donors = ranked[
-            (scipy.special.ndtr(drawn) * len(ranked)).astype(int).clip(max=len(ranked) - 1)
-        ]
-        values[gaps], self.codes[node, gaps] = values[donors], self.codes[node, donors]
+                fits += np.log(moved.clip(0.02, 1))
+        chosen = donors[range(len(gaps)), (fits + self._rng.gumbel(size=fits.shape)).argmax(axis=1)]
+        terms = features.terms(node)[:, None]
+        matrix[terms, gaps] = matrix[terms, chosen]
+        for values in (self.numbers[node], self.codes[node]):
+            values[gaps] = values[chosen]
+
+
+def _best_forest(codes: Codes, nodes: int) -> Codes:
+    """The parents, padded for ``nodes`` nodes, of the forest that scores best on these columns."""
+    import networkx as nx
+
+    columns = np.arange(len(codes), dtype=np.int32)
+    none = np.full((len(codes), MAX_PARENTS), len(codes), np.int16)
+    scores = DirichletScore(codes).neighbours(columns, none)
+    gains = scores - scores.diagonal()[:, None]
+    forest = nx.maximum_spanning_tree(nx.Graph(np.maximum(gains, gains.T).clip(0)))
+    parents = np.full((nodes, MAX_PARENTS), nodes, np.int16)
+    for parent, child in nx.dfs_edges(forest):
+        parents[child, 0] = parent
+    return parents
 
 
 @jit()

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from permbn.data.counting import Ints
 from permbn.data.dataset import EVERY_KIND, Data, Dataset
-from permbn.errors import InputError, require_number
+from permbn.errors import InputError, listed, require_number
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
 from permbn.graphs.pairs import named_pairs
 from permbn.learners.base import Learner
 from permbn.learners.learning import run_learner
 from permbn.learners.posterior.chains import Chains
+from permbn.learners.posterior.orders import MAX_PARENTS
 from permbn.learners.posterior.problem import Problem
 from permbn.writing.progress import progress
 
@@ -45,8 +47,15 @@ class Posterior(Learner):
         with ThreadPoolExecutor(jobs) as threads:
             chains = Chains(problem, self.effort, seed, threads.map if jobs > 1 else map)
             with progress(chains.rounds, "rounds of sampling", quiet=2) as advance:
-                chains.run(advance)
-        graph = _summarise(problem, chains)
+                counts, graphs = chains.run(advance)
+        graph = _summarise(problem, counts, graphs)
+        parents = counts.sum(axis=(0, 1, 2)) / (graphs * len(counts))
+        if full := [problem.names[node] for node in np.flatnonzero(parents > MAX_PARENTS - 0.5)]:
+            warnings.warn(
+                f"{listed(full)} reached the limit of {MAX_PARENTS} parents, so a further parent "
+                "would be missed or shown as a child.",
+                stacklevel=4,
+            )
         if graph.unsettled:
             warnings.warn(
                 f"{DISAGREEMENT_WARNING} on {len(graph.unsettled):,} pair(s), listed in "
@@ -92,16 +101,16 @@ def posterior(
     return run_learner(learner, data, knowledge, seed, jobs)
 
 
-def _summarise(problem: Problem, chains: Chains) -> Graph:
+def _summarise(problem: Problem, counts: Ints, graphs: int) -> Graph:
     names = problem.names
-    counts = chains.counts[:, :, : len(names), : len(names)]
+    counts = counts[:, :, : len(names), : len(names)]
     by_chain = counts.sum(axis=1, dtype=np.int32)
     by_chain += by_chain.transpose(0, 2, 1)
-    total = chains.graphs * len(counts)
+    total = graphs * len(counts)
     edge, arrow = by_chain.sum(axis=0) / total, counts[:, 1].sum(axis=0) / total
     directed = (edge > 0.5) & (arrow > arrow.T) & (arrow > edge - arrow - arrow.T)
     # Doubt that the chains share is the posterior's. Here they differ enough to flip the edge.
-    error = by_chain.std(axis=0, ddof=1) / chains.graphs / len(counts) ** 0.5
+    error = by_chain.std(axis=0, ddof=1) / graphs / len(counts) ** 0.5
     unsettled = (error > 0.1) & (abs(edge - 0.5) < 2 * error)
     apart = frozenset(named_pairs(names, problem.apart & (edge <= 0.5)))
     return Graph(

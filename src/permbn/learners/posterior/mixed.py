@@ -22,6 +22,9 @@ BINS = (2, 3, 5)
 SHORTLIST = 5
 #: A logistic regression with more weights than this is left out of the average.
 MAX_WEIGHTS = 80
+#: A number with this share of its rows on one value gets no variance by stratum: a stratum that
+#: held only that value would seem infinitely precise.
+MAX_TIES = 0.25
 # How much a parent may move an ordered label other than up or down, in the straight form.
 _SIDEWAYS = 0.15
 
@@ -39,15 +42,16 @@ class MixedScore:
         self, codes: Codes, numbers: Mapping[int, Floats], ordered: Collection[int], priors: Floats
     ) -> None:
         self._codes, self._numbers, self._ordered, self._priors = codes, numbers, ordered, priors
-        self._features = features = Features(codes, numbers, ordered)
+        self._features = Features(codes, numbers, ordered)
         self._binned = []
         for bins in BINS if numbers else BINS[:1]:
             binned = [cut(numbers[v], bins) if v in numbers else own for v, own in enumerate(codes)]
             self._binned.append(DirichletScore(np.array(binned)))
-        self._terms = [
-            np.concatenate([straight[1], curved])
-            for straight, curved in zip(features.straight, features.curved, strict=True)
-        ]
+        self._tied = {
+            node
+            for node, values in numbers.items()
+            if np.unique_counts(values).counts.max() > MAX_TIES * len(values)
+        }
         self._regress = cache(self._regressions)
         self._intercepts = cache(lambda node: self._logistic(node, np.zeros(1, np.intp), True))
         self.cost = 20_000 * codes.shape[1] + 5_000_000
@@ -73,14 +77,14 @@ class MixedScore:
         open_[list(members)] = False
         if len(candidates := np.flatnonzero(open_)) <= 2 * SHORTLIST:
             return set(candidates.tolist())
-        gram, own = self._features.gram, self._terms[child]
+        gram, own = self._features.gram, self._features.terms(child)
         given = self._features.design(members, curved=True)[1]
         weights = np.linalg.solve(gram[np.ix_(given, given)] + np.eye(len(given)), gram[given])
         spread = (gram.diagonal() - (gram[given] * weights).sum(axis=0)).clip(1e-9)
         shared = (gram[own] - gram[np.ix_(own, given)] @ weights) ** 2 / spread / spread[own, None]
         # Each pair of terms has a chi-square on one degree of freedom, and adds what passes 3.
         excess = (shared * gram[0, 0] - 3).clip(0).sum(axis=0)
-        linear = np.array([excess[self._terms[column]].sum() for column in candidates])
+        linear = np.array([excess[self._features.terms(column)].sum() for column in candidates])
         chosen: set[int] = set()
         for measure in (linear, binned[candidates]):
             ranks = np.argsort(-(measure + self._priors[child, candidates]), kind="stable")
@@ -110,7 +114,8 @@ class MixedScore:
         return float(_log_mean((np.array(fits) + self._features.jacobians[child][:, None]).ravel()))
 
     def _by_stratum(self, child: int, parents: tuple[int, ...], otherwise: Floats) -> Floats:
-        if not (labels := [parent for parent in parents if parent not in self._numbers]):
+        labels = [parent for parent in parents if parent not in self._numbers]
+        if not labels or child in self._tied:
             return otherwise
         order = np.lexsort(self._codes[labels])
         starts = np.flatnonzero(np.diff(self._codes[labels][:, order], prepend=-1).any(axis=0))

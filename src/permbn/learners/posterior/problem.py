@@ -15,6 +15,7 @@ from permbn.graphs.pairs import Matrix
 from permbn.learners.posterior.codings import Clue, align_codings
 from permbn.learners.posterior.features import cut
 from permbn.learners.posterior.mixed import BINS
+from permbn.learners.posterior.orders import MAX_PARENTS
 
 MAX_NODES = 1_000
 MAX_ALL_LEVELS = 10_000
@@ -53,11 +54,17 @@ class Problem:
     apart: Matrix
     clues: list[Clue]
 
+    @property
+    def required_parents(self) -> Matrix:
+        """``[child, parent]``."""
+        return (self.priors > _REQUIRED / 2) & self.before.T
+
     @classmethod
     def of(cls, datasets: Sequence[Dataset], knowledge: Knowledge) -> "Problem":
         names = all_names(datasets)
         _check_size(len(names), "columns", MAX_NODES)
-        data = pool([own.in_order() for own in datasets])
+        datasets = sorted((own.in_order() for own in datasets), key=_content)
+        data = pool(datasets)
         codes = np.array([_codes(data, node) for node in range(len(names))])
         numbers = {names.index(name): values for name, values in sorted(data.numbers.items())}
         # Two levels are in order either way.
@@ -77,8 +84,10 @@ class Problem:
 
         columns = len(names)
         required, allowed, banned = knowledge.constraints(names)
+        for name, count in zip(names, (required & banned.T).sum(axis=0), strict=True):
+            _check_size(count, f"required parents of {name}", MAX_PARENTS)
         varies = codes[:columns].max(axis=1) > 0
-        possible = allowed & ~banned.T & (required | ~apart & varies & varies[:, None])
+        possible = allowed & ~banned.T & (required | ~apart) & varies & varies[:, None]
         # About one edge for each node beforehand, however many nodes there are.
         cost = math.log(2 / (varies.sum() + 2))
         priors = np.full((len(codes), len(codes)), -np.inf)
@@ -91,6 +100,10 @@ class Problem:
         before[columns:, :columns] = True
         banned = np.pad(banned, (0, int(several))) | before.T
         return cls(names, codes, numbers, ordered, priors, before, banned, apart, clues)
+
+
+def _content(data: Dataset) -> tuple[object, ...]:
+    return data.names, data.codes.tobytes(), [values.tobytes() for values in data.numbers.values()]
 
 
 def _check_size(count: int, unit: str, limit: int) -> None:
