@@ -1,0 +1,12 @@
+"""Settings for Sphinx, which `make docs` runs."""
+
+project = "permbn"
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+html_theme = "furo"
+html_show_copyright = False
+myst_heading_anchors = 4
+# Docstrings name things in single backticks.
+default_role = "py:obj"
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"
+napoleon_use_ivar = True

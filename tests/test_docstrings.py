@@ -1,0 +1,18 @@
+"""Every public name has a docstring, and the examples in them run."""
+
+import doctest
+import inspect
+
+import pytest
+
+import permbn
+
+
+@pytest.mark.parametrize("name", permbn.__all__)
+def test_the_examples_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    public = getattr(permbn, name)
+    assert not inspect.getdoc(public).startswith(f"{name}(")  # What a dataclass gets by default.
+    namespace, runner = vars(inspect.getmodule(public)), doctest.DocTestRunner()
+    for example in doctest.DocTestFinder().find(public, name, globs=dict(namespace)):
+        assert not runner.run(example).failed
