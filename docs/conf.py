@@ -10,3 +10,5 @@ default_role = "py:obj"
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 napoleon_use_ivar = True
+# scikit-learn adds these to an estimator, with links into its own manual.
+autodoc_default_options = {"exclude-members": "set_fit_request, set_score_request"}

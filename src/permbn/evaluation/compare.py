@@ -42,7 +42,19 @@ class Comparison:
 def compare(graph: GraphLike, truth: GraphLike) -> Comparison:
     """Score ``graph`` against ``truth``. A DAG stands for its equivalence class.
 
-    Nodes that only ``truth`` has count as isolated in ``graph``.
+    Args:
+        graph, truth: each a `Graph`, a `Network`, a networkx or pgmpy graph, a network's name or
+            a file. Nodes that only ``truth`` has count as isolated in ``graph``.
+
+    Returns:
+        The counts ``extra``, ``missing``, ``errors``, ``errors_up_to_copies`` and ``shd``, and
+        the shares ``precision`` and ``recall``.
+
+    Example:
+        >>> from permbn import Graph
+        >>> score = compare(Graph(nodes=["lung", "smoke"], undirected=[("lung", "smoke")]), "asia")
+        >>> score.extra, score.missing
+        (0, 7)
     """
     if isinstance(truth, str | os.PathLike):
         truth = load_graph(truth)

@@ -20,6 +20,14 @@ class Learner(ABC):
     Attributes:
         merge_copies: search with one of each group of one-to-one recodings (the first by name,
             unless the knowledge favours another), and join the others to it.
+
+    Example:
+        >>> from permbn import learn, sample
+        >>> class Empty(Learner):
+        ...     def learn(self, data, knowledge, seed):
+        ...         return Graph(nodes=data.names)
+        >>> learn(sample("asia", 1000), Empty())
+        <Graph of 8 nodes, 0 directed and 0 undirected edges>
     """
 
     #: The kinds of column that the learner accepts. ``None`` takes any column as it is.

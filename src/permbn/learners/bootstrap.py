@@ -49,6 +49,11 @@ def bootstrap(
     Returns:
         A row for each pair ever joined, commonest first. ``frequency`` is the share of subsamples
         with the edge, and the sum of ``forward`` (from -> to), ``backward`` and ``undirected``.
+
+    Example:
+        >>> from permbn import sample
+        >>> bootstrap(sample("asia", 1000), resamples=10)["frequency"].max().item()
+        1.0
     """
     require_integer("resamples", resamples, 1)
     require_integer("seed", seed, 0)
