@@ -39,3 +39,11 @@ def test_evidence_is_found_under_every_arrow_and_survives_a_pickle():
 def test_a_malformed_edge_is_refused(edges, message):
     with pytest.raises(InputError, match=message):
         Graph(nodes=("a", "b"), **edges)
+
+
+def test_what_is_no_pair_is_in_no_mapping():
+    graph = permbn.pc(permbn.sample("asia", 200))
+    for mapping in (graph.p_values, graph.separating_sets):
+        assert "asia" not in mapping and mapping.get("asia") is None
+        with pytest.raises(KeyError):
+            mapping["asia"]

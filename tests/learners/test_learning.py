@@ -86,3 +86,16 @@ def test_several_data_sets_are_pooled_by_column_and_label(chain):
 def test_mistakes_are_named(chain, options, message):
     with pytest.raises(InputError, match=message):
         permbn.bootstrap(chain, **options)
+
+
+def test_an_edge_that_only_a_merged_copy_may_have_is_named(chain):
+    knowledge = Knowledge(forbidden_edges=[("a", "b"), ("c", "b2")])
+    with pytest.warns(UserWarning, match="copies"), pytest.warns(UserWarning, match="no edge to a"):
+        permbn.learn(chain.assign(b2=chain["b"]), ChowLiu(), knowledge=knowledge)
+
+
+def test_numbers_that_share_one_huge_value_are_no_copies():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 2)), columns=["a", "b"])
+    frame.loc[7] = 9999999999
+    with pytest.warns(UserWarning, match="a = c"):
+        assert permbn.pc(frame.assign(c=3 - frame["a"]), test="FisherZ").copies == (("a", "c"),)

@@ -128,8 +128,11 @@ def looks_numeric(column: pd.Series) -> bool:
 
 
 def _factorise(name: str, column: Any) -> tuple[NDArray[np.intp], Any]:
+    values = getattr(column, "array", column)
+    if type(values) is pd.arrays.NumpyExtensionArray:  # pandas 2 warns of this wrapper.
+        values = np.asarray(values)
     try:
-        return pd.factorize(getattr(column, "array", column))  # type: ignore[no-any-return]
+        return pd.factorize(values)  # type: ignore[no-any-return]
     except TypeError:
         raise NotLabels(
             f"Column {name!r} holds lists or the like, not labels: each cell's argument must be "

@@ -35,6 +35,14 @@ def _names(pair: Any) -> Pair:
     return str(a), str(b)
 
 
+def _key(pair: Any) -> Pair:
+    """A pair to look up. What is no pair is in no mapping."""
+    try:
+        return as_pair(pair)
+    except InputError:
+        raise KeyError(pair) from None
+
+
 class PairSet(frozenset[Pair]):
     """Pairs without direction. They are stored sorted, and found in either order."""
 
@@ -66,7 +74,7 @@ class PairMap(dict[Pair, Value]):
         super().__init__((as_pair(pair), value) for pair, value in dict(items).items())
 
     def __getitem__(self, pair: Any) -> Value:
-        return super().__getitem__(as_pair(pair))
+        return super().__getitem__(_key(pair))
 
     def __contains__(self, pair: object) -> bool:
         try:
@@ -88,7 +96,7 @@ class SeparatingSets(Mapping[Pair, tuple[str, ...]]):
         self._position = {name: position for position, name in enumerate(names)}
 
     def __getitem__(self, pair: Pair) -> tuple[str, ...]:
-        a, b = sorted(self._position[name] for name in as_pair(pair))
+        a, b = sorted(self._position[name] for name in _key(pair))
         if not self._separated[a, b]:
             raise KeyError(pair)
         return tuple(self._names[node] for node in sorted(self._given.get((a, b), ())))

@@ -62,9 +62,11 @@ def _fingerprint_numbers(values: Floats) -> bytes:
     # Measurements are copies when they differ only in origin and unit.
     offsets = values - filled[0]
     scaled = (offsets / np.nanmax(abs(offsets))).round(6)
-    scaled *= np.sign(scaled[np.argmax(abs(scaled) > 0)])
+    sign = np.sign(scaled[np.argmax(abs(scaled) > 0)])
+    # Beside one huge value all the others round alike, but not to the same side of their median.
+    above = sign * values > np.median(sign * filled)
     # Adding 2 removes negative zeros, and leaves 0 free for a missing cell.
-    return hashlib.sha256(np.nan_to_num(scaled + 2).tobytes()).digest()
+    return hashlib.sha256(np.nan_to_num(sign * scaled + 2).tobytes() + above.tobytes()).digest()
 
 
 @kernel

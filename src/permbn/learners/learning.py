@@ -42,6 +42,7 @@ def run_learner(
     if copies:
         listed = "; ".join(" = ".join(group) for group in copies)
         warnings.warn(f"{COPIES_WARNING}, and were merged: {listed}.", stacklevel=3)
+        _warn_of_lost_freedom(copies, names, constraints)
         datasets, knowledge = [own.select(searched) for own in datasets], knowledge.about(searched)
     graph = learner.learn_all(datasets, knowledge, int(seed), threads)
     if not isinstance(graph, Graph) or not searched.issuperset(graph.nodes):
@@ -50,6 +51,20 @@ def run_learner(
     if whole and knowledge is _NO_KNOWLEDGE and is_acyclic(graph.directed):
         return graph  # Nothing to add, which saves time in a small search.
     return _complete(graph, names, copies, constraints)
+
+
+def _warn_of_lost_freedom(copies: Copies, names: tuple[str, ...], constraints: Constraints) -> None:
+    """Only a group's stand-in is searched, so an edge that is forbidden to it is lost to all."""
+    for group in copies:
+        first, *others = members = list(map(names.index, group))
+        lost = constraints.allowed[others].any(axis=0) & ~constraints.allowed[first]
+        lost[members] = False
+        if lost.any():
+            warnings.warn(
+                f"{group[0]} stood for its copies and may have no edge to {names[lost.argmax()]}, "
+                "though a copy may. To search that edge, turn the merging of copies off.",
+                stacklevel=4,
+            )
 
 
 def count_threads(jobs: int) -> int:
