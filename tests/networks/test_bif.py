@@ -51,6 +51,11 @@ def test_shipped_networks_read_as_pgmpy_reads_them(name):
     [
         BIF,
         BIF.strip(),
+        BIF.replace("(None)", "table 0.5 0.5 0.5 0.5 0.5 0.5; (None)"),
+        BIF.replace("(None)", "(light) 0.1, 0.9; (None)"),
+        BIF.replace("table", "table 1, 0, 0; table"),
+        BIF.replace("(light) 0.4, 0.6;", "default 0.5, 0.5; default 0.4, 0.6;"),
+        BIF.replace("type", r'property "a 5\" nail; {b} \\"; type'),
         BIF.replace("\n", " "),
         "\ufeff" + BIF.replace("\n", " \r\n"),
         "// a variable\n" + BIF.replace("table", "/* probability } */ table"),
@@ -88,7 +93,7 @@ def test_awkward_names_are_kept(tmp_path):
         (BIF.replace("0.9, 0.1", "1.1, -0.1"), "'wet' needs 2 probabilities"),
         (BIF.replace("0.9, 0.1", "0,9 0,1"), "'wet' needs 2 probabilities"),
         (BIF.replace("(light) 0.4, 0.6;", ""), "'wet' lacks a row"),
-        (BIF.replace("(light)", "(heavy)"), "second time"),
+        (BIF.replace("(light)", "(heavy)"), "'wet' lacks a row"),
         (BIF.replace("(light)", "(drizzle)"), "drizzle"),
         (BIF.replace("[ 2 ]", "[ 3 ]"), "'wet' must list 3"),
         (BIF.replace("| rain", "| snow"), "'snow' is used but never declared"),
@@ -107,3 +112,9 @@ def test_a_broken_file_gets_one_line(tmp_path, text, cause):
 def test_an_edited_file_is_read_again(tmp_path):
     assert load(tmp_path, BIF).names == ("rain", "wet")
     assert load(tmp_path, BIF.replace("wet", "damp")).names == ("rain", "damp")
+
+
+def test_a_name_may_hold_an_escaped_quote(tmp_path):
+    network = load(tmp_path, BIF.replace("light", r'"1\", or so"').replace("wet", r'"\"wet\""'))
+    assert network.names == ("rain", '"wet"')
+    assert network.levels[0] == ("None", '1", or so', "heavy")

@@ -21,7 +21,7 @@ from permbn.networks.dag import Floats, Parents
 SUM_TOLERANCE = 0.011
 MAX_TABLE_CELLS = 10_000_000
 
-_QUOTED = r'"[^"]*"'
+_QUOTED = r'"(?:[^"\\]|\\[\s\S])*+"'
 _TEXT = rf'(?:{_QUOTED}|[^"{{}}])*+'
 # No comment begins inside quotes or a property, which may hold an address.
 _IGNORED = re.compile(rf'({_QUOTED}|\bproperty [^;"\n]*)|/\*.*?\*/|//[^\n]*', re.DOTALL)
@@ -45,7 +45,7 @@ def parse_bif(
     blocks = _blocks(text)
     levels: dict[str, tuple[str, ...]] = {}
     for header, statements in blocks["variable"]:
-        name = header.strip('"')
+        name = _unquoted(header)
         if name in levels:
             raise InputError(f"variable {name!r} is declared twice.")
         levels[name] = _levels(name, statements)
@@ -91,7 +91,11 @@ def _names(text: str, *, whole: bool = False) -> list[str]:
     """Names set apart by commas or, in older files, by spaces. ``whole`` expects just one."""
     commas = whole or "," in re.sub(_QUOTED, "", text)
     bare = r'[^",\s][^",]*' if commas else r'[^"\s]+'
-    return [name.strip().strip('"') for name in re.findall(f"{_QUOTED}|{bare}", text)]
+    return [_unquoted(name.strip()) for name in re.findall(f"{_QUOTED}|{bare}", text)]
+
+
+def _unquoted(name: str) -> str:
+    return re.sub(r'\\(["\\])', r"\1", name[1:-1]) if re.fullmatch(_QUOTED, name) else name
 
 
 def _levels(name: str, statements: list[str]) -> tuple[str, ...]:
@@ -135,8 +139,7 @@ def _table(
             target = table if entry[2] == "table" else default
         else:
             target = np.moveaxis(table, 0, -1)[tuple(_configuration(name, entry[1], domains))]
-        if not np.isnan(target.flat[0]):
-            raise InputError(f"the table of {name!r} gives {statement[:40]!r} a second time.")
+        # As in JavaBayes, a later statement replaces an earlier one.
         target[...] = np.reshape(_numbers(name, entry[3], target.size), target.shape)
     table = table.reshape(count, -1)
     table = _normalised(name, np.where(np.isnan(table), default[:, None], table))
