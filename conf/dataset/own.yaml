@@ -10,8 +10,10 @@ skip: 0
 sheet: null
 encoding: null
 separator: null
+quotes: null
 decimal: null
 missing: [NA, "?"]
+counts: null
 case: null
 columns: []
 drop: []

@@ -8,7 +8,7 @@ import pytest
 
 from permbn.data.dataset import MAX_COLUMNS, Dataset
 from permbn.errors import InputError
-from permbn.reading import cells
+from permbn.reading import delimited
 from permbn.reading.columns import equal_bins
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import read_names, read_table, read_tables
@@ -26,21 +26,6 @@ def lines(rows, separator=","):
 
 CLEAN = lines([NAMES, *ROWS])
 EUROPEAN = lines([NAMES, *ROWS], ";").replace(".", ",")
-
-
-@pytest.fixture
-def notes():
-    return []
-
-
-@pytest.fixture
-def read(tmp_path, notes):
-    def read(content, name="données (1).csv", **options):
-        if content is not None:
-            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(tmp_path / name, ReadOptions(**options), notes.append)
-
-    return read
 
 
 def assert_clean(frame, names=NAMES):
@@ -222,9 +207,9 @@ def test_limits_are_named(read, monkeypatch):
     with pytest.raises(InputError, match=f"limit of {MAX_COLUMNS:,} columns"):
         read(lines([["c"] * (MAX_COLUMNS + 2)] * 2))
     with pytest.raises(InputError, match="characters in a line"):
-        read("a," * cells.MAX_LINE)
-    monkeypatch.setattr(cells, "MAX_ROWS", 10)
-    monkeypatch.setattr(cells, "_records", None)  # The refusal comes before any parsing.
+        read("a," * delimited.MAX_LINE)
+    monkeypatch.setattr(delimited, "MAX_ROWS", 10)
+    monkeypatch.setattr(delimited, "_records", None)  # The refusal comes before any parsing.
     with pytest.raises(InputError, match="limit of 10 rows"):
         read(CLEAN)
 

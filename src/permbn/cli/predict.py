@@ -44,7 +44,8 @@ def command(model_file: Path, file: Path, output: Path | None, reading: ReadOpti
         )
     predicted = probabilities.idxmax(axis=1)
     if model.target in rows and (known := rows[model.target].dropna().astype(object)).size:
-        accuracy = (predicted[known.index] == known).mean()
+        # By position: under --counts, a line is in the index once for each of its cases.
+        accuracy = (predicted[rows[model.target].notna().to_numpy()] == known).mean()
         note(f"{accuracy:.1%} of the {known.size:,} rows with a known class are predicted right.")
     table = probabilities.map("{:.6g}".format).rename(columns="P({})".format)
     table.insert(0, "predicted", predicted)

@@ -25,7 +25,7 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
-_LIKE_MISSING = {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", ".", "#div/0!", "#value!"}
+_DITTO = {'"', "''", "\N{DITTO MARK}", "\N{RIGHT DOUBLE QUOTATION MARK}", '-"-', "ditto"}
 # Digits and signs as East Asian keyboards type them.
 _FULL_WIDTH = {ord(mark) + 0xFEE0: mark for mark in "0123456789+-."}
 
@@ -79,8 +79,8 @@ def merged_numbers(cells: Iterable[str], labels: Iterable[str | None]) -> tuple[
 
 def doubts(name: str, levels: list[str]) -> Iterator[str]:
     """A sentence for each kind of level that is kept as typed but may be a slip."""
-    if odd := next((level for level in levels if level.lower() in _LIKE_MISSING), None):
-        yield f"Column {name!r} holds {odd!r}. If it means missing, give --missing {odd!r}."
+    if ditto := next((level for level in levels if level.lower() in _DITTO), None):
+        yield f"Column {name!r} holds {ditto!r} as a level. If it is a ditto mark, fill it in."
     if pair := _twins(levels, lambda level: unicodedata.normalize("NFKC", level).rstrip(".")):
         yield f"Column {name!r} holds both {pair[0]!r} and {pair[1]!r}, which stay two levels."
 

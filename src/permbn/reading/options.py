@@ -29,7 +29,11 @@ class TableOptions:
     missing: tuple[str, ...] = _option(
         ("NA", "?"),
         "TEXT",
-        "A cell that means missing, besides NA, ? and an empty one. Repeat it for several.",
+        "A cell that means missing, besides NA, ? and an empty one; COLUMN=TEXT for one column "
+        "alone. Repeat it for several.",
+    )
+    counts: str | None = _option(
+        None, "COLUMN", "The column that says how many cases each row stands for."
     )
     case: str | None = _option(
         None, ("keep", "merge"), "Whether Yes and yes are two levels or one."
@@ -43,6 +47,9 @@ class TableOptions:
     encoding: str | None = _option(None, "NAME", "The encoding if not Unicode, such as cp1252.")
     separator: str | None = _option(
         None, "CHAR", "What separates cells: a character, tab or space."
+    )
+    quotes: bool | None = _option(
+        None, None, 'Whether " encloses cells, even over several lines, or is plain text.'
     )
     decimal: str | None = _option(None, (".", ","), "The decimal mark.")
 
@@ -82,3 +89,5 @@ class ReadOptions(TableOptions):
     label_columns: tuple[str, ...] = ()
     #: Whether to keep empty rows, and index the table by the file's line numbers.
     by_line: bool = False
+    #: The markers that get no note if they match no cell, as the user did not just type them.
+    optional_missing: tuple[str, ...] = TableOptions.missing

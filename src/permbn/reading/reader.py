@@ -1,33 +1,26 @@
-"""The one reader of users' tables: CSV, TSV, gzip, xlsx and Parquet."""
+"""The one reader of users' tables, in any format."""
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from permbn.data.dataset import Kinds, column_names
-from permbn.errors import InputError, about
-from permbn.reading.cells import as_text, parquet_frame, text_cells, tidy, workbook_cells
+from permbn.errors import InputError, about, require_known
+from permbn.reading.cells import as_text, tidy
 from permbn.reading.columns import doubts, is_measurement, merged_numbers, spell
 from permbn.reading.columns import resolve_names as resolve_names
+from permbn.reading.counts import expand, likely_counts
 from permbn.reading.declared import parse_scales
-from permbn.reading.header import find_table
+from permbn.reading.formats import Source, load
 from permbn.reading.kinds import Spelt, assign_kinds
+from permbn.reading.markers import Markers, marker_notes
 from permbn.reading.options import Note, ReadOptions
 
 _DEFAULTS = ReadOptions()
-_PARQUET = {".parquet", ".pq"}
-_OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".rds", ".zip", ".json"}
-
-
-@dataclass(frozen=True)
-class _Source:
-    path: Path
-    table: pd.DataFrame
-    semicolons: bool = False
 
 
 def read_table(
@@ -55,9 +48,11 @@ def read_tables(
     sources = []
     for path in map(Path, paths):
         with about(path):
-            sources.append(_load(path, options, _noting(path, note)))
+            sources.append(load(path, options, _noting(path, note)))
     sources = _align_names(sources, options)
     names = list(dict.fromkeys(name for source in sources for name in source.table))
+    sources = _cases(sources, names, options, note)
+    markers = Markers(options, names)
     options = replace(
         options,
         columns=resolve_names(options.columns, names),
@@ -69,17 +64,20 @@ def read_tables(
     tables, scales, kinds = [], parse_scales(options, names), kinds or [None] * len(sources)
     for source, own in zip(sources, kinds, strict=True):
         with about(source.path):
-            frame = _clean(source, options, _noting(source.path, note), own is not None)
+            frame = _clean(source, options, markers, _noting(source.path, note), own is not None)
         floats = frozenset(name for name, dtype in source.table.dtypes.items() if dtype.kind == "f")
         tables.append(Spelt(source.path, frame, floats))
+    for sentence in markers.notes():
+        note(sentence)
     assign_kinds(tables, kinds, scales, options, note)
     return [table.frame for table in tables]
 
 
 def read_names(path: str | Path, options: ReadOptions = _DEFAULTS) -> list[str]:
-    """The names of all the file's columns, with no notes and no check of their cells."""
+    """The names of the file's variables, with no notes and no check of their cells."""
     with about(path):
-        return list(_load(Path(path), options, lambda sentence: None).table)
+        table = load(Path(path), options, lambda sentence: None).table
+    return [name for name in table if name != tidy(options.counts or "")]
 
 
 def read_cells(path: Path, options: ReadOptions, note: Note = warnings.warn) -> pd.DataFrame:
@@ -91,23 +89,31 @@ def _noting(path: Path, note: Note) -> Note:
     return lambda sentence: note(f"{path}: {sentence}")
 
 
-def _load(path: Path, options: ReadOptions, note: Note) -> _Source:
-    suffix = path.suffix.lower()
-    if not path.is_file():
-        raise InputError("This is not a regular file." if path.exists() else "No such file.")
-    if suffix in _OTHER_FORMATS:
-        raise InputError(f"Cannot read {suffix} files. Save the table as CSV, xlsx or Parquet.")
-    if suffix in _PARQUET:
-        table = parquet_frame(path)
-        table.columns = [tidy(str(name)) for name in table.columns]
-        column_names(table)
-        table.index = pd.RangeIndex(1, len(table) + 1)
-        return _Source(path, table)
-    cells = (workbook_cells if suffix in {".xlsx", ".xlsm"} else text_cells)(path, options)
-    return _Source(path, find_table(cells, options, note), cells.separator == ";")
+def _cases(
+    sources: list[Source], names: list[str], options: ReadOptions, note: Note
+) -> list[Source]:
+    """The tables with a row for each case."""
+    column = tidy(options.counts or "")
+    if column:
+        require_known("column for --counts", [column], names)
+    expanded = []
+    for source in sources:
+        tell = _noting(source.path, note)
+        if column in source.table:
+            with about(source.path):
+                source = expand(source, column, options)
+        elif likely := likely_counts(source.table):
+            tell(
+                f"Took each of the {len(source.table):,} rows for one case. If {likely!r} counts "
+                f"the cases in its row, give --counts {likely!r}."
+            )
+        elif column:
+            tell(f"There is no column {column!r}, so each row is one case.")
+        expanded.append(source)
+    return expanded
 
 
-def _align_names(sources: list[_Source], options: ReadOptions) -> list[_Source]:
+def _align_names(sources: list[Source], options: ReadOptions) -> list[Source]:
     """Age in one file and age in another must not quietly become two variables."""
     seen: dict[str, tuple[str, Path]] = {}
     aligned = []
@@ -123,32 +129,45 @@ def _align_names(sources: list[_Source], options: ReadOptions) -> list[_Source]:
                     "--case merge if they are one variable, or --case keep if they are two."
                 )
             renamed[name] = other
-        aligned.append(replace(source, table=source.table.rename(columns=renamed)))
+        faults = {renamed.get(name, name): fault for name, fault in source.faults.items()}
+        aligned.append(replace(source, table=source.table.rename(columns=renamed), faults=faults))
     return aligned
 
 
-def _clean(source: _Source, options: ReadOptions, note: Note, keep_order: bool) -> pd.DataFrame:
+def _clean(
+    source: Source, options: ReadOptions, markers: Markers, note: Note, keep_order: bool
+) -> pd.DataFrame:
     chosen = set(options.columns or source.table) - set(options.drop)
     columns = {}
     for name, cells in source.table.items():
-        if name in chosen:
-            columns[name] = _labels(cells, options, source.semicolons, note, keep_order)
+        if name not in chosen:
+            continue
+        if fault := source.faults.get(name):
+            raise InputError(f"In column {name!r}, {fault} Or leave it out with --drop {name!r}.")
+        columns[name] = _labels(cells, options, markers, source.semicolons, note, keep_order)
     frame = pd.DataFrame(columns).reset_index(drop=True)
     column_names(frame)
+    for sentence in marker_notes(frame):
+        note(sentence)
     if options.by_line:
         frame.index = source.table.index
     missing = frame.isna().sum()
     if missing.any():
-        markers = "".join(f" or {marker!r}" for marker in options.missing if marker)
+        texts = "".join(f" or {marker!r}" for marker in options.missing if marker)
         note(
-            f"{missing.sum():,} of {frame.size:,} cells are missing (empty{markers}), most of all "
+            f"{missing.sum():,} of {frame.size:,} cells are missing (empty{texts}), most of all "
             f"in {missing.idxmax()!r} ({missing.max():,}). See --missing and --not-missing."
         )
     return frame
 
 
 def _labels(
-    cells: pd.Series, options: ReadOptions, semicolons: bool, note: Note, keep_order: bool
+    cells: pd.Series,
+    options: ReadOptions,
+    markers: Markers,
+    semicolons: bool,
+    note: Note,
+    keep_order: bool,
 ) -> pd.Series:
     """The column with one spelling per label. The work is per distinct cell, not per row."""
     declared = isinstance(cells.dtype, pd.CategoricalDtype)
@@ -157,7 +176,10 @@ def _labels(
     as_typed = (
         declared or cells.name in options.categorical
     ) and cells.name not in options.label_columns
-    labels = spell(cells.name, texts, options, semicolons=semicolons, as_typed=as_typed)
+    own = replace(options, missing=markers.of(cells.name))
+    labels = spell(cells.name, texts, own, semicolons=semicolons, as_typed=as_typed)
+    gone = (text for text, label in zip(texts, labels, strict=True) if label is None)
+    markers.record(cells.name, gone)
     levels = [label for label in labels if label is not None]
     for sentence in doubts(cells.name, levels):
         note(sentence)

@@ -111,9 +111,14 @@ def read_examples(
         missing=options.missing,
         case=options.case,
         categorical=tuple(sorted(table.select_dtypes("category"))),
-        unnamed_columns=len(read_names(path, options)) if options.header is False else None,
+        unnamed_columns=len(_all_names(path, options)) if options.header is False else None,
     )
     return Examples(pd.DataFrame(features), table[target].astype(object)), reading
+
+
+def _all_names(path: Path, options: ReadOptions) -> list[str]:
+    """A column of counts is included, because it shifts the positions of the others."""
+    return read_names(path, replace(options, counts=None))
 
 
 def labelled_rows(table: pd.DataFrame, target: str, note: Note) -> pd.DataFrame:
@@ -168,12 +173,25 @@ def read_new_rows(
     The file's other columns are not looked at. The user is told what is absent or unseen.
     """
     options = _as_trained(options, trained)
-    names = read_names(path, options)
+    names = _all_names(path, options)
     meaning = _meanings(names, options, columns, target, trained, note)
     typed = tuple(name for name, known in meaning.items() if known in trained.categorical)
     labels = tuple(name for name, known in meaning.items() if columns[known] and name not in typed)
+    # A column's own markers follow it to its name in this file.
+    renamed = {
+        entry: name + entry.removeprefix(known)
+        for name, known in meaning.items()
+        for entry in trained.missing
+        if entry.startswith(f"{known}=")
+    }
     options = replace(
-        options, columns=tuple(meaning), drop=(), categorical=typed, label_columns=labels
+        options,
+        columns=tuple(meaning),
+        drop=(),
+        categorical=typed,
+        label_columns=labels,
+        missing=tuple(renamed.get(entry, entry) for entry in options.missing),
+        optional_missing=(*options.optional_missing, *trained.missing, *renamed.values()),
     )
     table = read_table(path, options, note).rename(columns=meaning)
     for name in table:

@@ -102,7 +102,7 @@ def _pairs(flag: str, field: str, description: str) -> Decorator:
 def command(
     files: tuple[Path, ...], output: Path | None, target: str | None, as_json: bool, **options: Any
 ) -> None:
-    """Learn a graph from FILE: CSV, TSV, gzip, xlsx or Parquet, with a column per variable.
+    """Learn a graph from FILE: CSV, xlsx, Parquet, Stata or SPSS, with a column per variable.
 
     Columns may hold labels or numbers. Several files make one meta-analysis: columns are matched
     by name, and may be absent.

@@ -1,0 +1,26 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from permbn.reading.options import ReadOptions
+from permbn.reading.reader import read_table
+
+
+@pytest.fixture
+def notes():
+    return []
+
+
+@pytest.fixture
+def read(tmp_path, notes):
+    """Read text or bytes, a file of inputs/ given as a Path, or with None the file ``name``."""
+
+    def read(content, name="données (1).csv", **options):
+        if isinstance(content, Path):
+            name = shutil.copy(Path(__file__).parent / "inputs" / content, tmp_path)
+        elif content is not None:
+            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(tmp_path / name, ReadOptions(**options), notes.append)
+
+    return read
