@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from permbn.learners.posterior.learner import Posterior as Posterior
     from permbn.learners.posterior.learner import posterior as posterior
     from permbn.learners.selector import BlanketSelector as BlanketSelector
+    from permbn.learners.stranded import stranded as stranded
     from permbn.networks.conversion import as_graph as as_graph
     from permbn.networks.effects import effect as effect
     from permbn.networks.network import Network as Network

@@ -34,6 +34,7 @@ class Findings:
     learner: Learner
     settings: dict[str, Any]
     graph: Graph
+    stranded: dict[str, str]
     frequencies: pd.DataFrame | None
     comparison: Comparison | None
 
@@ -84,6 +85,7 @@ class Findings:
             "unsettled": sorted(graph.unsettled),
             "undecidable": sorted(graph.undecidable),
             "untested": sorted(graph.untested),
+            "stranded": self.stranded,
             "copies": graph.copies,
             "conflicts": graph.conflicts,
             "depth_limited": graph.depth_limited,
@@ -131,6 +133,14 @@ class Findings:
             )
         if constant := self._constant_columns():
             yield f"Constant or empty, so they can have no edge: {listed(constant, LISTED)}."
+        if self.stranded:
+            named = (f"{name} (on {other})" for name, other in self.stranded.items())
+            yield (
+                f"{len(self.stranded):,} variable(s) depend strongly on others, yet have no edge "
+                f"to them: {listed(named)}. They are not independent. Columns that nearly repeat "
+                "each other, or share a hidden cause, can each explain the others' edges away; "
+                "keep one of such a group, or combine them."
+            )
         if pairs := _without(graph.undecidable - graph.untested, constant):
             yield (
                 f"{len(pairs):,} pair(s) undecidable, not independent: the test that removed the "

@@ -24,6 +24,7 @@ from permbn.learners.catalogue import LEARNERS, learn
 from permbn.learners.learning import COPIES_WARNING, encode_for
 from permbn.learners.pc.learner import PC
 from permbn.learners.posterior.learner import DISAGREEMENT_WARNING
+from permbn.learners.stranded import stranded
 from permbn.networks.conversion import as_graph, load_graph
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import resolve_names
@@ -87,6 +88,7 @@ def search(
         learner=chosen,
         settings=settings | {"knowledge": asdict(knowledge), "reading": asdict(reading)},
         graph=graph,
+        stranded=stranded(datasets, graph, knowledge=knowledge),
         frequencies=bootstrap(datasets, resamples=resamples, **arguments) if resamples else None,
         comparison=score(graph),
     )

@@ -1,0 +1,70 @@
+"""Variables that a graph shows as independent of all others, though they plainly are not."""
+
+import math
+
+import numpy as np
+
+from permbn.data.dataset import EVERY_KIND, Data, Dataset, as_tables
+from permbn.data.kinds import encode_all
+from permbn.errors import require_known
+from permbn.graphs.graph import Graph
+from permbn.graphs.knowledge import Knowledge
+from permbn.independence.mixed import Mixed
+from permbn.independence.tester import Tester
+
+#: A dependence is strong if its p-value, times the number of pairs tested, is below this.
+STRONG = 1e-5
+
+
+def stranded(data: Data, graph: Graph, *, knowledge: Knowledge | None = None) -> dict[str, str]:
+    """Find the variables that have no edge in ``graph``, yet depend strongly on another.
+
+    A learner loses all of a variable's edges when its neighbours stand in for each other, as do
+    two roundings of one quantity, or many items with one hidden cause. Each such variable is
+    tested against every other with `Mixed`, given nothing, in each data set on its own. An edge
+    between copies counts as none.
+
+    Args:
+        data: the frame or frames from which the graph was learned.
+        graph: the result of any learner.
+        knowledge: a pair whose edge it forbids is not tested.
+
+    Returns:
+        Each such variable, with the one on which it depends most clearly.
+
+    Example:
+        >>> import pandas as pd
+        >>> frame = pd.DataFrame({"x": [*"ab"] * 50, "y": [*"cd"] * 50, "z": [*"eeff"] * 25})
+        >>> stranded(frame, Graph(nodes=("x", "y", "z")))
+        {'x': 'y', 'y': 'x'}
+    """
+    names = sorted(graph.nodes)
+    group = {name: name for name in names} | {name: own[0] for own in graph.copies for name in own}
+    joined = {group[name] for a, b in graph.skeleton if group[a] != group[b] for name in (a, b)}
+    alone = np.array([group[name] not in joined for name in names])
+    if not alone.any():
+        return {}
+    _, allowed, _ = (knowledge or Knowledge()).constraints(names)
+    groups = np.unique([group[name] for name in names], return_inverse=True)[1]
+    wanted = np.triu(allowed & (alone | alone[:, None]) & (groups != groups[:, None]))
+    datasets = _encode(data, names)
+    log_p = np.zeros(wanted.shape, np.float32)
+    for dataset in datasets:
+        tester = Tester(dataset, test=Mixed())
+        at = np.searchsorted(names, tester.names)
+        # A row of pairs at a time, because a wide table has millions.
+        for x, node in enumerate(at):
+            if len(ys := np.flatnonzero(wanted[node, at])):
+                answers = tester.answer(np.column_stack([np.full_like(ys, x), ys]))
+                found = np.where(answers["performed"], answers["log_p"], 0)
+                log_p[node, at[ys]] = np.fmin(log_p[node, at[ys]], found)
+    log_p = np.minimum(log_p, log_p.T)
+    strong = log_p.min(axis=1) < math.log(STRONG / max(1, wanted.sum() * len(datasets)))
+    return {names[node]: names[log_p[node].argmin()] for node in np.flatnonzero(alone & strong)}
+
+
+def _encode(data: Data, names: list[str]) -> list[Dataset]:
+    """Each table on its own, since a column's kind may differ between them."""
+    datasets = [encode_all([table], [EVERY_KIND], names)[0] for table in as_tables(data)]
+    require_known("column", names, {name for dataset in datasets for name in dataset.names})
+    return [dataset for dataset in datasets if len(dataset.names) > 1]
