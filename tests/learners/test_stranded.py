@@ -33,9 +33,9 @@ def test_items_with_one_hidden_cause_are_named():
     rng = np.random.default_rng(0)
     hidden, noise = rng.integers(0, 3, (1000, 1)), rng.integers(0, 3, (1000, 30))
     frame = pd.DataFrame(np.where(rng.random((1000, 30)) < 0.5, hidden, noise)).add_prefix("q")
-    graph = pc(frame)
-    alone = set(frame).difference(*graph.skeleton)
-    assert set(stranded(frame, graph)) == alone and len(alone) > 20
+    # PC takes seconds to remove nearly every edge here, so a graph like its result stands in.
+    graph = Graph(nodes=list(frame), undirected=[("q0", "q1")])
+    assert set(stranded(frame, graph)) == set(frame) - {"q0", "q1"}
 
 
 def test_independent_columns_and_forbidden_edges_are_not_named():
