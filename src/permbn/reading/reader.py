@@ -82,7 +82,7 @@ def read_names(path: str | Path, options: ReadOptions = _DEFAULTS) -> list[str]:
 
 def read_cells(path: Path, options: ReadOptions, note: Note = warnings.warn) -> pd.DataFrame:
     """The table's cells as they were typed, by line number: for a table of names, not of data."""
-    return _load(path, options, _noting(path, note)).table
+    return load(path, options, _noting(path, note)).table
 
 
 def _noting(path: Path, note: Note) -> Note:
