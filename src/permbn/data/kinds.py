@@ -34,7 +34,7 @@ def encode_all(
 ) -> list[Dataset]:
     """Each table, or ``only`` some of its columns, with the kinds that are accepted in it."""
     frames = {
-        k: table.set_axis(column_names(table), axis=1)
+        k: _named_by_text(table)
         for k, table in enumerate(tables)
         if takes_both(kinds[k]) and not isinstance(table, Dataset)
     }
@@ -52,6 +52,12 @@ def encode_all(
     if len(frames) > 1:
         _agree(list(frames.values()), only)
     return [Dataset.of(frames.get(k, table), kinds[k], only) for k, table in enumerate(tables)]
+
+
+def _named_by_text(frame: pd.DataFrame) -> pd.DataFrame:
+    names = column_names(frame)
+    # Renaming takes a tenth as long as a small search.
+    return frame if names == frame.columns.tolist() else frame.set_axis(names, axis=1)
 
 
 def is_row_id(numbers: pd.Series) -> bool:

@@ -167,15 +167,20 @@ def _require_labels(table: Spelt, note: Note) -> None:
             unfit.append(name)
         if not _is_text(own):
             continue
-        column = _Column(name, [table])
-        if not has_levels(column.numbers) and (name in unfit or len(column.words) <= STRAY_WORDS):
-            column.refuse_words()
+        many_numbers, words, distinct = False, [], own.nunique()
+        # Fewer values are always labels, and looking for numbers among them is slow.
+        if distinct >= 10:
+            column = _Column(name, [table])
+            words = column.words
+            if not has_levels(column.numbers) and (name in unfit or len(words) <= STRAY_WORDS):
+                column.refuse_words()
+            many_numbers = name not in unfit and column.many_numbers
         if name in unfit:
             continue
-        taken = f"{table.path}: Column {name!r} is taken as {own.nunique():,} unordered labels"
-        if what := misfit(name, [own], column.many_numbers and not column.words):
+        taken = f"{table.path}: Column {name!r} is taken as {distinct:,} unordered labels"
+        if what := misfit(name, [own], many_numbers and not words):
             note(f"{taken}, but looks like {what}. --drop {name!r} leaves it out.")
-        elif column.many_numbers:
+        elif many_numbers:
             note(f"{taken}. If it is a measurement, give --numeric {name!r}.")
     if unfit:
         raise InputError(f"{table.path}: {_ways_out(frame, unfit)}")
