@@ -31,7 +31,7 @@ from permbn.cli.main import main
 
 def record(figure, path, **options):
     labels = [text.get_text() for legend in figure.findobj(Legend) for text in legend.get_texts()]
-    pathlib.Path(path).touch()
+    pathlib.Path(path).write_text("<svg></svg>")
     pathlib.Path(path).with_suffix(".json").write_text(json.dumps(labels))
 
 Figure.savefig = record

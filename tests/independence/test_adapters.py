@@ -1,4 +1,5 @@
 import copy
+import pickle
 
 import numpy as np
 import pytest
@@ -55,3 +56,12 @@ def test_causal_learns_pc_finds_our_skeleton_and_its_own(frame):
     # Its G test is ours with adjusted degrees of freedom.
     codes = frame.apply(lambda column: column.cat.codes).to_numpy()
     assert skeleton(codes, for_causal_learn(test="AGh")) == skeleton(codes, "gsq")
+
+
+def test_causal_learns_result_pickles_and_its_test_takes_a_condition_set(frame):
+    search = pytest.importorskip("causallearn.search.ConstraintBased.PC")
+    found = search.pc(frame.to_numpy(), 0.05, for_causal_learn(), show_progress=False)
+    restored = pickle.loads(pickle.dumps(found))
+    x, y, z = frame.columns[:3]
+    expected = ci_test(frame, x, y, given=[z]).p_value
+    assert restored.test(0, 1, condition_set=[2]) == pytest.approx(expected)

@@ -126,12 +126,19 @@ def for_causal_learn(
         ``pc(frame.to_numpy(), 0.05, permbn.for_causal_learn(test="PGF"))``
     """
     try:
-        from causallearn.utils.cit import CIT_Base, register_ci_test
+        from causallearn.utils.cit import register_ci_test
     except ImportError as error:
         raise ImportError("This needs causal-learn: pip install causal-learn.") from error
 
-    chooses_kinds = isinstance(test, Unnamed) or takes_both(resolve_test(test).kinds)
     name = f"permbn-{uuid.uuid4().hex}"
+    register_ci_test(name, _adapter(name, test, alpha, seed))
+    return name
+
+
+def _adapter(name: str, test: str | CITest, alpha: float, seed: int) -> Any:
+    from causallearn.utils.cit import CIT_Base
+
+    chooses_kinds = isinstance(test, Unnamed) or takes_both(resolve_test(test).kinds)
 
     class Adapter(CIT_Base):
         method = name
@@ -142,11 +149,19 @@ def for_causal_learn(
             # An array has one dtype, so its floats may well be the codes of labels.
             self._queries = _Queries(_by_values(frame) if chooses_kinds else frame, test, seed)
 
-        def __call__(self, x: int, y: int, given: Iterable[int] | None = None) -> float:
-            return self._queries.p_value([x, y, *(() if given is None else given)], alpha)
+        def __call__(self, X: int, Y: int, condition_set: Iterable[int] | None = None) -> float:
+            given = () if condition_set is None else condition_set
+            return self._queries.p_value([X, Y, *given], alpha)
 
-    register_ci_test(name, Adapter)
-    return name
+        def __reduce__(self) -> tuple[Any, ...]:
+            # causal-learn's results hold their test, and pickle cannot name a local class.
+            return _restore, (self.data, name, test, alpha, seed)
+
+    return Adapter
+
+
+def _restore(data: Any, *settings: Any) -> Any:
+    return _adapter(*settings)(data)
 
 
 def _by_values(frame: pd.DataFrame) -> pd.DataFrame:

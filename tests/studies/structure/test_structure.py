@@ -78,6 +78,6 @@ def test_fewer_errors_is_judged_on_whole_repeats():
     claim = [*claims(invented_rows(study, errors).query("repeat < 6"))][3]
     gain, p_value = claim.ours.split("; p = ")
     parts = "alarm -1.0, child -1.0, hailfinder 22.5, insurance -1.0"
-    assert (gain, claim.verdict) == (f"19.5 [17.5, 21.5] fewer ({parts})", REPRODUCED)
+    assert (gain, claim.verdict) == (f"19.5 [17.5, 21.5] fewer (gains: {parts})", REPRODUCED)
     # Only one of the 64 ways to swap six repeats is as extreme; 0.005 is four standard errors.
     assert float(p_value) == pytest.approx(1 / 64, abs=0.005)

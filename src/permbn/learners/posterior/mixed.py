@@ -84,7 +84,7 @@ class MixedScore:
         shared = (gram[own] - gram[np.ix_(own, given)] @ weights) ** 2 / spread / spread[own, None]
         # Each pair of terms has a chi-square on one degree of freedom, and adds what passes 3.
         excess = (shared * gram[0, 0] - 3).clip(0).sum(axis=0)
-        linear = np.array([excess[self._features.terms(column)].sum() for column in candidates])
+        linear = np.array([excess[self._features.terms(c)].sum() for c in candidates.tolist()])
         chosen: set[int] = set()
         for measure in (linear, binned[candidates]):
             ranks = np.argsort(-(measure + self._priors[child, candidates]), kind="stable")
