@@ -44,7 +44,7 @@ def test_the_global_generator_is_left_as_it_was():
     ("network", "n", "cause"),
     [
         ("alram", 5, "Did you mean 'alarm'"),
-        ("absent.bif", 5, "no network file"),
+        ("absent.bif", 5, "no graph or network file"),
         (3, 5, "a name or a file"),
         ("asia", 0, "at least 1"),
         ("asia", 10**9, "limit"),

@@ -48,7 +48,7 @@ def network_path(source: str | os.PathLike[str]) -> Path:
     if path.is_file():
         return path
     if path.suffix or len(path.parts) > 1:
-        raise InputError(f"There is no network file {text!r}.")
+        raise InputError(f"There is no graph or network file {text!r}.")
     raise unknown("network", text, [*network_names(), "or the path of a BIF file"])
 
 
