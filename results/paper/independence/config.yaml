@@ -8,6 +8,8 @@ test:
   AGh: {_target_: permbn.Asymptotic, statistic: g, adjusted: true}
   AX: {_target_: permbn.Asymptotic, statistic: pearson, adjusted: false}
   AXh: {_target_: permbn.Asymptotic, statistic: pearson, adjusted: true}
+  FisherZ: {_target_: permbn.FisherZ}
+  Mixed: {_target_: permbn.Mixed}
   PGB: {_target_: permbn.Permutation, statistic: g, permutations: 5000, add_one: false}
   PGE: {_target_: permbn.ExactMean, statistic: g}
   PGF: {_target_: permbn.Fitted, statistic: g, permutations: 100}
@@ -25,5 +27,11 @@ calibration_levels: [0.01, 0.05, 0.1]
 baseline: PGF
 rounds: 10000
 distinct_permutations: 10000
+mixed_scenarios: [linear, curved, two-curves, labels, label-number, skewed, variances,
+  outliers, scales]
+mixed_tests: [Mixed, FisherZ, PGM]
+mixed_sizes: [100, 200, 500, 2000]
+mixed_samples: 100
+mixed_correlation: 0.2
 jobs: -1
 backend: {name: local}
