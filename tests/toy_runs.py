@@ -1,6 +1,7 @@
 """Running the toy experiment of tests/runner/toy, in this process or in one of its own."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -62,6 +63,8 @@ def start(*arguments, config_dir=TOY, **environment):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
+        # Tests that were started in the background would pass on an ignored Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 

@@ -50,6 +50,7 @@ def encode_all(
     for column in _columns(frames.values(), only):
         _refuse_stray_word(column)
     if len(frames) > 1:
+        frames = {k: frame.copy(deep=False) for k, frame in frames.items()}  # Not the caller's.
         _agree(list(frames.values()), only)
     return [Dataset.of(frames.get(k, table), kinds[k], only) for k, table in enumerate(tables)]
 
