@@ -30,5 +30,6 @@ manual:
     tan-cmi: {kappa: 0.075, lam: 0.1, mm_iterations: 39.0, cll_iterations: 17.0}
     tan-omi-cr: {kappa: 0.25, lam: 0.075, mm_iterations: 33.0, cll_iterations: 24.0}
     tan-cr: {kappa: 0.05, lam: 0.1, mm_iterations: 34.0, cll_iterations: 21.0}
+calibrate: true
 jobs: -1
 backend: {name: local}
