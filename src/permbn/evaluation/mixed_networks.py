@@ -6,13 +6,12 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from permbn.errors import require_integer, require_known, require_number
 from permbn.graphs.graph import Graph
+from permbn.networks.dag import Floats
 from permbn.seeds import derive_seed
 
-Floats = NDArray[np.float64]
 FORMS = ("gaussian", "linear", "curved", "skewed")
 LABELLED_SHARE = 0.4
 MAX_PARENTS = 3

@@ -16,7 +16,9 @@ from permbn.graphs.pairs import PairSet, named_pairs
 from permbn.learners.base import Learner
 from permbn.learners.copies import Copies, find_copies
 
+# How the warnings begin that callers filter. Here, naming one imports no learner.
 COPIES_WARNING = "These columns are copies"
+DISAGREEMENT_WARNING = "The chains disagree"
 _NO_KNOWLEDGE = Knowledge()
 
 

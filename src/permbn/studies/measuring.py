@@ -13,15 +13,13 @@ from permbn.evaluation.compare import compare
 from permbn.evaluation.simulation import collection, gaussian_sample
 from permbn.graphs.graph import Graph
 from permbn.learners.base import Learner
-from permbn.learners.learning import COPIES_WARNING, encode_for, run_learner
+from permbn.learners.learning import COPIES_WARNING, DISAGREEMENT_WARNING, encode_for, run_learner
 from permbn.learners.peers.base import TimedGraph
 from permbn.networks.network import Network
 from permbn.seeds import derive_seed
 
 Result = TypeVar("Result")
 _REHEARSED: set[str] = set()
-# Not imported from the posterior learner, whose code would then be in every other learner's key.
-_DISAGREEMENT = "The chains disagree"
 
 
 def timed(call: Callable[[], Result]) -> tuple[Result, float]:
@@ -56,7 +54,7 @@ def timed_learning(learner: Learner, data: Data, seed: int) -> tuple[Graph, floa
 
     with warnings.catch_warnings():
         # These would be said of very many samples, and no one could act on them.
-        for warning in (COPIES_WARNING, _DISAGREEMENT):
+        for warning in (COPIES_WARNING, DISAGREEMENT_WARNING):
             warnings.filterwarnings("ignore", warning, UserWarning)
         if repr(learner) not in _REHEARSED:
             _REHEARSED.add(repr(learner))

@@ -21,9 +21,8 @@ from permbn.independence.tester import each_test
 from permbn.learners.base import Learner
 from permbn.learners.bootstrap import bootstrap
 from permbn.learners.catalogue import LEARNERS, learn
-from permbn.learners.learning import COPIES_WARNING, encode_for
+from permbn.learners.learning import COPIES_WARNING, DISAGREEMENT_WARNING, encode_for
 from permbn.learners.pc.learner import PC
-from permbn.learners.posterior.learner import DISAGREEMENT_WARNING
 from permbn.learners.stranded import stranded
 from permbn.networks.conversion import as_graph, load_graph
 from permbn.reading.options import ReadOptions

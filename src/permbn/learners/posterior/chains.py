@@ -79,10 +79,8 @@ class Chains:
 
     def _run_team(self, after_round: Callable[[], None]) -> tuple[Ints, int]:
         problem, nodes = self._problem, len(self._problem.codes)
-        filling, orders = (
-            Filling(problem, self._rng),
-            [self._first_order() for _ in range(self._chains)],
-        )
+        filling = Filling(problem, self._rng)
+        orders = [self._first_order() for _ in range(self._chains)]
         counts = np.zeros((self._chains, 2, nodes, nodes), np.int32)
         children, parents = self._first_families()
         # A sweep of few nodes costs next to nothing, so they get more.

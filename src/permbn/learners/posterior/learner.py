@@ -14,14 +14,13 @@ from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
 from permbn.graphs.pairs import named_pairs
 from permbn.learners.base import Learner
-from permbn.learners.learning import run_learner
+from permbn.learners.learning import DISAGREEMENT_WARNING, run_learner
 from permbn.learners.posterior.chains import Chains
 from permbn.learners.posterior.orders import MAX_PARENTS
 from permbn.learners.posterior.problem import Problem
 from permbn.writing.progress import progress
 
 MAX_EFFORT = 1_000
-DISAGREEMENT_WARNING = "The chains disagree"
 
 
 @dataclass(frozen=True, kw_only=True)
