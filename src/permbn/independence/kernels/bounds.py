@@ -12,6 +12,7 @@ from permbn.data.counting import Floats, Ints
 from permbn.independence.kernels.distributions import rough_log_tail
 from permbn.independence.kernels.estimates import estimate_moments
 from permbn.independence.kernels.procedures import FITTED, MOMENTS, Answer, Procedure, set_p
+from permbn.independence.kernels.rare import hold_rare
 from permbn.independence.kernels.single import begin_test
 from permbn.independence.kernels.statistics import Tally, log_probability
 
@@ -41,21 +42,28 @@ def bound_test(
     margins = tally.margins[: begin_test(cells, procedure, alpha, tally, answer)]
     if answer.undecidable:
         return
-    answer.df, answer.permutations, answer.slack = math.nan, procedure.permutations, math.inf
-    mean, variance = estimate_moments(margins, tally.k_log_k, scratch)
-    if variance > RELIABLE * answer.n:
-        low, high = _log_tails(answer.statistic, mean, variance / mean, procedure)
-        if procedure.floor:
-            floor = log_probability(cells, margins, tally.log_factorials)
-            low, high = max(low, floor), max(high, floor)
-        low, high = low - ALLOWANCE, min(high + ALLOWANCE, 0.0)
-        set_p(answer, math.exp(high), high, alpha)
-        answer.slack = high - low
+    low, high = _log_tails(answer.statistic, margins, answer.n, procedure, tally, scratch)
+    if procedure.floor:
+        whole = log_probability(cells, margins, tally.log_factorials)
+        low, high = max(low, whole), max(high, whole)
+        held, g, length = hold_rare(cells, margins, whole, high, False, tally)
+        if held > high:
+            rest = _log_tails(g, tally.margins[:length], answer.n, procedure, tally, scratch)
+            high = max(high, held + rest[1])
+    low, high = low - ALLOWANCE, min(high + ALLOWANCE, 0.0)
+    set_p(answer, math.exp(high), high, alpha)
+    answer.df, answer.permutations, answer.slack = math.nan, procedure.permutations, high - low
 
 
 @kernel
-def _log_tails(g: float, mean: float, spread: float, procedure: Procedure) -> tuple[float, float]:
-    """The least and the most log p, for a null of about this mean and variance over mean."""
+def _log_tails(
+    g: float, margins: Ints, n: int, procedure: Procedure, tally: Tally, scratch: Floats
+) -> tuple[float, float]:
+    """The least and the most log p of the statistic ``g``, before any floor."""
+    mean, variance = estimate_moments(margins, tally.k_log_k, scratch)
+    if not variance > RELIABLE * n:
+        return -math.inf, 0.0
+    spread = variance / mean
     least, most = LEAST_MEAN * mean, MOST_MEAN * mean
     narrow, wide = LEAST_SPREAD * spread, MOST_SPREAD * spread
     if procedure.null == MOMENTS:

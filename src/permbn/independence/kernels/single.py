@@ -20,6 +20,7 @@ from permbn.independence.kernels.procedures import (
     Procedure,
     set_p,
 )
+from permbn.independence.kernels.rare import hold_rare
 from permbn.independence.kernels.samplers import Sampler, new_sampler
 from permbn.independence.kernels.statistics import (
     Tally,
@@ -105,9 +106,25 @@ def run_test(
         answer.df = mean * answer.scale
     if null != COUNTED and null != SEQUENTIAL:
         log_p = chi_square_log_tail(answer.statistic * answer.scale, answer.df)
-        if procedure.floor:
-            log_p = max(log_p, log_probability(cells, margins, tally.log_factorials))
+        if expander is not None:  # noqa: SIM102 (numba drops only a branch of its own.)
+            if procedure.floor:
+                log_p = _floored(log_p, cells, margins, procedure.pearson, tally, expander)
         set_p(answer, math.exp(log_p), log_p, alpha)
+
+
+@kernel
+def _floored(
+    log_p: float, cells: Ints, margins: Ints, pearson: bool, tally: Tally, expander: Expander
+) -> float:
+    """Raise log p to the probability of the observed tables, and to the bound of `rare.py`."""
+    whole = log_probability(cells, margins, tally.log_factorials)
+    log_p = max(log_p, whole)
+    held, statistic, length = hold_rare(cells, margins, whole, log_p, pearson, tally)
+    if held <= log_p:
+        return log_p
+    mean, variance = null_moments(tally.margins[:length], pearson, expander)
+    scale = 2 * mean / variance if variance > 0 else 0.0
+    return max(log_p, held + chi_square_log_tail(statistic * scale, mean * scale))
 
 
 @kernel

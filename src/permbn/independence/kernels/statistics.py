@@ -30,7 +30,7 @@ class Observed(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """Scratch space for margins, and two short tables. The totals are all zeros between strata."""
+    """Scratch space, and two short tables. The totals are all zeros between strata."""
 
     x_totals: Ints
     y_totals: Ints
@@ -39,14 +39,15 @@ class Tally(NamedTuple):
     margins: Ints
     k_log_k: Floats
     log_factorials: Floats
+    rest: Ints
 
 
 def new_tally(rows: int, levels: int) -> Tally:
     """Scratch space for up to ``rows`` rows and ``levels`` levels."""
     x_totals, y_totals, x_seen, y_seen = np.zeros((4, levels + 1), np.int32)
     # A stratum of n rows takes at most HEADER + 2n entries, and has at least two rows.
-    margins = np.empty(4 * rows, np.int32)
-    return Tally(x_totals, y_totals, x_seen, y_seen, margins, _K_LOG_K, _LOG_FACTORIALS)
+    margins, rest = np.empty(4 * rows, np.int32), np.empty((rows, 4), np.int32)
+    return Tally(x_totals, y_totals, x_seen, y_seen, margins, _K_LOG_K, _LOG_FACTORIALS, rest)
 
 
 @kernel
@@ -63,7 +64,7 @@ def _log_factorial(k: int, log_factorials: Floats) -> float:
 @kernel
 def observe(cells: Ints, pearson: bool, tally: Tally) -> Observed:
     """G or Pearson's statistic and the adjusted degrees of freedom; fills ``tally.margins``."""
-    x_totals, y_totals, x_seen, y_seen, margins, k_log_k, _ = tally
+    x_totals, y_totals, x_seen, y_seen, margins, k_log_k, _, _ = tally
     statistic, adjusted_df, length, start = 0.0, 0, 0, 0
     while start < len(cells):
         stop, r, c, n, half = start, 0, 0, 0, 0.0
