@@ -38,7 +38,7 @@ def test_a_damaged_cache_is_compiled_again_and_mended(load, tmp_path, suffix, ke
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
     for hits in (0, 1):
         kernel = load()
-        assert kernel(3) == 12 and len(kernel.stats.cache_hits) == hits
+        assert kernel(3) == 12 and len(kernel.dispatcher.stats.cache_hits) == hits
 
 
 def test_with_no_writable_folder_a_kernel_runs_and_gives_a_hint(load, monkeypatch):

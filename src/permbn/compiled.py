@@ -5,7 +5,7 @@ import inspect
 import re
 import warnings
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache, cached_property, update_wrapper
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -100,8 +100,24 @@ class _Callee(CPUDispatcher):  # type: ignore[misc]
         return super().get_call_template(tuple(map(numba.types.unliteral, arguments)), keywords)
 
 
-class _Kernel(CPUDispatcher):  # type: ignore[misc]
-    """Python calls this, and other kernels call a twin that is far quicker to compile."""
+class _Kernel:
+    """Python calls one compiled form, and other kernels a twin that is far quicker to compile.
+
+    Each is set up on first use, since a program calls few of the kernels that it imports.
+    """
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        update_wrapper(self, function)
+        self.py_func, self.targetoptions = function, options  # numba inlines by these names.
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.dispatcher(*arguments, **keywords)
+
+    @cached_property
+    def dispatcher(self) -> CPUDispatcher:
+        compiled = CPUDispatcher(self.py_func, targetoptions=dict(self.targetoptions))
+        compiled._cache = _Cache(self.py_func, self.targetoptions.get("_nrt", True))
+        return compiled
 
     @cached_property
     def _callee(self) -> _Callee:
@@ -123,9 +139,7 @@ def jit(**options: Any) -> Callable[[Function], Function]:
         # numba's cache misses a change to a callee in another file. Its key includes the
         # qualified name, so that name carries a digest of all that the kernel may call.
         function.__qualname__ += "_" + _digest(Path(inspect.getfile(function)))
-        compiled = _Kernel(function, targetoptions=dict(options))
-        compiled._cache = _Cache(function, options.get("_nrt", True))
-        return cast(Function, compiled)
+        return cast(Function, _Kernel(function, options))
 
     return decorate
 

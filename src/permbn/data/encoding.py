@@ -35,7 +35,7 @@ def encode(
         ranks, values = column.array.codes, column.dtype.categories
     else:
         ranks, values = _factorise(name, column)
-    cells = values.tolist()
+    cells = as_list(values)
     if not (declared or categorical or looks_categorical(cells, int((ranks != MISSING).sum()))):
         raise InputError(
             f"Column {name!r} has {len(cells):,} distinct values in {len(column):,} rows, like a "
@@ -62,6 +62,14 @@ def encode_as(name: str, column: Any, levels: Sequence[str]) -> Codes:
     cells = values.tolist()
     spellings = zip(map(label, cells), _labels(cells), strict=True)
     return _recode(ranks, [own if own in codes else merged for own, merged in spellings], codes)
+
+
+def as_list(values: Any) -> list[Any]:
+    """The values of an Index or an array, none of them missing."""
+    array = getattr(values, "array", values)
+    # pandas takes six times as long over Arrow's text, which shows in a search on few rows.
+    arrow = isinstance(array, pd.arrays.ArrowStringArray)
+    return list(array.__arrow_array__().to_pylist() if arrow else values.tolist())
 
 
 def label(value: object) -> str:

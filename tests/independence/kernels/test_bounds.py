@@ -29,11 +29,11 @@ def strata():
 
 
 def test_estimated_moments_are_within_their_margins():
-    tally, _, expander = new_workspace(permbn.Moments().procedure(), 60_000, 20)
+    expander = new_workspace(permbn.Moments().procedure(), 60_000, 20).expander
     for rows, columns in strata():
         margins = np.array([len(rows), len(columns), sum(rows), *rows, *columns], np.int32)
         mean, variance = null_moments(margins, False, expander)
-        m, v = estimate_moments(margins, tally.k_log_k, np.empty((2, 20)))
+        m, v = estimate_moments(margins, np.empty((2, 20)))
         assert bounds.LEAST_MEAN * m < mean < bounds.MOST_MEAN * m
         if v > bounds.RELIABLE * sum(rows):
             assert bounds.LEAST_SPREAD < (variance / mean) / (v / m) < bounds.MOST_SPREAD

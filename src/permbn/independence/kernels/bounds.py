@@ -42,13 +42,13 @@ def bound_test(
     margins = tally.margins[: begin_test(cells, procedure, alpha, tally, answer)]
     if answer.undecidable:
         return
-    low, high = _log_tails(answer.statistic, margins, answer.n, procedure, tally, scratch)
+    low, high = _log_tails(answer.statistic, margins, answer.n, procedure, scratch)
     if procedure.floor:
         whole = log_probability(cells, margins, tally.log_factorials)
         low, high = max(low, whole), max(high, whole)
         held, g, length = hold_rare(cells, margins, whole, high, False, tally)
         if held > high:
-            rest = _log_tails(g, tally.margins[:length], answer.n, procedure, tally, scratch)
+            rest = _log_tails(g, tally.margins[:length], answer.n, procedure, scratch)
             high = max(high, held + rest[1])
     low, high = low - ALLOWANCE, min(high + ALLOWANCE, 0.0)
     set_p(answer, math.exp(high), high, alpha)
@@ -57,10 +57,10 @@ def bound_test(
 
 @kernel
 def _log_tails(
-    g: float, margins: Ints, n: int, procedure: Procedure, tally: Tally, scratch: Floats
+    g: float, margins: Ints, n: int, procedure: Procedure, scratch: Floats
 ) -> tuple[float, float]:
     """The least and the most log p of the statistic ``g``, before any floor."""
-    mean, variance = estimate_moments(margins, tally.k_log_k, scratch)
+    mean, variance = estimate_moments(margins, scratch)
     if not variance > RELIABLE * n:
         return -math.inf, 0.0
     spread = variance / mean
