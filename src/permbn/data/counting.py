@@ -28,6 +28,7 @@ class Counter(NamedTuple):
     """Scratch space for counting. Past its first, ``bins`` is all zeros between queries."""
 
     bins: Ints
+    short_keys: Codes
     keys: Ints
     order: Ints
     spare: Ints
@@ -39,7 +40,8 @@ def new_counter(rows: int) -> Counter:
     """Scratch space for data sets of up to ``rows`` rows."""
     sizes = (1 + min(BINS_PER_ROW * rows + 1024, MAX_BINS) + 64, BLOCK, rows, rows, MAX_LEVELS + 1)
     bins, keys, order, spare, starts = (np.zeros(size, np.int32) for size in sizes)
-    return Counter(bins, keys, order, spare, starts, np.empty(BLOCK_WORDS, np.uint64))
+    short_keys, mask = np.empty(BLOCK, np.int16), np.empty(BLOCK_WORDS, np.uint64)
+    return Counter(bins, short_keys, keys, order, spare, starts, mask)
 
 
 @kernel
@@ -74,6 +76,8 @@ def count_cells(
         return _count_runs(codes, query, counter.order[:rows], cells)
     if suits_sets(sets, last - first, size, sizes, query):
         fill_bins_from_sets(sets, first, last, int(size), sizes, query, counter.mask, bins)
+    elif size < 2**15:  # Twice as many of these keys fit a vector instruction.
+        _fill_bins(codes, first, last, sizes, query, counter.short_keys, bins)
     else:
         _fill_bins(codes, first, last, sizes, query, counter.keys, bins)
     return _drain_bins(bins, int(size), sizes[query[0]], sizes[query[1]], cells)
@@ -81,10 +85,10 @@ def count_cells(
 
 @kernel
 def _fill_bins(
-    codes: Codes, first: int, last: int, sizes: Ints, query: Ints, keys: Ints, bins: Ints
+    codes: Codes, first: int, last: int, sizes: Ints, query: Ints, keys: Ints | Codes, bins: Ints
 ) -> None:
     """Count each row in bin 1 + its cell's index, or in bin 0 if a value is missing."""
-    width = len(query)
+    width, narrow = len(query), keys.dtype.type
     for start in range(first, last, BLOCK):
         rows = min(BLOCK, last - start)
         for i in range(rows):
@@ -93,8 +97,8 @@ def _fill_bins(
             variable = query[position if position < width else position - width]
             column, size = codes[variable, start : start + rows], sizes[variable]
             for i in range(rows):
-                key, code = keys[i], np.int32(column[i])
-                keys[i] = np.int32(key * size + code) if np.int32(key | code) >= 0 else -1
+                key, code = keys[i], narrow(column[i])
+                keys[i] = narrow(key * size + code) if narrow(key | code) >= 0 else -1
         for i in range(rows):
             bins[np.uint32(keys[i] + 1)] += 1
 

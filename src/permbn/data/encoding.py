@@ -65,7 +65,7 @@ def encode_as(name: str, column: Any, levels: Sequence[str]) -> Codes:
 
 
 def as_list(values: Any) -> list[Any]:
-    """The values of an Index or an array, none of them missing."""
+    """The values of an Index or an array. Missing text becomes None."""
     array = getattr(values, "array", values)
     # pandas takes six times as long over Arrow's text, which shows in a search on few rows.
     arrow = isinstance(array, pd.arrays.ArrowStringArray)

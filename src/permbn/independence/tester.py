@@ -163,6 +163,9 @@ class Tester:
         answers = np.zeros(len(queries), ANSWER)
         threads = min(self._threads, 1 + len(queries) * self._cost // ROWS_PER_THREAD)
         step = self.batch if threads == 1 else min(self.batch, 1 + len(queries) // (16 * threads))
+        if step >= len(queries):
+            self._answer_chunk((queries, groups, answers, shortcuts))
+            return answers
         # A run stays in one call, so the tests performed do not depend on the threads.
         cuts = sorted({*np.searchsorted(groups, groups[::step]).tolist(), len(queries)})
         chunks = [(queries[a:b], groups[a:b], answers[a:b], shortcuts) for a, b in pairwise(cuts)]

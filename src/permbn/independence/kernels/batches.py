@@ -71,7 +71,7 @@ def answer_queries(
             if scratch is not None:  # noqa: SIM102 (numba drops only a branch of its own.)
                 if shortcuts and parts[d].performed:
                     own, bounded = cells[ends[d] : ends[d + 1]], True
-                    bound_test(own, procedure, alpha, tally, scratch, parts[d])
+                    bound_test(own, procedure, rules, tally, scratch, parts[d])
         for d in range(len(parts)):
             if not parts[d].performed or (bounded and parts[d].slack == 0):
                 continue

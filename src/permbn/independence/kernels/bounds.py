@@ -11,11 +11,12 @@ from permbn.compiled import kernel
 from permbn.data.counting import Floats, Ints
 from permbn.independence.kernels.distributions import rough_log_tail
 from permbn.independence.kernels.estimates import estimate_moments
-from permbn.independence.kernels.procedures import FITTED, MOMENTS, Answer, Procedure, set_p
+from permbn.independence.kernels.procedures import FITTED, MOMENTS, Answer, Procedure, Rules, set_p
 from permbn.independence.kernels.rare import hold_rare
 from permbn.independence.kernels.single import begin_test
 from permbn.independence.kernels.statistics import Tally, log_probability
 
+LOWER, UPPER = -1, 1
 #: The exact mean, and the exact variance over the mean, as multiples of their estimates.
 LEAST_MEAN, MOST_MEAN = 0.96, 1.04
 LEAST_SPREAD, MOST_SPREAD = 0.6, 1.4
@@ -36,48 +37,54 @@ def new_scratch(procedure: Procedure, levels: int) -> Floats | None:
 
 @kernel
 def bound_test(
-    cells: Ints, procedure: Procedure, alpha: float, tally: Tally, scratch: Floats, answer: Answer
+    cells: Ints, procedure: Procedure, rules: Rules, tally: Tally, scratch: Floats, answer: Answer
 ) -> None:
-    """Fill in ``answer`` with an upper bound on p, and with the ``slack`` down to a lower one."""
-    margins = tally.margins[: begin_test(cells, procedure, alpha, tally, answer)]
+    """Fill in ``answer`` with an upper bound on p, and with the ``slack`` down to a lower one.
+
+    One bound is often enough to decide, unless Fisher's rule adds them up.
+    """
+    margins = tally.margins[: begin_test(cells, procedure, rules.alpha, tally, answer)]
     if answer.undecidable:
         return
-    low, high = _log_tails(answer.statistic, margins, answer.n, procedure, scratch)
-    if procedure.floor:
-        whole = log_probability(cells, margins, tally.log_factorials)
-        low, high = max(low, whole), max(high, whole)
-        held, g, length = hold_rare(cells, margins, whole, high, False, tally)
-        if held > high:
-            rest = _log_tails(g, tally.margins[:length], answer.n, procedure, scratch)
-            high = max(high, held + rest[1])
-    low, high = low - ALLOWANCE, min(high + ALLOWANCE, 0.0)
-    set_p(answer, math.exp(high), high, alpha)
-    answer.df, answer.permutations, answer.slack = math.nan, procedure.permutations, high - low
+    g, low, high = answer.statistic, -math.inf, 0.0
+    mean, variance = estimate_moments(margins, scratch)
+    if rules.fisher or g > mean:
+        high = _log_bound(UPPER, g, mean, variance, answer.n, procedure)
+        if procedure.floor:
+            low = log_probability(cells, margins, tally.log_factorials)
+            high = max(high, low)
+            held, rest, length = hold_rare(cells, margins, low, high, False, tally)
+            if held > high:
+                m, v = estimate_moments(tally.margins[:length], scratch)
+                high = max(high, held + _log_bound(UPPER, rest, m, v, answer.n, procedure))
+    high = min(high + ALLOWANCE, 0.0)
+    set_p(answer, math.exp(high), high, rules.alpha)
+    if rules.fisher or answer.independent:
+        low = max(low, _log_bound(LOWER, g, mean, variance, answer.n, procedure))
+    answer.df, answer.permutations = math.nan, procedure.permutations
+    answer.slack = high - (low - ALLOWANCE)
 
 
 @kernel
-def _log_tails(
-    g: float, margins: Ints, n: int, procedure: Procedure, scratch: Floats
-) -> tuple[float, float]:
-    """The least and the most log p of the statistic ``g``, before any floor."""
-    mean, variance = estimate_moments(margins, scratch)
+def _log_bound(
+    side: int, g: float, mean: float, variance: float, n: int, procedure: Procedure
+) -> float:
+    """The most or the least log p of ``g``, for a null of about these moments, before any floor."""
     if not variance > RELIABLE * n:
-        return -math.inf, 0.0
-    spread = variance / mean
-    least, most = LEAST_MEAN * mean, MOST_MEAN * mean
-    narrow, wide = LEAST_SPREAD * spread, MOST_SPREAD * spread
+        return 0.0 if side == UPPER else -math.inf
+    narrow, wide = LEAST_SPREAD * variance / mean, MOST_SPREAD * variance / mean
+    centre = mean * (MOST_MEAN if side == UPPER else LEAST_MEAN)
     if procedure.null == MOMENTS:
-        low = min(_log_tail(g, least, narrow), _log_tail(g, least, wide))
-        return low, max(_log_tail(g, most, narrow), _log_tail(g, most, wide))
+        return side * max(side * _log_tail(g, centre, narrow), side * _log_tail(g, centre, wide))
     if procedure.null == FITTED:
         # Bernstein's inequality, for draws whose tails are those of a scaled chi-square.
         step = wide / procedure.permutations
-        reach = ERRORS * math.sqrt(most * step)
-        least, most = least - reach, most + reach + ERRORS * ERRORS / 2 * step
-    if least > 0:
-        return _log_tail(g, least, 2.0), _log_tail(g, most, 2.0)
-    # If every draw is 0, PGF's p is 1. Only a mean of many draws rules that out.
-    return -math.inf, _log_tail(g, most, 2.0) if procedure.permutations >= MANY_DRAWS else 0.0
+        reach = ERRORS * math.sqrt(MOST_MEAN * mean * step)
+        # If every draw is 0, PGF's p is 1. Only a mean of many draws rules that out.
+        if LEAST_MEAN * mean <= reach and procedure.permutations < MANY_DRAWS and side == UPPER:
+            return 0.0
+        centre += reach + ERRORS * ERRORS / 2 * step if side == UPPER else -reach
+    return _log_tail(g, centre, 2.0) if centre > 0 else -math.inf
 
 
 @kernel

@@ -34,8 +34,8 @@ class Tally(NamedTuple):
 
     x_totals: Ints
     y_totals: Ints
-    x_seen: Ints
     y_seen: Ints
+    y_places: Ints
     margins: Ints
     k_log_k: Floats
     log_factorials: Floats
@@ -44,10 +44,10 @@ class Tally(NamedTuple):
 
 def new_tally(rows: int, levels: int) -> Tally:
     """Scratch space for up to ``rows`` rows and ``levels`` levels."""
-    x_totals, y_totals, x_seen, y_seen = np.zeros((4, levels + 1), np.int32)
-    # A stratum of n rows takes at most HEADER + 2n entries, and has at least two rows.
-    margins, rest = np.empty(4 * rows, np.int32), np.empty((rows, 4), np.int32)
-    return Tally(x_totals, y_totals, x_seen, y_seen, margins, _K_LOG_K, _LOG_FACTORIALS, rest)
+    x_totals, y_totals, y_seen, y_places = np.zeros((4, levels + 1), np.int32)
+    # A stratum of n rows takes at most HEADER + 2n entries, and is kept only if n is 2 or more.
+    margins, rest = np.empty(4 * rows + HEADER, np.int32), np.empty((rows, 4), np.int32)
+    return Tally(x_totals, y_totals, y_seen, y_places, margins, _K_LOG_K, _LOG_FACTORIALS, rest)
 
 
 @kernel
@@ -64,49 +64,49 @@ def _log_factorial(k: int, log_factorials: Floats) -> float:
 @kernel
 def observe(cells: Ints, pearson: bool, tally: Tally) -> Observed:
     """G or Pearson's statistic and the adjusted degrees of freedom; fills ``tally.margins``."""
-    x_totals, y_totals, x_seen, y_seen, margins, k_log_k, _, _ = tally
-    statistic, adjusted_df, length, start = 0.0, 0, 0, 0
-    while start < len(cells):
-        stop, r, c, n, half = start, 0, 0, 0, 0.0
-        while stop < len(cells) and cells[stop, STRATUM] == cells[start, STRATUM]:
-            x, y, count = np.uint32(cells[stop, X]), np.uint32(cells[stop, Y]), cells[stop, COUNT]
-            x_seen[r], y_seen[c] = x, y
-            r += x_totals[x] == 0
+    _, y_totals, y_seen, y_places, margins, k_log_k, _, _ = tally
+    statistic, adjusted_df, length, stop = 0.0, 0, 0, 0
+    while stop < len(cells):
+        start, stratum, first = stop, cells[np.uint32(stop), STRATUM], length + HEADER
+        r, c, n, half, last_x, a = 0, 0, 0, 0.0, -1, 0
+        while stop < len(cells) and cells[np.uint32(stop), STRATUM] == stratum:
+            k = np.uint32(stop)
+            x, y, count = cells[k, X], np.uint32(cells[k, Y]), cells[k, COUNT]
+            # A row's cells are adjacent, so its total goes straight to the margins.
+            r, a, last_x = r + (x != last_x), count + (a if x == last_x else 0), x
+            margins[np.uint32(first + r - 1)], y_seen[np.uint32(c)] = a, y
             c += y_totals[y] == 0
-            x_totals[x] += count
             y_totals[y] += count
-            n += count
-            half += times_log(count, k_log_k)
-            stop += 1
+            n, half, stop = n + count, half + times_log(count, k_log_k), stop + 1
+        for j in range(c):
+            y, place = np.uint32(y_seen[j]), np.uint32(first + r + j)
+            margins[place], y_places[y], y_totals[y] = y_totals[y], place, 0
         if r > 1 and c > 1:
-            adjusted_df += (r - 1) * (c - 1)
             margins[length], margins[length + 1], margins[length + 2] = r, c, n
-            length += HEADER
-            for k in range(r + c):
-                total = x_totals[x_seen[k]] if k < r else y_totals[y_seen[k - r]]
-                margins[np.uint32(length + k)] = total
-                half -= times_log(total, k_log_k)
-            length += r + c
+            adjusted_df, length = adjusted_df + (r - 1) * (c - 1), first + r + c
+            for at in range(first, length):
+                half -= times_log(margins[np.uint32(at)], k_log_k)
             whole = times_log(n, k_log_k)
             if pearson or half + whole < CANCELLED * whole:
-                statistic += _discrepancy(cells[start:stop], x_totals, y_totals, n, pearson)
+                statistic += _discrepancy(cells[start:stop], margins, first, y_places, n, pearson)
             else:
                 statistic += 2 * (half + whole)
-        for i in range(r):
-            x_totals[x_seen[i]] = 0
-        for j in range(c):
-            y_totals[y_seen[j]] = 0
-        start = stop
     return Observed(max(statistic, 0.0), adjusted_df, length)
 
 
 @kernel
-def _discrepancy(cells: Ints, x_totals: Ints, y_totals: Ints, n: int, pearson: bool) -> float:
-    """One stratum's statistic. Products stay integers, so a perfect fit gives exactly 0."""
+def _discrepancy(
+    cells: Ints, margins: Ints, row: int, y_places: Ints, n: int, pearson: bool
+) -> float:
+    """One stratum's statistic. Products stay integers, so a perfect fit gives exactly 0.
+
+    ``row`` and ``y_places`` say where the first row's total and the columns' are in ``margins``.
+    """
     total, covered = 0.0, 0
     for k in range(len(cells)):
-        count = cells[k, COUNT]
-        product = np.int64(x_totals[np.uint32(cells[k, X])]) * y_totals[np.uint32(cells[k, Y])]
+        count, column = cells[k, COUNT], y_places[np.uint32(cells[k, Y])]
+        row += cells[k, X] != cells[max(k - 1, 0), X]
+        product = np.int64(margins[np.uint32(row)]) * margins[np.uint32(column)]
         if pearson:
             total += float(count * n - product) ** 2 / product
             covered += product
