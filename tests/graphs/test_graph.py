@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -33,7 +34,6 @@ def test_evidence_is_found_under_every_arrow_and_survives_a_pickle():
         ({"directed": ("a", "b")}, "a pair of names"),
         ({"undirected": [("a", "c")]}, "Unknown node 'c'"),
         ({"undirected": [("a", "a")]}, "to itself"),
-        ({"directed": [("b", "a")], "undirected": [("a", "b")]}, "both directed and undirected"),
     ],
 )
 def test_a_malformed_edge_is_refused(edges, message):
@@ -47,3 +47,28 @@ def test_what_is_no_pair_is_in_no_mapping():
         assert "asia" not in mapping and mapping.get("asia") is None
         with pytest.raises(KeyError):
             mapping["asia"]
+
+
+def test_a_pickle_of_the_first_release_is_a_whole_graph():
+    # Release 0.1.0 stored only its own fields, in plain containers.
+    state = {
+        "nodes": ("a", "b"),
+        "directed": frozenset({("b", "a")}),
+        "p_values": {("a", "b"): 0.1},
+    }
+    old = object.__new__(Graph)
+    vars(old).update(state, undirected=frozenset(), separating_sets={})
+    loaded = pickle.loads(pickle.dumps(old))
+    assert loaded == Graph(**state) == loaded.to_dag()
+    assert loaded.to_networkx().edges["b", "a"]["p_value"] == 0.1
+
+
+def test_an_arrow_directs_an_edge_that_is_also_listed_as_undirected():
+    line = Graph(nodes=("a", "b", "c"), undirected=[("a", "b"), ("b", "c")])
+    graph = replace(line, directed=[("b", "a")])
+    assert (graph.directed, graph.undirected) == ({("b", "a")}, {("b", "c")})
+
+
+def test_nodes_count_once_and_if_none_is_listed_come_from_the_edges():
+    assert Graph(nodes=["b", "a", "b"]).nodes == ("b", "a")
+    assert Graph(nodes=(), directed=[("c", "a")], undirected=[("b", "a")]).nodes == ("a", "b", "c")

@@ -71,18 +71,24 @@ class Graph(Evidence):
 
     def __post_init__(self) -> None:
         spelt = vars(self)  # The class is frozen.
-        spelt["nodes"], spelt["directed"] = tuple(map(str, self.nodes)), ArrowSet(self.directed)
+        spelt["directed"] = ArrowSet(self.directed)
         for name in ("undirected", "unsettled", "undecidable", "untested"):
             spelt[name] = PairSet(spelt[name])
         for name in ("edge_probabilities", "p_values", "adjusted_p_values", "separating_sets"):
             if not isinstance(spelt[name], PairMap | SeparatingSets | None):
                 spelt[name] = PairMap(spelt[name])
-        if strangers := {node for pair in self.skeleton for node in pair} - set(self.nodes):
+        spelt["undirected"] = PairSet(self.undirected - PairSet(self.directed))
+        ends = {node for pair in self.skeleton for node in pair}
+        spelt["nodes"] = tuple(dict.fromkeys(map(str, self.nodes)) or sorted(ends))
+        if strangers := ends.difference(self.nodes):
             raise unknown("node", min(strangers), self.nodes)
-        if twice := [pair for pair in self.directed if pair in self.undirected]:
-            raise InputError("The edge {} - {} is both directed and undirected.".format(*twice[0]))
         if loops := [a for a, b in self.skeleton if a == b]:
             raise InputError(f"An edge joins {loops[0]!r} to itself.")
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A graph that release 0.1.0 pickled lacks some fields, and has plain sets and dicts.
+        vars(self).update(vars(Evidence()) | state)
+        self.__post_init__()
 
     @cached_property
     def skeleton(self) -> frozenset[Pair]:
