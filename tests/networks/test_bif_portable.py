@@ -1,12 +1,14 @@
 import os
 import shutil
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from sklearn.datasets import load_iris
 from toy_runs import invoke
 
+from permbn import Graph
 from permbn.classifiers.table.model import load_model
 from permbn.networks.bif_portable import portable
 from permbn.networks.network import Network
@@ -79,3 +81,17 @@ def test_only_what_must_change_does_and_no_two_names_become_one():
     )
     assert found.tables[0].tolist() == [1, 0]
     assert (found.tables[1] == tables[1]).all()
+
+
+@pytest.mark.filterwarnings("ignore:Numbers were cut", "ignore:BIF keeps neither")
+@pytest.mark.parametrize("title", ["2020", "réseau"])
+def test_a_saved_network_is_respelt_on_request_and_otherwise_warns(title, tmp_path):
+    pyagrum, path = pytest.importorskip("pyagrum"), tmp_path / "n.bif"
+    frame = load_iris(as_frame=True).data.set_axis(NAMES, axis=1)
+    network = replace(Network.fit(frame, Graph(nodes=NAMES, directed=[NAMES[:2]])), name=title)
+    with pytest.warns(UserWarning, match="pyAgrum or bnlearn cannot read"):
+        network.save(path)
+    assert Network.load(path).levels == network.levels
+    network.save(path, rename=True)
+    theirs = pyagrum.loadBN(str(path))
+    assert_same([theirs.cpt(name).toarray() for name in Network.load(path).names], network)

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +12,7 @@ from permbn.errors import InputError
 from permbn.networks import inference, likelihood
 from permbn.networks.base import BaseNetwork
 from permbn.networks.bif_export import write_bif
+from permbn.networks.bif_portable import portable
 from permbn.networks.conversion import GraphLike
 from permbn.networks.dag import Floats
 from permbn.networks.fitting import BINS, SMOOTHING, fit_network
@@ -152,15 +153,25 @@ class Network(BaseNetwork):
             write_text(network_json(self), file)
         elif file.suffix.lower() == ".bif":
             check_file(file, "a BIF file", rb"network \S+ \{", [])
-            write_bif(self, file, rename=rename)
-            if self.cuts or self.chosen:
-                warnings.warn(
-                    "BIF keeps neither cut points nor which directions were chosen. A .json file "
-                    "keeps both.",
-                    stacklevel=2,
-                )
+            self._save_bif(file, rename)
         else:
             raise InputError(f"Cannot tell the format of {file}: end its name in .json or .bif.")
+
+    def _save_bif(self, file: Path, rename: bool) -> None:
+        respelt = portable(self)
+        write_bif(respelt if rename else replace(self, name=respelt.name), file, rename=rename)
+        if not rename and (respelt.names, respelt.levels) != (self.names, self.levels):
+            warnings.warn(
+                "pyAgrum or bnlearn cannot read some of this network's names or levels. "
+                "With rename=True, they are written so that both can.",
+                stacklevel=3,
+            )
+        if self.cuts or self.chosen:
+            warnings.warn(
+                "BIF keeps neither cut points nor which directions were chosen. A .json file "
+                "keeps both.",
+                stacklevel=3,
+            )
 
 
 def _with_methods(network: BaseNetwork) -> Network:
