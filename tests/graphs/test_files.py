@@ -120,3 +120,21 @@ def test_what_cannot_be_honoured_is_named(tmp_path, name, text, message):
 def test_any_input_gives_a_graph_or_an_input_error(tmp_path, name):
     bif = gzip.decompress(network_path("asia").read_bytes()).decode()
     survives(as_graph, tmp_path / name, (SAME | {"model": MODEL, "asia.bif": bif})[name])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("tetrad.txt", "1. a --> b\n2. b --- c\n", "Line 1: '1. a' begins like an item"),
+        ("notes.md", "- a -> b\n- b -> c\n", "Line 1: '- a' begins like an item"),
+        ("g.csv", "from,to,direction\na,b,back\n", "Line 2: .* marked 'back'"),
+    ],
+)
+def test_what_would_be_read_as_another_graph_is_refused(name, text, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, name, text)
+
+
+def test_a_quoted_number_and_a_flag_of_direction_are_read(tmp_path):
+    assert read(tmp_path, "g.txt", '"1. age" -> 2').directed == {("1. age", "2")}
+    assert read(tmp_path, "g.csv", "from,to,directed\na,b,1\nc,b,1\nc,d,0\n") == WANTED

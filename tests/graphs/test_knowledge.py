@@ -1,4 +1,5 @@
 import networkx as nx
+import numpy as np
 import pytest
 from twins import learn_dag
 
@@ -63,3 +64,10 @@ def test_contradictions_are_refused(knowledge):
 def test_malformed_knowledge_is_named(knowledge, message):
     with pytest.raises(permbn.InputError, match=message):
         learn(CHAIN, **knowledge)
+
+
+def test_pairs_may_be_rows_of_an_array_and_edges_may_be_sets():
+    given = permbn.Knowledge(required_arrows=np.array([["b", "a"]]), forbidden_edges=[{"c", "a"}])
+    assert given == permbn.Knowledge(required_arrows=[("b", "a")], forbidden_edges=[("a", "c")])
+    with pytest.raises(permbn.InputError, match="required_arrows must hold pairs"):
+        permbn.Knowledge(required_arrows=[{"a", "b"}])

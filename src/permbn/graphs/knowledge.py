@@ -1,9 +1,9 @@
 """What the user knows about the graph beforehand."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,8 +41,9 @@ class Knowledge:
 
     def __post_init__(self) -> None:
         for name in PAIR_FIELDS:
-            object.__setattr__(self, name, tuple(_pair(name, p) for p in getattr(self, name) or ()))
-        tiers = tuple(self.tiers or ())
+            pairs = _entries(getattr(self, name))
+            object.__setattr__(self, name, tuple(_pair(name, pair) for pair in pairs))
+        tiers = _entries(self.tiers)
         if any(isinstance(tier, str) or not isinstance(tier, Iterable) for tier in tiers):
             raise InputError("tiers must be lists of names, as in [['age', 'sex'], ['income']].")
         object.__setattr__(self, "tiers", tuple(tuple(map(str, tier)) for tier in tiers))
@@ -107,7 +108,13 @@ class Knowledge:
             raise InputError(f"Contradictory knowledge: it puts {cycle} in a cycle.")
 
 
+def _entries(given: Any) -> tuple[Any, ...]:
+    return () if given is None else tuple(given)
+
+
 def _pair(field: str, pair: object) -> Pair:
-    if not isinstance(pair, tuple | list) or len(pair) != 2 or pair[0] == pair[1]:
+    if isinstance(pair, Set) and field.endswith("edges"):
+        pair = sorted(map(str, pair))
+    if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2 or pair[0] == pair[1]:
         raise InputError(f"{field} must hold pairs of two different names, not {pair!r}.")
     return str(pair[0]), str(pair[1])

@@ -45,7 +45,7 @@ def _cells(path: Path) -> pd.DataFrame:
             raise
         raise InputError(
             f"{error} (Flags apply to the data alone: save the graph as a plain UTF-8 CSV file "
-            "with the header from,to.)"
+            "with the header from,to, or write each edge as a line: a -> b.)"
         ) from None
     table = table.rename(columns=str.lower)
     if table.columns.has_duplicates:
@@ -61,8 +61,10 @@ def _marks(others: pd.DataFrame) -> pd.Series | None:
     if "undirected" in others or {"strength", "direction"} <= set(others):
         raise InputError("This lists how probable each pair is, not the edges of one graph.")
     if "directed" in others:
-        return others["directed"].str.lower().replace({"true": "->", "false": "--"})
-    return None
+        marks = {"true": "->", "1": "->", "false": "--", "0": "--"}
+        return others["directed"].str.lower().replace(marks)
+    # Words such as "back" or "both" there must be refused, and not read as from -> to.
+    return others.get("direction", others.get("dir"))
 
 
 def _unguarded(cell: str) -> str:

@@ -11,6 +11,7 @@ ARROW = re.compile(r"(?<=\s)o-+[o>]|<-+o(?=\s)|<-+>?|-+>|--+|[→←↔]")
 _PIECE = re.compile(rf'(?P<mark>{ARROW.pattern})|(?P<remark>(?<!\S)(#|//).*)|"[^"]*"|.')
 # These would be a list, attributes, another kind of arrow, or a further column.
 _NOT_A_NAME = re.compile(r"""[,{}\[\]<>="“”\t]|  | [-+\N{EN DASH}\N{EM DASH}] |^'""")
+_LIST_ITEM = re.compile(r"(\d+[.)]|[-*•])\s")
 _FAMILY = re.compile(r"\[([^\[\]|]+)(?:\|([^\[\]|]+))?\]|\S")
 # R prints a string as: [1] "text"
 _PRINTED = re.compile(r'\s*(?:\[1\] +)?"(.*)"\s*', re.DOTALL)
@@ -53,6 +54,11 @@ def _name(text: str) -> str:
     text = text.strip()
     if re.fullmatch(r'"[^"]*"', text):
         return text[1:-1]
+    if _LIST_ITEM.match(text):
+        raise InputError(
+            f"{text[:40]!r} begins like an item of a list. Remove the number or bullet or, if it "
+            "is part of the name, put double quotes around the name."
+        )
     if _NOT_A_NAME.search(text):
         raise InputError(
             f"{text[:40]!r} is not one name. Give one edge to a line, as in a -> b, and put "
