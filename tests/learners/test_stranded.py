@@ -52,3 +52,8 @@ def test_an_edge_between_copies_counts_as_none():
     graph = Graph(nodes=list(frame), undirected=edges, copies=(("effect", "twin"),))
     found = stranded(frame, graph)
     assert list(found) == ["effect", "twin"] and set(found.values()) <= {"kg", "lb"}
+
+
+def test_the_graph_may_be_a_file(tmp_path):
+    (tmp_path / "g.txt").write_text("kg -- lb\neffect\nnoise\n")
+    assert list(stranded(two_units(), tmp_path / "g.txt")) == ["effect"]

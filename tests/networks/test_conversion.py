@@ -1,6 +1,7 @@
+import networkx as nx
 import pytest
 
-from permbn import Graph, Network
+from permbn import Graph, InputError, Network
 from permbn.networks.conversion import as_graph
 from permbn.networks.network import network_path
 
@@ -15,3 +16,9 @@ def test_a_network_keeps_every_arrow(form):
 def test_a_foreign_graph_comes_back_the_same(form):
     graph = Graph(nodes=tuple("abcd"), directed=[("b", "a")], undirected=[("b", "c")])
     assert as_graph(form(graph)) == graph
+
+
+def test_an_undirected_networkx_graph_is_taken_and_a_multigraph_refused():
+    assert as_graph(nx.Graph([("b", "a")])) == Graph(nodes=("a", "b"), undirected=[("a", "b")])
+    with pytest.raises(InputError, match="not MultiDiGraph"):
+        as_graph(nx.MultiDiGraph([("a", "b")]))

@@ -64,6 +64,8 @@ def check_graph(
         ['bronc', 'smoke']
     """
     graph, tables = as_graph(graph), as_tables(data)
+    if not graph.nodes:
+        raise InputError("The graph has no nodes.")
     dag, observed = as_dag(graph), observed_nodes(graph.nodes, all_names(tables))
     if absent := sorted(set(graph.nodes).difference(observed)):
         warnings.warn(f"Not in the data, so taken as unobserved: {listed(absent)}.", stacklevel=2)

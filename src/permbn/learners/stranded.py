@@ -7,16 +7,16 @@ import numpy as np
 from permbn.data.dataset import EVERY_KIND, Data, Dataset, as_tables
 from permbn.data.kinds import encode_all
 from permbn.errors import require_known
-from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
 from permbn.independence.mixed import Mixed
 from permbn.independence.tester import Tester
+from permbn.networks.conversion import GraphLike, as_graph
 
 #: A dependence is strong if its p-value, times the number of pairs tested, is below this.
 STRONG = 1e-5
 
 
-def stranded(data: Data, graph: Graph, *, knowledge: Knowledge | None = None) -> dict[str, str]:
+def stranded(data: Data, graph: GraphLike, *, knowledge: Knowledge | None = None) -> dict[str, str]:
     """Find the variables that have no edge in ``graph``, yet depend strongly on another.
 
     A learner loses all of a variable's edges when its neighbours stand in for each other, as do
@@ -38,6 +38,7 @@ def stranded(data: Data, graph: Graph, *, knowledge: Knowledge | None = None) ->
         >>> stranded(frame, Graph(nodes=("x", "y", "z")))
         {'x': 'y', 'y': 'x'}
     """
+    graph = as_graph(graph)
     names = sorted(graph.nodes)
     group = {name: name for name in names} | {name: own[0] for own in graph.copies for name in own}
     joined = {group[name] for a, b in graph.skeleton if group[a] != group[b] for name in (a, b)}

@@ -7,7 +7,10 @@ from itertools import pairwise
 from math import inf
 from typing import Any
 
+import numpy as np
+
 from permbn.data.bins import Cuts
+from permbn.data.encoding import label
 from permbn.errors import InputError, unknown
 from permbn.networks.dag import Dag, Floats, Parents
 from permbn.networks.variable import Variable
@@ -29,6 +32,12 @@ class BaseNetwork:
     chosen: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
+        vars(self).update(  # The class is frozen.
+            names=tuple(map(str, self.names)),
+            levels=tuple(tuple(map(label, own)) for own in self.levels),
+            parents=tuple(map(tuple, self.parents)),
+            tables=tuple(np.asarray(table, float) for table in self.tables),
+        )
         nodes = range(len(self.names))
         if {len(self.levels), len(self.parents), len(self.tables)} != {len(set(self.names))}:
             raise InputError("Each node needs a name of its own, levels, parents and a table.")
@@ -36,7 +45,9 @@ class BaseNetwork:
             if not levels or len(set(levels)) < len(levels):
                 raise InputError(f"Node {name!r} must have levels, all different.")
             if len({parent for parent in parents if parent in nodes}) < len(parents):
-                raise InputError(f"The parents of node {name!r} must be different positions.")
+                raise InputError(
+                    f"The parents of node {name!r} must be positions in names, each given once."
+                )
         for node, (name, table) in enumerate(zip(self.names, self.tables, strict=True)):
             if table.shape != (shape := self.dag.shape(node)):
                 raise InputError(
@@ -68,9 +79,7 @@ class BaseNetwork:
 
     @cached_property
     def _digest(self) -> int:
-        tables = [
-            hashlib.sha256(table.astype(float).tobytes()).hexdigest() for table in self.tables
-        ]
+        tables = [hashlib.sha256(table.tobytes()).hexdigest() for table in self.tables]
         return derive_seed(self.names, self.levels, self.edges, tables, dict(self.cuts))
 
     @cached_property

@@ -9,6 +9,7 @@ from permbn.errors import InputError
 from permbn.graphs.files.formats import read_graph
 from permbn.graphs.graph import Graph
 from permbn.networks.base import BaseNetwork
+from permbn.networks.network_file import is_network_json
 from permbn.networks.sources import NetworkLike, network_path, read_network
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 #: A `Graph`, a `Network`, its name, a file, or a networkx or pgmpy graph.
 GraphLike: TypeAlias = "Graph | NetworkLike | nx.DiGraph"
-_NETWORK = re.compile(rb'\btype\s+discrete\s*\[|"format"\s*:\s*"permbn-network"')
+_BIF = re.compile(rb"\btype\s+discrete\s*\[")
 
 
 def as_graph(source: GraphLike) -> Graph:
@@ -42,10 +43,13 @@ def as_graph(source: GraphLike) -> Graph:
         return Graph(nodes=tuple(sorted(source.names)), directed=frozenset(source.edges))
     import networkx as nx
 
-    if not isinstance(source, nx.DiGraph):
+    # Not its subclasses: pgmpy's have marks on their edges that this would lose.
+    if type(source) is nx.Graph:
+        source = source.to_directed()
+    if not isinstance(source, nx.DiGraph) or source.is_multigraph():
         raise InputError(
-            "A graph is a Graph, a Network, a networkx.DiGraph, a name or a file, "
-            f"not {type(source).__name__}."
+            "A graph is a permbn.Graph, a Network, a networkx.DiGraph, a network's name or a "
+            f"file, not {type(source).__name__}."
         )
     arcs = {(str(a), str(b)) for a, b in source.edges}
     # networkx and pgmpy hold an undirected edge as an arc each way.
@@ -64,4 +68,5 @@ def _holds_network(path: Path) -> bool:
     name = path.name.lower()
     if name.endswith(".gz"):
         return not name.endswith((".csv.gz", ".tsv.gz"))
-    return name.endswith(".bif") or bool(_NETWORK.search(path.read_bytes()))
+    content = path.read_bytes()
+    return name.endswith(".bif") or bool(_BIF.search(content)) or is_network_json(content)

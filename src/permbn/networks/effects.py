@@ -1,5 +1,6 @@
 """What setting one variable does to another, over the directions that a graph leaves open."""
 
+import os
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
@@ -22,9 +23,8 @@ from permbn.errors import (
 from permbn.graphs.graph import Graph
 from permbn.networks.adjustment import adjust
 from permbn.networks.base import BaseNetwork
-from permbn.networks.conversion import GraphLike, as_graph
+from permbn.networks.conversion import GraphLike, as_graph, load_graph
 from permbn.networks.fitting import BINS
-from permbn.networks.sources import is_saved_network, read_network
 from permbn.networks.variable import cut_note, encode_table
 from permbn.seeds import derive_seed
 
@@ -122,13 +122,13 @@ def effect(
 
 def open_graph(source: GraphLike) -> Graph:
     """`as_graph`, without the directions that `Network.fit` had to choose."""
-    if is_saved_network(source):
-        source = read_network(source)  # type: ignore[arg-type]
+    if isinstance(source, str | os.PathLike):
+        source = load_graph(source)
     graph = as_graph(source)
     if not isinstance(source, BaseNetwork):
         return graph
     chosen = frozenset(source.chosen)
-    return replace(graph, directed=frozenset(set(graph.directed) - chosen), undirected=chosen)
+    return replace(graph, directed=graph.directed - chosen, undirected=chosen)
 
 
 def needed_columns(graph: Graph, cause: str, outcome: str) -> tuple[str, ...]:

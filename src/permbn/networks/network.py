@@ -177,4 +177,7 @@ class Network(BaseNetwork):
 def _with_methods(network: BaseNetwork) -> Network:
     if isinstance(network, Network):
         return network
+    # Loads of one file share their tables, and queries and samplers are cached by content.
+    for table in network.tables:
+        table.setflags(write=False)
     return Network(**{field.name: getattr(network, field.name) for field in fields(network)})

@@ -26,14 +26,6 @@ def read_network(source: NetworkLike) -> BaseNetwork:
     return _parse(path, path.read_bytes())
 
 
-def is_saved_network(source: object) -> bool:
-    """Whether the source is a file in permbn's own format."""
-    if not isinstance(source, str | os.PathLike):
-        return False
-    path = Path(source).expanduser()
-    return path.is_file() and is_network_json(path.read_bytes())
-
-
 def network_names() -> list[str]:
     """The discrete networks that pgmpy ships."""
     return sorted(path.name.removesuffix(_SUFFIX) for path in _shipped().glob("*" + _SUFFIX))

@@ -67,6 +67,11 @@ class Variable:
         if (code := self._find(value)) != MISSING:
             return code
         choices = self.levels if self.cuts is None else [*self.levels, "or a number"]
+        if pd.isna(value) is True:
+            raise InputError(
+                f"The value of {self.name!r} is missing. Leave it out of the query, or choose "
+                f"from: {listed(choices)}."
+            )
         raise InputError(f"{self.name}: {unknown('level', label(value), choices)}")
 
     def codes(self, column: pd.Series) -> Codes:
