@@ -8,7 +8,18 @@ from numbers import Integral, Real
 
 
 class InputError(ValueError):
-    """A mistake in a user's data, arguments or config. Commands print it without a traceback."""
+    """A mistake in a user's data, arguments or config. The message names the cause.
+
+    It is a ``ValueError``. The commands print it without a traceback.
+
+    Example:
+        >>> import permbn
+        >>> try:
+        ...     permbn.sample("asia", 0)
+        ... except permbn.InputError as error:
+        ...     print(error)
+        n must be a whole number of at least 1, not 0.
+    """
 
 
 def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
@@ -21,7 +32,7 @@ def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
 
 
 def listed(texts: Iterable[str], limit: int = 40) -> str:
-    """The first texts, between commas, and the number of the rest."""
+    """The first ``limit`` texts, joined by commas, and how many more there are."""
     texts = list(texts)
     more = f", and {len(texts) - limit:,} more" if len(texts) > limit else ""
     return ", ".join(texts[:limit]) + more
@@ -51,7 +62,7 @@ def require_probability(name: str, value: object) -> None:
 
 
 def require_number(name: str, value: object, *, zero: bool = False) -> None:
-    """Refuse anything but a finite number above 0, or from 0 on."""
+    """Refuse anything but a finite number above 0. With ``zero``, 0 is allowed too."""
     if not isinstance(value, Real) or not 0 <= float(value) < math.inf or not (zero or value):
         bound = "of at least 0" if zero else "above 0"
         raise InputError(f"{name} must be a number {bound}, not {value!r}.")
@@ -65,7 +76,7 @@ def require_jobs(jobs: object) -> None:
 
 @contextmanager
 def about(subject: object) -> Iterator[None]:
-    """Put a file's name, or the like, before any `InputError`."""
+    """Begin the message of any `InputError` raised inside with ``subject``, such as a file."""
     try:
         yield
     except InputError as error:

@@ -41,27 +41,31 @@ def check_graph(
     the likeliest place for a missing edge. No test can show that an edge is needless.
 
     Args:
-        data, test, combine, seed: as for `ci_test`. Columns that the graph lacks are left out.
-        graph: anything that `as_graph` takes. Undirected edges are directed so as to make no new
-            collider, with a warning if that is impossible. A node that the data lacks counts as
+        data: a frame, or a list of frames. Columns that the graph lacks are left out.
+        graph: anything that `as_graph` takes. Undirected edges are directed as by `Graph.to_dag`,
+            with a warning if that makes a new collider. A node that the data lacks counts as
             unobserved, with a warning.
-        alpha: the level at which you will read ``adjusted_p``. PGM's far tail is too light in
-            sparse tables, so p-values that would reject at this level are confirmed by sampling.
+        test, combine, seed: as for `ci_test`.
+        alpha: the level at which you will read ``adjusted_p``. On labels, the default test
+            approximates a permutation test, and with rare levels its smallest p-values can be too
+            small. So those that would reject at this level are confirmed by real permutations.
 
     Returns:
-        A row for each test: ``x``, ``y``, ``given`` (a tuple), ``p_value``, ``adjusted_p`` by
-        Holm's method, and ``undecidable``. An undecidable test could not have shown dependence:
-        it comes last with p-values of 1, and does not count among the tests.
+        A frame with a row for each test. Its columns are ``x``, ``y``, ``given`` (a tuple),
+        ``p_value``, ``adjusted_p`` by Holm's method, and ``undecidable``. An undecidable test could
+        not have shown dependence. It comes last with p-values of 1, and is not adjusted for.
 
     References:
         Holm (1979), A simple sequentially rejective multiple test procedure.
 
     Example:
-        >>> from permbn import Graph, sample
-        >>> frame = sample("asia", 2000, seed=0)
-        >>> graph = Graph(nodes=["smoke", "lung", "bronc"], directed=[("smoke", "lung")])
-        >>> check_graph(frame, graph).loc[0, ["x", "y"]].tolist()
-        ['bronc', 'smoke']
+        This graph lacks the edge from ``smoke`` to ``bronc``:
+
+        >>> import permbn
+        >>> graph = permbn.Graph(nodes=["smoke", "lung", "bronc"], directed=[("smoke", "lung")])
+        >>> table = permbn.check_graph(permbn.sample("asia", 2000), graph)
+        >>> table.loc[0, ["x", "y"]].tolist(), bool(table.loc[0, "adjusted_p"] <= 0.05)
+        (['bronc', 'smoke'], True)
     """
     graph, tables = as_graph(graph), as_tables(data)
     if not graph.nodes:

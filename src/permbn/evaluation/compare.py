@@ -40,21 +40,34 @@ class Comparison:
 
 
 def compare(graph: GraphLike, truth: GraphLike) -> Comparison:
-    """Score ``graph`` against ``truth``. A DAG stands for its equivalence class.
+    """Count the edges in which a graph differs from the true one.
+
+    Directions that no data could settle do not count: both graphs are first reduced to their
+    equivalence classes, in which only colliders and what follows from them are directed.
 
     Args:
-        graph, truth: each a `Graph`, a `Network`, a networkx or pgmpy graph, a network's name or
-            a file. Nodes that only ``truth`` has count as isolated in ``graph``.
+        graph: anything that `as_graph` takes. A node that only ``truth`` has counts as one with no
+            edge here.
+        truth: the same, for the true graph.
 
     Returns:
-        The counts ``extra``, ``missing``, ``errors``, ``errors_up_to_copies`` and ``shd``, and
-        the shares ``precision`` and ``recall``.
+        A record of counts and shares. ``extra`` and ``missing`` count edges whatever their
+        direction, and ``errors`` is their sum. ``shd``, the structural Hamming distance, adds the
+        shared edges whose direction differs. ``precision`` is the share of the graph's edges that
+        are true, and ``recall`` the share of true edges found. ``errors_up_to_copies`` does not
+        count an edge that goes to a copy of the right node, if ``truth`` is a network.
+
+    References:
+        Tsamardinos, Brown and Aliferis (2006), The max-min hill-climbing Bayesian network
+        structure learning algorithm.
 
     Example:
-        >>> from permbn import Graph
-        >>> score = compare(Graph(nodes=["lung", "smoke"], undirected=[("lung", "smoke")]), "asia")
-        >>> score.extra, score.missing
-        (0, 7)
+        >>> import permbn
+        >>> edges = [("smoke", "lung"), ("smoke", "xray")]
+        >>> graph = permbn.Graph(nodes=["smoke", "lung", "xray"], undirected=edges)
+        >>> score = permbn.compare(graph, "asia")
+        >>> score.extra, score.missing, score.precision
+        (1, 7, 0.5)
     """
     if isinstance(truth, str | os.PathLike):
         truth = load_graph(truth)

@@ -15,26 +15,7 @@ from permbn.graphs.pairs import ArrowSet, Pair, PairMap, PairSet, SeparatingSets
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Evidence:
-    """What a learner may report beside its edges. Each fills the fields that it can.
-
-    Attributes:
-        edge_probabilities: each pair's probability of an edge; a pair left out has none.
-            ``None`` from a learner that gives no probabilities.
-        arrow_probabilities: the part of that in which the edge is the arrow (tail, head).
-        unsettled: pairs on which the learner's chains disagreed, so that more sampling may help.
-        p_values: each edge's largest p-value; ``None`` if no test gave one.
-        adjusted_p_values: those p-values, adjusted for the false discovery rate among all the
-            pairs tested. The edges that a limit on that rate removed are here too.
-        separating_sets: for each pair found independent, the variables that were given.
-        undecidable: pairs with no edge and no evidence against one. Their test could not have
-            shown dependence, or they are ``untested``.
-        untested: pairs never observed together, or skipped by the power rule.
-        copies: groups of one-to-one recodings. The first of each stood for the rest.
-        conflicts: a sentence for each orientation that could not be honoured.
-        depth_limited: the search stopped at its largest sets with larger ones left to try.
-        tests, permutations: the work of the skeleton search.
-        orientation_tests: the further tests that judged the colliders.
-    """
+    """What a learner may report beside its edges. `Graph` documents the fields."""
 
     edge_probabilities: Mapping[Pair, float] | None = None
     arrow_probabilities: Mapping[Pair, float] = field(default_factory=dict)
@@ -54,15 +35,47 @@ class Evidence:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Graph(Evidence):
-    """A partially directed graph, with the fields of `Evidence` beside it.
+    """Nodes joined by arrows and undirected edges, with a learner's evidence for them.
 
-    A pair may be given and looked up in any container and, unless it is an arrow, in either
-    order. Pairs without direction are listed sorted by name.
+    Every learner returns one, and you can make your own from the first three attributes, given by
+    keyword. Names become text. A pair may be given and looked up in any container and, unless it
+    is an arrow, in either order. Each learner fills those other attributes that apply to it.
+
+    Attributes:
+        nodes: the names. If it is empty, they are taken from the edges.
+        directed: the arrows, as (tail, head).
+        undirected: the edges with no direction, each sorted by name. A pair that is also in
+            ``directed`` is an arrow.
+        edge_probabilities: each pair's probability of an edge, 0 for a pair left out. ``None`` if
+            the learner gives no probabilities.
+        arrow_probabilities: for (tail, head), the probability that the edge is that arrow.
+        unsettled: pairs on which the runs of the posterior learner's sampler disagreed. More
+            ``effort`` may help.
+        p_values: each edge's largest p-value over the tests of its ends; ``None`` if none gave one.
+        adjusted_p_values: those p-values, adjusted for the false discovery rate among all the
+            pairs tested. The edges that a limit on that rate removed are here too.
+        separating_sets: for each pair found independent, the variables that were given.
+        undecidable: pairs with no edge and no evidence against one. Their test could not have
+            shown dependence, or they are ``untested``.
+        untested: pairs that no row holds together, or with too few rows for ``power_threshold``.
+        copies: groups of columns that are one-to-one recodings of each other. Only the first of
+            each group was searched, and the others were then joined to it.
+        conflicts: a sentence for each direction that contradicted another, and was dropped.
+        depth_limited: whether PC stopped at ``max_depth`` with larger sets left to try.
+        tests, permutations: how many of each PC performed to find the edges.
+        orientation_tests: how many further tests it performed to direct them.
 
     Example:
-        >>> graph = Graph(nodes="a b c".split(), directed=[["b", "a"]], undirected=[{"c", "b"}])
-        >>> ("b", "a") in graph.skeleton, sorted(graph.skeleton)
-        (True, [('a', 'b'), ('b', 'c')])
+        >>> import permbn
+        >>> graph = permbn.Graph(
+        ...     nodes=["rain", "wet", "slippery"],
+        ...     directed=[("rain", "wet")],
+        ...     undirected=[("wet", "slippery")],
+        ... )
+        >>> sorted(graph.skeleton)
+        [('rain', 'wet'), ('slippery', 'wet')]
+        >>> ("wet", "rain") in graph.skeleton, ("wet", "rain") in graph.directed
+        (True, False)
     """
 
     nodes: tuple[str, ...]
@@ -121,10 +134,24 @@ class Graph(Evidence):
         return f"<Graph of {len(self.nodes)} nodes, {edges}>"
 
     def to_dag(self) -> "Graph":
-        """The same skeleton with every edge directed, and no cycle.
+        """Direct every edge, so that no cycle results.
 
         The arrows are kept, unless they form a cycle. The other edges are directed so as to make
-        no new collider, or else few. Those directions are arbitrary: do not read them as causes.
+        no new collider (a -> c <- b, with no edge between a and b) or, if that is impossible, few.
+        Those directions are arbitrary: do not read them as causes.
+
+        Returns:
+            A `Graph` with the same nodes, skeleton and evidence, and no undirected edge.
+
+        References:
+            Dor and Tarsi (1992), A simple algorithm to construct a consistent extension of a
+            partially oriented graph.
+
+        Example:
+            >>> import permbn
+            >>> graph = permbn.Graph(nodes="abc", directed=[("a", "b")], undirected=[("b", "c")])
+            >>> sorted(graph.to_dag().directed)
+            [('a', 'b'), ('b', 'c')]
         """
         order = sinks_first(self.nodes, self.directed, self.undirected)
         rank = {node: position for position, node in enumerate(order)}
@@ -132,7 +159,18 @@ class Graph(Evidence):
         return replace(self, directed=arrows, undirected=frozenset())
 
     def to_networkx(self) -> Any:
-        """A ``networkx.DiGraph``. An undirected edge is an arc each way with ``directed=False``."""
+        """Convert the graph for networkx.
+
+        Returns:
+            A ``networkx.DiGraph``, in which an undirected edge is an arc each way. Each arc has the
+            attribute ``directed``, and ``p_value`` or ``probability`` if the learner gave one.
+
+        Example:
+            >>> import permbn
+            >>> graph = permbn.Graph(nodes=["a", "b"], undirected=[("a", "b")])
+            >>> list(graph.to_networkx().edges(data="directed"))
+            [('a', 'b', False), ('b', 'a', False)]
+        """
         import networkx as nx
 
         graph = nx.DiGraph()
@@ -147,7 +185,11 @@ class Graph(Evidence):
         return graph
 
     def to_pgmpy(self) -> Any:
-        """A ``pgmpy.base.PDAG``."""
+        """Convert the graph for pgmpy.
+
+        Returns:
+            A ``pgmpy.base.PDAG`` with the same nodes and edges, and none of the evidence.
+        """
         from pgmpy.base import PDAG
 
         graph = PDAG(

@@ -24,13 +24,28 @@ class Constraints(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Knowledge:
-    """Background knowledge for any learner. Contradictions are refused when it is made.
+    """What you know about the graph beforehand. Any learner takes it as ``knowledge``.
+
+    Knowledge that contradicts itself is refused. `read_knowledge` reads it from a file.
 
     Attributes:
-        required_edges, forbidden_edges: pairs that are, or are not, adjacent.
-        required_arrows: (a, b) keeps the edge and directs it from a to b.
+        required_edges, forbidden_edges: pairs that must, or must not, have an edge.
+        required_arrows: (a, b) requires the edge and directs it from a to b.
         forbidden_arrows: (a, b) rules out a -> b; b -> a may stay.
-        tiers: groups of names, earliest first. No arrow points to an earlier tier.
+        tiers: groups of names, earliest first. No arrow points to an earlier tier. A column in no
+            tier is unconstrained.
+
+    References:
+        Meek (1995), Causal inference and causal explanation with background knowledge.
+
+    Example:
+        >>> import permbn
+        >>> frame = permbn.sample("asia", 1000)[["smoke", "bronc"]]
+        >>> sorted(permbn.pc(frame).undirected)
+        [('bronc', 'smoke')]
+        >>> known = permbn.Knowledge(tiers=[["smoke"], ["bronc"]])
+        >>> sorted(permbn.pc(frame, knowledge=known).directed)
+        [('smoke', 'bronc')]
     """
 
     required_edges: Pairs = ()
@@ -55,7 +70,15 @@ class Knowledge:
             self._refuse_contradictions(named)
 
     def constraints(self, names: Sequence[str]) -> Constraints:
-        """This knowledge as matrices over ``names``."""
+        """Express the knowledge as matrices, for a learner that uses it in its search.
+
+        Args:
+            names: the columns, in the order of the matrices. They must include every name here.
+
+        Returns:
+            Boolean matrices: ``required`` and ``allowed`` for the edge between a and b, and
+            ``banned`` for the arrow from a to b, each at ``[a, b]``.
+        """
         position = {name: index for index, name in enumerate(names)}
         kind = "column in the background knowledge"
 
@@ -77,13 +100,13 @@ class Knowledge:
         return Constraints(required | required.T, ~(forbidden | forbidden.T), banned)
 
     def earlier(self, names: Sequence[str]) -> Matrix:
-        """``[a, b]`` says that a is in an earlier tier than b."""
+        """A matrix over ``names``, true at ``[a, b]`` if a is in an earlier tier than b."""
         numbers = {name: number for number, tier in enumerate(self.tiers) for name in tier}
         tier = np.array([numbers.get(name, np.nan) for name in names])
         return tier[:, None] < tier
 
     def about(self, names: Collection[str]) -> "Knowledge":
-        """The part that speaks of these columns alone."""
+        """The `Knowledge` that remains when every column but ``names`` is left out."""
         kept = set(names)
         pairs = {key: list(filter(kept.issuperset, getattr(self, key))) for key in PAIR_FIELDS}
         return Knowledge(**pairs, tiers=[[n for n in tier if n in kept] for tier in self.tiers])

@@ -12,22 +12,24 @@ from permbn.graphs.knowledge import Knowledge
 
 @dataclass(frozen=True, kw_only=True)
 class Learner(ABC):
-    """A way to learn a graph. A subclass is a frozen dataclass of its settings.
+    """The base class of every method that learns a graph.
 
-    Run one with `permbn.learn`, which encodes the data, sets copies aside, and makes the graph
+    A subclass is a frozen dataclass of its settings, with the method `learn`. Run it with
+    `permbn.learn`, which encodes the data, merges columns that are copies, and makes the graph
     obey the background knowledge.
 
     Attributes:
-        merge_copies: search with one of each group of one-to-one recodings (the first by name,
-            unless the knowledge favours another), and join the others to it.
+        merge_copies: of columns that are one-to-one recodings of each other, search with only one,
+            and join the others to it afterwards. That one is the first by name, unless the
+            knowledge favours another.
 
     Example:
-        >>> from permbn import learn, sample
-        >>> class Empty(Learner):
+        >>> import permbn
+        >>> class Chain(permbn.Learner):
         ...     def learn(self, data, knowledge, seed):
-        ...         return Graph(nodes=data.names)
-        >>> learn(sample("asia", 1000), Empty())
-        <Graph of 8 nodes, 0 directed and 0 undirected edges>
+        ...         return permbn.Graph(nodes=data.names, directed=zip(data.names, data.names[1:]))
+        >>> permbn.learn(permbn.sample("asia", 1000), Chain())
+        <Graph of 8 nodes, 7 directed and 0 undirected edges>
     """
 
     #: The kinds of column that the learner accepts. ``None`` takes any column as it is.
@@ -37,12 +39,30 @@ class Learner(ABC):
 
     @abstractmethod
     def learn(self, data: Dataset, knowledge: Knowledge, seed: int) -> Graph:
-        """A graph on ``data.names``. It may ignore ``knowledge``, which is imposed afterwards."""
+        """Learn a graph from one data set. This is the method that a subclass writes.
+
+        Args:
+            data: the encoded table.
+            knowledge: may be ignored, as `permbn.learn` imposes it on the result.
+            seed: for any random numbers that the method draws.
+
+        Returns:
+            A `Graph` whose nodes are ``data.names``.
+        """
 
     def learn_all(
         self, datasets: Sequence[Dataset], knowledge: Knowledge, seed: int, jobs: int
     ) -> Graph:
-        """One graph from several data sets, on up to ``jobs`` threads. This pools their rows."""
+        """Learn one graph from several data sets. Unless overridden, this pools their rows.
+
+        Args:
+            datasets: the encoded tables, whose columns may differ.
+            knowledge, seed: as for `learn`.
+            jobs: the most threads to use.
+
+        Returns:
+            A `Graph` with a node for each column of any data set.
+        """
         return self.learn(pool(datasets), knowledge, seed)
 
     def kinds_for(self, count: int) -> list[Kinds]:

@@ -23,12 +23,19 @@ SETS_PER_ROUND = 64
 
 @dataclass(frozen=True)
 class Blanket:
-    """The columns given which a target is independent of all the others, sorted by name.
+    """The result of `markov_blanket`. Given its members, no other column bears on the target.
 
     Attributes:
-        neighbours: the target's parents and children, which these tests cannot tell apart.
-        spouses: the other parents of its children.
+        target: the column whose blanket this is.
+        neighbours: the target's parents and children, which the search cannot tell apart, sorted.
+        spouses: the other parents of its children, sorted.
         tests: the number of tests performed.
+
+    Example:
+        >>> import permbn
+        >>> blanket = permbn.markov_blanket(permbn.sample("earthquake", 20000), "Burglary")
+        >>> blanket.neighbours, blanket.spouses
+        (('Alarm',), ('Earthquake',))
     """
 
     target: str
@@ -53,16 +60,20 @@ def markov_blanket(
     seed: int = 0,
     jobs: int = 1,
 ) -> Blanket:
-    """Find the columns that tell all that the data can about ``target``.
+    """Find the columns given which ``target`` is independent of all the others.
 
-    Neighbours are found by MMPC, and spouses among the neighbours' neighbours. The result does
-    not depend on the order of rows or columns.
+    These are its neighbours in the graph (parents and children) and its spouses (the children's
+    other parents). Neighbours are found by the max-min parents and children search (MMPC), and
+    spouses among their neighbours. The result does not depend on the order of rows or columns.
 
     Args:
-        data, test, combine, seed: as for `ci_test`.
+        data: a frame, or a list of frames that share a structure.
+        target: the column's name.
+        test, combine, seed: as for `ci_test`.
         alpha: the level of each test. It is also the false discovery rate at which columns
             become candidates, so that thousands of irrelevant ones add few false members.
-        max_depth, jobs: as for `pc`.
+        max_depth: the most columns given in a test for a neighbour, or ``None`` for no limit.
+        jobs: threads, or -1 for one per core.
 
     Returns:
         A `Blanket`, with ``members``, ``neighbours`` and ``spouses``.
@@ -72,10 +83,9 @@ def markov_blanket(
         blankets and direct causal relations.
 
     Example:
-        >>> from permbn import sample
-        >>> blanket = markov_blanket(sample("earthquake", 20000, seed=0), "Burglary")
-        >>> blanket.neighbours, blanket.members
-        (('Alarm',), ('Alarm', 'Earthquake'))
+        >>> import permbn
+        >>> permbn.markov_blanket(permbn.sample("earthquake", 20000), "Burglary").members
+        ('Alarm', 'Earthquake')
     """
     tables, target = as_tables(data), str(target)
     require_known("column", [target], all_names(tables))

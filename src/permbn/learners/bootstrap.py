@@ -34,26 +34,35 @@ def bootstrap(
 ) -> pd.DataFrame:
     """Run a learner on many subsamples, and count the edges and arrows that it finds.
 
-    Rows are drawn without replacement: a test takes a repeated row for new evidence, and finds
-    edges between independent columns. The result depends neither on ``jobs`` nor on the order
-    of rows or columns.
+    Rows are drawn without replacement, because a test would take a repeated row for new evidence
+    and find edges between independent columns. The result depends neither on ``jobs`` nor on the
+    order of rows or columns.
 
     Args:
         data: a frame, or a list of frames, each of which is subsampled.
+        resamples: the number of subsamples.
         fraction: the share of rows in a subsample. The default is the share of distinct rows
             in a draw with replacement.
+        seed: fixes the subsamples, and the learner's seed on each.
         jobs: worker processes; -1 is one per core.
         learner, knowledge: as for `learn`.
         test, combine, options: settings of the learner, such as the ``alpha`` of `pc`.
 
     Returns:
-        A row for each pair ever joined, commonest first. ``frequency`` is the share of subsamples
-        with the edge, and the sum of ``forward`` (from -> to), ``backward`` and ``undirected``.
+        A frame with a row for each pair ever joined, commonest first. ``frequency`` is the share of
+        subsamples with an edge between ``from`` and ``to``. It is the sum of ``forward``
+        (from -> to), ``backward`` and ``undirected``.
+
+    References:
+        Friedman, Goldszmidt and Wyner (1999), Data analysis with Bayesian networks: a bootstrap
+        approach.
 
     Example:
-        >>> from permbn import sample
-        >>> bootstrap(sample("asia", 1000), resamples=10)["frequency"].max().item()
-        1.0
+        >>> import permbn
+        >>> frame = permbn.sample("asia", 1000)[["smoke", "bronc"]]
+        >>> permbn.bootstrap(frame, resamples=10)
+            from     to  frequency  forward  backward  undirected
+        0  bronc  smoke        1.0      0.0       0.0         1.0
     """
     require_integer("resamples", resamples, 1)
     require_integer("seed", seed, 0)

@@ -23,18 +23,24 @@ def learn(
     seed: int = 0,
     jobs: int = 1,
 ) -> Graph:
-    """Learn a graph with any learner.
+    """Learn a graph with any learner, built in or your own.
 
     Args:
         data: a frame, or a list of frames that share a structure. Columns are matched by name.
-        learner: ``"pc"``, ``"posterior"``, or a `Learner`.
-        knowledge: edges and arrows that are required or forbidden, and tiers.
-        jobs: threads, or -1 for one per core. The graph is the same.
+        learner: ``"pc"`` or ``"posterior"`` for that learner with its default settings, or a
+            `Learner` such as ``PC(alpha=0.01)``.
+        knowledge: edges and arrows that are required or forbidden, and tiers. See `Knowledge`.
+        seed: fixes the learner's random numbers.
+        jobs: threads, or -1 for one per core. The graph is the same for any number.
+
+    Returns:
+        A `Graph` with a node for each column.
 
     Example:
-        >>> from permbn import PC, sample
-        >>> ("either", "lung") in learn(sample("asia", 2000), PC(alpha=0.01)).skeleton
-        True
+        >>> import permbn
+        >>> frame = permbn.sample("asia", 2000)[["smoke", "lung", "bronc"]]
+        >>> sorted(permbn.learn(frame, permbn.PC(alpha=0.01)).skeleton)
+        [('bronc', 'smoke'), ('lung', 'smoke')]
     """
     return run_learner(resolve_learner(learner), data, knowledge, seed, jobs)
 

@@ -14,9 +14,10 @@ from permbn.learners.blanket import markov_blanket
 
 
 class BlanketSelector(SelectorMixin, BaseEstimator):
-    """Keep the features in the Markov blanket of ``y``.
+    """A scikit-learn feature selector that keeps the Markov blanket of ``y``.
 
-    Features and ``y`` may be labels or numbers, and features may have missing cells.
+    Given those features, the others say nothing more about ``y``. Features and ``y`` may be labels
+    or numbers, and features may have missing cells.
 
     Args:
         test, alpha, max_depth, seed: as for `markov_blanket`.
@@ -25,10 +26,10 @@ class BlanketSelector(SelectorMixin, BaseEstimator):
         support_: whether each feature is kept.
 
     Example:
-        >>> from permbn import sample
-        >>> X = sample("earthquake", 20000, seed=0)
+        >>> import permbn
+        >>> X = permbn.sample("earthquake", 20000)
         >>> y = X.pop("Burglary")
-        >>> sorted(BlanketSelector().fit(X, y).get_feature_names_out())
+        >>> sorted(permbn.BlanketSelector().fit(X, y).get_feature_names_out())
         ['Alarm', 'Earthquake']
     """
 
@@ -43,7 +44,15 @@ class BlanketSelector(SelectorMixin, BaseEstimator):
         self.test, self.alpha, self.max_depth, self.seed = test, alpha, max_depth, seed
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Find the blanket. Rows of ``X`` and ``y`` are matched by position."""
+        """Find the features to keep.
+
+        Args:
+            X: a frame or an array, with a column for each feature.
+            y: the target of each row, with none missing. Rows are matched by position.
+
+        Returns:
+            This selector, fitted.
+        """
         cells, outcome = validate_data(self, X, y, dtype=None, ensure_all_finite="allow-nan")
         # pandas' own columns say which are labels, and an array of them would not.
         frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(cells)

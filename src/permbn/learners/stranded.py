@@ -19,24 +19,25 @@ STRONG = 1e-5
 def stranded(data: Data, graph: GraphLike, *, knowledge: Knowledge | None = None) -> dict[str, str]:
     """Find the variables that have no edge in ``graph``, yet depend strongly on another.
 
-    A learner loses all of a variable's edges when its neighbours stand in for each other, as do
-    two roundings of one quantity, or many items with one hidden cause. Each such variable is
-    tested against every other with `Mixed`, given nothing, in each data set on its own. An edge
-    between copies counts as none.
+    A learner can lose all of a variable's edges when each of its neighbours makes the others look
+    needless. That happens with two roundings of one quantity, or many items with one hidden cause.
+    Each variable without an edge is tested against every other with `Mixed`, given nothing, in
+    each data set on its own. An edge between copies counts as none. For variables that have lost
+    only some of their edges, use `check_graph`.
 
     Args:
         data: the frame or frames from which the graph was learned.
-        graph: the result of any learner.
+        graph: anything that `as_graph` takes, such as the result of any learner.
         knowledge: a pair whose edge it forbids is not tested.
 
     Returns:
-        Each such variable, with the one on which it depends most clearly.
+        A dict from each such variable to the one on which it depends most clearly.
 
     Example:
-        >>> import pandas as pd
-        >>> frame = pd.DataFrame({"x": [*"ab"] * 50, "y": [*"cd"] * 50, "z": [*"eeff"] * 25})
-        >>> stranded(frame, Graph(nodes=("x", "y", "z")))
-        {'x': 'y', 'y': 'x'}
+        >>> import permbn
+        >>> graph = permbn.Graph(nodes=["smoke", "lung", "bronc"], directed=[("smoke", "lung")])
+        >>> permbn.stranded(permbn.sample("asia", 1000), graph)
+        {'bronc': 'smoke'}
     """
     graph = as_graph(graph)
     names = sorted(graph.nodes)

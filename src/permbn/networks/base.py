@@ -108,7 +108,11 @@ class BaseNetwork:
         return tuple((self.names[at], child) for child, parents in families for at in parents)
 
     def to_pgmpy(self) -> Any:
-        """The same network as a ``pgmpy.models.DiscreteBayesianNetwork``."""
+        """Convert the network for pgmpy.
+
+        Returns:
+            A ``pgmpy.models.DiscreteBayesianNetwork`` with the same levels and tables.
+        """
         from pgmpy.factors.discrete import TabularCPD
         from pgmpy.models import DiscreteBayesianNetwork
 

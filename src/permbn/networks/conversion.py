@@ -23,17 +23,25 @@ _BIF = re.compile(rb"\btype\s+discrete\s*\[")
 def as_graph(source: GraphLike) -> Graph:
     """Read or convert a graph, keeping its own edges and directions.
 
+    Every function that takes a graph accepts all that this one does.
+
     Args:
-        source: a `Graph`, a `Network` or its name, a networkx or pgmpy graph, or a file: an edge
-            list, DOT, dagitty or bnlearn text, GraphML, BIF or a graph.json. Bidirected edges and
-            nodes marked latent are refused in a file.
+        source: a `Graph`, a `Network` or its name, a networkx or pgmpy graph, or a file. A file
+            holds lines such as ``a -> b``, an edge list, DOT, dagitty or bnlearn text, GraphML,
+            BIF, or the JSON of a graph or network. One with bidirected edges, or with nodes marked
+            latent, is refused.
 
     Returns:
-        A `Graph`. Every function that takes a graph calls this one.
+        A `Graph`. From networkx or pgmpy, an arc each way becomes one undirected edge.
 
     Example:
-        >>> ("smoke", "lung") in as_graph("asia").directed
-        True
+        >>> import pathlib
+        >>> import permbn
+        >>> _ = pathlib.Path("mine.txt").write_text("rain -> wet <- sprinkler")
+        >>> sorted(permbn.as_graph("mine.txt").directed)
+        [('rain', 'wet'), ('sprinkler', 'wet')]
+        >>> permbn.as_graph("asia")
+        <Graph of 8 nodes, 8 directed and 0 undirected edges>
     """
     if isinstance(source, str | os.PathLike):
         source = load_graph(source)

@@ -54,36 +54,44 @@ def effect(
     bins: int = BINS,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Bounds on P(outcome = y | do(cause = x)), for every pair of levels.
+    """Estimate how probable each outcome would be if the cause were set to each of its levels.
 
-    **This assumes that the graph is right, and that there is no hidden common cause.** Each way to
-    direct the cause's undirected edges without a new collider gives it a set of parents, and
-    adjusting for a set gives one estimate. Missing cells in those columns are handled by EM.
+    That is P(outcome = y | do(cause = x)). **It assumes that the graph is right, and that there is
+    no hidden common cause.** The rows are grouped by the values of the cause's parents, and the
+    outcome's share at each level of the cause is averaged over the groups. If the cause has
+    undirected edges, each set of parents that they allow gives an estimate, and the answer is
+    their range. Missing cells are taken to be missing at random, and handled by EM.
 
     Args:
-        frame: the data, with columns for the cause, its neighbours and the outcome.
-        graph: a `Graph` from any learner, or whatever else stands for a graph. Its arrows are
-            taken as known, except those that `Network.fit` chose.
+        frame: the data, with columns for the cause, its possible parents and the outcome.
+        graph: anything that `as_graph` takes. Its arrows are taken as known, except those that
+            `Network.fit` chose.
         cause, outcome: the names of two nodes.
-        confidence, resamples, seed: of the interval.
+        confidence: the level of the interval.
+        resamples: how many random weightings of the rows give the interval.
         bins: a column of numbers is cut into this many groups, of about equal size.
+        seed: fixes the resamples.
 
     Returns:
-        A row for each level of ``cause`` and of ``outcome``. ``lowest`` and ``highest`` are the
-        extremes of the estimates, and ``ci_low`` and ``ci_high`` those of their intervals.
-        ``unsupported`` is the share of rows in strata of the parents where that level of the
-        cause never occurs. The bounds allow any outcome there, and a warning says so.
-        ``attrs`` has the ``parent_sets`` and the ``notes``.
+        A frame with a row for each level of ``cause`` and of ``outcome``. ``lowest`` and
+        ``highest`` are the extremes of the estimates, and ``ci_low`` and ``ci_high`` those of their
+        intervals. ``unsupported`` is the share of rows in groups where the cause never has that
+        level; the bounds allow any outcome there, and a warning says so. The frame's ``attrs``
+        has the ``parent_sets`` and the ``notes``.
 
     References:
         Maathuis, Kalisch and Bühlmann (2009), Estimating high-dimensional intervention effects
-        from observational data (IDA).
+        from observational data.
 
     Example:
+        Smoking doubles the probability of bronchitis:
+
         >>> import permbn
-        >>> table = effect(permbn.sample("asia", 5000), "asia", cause="smoke", outcome="lung")
-        >>> table.loc[0, ["cause", "outcome"]].tolist(), round(float(table.loc[0, "lowest"]), 1)
-        (['yes', 'yes'], 0.1)
+        >>> table = permbn.effect(permbn.sample("asia", 5000), "asia", "smoke", "bronc")
+        >>> table[table["outcome"] == "yes"].round(2)
+          cause outcome  lowest  highest  ci_low  ci_high  unsupported
+        0   yes     yes     0.6      0.6    0.58     0.62          0.0
+        2    no     yes     0.3      0.3    0.29     0.32          0.0
     """
     require_probability("confidence", confidence)
     require_integer("resamples", resamples, 1)

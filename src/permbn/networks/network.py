@@ -26,29 +26,51 @@ from permbn.writing.files import check_file, write_text
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Network(BaseNetwork):
-    """A directed acyclic graph of discrete variables, with their distributions.
+    """A Bayesian network: a directed acyclic graph of discrete variables, each with a table.
 
-    Two networks are equal if all but their ``name`` and ``chosen`` is.
+    Get one from `load` or `fit`, whose tables are read-only, or make one from the first four
+    attributes. Two networks are equal if they differ at most in ``name`` and ``chosen``.
+    ``to_pgmpy()`` gives the same network as a ``pgmpy.models.DiscreteBayesianNetwork``.
 
     Attributes:
-        names, levels: each node's name, and the labels of its levels.
+        names: each node's name.
+        levels: the labels of each node's levels.
         parents: each node's parents, as positions in ``names``.
         tables: each node's probabilities, with an axis for each of its parents, in their order,
             and a last one for its own levels, along which they sum to one.
+        name: the network's own name, such as that of its file.
         cuts: for each node whose levels are groups of numbers, the points between them. A number
-            equal to one is in the lower group.
+            equal to a cut point is in the lower group.
         chosen: the (parent, child) pairs whose direction `fit` chose, as the graph did not give it.
+        edges: all the (parent, child) pairs.
 
     Example:
-        >>> Network.load("asia").edges[0]
-        ('asia', 'tub')
+        >>> import permbn
+        >>> network = permbn.Network(
+        ...     names=["rain", "wet"],
+        ...     levels=[["no", "yes"], ["no", "yes"]],
+        ...     parents=[[], [0]],
+        ...     tables=[[0.8, 0.2], [[0.9, 0.1], [0.4, 0.6]]],
+        ... )
+        >>> network.query("rain", given={"wet": "yes"}).round(2).to_dict()
+        {'no': 0.4, 'yes': 0.6}
     """
 
     @staticmethod
     def load(source: NetworkLike) -> "Network":
-        """A network that pgmpy ships, such as "alarm", a file from `save`, or any BIF file.
+        """Read a well-known network, or one from a file.
 
-        A BIF file may be gzipped.
+        Args:
+            source: the name of a network that pgmpy ships, such as ``"alarm"``; a file from `save`;
+                or any file in the Bayesian Interchange Format (BIF), which may be gzipped.
+
+        Returns:
+            The `Network`.
+
+        Example:
+            >>> import permbn
+            >>> permbn.Network.load("asia")
+            <Network of 8 nodes and 8 edges>
         """
         return _with_methods(read_network(source))
 
@@ -58,28 +80,29 @@ class Network(BaseNetwork):
     ) -> "Network":
         """Estimate the tables of a graph from data.
 
-        Undirected edges get directions that make no new collider, or else few, and a cycle is
-        broken by turning arrows. Missing cells are handled by EM, which assumes that they are
-        missing at random. A warning names the directions chosen and the columns cut.
+        Undirected edges are directed as by `Graph.to_dag`, and a cycle is broken by turning arrows.
+        Missing cells are handled by EM, which assumes that they are missing at random. A warning
+        names the directions chosen and the columns cut.
 
         Args:
             frame: a column for each node; others are ignored. A Categorical keeps all the levels
                 that it declares.
-            graph: a `Graph` from any learner, or whatever else stands for a graph.
+            graph: anything that `as_graph` takes, such as the result of any learner.
             smoothing: added to every count. Above 0, no row is impossible.
             bins: a column of numbers is cut into this many groups, of about equal size.
 
         Returns:
-            A network with the graph's nodes and skeleton.
+            A `Network` with the graph's nodes and skeleton.
 
         References:
             Lauritzen (1995), The EM algorithm for graphical association models with missing data.
 
         Example:
             >>> import permbn
-            >>> network = Network.fit(permbn.sample("asia", 5000), "asia")
-            >>> print(network.query("smoke").round(1).to_dict())
-            {'yes': 0.5, 'no': 0.5}
+            >>> graph = permbn.Graph(nodes=["smoke", "bronc"], directed=[("smoke", "bronc")])
+            >>> network = permbn.Network.fit(permbn.sample("asia", 5000), graph)
+            >>> network.query("bronc", given={"smoke": "yes"}).round(2).to_dict()
+            {'yes': 0.6, 'no': 0.4}
         """
         return _with_methods(fit_network(frame, graph, smoothing, bins))
 
@@ -90,7 +113,10 @@ class Network(BaseNetwork):
         given: inference.Values | None = None,
         do: inference.Values | None = None,
     ) -> pd.Series:
-        """The exact distribution of one node, P(target | do(...), given).
+        """Compute the exact distribution of one node, P(target | do(...), given).
+
+        An unknown node or level is an `InputError`. So is evidence of probability zero, and a query
+        that needs a table of over 50,000,000 cells.
 
         Args:
             target: the node's name.
@@ -100,21 +126,25 @@ class Network(BaseNetwork):
                 This reads the arrows as causes.
 
         Returns:
-            The probabilities, indexed by the target's levels.
+            A Series of probabilities, indexed by the target's levels.
 
-        Raises:
-            InputError: for an unknown node or level, impossible evidence, or a query that needs
-                a table of over 50,000,000 cells.
+        References:
+            Zhang and Poole (1994), A simple approach to Bayesian network computations.
 
         Example:
-            >>> answer = Network.load("asia").query("lung", given={"xray": "yes"})
-            >>> print(answer.round(3).to_dict())
-            {'yes': 0.489, 'no': 0.511}
+            Seeing bronchitis makes smoking more probable, and causing it does not:
+
+            >>> import permbn
+            >>> asia = permbn.Network.load("asia")
+            >>> asia.query("smoke", given={"bronc": "yes"}).round(2).to_dict()
+            {'yes': 0.67, 'no': 0.33}
+            >>> asia.query("smoke", do={"bronc": "yes"}).to_dict()
+            {'yes': 0.5, 'no': 0.5}
         """
         return inference.query(self, target, given, do)
 
     def log_likelihood(self, frame: Table) -> Floats:
-        """The natural logarithm of each row's probability.
+        """Compute the natural logarithm of each row's probability.
 
         Missing cells are summed out exactly. A value that is not among its node's levels counts
         as missing, with a warning. A number has the probability of its group, not a density.
@@ -123,28 +153,36 @@ class Network(BaseNetwork):
             frame: a column for each node; others are ignored.
 
         Returns:
-            A value for each row, in order; minus infinity for an impossible one.
+            An array with a value for each row, in order; minus infinity for an impossible one.
 
         Example:
-            >>> asia = Network.load("asia")
-            >>> row = dict.fromkeys(asia.names) | {"smoke": "yes"}
-            >>> asia.log_likelihood(pd.DataFrame([row])).round(3)
+            A row that says only that someone smokes has the probability 1/2:
+
+            >>> import pandas as pd
+            >>> import permbn
+            >>> asia = permbn.Network.load("asia")
+            >>> asia.log_likelihood(pd.DataFrame([{"smoke": "yes"}], columns=asia.names)).round(3)
             array([-0.693])
         """
         return likelihood.log_likelihood(self, frame)
 
     def save(self, path: str | os.PathLike[str], *, rename: bool = False) -> None:
-        """Write the network for `load`. Only an earlier file of the same format is replaced.
+        """Write the network to a file that `load` reads.
+
+        An existing file is replaced only if it holds a network in the same format.
 
         Args:
             path: ends in .json for permbn's own format, or in .bif for other programs. BIF has
                 no place for ``cuts`` and ``chosen``, and a warning says if they are lost.
-            rename: in BIF, put an underscore for whatever it cannot hold in a name or a level,
-                such as a space. Otherwise such a name is refused.
+            rename: in BIF, respell the names and levels that other programs cannot read. Without
+                it, one that BIF cannot hold (``my var``) is refused, and one that would stop
+                pyAgrum or bnlearn (``Sepal.Length``) is written as it is, with a warning.
 
         Example:
-            >>> Network.load("asia").save("asia.json")
-            >>> Network.load("asia.json") == Network.load("asia")
+            >>> import permbn
+            >>> asia = permbn.Network.load("asia")
+            >>> asia.save("asia.json")
+            >>> permbn.Network.load("asia.json") == asia
             True
         """
         file = Path(path).expanduser()

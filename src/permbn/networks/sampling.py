@@ -22,12 +22,23 @@ _GLOBAL_GENERATOR = threading.Lock()
 
 
 def sample(network: NetworkLike, n: int, *, seed: int = 0) -> pd.DataFrame:
-    """Draw ``n`` independent rows, as Categoricals that declare all of each variable's levels.
+    """Draw independent rows from a network.
 
-    With one seed, a smaller sample is the beginning of a larger one.
+    Args:
+        network: a `Network`, or a name or file that `Network.load` takes.
+        n: the number of rows.
+        seed: fixes the rows. With one seed, a smaller sample is the beginning of a larger one.
 
-    >>> sample("asia", 100, seed=0).shape
-    (100, 8)
+    Returns:
+        A frame with a column for each node: a Categorical that declares all the node's levels.
+
+    Example:
+        >>> import permbn
+        >>> frame = permbn.sample("asia", 5000)
+        >>> frame.shape
+        (5000, 8)
+        >>> frame["smoke"].value_counts(normalize=True, sort=False).round(1).to_dict()
+        {'yes': 0.5, 'no': 0.5}
     """
     require_integer("n", n, 1)
     require_integer("seed", seed, 0)

@@ -22,7 +22,7 @@ _TETRAD = re.compile(rf"(?im)^\s*(/knowledge|({'|'.join(SECTIONS)})\s*$)")
 def read_knowledge(
     path: str | os.PathLike[str], columns: Iterable[Hashable] | None = None
 ) -> Knowledge:
-    """Read background knowledge from YAML or from Tetrad's text. Contradictions are refused.
+    """Read background knowledge from YAML, or from the text format of the program Tetrad.
 
     Args:
         path: the file. The keys of the YAML are the attributes of `Knowledge`.
@@ -30,16 +30,14 @@ def read_knowledge(
             name is reported with its line.
 
     Returns:
-        The ``knowledge`` for any learner.
+        A `Knowledge`, which any learner takes. A file that contradicts itself is refused.
 
     Example:
-        >>> from pathlib import Path
-        >>> from tempfile import TemporaryDirectory
-        >>> with TemporaryDirectory() as folder:
-        ...     path = Path(folder, "known.yaml")
-        ...     _ = path.write_text("tiers: [[age, no], [income]]")
-        ...     read_knowledge(path).tiers
-        (('age', 'no'), ('income',))
+        >>> import pathlib
+        >>> import permbn
+        >>> _ = pathlib.Path("known.yaml").write_text("tiers: [[age, sex], [income]]")
+        >>> permbn.read_knowledge("known.yaml").tiers
+        (('age', 'sex'), ('income',))
     """
     names = None if columns is None else dict.fromkeys(map(str, columns))
     with about(os.fspath(path)):
