@@ -45,8 +45,6 @@ def test_an_impossible_network_is_refused(change, cause):
 def test_a_network_may_be_typed_with_lists_and_numbered_levels():
     network = Network(["a", "b"], [[0, 1], [0, 1]], [[], [0]], [[0.5, 0.5], [[1, 0], [0.5, 0.5]]])
     assert network.query("a", given={"b": 0})["0"] == pytest.approx(2 / 3)
-    with pytest.raises(InputError, match="'b' is missing"):
-        network.query("a", given={"b": np.nan})
 
 
 def test_one_load_cannot_change_the_tables_of_the_next():

@@ -18,10 +18,10 @@ from permbn.independence.multiplicity import holm
 from permbn.independence.tester import Tester, Tests
 from permbn.networks.conversion import GraphLike, as_graph
 
-#: Enough permutations are drawn to expect this many hits at the level that rejects the graph.
+#: A p-value just small enough to reject the graph should rest on this many extreme permutations.
 HITS = 10
-#: The permutations that all the suspects share, and the fewest that one gets. Where suspects are
-#: many, the verdict on the graph is not in doubt.
+#: The permutations shared by all the p-values to be confirmed, and the fewest that one gets. When
+#: so many tests fail that each gets few, the graph is rejected anyway.
 BUDGET, FEWEST = 500_000, 200
 
 
@@ -100,7 +100,7 @@ def check_graph(
 
 
 def observed_nodes(nodes: Sequence[str], columns: Collection[str]) -> list[str]:
-    """The nodes that have a column. A slip of the pen must not pass for an unobserved node."""
+    """The nodes that have a column. A misspelt name must not pass for an unobserved node."""
     absent = sorted(set(nodes).difference(columns))
     spare = {name.casefold(): name for name in sorted(set(columns).difference(nodes))}
     for node in absent:
@@ -118,10 +118,13 @@ def observed_nodes(nodes: Sequence[str], columns: Collection[str]) -> list[str]:
 
 
 def _require_resolution(tester: Tester, count: int, alpha: float) -> None:
-    """A test that can never reach the adjusted level would pass any graph."""
+    """Refuse a test that cannot reach the adjusted level, as it would pass any graph."""
     for test in tester.tests:
         if not test.gives_p_value:
-            raise InputError("A check needs p-values, and PGA, PXA and their like give none.")
+            raise InputError(
+                "A check needs p-values, and this test only decides, as PGA and PXA do. "
+                "Use the default test."
+            )
         if isinstance(test, Permutation) and test.permutations < count / alpha:
             raise InputError(
                 f"{test.permutations:,} permutations are too few to reject one of {count:,} "

@@ -12,7 +12,7 @@ from permbn.graphs.pairs import Pair, as_pair
 from permbn.networks.base import BaseNetwork
 from permbn.networks.conversion import GraphLike, as_graph, load_graph
 
-#: A copy may differ from its parent once in a thousand rows, as two of win95pts's do.
+#: A copy may differ from its parent once in a thousand rows, as two in the network win95pts do.
 COPY_NOISE = 0.0011
 
 
@@ -24,7 +24,7 @@ class Comparison:
         extra, missing, errors: adjacencies that should not be there, that should, and their sum.
         shd: the structural Hamming distance, ``errors`` plus the shared edges that the two
             equivalence classes mark differently.
-        precision, recall: of the adjacencies; NaN when there is none to be right about.
+        precision, recall: of the adjacencies; NaN if the graph, or the truth, has none.
         errors_up_to_copies: ``errors``, once each node that is a one-to-one function of its only
             parent is merged with that parent in both graphs. No data can tell which of the two
             has an edge. Only a truth with tables has such nodes.

@@ -13,8 +13,9 @@ BINS = np.arange(11) / 10
 
 
 def tally_promises(graph: Graph, truth: GraphLike) -> dict[str, list[float]]:
-    """For each bin: its ``pairs``, the edges ``promised`` among them, and those ``confirmed``.
+    """For each bin of edge probability: its ``pairs``, ``promised`` and ``confirmed`` edges.
 
+    ``promised`` is the sum of the pairs' probabilities, and ``confirmed`` counts the true edges.
     The truth's copies are merged. A merged pair has the largest of its pairs' probabilities, so
     it is above a half just when the merged graph has its edge.
     """

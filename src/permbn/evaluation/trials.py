@@ -14,7 +14,7 @@ from permbn.networks.network import Network
 from permbn.networks.sampling import sample
 from permbn.seeds import derive_seed
 
-#: Stands for a network of its own under each seed.
+#: Settings from which each seed draws a different network.
 Recipe = RandomNetwork | MixedNetwork
 
 

@@ -41,7 +41,7 @@ def edge_table(graph: Graph, frequencies: pd.DataFrame | None = None) -> pd.Data
     if frequencies is not None:
         table = _with_frequencies(table, frequencies)
     if "p_value" in table:
-        # Last, so that the released columns keep their places.
+        # Last, so that the columns of release 0.1.0 keep their positions.
         table["adjusted_p"] = pd.Series(map(graph.adjusted_p_values.get, pairs), dtype=float)
     return table
 

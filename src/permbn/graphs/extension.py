@@ -9,7 +9,7 @@ from permbn.graphs.pairs import Pair
 def sinks_first(
     nodes: Sequence[str], directed: Iterable[Pair], undirected: Iterable[Pair]
 ) -> list[str]:
-    """An order in which every edge points to its earlier end.
+    """An order of the nodes. Directing each edge from its later to its earlier end gives a DAG.
 
     If some order keeps all the arrows and makes no new collider, this is one. Otherwise each step
     takes the node that turns the fewest arrows, and then makes the fewest colliders.

@@ -90,7 +90,8 @@ class Graph(Evidence):
         for name in ("edge_probabilities", "p_values", "adjusted_p_values", "separating_sets"):
             if not isinstance(spelt[name], PairMap | SeparatingSets | None):
                 spelt[name] = PairMap(spelt[name])
-        spelt["undirected"] = PairSet(self.undirected - PairSet(self.directed))
+        if twice := [pair for pair in self.directed if pair in self.undirected]:
+            spelt["undirected"] = PairSet(self.undirected - PairSet(twice))
         ends = {node for pair in self.skeleton for node in pair}
         spelt["nodes"] = tuple(dict.fromkeys(map(str, self.nodes)) or sorted(ends))
         if strangers := ends.difference(self.nodes):

@@ -1,4 +1,4 @@
-"""A learned graph as a picture, with matplotlib alone. The page grows; the type never shrinks."""
+"""A learned graph as a picture, with matplotlib alone. A larger graph gets a larger page."""
 
 import textwrap
 import unicodedata
@@ -46,7 +46,7 @@ def draw(
     cell = 2 * halves.max(axis=0) + _GAP * np.clip(len(edges) / len(graph.nodes), 1, 3)
     if "probability" in edges:
         cell += _NUMBER
-    # A picture that is all doubt would hide its edges.
+    # Only the likeliest doubtful pairs are drawn, as many would hide the edges.
     doubts = dict(list(doubtful_pairs(graph).items())[: max(10, len(edges) // 3)])
     cells = place(graph.nodes, graph.directed, {*graph.undirected, *doubts}, cell[0] / cell[1])
     centres = np.array([cells[name] for name in graph.nodes]) * cell

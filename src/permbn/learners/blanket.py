@@ -17,7 +17,7 @@ from permbn.independence.tester import Tester, Tests, each_test
 from permbn.learners.learning import count_threads
 
 Given = tuple[int, ...]
-# Bounds the memory of a round of queries: a hub has thousands of subsets.
+# Bounds the memory of a round of queries, as many neighbours have thousands of subsets.
 SETS_PER_ROUND = 64
 
 
@@ -91,7 +91,7 @@ def markov_blanket(
     require_known("column", [target], all_names(tables))
     if max_depth is not None:
         require_integer("max_depth", max_depth, 0)
-    # With a floor of 1/(B + 1), no p-value could survive the adjustment for many columns.
+    # add_one puts a floor under the p-values, which the adjustment for many columns would fail.
     tests = [
         replace(each, add_one=False) if isinstance(each, Permutation) else each
         for each in each_test(test, len(tables))
@@ -113,8 +113,9 @@ class _Side:
     """What the search from one node found.
 
     Attributes:
-        live: each candidate's weakest evidence of dependence, as a log p-value.
-        separators: what separated each former candidate. The empty set did the other nodes.
+        live: the remaining candidates, each with its largest log p-value so far.
+        separators: for each dropped candidate, the set given which it was independent. A node that
+            is in neither was independent given nothing.
     """
 
     live: dict[int, float]
@@ -152,7 +153,7 @@ class _Search:
         }
 
     def _mmpc(self, node: int) -> _Side:
-        """Admit the candidate whose weakest evidence is strongest, and test the rest given it."""
+        """Admit candidates one at a time, the most dependent first, and retest the rest."""
         others = [other for other in range(len(self._tester.names)) if other != node]
         answers = self._ask([(node, other) for other in others])
         passed = benjamini_hochberg(_p_values(answers), len(others)) <= self._alpha
@@ -166,10 +167,11 @@ class _Search:
         return side
 
     def _doubt(self, node: int, candidate: int) -> Given | None:
-        """A set that separates the two from the candidate's side, as a descendant needs.
+        """A set of the candidate's neighbours given which it is independent of the node, if any.
 
-        What the candidate itself separated from the node is left out. Otherwise each of two near
-        copies would rule out the other, and the blanket would have neither.
+        A descendant of the node can survive every set of the node's own neighbours. Nodes that the
+        candidate helped to drop are not used: otherwise each of two near copies would rule out the
+        other, and the blanket would have neither.
         """
         behind = self._side(node).separators
         pool = [
@@ -217,7 +219,7 @@ def _subsets(pool: Sequence[int], sizes: range) -> Iterator[list[Given]]:
 
 
 def _p_values(answers: Answer) -> Floats:
-    """From a test that only decides, 0 for dependent and 1 for independent."""
+    """The p-values. A test that only decides gives 0 for dependent and 1 for independent."""
     p_values = np.where(np.isnan(answers["p_value"]), answers["independent"], answers["p_value"])
     return np.where(answers["performed"] & ~answers["undecidable"], p_values, 1.0)
 

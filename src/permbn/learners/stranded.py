@@ -66,7 +66,7 @@ def stranded(data: Data, graph: GraphLike, *, knowledge: Knowledge | None = None
 
 
 def _encode(data: Data, names: list[str]) -> list[Dataset]:
-    """Each table on its own, since a column's kind may differ between them."""
+    """Encode each table on its own, since a column's kind may differ between them."""
     datasets = [encode_all([table], [EVERY_KIND], names)[0] for table in as_tables(data)]
     require_known("column", names, {name for dataset in datasets for name in dataset.names})
     return [dataset for dataset in datasets if len(dataset.names) > 1]

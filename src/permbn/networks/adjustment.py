@@ -54,9 +54,9 @@ def adjust(
         count = min(block, resamples - start)
         weights = random.gamma(repeats[:, None], size=(len(repeats), count))
         share, rate, rows = strata.estimate(weights)
-        # Resampling alone takes an outcome that never occurred for impossible. So each end gets
-        # one more row against it, in the stratum where that moves it most. Without parents, this
-        # gives Clopper and Pearson's interval.
+        # Resampling alone would find an outcome that never occurred impossible. So the lower end
+        # gets an imaginary row without the outcome and the upper end one with it, each in the
+        # stratum where it counts most. Without parents, this is Clopper and Pearson's interval.
         extra = random.exponential(size=count)
         pull = share * ~strata.empty * extra / (rows + extra)
         lows.append((share * rate).sum(axis=0) - (pull * rate).max(axis=0))

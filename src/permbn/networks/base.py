@@ -1,4 +1,4 @@
-"""What a network holds. The modules that `Network`'s methods call know only this much of it."""
+"""A network's fields, apart from `Network` so that the modules it calls can import them."""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -68,7 +68,7 @@ class BaseNetwork:
         vars(self).update({"cuts": {}} | state)
 
     def __eq__(self, other: object) -> bool:
-        # By content, so that caches know a network that has been through a pickle.
+        # By content, so that a cache recognises a network after it is pickled and loaded.
         return isinstance(other, BaseNetwork) and self._digest == other._digest
 
     def __hash__(self) -> int:

@@ -1,7 +1,7 @@
 """Reading the Bayesian Interchange Format.
 
 pgmpy's reader drops a block whose closing brace does not end its line, confuses names that differ
-in letter case, and cannot say what is wrong with a file. This one accounts for every character.
+in letter case, and cannot say what is wrong with a file. This one skips no text unread.
 """
 
 import gzip
@@ -23,7 +23,7 @@ MAX_TABLE_CELLS = 10_000_000
 
 _QUOTED = r'"(?:[^"\\]|\\[\s\S])*+"'
 _TEXT = rf'(?:{_QUOTED}|[^"{{}}])*+'
-# No comment begins inside quotes or a property, which may hold an address.
+# Quotes and properties are matched first, so that the // of a URL in one starts no comment.
 _IGNORED = re.compile(rf'({_QUOTED}|\bproperty [^;"\n]*)|/\*.*?\*/|//[^\n]*', re.DOTALL)
 _BLOCK = re.compile(
     rf"(network|variable|probability)\b({_TEXT})\{{((?:{_TEXT}\{{{_TEXT}\}})*+{_TEXT})\}}[\s;]*"
@@ -139,7 +139,7 @@ def _table(
             target = table if entry[2] == "table" else default
         else:
             target = np.moveaxis(table, 0, -1)[tuple(_configuration(name, entry[1], domains))]
-        # As in JavaBayes, a later statement replaces an earlier one.
+        # A later statement replaces an earlier one, and the default fills only what is left.
         target[...] = np.reshape(_numbers(name, entry[3], target.size), target.shape)
     table = table.reshape(count, -1)
     table = _normalised(name, np.where(np.isnan(table), default[:, None], table))

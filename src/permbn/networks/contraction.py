@@ -1,7 +1,7 @@
 """Sums of products of factors, two factors at a time, in the order that opt_einsum finds.
 
 ``opt_einsum.contract`` is not used: it would spend longer on parsing than a query takes, and it
-can neither work in logarithms nor run backwards.
+can neither work in logarithms nor give derivatives.
 """
 
 import math
@@ -24,7 +24,7 @@ Product = Callable[[Floats, Scope, Floats, Scope, Scope], Floats]
 #: The most cells that one step may span: 400 MB. Every variable has two levels or more, so this
 #: also keeps a step far below NumPy's limit of 52 subscripts.
 MAX_CELLS = 50_000_000
-#: Every factor is at most 1, so a term lost to underflow is nothing beside a total above this.
+#: A smaller total is computed again in logarithms. In a larger one, underflow is negligible.
 TINY = 1e-250
 
 

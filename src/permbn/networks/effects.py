@@ -149,7 +149,7 @@ def needed_columns(graph: Graph, cause: str, outcome: str) -> tuple[str, ...]:
 
 
 def parent_sets(graph: Graph, cause: str) -> list[tuple[str, ...]]:
-    """The parents of the cause, for each way to direct its edges that is locally valid."""
+    """The cause's parents, for each way to direct its edges with no new collider at it."""
     arrows = nx.DiGraph(list(graph.directed))
     arrows.add_nodes_from(graph.nodes)
     parents, below = set(arrows.pred[cause]), nx.descendants(arrows, cause)
@@ -182,9 +182,9 @@ def _positivity(table: pd.DataFrame, cause: str) -> Iterator[str]:
     shares = table.groupby("cause", sort=False)["unsupported"].max()
     if lacking := [f"{cause}={level} ({share:.1%})" for level, share in shares.items() if share]:
         yield (
-            "Positivity fails: some levels of the cause never occur in part of the strata that are "
-            f"adjusted for. With that part's share of the rows: {listed(lacking, 8)}. The bounds "
-            "allow any outcome there."
+            "Positivity fails: for some values of its parents, the cause never has these levels: "
+            f"{listed(lacking, 8)}. Each percentage is the share of rows with such values. The "
+            "bounds allow any outcome in those rows."
         )
 
 

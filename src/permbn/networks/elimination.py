@@ -26,9 +26,9 @@ Factor = tuple[Floats, Scope]
 #: Nodes by position, each with the position of a level.
 Levels = dict[int, int]
 
-# A step of this many cells takes less time than planning it would.
+# A step of up to this many cells is quicker to do at once than to plan with opt_einsum.
 _SMALL = 20_000
-# One of this many takes less than a call to NumPy, so it is left for the next step to do.
+# A step this small is merged into the next, which saves a call to NumPy.
 _TRIVIAL = 48
 # NumPy's einsum has a limit on its operands.
 _OPERANDS = 30
@@ -36,7 +36,7 @@ _ALL = slice(None)
 
 
 class Engine:
-    """What all queries to one network share. It keeps no answers."""
+    """Answers queries to one network, with an order of elimination that is found once."""
 
     def __init__(self, dag: Dag, tables: Tables) -> None:
         self._parents, self._tables, self._sizes = dag.parents, tables, dict(enumerate(dag.sizes))
@@ -54,8 +54,8 @@ class Engine:
         fixed = self._constants | seen | forced
         left = self._ancestors([target, *seen], forced)
         relevant = [] if target in fixed else self._take_part(target, left, fixed)
-        # A part that is cut off from the target only scales the answer, unless by zero. Only its
-        # tables with zeros decide that, and one of them must be an observed node's.
+        # The remaining tables only scale the answer, so they matter only if they make the evidence
+        # impossible. That needs zeros in an observed node's table.
         left &= self._with_zeros
         if not all(self._possible(node, left, fixed) for node in seen if node in left):
             return None
@@ -64,7 +64,7 @@ class Engine:
         return self._normalised(relevant, target)
 
     def _ancestors(self, nodes: list[int], forced: Levels) -> set[int]:
-        """The nodes and their ancestors, short of an intervention. Other tables sum to one."""
+        """The nodes and their ancestors, stopping at forced nodes. Other tables sum out to one."""
         found = set()
         while nodes:
             if (node := nodes.pop()) not in found and node not in forced:

@@ -7,7 +7,7 @@ import numpy as np
 from permbn.data.encoding import MISSING, Codes
 from permbn.networks.dag import Dag, Floats, Tables
 
-# What the MMBN manual puts in place of a zero probability.
+# Replaces a zero probability, as in the manual of the MMBN classifier package.
 EPSILON = 1e-5
 
 
@@ -30,13 +30,13 @@ def normalise(weights: Floats, axis: int = -1) -> Floats:
 
 
 def without_zeros(counts: Floats, axis: int = -1) -> Floats:
-    """The manual's estimate: relative frequencies, zeros set to EPSILON, renormalised."""
+    """Relative frequencies, with zeros set to EPSILON and the sums brought back to one."""
     frequencies = normalise(counts, axis)
     return normalise(np.where(frequencies == 0, EPSILON, frequencies), axis)
 
 
 def estimate(counts: Tables, smoothing: float | None) -> Tables:
-    """Tables with ``smoothing`` added to each count, or by the manual's rule if it is None."""
+    """Tables with ``smoothing`` added to each count, or `without_zeros` if it is None."""
     if smoothing is None:
         return [without_zeros(table) for table in counts]
     return [normalise(table + smoothing) for table in counts]

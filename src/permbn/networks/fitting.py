@@ -33,7 +33,7 @@ def fit_network(
     max_entries: int = MAX_TABLE_CELLS,
     max_batches: float = math.inf,
 ) -> BaseNetwork:
-    """`Network.fit`. ``max_batches`` limits a round of EM, in which each takes milliseconds."""
+    """`Network.fit`. It refuses if a round of EM needs over ``max_batches`` batches of rows."""
     require_number("smoothing", smoothing, zero=True)
     graph = as_graph(source)
     if not (names := graph.nodes):
@@ -83,11 +83,11 @@ def _tables(dag: Dag, codes: Codes, smoothing: float, max_batches: float) -> Tab
         parts.append(batch)
         if len(parts) > max_batches:
             raise InputError("With so many missing cells, EM would take long.")
-    # EM never leaves a zero, so the start has none.
+    # A probability of zero would stay zero under EM, so the starting tables are smoothed.
     tables, reached = estimate(count_families(dag, codes), smoothing or SMOOTHING), -math.inf
     for _ in range(MAX_ROUNDS):
         counts = [each.copy() for each in known]
-        # What EM raises: the log-likelihood, with the smoothing as imaginary rows.
+        # What EM maximises: the log-likelihood, with the smoothing as imaginary rows.
         objective: float = sum(
             float(((count + smoothing) * log_table(table)).sum())
             for count, table in zip(known, tables, strict=True)

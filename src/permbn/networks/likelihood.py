@@ -1,7 +1,7 @@
 """The probability of rows with missing cells, and the counts that those rows are expected to have.
 
-Many rows go through one contraction, along an axis of their own. Running it backwards gives every
-table's expected counts at once (Darwiche, 2003).
+A batch of rows is summed out together, with the rows as one more axis. The derivatives of that sum
+give every table's expected counts at once (Darwiche, 2003).
 """
 
 import math
@@ -18,7 +18,7 @@ from permbn.networks.contraction import MAX_CELLS, TINY, log, multiply, multiply
 from permbn.networks.dag import Dag, Floats, Integers, Tables
 from permbn.networks.variable import take_columns
 
-#: A batch with more cells than this is halved. Fewer rows lack fewer nodes, so they cost less each.
+#: A batch with more cells than this is halved. A half has fewer nodes to sum out, so it costs less.
 BATCH_CELLS = 1_000_000
 # The rows' axis. It sorts after every node, so NumPy's inner loops run along it.
 _ROWS = 2**31
@@ -116,7 +116,7 @@ class Batch:
 
 def batches(dag: Dag, codes: Codes) -> Iterator[Batch]:
     """All rows, in batches that fit in memory."""
-    # A node with one level is never in doubt.
+    # A missing cell of a node with one level can only be that level.
     codes = np.where(np.array(dag.sizes)[:, None] == 1, 0, codes)
     missing = codes == MISSING
     # Rows that lack the same nodes come together, which leaves each batch fewer to sum out.

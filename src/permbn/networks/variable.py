@@ -24,7 +24,7 @@ _RANGE = re.compile(r"\[(-?\d[\d.e+-]*), (-?\d[\d.e+-]*)\]")
 @dataclass(frozen=True)
 class Variable:
     """A name with its levels. If they are groups of numbers, ``cuts`` has the points between
-    them, and a number equal to one is in the lower group.
+    them, and a number equal to a cut point is in the lower group.
     """
 
     name: str
@@ -45,7 +45,7 @@ class Variable:
         if isinstance(column.dtype, pd.CategoricalDtype):
             declared = tuple(dict.fromkeys(map(label, column.dtype.categories)))
             levels = declared if set(declared) == set(levels) else levels
-        # The order of text, in which 10 comes before 2, is one that nobody chose.
+        # Numbers that were sorted as text, with 10 before 2, are sorted by size instead.
         as_text = list(levels) == sorted(levels) and not getattr(column.dtype, "ordered", False)
         if as_text and not any(math.isnan(_number(level)) for level in levels):
             levels = tuple(sorted(levels, key=_number))
@@ -67,11 +67,6 @@ class Variable:
         if (code := self._find(value)) != MISSING:
             return code
         choices = self.levels if self.cuts is None else [*self.levels, "or a number"]
-        if pd.isna(value) is True:
-            raise InputError(
-                f"The value of {self.name!r} is missing. Leave it out of the query, or choose "
-                f"from: {listed(choices)}."
-            )
         raise InputError(f"{self.name}: {unknown('level', label(value), choices)}")
 
     def codes(self, column: pd.Series) -> Codes:
@@ -132,7 +127,7 @@ def _number(value: object) -> float:
 
 
 def _plain(text: str) -> str:
-    """The text "1.0" as the encoder spells the number. A code such as "01" stays."""
+    """The level of a number written with a point, so "1" for "1.0". Other text stays."""
     return label(number) if "." in text and math.isfinite(number := _number(text)) else text
 
 

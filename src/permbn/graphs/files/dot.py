@@ -1,7 +1,7 @@
 """Graphviz's DOT, and dagitty's dialect of it.
 
 pydot cannot read dagitty's, takes ``a -- b`` in a digraph for an arrow, and ignores whatever
-follows the graph. This reader accounts for every character.
+follows the graph. This reader skips no text unread.
 """
 
 import re

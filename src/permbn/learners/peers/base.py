@@ -1,4 +1,4 @@
-"""What the peers share: their version, the table that they get, and their own timing."""
+"""The base class of peers: other libraries' searches, wrapped as learners and timed."""
 
 import importlib.metadata
 import warnings
@@ -34,7 +34,8 @@ class Peer(Learner):
     """Another library's search, run as its users would run it: without merging copies.
 
     Attributes:
-        version: the library's, or ``None`` if it is absent. As a field, it is in a task's key.
+        version: the library's, or ``None`` if it is absent. It is a field so that stored results
+            are computed again after an upgrade.
     """
 
     package: ClassVar[str]

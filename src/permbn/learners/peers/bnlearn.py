@@ -19,7 +19,7 @@ class _Bnlearn(Peer):
     package = "bnlearn"
     installation = "install it in R, and put Rscript on the PATH or name it in RSCRIPT"
 
-    # A task's key covers a learner's fields, but of source files only Python's.
+    # A field, so that stored results are computed again after an edit to the R script.
     script: bytes = field(init=False, repr=False, default_factory=_SCRIPT.read_bytes)
 
     def find_version(self) -> str | None:
@@ -27,7 +27,7 @@ class _Bnlearn(Peer):
 
     @abstractmethod
     def arguments(self) -> dict[str, object]:
-        """Those of ``learn`` in the script."""
+        """The arguments for the function ``learn`` of the R script."""
 
     def search(self, frame: pd.DataFrame, seed: int) -> Found:
         with csv_file(frame) as path:
