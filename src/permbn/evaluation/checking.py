@@ -18,10 +18,10 @@ from permbn.independence.multiplicity import holm
 from permbn.independence.tester import Tester, Tests
 from permbn.networks.conversion import GraphLike, as_graph
 
-#: Enough permutations are drawn to expect this many hits at the level that rejects the graph.
+#: A p-value just small enough to reject the graph should rest on this many extreme permutations.
 HITS = 10
-#: The permutations that all the suspects share, and the fewest that one gets. Where suspects are
-#: many, the verdict on the graph is not in doubt.
+#: The permutations shared by all the p-values to be confirmed, and the fewest that one gets. When
+#: so many tests fail that each gets few, the graph is rejected anyway.
 BUDGET, FEWEST = 500_000, 200
 
 
@@ -41,29 +41,35 @@ def check_graph(
     the likeliest place for a missing edge. No test can show that an edge is needless.
 
     Args:
-        data, test, combine, seed: as for `ci_test`. Columns that the graph lacks are left out.
-        graph: anything that `as_graph` takes. Undirected edges are directed so as to make no new
-            collider, with a warning if that is impossible. A node that the data lacks counts as
+        data: a frame, or a list of frames. Columns that the graph lacks are left out.
+        graph: anything that `as_graph` takes. Undirected edges are directed as by `Graph.to_dag`,
+            with a warning if that makes a new collider. A node that the data lacks counts as
             unobserved, with a warning.
-        alpha: the level at which you will read ``adjusted_p``. PGM's far tail is too light in
-            sparse tables, so p-values that would reject at this level are confirmed by sampling.
+        test, combine, seed: as for `ci_test`.
+        alpha: the level at which you will read ``adjusted_p``. On labels, the default test
+            approximates a permutation test, and with rare levels its smallest p-values can be too
+            small. So those that would reject at this level are confirmed by real permutations.
 
     Returns:
-        A row for each test: ``x``, ``y``, ``given`` (a tuple), ``p_value``, ``adjusted_p`` by
-        Holm's method, and ``undecidable``. An undecidable test could not have shown dependence:
-        it comes last with p-values of 1, and does not count among the tests.
+        A frame with a row for each test. Its columns are ``x``, ``y``, ``given`` (a tuple),
+        ``p_value``, ``adjusted_p`` by Holm's method, and ``undecidable``. An undecidable test could
+        not have shown dependence. It comes last with p-values of 1, and is not adjusted for.
 
     References:
         Holm (1979), A simple sequentially rejective multiple test procedure.
 
     Example:
-        >>> from permbn import Graph, sample
-        >>> frame = sample("asia", 2000, seed=0)
-        >>> graph = Graph(nodes=["smoke", "lung", "bronc"], directed=[("smoke", "lung")])
-        >>> check_graph(frame, graph).loc[0, ["x", "y"]].tolist()
-        ['bronc', 'smoke']
+        This graph lacks the edge from ``smoke`` to ``bronc``:
+
+        >>> import permbn
+        >>> graph = permbn.Graph(nodes=["smoke", "lung", "bronc"], directed=[("smoke", "lung")])
+        >>> table = permbn.check_graph(permbn.sample("asia", 2000), graph)
+        >>> table.loc[0, ["x", "y"]].tolist(), bool(table.loc[0, "adjusted_p"] <= 0.05)
+        (['bronc', 'smoke'], True)
     """
     graph, tables = as_graph(graph), as_tables(data)
+    if not graph.nodes:
+        raise InputError("The graph has no nodes.")
     dag, observed = as_dag(graph), observed_nodes(graph.nodes, all_names(tables))
     if absent := sorted(set(graph.nodes).difference(observed)):
         warnings.warn(f"Not in the data, so taken as unobserved: {listed(absent)}.", stacklevel=2)
@@ -94,7 +100,7 @@ def check_graph(
 
 
 def observed_nodes(nodes: Sequence[str], columns: Collection[str]) -> list[str]:
-    """The nodes that have a column. A slip of the pen must not pass for an unobserved node."""
+    """The nodes that have a column. A misspelt name must not pass for an unobserved node."""
     absent = sorted(set(nodes).difference(columns))
     spare = {name.casefold(): name for name in sorted(set(columns).difference(nodes))}
     for node in absent:
@@ -112,10 +118,13 @@ def observed_nodes(nodes: Sequence[str], columns: Collection[str]) -> list[str]:
 
 
 def _require_resolution(tester: Tester, count: int, alpha: float) -> None:
-    """A test that can never reach the adjusted level would pass any graph."""
+    """Refuse a test that cannot reach the adjusted level, as it would pass any graph."""
     for test in tester.tests:
         if not test.gives_p_value:
-            raise InputError("A check needs p-values, and PGA, PXA and their like give none.")
+            raise InputError(
+                "A check needs p-values, and this test only decides, as PGA and PXA do. "
+                "Use the default test."
+            )
         if isinstance(test, Permutation) and test.permutations < count / alpha:
             raise InputError(
                 f"{test.permutations:,} permutations are too few to reject one of {count:,} "

@@ -1,9 +1,9 @@
 """What the user knows about the graph beforehand."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,13 +24,28 @@ class Constraints(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Knowledge:
-    """Background knowledge for any learner. Contradictions are refused when it is made.
+    """What you know about the graph beforehand. Any learner takes it as ``knowledge``.
+
+    Knowledge that contradicts itself is refused. `read_knowledge` reads it from a file.
 
     Attributes:
-        required_edges, forbidden_edges: pairs that are, or are not, adjacent.
-        required_arrows: (a, b) keeps the edge and directs it from a to b.
+        required_edges, forbidden_edges: pairs that must, or must not, have an edge.
+        required_arrows: (a, b) requires the edge and directs it from a to b.
         forbidden_arrows: (a, b) rules out a -> b; b -> a may stay.
-        tiers: groups of names, earliest first. No arrow points to an earlier tier.
+        tiers: groups of names, earliest first. No arrow points to an earlier tier. A column in no
+            tier is unconstrained.
+
+    References:
+        Meek (1995), Causal inference and causal explanation with background knowledge.
+
+    Example:
+        >>> import permbn
+        >>> frame = permbn.sample("asia", 1000)[["smoke", "bronc"]]
+        >>> sorted(permbn.pc(frame).undirected)
+        [('bronc', 'smoke')]
+        >>> known = permbn.Knowledge(tiers=[["smoke"], ["bronc"]])
+        >>> sorted(permbn.pc(frame, knowledge=known).directed)
+        [('smoke', 'bronc')]
     """
 
     required_edges: Pairs = ()
@@ -41,8 +56,9 @@ class Knowledge:
 
     def __post_init__(self) -> None:
         for name in PAIR_FIELDS:
-            object.__setattr__(self, name, tuple(_pair(name, p) for p in getattr(self, name) or ()))
-        tiers = tuple(self.tiers or ())
+            pairs = _entries(getattr(self, name))
+            object.__setattr__(self, name, tuple(_pair(name, pair) for pair in pairs))
+        tiers = _entries(self.tiers)
         if any(isinstance(tier, str) or not isinstance(tier, Iterable) for tier in tiers):
             raise InputError("tiers must be lists of names, as in [['age', 'sex'], ['income']].")
         object.__setattr__(self, "tiers", tuple(tuple(map(str, tier)) for tier in tiers))
@@ -54,7 +70,15 @@ class Knowledge:
             self._refuse_contradictions(named)
 
     def constraints(self, names: Sequence[str]) -> Constraints:
-        """This knowledge as matrices over ``names``."""
+        """Express the knowledge as matrices, for a learner that uses it in its search.
+
+        Args:
+            names: the columns, in the order of the matrices. They must include every name here.
+
+        Returns:
+            Boolean matrices: ``required`` and ``allowed`` for the edge between a and b, and
+            ``banned`` for the arrow from a to b, each at ``[a, b]``.
+        """
         position = {name: index for index, name in enumerate(names)}
         kind = "column in the background knowledge"
 
@@ -76,13 +100,13 @@ class Knowledge:
         return Constraints(required | required.T, ~(forbidden | forbidden.T), banned)
 
     def earlier(self, names: Sequence[str]) -> Matrix:
-        """``[a, b]`` says that a is in an earlier tier than b."""
+        """A matrix over ``names``, true at ``[a, b]`` if a is in an earlier tier than b."""
         numbers = {name: number for number, tier in enumerate(self.tiers) for name in tier}
         tier = np.array([numbers.get(name, np.nan) for name in names])
         return tier[:, None] < tier
 
     def about(self, names: Collection[str]) -> "Knowledge":
-        """The part that speaks of these columns alone."""
+        """The `Knowledge` that remains when every column but ``names`` is left out."""
         kept = set(names)
         pairs = {key: list(filter(kept.issuperset, getattr(self, key))) for key in PAIR_FIELDS}
         return Knowledge(**pairs, tiers=[[n for n in tier if n in kept] for tier in self.tiers])
@@ -107,7 +131,13 @@ class Knowledge:
             raise InputError(f"Contradictory knowledge: it puts {cycle} in a cycle.")
 
 
+def _entries(given: Any) -> tuple[Any, ...]:
+    return () if given is None else tuple(given)
+
+
 def _pair(field: str, pair: object) -> Pair:
-    if not isinstance(pair, tuple | list) or len(pair) != 2 or pair[0] == pair[1]:
+    if isinstance(pair, Set) and field.endswith("edges"):
+        pair = sorted(map(str, pair))
+    if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2 or pair[0] == pair[1]:
         raise InputError(f"{field} must hold pairs of two different names, not {pair!r}.")
     return str(pair[0]), str(pair[1])
