@@ -64,3 +64,10 @@ def test_fdr_names_what_it_removed():
     assert record["skeleton"] == [sorted([strong["from"], strong["to"]])]
     pair = " and ".join(sorted([weak["from"], weak["to"]]))
     assert any("removed 1 edge(s)" in note and pair in note for note in record["notes"])
+
+
+@pytest.mark.parametrize("command", ["check t.csv g.csv", "effect t.csv g.csv a b --resamples 20"])
+@pytest.mark.parametrize("slip", ["B", "b.", "**b**"])
+def test_a_node_that_is_spelt_in_two_ways_is_noted(command, slip):
+    Path("g.csv").write_text(f"from,to\na,b\n{slip},c\n")
+    assert "are two nodes" in run(command).stderr

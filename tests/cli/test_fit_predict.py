@@ -287,7 +287,7 @@ def test_a_picture_replaces_only_an_earlier_one(folder, name):
     (folder / name).write_bytes(mine)
     # The picture that nobody asked for must not stop the model.
     result = fit(plants(40), *flags, draw=True, status=int(name != "m.png"))
-    assert ("is taken" if name == "m.png" else "overwritten") in result.stderr
+    assert ("would overwrite" if name == "m.png" else "overwritten") in result.stderr
     assert (folder / name).read_bytes() == mine
 
 
@@ -315,3 +315,14 @@ def test_an_output_replaces_only_a_file_of_its_own_kind(folder):
         assert "overwritten" in fit(plants(), "--bif", name, status=1).stderr
         assert "overwritten" in predict(plants(), "-o", name, status=1).stderr
         assert (folder / name).read_text() == before
+
+
+def test_booleans_that_a_spreadsheet_saved_in_capitals_are_the_same():
+    frame = pd.DataFrame({"wet": ["true", "false"] * 20, "kind": ["a", "b"] * 20})
+    fit(frame)
+    assert "100.0% of" in predict(frame.assign(wet=frame["wet"].str.upper())).stderr
+
+
+def test_numbers_with_a_unit_are_not_called_an_identifier():
+    frame = plants().assign(height=plants()["height"].map("{} cm".format))
+    assert "like numbers with a unit, such as" in fit(frame, status=1).stderr

@@ -53,7 +53,7 @@ def test_the_verdict_comes_first(frame, query, verdict):
     [
         ("a.csv x cpy", "Did you mean 'copy'"),
         ("a.csv x x", "twice"),
-        ("a.csv x y --given z w", "its own --given"),
+        ("a.csv x y --given z w", "X Y --given A,B"),
         ("a.csv x id", "--drop id"),
         ("a.csv x y --alpha 5", "alpha"),
         ("a.csv x y --encoding nonsense", "Unknown --encoding"),

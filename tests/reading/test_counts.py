@@ -64,3 +64,15 @@ def test_commands_give_what_the_cases_give(tmp_path, monkeypatch, read):
     assert run("test counts.csv x y --counts n").stdout == run("test cases.csv x y").stdout
     run("fit counts.csv --counts n --target y --objective ml -o m.json")
     assert "78.6% of the 70 rows" in run("predict m.json counts.csv --counts n").stderr
+
+
+@pytest.mark.parametrize("share", ["PERCENT", "% of all", "cum_pct"])
+def test_counts_are_noted_beside_their_shares(read, notes, share):
+    read(table(f"COUNT,{share}", ["90,45", "20,10", "10,5", "80,40"]))
+    assert "--counts 'COUNT'" in notes[0]
+
+
+@pytest.mark.parametrize("corner", ["smoker", ""])
+def test_a_cross_table_is_noted(read, notes, corner):
+    read(f"{corner},cough,none\nyes,80,10\nno,20,90\n")
+    assert "cross-table" in notes[-1]

@@ -87,3 +87,8 @@ def test_other_compressions(read, module, suffix):
     for damaged in (packed[:-20], BODY):
         with pytest.raises(InputError, match="not a whole"):
             read(damaged, f"t.csv.{suffix}")
+
+
+def test_rs_default_of_quotes_and_spaces(read):
+    frame = read('"a" "b c"\n"row 1" "x, y" 1\n"row 2" "z" 2\n', "t.txt")
+    assert frame.to_dict("list") == {"a": ["x, y", "z"], "b c": ["1", "2"]}

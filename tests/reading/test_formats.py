@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from permbn.errors import InputError
+from permbn.reading import typed
 
 CODES = pd.DataFrame({"sex": [1.0, 2.0, None, 2.0], "visits": [0.0, 1.0, 1.0, 3.0]})
 LABELS = {"sex": {1: "male", 2: "female"}}
@@ -126,3 +127,76 @@ def test_a_strict_workbook_is_refused_by_name(read, tmp_path):
     save_workbook(tmp_path / "t.xlsx", [["a", "b"], ["x", "y"]], changes=changes)
     with pytest.raises(InputError, match="Strict Open XML"):
         read(None, "t.xlsx")
+
+
+def save_labelled(path, frame, labels):
+    if path.suffix == ".dta":
+        frame.to_stata(path, write_index=False, value_labels=labels)
+    else:
+        pytest.importorskip("pyreadstat").write_sav(frame, str(path), variable_value_labels=labels)
+
+
+@pytest.mark.parametrize("name", ["t.dta", "t.sav"])
+def test_two_codes_never_become_one_level(read, notes, tmp_path, name):
+    frame = pd.DataFrame({"a": [1.0, 2, 3, 4], "b": [1.0, 2, 3, 4]})
+    labels = {"a": {1: "yes", 2: "other", 3: "other", 4: " ", 9: "yes"}, "b": {1: "2"}}
+    save_labelled(tmp_path / name, frame, labels)
+    assert read(None, name).to_dict("list") == {
+        "a": ["yes", "other (2)", "other (3)", "4"],
+        "b": ["2 (1)", "2 (2)", "3", "4"],
+    }
+    assert "several codes have the label 'other'" in notes[0]
+
+
+@pytest.mark.parametrize("name", ["t.dta", "t.sav"])
+@pytest.mark.parametrize("unit", ["rows", "columns"])
+def test_a_limit_is_checked_in_the_header(read, tmp_path, monkeypatch, name, unit):
+    save_labelled(tmp_path / name, pd.concat([CODES] * 500), LABELS)
+    # Without its last rows, the file cannot be loaded.
+    content = (tmp_path / name).read_bytes()[:-5000]
+    with pytest.raises(InputError, match="not a readable"):
+        read(content, name)
+    monkeypatch.setattr(typed, f"MAX_{unit.upper()}", 1)
+    with pytest.raises(InputError, match=f"{name}: The file is over the limit of 1 {unit}"):
+        read(content, name)
+
+
+@pytest.mark.parametrize(
+    ("index", "noted"),
+    [
+        (pd.Index([*"ppqq"]), True),
+        (pd.Index([*"ppqq"], name="visits"), True),
+        (pd.Index([7, 3, 3, 1]), False),
+        (pd.Index(CODES["visits"]), False),
+    ],
+)
+def test_an_index_that_may_be_a_variable_is_noted(read, notes, tmp_path, index, noted):
+    CODES.set_axis(index).to_parquet(tmp_path / "t.parquet")
+    assert list(read(None, "t.parquet")) == list(CODES)
+    assert any("pandas' index" in note for note in notes) == noted
+
+
+@pytest.mark.parametrize(
+    ("method", "name", "message"),
+    [
+        ("to_csv", "t.gz", "gzip"),
+        ("to_csv", "t.bz2", "bzip2"),
+        ("to_csv", "t.xz", "xz"),
+        ("to_excel", "t.xlsx", "workbook"),
+        ("to_parquet", "t.parquet", "Parquet"),
+        ("to_stata", "t.dta", "Stata"),
+        ("to_json", "t.json", "JSON"),
+    ],
+)
+def test_a_file_with_the_wrong_suffix_is_named_by_its_format(read, tmp_path, method, name, message):
+    getattr(CODES, method)(tmp_path / name)
+    with pytest.raises(InputError, match=f"Despite its name, this is an? {message}"):
+        read((tmp_path / name).read_bytes(), "t.csv")
+
+
+def test_arff_as_text_and_an_old_or_locked_workbook_are_named(read):
+    arff = "% Notes\n@RELATION r\n@attribute a {x,y}\n@attribute b {u,v,w}\n@data\nx,u\ny,v\n"
+    with pytest.raises(InputError, match="an ARFF file"):
+        read(arff, "t.txt")
+    with pytest.raises(InputError, match="Excel 97-2003 file, or one with a password"):
+        read(b"\xd0\xcf\x11\xe0" + bytes(500), "t.xlsx")

@@ -62,3 +62,35 @@ def test_a_model_keeps_a_columns_marker_when_the_column_moves(tmp_path, monkeypa
     result = CliRunner().invoke(main, ["predict", "m.json", "new.csv", "--no-header"])
     assert "1 of 4 cells are missing" in result.stderr and "most of all in 'V1'" in result.stderr
     assert "matches no cell" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    "marker", ["-1", "-8", "98", "888", "-2147483648", "$null$", "#####", "#¡VALOR!", "k.A."]
+)
+def test_surveys_codes_and_more_programs_markers_are_noted(read, notes, marker):
+    read(column(0, 1, 2, marker))
+    assert len(notes) == 1 and f"--missing '{marker}'" in notes[0]
+
+
+@pytest.mark.parametrize("levels", ["-1 0 1", "-2 -1 0 1 2", "-8 0 8", "60 77 88 98", "1 2 7 8"])
+def test_scales_and_measurements_hold_no_code(read, notes, levels):
+    read(column(*levels.split()))
+    assert not notes
+
+
+def test_a_repeated_word_beside_five_codes_is_noted_but_an_open_range_is_not(read, notes):
+    read(column(*[0, 1, 2, 3, 4, "5+"] * 20))
+    assert not notes
+    read(column(*[0, 1, 2, 3, 4, "refused"] * 20))
+    assert "--missing 'refused'" in notes[0]
+
+
+@pytest.mark.parametrize("marker", ["-99.0", "x=-99.00", " -99"])
+def test_a_marker_matches_any_spelling_of_its_number(read, notes, marker):
+    assert read(column(0, 1, -99), missing=(marker,))["x"].isna().tolist() == [False, False, True]
+    assert not any("matches no cell" in note for note in notes)
+
+
+def test_merging_case_covers_the_users_markers_but_not_sodium(read):
+    frame = read(column("Unk", "UNK", "Na", "NA"), missing=("NA", "UNK"), case="merge")
+    assert frame["x"].fillna("-").tolist() == ["-", "-", "na", "-"]

@@ -300,3 +300,9 @@ def test_a_float32_parquet_column_reads_as_its_csv_does(tmp_path):
     frame.to_csv(tmp_path / "t.csv", index=False)
     typed, text = (read_table(tmp_path / name, ReadOptions()) for name in ("t.parquet", "t.csv"))
     pd.testing.assert_frame_equal(typed, text)
+
+
+def test_bin_all_stops_at_many_different_words_in_a_measurement(read):
+    content = column(*[*map(str, range(20, 80)), "old", "young", "<20", ">80", "adult"] * 40)
+    with pytest.raises(InputError, match="'x' must hold numbers, but holds 'old', 'young', '<20'"):
+        read(content, bin_all=True)

@@ -1,4 +1,4 @@
-"""What ``test`` and ``learn`` share: choosing a test or a learner, and reading data for it."""
+"""What the commands that analyse a table share: choosing a method, and reading data for it."""
 
 import json
 import math
@@ -14,6 +14,7 @@ from permbn.data.dataset import Kinds
 from permbn.errors import InputError, unknown
 from permbn.independence.base import CITest
 from permbn.independence.catalogue import TESTS
+from permbn.reading.lookalikes import bare, twins
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import read_tables
 from permbn.runner.plugins import from_config, from_source
@@ -66,6 +67,15 @@ def load_with_tests(
     labels = tuple(labels) if was_typed("labels") else ("Mixed",)
     tests = choose_tests(labels, len(files))
     return load(files, [test.kinds for test in tests], reading), labels, tests
+
+
+def note_similar_nodes(nodes: Sequence[str], source: str) -> None:
+    """A name that is mistyped on one line of a graph file would quietly become another node."""
+    if pair := twins(nodes, lambda node: bare(node).casefold()):
+        note(
+            f"{source}: {pair[0]!r} and {pair[1]!r} are two nodes. If they are one, spell them "
+            "alike."
+        )
 
 
 def default_label(frames: Sequence[pd.DataFrame], reading: ReadOptions) -> str:

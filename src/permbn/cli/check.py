@@ -11,7 +11,7 @@ import click
 from permbn.cli.options import analysis_options, reading_options
 from permbn.errors import listed
 from permbn.reading.options import ReadOptions
-from permbn.writing.text import terminal
+from permbn.writing.text import p_value, terminal
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,16 +40,16 @@ def command(
     learn, or a network's name.
     """
     # Imported here so that --help is quick.
-    from permbn.cli.analysis import load_with_tests, to_json
+    from permbn.cli.analysis import load_with_tests, note_similar_nodes, to_json
     from permbn.evaluation.checking import check_graph, observed_nodes
     from permbn.networks.conversion import as_graph
-    from permbn.reading.columns import resolve_names
+    from permbn.reading.columns import chosen_names
     from permbn.reading.reader import read_names
 
     graph = as_graph(source)
+    note_similar_nodes(graph.nodes, source)
     names = list(dict.fromkeys(name for file in files for name in read_names(file, reading)))
-    chosen = set(resolve_names(reading.columns, names) or names)
-    chosen -= set(resolve_names(reading.drop, names))
+    chosen = chosen_names(names, reading)
     # Only the graph's columns are read, so a fault in another does no harm.
     observed = observed_nodes(graph.nodes, sorted(chosen))
     frames, labels, tests = load_with_tests(files, labels, replace(reading, columns=(*observed,)))
@@ -96,9 +96,7 @@ def _worst(table: "pd.DataFrame", failed: int) -> Iterator[str]:
     if len(table):
         yield from ("", f"{'adjusted p':>12}{'p':>11}  {'failed' if failed else 'closest'}")
     for row in table.head(min(failed, LISTED) or 3).itertuples():
-        adjusted, p = (
-            "< 1e-300" if p < 1e-300 else f"{p:.2g}" for p in (row.adjusted_p, row.p_value)
-        )
+        adjusted, p = p_value(row.adjusted_p), p_value(row.p_value)
         condition = f" given {', '.join(row.given)}" if row.given else ""
         yield f"{adjusted:>12}{p:>11}  {row.x} and {row.y}{condition}"
     if failed > LISTED:
@@ -111,14 +109,14 @@ def _notes(graph: "Graph", columns: set[str], undecidable: int, failed: int) -> 
     if graph.undirected:
         yield f"{len(graph.undirected):,} undirected edge(s) were given a direction for the check."
     if undecidable:
-        yield "An undecidable test could not have shown dependence, so it is no pass."
+        yield "An undecidable test could not have shown dependence, so it does not count as passed."
     if failed:
         yield (
-            "A failure means a missing edge, a wrong direction or a hidden cause. One of those can "
-            "fail many tests: mend the first, and check again."
+            "A failure means a missing edge, a wrong direction or a hidden cause. One such fault "
+            "can fail many tests, so mend the graph for the top line and check again."
         )
     else:
         yield (
-            "Passing does not prove a graph: a needless edge never fails, "
-            "and a weak missing one may not."
+            "Passing does not prove a graph: the check cannot find a needless edge, and may "
+            "overlook a missing edge that is weak."
         )

@@ -22,10 +22,12 @@ if TYPE_CHECKING:
 @click.argument("cause")
 @click.argument("outcome")
 @click.option(
-    "--confidence", type=float, default=0.95, show_default=True, help="The interval's level."
+    "--confidence", type=float, default=0.95, show_default=True, help="The confidence level."
 )
-@click.option("--resamples", type=int, default=1000, show_default=True, help="For the interval.")
-@click.option("--seed", type=int, default=0, show_default=True, help="For the resamples.")
+@click.option(
+    "--resamples", type=int, default=1000, show_default=True, help="Resamples for the interval."
+)
+@click.option("--seed", type=int, default=0, show_default=True, help="The seed of the resamples.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @reading_options()
 def command(
@@ -40,16 +42,17 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Estimate from FILE the probability of each level of OUTCOME, if CAUSE were set to each of
-    its own. This assumes no hidden common cause.
+    its levels in turn. This assumes no hidden common cause.
 
     GRAPH is the graph.json of permbn learn --output, another graph file, or a network.
     """
     # Imported here so that --help is quick.
-    from permbn.cli.analysis import load, to_json
+    from permbn.cli.analysis import load, note_similar_nodes, to_json
     from permbn.data.dataset import EVERY_KIND
     from permbn.networks.effects import effect, needed_columns, open_graph
 
     graph = open_graph(source)
+    note_similar_nodes(graph.nodes, source)
     # Only these columns are read, so a fault in another does no harm.
     reading = replace(reading, columns=needed_columns(graph, cause, outcome))
     (frame,) = load([file], [EVERY_KIND], reading)

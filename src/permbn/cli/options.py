@@ -44,9 +44,10 @@ _ANALYSIS = (
     click.option(
         "--combine",
         type=click.Choice(["stratified", "fisher"]),
-        help="How several files combine. Stratified by default, if the tests allow it.",
+        help="For several files: one test stratified by file (the default, where the tests allow "
+        "it), or Fisher's combination of their p-values.",
     ),
-    click.option("--seed", type=int, default=0, show_default=True, help="For Monte Carlo steps."),
+    click.option("--seed", type=int, default=0, show_default=True, help="The random seed."),
     click.option("--json", "as_json", is_flag=True, help="Print JSON."),
 )
 

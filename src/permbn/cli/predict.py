@@ -8,7 +8,7 @@ import click
 
 from permbn.cli.options import FILE, note, reading_options
 from permbn.reading.options import ReadOptions
-from permbn.writing.files import check_file
+from permbn.writing.files import check_file, remove_partials
 from permbn.writing.text import csv_text, write_csv
 
 
@@ -20,8 +20,8 @@ from permbn.writing.text import csv_text, write_csv
 def command(model_file: Path, file: Path, output: Path | None, reading: ReadOptions) -> None:
     """Predict the class of each row of FILE, with every class's probability, as CSV.
 
-    Columns are matched by name. Absent columns, missing cells and unseen labels are summed out.
-    The first column, line, says where in FILE each row is.
+    Columns are matched by name. A row is classified from its known values alone, without absent
+    columns, missing cells and labels that training never saw. The first column is its line in FILE.
     """
     from permbn.classifiers.table.examples import read_new_rows
     from permbn.classifiers.table.model import load_model
@@ -40,7 +40,7 @@ def command(model_file: Path, file: Path, output: Path | None, reading: ReadOpti
     if model.objective == "mm" and model.temperature == 1:
         note(
             "This maximum margin model is not calibrated, so its probabilities are usually too "
-            "sure. If you need them, fit it again."
+            "sure. For calibrated ones, fit it again with --calibrate."
         )
     predicted = probabilities.idxmax(axis=1)
     if model.target in rows and (known := rows[model.target].dropna().astype(object)).size:
@@ -51,6 +51,7 @@ def command(model_file: Path, file: Path, output: Path | None, reading: ReadOpti
     table.insert(0, "predicted", predicted)
     table.insert(0, "line", rows.index)
     if output:
+        remove_partials([output])
         write_csv(table, output)
     else:
         # Redirected, it is a file: UTF-8 whatever the code page.

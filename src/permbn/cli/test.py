@@ -40,12 +40,12 @@ def command(
     from permbn.cli.analysis import choose_tests, default_label, load, to_json
     from permbn.data.kinds import LABELS_FIRST
     from permbn.independence.query import ci_test
-    from permbn.reading.reader import resolve_names
+    from permbn.reading.columns import resolve_names
 
     if files[0].exists() and (stray := next((f for f in files[1:] if not f.exists()), None)):
         raise InputError(
-            f"There is no file {str(stray)!r}. If it is a column: X and Y come last, and each "
-            "given column has its own --given, or a comma between it and the next."
+            f"There is no file {str(stray)!r}. If it is a column, write the command as: "
+            "permbn test FILE X Y --given A,B"
         )
     tests = choose_tests(labels, len(files))
     kinds = [test.kinds if was_typed("labels") else LABELS_FIRST for test in tests]
@@ -69,7 +69,10 @@ def command(
     for name, value in _figures(result, labels, list(dict.fromkeys(floats))).items():
         click.echo(terminal(f"  {name:<13} {value}"))
     if result.undecidable:
-        click.echo("These rows could not have shown dependence: too little is left to vary.")
+        click.echo(
+            "The test could not have shown dependence: there are too few rows, or one of the two "
+            "columns hardly varies once the given ones are fixed."
+        )
     elif result.independent:
         click.echo("This is a lack of evidence for dependence, which with few rows proves little.")
 

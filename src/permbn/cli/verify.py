@@ -9,8 +9,10 @@ from permbn.cli.run import config_dir_option
 
 @click.command("verify", context_settings={"show_default": True})
 @click.argument("folder", type=click.Path(path_type=Path))
-@click.option("--tasks", type=click.IntRange(min=1), default=10, help="How many to recompute.")
-@click.option("--seed", default=0, help="Decides which tasks those are.")
+@click.option(
+    "--tasks", type=click.IntRange(min=1), default=10, help="How many tasks to recompute."
+)
+@click.option("--seed", default=0, help="Picks the tasks to recompute.")
 @click.option("--jobs", type=click.IntRange(min=1), default=1, help="Worker processes.")
 @config_dir_option
 def command(folder: Path, tasks: int, seed: int, jobs: int, config_dir: Path | None) -> None:

@@ -1,8 +1,7 @@
 """A column of text: one spelling for each label, telling measurements from labels, and binning."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from itertools import pairwise
 
@@ -10,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from permbn.data.encoding import looks_categorical
-from permbn.errors import InputError, require_integer, require_known
+from permbn.errors import InputError, listed, require_integer, require_known
 from permbn.reading.cells import tidy
+from permbn.reading.lookalikes import twins
 from permbn.reading.options import ReadOptions
 
 
@@ -25,7 +25,6 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
-_DITTO = {'"', "''", "\N{DITTO MARK}", "\N{RIGHT DOUBLE QUOTATION MARK}", '-"-', "ditto"}
 # Digits and signs as East Asian keyboards type them.
 _FULL_WIDTH = {ord(mark) + 0xFEE0: mark for mark in "0123456789+-."}
 
@@ -36,6 +35,12 @@ def resolve_names(typed: Sequence[str], names: Collection[str]) -> tuple[str, ..
     found = tuple(tidy(name) for entry in entries for name in entry)
     require_known("column", found, names)
     return found
+
+
+def chosen_names(names: Collection[str], options: ReadOptions) -> set[str]:
+    """The columns that ``--columns`` and ``--drop`` leave."""
+    chosen = set(resolve_names(options.columns, names) or names)
+    return chosen.difference(resolve_names(options.drop, names))
 
 
 def is_number(text: str) -> bool:
@@ -51,14 +56,17 @@ def spell(
     ``semicolons`` says that the file comes from where 1.234 may well be a whole number.
     ``as_typed`` says that its numbers are codes, so that 250.1 is not 250.10.
     """
-    missing = {"", *options.missing}
+    missing = {"", *map(tidy, options.missing)}
     texts = ["" if text in missing else text for text in map(tidy, cells)]
     if not as_typed:
         pattern = _NUMBERS[options.decimal or _decimal_mark(name, texts, semicolons)]
         texts = [_plain(text, pattern) for text in texts]
+        missing |= {_plain(marker, pattern) for marker in missing}
     if options.case == "merge":
         texts = [text.lower() for text in texts]
-    elif options.case is None and (pair := _twins(texts, str.lower)):
+        # The default NA must not take Na with it.
+        missing |= {marker.lower() for marker in missing.difference(ReadOptions.missing)}
+    elif options.case is None and (pair := twins(texts, str.lower)):
         raise InputError(
             f"Column {name!r} holds both {pair[0]!r} and {pair[1]!r}. Give --case merge if they "
             "are one level, or --case keep if they are two."
@@ -75,14 +83,6 @@ def merged_numbers(cells: Iterable[str], labels: Iterable[str | None]) -> tuple[
             if pair[0].lower() != pair[1].lower():
                 return pair
     return None
-
-
-def doubts(name: str, levels: list[str]) -> Iterator[str]:
-    """A sentence for each kind of level that is kept as typed but may be a slip."""
-    if ditto := next((level for level in levels if level.lower() in _DITTO), None):
-        yield f"Column {name!r} holds {ditto!r} as a level. If it is a ditto mark, fill it in."
-    if pair := _twins(levels, lambda level: unicodedata.normalize("NFKC", level).rstrip(".")):
-        yield f"Column {name!r} holds both {pair[0]!r} and {pair[1]!r}, which stay two levels."
 
 
 def _plain(text: str, pattern: re.Pattern[str]) -> str:
@@ -118,15 +118,6 @@ def _decimal_mark(name: str, texts: list[str], semicolons: bool) -> str:
     )
 
 
-def _twins(texts: Iterable[str], key: Callable[[str], str]) -> tuple[str, str] | None:
-    """The first two different texts with one key."""
-    spellings: dict[str, str] = {}
-    for text in texts:
-        if (other := spellings.setdefault(key(text), text)) != text:
-            return other, text
-    return None
-
-
 def has_levels(column: pd.Series) -> bool:
     """Whether a test of counts accepts the column as it is."""
     if isinstance(column.dtype, pd.CategoricalDtype):
@@ -144,8 +135,9 @@ def as_numbers(column: pd.Series) -> pd.Series:
     """The column as floats. A label that is no finite number is an error."""
     if texts := words_in(column):
         raise InputError(
-            f"Column {column.name!r} must hold numbers, but holds {texts[0]!r}. Mend that cell or, "
-            f"if it means missing, give --missing {texts[0]!r}."
+            f"Column {column.name!r} must hold numbers, but holds {listed(map(repr, texts), 5)}. "
+            f"Leave only a number in each cell or, if {texts[0]!r} means missing, give --missing "
+            f"{texts[0]!r}."
         )
     return column.astype(object).astype(float)
 

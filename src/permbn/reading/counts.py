@@ -21,6 +21,11 @@ _LIKELY = re.compile(
     r"|f?weights?|wt|anzahl|h(ä|ae)ufigkeit|effectifs?|frecuencia)([\W_].*)?",
     re.IGNORECASE,
 )
+#: Programs write shares and running totals beside the counts.
+_SHARE = re.compile(
+    r".*%.*|(.*[\W_])?(percent(age)?|pct|perc|prop(ortion)?|share|cum(ulative)?)([\W_].*)?",
+    re.IGNORECASE,
+)
 
 
 def expand(source: Source, name: str, options: ReadOptions) -> Source:
@@ -48,7 +53,27 @@ def expand(source: Source, name: str, options: ReadOptions) -> Source:
     return replace(source, table=source.table.drop(columns=name).take(rows))
 
 
-def likely_counts(table: pd.DataFrame) -> str | None:
+def counts_advice(table: pd.DataFrame) -> str | None:
+    """What to do with a table that seems to hold counts, not cases."""
+    if name := _likely_counts(table[[name for name in table if not _SHARE.fullmatch(name)]]):
+        return f"If {name!r} counts the cases in its row, give --counts {name!r}."
+    if _is_cross_table(table):
+        return "If this is a cross-table of counts, give each of its cells a row, and use --counts."
+    return None
+
+
+def _is_cross_table(table: pd.DataFrame) -> bool:
+    """Whether a few rows have a label of their own at most, and otherwise nothing but counts."""
+    if not 1 < len(table) < 10:
+        return False
+    first = table.iloc[:, 0]
+    labelled = first.is_unique and np.isnan(_numbers(first)).all()
+    cells = table.iloc[:, int(labelled) :]
+    counts = _numbers(pd.Series(cells.to_numpy(object).ravel()))
+    return bool(cells.shape[1] > 1 and _are_counts(counts).all() and counts.mean() >= 5)
+
+
+def _likely_counts(table: pd.DataFrame) -> str | None:
     """A column that seems to count the cases in each row, by its name or the table's shape."""
     named = [name for name in table if name in _WRITTEN or _LIKELY.fullmatch(name)]
     # Few levels in all is rare in a table of cases, so most tables leave after a column or two.

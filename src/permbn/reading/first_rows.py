@@ -1,7 +1,9 @@
 """Doubts about a table's first rows: a header that looks like data, and data that does not."""
 
 from collections import Counter
+from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from permbn.errors import InputError
@@ -10,6 +12,8 @@ from permbn.reading.options import Note, ReadOptions
 
 #: Programs write up to this many rows of types, units or roles under the names.
 _DESCRIPTIONS = 3
+#: Enough rows to tell how common a row is.
+_SAMPLE = 2_000
 
 
 def check_first_rows(
@@ -21,7 +25,12 @@ def check_first_rows(
         _check_names(names, line, counts, options, note)
         _refuse_second_header(line, body, counts, options)
     if not options.keep_rows:
-        _note_descriptions(body, counts, options, note)
+        found = list(_descriptions(body, counts, options)) or _level_counts(body, counts, options)
+        for sentence in found:
+            note(
+                f"{sentence} If it describes the columns, remove it; --keep-rows confirms that it "
+                "is data."
+            )
 
 
 def _check_names(
@@ -67,10 +76,32 @@ def _is_regular(seen: pd.Series, ignored: set[str]) -> bool:
     return bool(10 * len(seen) <= seen.sum() or (commonest and all(map(is_number, commonest))))
 
 
-def _note_descriptions(
-    body: pd.DataFrame, counts: list[pd.Series], options: ReadOptions, note: Note
-) -> None:
-    """Name the first rows whose values are new to their columns, like each one's level count."""
+def _level_counts(
+    body: pd.DataFrame, counts: list[pd.Series], options: ReadOptions
+) -> Iterator[str]:
+    """Name a first row that holds each column's number of levels, though those are codes too.
+
+    With codes from 1 up, that is the row of highest codes. So it is named only where such rows are
+    rare, and the next row is not one, as it would be in a sorted table.
+    """
+    missing = ["", *options.missing]
+    levels = [
+        str(len(seen) - seen.index.isin(missing).sum() - (seen[first] == 1))
+        for first, seen in zip(body.iloc[0], counts, strict=True)
+    ]
+    matches = (body.iloc[:_SAMPLE].to_numpy() == np.array(levels, dtype=object)).mean(axis=1)
+    # In a wide table, a few columns may lack one of their declared levels.
+    if len(levels) < 3 or len(body) < 20 or matches[0] < 0.9:
+        return
+    alike = matches[1:] >= matches[0]
+    if not alike[0] and alike.mean() < 0.1:
+        yield f"Kept line {body.index[0]} as data, though it holds the columns' numbers of levels."
+
+
+def _descriptions(
+    body: pd.DataFrame, counts: list[pd.Series], options: ReadOptions
+) -> Iterator[str]:
+    """Name the first rows whose values are new to their columns, like each one's type."""
     head, missing = body.iloc[:_DESCRIPTIONS], {"", *options.missing}
     verdicts = [
         _new_cells(head[position].tolist(), seen, missing)
@@ -81,10 +112,7 @@ def _note_descriptions(
         # One rare value is common in a small table.
         if new < known or new < (1 if len(body) >= 30 and not known else 2):
             return
-        note(
-            f"Kept line {line} as data, though {new} of its values occur nowhere below. If it "
-            "describes the columns, remove it; --keep-rows confirms that it is data."
-        )
+        yield f"Kept line {line} as data, though {new} of its values occur nowhere below."
 
 
 def _new_cells(cells: list[str], seen: pd.Series, missing: set[str]) -> list[bool | None]:

@@ -95,7 +95,7 @@ def _rectangle(
             quoted = separator and len(row) < width and separator in "".join(row)
             raise InputError(
                 f"Line {line} has {len(row)} cells, but {expected}{split}. Mend the line or, if "
-                "there is a title above the table, give its number of lines with --skip."
+                "there are lines above the header, give their number with --skip."
                 + (" If its quotes are plain text, give --no-quotes." if quoted else "")
             )
     grid = np.array([row[:width] for row in rows], dtype=object)
@@ -107,7 +107,10 @@ def _name_columns(body: pd.DataFrame, names: list[str], line: int, note: Note) -
     for position, name in enumerate(names):
         filled = (body[position] != "").any()
         if not kept and _ROW_NAMES.fullmatch(name) and filled:
-            note("Left out the first column: it has no name, so it holds row names.")
+            note(
+                f"Left out the first column, which starts with {body[position].iloc[0][:60]!r}, as "
+                f"row names: line {line} gives it no name. If it is a variable, name it."
+            )
         elif name in kept:
             raise InputError(
                 f"Line {line} names two columns {name!r}. Rename one, or give --no-header if "

@@ -17,9 +17,8 @@ from permbn.reading.misfits import misfit, refuse_misfits
 from permbn.reading.options import Note, ReadOptions
 
 BINNING_COST = (
-    "Binning has a cost: bins hide the differences within them, so two columns that a binned one "
-    "links can get a false edge, and a weak edge can be lost. The test Mixed and the posterior "
-    "learner take numbers as they are."
+    "Binning has a cost: two columns that both depend on a binned one can get a false edge, and a "
+    "weak edge can be lost. --test Mixed and --learner posterior take numbers without binning."
 )
 
 
@@ -116,7 +115,9 @@ def _obey_flags(tables: Sequence[Spelt], scales: Scales, options: ReadOptions, n
             dtype = ordered_dtype(name, [table.frame[name] for table in holders], scales[name])
         elif options.bin_all and name not in options.numeric:
             column = _Column(name, holders)
-            cut |= len(column.words) <= STRAY_WORDS and not column.declared and column.many_numbers
+            # Cutting then stops at the words.
+            stray = len(column.words) <= max(STRAY_WORDS, column.numbers.nunique() / 4)
+            cut |= stray and not column.declared and column.many_numbers
         for table in holders:
             own = table.frame[name]
             with about(table.path):
@@ -162,7 +163,7 @@ def _require_labels(table: Spelt, note: Note) -> None:
     frame, unfit = table.frame, []
     for name, own in frame.items():
         if pd.api.types.is_float_dtype(own):
-            raise InputError(f"--numeric {name!r} needs a test that takes numbers, such as Mixed.")
+            raise InputError(f"--numeric {name!r} needs a test that takes numbers: --test Mixed.")
         if not has_levels(own):
             unfit.append(name)
         if not _is_text(own):

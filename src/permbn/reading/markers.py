@@ -7,19 +7,21 @@ from collections.abc import Collection, Iterable, Iterator
 import numpy as np
 import pandas as pd
 
+from permbn.data.kinds import STRAY_WORDS
 from permbn.errors import listed
 from permbn.reading.cells import tidy
 from permbn.reading.columns import words_in
 from permbn.reading.options import ReadOptions
 
 _MARKER = re.compile(
-    r"[<(\[]?(n[/.]?a\.?|-?nan|nat|null|nil|missing|blank|empty|undefined)[>)\]]?"
-    r"|n\.d\.|\\n|na_\w+_|\.[a-z_]|\.+|\?+"  # Then SQL dumps, R, Stata and SAS.
-    r"|#(n/a|nv|na|[a-z/0]+[!?])|-?1\.#(ind|qnan)|err:\d+",  # Spreadsheets' errors.
+    r"[<(\[*$#]?(n[/.]?a\.?|-?nan|nat|null|nil|missing|blank|empty|undefined)[>)\]*$]?"
+    r"|n\.d\.|k\. ?a\.|\\+n|na_\w+_|\.[a-z_]|\.+|\?+"  # Then SQL dumps, R, Stata and SAS.
+    r"|#(nv|#+|[¡¿]?[\w/]+[!?])|-?1\.#(ind|inf|qnan)|err:\d+",  # Spreadsheets' errors.
     re.IGNORECASE,
 )
 _SIGNS = re.compile(r"[-+*_/\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}]+")
-_NINES = re.compile(r"-?9+(\.9+)?")
+# Surveys' codes for no answer, and the ends of the integer types.
+_SENTINEL = re.compile(r"-?(9+(\.9+)?|9+[78]|77+|88+|3276[78]|214748364[78])|-[178]|65535")
 
 
 class Markers:
@@ -74,7 +76,7 @@ def marker_notes(frame: pd.DataFrame) -> Iterator[str]:
     for name, column in frame.items():
         seen = column.value_counts(sort=False)
         seen = seen[seen > 0]
-        for level in dict.fromkeys([*_suspects(seen.index.tolist()), *_lone_word(seen)]):
+        for level in dict.fromkeys([*_suspects(seen.index.tolist()), *_stray_words(seen)]):
             holders[level].append(name)
     for level, names in holders.items():
         subject = f"Column {names[0]!r} holds"
@@ -90,26 +92,33 @@ def _suspects(levels: list[str]) -> Iterator[str]:
     signs = list(filter(_SIGNS.fullmatch, levels))
     if len(signs) < len(levels) and "+" not in "".join(signs) and not {"*", "**"} <= set(signs):
         yield from signs
-    nines = list(filter(_NINES.fullmatch, levels))
-    if not nines and "None" not in levels:
+    codes = list(filter(_SENTINEL.fullmatch, levels))
+    if not codes and "None" not in levels:
         return
-    rest = pd.Series([level for level in levels if level not in {*nines, "None"}], dtype=object)
+    others = {*codes, "None"}
+    rest = pd.Series([level for level in levels if level not in others], dtype=object)
     numbers = pd.to_numeric(rest, errors="coerce").dropna().to_numpy(float)
     # Beside words, None is an ordinary answer.
     if "None" in levels and len(rest) > 1 and (len(numbers) == len(rest) or _are_truths(rest)):
         yield "None"
-    for level in nines if len(rest) > 1 else ():
-        far = abs(float(level)) > max(9, 3 * np.abs(numbers).max(initial=0))
-        if far or (level.startswith("-") and (numbers >= 0).all()):
-            yield level
+    largest = np.abs(numbers).max(initial=0)
+    for code in codes if len(rest) > 1 else ():
+        far = abs(value := float(code)) > max(9, 3 * largest)
+        # -1, 0, 1 is a scale.
+        if far or (value < 0 and (numbers >= 0).all() and value != -largest):
+            yield code
 
 
-def _lone_word(seen: pd.Series) -> list[str]:
-    """The one cell that is no number in a column of numeric codes."""
+def _stray_words(seen: pd.Series) -> list[str]:
+    """The cells that are no numbers in a column of numeric codes, if they stand out."""
     if not 2 < len(seen) <= seen.sum() / 10:
         return []
     words = words_in(pd.Series(seen.index.tolist()))
-    return words if seen[words].sum() == 1 else []
+    if seen[words].sum() == 1:
+        return words
+    # Beside a few codes a repeated word is a level, and so is one like 5+ beside any.
+    stray = len(words) <= STRAY_WORDS and len(seen) - len(words) >= 5
+    return [word for word in words if stray and not any(map(str.isdigit, word))]
 
 
 def _are_truths(levels: pd.Series) -> bool:

@@ -58,9 +58,11 @@ def refuse_misfits(misfits: Mapping[str, str]) -> None:
     groups = [",".join(name for name in misfits if "," not in name)]
     groups += [name for name in misfits if "," in name]
     flags = " ".join(f"--drop {shlex.quote(group)}" for group in groups if group)
+    spoilt = any(what.startswith("numbers") for what in misfits.values())
     raise InputError(
         f"Neither labels nor measurements: {named}. Leave {'them' if len(misfits) > 1 else 'it'} "
         f"out with {flags}, or say what a column holds with --numeric or --categorical."
+        + (" For --numeric, first remove the text from the numbers." if spoilt else "")
     )
 
 

@@ -36,14 +36,14 @@ class TableOptions:
         None, "COLUMN", "The column that says how many cases each row stands for."
     )
     case: str | None = _option(
-        None, ("keep", "merge"), "Whether Yes and yes are two levels or one."
+        None, ("keep", "merge"), "Keep Yes and yes as two levels, or merge them into one."
     )
     header: bool | None = _option(
         None, None, "Whether the first row names the columns. Without names they are V1, V2, ..."
     )
-    skip: int = _option(0, range(10**9 + 1), "Lines above the table.")
-    keep_rows: bool = _option(False, None, "Take no row for totals or a footnote.")
-    sheet: str | None = _option(None, "NAME", "The sheet of a workbook.")
+    skip: int = _option(0, range(10**9 + 1), "The number of lines to skip above the header.")
+    keep_rows: bool = _option(False, None, "Keep rows that look like totals or footnotes as data.")
+    sheet: str | None = _option(None, "NAME", "The sheet to read in a workbook.")
     encoding: str | None = _option(None, "NAME", "The encoding if not Unicode, such as cp1252.")
     separator: str | None = _option(
         None, "CHAR", "What separates cells: a character, tab or space."
@@ -51,7 +51,7 @@ class TableOptions:
     quotes: bool | None = _option(
         None, None, 'Whether " encloses cells, even over several lines, or is plain text.'
     )
-    decimal: str | None = _option(None, (".", ","), "The decimal mark.")
+    decimal: str | None = _option(None, (".", ","), "The decimal mark in numbers.")
 
     def __post_init__(self) -> None:
         own = vars(self)  # The class is frozen.
@@ -83,8 +83,8 @@ class ReadOptions(TableOptions):
     bin: tuple[str, ...] = _option(
         (), "A,B", "Cut these columns of numbers into groups of equal size."
     )
-    bin_all: bool = _option(False, None, "Cut every column of measurements.")
-    bins: int = _option(3, range(2, 1001), "The number of groups; 3 by default.")
+    bin_all: bool = _option(False, None, "Do as --bin with every column of measurements.")
+    bins: int = _option(3, range(2, 1001), "The number of groups for --bin; 3 by default.")
     #: Like ``categorical``, but 1 and 1.0 are one level, as in other columns.
     label_columns: tuple[str, ...] = ()
     #: Whether to keep empty rows, and index the table by the file's line numbers.

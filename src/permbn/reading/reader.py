@@ -11,12 +11,13 @@ import pandas as pd
 from permbn.data.dataset import Kinds, column_names
 from permbn.errors import InputError, about, require_known
 from permbn.reading.cells import as_text, tidy
-from permbn.reading.columns import doubts, is_measurement, merged_numbers, spell
+from permbn.reading.columns import is_measurement, merged_numbers, spell
 from permbn.reading.columns import resolve_names as resolve_names
-from permbn.reading.counts import expand, likely_counts
+from permbn.reading.counts import counts_advice, expand
 from permbn.reading.declared import parse_scales
 from permbn.reading.formats import Source, load
 from permbn.reading.kinds import Spelt, assign_kinds
+from permbn.reading.lookalikes import doubts
 from permbn.reading.markers import Markers, marker_notes
 from permbn.reading.options import Note, ReadOptions
 
@@ -98,17 +99,16 @@ def _cases(
         require_known("column for --counts", [column], names)
     expanded = []
     for source in sources:
-        tell = _noting(source.path, note)
         if column in source.table:
             with about(source.path):
                 source = expand(source, column, options)
-        elif likely := likely_counts(source.table):
-            tell(
-                f"Took each of the {len(source.table):,} rows for one case. If {likely!r} counts "
-                f"the cases in its row, give --counts {likely!r}."
+        # By line, each row gets its own answer, however many cases it stands for.
+        elif not options.by_line and (advice := counts_advice(source.table)):
+            note(
+                f"{source.path}: Took each of the {len(source.table):,} rows for one case. {advice}"
             )
         elif column:
-            tell(f"There is no column {column!r}, so each row is one case.")
+            note(f"{source.path}: There is no column {column!r}, so each row is one case.")
         expanded.append(source)
     return expanded
 

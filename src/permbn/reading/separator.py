@@ -11,6 +11,8 @@ SEPARATORS = ",;\t|"
 _SAMPLE_LINES = 200
 # A whole cell in quotes, and tabs that only pad another separator.
 _IGNORED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"(?![^\s,;|])(?P<quoted>)|(?<=[,;|])\t+(?=.*\S)')
+# The header that R's write.table writes by default.
+_QUOTED_NAMES = re.compile(r'"[^"\n]*"( "[^"\n]*")+\n')
 _NOT_DECIMAL_COMMA = re.compile(r"(?<!\S)(?!-?\d+,\d+(?!\S))\S*,")
 
 
@@ -19,6 +21,8 @@ def find_separator(lines: Iterable[str], suffix: str, has_header: bool) -> str:
     text = "".join(line for line in islice(lines, _SAMPLE_LINES) if line.strip("\n "))
     if suffix in {".tsv", ".tab"} and "\t" in text:
         return "\t"
+    if _QUOTED_NAMES.match(text):
+        return " "
     head = _IGNORED.sub(lambda match: "" if match["quoted"] is None else "x", text).split("\n")
     # Titles say nothing about the separator.
     sample = [line for line in head if any(_count(line, mark) for mark in SEPARATORS)]

@@ -6,10 +6,14 @@ from pathlib import Path
 from permbn.errors import InputError
 
 
-def read_text(path: Path) -> str:
-    """The file's text, with plain line ends."""
+def require_file(path: Path) -> None:
     if not path.is_file():
         raise InputError("This is not a regular file." if path.exists() else "No such file.")
+
+
+def read_text(path: Path) -> str:
+    """The file's text, with plain line ends."""
+    require_file(path)
     content = path.read_bytes()
     try:
         # Reads a byte-order mark and otherwise says UTF-8: it never guesses a code page.

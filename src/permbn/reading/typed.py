@@ -1,16 +1,20 @@
 """Formats that store their columns' names and types: Parquet, Stata and SPSS."""
 
 import struct
+from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from permbn.data.dataset import MAX_COLUMNS, MAX_ROWS
 from permbn.errors import InputError
-from permbn.reading.cells import check_limit
+from permbn.reading.cells import as_text, check_limit, tidy
+from permbn.reading.options import Note, ReadOptions
 
 
-def parquet_frame(path: Path) -> pd.DataFrame:
+def parquet_frame(path: Path, note: Note) -> pd.DataFrame:
     """The columns, with their own types. pandas' index is among them if it has a name."""
     import pyarrow
     import pyarrow.parquet
@@ -24,21 +28,46 @@ def parquet_frame(path: Path) -> pd.DataFrame:
             frame = file.read().to_pandas(integer_object_nulls=True)
     except pyarrow.ArrowException as error:
         raise InputError(f"This is not a readable Parquet file ({error}).") from None
-    named = [name for name in frame.index.names if name is not None and name not in frame]
+    return _with_index(frame, note)
+
+
+def _with_index(frame: pd.DataFrame, note: Note) -> pd.DataFrame:
+    named = []
+    for level, name in enumerate(frame.index.names):
+        values = frame.index.get_level_values(level)
+        numbers_rows = name is None and values.dtype.kind in "iu"
+        is_copy = name in frame and values.equals(pd.Index(frame[name]))
+        if name is not None and name not in frame:
+            named.append(name)
+        elif not (numbers_rows or is_copy):
+            note(
+                "Left out pandas' index, which does not just number the rows. If it is a "
+                "variable, give it a name that no column has."
+            )
     return frame.reset_index(named) if named else frame
 
 
-def stata_frame(path: Path) -> pd.DataFrame:
+def stata_frame(path: Path, note: Note) -> pd.DataFrame:
     """The columns, with value labels in place of their codes."""
     try:
-        frame = pd.read_stata(path)
+        # pandas' own labelling refuses a file in which two codes share a label.
+        with pd.read_stata(path, iterator=True, convert_categoricals=False) as reader:
+            # It has no public name for the header's number of rows, nor for each column's labels.
+            names = reader.variable_labels()
+            _check_shape(reader._nobs, len(names))
+            frame, sets = reader.read(), reader.value_labels()
+            labels = {
+                name: sets.get(key, {}) for name, key in zip(names, reader._lbllist, strict=True)
+            }
+    except InputError:
+        raise
     except (ValueError, KeyError, struct.error) as error:
         cause = " ".join(str(error).split())
         raise InputError(f"This is not a readable Stata file ({cause}).") from None
-    return _untyped(frame)
+    return _labelled(frame, labels, note)
 
 
-def spss_frame(path: Path) -> pd.DataFrame:
+def spss_frame(path: Path, note: Note) -> pd.DataFrame:
     """The columns, with value labels in place of their codes. User-missing values are missing."""
     try:
         import pyreadstat
@@ -47,19 +76,39 @@ def spss_frame(path: Path) -> pd.DataFrame:
             "Reading SPSS files needs the extra permbn[spss]: pip install pyreadstat."
         ) from None
     try:
-        frame, _ = pyreadstat.read_sav(str(path), apply_value_formats=True)
+        _, header = pyreadstat.read_sav(str(path), metadataonly=True)
+        # The format lets a header leave out the number of rows.
+        _check_shape(header.number_rows or 0, header.number_columns)
+        frame, _ = pyreadstat.read_sav(str(path), row_limit=MAX_ROWS + 1)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise InputError(f"This is not a readable SPSS file ({error}).") from None
-    return _untyped(frame)
-
-
-def _untyped(frame: pd.DataFrame) -> pd.DataFrame:
-    """These programs store codes as floats and label a few values of a measurement.
-
-    So the values decide a column's kind, as in a text file.
-    """
     _check_shape(*frame.shape)
-    return frame.astype(object)
+    return _labelled(frame, header.variable_value_labels, note)
+
+
+def _labelled(
+    frame: pd.DataFrame, labels: Mapping[str, Mapping[Any, str]], note: Note
+) -> pd.DataFrame:
+    """The frame with its value labels, such that two codes are always two levels.
+
+    These programs store codes as floats and label a few values of a measurement. So the dtypes are
+    dropped, and the values decide a column's kind, as in a text file.
+    """
+    frame, plain = frame.astype(object), ReadOptions()
+    for name in filter(labels.get, frame.columns):
+        codes = {code: as_text(code, plain) for code in frame[name].dropna().unique()}
+        texts = {code: tidy(labels[name].get(code, "")) or own for code, own in codes.items()}
+        uses = Counter(texts.values())
+        if shared := [code for code, text in texts.items() if uses[text] > 1]:
+            note(
+                f"In column {name!r}, several codes have the label {texts[shared[0]]!r}. They stay "
+                "apart, with the code after the label."
+            )
+        texts |= {code: f"{texts[code]} ({codes[code]})" for code in shared}
+        # A code with no label stays a number, as its text depends on --decimal.
+        values = {code: code if text == codes[code] else text for code, text in texts.items()}
+        frame[name] = frame[name].map(values).astype(object)
+    return frame
 
 
 def _check_shape(rows: int, columns: int) -> None:

@@ -4,8 +4,10 @@ Only an earlier result of the same kind may be replaced, and never an input. Com
 before any work.
 """
 
+import os
 import re
 import uuid
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,12 +18,27 @@ from permbn.errors import InputError
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which replaces ``path`` if the block succeeds."""
-    scratch = path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
+    scratch = path.with_name(f"{_prefix(path)}{uuid.uuid4().hex}{path.suffix}")
     try:
         yield scratch
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def remove_partials(paths: Iterable[Path]) -> None:
+    """Delete the scratch files that a killed process left when it was writing these paths.
+
+    Those of other paths stay, since another process may be writing them now.
+    """
+    for path in paths:
+        for scratch in path.parent.glob(f"{_prefix(path)}*"):
+            scratch.unlink(missing_ok=True)
+
+
+def _prefix(path: Path) -> str:
+    # A checksum, as the name itself may be too long to add to.
+    return f".partial-{zlib.crc32(os.fsencode(path.name)):08x}-"
 
 
 def write_text(text: str, path: Path) -> None:
@@ -47,7 +64,10 @@ def check_outputs(
     """Refuse a path that is an input, or that exists unless the earlier result is ``ours``."""
     for path in paths:
         if any(same_file(path, other) for other in inputs):
-            raise InputError(f"{path} is named twice, and would be overwritten.")
+            raise InputError(
+                f"{path} is also an input or another output of this command, and would be "
+                "overwritten. Name another output."
+            )
         if path.exists() and not ours:
             raise InputError(
                 f"{path} is not {kind}, and would be overwritten. Move it, or name another output."

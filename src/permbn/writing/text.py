@@ -1,5 +1,6 @@
 """Users' names and labels stay text, whatever they are written into."""
 
+import math
 import re
 from collections.abc import Sequence
 from html import escape
@@ -60,6 +61,13 @@ def aligned(rows: Sequence[Sequence[str]], texts: int = 1) -> str:
 def percent(probability: float) -> str:
     """A sampled probability, which never shows that something is certain."""
     return ">99%" if probability >= 0.995 else f"{probability:.0%}"
+
+
+def p_value(value: float) -> str:
+    """Two digits, "none" for NaN, and a bound for a p-value that may have underflowed."""
+    if math.isnan(value):
+        return "none"
+    return "< 1e-300" if value < 1e-300 else f"{value:.2g}"
 
 
 def spreadsheet(text: str) -> str:

@@ -132,7 +132,7 @@ def test_the_missing_flags_add_and_remove_markers(frame):
         ("--test PGMM", "Did you mean 'PGM'"),
         ("--test absent.py:Mine", "Cannot load absent.py:Mine"),
         ("--truth alram", "Did you mean 'alarm'"),
-        ("--truth alarm", "node of the known network 'a'"),
+        ("--truth alarm", "no node for the column(s) 'a'"),
         ("--require-edge a b --forbid-edge b a", "Contradictory"),
         ("--tier a,e", "Unknown column 'e'"),
         ("--max-depth -1", "whole number"),

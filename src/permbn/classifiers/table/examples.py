@@ -16,9 +16,17 @@ from permbn.classifiers.columns import MAX_NUMERIC_LEVELS
 from permbn.classifiers.folds import positions
 from permbn.data.encoding import truth_aliases
 from permbn.errors import InputError, listed
-from permbn.reading.columns import as_numbers, has_levels, is_measurement, is_number
+from permbn.reading.columns import (
+    as_numbers,
+    chosen_names,
+    has_levels,
+    is_measurement,
+    is_number,
+    resolve_names,
+)
+from permbn.reading.misfits import misfit
 from permbn.reading.options import Note, ReadOptions
-from permbn.reading.reader import read_names, read_table, resolve_names
+from permbn.reading.reader import read_names, read_table
 
 #: The levels of each column, or ``None`` for a column of numbers.
 Columns = Mapping[str, Sequence[str] | None]
@@ -99,8 +107,8 @@ def read_examples(
         raise InputError(f"The target {target!r} has one class only; it needs at least two.")
     if lone := [label for label, count in table[target].value_counts().items() if count == 1]:
         note(
-            f"{len(lone):,} class(es) have a single row, such as {lone[0]!r}. If that is a slip, "
-            "mend it. Such a row is never held out."
+            f"{len(lone):,} class(es) have a single row, such as {lone[0]!r}. If that is a typing "
+            "error, correct it. Such a row is used for training only."
         )
     # In order of name, so that the file's order of columns breaks no tie.
     columns = {name: _feature(table[name], note) for name in sorted(table) if name != target}
@@ -145,9 +153,11 @@ def _feature(column: pd.Series, note: Note) -> pd.Series | None:
     if sum(numeric) > MAX_NUMERIC_LEVELS and numeric.count(False) <= sum(numeric) / 10:
         return _numbers(column, note)
     if not has_levels(column):
+        what = misfit(name := column.name, [column], measured=False) or "an identifier"
         raise InputError(
-            f"Column {column.name!r} has {len(values):,} different labels in {len(column):,} "
-            "rows, like an identifier. Leave it out with --drop, or keep it with --categorical."
+            f"Column {name!r} has {len(values):,} different labels in {len(column):,} rows, like "
+            f"{what}. Mend it, leave it out with --drop {name!r}, or keep its labels with "
+            f"--categorical {name!r}."
         )
     return column.astype("category")
 
@@ -199,9 +209,10 @@ def read_new_rows(
             table[name] = as_numbers(table[name])
         else:
             found = table[name].cat.categories
-            spelling = _spellings(found, levels, options, f"In {name!r},")
-            if name not in trained.categorical and options.case != "keep":
-                spelling |= truth_aliases(levels)
+            as_typed = name in trained.categorical or options.case == "keep"
+            # A spreadsheet saves true as TRUE, so that is no question of letter case.
+            spelling = {} if as_typed else truth_aliases(levels)
+            spelling |= _spellings(set(found) - set(spelling), levels, options, f"In {name!r},")
             table[name] = table[name].astype(object).map(spelling).astype("category")
             _note_unseen(table[name], levels, name == target, note)
     return table
@@ -210,7 +221,10 @@ def read_new_rows(
 def _as_trained(options: ReadOptions, trained: Reading) -> ReadOptions:
     """The training file's options, with this command's own changes to the defaults on top."""
     if (trained.case, options.case) == ("keep", "merge"):
-        raise InputError("The model was fitted with --case keep, so --case merge would misread.")
+        raise InputError(
+            "The model was fitted with --case keep, and tells labels apart by letter case. Leave "
+            "out --case merge, or fit the model again with it."
+        )
     defaults, given = set(ReadOptions.missing), set(options.missing)
     missing = (set(trained.missing) | (given - defaults)) - (defaults - given)
     return replace(options, missing=tuple(sorted(missing)), case=options.case or trained.case)
@@ -229,8 +243,7 @@ def _meanings(
         meaning = _by_position(names, trained.unnamed_columns, target, note)
     else:
         meaning = _spellings(names, columns, options, "The column")
-    chosen = set(resolve_names(options.columns, names) or names)
-    chosen -= set(resolve_names(options.drop, names))
+    chosen = chosen_names(names, options)
     meaning = {name: meaning[name] for name in names if name in chosen and meaning[name] in columns}
     features = [name for name in columns if name != target]
     absent = [name for name in features if name not in meaning.values()]

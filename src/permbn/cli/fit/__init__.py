@@ -8,7 +8,7 @@ import click
 
 from permbn.cli.options import FILE, note, reading_options
 from permbn.reading.options import ReadOptions
-from permbn.writing.files import check_file
+from permbn.writing.files import check_file, remove_partials
 from permbn.writing.text import terminal
 
 
@@ -21,25 +21,33 @@ from permbn.writing.text import terminal
     type=click.Choice(["nb", "tan-cmi", "tan-omi-cr", "tan-cr"], case_sensitive=False),
     default="tan-cmi",
     show_default=True,
-    help="Naive Bayes, or one of three ways to give a feature another as a parent.",
+    help="Naive Bayes (nb), or one of three ways to add a tree among the features (TAN).",
 )
 @click.option(
     "--objective",
     type=click.Choice(["ml", "cll", "mm"], case_sensitive=False),
     default="mm",
     show_default=True,
-    help="Maximise the likelihood, the conditional likelihood or the margin.",
+    help="Maximise the likelihood (ml), the conditional likelihood (cll) or the margin (mm).",
 )
 @click.option(
     "--calibrate/--no-calibrate",
     default=None,
-    help="Fit a temperature for the probabilities on held-out rows. By default, for mm alone.",
+    help="Calibrate the probabilities on held-out rows. By default, only for mm.",
 )
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N")
-@click.option("--bif", type=FILE, help="Also write the network as BIF.")
-@click.option("--bif-rename", is_flag=True, help="Put _ for what BIF cannot hold in a name.")
 @click.option(
-    "--picture", type=FILE, help="Where to draw the graph (PNG or SVG). By default, by the model."
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
+    metavar="N",
+    help="Picks the held-out rows.",
+)
+@click.option("--bif", type=FILE, help="Also write the network as BIF.")
+@click.option("--bif-rename", is_flag=True, help="Write _ for characters that BIF does not allow.")
+@click.option(
+    "--picture",
+    type=FILE,
+    help="Where to draw the graph (PNG or SVG). By default, beside the model.",
 )
 @click.option("--no-picture", is_flag=True, help="Draw no graph.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -86,6 +94,7 @@ def command(
     model = replace(TableModel.fit(examples, classifier), reading=trained)
     found = summary.record(model, structure, len(examples), hold_out(examples, classifier, seed))
     click.echo(json.dumps(found, indent=2) if as_json else "\n".join(summary.lines(found)))
+    remove_partials(filter(None, [output, output.with_suffix(".png"), picture, bif]))
     save_model(model, output)
     tell("Saved the model, fitted on all rows, to", output)
     if picture and outputs.draw_graph(model, summary.title(found), picture):

@@ -1,10 +1,10 @@
 """The files that ``permbn fit`` writes beside the model."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 from permbn.classifiers.table.model import TableModel
+from permbn.cli.glyphs import noting_absent_glyphs
 from permbn.cli.options import note
 from permbn.errors import InputError, listed
 from permbn.networks.bif_export import write_bif
@@ -27,7 +27,7 @@ def picture_path(named: Path | None, output: Path, others: Sequence[Path]) -> Pa
     except InputError:
         if named:
             raise
-        note(f"Drew no graph, as {path} is taken. Name another file with --picture.")
+        note(f"Drew no graph, as it would overwrite {path}. Name another file with --picture.")
         return None
     return path
 
@@ -36,17 +36,13 @@ def draw_graph(model: TableModel, title: str, path: Path) -> bool:
     """Whether the graph was drawn. One too large for that leaves no earlier picture behind."""
     from permbn.classifiers.table.picture import write_picture
 
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.filterwarnings("always", "Glyph")
-        try:
+    try:
+        with noting_absent_glyphs(path, "An .svg"):
             write_picture(model.network, title, path)
-        except InputError as error:
-            note(f"Drew no graph. {error}")
-            path.unlink(missing_ok=True)
-            return False
-    lacking = any(str(warning.message).startswith("Glyph") for warning in caught)
-    if lacking and path.suffix.lower() == ".png":
-        note(f"The font of {path} lacks some of the names' characters. An .svg has them all.")
+    except InputError as error:
+        note(f"Drew no graph. {error}")
+        path.unlink(missing_ok=True)
+        return False
     return True
 
 
@@ -60,6 +56,7 @@ def export_bif(model: TableModel, path: Path, rename: bool) -> None:
         note(f"For pyAgrum and bnlearn, the BIF file spells {listed(changes, 3)}.")
     if model.temperature != 1:
         note(
-            "BIF holds no temperature: the network predicts the same classes, but is too sure of "
-            f"them until its log odds are divided by {model.temperature:.6g}."
+            "BIF holds no temperature, so the file's network predicts the same classes with "
+            "uncalibrated probabilities. To calibrate them, divide its log odds by "
+            f"{model.temperature:.6g}."
         )

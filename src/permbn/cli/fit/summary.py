@@ -58,7 +58,7 @@ def lines(found: Record) -> Iterator[str]:
     )
     for name, cuts in list(found["cuts"].items())[:_LISTED]:
         points = ", ".join(f"{cut:.6g}" for cut in cuts)
-        outcome = f"cut at {points}" if cuts else "no cut says enough about the class, so unused"
+        outcome = f"cut at {points}" if cuts else "unused, as no cut separates the classes"
         yield f"  {terminal(name)}: {outcome}"
     if len(found["cuts"]) > _LISTED:
         yield f"  ... and {len(found['cuts']) - _LISTED:,} more numeric columns"
@@ -82,7 +82,10 @@ def _scores(held: Record, objective: str, calibrated: bool) -> Iterator[str]:
         yield f"  {label:16}{own['accuracy']:6.1%}  {interval:17}{own['log_loss']:8.3f}{auc:>7}"
     if held["confidence"] > held["interval"][1]:
         advice = "" if calibrated or objective == "cll" else " If you need them, give --calibrate."
-        yield f"Its probabilities are too sure: they promise {held['confidence']:.1%}.{advice}"
+        yield (
+            "Its probabilities are too sure: the predicted class gets "
+            f"{held['confidence']:.1%} on average, which is above the accuracy.{advice}"
+        )
     if held["accuracy"] <= held["baseline"]["accuracy"]:
         yield "The model does no better than always naming the commonest class."
 

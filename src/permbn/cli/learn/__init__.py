@@ -57,7 +57,7 @@ def _pairs(flag: str, field: str, description: str) -> Decorator:
     type=float,
     default=0,
     show_default=True,
-    help="Skip a test that has fewer rows per cell.",
+    help="Skip a test that has fewer rows per cell than this.",
 )
 @click.option(
     "--merge-copies/--no-merge-copies",

@@ -17,7 +17,7 @@ from permbn.graphs.graph import Graph
 from permbn.graphs.pairs import Pair
 from permbn.learners.base import Learner
 from permbn.learners.pc.learner import PC
-from permbn.writing.text import percent, terminal
+from permbn.writing.text import p_value, percent, terminal
 
 FORMAT = 1
 FEW_ROWS = 5_000
@@ -110,7 +110,7 @@ class Findings:
             lines += ["", *self._edge_lines()]
         if doubts := doubtful_pairs(graph):
             pairs = (f"{a} and {b} ({p:.0%})" for (a, b), p in doubts.items())
-            lines += ["", f"Doubtful, just under a half: {listed(pairs, 20)}."]
+            lines += ["", f"Doubtful, with a probability under 50%: {listed(pairs, 20)}."]
         if alone := sorted(set(graph.nodes).difference(*graph.skeleton)):
             lines += ["", f"No edge: {listed(alone)}."]
         if score := self.comparison:
@@ -160,8 +160,8 @@ class Findings:
             )
         if pairs := _without(graph.adjusted_p_values.keys() - graph.skeleton, []):
             yield (
-                f"--fdr {self.settings['fdr']:g} removed {len(pairs):,} edge(s), whose ends were "
-                f"not shown to be independent ({listed(pairs, LISTED)})."
+                f"--fdr {self.settings['fdr']:g} removed {len(pairs):,} edge(s) as too uncertain "
+                f"({listed(pairs, LISTED)}). That does not show these pairs to be independent."
             )
         if graph.depth_limited:
             yield (
@@ -196,8 +196,8 @@ class Findings:
         marks = edges["type"].map({"directed": " -> ", "undirected": " -- "})
         columns = {"edge": (edges["from"] + marks + edges["to"]).map(terminal)}
         if self.by_pc:
-            columns["largest p"] = edges["p_value"].map(_p_value)
-            columns["adjusted p"] = edges["adjusted_p"].map(_p_value)
+            columns["largest p"] = edges["p_value"].map(p_value)
+            columns["adjusted p"] = edges["adjusted_p"].map(p_value)
         if "probability" in edges:
             parts = {"probability": "", "P(->)": "_forward", "P(<-)": "_backward"}
             columns |= {key: edges[f"probability{parts[key]}"].map(percent) for key in parts}
@@ -213,12 +213,6 @@ class Findings:
 def _without(pairs: Iterable[Pair], names: Sequence[str]) -> list[str]:
     excluded = set(names)
     return [f"{a} and {b}" for a, b in sorted(pairs) if excluded.isdisjoint((a, b))]
-
-
-def _p_value(value: float) -> str:
-    if math.isnan(value):
-        return "none"
-    return "< 1e-300" if value < 1e-300 else f"{value:.2g}"
 
 
 def _share(value: float) -> str:

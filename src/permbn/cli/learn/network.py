@@ -22,7 +22,7 @@ def write_network(findings: Findings, path: Path) -> None:
     """Fit the graph to the rows of all the files, and pass on what `Network.fit` warns of."""
     frames, reading = findings.frames, findings.settings["reading"]
     if len(frames) > 1 and (reading["bin"] or reading["bin_all"]):
-        raise InputError("Each file was cut on its own, so their groups do not match.")
+        raise InputError("--bin cuts each file at its own points, so the files share no levels.")
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         network = fit_network(

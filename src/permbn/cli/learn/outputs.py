@@ -1,19 +1,19 @@
 """The files that ``permbn learn`` writes."""
 
 import json
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from permbn.cli.analysis import to_json
+from permbn.cli.glyphs import noting_absent_glyphs
 from permbn.cli.learn.findings import Findings
 from permbn.cli.learn.network import write_network
 from permbn.cli.learn.page import write_page
 from permbn.cli.options import note
 from permbn.errors import InputError
 from permbn.graphs.export import separation_table, write_dot, write_graphml
-from permbn.writing.files import check_outputs, write_text
+from permbn.writing.files import check_outputs, remove_partials, write_text
 from permbn.writing.text import write_csv
 
 RECORD = "graph.json"
@@ -48,6 +48,7 @@ def write_outputs(findings: Findings, folder: Path) -> None:
     """Write every file, leaving none from an earlier result."""
     graph, edges = findings.graph, findings.edges
     folder.mkdir(parents=True, exist_ok=True)
+    remove_partials(folder / name for name in FILES)
     # First, since it marks the folder as ours even if the rest is interrupted.
     write_text(to_json(findings.record()) + "\n", folder / RECORD)
     tables = {
@@ -88,10 +89,7 @@ def _write_pictures(findings: Findings, folder: Path) -> None:
     # matplotlib takes half a second to import.
     from permbn.graphs.picture import draw, save
 
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.filterwarnings("always", "Glyph")
+    with noting_absent_glyphs(folder / PICTURES[0], PICTURES[1]):
         figure = draw(findings.graph, findings.edges, findings.method)
         for name in PICTURES:
             save(figure, folder / name)
-    if any(str(warning.message).startswith("Glyph") for warning in caught):
-        note("The font of graph.png lacks some of the names' characters. graph.svg has them all.")

@@ -1,6 +1,5 @@
 """What ``permbn learn`` found, as one HTML page that needs no other file."""
 
-import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib.metadata import version
@@ -13,7 +12,7 @@ from permbn.cli.learn.findings import Findings
 from permbn.cli.options import TYPED
 from permbn.graphs.export import DOUBTFUL
 from permbn.writing.files import write_text
-from permbn.writing.text import html, percent
+from permbn.writing.text import html, p_value, percent
 
 _HEAD = """<!DOCTYPE html>
 <html lang="en">
@@ -38,19 +37,15 @@ _MAX_DOUBTS = 100
 _MARKS = {"directed": "\N{RIGHTWARDS ARROW}", "undirected": "\N{EM DASH}"}
 
 
-def _p_value(value: float) -> str:
-    return "none" if math.isnan(value) else "< 1e-300" if value < 1e-300 else f"{value:.2g}"
-
-
 # The columns of the edge table that say how strong an edge is: heading, format and meaning.
 _STRENGTHS: dict[str, tuple[str, Callable[[float], str], str]] = {
     "p_value": (
         "largest p",
-        _p_value,
-        "Largest p is the weakest result of all the tests of an edge: smaller is surer.",
+        p_value,
+        "Largest p is the largest p-value among an edge's tests: smaller means stronger evidence.",
     ),
-    "adjusted_p": ("adjusted p", _p_value, "Adjusted p allows for the number of pairs tested."),
-    "probability": ("probability", percent, "Probability is that of an edge in any direction."),
+    "adjusted_p": ("adjusted p", p_value, "Adjusted p allows for the number of pairs tested."),
+    "probability": ("probability", percent, "Probability counts the edge in either direction."),
     "probability_forward": ("P(->)", percent, ""),
     "probability_backward": ("P(<-)", percent, ""),
     "frequency": (

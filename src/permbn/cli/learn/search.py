@@ -10,7 +10,7 @@ from permbn.cli.analysis import choose, choose_tests, default_label, load
 from permbn.cli.learn.findings import Findings
 from permbn.cli.learn.kinds import columns_by_kind, describe_kinds
 from permbn.cli.options import note
-from permbn.errors import InputError
+from permbn.errors import InputError, listed
 from permbn.evaluation.compare import Comparison, compare
 from permbn.graphs.files.knowledge import join_knowledge, read_knowledge
 from permbn.graphs.graph import Graph
@@ -25,8 +25,8 @@ from permbn.learners.learning import COPIES_WARNING, DISAGREEMENT_WARNING, encod
 from permbn.learners.pc.learner import PC
 from permbn.learners.stranded import stranded
 from permbn.networks.conversion import as_graph, load_graph
+from permbn.reading.columns import resolve_names
 from permbn.reading.options import ReadOptions
-from permbn.reading.reader import resolve_names
 from permbn.writing.text import terminal
 
 #: The flags that change a setting of the learner, by their arguments' names.
@@ -118,8 +118,14 @@ def _scorer(truth: str | None, names: Sequence[str]) -> Callable[[Graph], Compar
     if truth is None:
         return lambda graph: None
     network = load_graph(truth)
-    # A column that the network lacks is refused now, not after the search.
+    nodes = as_graph(network).nodes
+    if strangers := [name for name in names if name not in nodes]:
+        raise InputError(
+            f"--truth {truth} has no node for the column(s) {listed(map(repr, strangers), 8)}. Add "
+            f"them to it, or leave them out with --drop. Its nodes are {listed(nodes, 20)}."
+        )
+    # A graph that cannot be scored is refused now, not after the search.
     compare(Graph(nodes=tuple(names)), network)
-    if absent := len(as_graph(network).nodes) - len(names):
+    if absent := len(nodes) - len(names):
         note(f"The data lacks {absent} variable(s) of {truth}. Their edges count as missing.")
     return lambda graph: compare(graph, network)
