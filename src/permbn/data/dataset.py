@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from permbn.data.encoding import MAX_LEVELS, MISSING, Codes, encode, label, looks_numeric
+from permbn.data.encoding import MAX_LEVELS, MISSING, Codes, as_list, encode, label, looks_numeric
 from permbn.errors import InputError, repeated
 
 MAX_ROWS = 20_000_000
@@ -183,7 +183,7 @@ def column_names(table: Table) -> list[str]:
             raise InputError(f"The data has no {unit}.")
         if count > limit:
             raise InputError(f"The data has {count:,} {unit}; the limit is {limit:,}.")
-    names = [str(name) for name in table.columns.tolist()]
+    names = [str(name) for name in as_list(table.columns)]
     if len(set(names)) < len(names):
         raise InputError(f"More than one column is named {repeated(names)[0]!r}.")
     return names

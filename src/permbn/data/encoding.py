@@ -65,11 +65,13 @@ def encode_as(name: str, column: Any, levels: Sequence[str]) -> Codes:
 
 
 def as_list(values: Any) -> list[Any]:
-    """The values of an Index or an array. Missing text becomes None."""
+    """``values.tolist()``, which takes six times as long over Arrow's text."""
     array = getattr(values, "array", values)
-    # pandas takes six times as long over Arrow's text, which shows in a search on few rows.
-    arrow = isinstance(array, pd.arrays.ArrowStringArray)
-    return list(array.__arrow_array__().to_pylist() if arrow else values.tolist())
+    if isinstance(array, pd.arrays.ArrowStringArray):
+        text = array.__arrow_array__()
+        if not text.null_count:
+            return list(text.to_pylist())
+    return list(values.tolist())
 
 
 def label(value: object) -> str:

@@ -15,6 +15,7 @@ from permbn.data.dataset import (
     column_names,
     holds_numbers,
 )
+from permbn.data.encoding import as_list
 from permbn.errors import InputError
 
 #: Labels if every column can be read so, as release 0.1.0 read them, and otherwise every kind.
@@ -58,7 +59,7 @@ def encode_all(
 def _named_by_text(frame: pd.DataFrame) -> pd.DataFrame:
     names = column_names(frame)
     # Renaming takes a tenth as long as a small search.
-    return frame if names == frame.columns.tolist() else frame.set_axis(names, axis=1)
+    return frame if names == as_list(frame.columns) else frame.set_axis(names, axis=1)
 
 
 def is_row_id(numbers: pd.Series) -> bool:

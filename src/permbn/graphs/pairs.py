@@ -113,4 +113,11 @@ class SeparatingSets(Mapping[Pair, tuple[str, ...]]):
 
 def named_pairs(names: Sequence[str], marked: Matrix) -> Iterator[Pair]:
     """The pairs marked in the upper triangle."""
-    return ((names[a], names[b]) for a, b in np.argwhere(np.triu(marked, 1)).tolist())
+    return ((names[a], names[b]) for a, b in upper_pairs(marked).tolist())
+
+
+def upper_pairs(marked: Matrix) -> NDArray[np.int32]:
+    """The positions (a, b) marked in the upper triangle, as rows in ascending order."""
+    a, b = np.divmod(np.flatnonzero(marked), len(marked))  # Far quicker than `np.argwhere`.
+    upper = a < b
+    return np.array([a[upper], b[upper]], np.int32).T.copy()

@@ -156,7 +156,8 @@ class Tester:
         upper bound in place of its p-value.
         """
         queries = np.array(queries, np.int32, order="C")
-        queries[:, :2].sort(axis=1)
+        x, y = queries[:, 0], queries[:, 1]
+        x[:], y[:] = np.minimum(x, y), np.maximum(x, y)
         queries[:, 2:].sort(axis=1)
         if groups is None:
             groups = np.arange(len(queries), dtype=np.int32)

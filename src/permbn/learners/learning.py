@@ -12,7 +12,7 @@ from permbn.errors import InputError, require_integer, require_jobs
 from permbn.graphs.equivalence import Orientation, Triples, is_acyclic
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Constraints, Knowledge
-from permbn.graphs.pairs import PairSet, named_pairs
+from permbn.graphs.pairs import PairSet, named_pairs, upper_pairs
 from permbn.learners.base import Learner
 from permbn.learners.copies import Copies, find_copies
 
@@ -72,6 +72,8 @@ def _warn_of_lost_freedom(copies: Copies, names: tuple[str, ...], constraints: C
 def count_threads(jobs: int) -> int:
     """The threads that ``jobs`` stands for: at most the cores, and all of them for -1."""
     require_jobs(jobs)
+    if jobs == 1:
+        return 1
     # joblib sets this variable to each worker's share of the cores.
     cores = int(os.environ.get("NUMBA_NUM_THREADS") or os.cpu_count() or 1)
     return cores if jobs == -1 else min(jobs, cores)
@@ -93,7 +95,7 @@ def _complete(
     # An edge that the learner left undirected stays so, unless the knowledge directs it.
     edges = [
         (a, b)
-        for a, b in np.argwhere(np.triu(adjacent)).tolist()
+        for a, b in upper_pairs(adjacent).tolist()
         if banned[a, b] or banned[b, a] or (names[a], names[b]) not in graph.undirected
     ]
     orientation = Orientation(names, edges, Triples(), known, found)

@@ -16,7 +16,7 @@ from permbn.errors import InputError, require_integer, require_probability
 from permbn.graphs.equivalence import Orientation, Triples
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
-from permbn.graphs.pairs import Matrix, SeparatingSets, named_pairs
+from permbn.graphs.pairs import Matrix, SeparatingSets, named_pairs, upper_pairs
 from permbn.independence.catalogue import DEFAULT_TEST
 from permbn.independence.kernels.procedures import Answer
 from permbn.independence.tester import Tester, Tests, accepted_kinds
@@ -77,7 +77,7 @@ class PC(Learner):
         adjacent, triples = found.adjacent | required, Triples()
         if self.orient:
             triples = vote_on_triples(subsets, found.adjacent, found.decided, self.max_depth)
-        edges = [(a, b) for a, b in np.argwhere(np.triu(adjacent)).tolist()]
+        edges = [(a, b) for a, b in upper_pairs(adjacent).tolist()]
         known = {(b, a) for a, b in np.argwhere(adjacent & banned).tolist()}
         adjusted = adjust_edges(found.largest_p, found.tested & allowed & ~required, adjacent)
         if self.fdr is not None:
@@ -204,10 +204,7 @@ def search_skeleton(
     found = Skeleton(blank, blank.copy(), blank.copy(), blank.copy(), np.full(blank.shape, np.nan))
     pending, largest = np.triu(~blank, 1), LargestP(subsets.tester)
     for depth in count():
-        graph, pairs = (
-            subsets.freeze(found.adjacent),
-            np.argwhere(pending).astype(np.int32, order="C"),
-        )
+        graph, pairs = subsets.freeze(found.adjacent), upper_pairs(pending)
         if max_depth is not None and depth > max_depth:
             found.depth_limited = subsets.exist(graph, pairs[(allowed & ~required)[pending]], depth)
             break
@@ -234,7 +231,7 @@ def vote_on_triples(
     A test that could not have found dependence has no vote, nor has a pair that is not ``decided``.
     """
     linked = adjacent.astype(np.float32)
-    pairs = np.argwhere((linked @ linked > 0) & decided & ~adjacent).astype(np.int32, order="C")
+    pairs = upper_pairs((linked @ linked > 0) & decided & ~adjacent)
     graph = subsets.freeze(adjacent)
     tests, separators = np.zeros((2, len(pairs)), np.int64)
     nodes = len(adjacent)

@@ -53,8 +53,9 @@ class Subsets:
 
     def freeze(self, adjacent: Matrix) -> Neighbours:
         """The neighbourhoods of ``adjacent`` as they are now."""
-        starts = np.concatenate([[0], adjacent.sum(axis=1).cumsum()])
-        lists = self._order[np.nonzero(adjacent[:, self._order])[1]]
+        nodes, places = len(adjacent), np.flatnonzero(adjacent.take(self._order, axis=1))
+        starts = places.searchsorted(nodes * np.arange(nodes + 1))
+        lists = self._order[places % nodes]
         return Neighbours(
             adjacent.copy(), starts, lists, self._levels, self._max_cells, self._earlier
         )
