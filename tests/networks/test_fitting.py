@@ -107,3 +107,8 @@ def test_a_family_too_large_for_memory_is_refused():
     graph = Graph(nodes=frame.columns, directed=[(name, "0") for name in frame.columns[1:]])
     with pytest.raises(InputError, match="that of '0', with 49 parents"):
         Network.fit(frame, graph)
+
+
+def test_numbers_that_differ_in_the_last_digit_get_bins_with_different_names():
+    binned = equal_bins(pd.Series([0.3, 0.1 + 0.2, 0.5] * 9), 3)
+    assert binned.value_counts().tolist() == [9, 9, 9]

@@ -47,7 +47,7 @@ def suits_sets(sets: Words, rows: int, size: float, sizes: Ints, query: Ints) ->
     covered = True
     for variable in query:
         covered &= sizes[variable] <= sets.shape[1]
-    return covered and size * (rows / 64 + 24) <= 3 * rows
+    return covered and size * (rows / 64 + 24) <= 1.8 * rows
 
 
 @kernel

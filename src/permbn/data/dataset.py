@@ -18,7 +18,19 @@ MAX_COLUMNS = 5_000
 
 
 class Kind(Enum):
-    """What a column holds."""
+    """What a column holds. A test or a learner lists those that it accepts in ``kinds``.
+
+    Attributes:
+        LABELS: categories in no order, such as text or a few codes.
+        ORDERED: an ordered Categorical, such as a five-point scale.
+        NUMBERS: a measurement.
+
+    Example:
+        >>> import pandas as pd, permbn
+        >>> frame = pd.DataFrame({"dose": [0.5, 1.2, 2.5], "sex": ["f", "m", "f"]})
+        >>> [kind.name for kind in permbn.Dataset.from_frame(frame, set(permbn.Kind)).kinds]
+        ['NUMBERS', 'LABELS']
+    """
 
     LABELS = "labels"
     ORDERED = "ordered labels"
@@ -43,12 +55,23 @@ Data: TypeAlias = "Table | Sequence[Table]"
 class Dataset:
     """A table's columns as small integers, in order of name whatever the source's order.
 
+    A learner gets its data in this form. Every function that takes a frame takes one too, which
+    saves encoding a table again for each call.
+
     Attributes:
+        names: the columns' names, sorted.
+        levels: each column's labels, as text.
         codes: ``codes[column, row]`` indexes ``levels[column]``, or is -1 for a missing cell.
             A column of numbers has one level, so its codes only say which cells are missing.
         numbers: the values of each column of numbers, with NaN for a missing cell.
         scales: the levels of each column of ordered labels, lowest first.
         source: the user's own columns, kept for a test that takes any column as it is.
+
+    Example:
+        >>> import pandas as pd, permbn
+        >>> data = permbn.Dataset.from_frame(pd.DataFrame({"smokes": ["yes", "no", None]}))
+        >>> data.levels, data.codes.tolist()
+        ((('no', 'yes'),), [[1, 0, -1]])
     """
 
     names: tuple[str, ...]
@@ -72,7 +95,13 @@ class Dataset:
     def from_frame(
         cls, frame: pd.DataFrame, kinds: Kinds = LABELLED, only: Collection[str] | None = None
     ) -> "Dataset":
-        """Encode a frame. A Categorical's levels are those declared, else those observed."""
+        """Encode a frame. A Categorical's levels are those declared, else those observed.
+
+        Args:
+            frame: a column for each variable.
+            kinds: the kinds to allow. By default a column of measurements is an error.
+            only: the columns to keep, if not all.
+        """
         # pandas is slow to hand out a column, so each is taken once.
         columns = dict(zip(column_names(frame), (own for _, own in frame.items()), strict=True))
         names = sorted(name for name in columns if only is None or name in only)

@@ -1,22 +1,28 @@
 """Variables that a graph shows as independent of all others, though they plainly are not."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from permbn.data.dataset import EVERY_KIND, Data, Dataset, as_tables
 from permbn.data.kinds import encode_all
 from permbn.errors import require_known
+from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
 from permbn.independence.mixed import Mixed
 from permbn.independence.tester import Tester
-from permbn.networks.conversion import GraphLike, as_graph
+
+if TYPE_CHECKING:
+    from permbn.networks.conversion import GraphLike
 
 #: A dependence is strong if its p-value, times the number of pairs tested, is below this.
 STRONG = 1e-5
 
 
-def stranded(data: Data, graph: GraphLike, *, knowledge: Knowledge | None = None) -> dict[str, str]:
+def stranded(
+    data: Data, graph: "GraphLike", *, knowledge: Knowledge | None = None
+) -> dict[str, str]:
     """Find the variables that have no edge in ``graph``, yet depend strongly on another.
 
     A learner can lose all of a variable's edges when each of its neighbours makes the others look
@@ -39,7 +45,11 @@ def stranded(data: Data, graph: GraphLike, *, knowledge: Knowledge | None = None
         >>> permbn.stranded(permbn.sample("asia", 1000), graph)
         {'bronc': 'smoke'}
     """
-    graph = as_graph(graph)
+    if not isinstance(graph, Graph):
+        # The readers of networks and graph files would slow the start of every `permbn learn`.
+        from permbn.networks.conversion import as_graph
+
+        graph = as_graph(graph)
     names = sorted(graph.nodes)
     group = {name: name for name in names} | {name: own[0] for own in graph.copies for name in own}
     joined = {group[name] for a, b in graph.skeleton if group[a] != group[b] for name in (a, b)}

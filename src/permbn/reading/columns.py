@@ -154,7 +154,10 @@ def equal_bins(numbers: pd.Series, bins: int) -> pd.Series:
     else:
         lasts = np.arange(len(values) - 1)
     bounds = [0, *(lasts + 1), len(values)] if len(values) else []
-    labels = [f"[{values[low]:.15g}, {values[high - 1]:.15g}]" for low, high in pairwise(bounds)]
+    ends = [(float(values[low]), float(values[high - 1])) for low, high in pairwise(bounds)]
+    labels = [f"[{low:.15g}, {high:.15g}]" for low, high in ends]
+    if len(set(labels)) < len(labels):
+        labels = [f"[{low!r}, {high!r}]" for low, high in ends]
     codes = np.where(numbers.isna(), -1, np.searchsorted(values[lasts], numbers))
     binned = pd.Categorical.from_codes(codes, labels, ordered=True)
     return pd.Series(binned, index=numbers.index, name=numbers.name)
@@ -162,6 +165,11 @@ def equal_bins(numbers: pd.Series, bins: int) -> pd.Series:
 
 def words_in(column: pd.Series) -> list[str]:
     """The column's distinct values that are not finite numbers."""
-    values = pd.Series(column.dropna().unique().tolist(), dtype=object)
-    finite = np.isfinite(pd.to_numeric(values, errors="coerce").astype(float))
-    return [str(value) for value in values[~finite]]
+    return words_among(column.dropna().unique().tolist())
+
+
+def words_among(values: Sequence[object]) -> list[str]:
+    """Those of the values that are not finite numbers."""
+    cells = np.fromiter(values, object)
+    finite = np.isfinite(pd.to_numeric(cells, errors="coerce").astype(float))
+    return [str(value) for value in cells[~finite]]

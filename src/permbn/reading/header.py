@@ -103,9 +103,9 @@ def _rectangle(
 
 
 def _name_columns(body: pd.DataFrame, names: list[str], line: int, note: Note) -> pd.DataFrame:
-    kept: dict[str, pd.Series] = {}
-    for position, name in enumerate(names):
-        filled = (body[position] != "").any()
+    kept: dict[str, int] = {}
+    used = (body.to_numpy() != "").any(axis=0)
+    for position, (name, filled) in enumerate(zip(names, used, strict=True)):
         if not kept and _ROW_NAMES.fullmatch(name) and filled:
             note(
                 f"Left out the first column, which starts with {body[position].iloc[0][:60]!r}, as "
@@ -117,10 +117,10 @@ def _name_columns(body: pd.DataFrame, names: list[str], line: int, note: Note) -
                 "that line is data."
             )
         elif name:
-            kept[name] = body[position]
+            kept[name] = position
         elif filled:
             raise InputError(
                 f"Column {position + 1} has no name on line {line}. Name it, or give --skip "
                 f"{line} if that line is a title, or --no-header if it is data."
             )
-    return pd.DataFrame(kept)
+    return body[list(kept.values())].set_axis(list(kept), axis=1)

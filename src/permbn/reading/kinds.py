@@ -164,20 +164,20 @@ def _require_labels(table: Spelt, note: Note) -> None:
     for name, own in frame.items():
         if pd.api.types.is_float_dtype(own):
             raise InputError(f"--numeric {name!r} needs a test that takes numbers: --test Mixed.")
+        # Fewer values are always labels, and looking for numbers among them is slow.
+        if (distinct := own.nunique()) < 10:
+            continue
         if not has_levels(own):
             unfit.append(name)
         if not _is_text(own):
             continue
-        many_numbers, words, distinct = False, [], own.nunique()
-        # Fewer values are always labels, and looking for numbers among them is slow.
-        if distinct >= 10:
-            column = _Column(name, [table])
-            words = column.words
-            if not has_levels(column.numbers) and (name in unfit or len(words) <= STRAY_WORDS):
-                column.refuse_words()
-            many_numbers = name not in unfit and column.many_numbers
+        column = _Column(name, [table])
+        words = column.words
+        if not has_levels(column.numbers) and (name in unfit or len(words) <= STRAY_WORDS):
+            column.refuse_words()
         if name in unfit:
             continue
+        many_numbers = column.many_numbers
         taken = f"{table.path}: Column {name!r} is taken as {distinct:,} unordered labels"
         if what := misfit(name, [own], many_numbers and not words):
             note(f"{taken}, but looks like {what}. --drop {name!r} leaves it out.")

@@ -10,7 +10,7 @@ import pandas as pd
 from permbn.data.kinds import STRAY_WORDS
 from permbn.errors import listed
 from permbn.reading.cells import tidy
-from permbn.reading.columns import words_in
+from permbn.reading.columns import words_among
 from permbn.reading.options import ReadOptions
 
 _MARKER = re.compile(
@@ -74,9 +74,9 @@ def marker_notes(frame: pd.DataFrame) -> Iterator[str]:
     """A sentence for each level that may stand for a missing cell."""
     holders = defaultdict(list)
     for name, column in frame.items():
-        seen = column.value_counts(sort=False)
-        seen = seen[seen > 0]
-        for level in dict.fromkeys([*_suspects(seen.index.tolist()), *_stray_words(seen)]):
+        codes, levels = pd.factorize(column.to_numpy())
+        seen = dict(zip(levels, np.bincount(codes + 1)[1:].tolist(), strict=True))
+        for level in dict.fromkeys([*_suspects(list(seen)), *_stray_words(seen)]):
             holders[level].append(name)
     for level, names in holders.items():
         subject = f"Column {names[0]!r} holds"
@@ -109,12 +109,12 @@ def _suspects(levels: list[str]) -> Iterator[str]:
             yield code
 
 
-def _stray_words(seen: pd.Series) -> list[str]:
+def _stray_words(seen: dict[str, int]) -> list[str]:
     """The cells that are no numbers in a column of numeric codes, if they stand out."""
-    if not 2 < len(seen) <= seen.sum() / 10:
+    if not 2 < len(seen) <= sum(seen.values()) / 10:
         return []
-    words = words_in(pd.Series(seen.index.tolist()))
-    if seen[words].sum() == 1:
+    words = words_among(list(seen))
+    if sum(seen[word] for word in words) == 1:
         return words
     # Beside a few codes a repeated word is a level, and so is one like 5+ beside any.
     stray = len(words) <= STRAY_WORDS and len(seen) - len(words) >= 5

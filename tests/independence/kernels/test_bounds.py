@@ -9,7 +9,7 @@ from twins import partitions, reference
 
 import permbn
 from permbn.independence.kernels import bounds
-from permbn.independence.kernels.estimates import estimate_moments
+from permbn.independence.kernels.estimates import _rough_log, estimate_moments
 from permbn.independence.kernels.moments import null_moments
 from permbn.independence.kernels.single import new_workspace
 from permbn.independence.tester import Tester
@@ -80,3 +80,8 @@ def test_pc_gives_the_same_graph_and_p_values_without_shortcuts(monkeypatch, tes
     fast, answer = permbn.pc(frames, **options), Tester.answer
     monkeypatch.setattr(Tester, "answer", lambda *arguments, shortcuts=False: answer(*arguments))
     assert fast == permbn.pc(frames, **options)
+
+
+def test_the_rough_logarithm_is_within_its_stated_error():
+    values = 1 + np.geomspace(1e-9, 2e7, 500)
+    np.testing.assert_allclose(list(map(_rough_log.py_func, values)), np.log(values), rtol=2e-4)

@@ -20,10 +20,10 @@ from permbn.independence.kernels.urns import LANES
 
 
 @pytest.mark.parametrize(
-    ("rows", "given"), [(5000, 0), (20_001, 2), (5000, 4), (60, 1), (300, 8), (300, 9)]
+    ("rows", "given"), [(5000, 0), (20_001, 2), (5000, 4), (1900, 8), (60, 1), (300, 8), (300, 9)]
 )
 def test_counts_equal_a_group_by(rows, given):
-    """Two cases each are counted by bit sets, row by row, and by sorting."""
+    """Counted by bit sets, row by row with short and long keys, and by sorting."""
     rng = np.random.default_rng(rows + given)
     names = ["x", "y", *(f"z{k}" for k in range(given))]
     frame = pd.DataFrame(rng.integers(3, size=(rows, len(names))), columns=names)

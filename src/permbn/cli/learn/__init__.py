@@ -107,16 +107,18 @@ def command(
     Columns may hold labels or numbers. Several files make one meta-analysis: columns are matched
     by name, and may be absent.
     """
-    # Imported here so that --help is quick.
+    # Each part is imported where it is needed, so that the command and its --help start quickly.
     from permbn.cli.analysis import to_json
-    from permbn.cli.learn.outputs import check_folder, write_outputs
     from permbn.cli.learn.search import search
-    from permbn.cli.learn.target import describe_blanket
 
     if target is not None:
+        from permbn.cli.learn.target import describe_blanket
+
         click.echo(describe_blanket(files, target, as_json, **options))
         return
     if output is not None:
+        from permbn.cli.learn.outputs import check_folder, write_outputs
+
         graph_files = [Path(options[name]) for name in ("truth", "knowledge") if options[name]]
         check_folder(output, [*files, *graph_files])
     typed = list(filter(was_typed, options))

@@ -5,19 +5,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from rich.cells import cell_len
 
 from permbn.errors import listed
-from permbn.evaluation.compare import Comparison
 from permbn.graphs.export import doubtful_pairs, edge_table
 from permbn.graphs.graph import Graph
 from permbn.graphs.pairs import Pair
 from permbn.learners.base import Learner
 from permbn.learners.pc.learner import PC
 from permbn.writing.text import p_value, percent, terminal
+
+if TYPE_CHECKING:
+    from permbn.evaluation.compare import Comparison
 
 FORMAT = 1
 FEW_ROWS = 5_000
@@ -36,7 +38,7 @@ class Findings:
     graph: Graph
     stranded: dict[str, str]
     frequencies: pd.DataFrame | None
-    comparison: Comparison | None
+    comparison: "Comparison | None"
 
     @cached_property
     def edges(self) -> pd.DataFrame:

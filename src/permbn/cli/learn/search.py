@@ -4,14 +4,13 @@ import warnings
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from permbn.cli.analysis import choose, choose_tests, default_label, load
 from permbn.cli.learn.findings import Findings
 from permbn.cli.learn.kinds import columns_by_kind, describe_kinds
 from permbn.cli.options import note
 from permbn.errors import InputError, listed
-from permbn.evaluation.compare import Comparison, compare
 from permbn.graphs.files.knowledge import join_knowledge, read_knowledge
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import PAIR_FIELDS, Knowledge
@@ -24,10 +23,12 @@ from permbn.learners.catalogue import LEARNERS, learn
 from permbn.learners.learning import COPIES_WARNING, DISAGREEMENT_WARNING, encode_for
 from permbn.learners.pc.learner import PC
 from permbn.learners.stranded import stranded
-from permbn.networks.conversion import as_graph, load_graph
 from permbn.reading.columns import resolve_names
 from permbn.reading.options import ReadOptions
 from permbn.writing.text import terminal
+
+if TYPE_CHECKING:
+    from permbn.evaluation.compare import Comparison
 
 #: The flags that change a setting of the learner, by their arguments' names.
 SETTINGS = (
@@ -114,9 +115,12 @@ def _knowledge(options: dict[str, Any], names: Sequence[str]) -> Knowledge:
     return flags if path is None else join_knowledge(read_knowledge(path, names), flags)
 
 
-def _scorer(truth: str | None, names: Sequence[str]) -> Callable[[Graph], Comparison | None]:
+def _scorer(truth: str | None, names: Sequence[str]) -> "Callable[[Graph], Comparison | None]":
     if truth is None:
         return lambda graph: None
+    from permbn.evaluation.compare import compare
+    from permbn.networks.conversion import as_graph, load_graph
+
     network = load_graph(truth)
     nodes = as_graph(network).nodes
     if strangers := [name for name in names if name not in nodes]:

@@ -34,7 +34,19 @@ MOST_WAITING = 1 << 19
 
 @dataclass(frozen=True, kw_only=True)
 class PC(Learner):
-    """Remove an edge when a test finds its ends independent. The settings are those of `pc`."""
+    """The PC algorithm, which removes an edge when a test finds its ends independent.
+
+    Pass it to `learn` or `bootstrap`. `pc` is the same as a function.
+
+    Attributes:
+        test, alpha, power_threshold, max_depth, combine, orient, fdr, merge_copies: as for `pc`.
+
+    Example:
+        >>> import permbn
+        >>> strict = permbn.PC(alpha=0.01, max_depth=2)
+        >>> ("bronc", "dysp") in permbn.learn(permbn.sample("asia", 1000), strict).skeleton
+        True
+    """
 
     test: Tests = DEFAULT_TEST
     alpha: float = 0.05
@@ -120,7 +132,10 @@ def pc(
     seed: int = 0,
     jobs: int = 1,
 ) -> Graph:
-    """Learn the equivalence class of a Bayesian network from tests of independence.
+    """Learn a graph from tests of independence, with the PC algorithm.
+
+    Two columns are joined unless they are independent given some of their neighbours. An edge
+    gets an arrow only if the tests or the knowledge settle its direction.
 
     Args:
         data, test, alpha, combine, seed: as for `ci_test`.
@@ -134,10 +149,19 @@ def pc(
             share of false ones among them is too (Tsamardinos and Brown, 2008).
         jobs: threads for a built-in test, or -1 for one per core. The graph is the same.
 
+    Returns:
+        A `Graph`, with each edge's largest p-value and the set that separated each other pair.
+
+    References:
+        Colombo and Maathuis (2014), "Order-independent constraint-based causal structure
+        learning". Tsamardinos and Borboudakis (2010), "Permutation Testing Improves Bayesian
+        Network Learning".
+
     Example:
-        >>> from permbn import sample
-        >>> ("HR", "HRBP") in pc(sample("alarm", 500, seed=0)).skeleton
-        True
+        >>> import permbn
+        >>> graph = permbn.pc(permbn.sample("asia", 1000))
+        >>> ("bronc", "dysp") in graph.skeleton, graph.p_values["bronc", "dysp"] < 0.001
+        (True, True)
     """
     learner = PC(
         test=test,

@@ -1,0 +1,90 @@
+"""PGM and PXM where rare levels meet, against enumeration and a plain twin."""
+
+import math
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.linalg import block_diag
+from twins import exact_null, frame_of, statistic_of
+
+import permbn
+from permbn.independence.kernels.rare import NEGLIGIBLE, RARE
+from permbn.independence.tester import Tester
+
+
+def p_value(tables, **settings):
+    levels = permbn.Levels(*np.shape(tables)[1:], strata=len(tables), df=0)
+    test = permbn.Moments(**settings)
+    return test.test_counts(np.array(tables), levels, 0.05, np.random.default_rng(0)).p_value
+
+
+@pytest.mark.parametrize("test", ["PGM", "PXM"])
+def test_one_row_with_two_new_levels_is_as_surprising_as_their_meeting(test):
+    frame = frame_of([block_diag(np.full((2, 2), 250), 1)])
+    assert permbn.ci_test(frame, "x", "y", test=test).p_value == pytest.approx(1 / 1001)
+
+
+@pytest.mark.parametrize("statistic", ["g", "pearson"])
+@pytest.mark.parametrize(
+    "table",
+    [
+        block_diag(1, [[20, 20], [20, 20]]),
+        block_diag(1, [[50, 50], [50, 50]]),
+        block_diag(1, [[24, 16], [16, 24]]),
+        block_diag(1, [[50, 10], [10, 2]]),
+    ],
+)
+def test_p_is_near_the_enumerated_one(table, statistic):
+    values, chances = exact_null(table.sum(axis=1).tolist(), table.sum(axis=0).tolist(), statistic)
+    exact = chances[values > statistic_of(table, statistic) - 1e-8].sum()
+    # The bound leaves out the tables in which the rare levels do not meet.
+    assert exact / 3 < p_value([table], statistic=statistic) <= exact * (1 + 1e-9)
+
+
+def twin(tables):
+    def chance(stack):
+        found = (stats.random_table(t.sum(axis=1), t.sum(axis=0)).logpmf(t) for t in stack)
+        return math.exp(sum(found))
+
+    rests = []
+    for table in tables:
+        a, b = table.sum(axis=1), table.sum(axis=0)
+        rests.append(rest := table.copy())
+        for i, j in product(range(len(a)), range(len(b))):
+            if table[i, j] and a[i] * b[j] < RARE * table.sum():
+                rest[i] *= a[i] > b[j]
+                rest[:, j] *= b[j] > a[i]
+    p = max(p_value(tables, floor=False), chance(tables))
+    bound = chance(tables) / chance(rests) * p_value(rests, floor=False)
+    return (max(p, bound) if p > NEGLIGIBLE else p), bound > 2 * p
+
+
+def test_the_bound_equals_its_twin_in_either_order_of_the_variables():
+    rng, raised = np.random.default_rng(0), 0
+    for strata in rng.integers(1, 4, 150):
+        tables = rng.poisson(0.1, (strata, 4, 3))
+        tables[:, :2, :2] += rng.poisson(rng.choice([30, 300], (strata, 1, 1)), (strata, 2, 2))
+        tables[0, 2, 2] += rng.integers(1, 4)
+        expected, matters = twin(tables)
+        raised += matters
+        assert p_value(tables) == pytest.approx(expected, rel=1e-6, abs=0)
+        assert p_value(tables.transpose(0, 2, 1)) == pytest.approx(expected, rel=1e-6, abs=0)
+    assert raised > 10
+
+
+@pytest.mark.parametrize("alpha", [0.05, 1e-4])
+def test_the_shortcuts_keep_the_bound(alpha):
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(rng.integers(2, size=(400, 8)))
+    frame.iloc[:3] = np.where(rng.random((3, 8)) < 0.7, [[2], [3], [3]], frame.iloc[:3])
+    queries = np.array([(x, y) for x in range(8) for y in range(x)])
+    tester = Tester(frame, alpha=alpha)
+    full, fast = tester.answer(queries), tester.answer(queries, shortcuts=True)
+    plain = Tester(frame, test=permbn.Moments(floor=False)).answer(queries)
+    assert (full["log_p"] > plain["log_p"] + 1).any()
+    np.testing.assert_array_equal(fast["independent"], full["independent"])
+    assert (fast["log_p"] - fast["slack"] <= full["log_p"]).all()
+    assert (full["log_p"] <= fast["log_p"]).all()
