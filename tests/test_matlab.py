@@ -1,5 +1,7 @@
 """The manual's five-node example."""
 
+import doctest
+
 import numpy as np
 import pytest
 from scipy import io, sparse
@@ -87,3 +89,11 @@ def test_mat_files(tmp_path):
         path.write_bytes(damaged)
         with pytest.raises(InputError, match="Cannot read"):
             matlab.read_samples(path)
+
+
+@pytest.mark.parametrize("name", matlab.__all__)
+def test_each_function_has_an_example_that_runs(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (example,) = doctest.DocTestFinder().find(getattr(matlab, name), globs={})
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted and not failed

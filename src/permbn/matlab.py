@@ -1,17 +1,18 @@
-"""The functions of the MMBN manual (Pernkopf, Wohlmayr and Tschiatschek, 2011), in its terms.
+"""The functions of the MATLAB code for maximum margin Bayesian networks (MMBN).
 
-``A`` is the adjacency matrix and ``ns`` the nodes' numbers of values; node 1 is the class.
-``samples`` has one sample per column, with values from 1. ``theta`` stacks the nodes' tables. In
-a table the node's own value varies fastest, and then
+They keep the conventions of its manual. `permbn.BNClassifier` has the same methods for frames.
 
-- with ``order="sub2ind"``, the default, its first parent, as in the manual's ``sub2ind`` line;
-- with ``order="formula"``, its last parent, as in the manual's formula (2).
+- ``A`` is the adjacency matrix: entry (i, j) is 1 where node i is a parent of node j. The first
+  node is the class.
+- ``ns`` has each node's number of values.
+- ``samples`` has a row for each node and a column for each sample, with values from 1.
+- ``theta`` is one vector of all the nodes' tables. In a table the node's own value varies fastest.
+- ``order`` says what varies next: the first parent with ``"sub2ind"``, the default, as in the
+  manual's ``sub2ind`` line; the last parent with ``"formula"``, as in its formula (2).
 
-Examples
---------
->>> A, ns, samples = [[0, 1], [0, 0]], [2, 2], [[1, 1, 2, 2], [1, 1, 1, 2]]
->>> learn_ml_parameters(A, ns, samples).tolist()
-[0.5, 0.5, 1.0, 0.0, 0.5, 0.5]
+References:
+    Pernkopf, Wohlmayr and Tschiatschek (2011), Maximum margin Bayesian networks: a conjugate
+    gradient based approach.
 """
 
 import math
@@ -49,7 +50,26 @@ Order = Literal["sub2ind", "formula"]
 def learn_ml_parameters(
     A: ArrayLike, ns: ArrayLike, samples: ArrayLike, *, order: Order = "sub2ind"
 ) -> Floats:
-    """Relative frequencies, zeros included. Unseen values of the parents get a uniform row."""
+    """Learn the tables by maximum likelihood, as ``learnMLParameters`` does.
+
+    Args:
+        A: the adjacency matrix, class first.
+        ns: each node's number of values.
+        samples: a row for each node and a column for each sample, with values from 1.
+        order: how a table with several parents is laid out, ``"sub2ind"`` or ``"formula"``.
+
+    Returns:
+        ``theta``, of relative frequencies with zeros included. Values of the parents that no
+        sample has get a uniform distribution.
+
+    Example:
+        The class's table, then the feature's given class 1 and given class 2:
+
+        >>> from permbn import matlab
+        >>> A, ns, samples = [[0, 1], [0, 0]], [2, 2], [[1, 1, 2, 2], [1, 1, 1, 2]]
+        >>> matlab.learn_ml_parameters(A, ns, samples).tolist()
+        [0.5, 0.5, 1.0, 0.0, 0.5, 0.5]
+    """
     dag = _dag(A, ns)
     counts = count_families(dag, _codes(dag, samples))
     return _stack([normalise(table) for table in counts], order)
@@ -64,7 +84,29 @@ def learn_cll_parameters(
     *,
     order: Order = "sub2ind",
 ) -> Floats:
-    """Raise the conditional log likelihood by at most this many conjugate gradient steps."""
+    """Raise the conditional log likelihood of the class, as ``learnCGCLLParameters`` does.
+
+    Args:
+        A: the adjacency matrix, class first.
+        ns: each node's number of values.
+        theta_initial: the tables to start from. None of the entries may be 0.
+        samples: a row for each node and a column for each sample, with values from 1.
+        iterations: the most conjugate gradient steps to take.
+        order: how a table with several parents is laid out, ``"sub2ind"`` or ``"formula"``.
+
+    Returns:
+        The trained ``theta``.
+
+    Example:
+        >>> from permbn import matlab
+        >>> A, ns, samples = [[0, 1], [0, 0]], [2, 2], [[1, 1, 2, 2], [1, 1, 2, 2]]
+        >>> uniform = [0.5] * 6
+        >>> matlab.classify_data(A, ns, uniform, samples)[0]
+        50.0
+        >>> theta = matlab.learn_cll_parameters(A, ns, uniform, samples, 5)
+        >>> matlab.classify_data(A, ns, theta, samples)[0]
+        100.0
+    """
     return _train(_dag(A, ns), theta_initial, samples, iterations, None, order)
 
 
@@ -79,14 +121,54 @@ def learn_mm_parameters(
     *,
     order: Order = "sub2ind",
 ) -> Floats:
-    """Raise the soft margin by at most this many conjugate gradient steps. ``lam`` is lambda."""
+    """Raise the soft margin between the classes, as ``learnCGMMPParameters`` does.
+
+    The manual does not state this objective, so it is a reconstruction.
+
+    Args:
+        A: the adjacency matrix, class first.
+        ns: each node's number of values.
+        theta_initial: the tables to start from. None of the entries may be 0.
+        samples: a row for each node and a column for each sample, with values from 1.
+        iterations: the most conjugate gradient steps to take.
+        kappa: the width of the hinge loss's rounded corner.
+        lam: the manual's lambda: one over the log odds that each sample should reach.
+        order: how a table with several parents is laid out, ``"sub2ind"`` or ``"formula"``.
+
+    Returns:
+        The trained ``theta``.
+
+    Example:
+        >>> from permbn import matlab
+        >>> A, ns, samples = [[0, 1], [0, 0]], [2, 2], [[1, 1, 2, 2], [1, 1, 2, 2]]
+        >>> uniform = [0.5] * 6
+        >>> matlab.classify_data(A, ns, uniform, samples)[0]
+        50.0
+        >>> theta = matlab.learn_mm_parameters(A, ns, uniform, samples, 5, kappa=0.075, lam=0.5)
+        >>> matlab.classify_data(A, ns, theta, samples)[0]
+        100.0
+    """
     require_number("kappa", kappa, zero=True)
     require_number("lam", lam)
     return _train(_dag(A, ns), theta_initial, samples, iterations, Margin(kappa, lam), order)
 
 
 def normalize(A: ArrayLike, ns: ArrayLike, theta: ArrayLike) -> Floats:
-    """Scale each distribution in ``theta``, in either order, to a sum of one."""
+    """Scale each distribution in ``theta`` to a sum of one.
+
+    Args:
+        A: the adjacency matrix, class first.
+        ns: each node's number of values.
+        theta: tables of weights that are not negative, in either order.
+
+    Returns:
+        The scaled ``theta``, in the same order.
+
+    Example:
+        >>> from permbn import matlab
+        >>> matlab.normalize([[0, 1], [0, 0]], [2, 2], [1, 1, 3, 1, 1, 4]).tolist()
+        [0.5, 0.5, 0.75, 0.25, 0.2, 0.8]
+    """
     tables = _unstack(_dag(A, ns), theta, "formula")
     return _stack([normalise(table) for table in tables], "formula")
 
@@ -94,7 +176,27 @@ def normalize(A: ArrayLike, ns: ArrayLike, theta: ArrayLike) -> Floats:
 def classify_data(
     A: ArrayLike, ns: ArrayLike, theta: ArrayLike, samples: ArrayLike, *, order: Order = "sub2ind"
 ) -> tuple[float, Integers]:
-    """The classification rate in percent, and the counts by true (row) and predicted class."""
+    """Predict the class of each sample and count the results, as ``ClassifyData`` does.
+
+    Args:
+        A: the adjacency matrix, class first.
+        ns: each node's number of values.
+        theta: the tables.
+        samples: a row for each node and a column for each sample, with values from 1.
+        order: how a table with several parents is laid out, ``"sub2ind"`` or ``"formula"``.
+
+    Returns:
+        The percentage of samples that are classified correctly, and a matrix of counts with a row
+        for each true class and a column for each predicted one.
+
+    Example:
+        >>> from permbn import matlab
+        >>> A, ns, samples = [[0, 1], [0, 0]], [2, 2], [[1, 1, 2, 2], [1, 1, 1, 2]]
+        >>> theta = matlab.learn_ml_parameters(A, ns, samples)
+        >>> rate, confusion = matlab.classify_data(A, ns, theta, samples)
+        >>> rate, confusion.tolist()
+        (75.0, [[2, 0], [1, 1]])
+    """
     dag = _dag(A, ns)
     codes = _codes(dag, samples)
     predicted = log_joint(dag, _unstack(dag, theta, order), codes).argmax(axis=1)
@@ -104,12 +206,40 @@ def classify_data(
 
 
 def read_samples(path: str | PathLike[str]) -> Integers:
-    """The matrix ``Samples`` of a .mat file."""
+    """Read the variable ``Samples`` of a .mat file.
+
+    Args:
+        path: a file of MATLAB's version 7 or earlier.
+
+    Returns:
+        A matrix of integers, with a row for each node and a column for each sample.
+
+    Example:
+        >>> from permbn import matlab
+        >>> from scipy.io import savemat
+        >>> savemat("example.mat", {"Samples": [[1, 2, 2], [1, 1, 3]]})
+        >>> matlab.read_samples("example.mat").tolist()
+        [[1, 2, 2], [1, 1, 3]]
+    """
     return _read(Path(path), "Samples")
 
 
 def read_adjacency(path: str | PathLike[str]) -> Integers:
-    """The matrix ``A`` of a .mat file."""
+    """Read the variable ``A`` of a .mat file.
+
+    Args:
+        path: a file of MATLAB's version 7 or earlier.
+
+    Returns:
+        A matrix of integers, whose entry (i, j) is 1 where node i is a parent of node j.
+
+    Example:
+        >>> from permbn import matlab
+        >>> from scipy.io import savemat
+        >>> savemat("example.mat", {"A": [[0, 1], [0, 0]]})
+        >>> matlab.read_adjacency("example.mat").tolist()
+        [[0, 1], [0, 0]]
+    """
     return _read(Path(path), "A")
 
 

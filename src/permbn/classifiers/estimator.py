@@ -37,68 +37,67 @@ TRAININGS = ("auto", "manual")
 
 
 class BNClassifier(ClassifierMixin, BaseEstimator):
-    """A Bayesian network classifier for labels and numbers, with missing cells.
+    """A Bayesian network classifier for scikit-learn. It takes labels, numbers and missing cells.
 
-    Numbers are cut into bins by the MDL rule. At prediction, missing features and levels that
-    training never saw are summed out exactly. In ``fit`` every row is used, in each table for
-    which it has the node and all its parents.
+    Numbers are cut into bins, as `MDLDiscretizer` does. At prediction, missing features and
+    levels that training never saw are summed out exactly. `fit` drops no row: a row counts in
+    each table for which it has the node and all its parents.
 
-    Parameters
-    ----------
-    structure : "nb", "tan-cmi", "tan-omi-cr", "tan-cr", edges or an adjacency matrix
-        A learner, or any DAG over the class and the features. Edges are (parent, child) names:
-        an array's features are "x0", "x1", ... and the class is ``y.name`` or "class". In a
-        matrix the class comes first, and entry (i, j) is 1 where i is a parent of j.
-    objective : "ml", "cll" or "mm"
-        Maximum likelihood, conditional likelihood or maximum margin.
-    training : "auto" or "manual"
-        "auto" chooses its regularisation on a validation part of the rows, then fits all rows.
-        "manual" follows the MMBN manual: conjugate gradients from the ML tables.
-    numeric : "auto" or list of names
-        The columns to cut; the others are labels. "auto" cuts none if every column can be
-        levels, and otherwise each column of more than ten different numbers but a Categorical.
-    calibrate : "auto" or bool
-        Whether to divide the log odds by a temperature, which is fitted on held-out folds and
-        changes no predicted class. "auto" does so for "mm", unless the training is "manual".
-    iterations : int
-        The number of steps of "manual".
-    kappa, lam : float
-        The width of the hinge's rounded corner, and the manual's lambda: one over the margin.
-    smoothing : float or None
-        The pseudo-count of the ML tables. With None, "auto" sets it and "manual" replaces zero
-        probabilities by 1e-5.
-    validation_fraction, random_state
-        The share of each class on which "auto" validates, and the seed that picks those rows and
-        the folds.
-    n_jobs : int
-        Threads for the objective; -1 for all cores. They never change the result.
+    Args:
+        structure: ``"nb"`` for naive Bayes. ``"tan-cmi"``, ``"tan-omi-cr"`` and ``"tan-cr"`` add a
+            tree over the features, chosen by conditional mutual information, by accuracy within
+            an order of the features, or by accuracy alone. Or give any DAG, as (parent, child)
+            names or an adjacency matrix. An array's features are "x0", "x1", ... and the class is
+            ``y.name`` or "class". In a matrix the class comes first, and entry (i, j) is 1 where
+            i is a parent of j.
+        objective: what the tables maximise: the likelihood (``"ml"``), the conditional likelihood
+            of the class (``"cll"``), or the margin between the classes (``"mm"``).
+        training: ``"auto"`` chooses its regularisation on a validation part of the rows, then fits
+            all rows. ``"manual"`` takes ``iterations`` conjugate gradient steps from the ML
+            tables, as in the manual of Pernkopf et al.
+        numeric: the names of all the columns to cut; the others are labels. ``"auto"`` cuts none
+            if all values repeat as labels do. Otherwise it cuts each column of more than ten
+            different numbers, unless it is a Categorical.
+        calibrate: whether to divide the log odds by a temperature, which is fitted on held-out
+            rows and changes no predicted class. ``"auto"`` does so for ``"mm"``, unless the
+            training is ``"manual"``.
+        iterations: the number of steps of ``"manual"`` training.
+        kappa: for ``"mm"``, the width of the hinge loss's rounded corner.
+        lam: for ``"mm"``, one over the log odds that each row should reach.
+        smoothing: what is added to every count of the ML tables. With ``None``, ``"auto"``
+            training sets it and ``"manual"`` replaces zero probabilities by 1e-5.
+        validation_fraction: the share of each class on which ``"auto"`` training validates.
+        random_state: the seed that picks those rows, and the rows held out for the temperature.
+        n_jobs: the number of threads; -1 is one per core. It never changes the result.
 
-    Attributes
-    ----------
-    classes_ : array
-    network_ : Network
-        The nodes' ``names``, ``levels``, ``parents`` and ``tables``, class first. Its own
-        posteriors are those before the temperature.
-    cut_points_ : dict
-        The ascending cut points of each column that was cut.
-    temperature_ : float
-        1 without calibration.
-    edges_ : tuple of (parent, child) names
-        Pass them as ``structure`` to use the structure again.
-    training_curve_ : DataFrame
-        By ``iteration``: the ``objective`` per row and the ``training_accuracy``.
-    n_iter_ : int
-    settings_ : dict
-        What "auto" chose.
-    validation_score_ : float or None
-        The accuracy of that choice on the validation rows, if there were enough. It is optimistic,
-        since cut points and learned structures saw those rows: cross-validate for an estimate.
+    Attributes:
+        classes_: the sorted classes.
+        network_: the fitted `Network`, class first. It does not apply the temperature.
+        temperature_: what the log odds are divided by; 1 without calibration.
+        edges_: the (parent, child) names, which ``structure`` accepts.
+        training_curve_: a frame of the ``objective`` per row and the ``training_accuracy``, by
+            ``iteration``.
+        n_iter_: the number of steps that training took.
+        settings_: a dict of what ``"auto"`` training chose.
+        validation_score_: the accuracy of that choice on the validation rows, or ``None`` if they
+            were too few. It is optimistic, as the cut points and a learned structure saw those
+            rows: cross-validate to estimate accuracy.
 
-    Examples
-    --------
-    >>> X, y = [["red"], ["red"], ["green"], ["green"]], ["stop", "stop", "go", "go"]
-    >>> BNClassifier().fit(X, y).predict([["green"]]).tolist()
-    ['go']
+    References:
+        Friedman, Geiger and Goldszmidt (1997), Bayesian network classifiers.
+
+        Pernkopf, Wohlmayr and Tschiatschek (2011), Maximum margin Bayesian networks: a conjugate
+        gradient based approach.
+
+    Example:
+        >>> import permbn
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True, as_frame=True)
+        >>> model = permbn.BNClassifier().fit(X[::2], y[::2])
+        >>> round(model.score(X[1::2], y[1::2]), 2)
+        0.97
+        >>> model.cut_points_["petal width (cm)"]
+        [0.7, 1.65]
     """
 
     def __init__(
@@ -132,7 +131,25 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
 
     @classmethod
     def from_network(cls, network: Network, temperature: float = 1.0) -> Self:
-        """An estimator that predicts this network's first node. The classes are its levels."""
+        """Make a fitted classifier that predicts a network's first node from its other nodes.
+
+        Args:
+            network: any `Network`. The first node's levels become the classes.
+            temperature: what to divide the log odds by.
+
+        Returns:
+            A classifier that is ready to predict.
+
+        Example:
+            >>> import permbn
+            >>> network = permbn.Network.load("earthquake")
+            >>> network.names[0]
+            'Burglary'
+            >>> model = permbn.BNClassifier.from_network(network)
+            >>> row = [["False", None, "True", "True"]]  # No earthquake, and both neighbours call.
+            >>> model.predict(row).tolist()
+            ['True']
+        """
         require_number("temperature", temperature)
         if not isinstance(network, ClassifierNetwork):
             network = ClassifierNetwork(
@@ -146,8 +163,14 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, monitor: tuple[Any, Any] | None = None) -> Self:
         """Learn the cut points, the structure, the tables and the temperature.
 
-        ``monitor`` is another pair (X, y). It adds ``monitor_accuracy`` to the training curve,
-        and informs no choice.
+        Args:
+            X: a frame, a 2-D array or a list of rows. NaN and ``None`` are missing.
+            y: the class of each row. A missing class is an error.
+            monitor: another pair (X, y), whose accuracy at each step is added to
+                ``training_curve_`` as ``monitor_accuracy``. It does not affect the model.
+
+        Returns:
+            This classifier.
         """
         self._check_parameters()
         table = inputs.as_table(X)
@@ -173,28 +196,61 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def cut_points_(self) -> Cuts:
+        """The ascending cut points of each column that was cut into bins, by its name."""
         return self.network_.cuts
 
     def predict_log_proba(self, X: Any) -> Floats:
-        """log P(class | the row's observed features), with a column for each of ``classes_``."""
+        """The natural logarithm of `predict_proba`, which does not underflow.
+
+        Args:
+            X: as for `predict_proba`.
+
+        Returns:
+            An array with a row for each of ``X`` and a column for each of ``classes_``.
+        """
         posterior: Floats = log_softmax(self._scores(X) / self.temperature_, axis=1)
         return posterior
 
     def predict_proba(self, X: Any) -> Floats:
-        """P(class | the row's observed features), with a column for each of ``classes_``."""
+        """The probability of each class, given the features that a row has.
+
+        Args:
+            X: rows of features. Columns are matched by name if this and the training data are
+                both frames, and otherwise by position.
+
+        Returns:
+            An array with a row for each of ``X`` and a column for each of ``classes_``.
+
+        Example:
+            A row with no value gets the share of each class:
+
+            >>> import permbn
+            >>> X, y = [["red"], ["red"], ["red"], ["green"]], ["stop", "stop", "stop", "go"]
+            >>> model = permbn.BNClassifier(objective="ml", training="manual").fit(X, y)
+            >>> model.classes_.tolist(), model.predict_proba([["red"], [None]]).round(2).tolist()
+            (['go', 'stop'], [[0.0, 1.0], [0.25, 0.75]])
+        """
         return np.exp(self.predict_log_proba(X))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The most probable class of each row."""
+        """The most probable class of each row.
+
+        Args:
+            X: as for `predict_proba`.
+
+        Returns:
+            An array with one of ``classes_`` for each row.
+        """
         # Without the temperature, whose rounding could make a tie.
         best = log_softmax(self._scores(X), axis=1).argmax(axis=1)
         labels: NDArray[Any] = self.classes_[best]
         return labels
 
     def to_pgmpy(self) -> Any:
-        """The fitted network as a ``pgmpy.models.DiscreteBayesianNetwork``, with text states.
+        """Convert the fitted network for pgmpy. Like ``network_``, it has no temperature.
 
-        Like ``network_``, it has no temperature.
+        Returns:
+            A ``pgmpy.models.DiscreteBayesianNetwork`` whose states are text.
         """
         check_is_fitted(self)
         return self.network_.to_pgmpy()

@@ -13,25 +13,39 @@ Counts = NDArray[np.int64]
 
 
 class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Cut each numeric column where that tells most about the class, while a cut pays its cost.
+    """A scikit-learn transformer that cuts numbers into the bins that best predict the class.
 
-    ``transform`` numbers the bins from 0. A value equal to a cut point falls in the lower bin, a
-    column that tells nothing gets a single bin, and NaN stays NaN.
+    Each column is cut where that leaves the least class entropy, and so is each part in turn,
+    until the minimum description length (MDL) rule rejects the cut. A column that tells nothing
+    about the class gets a single bin. `BNClassifier` does this itself. There are no parameters.
 
-    Attributes
-    ----------
-    cut_points_ : list of arrays
-        The ascending cut points of each column.
+    Attributes:
+        cut_points_: a list with an array of ascending cut points for each column.
 
-    Examples
-    --------
-    >>> X, y = [[value] for value in range(20)], ["low"] * 10 + ["high"] * 10
-    >>> MDLDiscretizer().fit(X, y).cut_points_
-    [array([9.5])]
+    References:
+        Fayyad and Irani (1993), Multi-interval discretization of continuous-valued attributes for
+        classification learning.
+
+    Example:
+        >>> import permbn
+        >>> X, y = [[value] for value in range(20)], ["low"] * 10 + ["high"] * 10
+        >>> discretizer = permbn.MDLDiscretizer().fit(X, y)
+        >>> discretizer.cut_points_
+        [array([9.5])]
+        >>> discretizer.transform([[3], [9.5], [12]]).tolist()
+        [[0], [0], [1]]
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Find the cut points of each column, from the rows that have a value in it."""
+        """Find the cut points of each column, from the rows that have a value in it.
+
+        Args:
+            X: a frame or 2-D array of numbers. NaN is missing.
+            y: the class of each row.
+
+        Returns:
+            This transformer.
+        """
         values, labels = validate_data(self, X, y, ensure_all_finite="allow-nan")
         check_classification_targets(labels)
         classes = np.unique(labels, return_inverse=True)[1]
@@ -39,7 +53,14 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: ArrayLike) -> NDArray[Any]:
-        """Bin numbers: integers, or floats if any value is missing."""
+        """Replace each number by its bin. A value on a cut point falls in the lower bin.
+
+        Args:
+            X: rows with the columns of `fit`.
+
+        Returns:
+            An array of bins, numbered from 0: integers, or floats with NaN if any value is missing.
+        """
         check_is_fitted(self)
         values = validate_data(self, X, ensure_all_finite="allow-nan", reset=False)
         bins = np.empty(values.shape, np.int16, order="F")

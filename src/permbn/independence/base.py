@@ -31,12 +31,25 @@ MAX_TABLE_CELLS = 100_000_000
 
 @dataclass(frozen=True)
 class Levels:
-    """The declared domain of a query, whether or not every level was observed.
+    """The size of a query's table, counting the declared levels even if no row has them.
+
+    `CountTest.test_counts` receives one.
 
     Attributes:
-        x, y: the numbers of levels of X and Y (the largest, when data sets are stacked).
-        strata: the number of joint levels of the given variables.
+        x: the number of levels of X (the largest, when data sets are stacked).
+        y: the same for Y.
+        strata: the number of combinations of the given variables' levels.
         df: the nominal degrees of freedom, (x - 1)(y - 1) strata, summed over data sets.
+
+    Example:
+        >>> import permbn
+        >>> class Show(permbn.CountTest):
+        ...     def test_counts(self, tables, levels, alpha, rng):
+        ...         print(levels)
+        ...         return permbn.CIResult.from_p(1.0, alpha)
+        >>> frame = permbn.sample("asia", 100, seed=0)
+        >>> _ = permbn.ci_test(frame, "lung", "bronc", given=["smoke", "tub"], test=Show())
+        Levels(x=2, y=2, strata=4.0, df=4.0)
     """
 
     x: int
@@ -50,15 +63,22 @@ class CIResult:
     """The answer to "is X independent of Y given Z?".
 
     Attributes:
-        independent: whether p exceeds alpha.
-        p_value: ``None`` from a test that only decides (PGA, PXA).
-        log_p: the natural logarithm of p, finite where p underflows.
+        independent: whether the p-value exceeds alpha.
+        p_value: ``None`` from a test that only decides, such as `Adjustable`.
+        log_p: the natural logarithm of the p-value, finite even where that underflows to 0.
         statistic: G, Pearson's statistic, or the test's own.
         df: the degrees of freedom of the reference chi-square, if there is one.
-        scale: ``statistic * scale`` is what meets that chi-square (1 except for PGM and PXM).
+        scale: ``statistic * scale`` is what is compared with that chi-square. Of the built-in
+            tests, only `Moments` and `Mixed` have a scale other than 1.
         n: the rows used, after those with a missing cell were dropped.
-        permutations: the permuted tables that the answer rests on.
+        permutations: the number of permuted tables that were drawn.
         undecidable: the data could not have shown dependence, as when Z determines X.
+
+    Example:
+        >>> import permbn
+        >>> result = permbn.ci_test(permbn.sample("asia", 500, seed=0), "smoke", "bronc")
+        >>> result.independent, result.p_value < 0.001, result.n
+        (False, True, 500)
     """
 
     independent: bool
@@ -73,14 +93,43 @@ class CIResult:
 
     @classmethod
     def from_p(cls, p_value: float, alpha: float, **fields: Any) -> "CIResult":
-        """A result from a p-value. The caller of a test fills in ``n``."""
+        """Make a result from a p-value, in a test of your own.
+
+        Args:
+            p_value: between 0 and 1.
+            alpha: the significance level.
+            **fields: other attributes, such as ``statistic`` and ``df``. permbn fills in ``n``.
+
+        Returns:
+            The result, with ``independent`` and ``log_p`` worked out.
+
+        Example:
+            >>> import permbn
+            >>> permbn.CIResult.from_p(0.2, 0.05, statistic=1.64, df=1).independent
+            True
+        """
         p_value = float(p_value)
         log_p = -math.inf if p_value <= 0 else math.log(p_value)
         return cls(independent=p_value > alpha, p_value=p_value, log_p=log_p, **fields)
 
     @classmethod
     def from_log_p(cls, log_p: float, alpha: float, **fields: Any) -> "CIResult":
-        """A result from the logarithm of a p-value, for p-values that may underflow."""
+        """As `from_p`, for a p-value that may be too small for a float.
+
+        Args:
+            log_p: the natural logarithm of the p-value.
+            alpha: the significance level.
+            **fields: other attributes, such as ``statistic`` and ``df``.
+
+        Returns:
+            The result, with ``independent`` and ``p_value`` worked out.
+
+        Example:
+            >>> import permbn
+            >>> result = permbn.CIResult.from_log_p(-2000, 0.05)
+            >>> result.p_value, result.log_p
+            (0.0, -2000.0)
+        """
         p_value = math.exp(log_p)
         return cls(independent=p_value > alpha, p_value=p_value, log_p=float(log_p), **fields)
 
@@ -91,7 +140,24 @@ BoundTest = Callable[[Ints, NDArray[np.bool_], float, int], CIResult]
 
 
 class CITest(ABC):
-    """A test that sees the columns. Subclass `CountTest` instead if counts are enough."""
+    """The base class of a test of independence that sees the columns.
+
+    Write `test_columns`, and pass an instance wherever a function takes ``test``. Subclass
+    `CountTest` instead if tables of counts are enough. `check_test` tries the result.
+
+    Example:
+        A test of rank correlation, which ignores the given columns:
+
+        >>> import pandas as pd
+        >>> import permbn
+        >>> from scipy.stats import spearmanr
+        >>> class Spearman(permbn.CITest):
+        ...     def test_columns(self, x, y, given, alpha, rng):
+        ...         return permbn.CIResult.from_p(spearmanr(x, y).pvalue, alpha)
+        >>> frame = pd.DataFrame({"dose": [1, 2, 3, 4, 5, 6], "effect": [2, 1, 5, 9, 20, 45]})
+        >>> round(permbn.ci_test(frame, "dose", "effect", test=Spearman()).p_value, 3)
+        0.005
+    """
 
     #: False for a test that only decides, which Fisher's rule cannot combine.
     gives_p_value: ClassVar[bool] = True
@@ -107,10 +173,21 @@ class CITest(ABC):
         alpha: float,
         rng: np.random.Generator,
     ) -> CIResult:
-        """Test ``x`` against ``y``. Rows with a missing cell are already dropped."""
+        """Test whether ``x`` is independent of ``y`` given the columns of ``given``.
+
+        Args:
+            x: one column. Rows with a missing cell in any of the columns are already dropped.
+            y: the other column.
+            given: the conditioning columns; there may be none.
+            alpha: the significance level.
+            rng: the only source of random numbers that the test may use, seeded for this query.
+
+        Returns:
+            A `CIResult`, most easily from `CIResult.from_p`.
+        """
 
     def bind(self, data: Dataset) -> BoundTest:
-        """Prepare for many queries on one data set."""
+        """Prepare for many queries on one data set. permbn calls this; a subclass can leave it."""
         frame = data.to_frame()
         # Selecting from an index of objects is several times faster than from one of strings.
         frame = frame.set_axis(frame.columns.astype(object), axis=1).reset_index(drop=True)
@@ -152,7 +229,23 @@ class EncodedTest(CITest):
 
 
 class CountTest(CITest):
-    """A test of categorical variables that sees contingency tables."""
+    """The base class of a test of labels that sees contingency tables.
+
+    Write `test_counts`. permbn does the counting, and can stack the tables of several data sets.
+
+    Example:
+        Fisher's exact test, for two binary columns and nothing given:
+
+        >>> import pandas as pd
+        >>> import permbn
+        >>> from scipy.stats import fisher_exact
+        >>> class Exact(permbn.CountTest):
+        ...     def test_counts(self, tables, levels, alpha, rng):
+        ...         return permbn.CIResult.from_p(fisher_exact(tables[0]).pvalue, alpha)
+        >>> frame = pd.DataFrame({"x": list("aaaabbbb"), "y": list("ccccdddd")})
+        >>> round(permbn.ci_test(frame, "x", "y", test=Exact()).p_value, 4)
+        0.0286
+    """
 
     kinds: ClassVar[Kinds] = LABELLED
 
@@ -160,7 +253,19 @@ class CountTest(CITest):
     def test_counts(
         self, tables: NDArray[np.int64], levels: Levels, alpha: float, rng: np.random.Generator
     ) -> CIResult:
-        """Test the counts ``tables[stratum, x, y]``. Only observed strata are present."""
+        """Test whether X is independent of Y within every stratum.
+
+        Args:
+            tables: the counts, as ``tables[stratum, x, y]``. A stratum is one combination of the
+                given columns' levels. Only observed strata are present, and a table may have empty
+                rows or columns.
+            levels: the declared size of the table.
+            alpha: the significance level.
+            rng: the only source of random numbers that the test may use, seeded for this query.
+
+        Returns:
+            A `CIResult`, most easily from `CIResult.from_p`.
+        """
 
     def test_columns(
         self,
@@ -170,6 +275,7 @@ class CountTest(CITest):
         alpha: float,
         rng: np.random.Generator,
     ) -> CIResult:
+        """Count the columns, and pass the tables to `test_counts`."""
         data = Dataset.from_frame(pd.concat([x, y, given], axis=1))
         query = [str(name) for name in (x.name, y.name, *given.columns)]
         return self.test_counts(*tabulate([data], query), alpha, rng)

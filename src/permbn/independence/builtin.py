@@ -72,10 +72,30 @@ class CompiledTest(CountTest):
 
 @dataclass(frozen=True, kw_only=True)
 class Asymptotic(CompiledTest):
-    """Refer the statistic to a chi-square, with no continuity correction.
+    """AG, AX, AGh and AXh: the usual G test and chi-square test, which need many rows per cell.
 
-    The degrees of freedom are (levels of X - 1)(levels of Y - 1) times the joint levels of Z.
-    With ``adjusted`` they are the sum over strata of (non-empty rows - 1)(non-empty columns - 1).
+    The statistic is compared with a chi-square, with no continuity correction. Its degrees of
+    freedom are (levels of X - 1)(levels of Y - 1) times the number of strata, which are the
+    combinations of the given columns' levels.
+
+    Args:
+        statistic: ``"g"`` for the likelihood ratio statistic G, or ``"pearson"``.
+        adjusted: sum (non-empty rows - 1)(non-empty columns - 1) over the strata instead, as AGh
+            and AXh do.
+
+    References:
+        Tsamardinos and Borboudakis (2010), Permutation testing improves Bayesian network
+        learning.
+
+    Example:
+        On eight rows the p-value is far below the exact one, 2/70 = 0.029:
+
+        >>> import pandas as pd
+        >>> import permbn
+        >>> frame = pd.DataFrame({"x": list("aaaabbbb"), "y": list("ccccdddd")})
+        >>> result = permbn.ci_test(frame, "x", "y", test=permbn.Asymptotic(statistic="pearson"))
+        >>> round(result.statistic, 2), result.df, round(result.p_value, 3)
+        (8.0, 1.0, 0.005)
     """
 
     adjusted: bool = False
@@ -86,7 +106,23 @@ class Asymptotic(CompiledTest):
 
 @dataclass(frozen=True, kw_only=True)
 class ExactMean(CompiledTest):
-    """PGE and PXE: a chi-square whose degrees of freedom are the exact permutation mean."""
+    """PGE and PXE: a chi-square whose degrees of freedom are the exact permutation mean.
+
+    This is `Fitted` with the mean over all permutations computed, so nothing is random.
+
+    Args:
+        statistic: ``"g"`` for the likelihood ratio statistic G, or ``"pearson"``.
+
+    Example:
+        Pearson's statistic on a 2x2 table of n rows has the mean n / (n - 1):
+
+        >>> import pandas as pd
+        >>> import permbn
+        >>> frame = pd.DataFrame({"x": list("aaaabbbb"), "y": list("ccccdddd")})
+        >>> test = permbn.ExactMean(statistic="pearson")
+        >>> round(permbn.ci_test(frame, "x", "y", test=test).df, 3)
+        1.143
+    """
 
     def procedure(self) -> Procedure:
         return Procedure(EXACT_MEAN, self.pearson)
@@ -119,9 +155,29 @@ class _MonteCarlo(CompiledTest):
 
 @dataclass(frozen=True, kw_only=True)
 class Permutation(_MonteCarlo):
-    """PGB and PXB: p is the share of B permuted statistics that reach the observed one.
+    """PGB and PXB: the basic permutation test.
 
-    With ``add_one`` it is (hits + 1)/(B + 1), which is never 0. The paper uses hits/B.
+    Y is shuffled within each combination of the given columns' levels, B times. A hit is a
+    shuffle whose statistic reaches the observed one, and the p-value is the share of hits.
+
+    Args:
+        statistic: ``"g"`` for the likelihood ratio statistic G, or ``"pearson"``.
+        permutations: B.
+        add_one: use (hits + 1)/(B + 1), which is never 0. The paper uses hits/B.
+
+    References:
+        Tsamardinos and Borboudakis (2010), Permutation testing improves Bayesian network
+        learning, Algorithm 1.
+
+    Example:
+        The exact p-value of this table is 2/70 = 0.029:
+
+        >>> import pandas as pd
+        >>> import permbn
+        >>> frame = pd.DataFrame({"x": list("aaaabbbb"), "y": list("ccccdddd")})
+        >>> test = permbn.Permutation(permutations=50_000)
+        >>> round(permbn.ci_test(frame, "x", "y", test=test).p_value, 2)
+        0.03
     """
 
     add_one: bool = True
@@ -132,13 +188,30 @@ class Permutation(_MonteCarlo):
 
 @dataclass(frozen=True, kw_only=True)
 class Adjustable(_MonteCarlo):
-    """PGA and PXA: permute only until the decision is clear. There is no p-value.
+    """PGA and PXA: a permutation test that stops once the decision is clear. It has no p-value.
 
-    Attributes:
-        delta: the confidence of the interval around p that must exclude alpha (Rule 2).
-        dependent_below: AG's p under this is dependence at once (Rule 1).
-        independent_above: AXh's p over this is independence at once. Rule 1 applies only when
-            alpha lies between the two.
+    Rule 1 decides without permuting if an asymptotic p-value is extreme. Rule 2 stops when a
+    confidence interval around the share of hits excludes alpha. Rule 3 stops when the remaining
+    permutations could not change the decision.
+
+    Args:
+        statistic: ``"g"`` for the likelihood ratio statistic G, or ``"pearson"``.
+        permutations: the most that are drawn.
+        delta: the confidence of Rule 2's interval.
+        dependent_below: Rule 1 finds dependence if the G test (AG) gives a p-value under this.
+        independent_above: Rule 1 finds independence if the adjusted chi-square test (AXh) gives
+            one over this. Rule 1 applies only when alpha lies between the two.
+
+    References:
+        Tsamardinos and Borboudakis (2010), Permutation testing improves Bayesian network
+        learning, Algorithm 2.
+
+    Example:
+        >>> import permbn
+        >>> frame = permbn.sample("asia", 500, seed=0)
+        >>> result = permbn.ci_test(frame, "smoke", "bronc", test=permbn.Adjustable())
+        >>> result.independent, result.p_value, result.permutations
+        (False, None, 0)
     """
 
     gives_p_value: ClassVar[bool] = False
@@ -150,7 +223,7 @@ class Adjustable(_MonteCarlo):
         super().__post_init__()
         require_probability("delta", self.delta)
         if not 0 <= self.dependent_below <= self.independent_above <= 1:
-            raise InputError("Rule 1 needs 0 <= dependent_below <= independent_above <= 1.")
+            raise InputError("Adjustable needs 0 <= dependent_below <= independent_above <= 1.")
 
     def procedure(self) -> Procedure:
         return Procedure(
@@ -165,7 +238,28 @@ class Adjustable(_MonteCarlo):
 
 @dataclass(frozen=True, kw_only=True)
 class Fitted(_MonteCarlo):
-    """PGF and PXF: a chi-square whose degrees of freedom are the mean of B permuted statistics."""
+    """PGF and PXF: a chi-square whose degrees of freedom are the mean of permuted statistics.
+
+    It needs far fewer permutations than `Permutation`, but seldom rejects in sparse tables.
+
+    Args:
+        statistic: ``"g"`` for the likelihood ratio statistic G, or ``"pearson"``.
+        permutations: how many statistics are averaged.
+
+    References:
+        Tsamardinos and Borboudakis (2010), Permutation testing improves Bayesian network
+        learning, Algorithm 3.
+
+    Example:
+        The mean over all permutations of this table is 8/7 = 1.14:
+
+        >>> import pandas as pd
+        >>> import permbn
+        >>> frame = pd.DataFrame({"x": list("aaaabbbb"), "y": list("ccccdddd")})
+        >>> test = permbn.Fitted(statistic="pearson", permutations=50_000)
+        >>> round(permbn.ci_test(frame, "x", "y", test=test).df, 1)
+        1.1
+    """
 
     permutations: int = 100
 

@@ -29,7 +29,7 @@ TESTS: dict[str, CITest] = {
 
 
 class Unnamed(str):
-    """The label of a test that nobody chose: PGM, or Mixed where PGM would refuse the numbers."""
+    """The default label. It gives way to Mixed for measurements, which a "PGM" by name refuses."""
 
 
 DEFAULT_TEST = Unnamed("PGM")

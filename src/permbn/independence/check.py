@@ -1,4 +1,4 @@
-"""What the author of a new test should know before trusting it."""
+"""Trying a test of independence on made-up data, for the author of a new one."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -61,10 +61,29 @@ def check_test(
 ) -> CheckReport:
     """Try a test on made-up data, and report what is wrong with it and how it is calibrated.
 
-    Poor calibration in sparse tables is reported but fails no check: most tests have it.
+    The test must give valid results, be symmetric in X and Y, repeat under one seed, survive
+    degenerate tables, hold its level on dense tables and find a strong dependence. Poor
+    calibration in sparse tables is reported but fails no check: most tests have it.
 
     Args:
-        trials: the data sets behind each rejection rate.
+        test: a test object, or a label such as ``"AGh"``.
+        alpha: the significance level.
+        trials: the number of data sets from which each rejection rate is estimated.
+        seed: fixes the data and the test's random numbers.
+
+    Returns:
+        A report to print. Its ``passed`` is true if every check passed, ``problems`` says for each
+        check what went wrong or ``None``, and ``calibration`` is a frame of how often a true null
+        is rejected, by shape of table and number of rows.
+
+    Example:
+        >>> import permbn
+        >>> class Never(permbn.CountTest):
+        ...     def test_counts(self, tables, levels, alpha, rng):
+        ...         return permbn.CIResult.from_p(1.0, alpha)
+        >>> report = permbn.check_test(Never(), trials=20)
+        >>> [check for check, problem in report.problems.items() if problem]
+        ['finds dependence']
     """
     require_probability("alpha", alpha)
     require_integer("trials", trials, 1)

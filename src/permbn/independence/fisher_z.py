@@ -17,7 +17,27 @@ DETERMINED = 1e-10
 
 @dataclass(frozen=True)
 class FisherZ(EncodedTest):
-    """Refer z = atanh(r) sqrt(n - k - 3) to the normal, for r partial on k given variables."""
+    """The partial correlation test, for numbers that depend on each other linearly.
+
+    With r the correlation of X and Y after regressing both on k given columns, the statistic
+    z = atanh(r) sqrt(n - k - 3) is compared with the standard normal, on both sides. The test has
+    no parameters. For curved relations, or labels beside numbers, use `Mixed`.
+
+    References:
+        Kalisch and Bühlmann (2007), Estimating high-dimensional directed acyclic graphs with the
+        PC-algorithm.
+
+    Example:
+        >>> import numpy as np
+        >>> import pandas as pd
+        >>> import permbn
+        >>> cause, a, b = np.random.default_rng(0).normal(size=(3, 200))
+        >>> frame = pd.DataFrame({"cause": cause, "x": cause + a, "y": cause + b})
+        >>> permbn.ci_test(frame, "x", "y", test=permbn.FisherZ()).independent
+        False
+        >>> permbn.ci_test(frame, "x", "y", given=["cause"], test="FisherZ").independent
+        True
+    """
 
     kinds = frozenset({Kind.NUMBERS})
 

@@ -32,17 +32,32 @@ def ci_test(
     Args:
         data: a frame, or a list of frames that share a structure. Rows with a missing cell in
             the query's columns are dropped; if none is left, the result is undecidable.
+        x: a column's name.
+        y: another column's name.
+        given: the names of the conditioning columns, or a single name.
         test: a label such as ``"PGF"``, a test object, or a list with one per frame. The
-            default is PGM or, if a column is a measurement that PGM refuses, ``"Mixed"``.
+            default is PGM (`Moments`) or, if a column holds measurements, `Mixed`.
+        alpha: the significance level. A p-value above it counts as independence.
         seed: with the columns' names, it fixes a Monte Carlo test's permutations.
         combine: ``"stratified"`` stacks the frames' tables and tests once; ``"fisher"`` combines
             their p-values. The default is to stack whenever the tests allow it.
 
+    Returns:
+        A `CIResult`, with the decision ``independent`` and the ``p_value``.
+
+    References:
+        Tsamardinos and Borboudakis (2010), Permutation testing improves Bayesian network
+        learning.
+
     Example:
-        >>> import pandas as pd
-        >>> frame = pd.DataFrame({"x": list("aaaabbbb"), "y": list("ccccdddd")})
-        >>> ci_test(frame, "x", "y", test="PGB").independent
+        Smoking tells of breathlessness, but only through lung cancer and bronchitis:
+
+        >>> import permbn
+        >>> frame = permbn.sample("asia", 2000, seed=0)
+        >>> permbn.ci_test(frame, "smoke", "dysp").independent
         False
+        >>> permbn.ci_test(frame, "smoke", "dysp", given=["lung", "bronc"]).independent
+        True
     """
     tables = as_tables(data)
     if isinstance(given, str) or not isinstance(given, Iterable):
@@ -106,10 +121,24 @@ class _Queries:
 
 
 def for_pgmpy(data: pd.DataFrame, *, test: str | CITest = DEFAULT_TEST, seed: int = 0) -> Any:
-    """A ``ci_test`` for pgmpy's PC, bound to ``data``: fit the same frame.
+    """Let pgmpy's PC use one of permbn's tests.
+
+    Args:
+        data: the frame that the test reads. Fit pgmpy's PC on the same one.
+        test: a label such as ``"PGF"``, or a test object. The default is that of `ci_test`.
+        seed: fixes a Monte Carlo test's permutations.
+
+    Returns:
+        What to pass as ``PC(ci_test=...)``: a callable of ``(X, Y, Z, significance_level)`` that is
+        true for independence.
 
     Example:
-        ``PC(ci_test=permbn.for_pgmpy(frame), significance_level=0.05).fit(frame)``
+        >>> import permbn
+        >>> from pgmpy.causal_discovery import PC
+        >>> frame = permbn.sample("asia", 2000, seed=0)[["smoke", "lung", "bronc"]]
+        >>> learner = PC(ci_test=permbn.for_pgmpy(frame), show_progress=False).fit(frame)
+        >>> sorted(map(sorted, learner.skeleton_.edges))
+        [['bronc', 'smoke'], ['lung', 'smoke']]
     """
     return _Queries(data, test, seed)
 
@@ -117,13 +146,24 @@ def for_pgmpy(data: pd.DataFrame, *, test: str | CITest = DEFAULT_TEST, seed: in
 def for_causal_learn(
     *, test: str | CITest = DEFAULT_TEST, alpha: float = 0.05, seed: int = 0
 ) -> str:
-    """Register the test with causal-learn, and return its name there, for ``indep_test``.
+    """Let causal-learn's searches use one of permbn's tests. causal-learn must be installed.
 
-    causal-learn compares p-values with its own alpha. This ``alpha`` matters only to a test that
-    decides without one (PGA, PXA): give both the same.
+    Args:
+        test: a label such as ``"PGF"``, or a test object. The default is that of `ci_test`.
+        alpha: matters only to a test that decides without a p-value, such as PGA. Give the
+            search the same alpha.
+        seed: fixes a Monte Carlo test's permutations.
+
+    Returns:
+        The name under which the test is now registered, to pass as ``indep_test``.
 
     Example:
-        ``pc(frame.to_numpy(), 0.05, permbn.for_causal_learn(test="PGF"))``
+        >>> import permbn
+        >>> from causallearn.search.ConstraintBased.PC import pc
+        >>> rows = permbn.sample("asia", 2000, seed=0)[["lung", "either", "xray"]].to_numpy()
+        >>> found = pc(rows, 0.05, permbn.for_causal_learn(), show_progress=False)
+        >>> [str(edge) for edge in found.G.get_graph_edges()]
+        ['X1 --- X2', 'X2 --- X3']
     """
     try:
         from causallearn.utils.cit import register_ci_test
