@@ -2,6 +2,7 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn.datasets import load_wine
 from sklearn.pipeline import make_pipeline
@@ -98,3 +99,44 @@ def test_a_slip_about_a_numeric_column_is_named():
         fitted(X, y, numeric=["age"])
     with pytest.raises(InputError, match="'weight' has no values"):
         fitted(X.assign(weight=np.nan), y, numeric=["weight"])
+
+
+def test_masked_cells_are_missing_whatever_lies_under_the_mask():
+    X, y = people()
+    numbers = X.drop(columns="town").to_numpy()
+    mask = np.random.default_rng(0).random(numbers.shape) < 0.2
+    gaps, masked = np.where(mask, np.nan, numbers), np.ma.array(np.where(mask, -999, numbers))
+    masked[mask] = np.ma.masked
+    np.testing.assert_array_equal(
+        fitted(masked, y).predict_proba(masked), fitted(gaps, y).predict_proba(gaps)
+    )
+    np.testing.assert_array_equal(
+        MDLDiscretizer().fit_transform(masked, y), MDLDiscretizer().fit_transform(gaps, y)
+    )
+    words = np.ma.masked_equal([["a"], ["b"], ["?"]], "?")
+    assert fitted(words, [0, 1, 1]).network_.levels[1] == ("a", "b")
+    with pytest.raises(InputError, match="class is missing"):
+        fitted(numbers, np.ma.array(y, mask=mask[:, 0]))
+    with pytest.raises(ValueError, match="y contains NaN"):
+        MDLDiscretizer().fit(numbers, np.ma.array(y, mask=mask[:, 0]))
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        pa.Table.from_pandas,
+        lambda X: X.to_records(index=False, column_dtypes={"weight": ">f8", "age": ">i4"}),
+    ],
+)
+def test_other_tables_with_named_columns_are_matched_by_name(convert):
+    X, y = people()
+    expected = fitted(X, y).predict_proba(X)
+    reordered = X[X.columns[::-1]]
+    np.testing.assert_array_equal(fitted(X, y).predict_proba(convert(reordered)), expected)
+    np.testing.assert_array_equal(fitted(convert(X), y).predict_proba(reordered), expected)
+
+
+def test_a_monitor_that_is_no_pair_is_refused():
+    X, y = people()
+    with pytest.raises(InputError, match="monitor must be a pair"):
+        BNClassifier().fit(X, y, monitor=X)

@@ -56,7 +56,7 @@ def _measurements(columns: Mapping[str, Any]) -> list[str]:
         for name, values in distinct.items()
         if not looks_categorical(values.tolist(), len(filled[name]))
     }
-    # Where every column can be levels, its numbers are codes: a discretiser's bins, for one.
+    # If every column's values repeat as labels do, they are codes, such as a discretiser's bins.
     if not unfit:
         return []
     names = [name for name in distinct if name in unfit or len(distinct[name]) > MAX_NUMERIC_LEVELS]
@@ -73,6 +73,6 @@ def _is_identifier(numbers: Floats) -> bool:
     numbers = numbers[~np.isnan(numbers)]
     if (numbers % 1 != 0).any() or len(np.unique(numbers)) < len(numbers):
         return False
-    # A measurement has at least about this many tied pairs on average, and none once in e^ties.
+    # Random values in this range would have `ties` equal pairs, and none with chance exp(-ties).
     ties = len(numbers) ** 2 / (2 * (np.ptp(numbers) + 1))
     return bool(ties > 10 or (np.diff(numbers) > 0).all())

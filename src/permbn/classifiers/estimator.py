@@ -164,7 +164,8 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         """Learn the cut points, the structure, the tables and the temperature.
 
         Args:
-            X: a frame, a 2-D array or a list of rows. NaN and ``None`` are missing.
+            X: a frame, an Arrow table, an array or a list of rows. NaN, ``None`` and masked cells
+                are missing.
             y: the class of each row. A missing class is an error.
             monitor: another pair (X, y), whose accuracy at each step is added to
                 ``training_curve_`` as ``monitor_accuracy``. It does not affect the model.
@@ -175,7 +176,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         self._check_parameters()
         table = inputs.as_table(X)
         rows, named = Rows.of(table, y, self.numeric).cut(), isinstance(table, pd.DataFrame)
-        watched = None if monitor is None else _labelled_codes(*monitor, rows, named)
+        watched = None if monitor is None else _labelled_codes(monitor, rows, named)
         dag = build_dag(self.structure, rows.names, rows.sizes, rows.codes)
         rng = check_random_state(self.random_state)
         with threads(effective_n_jobs(self.n_jobs)) as mapper:
@@ -190,7 +191,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         self._adopt(network, rows.classes, named)
         self.training_curve_, self.settings_ = pd.DataFrame(fit.curve), fit.settings
         self.validation_score_ = fit.validation_score
-        # Counting is the one pass of ML, and of a start that no step improves.
+        # scikit-learn requires at least 1, although ML only counts and takes no step.
         self.n_iter_ = max(1, len(self.training_curve_) - 1)
         return self
 
@@ -261,7 +262,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # What a pickle of release 0.1.0 lacks.
+        # A pickle of release 0.1.0 lacks these attributes.
         fitted = {"temperature_": 1.0} if "network_" in state else {}
         super().__setstate__({"numeric": "auto", "calibrate": False} | fitted | state)
 
@@ -327,8 +328,10 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
             self.feature_names_in_ = np.array(network.names[1:], object)
 
 
-def _labelled_codes(X: Any, y: Any, rows: Rows, named: bool) -> Codes:
-    names, levels = rows.names, rows.levels
+def _labelled_codes(monitor: Any, rows: Rows, named: bool) -> Codes:
+    if not (isinstance(monitor, tuple | list) and len(monitor) == 2):
+        raise InputError("monitor must be a pair (X, y) of further rows and their classes.")
+    (X, y), names, levels = monitor, rows.names, rows.levels
     table = inputs.as_features(X, names[1:], named)
     labels = inputs.as_labels(y, len(table))[:, np.newaxis]
     classes = inputs.apply_codes(labels, names[:1], levels[:1], {})

@@ -14,19 +14,24 @@ from sklearn.utils.multiclass import type_of_target
 from permbn.classifiers.columns import as_floats
 from permbn.data.bins import Cuts, binned
 from permbn.data.dataset import MAX_COLUMNS, column_names
+from permbn.data.discretise import unmasked
 from permbn.data.encoding import MAX_LEVELS, MISSING, Codes, encode_as, label
 from permbn.errors import InputError, listed
 
 
 def as_table(X: Any) -> Any:
-    """A frame as it is, so that its columns keep their types; anything else as a 2-D array."""
+    """A frame if the columns have names, so that they keep their types; or else a 2-D array."""
+    if hasattr(X, "to_pandas"):  # Arrow's and Polars' tables.
+        X = X.to_pandas()
+    elif isinstance(X, np.ndarray) and X.dtype.names:
+        X = pd.DataFrame({name: unmasked(X[name]) for name in X.dtype.names})
     if isinstance(X, pd.DataFrame):
         column_names(X)
         return native(X)
     # NumPy would turn the NaN in a list of text into the level "nan".
     dtype = object if isinstance(X, list | tuple) else None
     try:
-        table = check_array(X, dtype=dtype, ensure_all_finite=False, input_name="X")
+        table = check_array(unmasked(X), dtype=dtype, ensure_all_finite=False, input_name="X")
     except ValueError as error:
         raise InputError(str(error)) from None
     if table.shape[1] > MAX_COLUMNS:
@@ -93,7 +98,7 @@ def apply_codes(
             codes[at] = binned(as_floats(name, column), cuts[name]).set_categories(known).codes
             continue
         codes[at] = encode_as(name, column, known)
-        # One new level is ordinary. Several and no known one is likely another coding.
+        # Several new levels and no known one suggest that the column is coded differently.
         if (codes[at] == MISSING).all() and len(values := pd.factorize(column)[1]) > 1:
             warnings.warn(
                 f"No value of column {name!r} occurred in training (it has {label(values[0])!r}, "
@@ -109,9 +114,9 @@ def columns(table: Any) -> Any:
 
 
 def warn_of_unseen_rows(X: Any, codes: Codes) -> None:
-    """A row with no known value gets the classes' prior, which looks like any other answer."""
+    """Warn of rows with no known value, whose prior probabilities would pass for an answer."""
     blind = np.flatnonzero((codes == MISSING).all(axis=0))
-    # A row that is missing throughout was meant so.
+    # A row whose cells are all missing is taken to be deliberate.
     unseen = blind[~np.asarray(pd.isna(X.take(blind, axis=0))).all(axis=1)] if len(blind) else blind
     if len(unseen):
         warnings.warn(
@@ -125,7 +130,7 @@ def as_labels(y: Any, rows: int) -> NDArray[Any]:
     """One class label for each row."""
     if y is None:
         raise InputError("BNClassifier requires y to be passed, but the target y is None.")
-    gaps = np.flatnonzero(pd.isna(np.asarray(y, object)))
+    gaps = np.flatnonzero(pd.isna(np.asarray(unmasked(y), object)))
     if len(gaps):
         raise InputError(
             f"The class is missing (NaN) in {len(gaps):,} of the rows, first at position "

@@ -46,7 +46,9 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         Returns:
             This transformer.
         """
-        values, labels = validate_data(self, X, y, ensure_all_finite="allow-nan")
+        values, labels = validate_data(
+            self, unmasked(X), unmasked(y), ensure_all_finite="allow-nan"
+        )
         check_classification_targets(labels)
         classes = np.unique(labels, return_inverse=True)[1]
         self.cut_points_ = [mdl_cut_points(column, classes) for column in values.T]
@@ -62,7 +64,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             An array of bins, numbered from 0: integers, or floats with NaN if any value is missing.
         """
         check_is_fitted(self)
-        values = validate_data(self, X, ensure_all_finite="allow-nan", reset=False)
+        values = validate_data(self, unmasked(X), ensure_all_finite="allow-nan", reset=False)
         bins = np.empty(values.shape, np.int16, order="F")
         for position, cuts in enumerate(self.cut_points_):
             bins[:, position] = np.searchsorted(cuts, values[:, position])
@@ -75,6 +77,13 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = []
         return tags
+
+
+def unmasked(values: Any) -> Any:
+    """NaN in a masked array's masked cells. scikit-learn would read the values under the mask."""
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        return values.astype(float if values.dtype.kind in "iuf" else object).filled(np.nan)
+    return values
 
 
 def mdl_cut_points(values: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.float64]:

@@ -40,7 +40,7 @@ def held_out_temperature(
 
     count = min(FOLDS, math.ceil(FOLDS * ENOUGH_ROWS / len(classes)))
     everything = np.ones(len(classes), bool)
-    # With one row to a class none can be held out, and the doubt in `temperature` must do.
+    # If every class has one row, none can be held out, and the training rows stand in.
     splits = [(~held, held) for held in folds(classes, rng, count)] or [(everything, everything)]
     truth = np.concatenate([classes[held] for _, held in splits])
     return temperature(np.vstack([scores(*split) for split in splits]), truth)
@@ -49,8 +49,8 @@ def held_out_temperature(
 def temperature(scores: Floats, truth: Codes) -> float:
     """The T at which softmax(scores / T) has the least log loss, given each row's true column.
 
-    As in Platt scaling, the class of each of the n rows is doubted by 1 / (n + 2). Otherwise a
-    few rows without a mistake would be taken for certainty.
+    As in Platt scaling, each of the n rows counts as 1 / (n + 2) of a row of the other classes.
+    Otherwise a few rows without a mistake would give probabilities of 0 and 1.
     """
     rows, classes = scores.shape
     scores = scores - scores.max(axis=1, keepdims=True)
