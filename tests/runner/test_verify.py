@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from toy_runs import TOY, calls, invoke, toy
 
+from permbn.runner import identity
 from permbn.runner.run import run
 
 FORMAT_1 = Path(__file__).parent / "format-1"
@@ -95,3 +96,31 @@ def test_resuming_removes_a_half_written_result(tmp_path):
     os.utime(stale, (0, 0))
     run(toy(tmp_path))
     assert not stale.exists()
+
+
+@pytest.mark.parametrize("command", ["report", "verify"])
+def test_rows_that_lost_a_column_are_refused(command, tmp_path):
+    run(toy(tmp_path))
+    raw = pd.read_parquet(tmp_path / "raw.parquet")
+    raw.rename(columns={"value": "walue"}).to_parquet(tmp_path / "raw.parquet")
+    assert "raw.parquet is missing or damaged" in invoke(command, tmp_path).stderr
+
+
+def test_another_experiments_rows_do_not_verify_in_an_old_folder(tmp_path):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "old")
+    pd.DataFrame({"accuracy": range(50)}).to_parquet(folder / "raw.parquet")
+    result = invoke("verify", folder, "-cd", TOY)
+    assert result.exit_code == 1 and "0 of 4 recomputed" in result.stdout
+
+
+def test_a_manifest_that_lost_a_key_is_named(tmp_path):
+    manifest = shutil.copytree(FORMAT_1, tmp_path / "old") / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"failed"', '"fdiled"'))
+    result = invoke("report", manifest.parent, "-cd", TOY)
+    assert "manifest.json is missing or damaged" in result.stderr
+
+
+def test_other_blas_routines_count_as_another_processor(monkeypatch):
+    here = identity.processor()
+    monkeypatch.setattr(identity, "threadpool_info", lambda: [{"architecture": "Other"}, {}])
+    assert identity.processor() != here

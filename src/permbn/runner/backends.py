@@ -53,7 +53,7 @@ class Local:
                     max_nbytes=None,
                     **setup,
                 )
-                with _workers_born_deaf():
+                with _ignoring_ctrl_c():
                     answers = parallel(delayed(_answer)(*batch) for batch in batches)
                 yield from answers
         except BrokenExecutor as error:
@@ -73,8 +73,8 @@ def _answer(number: int, calls: list[Call]) -> Answer:
 
 
 @contextmanager
-def _workers_born_deaf() -> Iterator[None]:
-    """Ctrl-C reaches every process. Workers inherit this deafness, and the driver stops them."""
+def _ignoring_ctrl_c() -> Iterator[None]:
+    """Workers started here ignore Ctrl-C, which reaches every process. The driver stops them."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

@@ -38,7 +38,7 @@ BUILT_IN = Path(str(files("permbn.conf")))
 CHOICES = ("experiment", "scale", "backend")
 #: Every file of these groups is composed, as ``test.PGF``, and a list such as ``tests`` picks.
 CATALOGUES = ("test", "learner", "network", "dataset")
-#: How an experiment's file states its scales. These are spent once the config is resolved.
+#: Keys that only serve to compose a config, and are dropped once it is resolved.
 SCAFFOLDING = ("hydra", "scales", "scaled")
 
 
@@ -93,8 +93,8 @@ def resolve(composed: DictConfig, overrides: Sequence[Override], config_dir: Pat
         )
     schema = _schema(plain, config_dir)
     declared = {field.name for field in fields(schema)}
-    spent = {*EXECUTION, *SCAFFOLDING, *CATALOGUES} - declared
-    typed = _typed(schema, {key: value for key, value in plain.items() if key not in spent})
+    dropped = {*EXECUTION, *SCAFFOLDING, *CATALOGUES} - declared
+    typed = _typed(schema, {key: value for key, value in plain.items() if key not in dropped})
     settings = {"study": plain["study"], **cast(dict[str, Any], OmegaConf.to_container(typed))}
     _check_lists(settings)
     require_jobs(plain["jobs"])

@@ -14,7 +14,7 @@ from permbn.runner.study import Input, Study, Task
 from permbn.runner.worker import Call, Failure
 
 MAX_VALUES = 25
-#: Tasks in hand per worker. The plan is read this far ahead, which bounds the driver's memory.
+#: The plan is read this many tasks ahead per worker, which bounds the driver's memory.
 WINDOW = 2000
 MAX_BATCH = 200
 MAX_DEATHS = 20
@@ -110,7 +110,7 @@ class Executor:
             self._drain(queue)
 
     def _batches(self, tasks: dict[str, Task], makes_rows: bool) -> Iterator[list[Call]]:
-        # Without workers a batch saves nothing, and a task alone is stored the sooner.
+        # Without worker processes a batch saves no time, and would delay storing its results.
         size = MAX_BATCH if self.backend.workers > 1 else 1
         for batch, members in groupby(tasks.items(), key=lambda pair: pair[1].batch):
             calls = (self._call(key, task, makes_rows) for key, task in members)
@@ -127,7 +127,7 @@ class Executor:
         return Call(key, dict(task.cell), task.function, arguments, makes_rows)
 
     def _drain(self, queue: deque[list[Call]]) -> None:
-        """A death may be chance, so the lost batches get a second try together, then one by one."""
+        """Run the queue. Batches lost with a worker are retried together, then a task at a time."""
         while queue:
             again = deque(self._attempt(queue))
             while again:

@@ -46,6 +46,8 @@ class StoredRun:
             raise InputError(
                 f"The run in {folder} did not finish. Repeat its command to resume it."
             )
+        if not manifest.keys() >= {"tasks", "failed", "packages", "commit", "inputs"}:
+            raise _damaged(folder / "manifest.json")
         with _reading(folder / "config.yaml") as path:
             stored = dict(yaml.safe_load(path.read_bytes()))
         settings = {key: value for key, value in stored.items() if key not in EXECUTION}
@@ -60,7 +62,11 @@ class StoredRun:
     def rows(self) -> pd.DataFrame:
         """The raw rows."""
         with _reading(self.folder / "raw.parquet") as path:
-            return pd.read_parquet(path, page_checksum_verification=True)
+            rows = pd.read_parquet(path, page_checksum_verification=True)
+        # The checksums do not cover the columns' names. Release 0.1.0 did not record those.
+        if not set(rows.columns).issuperset(self.manifest.get("columns", ())):
+            raise _damaged(path)
+        return rows
 
     def failures(self) -> list[dict[str, Any]]:
         """The cell, error and traceback of each task that failed."""
@@ -99,14 +105,14 @@ def check_folder(folder: Path, kind: str) -> None:
     manifest = _manifest_or_none(folder) or {}
     if others := [held for key, held in KINDS.items() if key in manifest and held != kind]:
         raise InputError(f"{folder} holds a {others[0]}, not a {kind}. Choose another output.")
-    # With a store beside it, an unreadable manifest is one of ours that was damaged.
+    # A folder with a store is a run's, even if its manifest is damaged.
     ours = bool(manifest) or any(folder.glob("store/??/*.json.gz"))
     check_outputs([folder / name for name in NAMES], f"part of a {kind}", ours)
 
 
 @contextmanager
 def claim(folder: Path, kind: str) -> Iterator[None]:
-    """Be the folder's only writer. The system lifts the lock however the process ends."""
+    """Lock the folder against other runs. The system lifts the lock however the process ends."""
     check_folder(folder, kind)
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -184,9 +190,11 @@ def _reading(path: Path) -> Iterator[Path]:
     except PermissionError:
         raise
     except (OSError, LookupError, RuntimeError, TypeError, ValueError, yaml.YAMLError) as error:
-        raise InputError(
-            f"{path} is missing or damaged. Repeat the run's command to write it again."
-        ) from error
+        raise _damaged(path) from error
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path} is missing or damaged. Repeat the run's command to write it again.")
 
 
 def present(run: StoredRun) -> str:

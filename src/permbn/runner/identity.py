@@ -24,6 +24,7 @@ from typing import Any
 
 import joblib
 import numpy as np
+from threadpoolctl import threadpool_info
 
 from permbn.runner.study import Input, Task
 
@@ -93,7 +94,7 @@ def code_digest(module: str) -> str:
 
 @cache
 def source_files(module: str) -> dict[str, Path]:
-    """The module and what it imports, at any remove, short of installed libraries."""
+    """The module and what it imports, directly or not, except installed libraries."""
     own = ("permbn", module.partition(".")[0])
     found: dict[str, Path] = {}
     waiting = [module]
@@ -165,9 +166,10 @@ def provenance() -> dict[str, Any]:
 
 
 def processor() -> str:
-    """The vector instructions in use, on which the rounding of NumPy's sums depends."""
+    """NumPy's vector instructions and the BLAS routines, on which the rounding of sums depends."""
     extensions = np.show_config(mode="dicts")["SIMD Extensions"]
-    return " ".join([platform.machine(), *extensions.get("found", [])])
+    blas = {library.get("architecture") for library in threadpool_info()} - {None}
+    return " ".join([platform.machine(), *extensions.get("found", []), *sorted(blas)])
 
 
 def package_versions() -> dict[str, str]:

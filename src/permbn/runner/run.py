@@ -58,6 +58,7 @@ def run(config: Config) -> Outcome:
         rows = gather(_results(study, compute(study, plan, backend, Store(config.store)), failures))
         Store(config.store).tidy(before=start)
         _write_records(config, rows, failures)
+        columns = [*map(str, rows.columns)]
         del rows  # Presenting reads them back, as `permbn report` does.
         files.write_manifest(
             config.output,
@@ -70,6 +71,7 @@ def run(config: Config) -> Outcome:
             tasks=plan.tasks,
             reused=plan.tasks - plan.missing,
             failed=len(failures),
+            columns=columns,
             workers=backend.workers,
             seconds=round(time.time() - start, 1),
         )
@@ -101,8 +103,8 @@ def gather(rows: Iterator[dict[str, Any]]) -> pd.DataFrame:
 
 @contextmanager
 def _explaining(backend: Backend, step: Callable[[], None]) -> Iterator[Callable[[], None]]:
-    """Explain a slow start. The driver cannot hear other processes compile, only their silence."""
-    message = "No task has finished yet. On first use, workers compile for about half a minute."
+    """Explain a slow start after a while, as the driver cannot tell when workers are compiling."""
+    message = "No task has finished yet. On first use, workers compile their code, and save it."
     timer = threading.Timer(PATIENCE_SECONDS, lambda: print(message, file=sys.stderr))
 
     def advance() -> None:

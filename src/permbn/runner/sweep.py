@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.types import Override
 from hydra.core.plugins import Plugins
+from hydra.errors import HydraException
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig
 
@@ -81,7 +82,10 @@ def _values(override: Override) -> list[Override]:
         return [override]
     if not override.is_discrete_sweep():
         raise InputError(f"Cannot sweep {spell(override)}: list the values, or use range().")
-    values = dict(zip(override.sweep_string_iterator(), range(MAX_POINTS + 1), strict=False))
+    try:
+        values = dict.fromkeys(islice(override.sweep_string_iterator(), MAX_POINTS + 1))
+    except (HydraException, ValueError) as error:  # Such as a range with a step of 0.
+        raise InputError(f"Cannot sweep {spell(override)}: {error}.") from error
     if not values:
         raise InputError(f"{spell(override)} has no values.")
     return [parse(spell(override, value)) for value in values]
@@ -89,7 +93,7 @@ def _values(override: Override) -> list[Override]:
 
 def _sweep(overrides: list[Override], master: DictConfig, config_dir: Path | None) -> Sweep:
     grid = product(*map(_values, overrides))
-    choices = [list(choice) for choice, _ in zip(grid, range(MAX_POINTS + 1), strict=False)]
+    choices = [list(choice) for choice in islice(grid, MAX_POINTS + 1)]
     if len(choices) > MAX_POINTS:
         raise InputError(f"A sweep is limited to {MAX_POINTS:,} points.")
     configs = [

@@ -55,7 +55,7 @@ def verify(run: StoredRun, *, tasks: int, seed: int, jobs: int) -> Verdict:
     if mismatches and then.get("processor") != processor():
         changes.append(
             f"processor: {then.get('processor', 'not recorded')} in the run, {processor()} here. "
-            "Other vector instructions round differently, and training amplifies that"
+            "Processors round differently, and training a classifier magnifies the difference"
         )
     return Verdict(len(sample), plan.tasks, mismatches, changes)
 
@@ -73,6 +73,9 @@ def _difference(task: Task, executor: Executor, rows: pd.DataFrame) -> str | Non
     if key in executor.failures:
         return executor.failures[key].error
     fresh = list(task_rows(task, executor.store.get(key)))
+    results = {name for row in fresh for name in row if not name.endswith("seconds")} - {*task.cell}
+    if results and results.isdisjoint(rows.columns):
+        return f"the stored rows have no column {min(results)}"
     for column, value in task.cell.items():
         if column in rows and isinstance(value, str | int | float):
             rows = rows[rows[column] == value]

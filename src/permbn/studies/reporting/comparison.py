@@ -99,8 +99,9 @@ def _stack(runs: Sequence[StoredRun]) -> Summaries | None:
         labels = summary.columns[:-2].tolist()
         summary = summary.rename(columns={summary.columns[-2]: measure})
         own = {"run": names[position], **{key: keys[key][position] for key in keys}}
-        parts.append(pd.DataFrame(own, index=summary.index).join(summary, lsuffix=" setting"))
-    order = [f"{key} setting" if key in (*labels, measure) else key for key in order]
+        renamed = {key: f"{key} setting" for key in own if key in summary}
+        parts.append(pd.DataFrame(own, index=summary.index).rename(columns=renamed).join(summary))
+    order = [renamed.get(key, key) for key in order]
     return Summaries(pd.concat(parts, ignore_index=True), order, labels, measure)
 
 
