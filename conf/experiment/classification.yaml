@@ -6,7 +6,7 @@ structures: ${scaled.structures}
 objectives: [ml, cll, mm]
 trainings: [manual, auto]
 baselines: [logistic, svm]  # null for none
-baseline_structure: tan-cmi  # whose indicators the baselines see
+baseline_structure: tan-cmi  # the baselines get a 0/1 column for each cell of its tables
 best: true  # also choose a structure and an objective on validation rows
 best_only: ${scaled.best_only}  # data sets that get nothing but that choice
 score_on: test  # or validation, a fifth of the training rows: for sweeps that choose a setting

@@ -1,5 +1,5 @@
 # @package _global_
-# Table 1 and Figures 1 and 2 of the permutation paper: the tests on networks of three nodes.
+# Table 1 and Figures 1 and 2 of Tsamardinos and Borboudakis (2010): tests on networks of three nodes.
 study: permbn.studies.independence.study.Independence
 tests: [AG, AX, AGh, AXh, PGB, PXB, PGF, PXF, PGE, PXE, PGM, PXM]
 domains: ${scaled.domains}  # the levels of A, B and C
@@ -12,7 +12,7 @@ baseline: PGF  # the others' AUCs are compared with this test's
 rounds: 10000  # of that paired permutation test
 distinct_permutations: 10000  # among which distinct statistics are counted; null leaves that out
 
-# An addition: size and power on numbers beside labels. mixed_scenarios=null leaves it out.
+# Not in the paper: the tests on numbers beside labels. mixed_scenarios=null leaves it out.
 mixed_scenarios: [linear, curved, two-curves, labels, label-number, skewed, variances, outliers, scales]
 mixed_tests: [Mixed, FisherZ, PGM]  # a test of labels gets each number in three bins
 mixed_sizes: ${oc.select:scaled.mixed_sizes,[100]}

@@ -1,5 +1,5 @@
 # @package _global_
-# Figures 4 and 5 of the permutation paper: PC on several data sets with one structure.
+# Figures 4 and 5 of Tsamardinos and Borboudakis (2010): PC on several data sets with one structure.
 study: permbn.studies.meta.study.Meta
 networks: ${scaled.networks}
 learners: null  # files of learner/, each with its own settings; null is PC with the keys below
@@ -10,15 +10,15 @@ repeats: ${scaled.repeats}
 variants: [identical, collapsed]
 collapse_probability: 0.1
 
-# The paper's search, whatever the library's defaults.
+# PC as the paper ran it, which is not permbn.PC's default.
 combine: fisher
 alpha: 0.05
 power_threshold: 2
 max_depth: null
 merge_copies: false
 
-# Those of `tests` that run stratified instead, and their comparison with Fisher's rule, which is
-# made if the grid has its cell.
+# These of `tests` stack the data sets' tables instead of combining p-values by Fisher's rule. The two
+# ways are compared if collection_sizes has comparison_datasets and sample_sizes has comparison_size.
 stratified_tests: [PGM]
 comparison_baseline: PGF
 comparison_datasets: 20

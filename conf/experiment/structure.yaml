@@ -1,5 +1,5 @@
 # @package _global_
-# Figure 3 of the permutation paper: PC on one sample from each network.
+# Figure 3 of Tsamardinos and Borboudakis (2010): PC on one sample from each network.
 study: permbn.studies.structure.study.Structure
 networks: [alarm, insurance, hailfinder, child]
 learners: null  # files of learner/, each with its own settings; null is PC with the keys below
@@ -7,13 +7,13 @@ tests: [AG, AGh, PGF, PGA, PGE, PGM]
 sample_sizes: ${scaled.sample_sizes}
 repeats: ${scaled.repeats}
 
-# The paper's search, whatever the library's defaults.
+# PC as the paper ran it, which is not permbn.PC's default.
 alpha: 0.05
 power_threshold: 2
 max_depth: null
 merge_copies: false
 
-# These thresholds run too, at the sample sizes that are in sweep_sizes, in the first repeats.
+# These power thresholds also run, at the sizes in sweep_sizes and in the first sweep_repeats repeats.
 sweep_thresholds: ${scaled.sweep_thresholds}
 sweep_sizes: [100, 500]
 sweep_repeats: 5

@@ -53,10 +53,11 @@ def timed_learning(learner: Learner, data: Data, seed: int) -> tuple[Graph, floa
         return timed(lambda: run_learner(fresh, rows, None, seed, 1))
 
     with warnings.catch_warnings():
-        # These would be said of very many samples, and no one could act on them.
+        # These warnings would repeat for very many samples, and no one could act on them.
         for warning in (COPIES_WARNING, DISAGREEMENT_WARNING):
             warnings.filterwarnings("ignore", warning, UserWarning)
         if repr(learner) not in _REHEARSED:
+            # A first run on five columns loads the compiled code, so that loading is not timed.
             _REHEARSED.add(repr(learner))
             datasets = encode_for(learner, data)
             learn([own.select(all_names(datasets)[:5]) for own in datasets])

@@ -22,7 +22,8 @@ from permbn.studies.reporting import figures
 from permbn.studies.reporting.claims import PUBLISHED, papers_tests
 from permbn.studies.reporting.document import Report, spread
 from permbn.studies.reporting.estimates import complete, means, with_errors
-from permbn.studies.reporting.figures import ADDITION_NOTE, flag_additions, marked, styles
+from permbn.studies.reporting.figures import flag_additions, marked, styles
+from permbn.studies.reporting.terms import GRAPH_MEASURES, PAPER_NOTE
 from permbn.writing.text import markdown
 
 #: The columns that name a method in the rows, and its learner.
@@ -116,23 +117,31 @@ class SearchStudy(Study):
     def title(self, network: str) -> str:
         return network_title(network, self.network)
 
-    def settings(self, rows: pd.DataFrame) -> str:
-        """A report's opening, in Markdown."""
+    def introduce(self, report: Report, rows: pd.DataFrame) -> None:
+        """Open a report with what was run, and what its labels mean."""
         networks = ", ".join(markdown(self.title(name)) for name in rows["network"].unique())
         depth = "no depth limit"
         if self.max_depth is not None:
             stopped = int(rows["depth_limited"].sum())
             depth = f"a depth limit of {self.max_depth}, which stopped {stopped:,} searches"
-        search = (
-            f"alpha {self.alpha:g}; power threshold {self.power_threshold:g}; {depth}; copies "
-            f"{'merged' if self.merge_copies else 'not merged'}"
+        report.paragraph(
+            f"Graphs are learned by {markdown(self.subject)} from rows drawn from known networks: "
+            f"{networks}. n is the number of rows in a data set. Errors are the extra plus the "
+            "missing edges of the skeleton, which is the graph without its directions. They are "
+            f"shown as a mean ± its standard error over repeats. Repeats: {self.repeats}; seed "
+            f"{self.seed}. Within a repeat, every method sees the same rows."
         )
-        return (
-            f"{markdown(self.subject)} on samples from {networks}. Repeats: {self.repeats}; seed "
-            f"{self.seed}; {'settings as in config.yaml' if self.learners else search}. "
-            "Within a repeat, every method sees the same rows. Errors are extra plus missing edges "
-            f"of the skeleton, shown as a mean ± its standard error over repeats. {ADDITION_NOTE}"
+        report.paragraph(PAPER_NOTE)
+        report.paragraph(
+            "The learners' settings are in config.yaml."
+            if self.learners
+            else "PC removes an edge when a test finds its ends independent given some other "
+            f"nodes. It runs with alpha {self.alpha:g} and {depth}, and skips a test whose table "
+            f"has under {self.power_threshold:g} rows per cell (the power threshold). Columns that "
+            f"are copies of each other are {'merged' if self.merge_copies else 'not merged'}. The "
+            "tests' parameters are in config.yaml."
         )
+        report.key(self.learners or self.tests)
 
     def papers_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows whose network, test and search are the paper's."""
@@ -170,9 +179,8 @@ class SearchStudy(Study):
         for measure, digits in zip(MEASURES, (1, 1, 1, 1, 3, 3, 0, 0, 4), strict=True):
             shown[measure] = with_errors(table, measure, digits)
         caption = (
-            "Means over the grid. SHD is the structural Hamming distance between equivalence "
-            "classes; precision and recall are the skeleton's. Tests and permutations are those of "
-            "one search for the skeleton; its CPU seconds include orienting it."
+            f"Means over the settings above. {GRAPH_MEASURES} Tests and permutations are counted "
+            "in one search for the skeleton. The CPU seconds also cover directing its edges."
         )
         report.table("summary", table, caption, shown.rename(columns={"shd": "SHD"}))
         overview = self.by_method(table, ["network"]).to_string(index=False)

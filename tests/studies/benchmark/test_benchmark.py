@@ -72,7 +72,7 @@ def test_an_absent_peer_is_reported_and_runs_once_it_is_installed(tmp_path, draw
     assert note in (tmp_path / "report.md").read_text("utf-8")
     assert "absent" not in run(config).summary
     assert json.loads((tmp_path / "manifest.json").read_text())["reused"] == 0
-    assert "The peers are those of pgmpy 1." in (tmp_path / "report.md").read_text("utf-8")
+    assert "Other libraries: pgmpy 1." in (tmp_path / "report.md").read_text("utf-8")
 
 
 def test_a_users_names_stay_text(tmp_path, drawn):

@@ -77,7 +77,7 @@ def test_fewer_errors_is_judged_on_whole_repeats():
     study = study_of("experiment=structure scale=paper tests=[AGh,PGF] sweep_thresholds=null")
     claim = [*claims(invented_rows(study, errors).query("repeat < 6"))][3]
     gain, p_value = claim.ours.split("; p = ")
-    parts = "alarm -1.0, child -1.0, hailfinder 22.5, insurance -1.0"
-    assert (gain, claim.verdict) == (f"19.5 [17.5, 21.5] fewer (gains: {parts})", REPRODUCED)
+    parts = "alarm 1.0 more, child 1.0 more, hailfinder 22.5 fewer, insurance 1.0 more"
+    assert (gain, claim.verdict) == (f"19.5 [17.5, 21.5] fewer ({parts})", REPRODUCED)
     # Only one of the 64 ways to swap six repeats is as extreme; 0.005 is four standard errors.
     assert float(p_value) == pytest.approx(1 / 64, abs=0.005)

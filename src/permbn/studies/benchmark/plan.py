@@ -63,7 +63,7 @@ class BenchmarkPlan(Study):
                     yield Task(measure, cell, own | shared, batch=seed)
 
     def _group(self, name: str, source: Input | Recipe) -> str:
-        # Apart, as few learners take them: among the others they would leave most without a sum.
+        # Their own group, as a learner gets a group's sum only if it takes all its networks.
         if isinstance(source, MixedNetwork):
             return "mixed"
         fitting = (group for group, names in GROUPS.items() if name in names)

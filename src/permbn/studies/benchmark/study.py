@@ -14,6 +14,7 @@ from permbn.studies.known_networks import network_title
 from permbn.studies.reporting.document import Report, spread
 from permbn.studies.reporting.estimates import ABSENT, means, with_errors, with_intervals
 from permbn.studies.reporting.figures import styles
+from permbn.studies.reporting.terms import GRAPH_MEASURES
 from permbn.writing.text import markdown, terminal
 
 GROUP_TITLES = {
@@ -22,12 +23,16 @@ GROUP_TITLES = {
     "others": "others",
     "mixed": "mixed networks",
 }
+GROUP_NOTES = {
+    "paper": " The paper is Tsamardinos and Borboudakis (2010).",
+    "mixed": " These are drawn at random, and have both labels and numbers.",
+}
 DEFINITIONS = (
-    "Errors are extra plus missing edges of the skeleton. Up to copies, a node that is a "
-    "one-to-one function of its only parent is first merged with it, as no data can tell which of "
-    "them has an edge. SHD is the structural Hamming distance between equivalence classes; "
-    "precision and recall are the skeleton's. CPU seconds leave out compiling, and a peer's are "
-    "those of its search alone."
+    "Errors are the extra plus the missing edges of the skeleton, which is the graph without its "
+    "directions. A copy is a node that is a one-to-one function of its only parent. Errors up to "
+    "copies are counted after merging the two, as no data can tell which of them has an edge. "
+    f"{GRAPH_MEASURES} CPU seconds leave out compiling and, for another library, starting it and "
+    "passing it the data."
 )
 
 
@@ -36,17 +41,24 @@ class Benchmark(BenchmarkPlan):
     def present(self, rows: pd.DataFrame, folder: Path) -> str:
         report, ran = Report(folder, "Benchmark of learners"), scores.measured(rows)
         report.paragraph(self._settings(ran))
+        report.key(self.learners)
         notes = _skipped(rows)
-        if notes:
-            report.paragraph("\n".join(f"- {markdown(note)}" for note in notes))
+        for note in notes:
+            report.paragraph(markdown(note))
         printed = []
         if len(ran):
             # The first of `learners` may be absent.
             baseline = next(filter(set(ran["learner"]).__contains__, self.learners))
             looks, titled = styles(self.learners), _titled(ran)
             report.paragraph(
-                f"{DEFINITIONS} Each is a mean ± its standard error over repeats. A difference is "
-                f"from {markdown(baseline)} on the same rows, so its standard error is paired."
+                f"{DEFINITIONS} The log likelihood is that of {self.held_out_rows:,} further rows, "
+                f"in nats per row, once the graph's tables are fitted with {self.smoothing:g} "
+                "added to each count; higher is better."
+            )
+            report.paragraph(
+                "Each measure is a mean ± its standard error over repeats. A difference is a "
+                f"learner's value minus that of {markdown(baseline)} on the same rows, so its "
+                "standard error is paired."
             )
             printed.append(_groups(report, titled, looks, baseline))
             if "pairs" in ran:
@@ -62,14 +74,13 @@ class Benchmark(BenchmarkPlan):
 
     def _settings(self, ran: pd.DataFrame) -> str:
         libraries = ran["library"].dropna().unique() if len(ran) else []
-        peers = f" The peers are those of {markdown(', '.join(libraries))}." * bool(len(libraries))
+        peers = f" Other libraries: {markdown(', '.join(libraries))}." * bool(len(libraries))
         blanks = f"; {100 * self.missing:g}% of the cells missing" * bool(self.missing)
         return (
-            f"Repeats: {self.repeats}; seed {self.seed}{blanks}; the learners' settings are in "
-            "config.yaml. Within a repeat, every learner sees the same rows, under the same "
-            "shuffled names. The log likelihood is in nats a row, on "
-            f"{self.held_out_rows:,} further rows, with {self.smoothing:g} added to each count of "
-            f"the tables.{peers}"
+            "Each learner gets n rows drawn from a known network, and its graph is compared with "
+            f"the true one. Repeats: {self.repeats}; seed {self.seed}{blanks}. Within a repeat, "
+            "every learner sees the same rows. The columns are renamed and shuffled, so that their "
+            f"order gives nothing away. The learners' settings are in config.yaml.{peers}"
         )
 
     def _networks(self, report: Report, rows: pd.DataFrame, looks: Looks, baseline: str) -> None:
@@ -106,6 +117,13 @@ def _groups(report: Report, rows: pd.DataFrame, looks: Looks, baseline: str) -> 
     if table.empty:
         return ""
     report.heading("Summed over networks")
+    report.paragraph(
+        "\n".join(
+            f"- **{group}**: {markdown(', '.join(own['network'].unique()))}."
+            + GROUP_NOTES.get(own["group_key"].iloc[0], "")
+            for group, own in rows.groupby("group", sort=False)
+        )
+    )
     caption = (
         "Sums over each group's networks, from the repeats in which a learner ran on all of them. "
         "Precision and recall are those of all their edges together."
@@ -118,7 +136,8 @@ def _groups(report: Report, rows: pd.DataFrame, looks: Looks, baseline: str) -> 
             figures.measures_figure(own, looks, f"Summed over {group}", baseline),
             f"Summed over {listed(members['network'].unique())}.",
         )
-    report.figure("time", figures.time_figure(table, looks), "Lower and to the left is better.")
+    caption = "Errors against CPU time. Lower and to the left is better."
+    report.figure("time", figures.time_figure(table, looks), caption)
     errors = table.assign(errors=with_errors(table, ERRORS))
     overview = spread(errors, ["group", "n"], "learner", "errors").fillna(ABSENT)
     return f"Skeleton errors up to copies, summed over networks:\n{overview.to_string(index=False)}"
@@ -130,7 +149,14 @@ def _promises(report: Report, rows: pd.DataFrame, looks: Looks) -> str:
     bins = scores.promise_bins(rows)
     if bins.empty:
         return ""
-    caption = "All pairs of nodes, at all sample sizes, in ten bins of probability."
+    report.paragraph(
+        "Some learners give each pair of nodes a probability of having an edge. Of the pairs that "
+        "are promised 0.8, about 80% should have one in the true graph."
+    )
+    caption = (
+        "All pairs of nodes, at all sample sizes, in ten bins of probability. Below the diagonal, "
+        "a learner promises too much."
+    )
     report.figure("promises", figures.promises_figure(bins, looks), caption)
     bands = scores.promise_bands(bins)
     shown = bands[["probability", "group", "learner", "pairs"]].assign(

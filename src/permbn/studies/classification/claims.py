@@ -30,7 +30,7 @@ LANDMARKS = {
         "tan-cr": (92.6, 94.4, 95.1),
     },
 }
-#: Counting leaves no room for differences; searches and line searches do.
+#: Tables from counts should agree closely. A search for edges or parameters may end elsewhere.
 COUNTED_TOLERANCE, SEARCHED_TOLERANCE = 0.1, 0.7
 BEST_ACCURACY = {"usps": 95.7, "mnist-means": 95.8}
 MET, MISSED = "met", "missed"

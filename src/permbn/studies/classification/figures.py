@@ -53,7 +53,7 @@ def reliability(rows: pd.DataFrame, title: str, part: str) -> Figure:
     figure, lines = _by_structure(bins, "Probability of the predicted class (%)")
     for panel, model, style, own in lines:
         own = accuracies(_pooled(own))
-        # Bars, as the bands of so few rows would be wide enough to bury each other.
+        # Bars, as the bands of so few rows would be wide enough to hide each other.
         line(panel, model, style, 100 * own["confidence"], own["accuracy"], own["se"], bars=True)
     left = min(panel.get_xlim()[0] for panel in figure.axes)
     for panel in figure.axes:
@@ -75,7 +75,7 @@ def missing_features(rows: pd.DataFrame, title: str, part: str) -> Figure:
 
 
 def confusion(rows: pd.DataFrame, title: str) -> Figure:
-    """The table of one model's rows. The colours show the mistakes, which the hits would drown."""
+    """The table of one model's rows. Only the mistakes are coloured, being far rarer."""
     cells = rows[rows["kind"] == "confusion"]
     classes = sorted(
         {*cells["label"], *cells["predicted"]},

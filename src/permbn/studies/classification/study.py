@@ -19,17 +19,24 @@ from permbn.studies.reporting.estimates import ABSENT, plus_minus, with_interval
 from permbn.writing.text import markdown, terminal
 
 _INTRODUCTION = """\
-ML, CLL and MM are trained as in the manual of Pernkopf, Wohlmayr and Tschiatschek (2011): by a \
-fixed number of conjugate gradient steps. The manual does not state the MM objective, so ours is a \
-reconstruction. The self-tuned models and the linear baselines choose their settings on a part of \
-the training rows, and are then fitted on all of them. The baselines see one indicator per \
-(parent, child) value of the structure beside their name. Cut points and structures are learned \
-from the training rows alone. Accuracies are in percent, and brackets hold exact 95% intervals."""
+A classifier is a structure, which says what each feature depends on, and a way to fit its tables \
+of probabilities. Numbers are first cut into bins. The bins and the structures are learned from \
+the training rows alone. Accuracies are in percent, and brackets hold exact 95% intervals."""
+_TRAINING = """\
+ML, CLL and MM follow the manual: Pernkopf, Wohlmayr and Tschiatschek (2011), *Maximum Margin \
+Bayesian Networks: A Conjugate Gradient Based Approach*. There CLL and MM take a fixed number of \
+steps. The manual does not state the MM objective, so ours is a reconstruction.
+
+Self-tuned models are permbn's own way of training. They choose their settings on a part of \
+the training rows, and are then fitted on all of them. So do the baselines, logistic regression \
+and a linear SVM. A baseline is listed under the structure that gives its inputs: one 0/1 column \
+for each combination of a feature's level and its parent's."""
 _MEASURES = (
-    "Log loss is in nats per row. AUC is the mean of each class against the rest. The calibration "
-    "error is the mean gap between confidence and accuracy over ten bins. The SVM gives no "
-    "probabilities. Entries are table entries, or a baseline's weights. Times are CPU seconds; "
-    "that of the parameters includes tuning, calibration and the scoring of the training curve."
+    "The first two measures are accuracies. AUC is the area under the ROC curve of each class "
+    "against the rest, averaged over the classes. The calibration error is the mean gap between "
+    "the predicted class's probability and the accuracy, over ten bins. The SVM gives no "
+    "probabilities. Entries counts the numbers in the tables, or a baseline's weights. Times are "
+    "CPU seconds; that of the parameters includes tuning, calibration and the training curve."
 )
 _MODEL = ["dataset", "structure", "model"]
 _ESTIMATE = ["accuracy", "low", "high"]
@@ -57,6 +64,8 @@ class Classification(ClassificationPlan):
         part = self.score_on
         report = Report(folder, "Bayesian network classifiers")
         report.paragraph(_INTRODUCTION)
+        report.key(map(str.upper, [*self.structures, *scores["structure"], *self.objectives]))
+        report.paragraph(_TRAINING)
         if part == "validation":
             report.paragraph(
                 "This run is scored on a fifth of the training rows, not on test rows."
@@ -104,7 +113,8 @@ def _accuracy(report: Report, scores: pd.DataFrame, titles: dict[str, str], part
     shown = _by_structure(grid, titles)
     report.heading(f"{part.capitalize()} accuracy")
     frame = grid[[*_MODEL, "accuracy", "se", "low", "high"]]
-    report.table("accuracy", frame, "The intervals are in the table of all measures.", shown)
+    caption = f"The percentage of {part} rows classified correctly. The CSV has the intervals."
+    report.table("accuracy", frame, caption, shown)
     table = shown.map(terminal).to_string(index=False)
     return f"{part.capitalize()} accuracy (%)\n{table}"
 
@@ -116,8 +126,9 @@ def _log_loss(report: Report, rows: pd.DataFrame, titles: dict[str, str], part: 
     shown, heading = _by_structure(scores, titles, "log_loss", "{:.3f}"), f"{part} log loss"
     report.heading(heading.capitalize())
     caption = (
-        "Nats per row; lower is better. A model that is also shown uncalibrated has its log odds "
-        "divided by a temperature, fitted on held-out training rows. That changes no prediction."
+        "Minus the mean natural logarithm of the true class's probability; lower is better. "
+        "Calibration divides a model's log odds by a temperature, fitted on held-out training "
+        "rows, and changes no predicted class. A row marked uncalibrated is a model before that."
     )
     report.table("log_loss", scores[[*_MODEL, "log_loss"]], caption, shown)
     return f"{heading.capitalize()}\n{shown.map(terminal).to_string(index=False)}"
@@ -161,7 +172,7 @@ def _best(report: Report, rows: pd.DataFrame, titles: dict[str, str], part: str)
     report.paragraph("\n".join(f"- {markdown(line)}" for line in lines))
     shown = _by_structure(frame, titles)
     frame = frame[[*_MODEL, "accuracy", "se", "chosen"]]
-    report.table("validation", frame, "Accuracy on the rows that make the choice.", shown)
+    report.table("validation", frame, "Each configuration's validation accuracy.", shown)
     return lines
 
 
@@ -171,7 +182,7 @@ def _targets(report: Report, frame: pd.DataFrame, titles: dict[str, str]) -> lis
     report.heading("Targets")
     caption = (
         "The manual prints no accuracies. These targets are the project's own, set from a separate "
-        "prototype; each verdict is computed from the rows."
+        "prototype; each verdict is computed from this run. SE is the standard error."
     )
     report.table("targets", frame, caption, _for_reading(frame, titles))
     return [f"Targets: {count_verdicts(frame)}."]
@@ -208,8 +219,8 @@ def _figures(report: Report, rows: pd.DataFrame, name: str, title: str, part: st
     grid = best if is_best.all() else rows[~is_best]
     if ((grid["kind"] == "curve") & (grid["method"] != "ml")).any():
         caption = (
-            "Accuracy at each step. No curve informs a choice. The first steps of a self-tuned "
-            "model may fall below the axis."
+            "Accuracy at each step of training. No setting was chosen from these curves. A "
+            "self-tuned model may start below the range shown."
         )
         report.figure(f"curves_{name}", figures.training_curves(grid, title, part), caption)
     # Never the most accurate model: that would be a choice made on the test rows.
@@ -220,10 +231,13 @@ def _figures(report: Report, rows: pd.DataFrame, name: str, title: str, part: st
     report.figure(f"confusion_{name}", figure, "The rows of each class, by predicted class.")
     if (grid["kind"] == "reliability").any():
         caption = (
-            "A model below the diagonal is too sure of itself. One that is nearly always sure has "
-            "a single point."
+            "Accuracy against the probability of the predicted class. A model below the diagonal "
+            "is overconfident. One that nearly always says 100% has a single point."
         )
         report.figure(f"reliability_{name}", figures.reliability(grid, title, part), caption)
     if (grid["kind"] == "missing").any():
-        caption = "The same cells are hidden from every model, and only at prediction."
+        caption = (
+            "Accuracy when a share of the features is hidden at prediction. Every model is trained "
+            "as before, and loses the same cells."
+        )
         report.figure(f"missing_{name}", figures.missing_features(grid, title, part), caption)

@@ -21,6 +21,7 @@ from permbn.studies.reporting.estimates import Estimate, interval
 
 PAPER = PUBLISHED["independence"]
 LEVELS = (0.01, 0.05, 0.1)
+_RATE = ["rate", "low", "high"]
 
 
 def claims(
@@ -90,7 +91,8 @@ def _direction(table1: pd.DataFrame, test: str, *, ahead: bool, covered: bool) -
         return claim
     ours = 100 * table1.set_index("test").loc[test, ["lead", "permutation_low", "permutation_high"]]
     lead, low, high = ours
-    return claim.judged(interval(lead, low, high, 2), low > 0 if ahead else high < 0)
+    holds = low > 0 if ahead else high < 0
+    return claim.judged(f"lead {interval(lead, low, high, 2)}, AUC x 100", holds)
 
 
 def _lead(ranking: Ranking, test: str) -> Claim:
@@ -126,9 +128,9 @@ def _calibrated(rows: pd.DataFrame, test: str) -> Claim:
         rows, ["kind", "n"], LEVELS, 1 - 0.05 / (2 * len(sizes) * len(LEVELS))
     )
     misses = (~table["alpha"].between(table["low"], table["high"])).sum()
-    first = _conditional_rate(rows[rows["n"] == start])
-    ours = f"{interval(*first, 3)} at n = {start}, conditional, level 0.05; "
-    ours += f"{misses} of {len(table)} rates are off"
+    rate, low, high = table.set_index(["kind", "n", "alpha"]).loc["conditional", start, 0.05][_RATE]
+    ours = f"{misses} of {len(table)} rates miss their level; at n = {start} and level 0.05, "
+    ours += f"conditional tests reject {interval(rate, low, high, 3)}, a simultaneous interval"
     return claim.judged(ours, misses == 0, covered=table["tests"].min() >= needed)
 
 
@@ -142,14 +144,10 @@ def _biased(rows: pd.DataFrame, test: str, *, liberal: bool) -> Claim:
     rows = cells(rows, "draw", test=[test], n=PAPER["sample_sizes"], structure=PARENTS)
     if rows.empty:
         return claim
-    rate, low, high = _conditional_rate(rows)
-    ours = f"{interval(rate, low, high, 3)} at 0.05"
+    table = rates.calibration(rows, ["kind"], [0.05]).set_index("kind")
+    rate, low, high = table.loc["conditional", _RATE]
+    ours = f"rejects {interval(rate, low, high, 3)} at level 0.05"
     return claim.judged(ours, low > 0.05 if liberal else high < 0.05)
-
-
-def _conditional_rate(rows: pd.DataFrame) -> tuple[float, float, float]:
-    row = rates.calibration(rows, ["kind"], [0.05]).set_index("kind").loc["conditional"]
-    return row["rate"], row["low"], row["high"]
 
 
 def _distinct(distinct: pd.DataFrame, n: int) -> Claim:
@@ -178,4 +176,4 @@ def _cost(costs: pd.DataFrame, test: str) -> Claim:
     ours = Estimate.of(costs.loc[costs["test"] == test, "ratio"])
     if not ours.count:
         return claim
-    return claim.judged(ours.describe(), ours.low <= high and ours.high >= low)
+    return claim.judged(ours.describe(2), ours.low <= high and ours.high >= low)

@@ -32,21 +32,24 @@ def add_section(report: Report, study: IndependencePlan, rows: pd.DataFrame) -> 
         return
     report.heading("Numbers beside labels")
     report.paragraph(
-        f"X is tested against Y given Z at alpha = {study.alpha:g}, "
-        f"{study.draws * study.mixed_samples:,} times to a cell. A test of labels gets each number "
-        "in equally filled bins, and a test of numbers gets the codes of labels."
+        "The paper has no such experiment. Here the columns may hold labels or numbers. X is "
+        f"tested against Y given Z at alpha = {study.alpha:g}, and each rate is from "
+        f"{study.draws * study.mixed_samples:,} samples. A test of labels gets each number in "
+        "equally filled bins, and a test of numbers gets labels as integer codes."
     )
+    report.key(study.mixed_tests)
     false = f"a false null, in which the noises of X and Y correlate at {study.mixed_correlation:g}"
     for null, name, what in ((True, "size", "a true null"), (False, "power", false)):
         part = table[table["null"] == null].drop(columns="null")
         caption = f"Rejections of {what}."
         if not null:
-            caption += " They count as power only where the test holds its level."
+            caption += " Higher is better only where a test rejects true nulls at about alpha."
         figure = _figure(part, caption, study.alpha if null else None)
         report.figure(f"mixed_{name}", figure, caption)
         text = part.assign(
             method=part["method"].map(figures.marked), rate=part["rate"].map("{:.3f}".format)
         )
+        text["scenario"] = [SCENARIOS[scenario].title for scenario in part["scenario"]]
         shown = spread(text, ["scenario", "n"], "method", "rate")
         report.table(f"mixed_{name}", part, f"{caption} The CSV file has the intervals.", shown)
 

@@ -16,7 +16,8 @@ from permbn.studies.independence.plan import IndependencePlan, parse_domain
 from permbn.studies.reporting import figures
 from permbn.studies.reporting.document import Report, spread
 from permbn.studies.reporting.estimates import means, with_errors, with_intervals
-from permbn.studies.reporting.figures import ADDITION_NOTE, Style, flag_additions, marked, styles
+from permbn.studies.reporting.figures import Style, flag_additions, marked, styles
+from permbn.studies.reporting.terms import PAPER_NOTE
 
 _LEVELS = np.linspace(0, 1, 101)
 _PAPERS_SIZES = [20, 60, 150, 500]
@@ -27,11 +28,19 @@ class Independence(IndependencePlan):
         stored, rows, distinct = rows, tested(rows), rates.distinct(rows)
         report = Report(folder, "Tests of independence on networks of three nodes")
         report.paragraph(
-            "A is tested against B, alone and given C, in a fork (independent only given C) and a "
-            "collider (independent only alone). A domain gives the levels of A, B and C. Each has "
-            f"{self.draws} draws of the parameters and, per size, {self.samples} samples of each; "
-            f"seed {self.seed}. Every test sees the same samples. {ADDITION_NOTE}"
+            "A is tested against B, both alone (a marginal test) and given C (a conditional one). "
+            "The rows come from two networks. In the fork A ← C → B, A and B are independent only "
+            "given C. In the collider A → C ← B, they are independent only alone. The null "
+            "hypothesis is independence, so it is true in half of the tests."
         )
+        report.paragraph(
+            "A domain, such as 4x4x32, gives the numbers of levels of A, B and C. For each domain "
+            f"and network the probabilities are drawn {self.draws} times, and each draw gives "
+            f"{self.samples} samples of every size n; seed {self.seed}. Every test sees the same "
+            "samples, and its parameters are in config.yaml."
+        )
+        report.paragraph(PAPER_NOTE)
+        report.key(self.tests)
         table1 = _table1(report, self, rows)
         if len(rows):
             _auc_by_size(report, self, rows)
@@ -63,11 +72,16 @@ def _table1(report: Report, study: Independence, rows: pd.DataFrame) -> pd.DataF
         shown[f"lead of {baseline}, {title}"] = with_intervals(columns, 2)
     shown.insert(3, "p", table["p_value"].map("{:.4f}".format))
     report.heading("Area under the ROC curve")
+    report.paragraph(
+        "The AUC is how often a test gives a true null a larger p-value than a false one. Higher "
+        "is better, and 0.5 is chance."
+    )
     caption = (
         f"Table 1. AUC over {len(ranking.null):,} tests each, and the lead of {baseline} in points "
         f"(AUC x 100), with 95% intervals. The paired permutation test ({study.rounds:,} rounds, "
         "two-sided) swaps single p-values, as the paper does, and so takes the networks as given. "
-        "The other intervals are over the draws of their parameters."
+        "The other intervals are over the draws of their probabilities. A negative lead means that "
+        f"{baseline} is behind."
     )
     report.table("table1", flag_additions(table, "test"), caption, shown)
     return table
@@ -75,7 +89,8 @@ def _table1(report: Report, study: Independence, rows: pd.DataFrame) -> pd.DataF
 
 def _auc_by_size(report: Report, study: Independence, rows: pd.DataFrame) -> None:
     for suffix, remark, looks, drawn in _families(study, rows):
-        report.figure(f"figure1{suffix}", _figure1(drawn, looks), f"Figure 1{remark}.")
+        caption = f"Figure 1{remark}. AUC by sample size, on the largest domains."
+        report.figure(f"figure1{suffix}", _figure1(drawn, looks), caption)
     table = rates.auc_by(rows, ["domain", "n", "test"])
     pooled = rates.auc_by(rows, ["n", "test"])
     text = with_errors(pooled, "auc", 3)
@@ -86,13 +101,17 @@ def _auc_by_size(report: Report, study: Independence, rows: pd.DataFrame) -> Non
 
 def _calibration(report: Report, study: Independence, nulls: pd.DataFrame) -> None:
     report.heading("Calibration")
+    report.paragraph(
+        "A test is calibrated if it rejects a true null as often as its significance level, alpha, "
+        "says. A liberal test rejects more often, and a conservative one less."
+    )
     for suffix, remark, looks, drawn in _families(study, nulls):
         caption = f"Figure 2{remark}. Above the diagonal a test is liberal; below it, conservative."
         title = "Rejections of a true null: marginal and conditional tests together"
         report.figure(f"figure2{suffix}", _figure2(drawn, looks, title), caption)
         conditional = drawn[drawn["kind"] == "conditional"]
         if len(conditional) and not suffix:
-            caption = "Half of Figure 2's tests are marginal, and easy. These are the others."
+            caption = "Figure 2 without the marginal tests, whose tables are far less sparse."
             title = "Rejections of a true null: conditional tests alone"
             report.figure("figure2_conditional", _figure2(conditional, looks, title), caption)
     pooled = rates.calibration(nulls, ["kind", "test"], study.calibration_levels)
@@ -114,8 +133,9 @@ def _calibration_by_cell(report: Report, study: Independence, nulls: pd.DataFram
     part = table[(table["kind"] == "conditional") & (table["alpha"] == level)]
     part = part.assign(test=part["test"].map(marked), rate=part["rate"].map("{:.3f}".format))
     caption = (
-        f"Conditional tests at alpha = {level:g}, {study.draws * study.samples:,} to a cell. The "
-        "CSV file adds the marginal tests, the other levels and the intervals."
+        f"Rejection rates of a true null by conditional tests at alpha = {level:g}, each from "
+        f"{study.draws * study.samples:,} samples. The CSV file adds the marginal tests, the other "
+        "levels and the intervals."
     )
     shown = spread(part, ["domain", "n"], "test", "rate")
     report.table("calibration_by_cell", flag_additions(table, "test"), caption, shown)
@@ -141,8 +161,9 @@ def _distinct(report: Report, study: Independence, distinct: pd.DataFrame) -> No
     table = means(distinct, ["domain", "n"], ["percent"])
     report.heading("Distinct permuted statistics")
     caption = (
-        f"Distinct values of the conditional G among {study.distinct_permutations:,} permutations, "
-        "in percent, by sample size. With few, no permutation test can reach every level."
+        f"The distinct values of G given C, as a percentage of {study.distinct_permutations:,} "
+        "permutations, by sample size. Where they are few, so are the possible p-values, and a "
+        "permutation test is conservative."
     )
     shown = spread(table.round({"percent": 2}), ["domain"], "n", "percent")
     report.table("distinct", table, caption, shown)

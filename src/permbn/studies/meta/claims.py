@@ -21,7 +21,7 @@ def claims(study: MetaPlan, rows: pd.DataFrame) -> Iterator[Claim]:
         "n": PAPER["sample_sizes"],
         "datasets": PAPER["collection_sizes"],
     }
-    # One small data set leaves many errors to any test, so a rise may only begin later.
+    # Every test makes many errors on one small data set, so a rise may only begin later.
     yield _growing_worse(rows, 1, 20)
     yield _growing_worse(rows, 5, 20)
     for variant in VARIANTS:
@@ -53,7 +53,8 @@ def _growing_worse(rows: pd.DataFrame, few: int, many: int) -> Claim:
         return claim
     errors = totals(rows, ["datasets"]).pivot(index="repeat", columns="datasets", values="errors")
     rise = Estimate.of(errors[many] - errors[few])
-    ours = f"{errors[few].mean():.0f} to {errors[many].mean():.0f}, a change of {rise.describe()}"
+    ours = f"from {errors[few].mean():.0f} to {errors[many].mean():.0f} errors: "
+    ours += rise.in_words("more", "fewer")
     return claim.judged(ours, rise.low > 0)
 
 
@@ -74,6 +75,7 @@ def _collapsing(rows: pd.DataFrame, test: str) -> Claim:
     datasets = gaps.mean().abs().idxmax()
     gap = Estimate.of(gaps[datasets])
     holds = low - gap.margin <= abs(gap.mean) <= high + gap.margin
-    ours = f"{gap.in_words('more', 'fewer')} when collapsed, at {datasets} data set(s)"
+    where = "1 data set" if datasets == 1 else f"{datasets} data sets"
+    ours = f"{gap.in_words('more', 'fewer')} when collapsed, with {where}"
     # The paper gives the gap's size and not its sign.
     return claim.judged(ours, holds)

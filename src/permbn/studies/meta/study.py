@@ -18,8 +18,8 @@ from permbn.studies.reporting.figures import Style, marked, styles
 from permbn.studies.searches import DOTTED_LINE, ERRORS_AXIS, Lines, totals
 
 _RULES = (
-    "A method combines the data sets' p-values by Fisher's rule, unless it is called stratified: "
-    "then it stacks their tables and tests once. "
+    "A method tests each data set and combines the p-values by Fisher's rule, unless it is called "
+    "stratified: then it tests once, as if the data set were one more given variable. "
 )
 
 
@@ -28,11 +28,13 @@ class Meta(MetaPlan):
 
     def present(self, rows: pd.DataFrame, folder: Path) -> str:
         report = Report(folder, "Learning from several data sets")
-        report.paragraph(self.settings(rows))
+        self.introduce(report, rows)
         report.paragraph(
-            ("" if self.learners else _RULES) + "Identical data sets share one distribution. In "
-            "collapsed ones, each variable of more than two levels has neighbouring levels merged "
-            f"with probability {self.collapse_probability:g}."
+            "Each graph is learned from several data sets at once. "
+            + ("" if self.learners else _RULES)
+            + "Identical data sets are separate samples from one distribution. In a collapsed one, "
+            "each variable of more than two levels has its neighbouring levels merged with "
+            f"probability {self.collapse_probability:g}, so the data sets cannot be pooled."
         )
         main = self.main_rows(rows)
         headline = _errors(report, self, main) if len(main) else ""
@@ -56,9 +58,12 @@ def _errors(report: Report, study: Meta, rows: pd.DataFrame) -> str:
     n = first["n"].min()
     groups = study.network_panels(first[first["n"] == n])
     figure = lines.figure(groups, f"{subject} on {variant} data sets of {n:,} rows")
-    report.figure("figure4", figure, f"Figure 4. {DOTTED_LINE}")
+    report.figure("figure4", figure, f"Figure 4. Errors by the number of data sets. {DOTTED_LINE}")
     figure = _figure5(rows, lines, f"{subject}, summed over the networks")
-    report.figure("figure5", figure, "Figure 5. The effect of size and collapsing.")
+    caption = (
+        "Figure 5. Errors by the size of each data set, and with and without collapsed levels."
+    )
+    report.figure("figure5", figure, caption)
     study.add_totals(report, "errors", rows, ["data", "n", "datasets"])
     return study.add_summary(report, rows)
 
@@ -124,10 +129,11 @@ def _mixed(report: Report, study: Meta, rows: pd.DataFrame) -> None:
             "from the network and is tested with PGM. Another, as large, comes from a linear "
             "Gaussian model on the same graph (unit noise, weights of either sign from "
             f"{WEIGHTS[0]:g} to {WEIGHTS[1]:g} in size) and is tested with FisherZ. They cannot "
-            "be pooled; the mix combines them by Fisher's rule, and so has the rows of both. The "
-            "power rule is off."
+            "be pooled. The method called mixed combines their p-values by Fisher's rule, and so "
+            "has twice the rows of either. The power threshold is 0."
         )
-        _gains_table(report, "mixed", table, "The mix against each data set alone.", table)
+        report.key(MIXES["mixed"])
+        _gains_table(report, "mixed", table, "Both data sets against each alone.", table)
 
 
 def paired_gains(rows: pd.DataFrame, by: list[str], pairs: list[tuple[str, str]]) -> pd.DataFrame:
@@ -164,6 +170,6 @@ def _gains_table(
     shown = labelled.loc[:, :"method"].copy()
     for title, column in (("baseline's errors", "baseline_errors"), ("method's errors", "errors")):
         shown[title] = with_errors(table, column)
-    shown["fewer errors"] = with_intervals(table[["gain", "gain_low", "gain_high"]])
-    shown["% fewer"] = table["gain_percent"].round(1).to_numpy()
+    shown["errors saved"] = with_intervals(table[["gain", "gain_low", "gain_high"]])
+    shown["% saved"] = table["gain_percent"].round(1).to_numpy()
     report.table(name, table, f"{caption} Brackets hold paired 95% intervals.", shown)

@@ -18,12 +18,12 @@ PUBLISHED = yaml.safe_load(Path(__file__).with_name("published.yaml").read_bytes
 MIN_REPEATS = 5
 ROUNDS = 10_000
 COVERAGE = (
-    "A claim is covered when the run has the paper's settings and all the cells that the claim is "
-    f"about, in at least {MIN_REPEATS} repeats."
+    "A claim is covered if the run has the paper's settings and all the networks, sizes and tests "
+    f"that the claim is about, in at least {MIN_REPEATS} repeats."
 )
 SIGNS = (
-    "A size that passes its rule is inconclusive if our estimate has the opposite sign to the "
-    "published one."
+    "A claim about the size of a difference is inconclusive if it passes its rule although our "
+    "estimate has the opposite sign."
 )
 SAME_MEAN = (
     "Reproduced if the published value lies within rounding and the 95% sampling error of the "
@@ -87,7 +87,9 @@ def fewer_errors(claim: Claim, rows: pd.DataFrame, ahead: str, behind: str) -> C
     by_network = errors[behind] - errors[ahead]
     gains = by_network.sum(axis=1)
     p_value = upper_p(sign_flips(gains, ROUNDS, derive_seed(ahead, behind)), gains.sum())
-    parts = ", ".join(f"{network} {gain:.1f}" for network, gain in by_network.mean().items())
-    gain = Estimate.of(gains).in_words("fewer", "more")
-    ours = f"{gain} (gains: {parts}); p = {p_value:.4f}"
+    parts = ", ".join(
+        f"{network} {abs(gain):.1f} {'more' if round(gain, 1) < 0 else 'fewer'}"
+        for network, gain in by_network.mean().items()
+    )
+    ours = f"{Estimate.of(gains).in_words('fewer', 'more')} ({parts}); p = {p_value:.4f}"
     return claim.judged(ours, p_value < 0.05)

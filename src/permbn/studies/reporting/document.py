@@ -11,6 +11,7 @@ from permbn.studies.reporting.claims import COVERAGE, SIGNS, Claim
 from permbn.studies.reporting.estimates import ABSENT
 from permbn.studies.reporting.figures import save_figure
 from permbn.studies.reporting.latex import latex_table
+from permbn.studies.reporting.terms import MEANINGS
 from permbn.writing.files import write_text
 from permbn.writing.text import markdown, write_csv
 
@@ -28,6 +29,11 @@ class Report:
     def paragraph(self, source: str) -> None:
         """Add Markdown as it is: pass any user's text in it through `text.markdown`."""
         self._parts.append(source)
+
+    def key(self, labels: Iterable[str]) -> None:
+        """List what the built-in ones among these labels stand for."""
+        if known := [label for label in dict.fromkeys(labels) if label in MEANINGS]:
+            self.paragraph("\n".join(f"- **{label}**: {MEANINGS[label]}." for label in known))
 
     def table(
         self, name: str, frame: pd.DataFrame, caption: str, shown: pd.DataFrame | None = None
@@ -52,7 +58,8 @@ class Report:
         rules = {rule: number for number, rule in enumerate(frame["rule"].unique(), 1)}
         self.heading("Claims")
         self.paragraph(
-            f"{COVERAGE} {SIGNS} Each verdict is computed from the rows, by one of these rules:"
+            f"The paper's claims, beside this run's results. {COVERAGE} {SIGNS} Each verdict is "
+            "computed from this run, by one of these rules:"
         )
         self.paragraph("\n".join(f"{number}. {markdown(rule)}" for rule, number in rules.items()))
         shown = frame.assign(rule=frame["rule"].map(rules))

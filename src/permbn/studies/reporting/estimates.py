@@ -103,7 +103,7 @@ def plus_minus(mean: float, se: float, digits: int = 1) -> str:
     """``12.3 ± 0.4``, or the mean alone where one repeat gives no standard error."""
     if math.isnan(mean):
         return ABSENT
-    return f"{mean:,.{digits}f}" + ("" if math.isnan(se) else f" ± {se:,.{digits}f}")
+    return f"{mean:z,.{digits}f}" + ("" if math.isnan(se) else f" ± {se:,.{digits}f}")
 
 
 def interval(value: float, low: float, high: float, digits: int = 1) -> str:
@@ -111,7 +111,7 @@ def interval(value: float, low: float, high: float, digits: int = 1) -> str:
     if math.isnan(value):
         return ABSENT
     bounds = "" if math.isnan(low) else f" [{low:.{digits}f}, {high:.{digits}f}]"
-    return f"{value:.{digits}f}{bounds}"
+    return f"{value:z.{digits}f}{bounds}"
 
 
 def with_errors(table: pd.DataFrame, measure: str, digits: int = 1) -> list[str]:

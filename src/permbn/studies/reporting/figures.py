@@ -18,7 +18,6 @@ from numpy.typing import ArrayLike
 from permbn.seeds import derive_seed
 from permbn.writing.text import figure_label
 
-ADDITION_NOTE = "An asterisk marks an addition: a method that the paper does not have."
 PAPER_METHODS = frozenset(
     ["AG", "AX", "AGh", "AXh", "PGB", "PXB", "PGA", "PXA", "PGF", "PXF", "ML", "CLL", "MM"]
 )

@@ -47,7 +47,7 @@ class Structure(SearchStudy):
 
     def present(self, rows: pd.DataFrame, folder: Path) -> str:
         report = Report(folder, "Learning a network's structure")
-        report.paragraph(self.settings(rows))
+        self.introduce(report, rows)
         main = self.main_rows(rows)
         headline = self._errors(report, main) if len(main) else ""
         swept = rows["power_threshold"].isin(self.sweep_thresholds or [])
@@ -71,11 +71,11 @@ class Structure(SearchStudy):
         figure = lines.figure(
             self.network_panels(rows), f"Skeleton errors of {self.subject}{threshold}"
         )
-        report.figure("figure3", figure, f"Figure 3. {DOTTED_LINE}")
+        report.figure("figure3", figure, f"Figure 3. Errors by sample size. {DOTTED_LINE}")
         table = self.error_table(rows, ["network", "n"])
         shown = self.by_method(table, ["network", "n"])
         shown[NO_EDGES] = shown["network"].map(rows.groupby("network")["true_edges"].first())
-        caption = "Errors by sample size. The CSV file has every measure."
+        caption = "The numbers behind Figure 3. The CSV file has every measure."
         report.table("errors", table, caption, shown)
         return self.add_summary(report, rows)
 
