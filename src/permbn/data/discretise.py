@@ -82,7 +82,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 def unmasked(values: Any) -> Any:
     """NaN in a masked array's masked cells. scikit-learn would read the values under the mask."""
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
-        return values.astype(float if values.dtype.kind in "iuf" else object).filled(np.nan)
+        return np.ma.filled(values.astype(float if values.dtype.kind in "iuf" else object), np.nan)
     return values
 
 

@@ -208,7 +208,10 @@ class EncodedTest(CITest):
 
     @abstractmethod
     def prepare(self, data: Dataset) -> BoundTest:
-        """The test as a function of positions in ``data``."""
+        """The test as a function of positions in ``data``.
+
+        :meta private:
+        """
 
     def bind(self, data: Dataset) -> BoundTest:
         overridden = type(self).test_columns is not EncodedTest.test_columns

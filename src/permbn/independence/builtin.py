@@ -58,7 +58,10 @@ class CompiledTest(CountTest):
 
     @abstractmethod
     def procedure(self) -> Procedure:
-        """This test as the kernels see it."""
+        """This test as the kernels see it.
+
+        :meta private:
+        """
 
     def test_counts(
         self, tables: NDArray[np.int64], levels: Levels, alpha: float, rng: np.random.Generator
@@ -162,7 +165,7 @@ class Permutation(_MonteCarlo):
 
     Args:
         statistic: ``"g"`` for the likelihood ratio statistic G, or ``"pearson"``.
-        permutations: B.
+        permutations: the number of shuffles, B.
         add_one: use (hits + 1)/(B + 1), which is never 0. The paper uses hits/B.
 
     References:
