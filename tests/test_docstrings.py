@@ -1,4 +1,4 @@
-"""Every public name has a docstring, and the examples in them run."""
+"""Every public name has a docstring with an example, and the examples run."""
 
 import doctest
 import inspect
@@ -16,3 +16,4 @@ def test_the_examples_run(name, tmp_path, monkeypatch):
     namespace, runner = vars(inspect.getmodule(public)), doctest.DocTestRunner()
     for example in doctest.DocTestFinder().find(public, name, globs=dict(namespace)):
         assert not runner.run(example).failed
+    assert runner.tries, "A public name needs an example."

@@ -73,7 +73,8 @@ def parents_from_matrix(matrix: ArrayLike, nodes: int) -> Parents:
     if adjacency.shape != (nodes, nodes):
         raise InputError(
             f"The adjacency matrix must be {nodes} x {nodes} (the class, then the features), "
-            f"not of shape {adjacency.shape}."
+            f"not of shape {adjacency.shape}. A list of edges must use the names of the columns "
+            "and of the class."
         )
     if not np.isin(adjacency, (0, 1)).all():
         raise InputError("The adjacency matrix must hold only 0 and 1.")

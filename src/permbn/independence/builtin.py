@@ -135,10 +135,23 @@ class ExactMean(CompiledTest):
 class Moments(CompiledTest):
     """PGM and PXM: a scaled chi-square with the permutation mean m and variance v.
 
-    The statistic times ``scale`` = 2m/v is referred to 2m^2/v degrees of freedom.
+    PGM is the default test. The statistic times ``scale`` = 2m/v is referred to 2m^2/v degrees of
+    freedom. Both moments are computed, so nothing is random.
 
-    A smooth tail is too thin where the statistic has few values. The exact p is never below the
-    permutation probability of the observed tables, and with ``floor`` neither is this one.
+    Args:
+        statistic: ``"g"`` for the likelihood ratio statistic G, or ``"pearson"``.
+        floor: keep p above two lower bounds on the exact permutation p, since a chi-square's tail
+            is too thin where levels are rare. One is the probability of the observed tables. The
+            other is that of their rare rows and columns, times the p of the rest.
+
+    Example:
+        Two labels that each occur once in 100 rows meet by chance one time in 100:
+
+        >>> import pandas as pd
+        >>> import permbn
+        >>> frame = pd.DataFrame({"x": ["a"] * 99 + ["b"], "y": ["c"] * 99 + ["d"]})
+        >>> round(permbn.ci_test(frame, "x", "y", test=permbn.Moments()).p_value, 3)
+        0.01
     """
 
     floor: bool = True
