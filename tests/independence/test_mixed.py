@@ -188,6 +188,15 @@ def test_redundant_and_extreme_columns_change_little_and_infinity_is_named():
         ask(FRAME.assign(x=[np.inf, *FRAME["x"][1:]]), "x", "y")
 
 
+@pytest.mark.filterwarnings("error")
+def test_numbers_whose_differences_overflow_change_nothing():
+    frame = FRAME.assign(z=np.tanh(FRAME["z"]))
+    huge = frame.assign(z=frame["z"] * 1.7e308)
+    assert ask(huge, "x", "y", "z").log_p == pytest.approx(ask(frame, "x", "y", "z").log_p)
+    lopsided = frame.assign(z=[1e200, *frame["z"][1:] * 1e-200])
+    assert ask(lopsided, "y", "z").p_value < 1e-4
+
+
 def test_a_stray_word_is_named_and_does_not_make_labels_of_a_measurement():
     ages = ["unknown", *(np.arange(239) % 25 + 20)]
     with pytest.raises(permbn.InputError, match="'age' holds 'unknown' among its numbers"):

@@ -19,16 +19,27 @@ from permbn.independence.kernels.procedures import ANSWER, POWER_SLACK, Answer, 
 from permbn.independence.kernels.residuals import answer_queries
 
 MAX_KNOTS = 8
-# Far enough that only an absurd outlier is moved, and near enough that its square is finite.
+# A standardised value is clipped to this size, so that its square is finite.
 _FARTHEST = 1e50
 
 
 @dataclass(frozen=True)
 class Mixed(EncodedTest):
-    """Test whether what the given variables leave of X correlates with what they leave of Y.
+    """The test of conditional independence for any mix of labels, ordered labels and numbers.
 
-    Given labels form strata, and given numbers are removed by regression on splines. A query that
-    has no numbers, and whose X and Y have no order, gets the answer of PGM. Nothing is sampled.
+    X and Y are each regressed on the given variables: labels form strata, and numbers enter as
+    splines. The statistic sums the squared correlations between features of the two residuals.
+    It is referred to a scaled chi-square with its null mean and variance, so nothing is sampled.
+    A query that has no numbers, and whose X and Y have no order, gets the answer of PGM.
+
+    The test has no parameters. It uses the rows that are complete in the query's columns. Its
+    `CIResult` is undecidable, with a p-value of 1, if the given variables determine X or Y or
+    leave fewer than three degrees of freedom.
+
+    References:
+        Shah and Peters (2020). The hardness of conditional independence testing and the
+        generalised covariance measure. Annals of Statistics 48. It tests the covariance of
+        residuals; the features and the null distribution here are permbn's own.
 
     Example:
         >>> from sklearn.datasets import load_diabetes
@@ -95,7 +106,7 @@ class MixedEngine:
             stops[groups[settling]] = settling
         if fitted.any():
             self._fit(queries, np.flatnonzero(fitted), groups, stops, answers)
-        # Queries were taken out of turn, so some lie past their group's first independence.
+        # Queries were answered out of order. Those after a group's first independence are dropped.
         answers["performed"] &= np.arange(len(queries)) <= stops[groups]
 
     def _fit(
@@ -143,6 +154,7 @@ def _standardise(values: Floats) -> tuple[Floats, Floats]:
     distinct, ranks, counts = np.unique(values, return_inverse=True, return_counts=True)
     ends, n = counts.cumsum(), len(values)
     scores, middle = scipy.special.ndtri((ends - counts / 2) / n), np.searchsorted(ends, n / 2)
+    distinct = distinct / max(abs(distinct).max() / 1e300, 1)  # Keeps differences finite.
     knots, count = distinct, min(round(2.4 * n**0.2), MAX_KNOTS)
     if len(distinct) > count:
         # Evenly spaced on a normal variable, and further out as the rows grow.
@@ -150,5 +162,6 @@ def _standardise(values: Floats) -> tuple[Floats, Floats]:
         spots = scipy.special.ndtr(np.linspace(-reach, reach, count)) * (len(distinct) - 1)
         knots = np.interp(spots, np.arange(len(distinct)), distinct)
     origin, unit = distinct[middle], knots[-1] - knots[0]
-    standard = np.clip((distinct - origin) / unit, -_FARTHEST, _FARTHEST)
+    with np.errstate(over="ignore"):
+        standard = np.clip((distinct - origin) / unit, -_FARTHEST, _FARTHEST)
     return np.array([standard, scores - scores[middle]])[:, ranks], (knots - origin) / unit
