@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import combinations, permutations, product
 
 import numpy as np
-from scipy.special import gammaln, logsumexp
+from scipy.special import gammaln, log_softmax, logsumexp
 
 from permbn.graphs.equivalence import equivalence_class
 
@@ -36,6 +36,38 @@ def family_score(codes, child, parents):
     else:
         terms = [*(terms - np.log(2)), *[-totals.sum() * np.log(size)] * 4, *[flat] * 8]
     return logsumexp(terms) - np.log(16)
+
+
+def laplace_evidence(terms, labels, contrasts, scales, widths):
+    """Newton's method from zero, and then each prior's integral of the quadratic at its end."""
+    design = np.einsum("ka,at,tn->nkat", contrasts, scales, terms)
+    design = design.reshape(len(labels), len(contrasts), -1)
+    rows, unit, precision = range(len(labels)), np.eye(scales.size), 1 / widths[1]
+
+    def height(weights):
+        likelihood = log_softmax(design @ weights, axis=1)[rows, labels].sum()
+        return likelihood - precision * (weights @ weights) / 2
+
+    mode = np.zeros(scales.size)
+    for _ in range(30):
+        chances = np.exp(log_softmax(design @ mode, axis=1))
+        centred = design - np.einsum("nk,nkw->nw", chances, design)[:, None]
+        slope = centred[rows, labels].sum(axis=0)
+        curvature = np.tensordot(chances[..., None] * centred, centred, [(0, 1), (0, 1)])
+        step = np.linalg.solve(curvature + precision * unit, pull := slope - precision * mode)
+        if pull @ step < 0.1:
+            break
+        while height(mode + step) < height(mode):
+            step /= 2
+        mode += step
+    linear = slope + curvature @ mode
+    constant = height(mode) + mode @ ((precision * unit + curvature) @ mode / 2 - linear)
+    return [
+        constant
+        + linear @ np.linalg.solve(curvature + unit / width, linear) / 2
+        - np.linalg.slogdet(unit + width * curvature)[1] / 2
+        for width in widths
+    ]
 
 
 def exact_probabilities(codes, banned=(), required=()):

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 import permbn
+from permbn.learners.posterior import chains
+from permbn.learners.posterior.mixed import MixedScore
 
 pytestmark = pytest.mark.filterwarnings("ignore:The chains disagree")
 
@@ -38,6 +40,13 @@ def test_a_confounder_with_missing_values_still_separates():
     z, x, y = rng.normal(size=(3, 500))
     frame = pd.DataFrame({"x": x + z, "y": y + z, "z": z}).mask(rng.random((500, 3)) < 0.2)
     assert pairs(permbn.posterior(frame)) == {"xz", "yz"}
+
+
+def test_regressions_that_are_kept_between_fillings_change_nothing(monkeypatch):
+    frame = curved(80).mask((np.arange(80) % 5 == 0)[:, None] & [False, True, True, False, False])
+    kept = permbn.posterior(frame, effort=0.3)
+    monkeypatch.setattr(chains, "MixedScore", lambda *arguments: MixedScore(*arguments[:-1], {}))
+    assert kept == permbn.posterior(frame, effort=0.3)
 
 
 def test_an_order_finds_trends_that_labels_miss():

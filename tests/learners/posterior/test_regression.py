@@ -1,51 +1,42 @@
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.special import log_softmax, logsumexp
 
-from permbn.learners.posterior.features import Features, contrasts
-from permbn.learners.posterior.regression import (
-    LOGISTIC_WIDTHS,
-    WIDTHS,
-    logistic_evidence,
-    normal_evidence,
-)
+from permbn.learners.posterior.features import Features
+from permbn.learners.posterior.regression import WIDTHS, normal_evidence, stratified_evidence
+
+# Two scales, each with its own terms. The last row of the table repeats the first.
+TERMS = np.array([[0, 1, 2, 3], [4, 0, 2, 1]])
+
+
+def table(rows):
+    values = np.random.default_rng(0).normal(size=(4, rows))
+    values[3] += values[0]
+    return values[[0, 1, 2, 3, 0]]
+
+
+def multivariate_t(values):
+    """By width, the log density of the last variable given the others."""
+    kernel, unit = values[:-1].T @ values[:-1], np.eye(values.shape[1])
+    shapes = [(unit + g * kernel) / (1 + g) for g in WIDTHS]
+    return [stats.multivariate_t(shape=shape, df=2).logpdf(values[-1]) for shape in shapes]
 
 
 @pytest.mark.parametrize("rows", [2, 40])
 def test_a_numbers_evidence_is_a_multivariate_t(rows):
-    table = np.random.default_rng(0).normal(size=(4, rows))
-    table[-1] += table[0]
-    design = table[:-1].T
-    expected = [
-        stats.multivariate_t(shape=(np.eye(rows) + g * design @ design.T) / (1 + g), df=2).logpdf(
-            table[-1]
-        )
-        for g in WIDTHS
-    ]
-    np.testing.assert_allclose(normal_evidence(table @ table.T, rows), expected, rtol=1e-6)
+    values, found = table(rows), np.zeros((2, len(WIDTHS)))
+    normal_evidence(values @ values.T, TERMS, rows, found)
+    np.testing.assert_allclose(found, [multivariate_t(values[own]) for own in TERMS], rtol=1e-6)
 
 
-def test_a_labels_evidence_is_near_the_integral():
-    rng = np.random.default_rng(0)
-    terms = np.array([np.ones(200), rng.normal(size=200)])
-    labels = (np.outer(terms[1], [-1, 0, 0.7]) + rng.gumbel(size=(200, 3))).argmax(axis=1)
-    basis, scales = contrasts(3, ordered=True), np.array([[2, 1], [2, 0.5]])
-    # The grid spans every weight that the rows allow, in steps near their standard error.
-    axes = [np.arange(-0.9, 0.9, 0.12)] * 4
-    axes[1] = np.arange(-2.2, 2.2, 0.12)
-    grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2, 2)
-    parts = np.array_split(grid, 50)
-    fits = np.concatenate(
-        [log_softmax(basis @ part @ terms, axis=1)[:, labels, range(200)].sum(1) for part in parts]
-    )
-    expected = [
-        logsumexp(fits + stats.norm(0, scales * g**0.5).logpdf(grid).sum(axis=(1, 2)))
-        + 4 * np.log(0.12)
-        for g in LOGISTIC_WIDTHS
-    ]
-    # Laplace's error is of the order of the weights over the rows.
-    np.testing.assert_allclose(logistic_evidence(terms, labels, basis, scales), expected, atol=0.1)
+def test_the_evidence_by_stratum_is_a_product_of_multivariate_ts():
+    values, found = table(40), np.zeros((2, len(WIDTHS)))
+    labels = np.random.default_rng(1).integers(2, size=(2, 40), dtype=np.int16)
+    labels[1, 7] = 2  # A stratum of one row.
+    stratified_evidence(values, TERMS, labels, np.lexsort(labels), found)
+    strata = [(own == labels.T).all(axis=1) for own in np.unique(labels.T, axis=0)]
+    expected = [[multivariate_t(values[own][:, rows]) for own in TERMS] for rows in strata]
+    np.testing.assert_allclose(found, np.sum(expected, axis=0), rtol=1e-6)
 
 
 def test_the_mapped_scale_is_a_density_of_the_number():

@@ -20,7 +20,7 @@ from permbn.learners.posterior.orders import MAX_PARENTS, walk
 from permbn.learners.posterior.problem import Problem
 
 CHAINS = 8
-#: Chains cool from a temperature of the rows over this, at which they move freely.
+#: The first temperature is the number of rows divided by this. Chains move freely at it.
 ROWS_PER_DEGREE = 5
 #: Graphs drawn after each sweep that is counted.
 DRAWS = 4
@@ -55,12 +55,15 @@ class Chains:
         scale, hottest = math.sqrt(effort), max(problem.codes.shape[1] / ROWS_PER_DEGREE, 1)
         self._teams, self._chains = 1, max(2, round(CHAINS * scale))
         self._stages = [Stage(hottest, math.ceil(15 * scale), math.ceil(3 * scale))]
-        if gaps := (problem.codes == MISSING).mean(axis=1).max():
-            # Chains on one filling would agree on its accidents. Regressions are too slow for many.
+        shares = (problem.codes == MISSING).mean(axis=1)
+        self._gappy = set(np.flatnonzero(shares).tolist())
+        self._fitted: dict[tuple[int, ...], float] = {}
+        if gaps := shares.max():
+            # Chains that share a filling share its random errors. Regressions make a team costly.
             self._chains = 4 if problem.numbers or problem.ordered else 2
             self._teams = max(2, round(CHAINS * scale / self._chains))
-            # A poor filling leaves dependence behind, and an edge that explained it would keep the
-            # filling poor. So the first fillings are drawn under strong edges, and not counted.
+            # A poor filling causes false edges, under which the next filling would be as poor. So
+            # the first stages keep only strong edges, and are not counted.
             tolls, counted = ((0.06, 0.03, 0.01), 4) if gaps > FEW_GAPS else ((0.02,), 2)
             early = [Stage(hottest, math.ceil(6 * scale), 0, toll) for toll in tolls]
             self._stages = early + [Stage(hottest**0.5, 6, 1)] * math.ceil(counted * scale)
@@ -87,25 +90,34 @@ class Chains:
         sweeps = max(4, 200 // nodes)
         for stage_number, stage in enumerate(self._stages, 1):
             priors = problem.priors - stage.toll * problem.codes.shape[1]
-            if stage.toll:  # Nor may the filling pass for a shift between data sets.
+            if stage.toll:  # A poor filling would also look like a shift between data sets.
                 priors[:, len(problem.names) :] = -np.inf
-            score: Score
-            if problem.numbers or problem.ordered:
-                score = MixedScore(filling.codes, filling.numbers, problem.ordered, priors)
-            else:
-                score = DirichletScore(filling.codes)
+            score = self._score(filling, priors)
             families = Families(score, priors, children, parents, self._spread)
             schedule = np.geomspace(stage.hottest, 1, 2 * stage.cooling).reshape(-1, 2)
-            for number, heat in enumerate([*schedule, *np.ones((stage.counting, sweeps))]):
+            rounds = [*schedule, *np.ones((stage.counting, sweeps))]
+            for number, heat in enumerate(rounds):
                 counted = counts if number >= stage.cooling else None
                 drawn, weights = self._walk(families, orders, heat, counted)
-                listed = families.listed
-                families.grow(drawn, weights)
+                if number + 1 < len(rounds):
+                    families.grow(drawn, weights)
                 after_round()
             if stage_number < len(self._stages):
-                children, parents, *_ = listed.take(np.unique(drawn))
-                filling.redraw(listed.parents[drawn[0]])
+                children, parents, *_ = families.listed.take(np.unique(drawn))
+                filling.redraw(families.listed.parents[drawn[0]])
         return counts, sum(stage.counting for stage in self._stages) * sweeps * DRAWS
+
+    def _score(self, filling: Filling, priors: Floats) -> Score:
+        if not (filling.numbers or self._problem.ordered):
+            return DirichletScore(filling.codes)
+        # A regression among complete columns is the same on every filling.
+        self._fitted = {
+            family: score
+            for family, score in self._fitted.items()
+            if self._gappy.isdisjoint(family)
+        }
+        ordered = self._problem.ordered
+        return MixedScore(filling.codes, filling.numbers, ordered, priors, self._fitted)
 
     def _walk(
         self, families: Families, orders: list[Ints], heat: Floats, counts: Ints | None

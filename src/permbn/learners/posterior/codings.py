@@ -3,8 +3,8 @@
 Other labels are matched to the finest data set's by how common they are. A wrong match does no
 harm to the graph, as the data set may be a parent of any column.
 
-A coarse cell does not say which fine level it was, and conditioning on it would leave dependence
-behind. So it counts as missing, with its record as a clue from which it is drawn.
+A coarse cell does not say which fine level it was, so conditioning on it would not separate the
+column's neighbours. It counts as missing, and is drawn given the coarse level that was recorded.
 """
 
 from collections.abc import Container

@@ -99,7 +99,7 @@ def _promising(
 ) -> tuple[NDArray[np.uint64], Scored]:
     """The families, all with a parent fewer, and the good ones with a parent more; and their keys.
 
-    However poor, a family with a parent fewer is the way to reverse that edge.
+    A family with a parent fewer is kept whatever its score, as reversing that edge needs it.
     """
     nodes, most = scores.shape[1], scores.size
     keys, owners = np.empty(most, np.uint64), np.empty(most, np.int32)

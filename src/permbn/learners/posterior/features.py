@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 import scipy
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 from permbn.data.counting import Floats
 from permbn.data.encoding import MISSING, Codes
 
-#: The spline terms of a number. With its two straight terms and their gap, it has three more.
+#: The spline terms of a number. Its other three are its values, their normal scores, and the
+#: difference of those two.
 SPLINES = 5
 Positions = NDArray[np.intp]
 
@@ -64,12 +66,13 @@ class Features:
         return np.arange(len(self._rows) - len(rows), len(self._rows))
 
 
+@lru_cache(32)
 def contrasts(levels: int, ordered: bool) -> Floats:
     """``[level, contrast]``, orthonormal. The first follows the order of the levels."""
     waves = np.cos(np.outer(np.arange(levels) + 0.5, np.arange(levels)) * np.pi / levels)
     if ordered and levels > 1:
         waves[:, 1] = np.arange(levels)
-    return np.linalg.qr(waves)[0][:, 1:]
+    return np.linalg.qr(waves)[0][:, 1:].copy()
 
 
 def standardise(values: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Drawing the missing cells, given a graph and the cells that are there."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from permbn.compiled import jit, kernel
 from permbn.data.counting import Floats, Ints
@@ -40,8 +41,8 @@ class Filling:
                 for values in (column, self.numbers.get(node, column)):
                     values[gaps] = values[donors]
         if self._missing.any():
-            # Cells drawn from the margins make columns that are seldom seen together independent,
-            # and a collider would explain that. A forest has none.
+            # Cells drawn from the margins make columns that are seldom seen together look
+            # independent, which would favour false colliders. A forest has no collider.
             self.redraw(_best_forest(self.codes[: len(problem.names)], nodes))
 
     def redraw(self, graph: Codes) -> None:
@@ -50,9 +51,11 @@ class Filling:
         parents, sizes = np.vstack([padded, self._clue_parents]), self._all.max(axis=1) + 1
         labels, shares = self._missing.copy(), self._missing.mean(axis=1)
         labels[list(self.numbers)] = False
-        # The more of a column is missing, the more slowly its table moves.
-        for _ in range(3 + round(24 * shares[shares < 1].max(initial=0))):
-            _sweep(self._all, labels, sizes, parents, self._rng.integers(2**64, dtype=np.uint64))
+        # A column with more missing cells needs more sweeps to forget its last filling.
+        sweeps = 3 + round(24 * shares[shares < 1].max(initial=0))
+        seeds = self._rng.integers(2**64, size=sweeps, dtype=np.uint64)
+        if labels.any():
+            _sweep(self._all, labels, sizes, parents, seeds)
         if gappy := [node for node in self.numbers if 0 < shares[node] < 1]:
             features = Features(self.codes, self.numbers, self._problem.ordered)
             for node in gappy * NUMBER_SWEEPS:
@@ -107,8 +110,10 @@ def _best_forest(codes: Codes, nodes: int) -> Codes:
 
 
 @jit()
-def _sweep(codes: Codes, missing: Matrix, sizes: Codes, parents: Codes, seed: State) -> None:
-    """A Gibbs sweep over the ``missing`` cells of ``codes``, under the graph ``parents``.
+def _sweep(
+    codes: Codes, missing: Matrix, sizes: Codes, parents: Codes, seeds: NDArray[np.uint64]
+) -> None:
+    """For each seed, a Gibbs sweep over the ``missing`` cells, under the graph ``parents``.
 
     The tables are counts of the other rows, so a drawn cell is never evidence for itself.
     """
@@ -119,16 +124,17 @@ def _sweep(codes: Codes, missing: Matrix, sizes: Codes, parents: Codes, seed: St
         for row in range(rows):
             _count(codes, sizes, parents, counts, node, row, 1)
     affected, odds = np.empty(nodes, np.int32), np.empty(sizes.max())
-    for node in range(nodes):
-        affected[0], size = node, 1
-        for child in range(nodes):
-            for parent in parents[child]:
-                if parent == node:
-                    affected[size], size = child, size + 1
-        for row in range(rows):
-            if missing[node, row]:
-                seed = advance(seed)
-                _redraw_cell(codes, sizes, parents, counts, affected[:size], row, odds, seed)
+    for seed in seeds:
+        for node in range(nodes):
+            affected[0], size = node, 1
+            for child in range(nodes):
+                for parent in parents[child]:
+                    if parent == node:
+                        affected[size], size = child, size + 1
+            for row in range(rows):
+                if missing[node, row]:
+                    seed = advance(seed)
+                    _redraw_cell(codes, sizes, parents, counts, affected[:size], row, odds, seed)
 
 
 @kernel
@@ -166,8 +172,9 @@ def _count(
     """Change the counts of the row's cell in the node's table; return that cell's probability."""
     key = np.uint64(0)
     for parent in parents[node]:
-        if parent < len(codes):
-            key = key * np.uint64(sizes[parent]) + np.uint64(codes[parent, row])
+        if parent == len(codes):
+            break
+        key = key * np.uint64(sizes[parent]) + np.uint64(codes[parent, row])
     slots = np.uint64(SLOTS)
     cell = (key * np.uint64(sizes[node]) + np.uint64(codes[node, row])) % slots
     counts[node, 0, cell] += change

@@ -25,7 +25,25 @@ MAX_EFFORT = 1_000
 
 @dataclass(frozen=True, kw_only=True)
 class Posterior(Learner):
-    """Average over graphs, and keep the edges above a half. See `posterior`."""
+    """The learner that averages over graphs, and keeps the edges more probable than a half.
+
+    It takes labels, ordered labels and numbers, and cells may be missing. Pass it to `learn` or
+    `bootstrap`, or call `posterior`, which describes the graph that it gives.
+
+    Attributes:
+        effort: multiplies the sampling, and so the time. It is above 0 and at most 1,000. Raise
+            it if the chains disagree.
+        merge_copies: let one of several equivalent columns stand for all. See `Learner`.
+
+    References:
+        Friedman and Koller (2003). Being Bayesian about network structure. Machine Learning 50.
+
+    Example:
+        >>> from permbn import learn, sample
+        >>> graph = learn(sample("asia", 1000), Posterior(effort=2))
+        >>> ("either", "xray") in graph.skeleton
+        True
+    """
 
     kinds = EVERY_KIND
 
@@ -75,18 +93,23 @@ def posterior(
 ) -> Graph:
     """Learn a graph, and every edge's probability, by averaging over graphs.
 
-    The result depends neither on ``jobs`` nor on the order of rows and columns.
+    Markov chains over orders of the columns draw graphs from the posterior, and an edge's
+    probability is the share of those graphs that have it. Columns may hold labels, ordered labels
+    or numbers. The result depends neither on ``jobs`` nor on the order of rows and columns.
 
     Args:
         data: a frame, or a list of frames that share a structure. Cells may be missing.
         knowledge: edges and arrows that are required or forbidden, and tiers.
+        seed: seeds the chains, and the drawing of missing cells.
         jobs: threads, or -1 for one per core.
-        effort: multiplies the sampling, and so the time. Raise it if the chains disagree.
+        effort: multiplies the sampling, and so the time. It is above 0 and at most 1,000. Raise
+            it if the chains disagree.
         merge_copies: let one of several equivalent columns stand for all. See `Learner`.
 
     Returns:
         The edges whose probability exceeds a half, each with its most probable mark.
-        ``graph.probabilities`` has every pair.
+        ``graph.probabilities`` has every pair, and ``graph.unsettled`` those on which the chains
+        disagree.
 
     References:
         Friedman and Koller (2003). Being Bayesian about network structure. Machine Learning 50.
@@ -108,7 +131,7 @@ def _summarise(problem: Problem, counts: Ints, graphs: int) -> Graph:
     total = graphs * len(counts)
     edge, arrow = by_chain.sum(axis=0) / total, counts[:, 1].sum(axis=0) / total
     directed = (edge > 0.5) & (arrow > arrow.T) & (arrow > edge - arrow - arrow.T)
-    # Doubt that the chains share is the posterior's. Here they differ enough to flip the edge.
+    # A pair is unsettled if the sampling error is large, and could move it across a half.
     error = by_chain.std(axis=0, ddof=1) / graphs / len(counts) ** 0.5
     unsettled = (error > 0.1) & (abs(edge - 0.5) < 2 * error)
     apart = frozenset(named_pairs(names, problem.apart & (edge <= 0.5)))

@@ -7,7 +7,6 @@ the Dirichlet mixture on binned parents, or a logistic regression, straight or w
 
 import math
 from collections.abc import Collection, Mapping
-from functools import cache
 
 import numpy as np
 
@@ -15,7 +14,8 @@ from permbn.data.counting import Floats, Ints
 from permbn.data.encoding import Codes
 from permbn.learners.posterior.dirichlet import DirichletScore
 from permbn.learners.posterior.features import Features, Positions, contrasts, cut
-from permbn.learners.posterior.regression import logistic_evidence, normal_evidence
+from permbn.learners.posterior.logistic import Model, logistic_evidence
+from permbn.learners.posterior.regression import WIDTHS, normal_evidence, stratified_evidence
 
 BINS = (2, 3, 5)
 #: Regressions are costly, so two quick measures each name this many further parents to score.
@@ -36,13 +36,20 @@ class MixedScore:
         numbers: the values of the nodes that are numbers. Their ``codes`` are not read.
         ordered: the nodes whose codes are in order.
         priors: see `Families`. A forbidden parent takes no place on a shortlist.
+        fitted: the regressions' scores that are known, by ``(child, *parents)``. It is added to.
     """
 
     def __init__(
-        self, codes: Codes, numbers: Mapping[int, Floats], ordered: Collection[int], priors: Floats
+        self,
+        codes: Codes,
+        numbers: Mapping[int, Floats],
+        ordered: Collection[int],
+        priors: Floats,
+        fitted: dict[tuple[int, ...], float],
     ) -> None:
         self._codes, self._numbers, self._ordered, self._priors = codes, numbers, ordered, priors
-        self._features = Features(codes, numbers, ordered)
+        self._features, self._fitted = Features(codes, numbers, ordered), fitted
+        self._levels = (codes.max(axis=1) + 1).tolist()
         self._binned = []
         for bins in BINS if numbers else BINS[:1]:
             binned = [cut(numbers[v], bins) if v in numbers else own for v, own in enumerate(codes)]
@@ -52,9 +59,12 @@ class MixedScore:
             for node, values in numbers.items()
             if np.unique_counts(values).counts.max() > MAX_TIES * len(values)
         }
-        self._regress = cache(self._regressions)
-        self._intercepts = cache(lambda node: self._logistic(node, np.zeros(1, np.intp), True))
-        self.cost = 20_000 * codes.shape[1] + 5_000_000
+        self._intercepts = {
+            node: self._logistic(node, np.zeros(1, np.intp), True)
+            for node in range(len(codes))
+            if node not in numbers
+        }
+        self.cost = 3_000 * codes.shape[1] + 1_000_000
 
     def neighbours(self, children: Ints, parents: Codes) -> Floats:
         """See `DirichletScore.neighbours`."""
@@ -65,7 +75,9 @@ class MixedScore:
         for family, child in enumerate(children.tolist()):
             members = {parent for parent in parents[family].tolist() if parent < len(self._codes)}
             for column in (child, *members, *self._shortlist(child, members, binned[family])):
-                score = self._regress(child, tuple(sorted((members ^ {column}) - {child})))
+                key = child, *sorted((members ^ {column}) - {child})
+                if (score := self._fitted.get(key)) is None:
+                    score = self._fitted[key] = self._regressions(child, key[1:])
                 if child not in self._numbers:
                     score = np.logaddexp(score, binned[family, column]) - math.log(2)
                 scores[family, column] = score
@@ -101,43 +113,37 @@ class MixedScore:
                 return -np.inf
             # Only the gain over the intercepts counts, so that a label's margin costs the same here
             # as in the Dirichlet mixture.
-            gain = _log_mean(np.array(forms)) - self._intercepts(child)
+            gain = _log_mean(np.array(forms)) - self._intercepts[child]
             return float(self._binned[0].roots[child] + gain)
-        outcome, gram = self._features.straight[child], self._features.gram
-        fits = []
-        for design in designs:
-            terms = np.hstack([design, outcome])
-            fits.append(
-                normal_evidence(gram[terms[:, :, None], terms[:, None]], self._codes.shape[1])
-            )
-        fits = [fits[0], fits[-1], self._by_stratum(child, parents, otherwise=fits[0])]
-        return float(_log_mean((np.array(fits) + self._features.jacobians[child][:, None]).ravel()))
+        return self._normal(child, parents, designs)
 
-    def _by_stratum(self, child: int, parents: tuple[int, ...], otherwise: Floats) -> Floats:
+    def _normal(self, child: int, parents: tuple[int, ...], designs: list[Positions]) -> float:
+        features, rows = self._features, self._codes.shape[1]
+        # By form, scale and width. A form that does not apply repeats the straight one.
+        fits = np.zeros((3, 2, len(WIDTHS)))
+        for design, fit in zip(designs, fits, strict=False):
+            terms = np.concatenate([design, features.straight[child]], axis=1)
+            normal_evidence(features.gram, terms, rows, fit)
+        fits[1] = fits[len(designs) - 1]
         labels = [parent for parent in parents if parent not in self._numbers]
-        if not labels or child in self._tied:
-            return otherwise
-        order = np.lexsort(self._codes[labels])
-        starts = np.flatnonzero(np.diff(self._codes[labels][:, order], prepend=-1).any(axis=0))
-        design = self._features.design([p for p in parents if p in self._numbers], curved=False)
-        terms = self._features.matrix[np.hstack([design, self._features.straight[child]])]
-        terms = terms.take(order, axis=2)
-        grams = np.add.reduceat(terms[:, :, None] * terms[:, None], starts, axis=3)
-        rows = np.diff(starts, append=len(order))
-        return np.asarray(normal_evidence(np.moveaxis(grams, 3, 1), rows).sum(axis=1))
+        if labels and child not in self._tied:
+            terms = features.design([*(p for p in parents if p in self._numbers), child], False)
+            codes = self._codes[labels]
+            stratified_evidence(features.matrix, terms, codes, np.lexsort(codes), fits[2])
+        else:
+            fits[2] = fits[0]
+        return float(_log_mean((fits + features.jacobians[child][:, None]).ravel()))
 
     def _logistic(self, child: int, design: Positions, straight: bool) -> float:
-        labels, ordered = self._codes[child], child in self._ordered
-        scales = np.ones((labels.max(), len(design)))
+        levels, ordered = self._levels[child], child in self._ordered
+        scales = np.ones((levels - 1, len(design)))
         if not 0 < scales.size <= MAX_WEIGHTS:
             return -np.inf
         scales[:, 0] = 2  # A rare level has a large intercept.
         if ordered and straight:
             scales[1:, 1:] = _SIDEWAYS
-        basis = contrasts(labels.max() + 1, ordered)
-        return float(
-            _log_mean(logistic_evidence(self._features.matrix[design], labels, basis, scales))
-        )
+        terms, basis = self._features.matrix[design], contrasts(levels, ordered)
+        return float(_log_mean(logistic_evidence(Model(terms, self._codes[child], basis, scales))))
 
 
 def _log_mean(logs: Floats) -> Floats:

@@ -59,7 +59,10 @@ def latest(parents: Codes, family: int | np.uint32, positions: Ints) -> int:
     """The position of the family's last parent."""
     last = -1
     for slot in range(MAX_PARENTS):
-        last = max(last, positions[np.uint16(parents[np.uint32(family), slot])])
+        parent = np.uint16(parents[np.uint32(family), slot])
+        if slot == 4 and parent == len(positions) - 1:  # Few families have a fifth parent.
+            break
+        last = max(last, positions[parent])
     return last
 
 

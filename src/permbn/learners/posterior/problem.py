@@ -24,7 +24,8 @@ MAX_INDICATORS = 500_000_000
 #: The same two limits with numbers or ordered labels, whose regressions keep floats.
 MAX_TERMS = 4_000
 MAX_TERM_VALUES = 40_000_000
-# Outweighs any likelihood. In a given order only one end of an edge can earn it.
+# The log prior of a required edge, which outweighs any likelihood. An order allows the edge one
+# direction, so this is counted once.
 _REQUIRED = 1e9
 
 
@@ -67,7 +68,7 @@ class Problem:
         data = pool(datasets)
         codes = np.array([_codes(data, node) for node in range(len(names))])
         numbers = {names.index(name): values for name, values in sorted(data.numbers.items())}
-        # Two levels are in order either way.
+        # The order of two levels tells nothing.
         ordered = {node for node in map(names.index, data.scales) if codes[node].max() > 1}
         source = np.repeat(np.arange(len(datasets), dtype=np.int16), list(map(len, datasets)))
         apart, clues = _never_together(codes), []
@@ -88,7 +89,7 @@ class Problem:
             _check_size(count, f"required parents of {name}", MAX_PARENTS)
         varies = codes[:columns].max(axis=1) > 0
         possible = allowed & ~banned.T & (required | ~apart) & varies & varies[:, None]
-        # About one edge for each node beforehand, however many nodes there are.
+        # The prior expects about one edge for each node, however many nodes there are.
         cost = math.log(2 / (varies.sum() + 2))
         priors = np.full((len(codes), len(codes)), -np.inf)
         priors[:columns, :columns] = np.where(possible, cost + _REQUIRED * required, -np.inf)
