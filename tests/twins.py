@@ -87,9 +87,20 @@ class Oracle(permbn.CITest):
         return permbn.CIResult.from_p(self.separated(x.name, y.name, set(given.columns)), alpha)
 
 
-def learn_from_oracle(nodes, separated, **options):
+class QuickOracle(Oracle):
+    """Takes no columns from pandas, which would be most of the time of a large search."""
+
+    def bind(self, data):
+        def run(query, complete, alpha, seed):
+            x, y, *given = (data.names[at] for at in query.tolist())
+            return permbn.CIResult.from_p(self.separated(x, y, set(given)), alpha)
+
+        return run
+
+
+def learn_from_oracle(nodes, separated, oracle=Oracle, **options):
     frame = pd.DataFrame(0, index=[0], columns=list(nodes))
-    return permbn.pc(frame, test=Oracle(separated), **{"max_depth": None, **options})
+    return permbn.pc(frame, test=oracle(separated), **{"max_depth": None, **options})
 
 
 def d_separation(dag):

@@ -2,7 +2,7 @@ import itertools
 
 import networkx as nx
 import pytest
-from twins import learn_dag, learn_from_oracle, random_dag, reference
+from twins import QuickOracle, learn_dag, learn_from_oracle, random_dag, reference
 
 import permbn
 from permbn.graphs.equivalence import equivalence_class
@@ -52,7 +52,7 @@ def test_an_oracle_gives_pgmpys_cpdag_of_a_real_network(name):
     from pgmpy.base import DAG
 
     dag = DAG(Network.load(name).edges)
-    graph, expected = learn_dag(nx.DiGraph(dag.edges)), dag.to_pdag()
+    graph, expected = learn_dag(nx.DiGraph(dag.edges), oracle=QuickOracle), dag.to_pdag()
     assert graph.directed == set(expected.directed_edges)
     assert graph.undirected == {tuple(sorted(edge)) for edge in expected.undirected_edges}
     assert permbn.compare(graph, name).shd == 0
