@@ -2,18 +2,32 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sysconfig
 from pathlib import Path
 
 import pytest
+from forked import run_forked
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# A command that asks nothing of the shell but to split its words.
+WORD = r"""[\w.,=/+-]+|'[^']*'|"[^"$`\\]*"|\\\n"""
+PLAIN = re.compile(rf"^((?:permbn|python -c)(?: +(?:{WORD}))+)\n", re.M)
 
 
 def examples(page):
     return re.findall(r"^```(python|bash)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def run_bash(code):
+    for piece in filter(str.strip, PLAIN.split(code)):
+        if PLAIN.fullmatch(piece + "\n"):
+            done = run_forked(*shlex.split(piece.replace("\\\n", "")))
+        else:
+            done = subprocess.run(["bash", "-euc", piece], capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
@@ -25,8 +39,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
         if language == "python":
             exec(compile(code, page.name, "exec"), namespace)
         else:
-            done = subprocess.run(["bash", "-euc", code], capture_output=True, text=True)
-            assert done.returncode == 0, done.stderr
+            run_bash(code)
 
 
 def anchors(page):

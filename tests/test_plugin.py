@@ -3,12 +3,12 @@
 import json
 import runpy
 import shutil
-import subprocess
-import sys
+from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from forked import run_forked
 from scipy.stats import chi2_contingency
 
 import permbn
@@ -16,7 +16,7 @@ import permbn
 EXAMPLE = Path(__file__).parents[1] / "experiments" / "plugin"
 SMALLEST = {
     "independence": "domains=[2x2x2] sample_sizes=[40] draws=2 samples=4 rounds=20 baseline=AXh "
-    "distinct_permutations=null",
+    "distinct_permutations=null mixed_scenarios=[labels] mixed_sizes=[100] mixed_samples=2",
     "structure": "networks=[cancer] sample_sizes=[100,300] repeats=2",
     "meta": "networks=[cancer] collection_sizes=[1,3] repeats=2",
 }
@@ -58,9 +58,8 @@ def runs(folder):
         f"learn asia.csv --test {test} --bootstrap 2 --jobs 2 --output ../{spelling}"
         for spelling, test in SPELLINGS.items()
     ]
-    done = subprocess.run(
-        [sys.executable, "-P", "-c", RUN, *commands], cwd=folder, capture_output=True, text=True
-    )
+    with chdir(folder):
+        done = run_forked("python", "-c", RUN, *commands)
     assert done.returncode == 0, done.stderr
     return folder.parent
 

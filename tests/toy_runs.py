@@ -12,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 import psutil
 from click.testing import CliRunner
+from forked import run_forked
 
 from permbn.cli.main import main
 from permbn.runner.sweep import expand
@@ -52,6 +53,11 @@ def assert_same_run(folder, expected):
 
 def invoke(*arguments):
     return CliRunner().invoke(main, [str(item) for item in arguments], catch_exceptions=False)
+
+
+def run_apart(*arguments, config_dir=TOY):
+    """`permbn run` on the toy, in a process that has seen no plug-in. Quicker than `start`."""
+    return run_forked("permbn", "run", "--config-dir", config_dir, "experiment=toy", *arguments)
 
 
 def start(*arguments, config_dir=TOY, **environment):

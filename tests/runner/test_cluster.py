@@ -16,6 +16,7 @@ from toy_runs import (
     assert_same_run,
     calls,
     rows,
+    run_apart,
     start,
     stored,
     toy,
@@ -66,9 +67,8 @@ def cluster(tmp_path_factory):
             process.wait()
 
 
-def start_on(cluster, folder, *arguments, **options):
-    address = f"backend.address={cluster.backend['address']}"
-    return start("backend=dask", address, f"output={folder}", *arguments, **options)
+def on(cluster, folder):
+    return "backend=dask", f"backend.address={cluster.backend['address']}", f"output={folder}"
 
 
 def test_the_rows_are_a_local_runs_with_a_plugin_too(cluster, tmp_path):
@@ -79,11 +79,10 @@ def test_the_rows_are_a_local_runs_with_a_plugin_too(cluster, tmp_path):
     assert len(calls(cluster.log)) == 25
 
 
-def test_a_network_travels_with_its_tasks(cluster, tmp_path):
+def test_a_network_travels_with_its_tasks(cluster, tmp_path, drawn):
     grid = ["experiment=structure", "networks=[asia]", "tests=[PGF]", "sample_sizes=[60]"]
     grid.append("repeats=1")
-    address = f"backend.address={cluster.backend['address']}"
-    run(expand([*grid, "backend=dask", address, f"output={tmp_path}/dask"]))
+    run(expand([*grid, *on(cluster, tmp_path / "dask")]))
     run(expand([*grid, "jobs=1", f"output={tmp_path}/local"]))
     assert rows(tmp_path / "dask").equals(rows(tmp_path / "local"))
 
@@ -91,7 +90,7 @@ def test_a_network_travels_with_its_tasks(cluster, tmp_path):
 def test_workers_drop_the_plugin_of_an_earlier_run(cluster, tmp_path):
     folder = shutil.copytree(TOY, tmp_path / "edited")
     (folder / "toy_constants.py").write_text("NUMERATOR = 3.5\n")
-    start_on(cluster, tmp_path / "out", "tests=[Share]", config_dir=folder).communicate()
+    run_apart(*on(cluster, tmp_path / "out"), "tests=[Share]", config_dir=folder)
     assert rows(tmp_path / "out")["value"].iloc[-1] == 3.5 / 14
     run(toy(tmp_path / "out", backend=cluster.backend, tests=["Share"]))
     assert rows(tmp_path / "out")["value"].iloc[-1] == 7 / 14
@@ -108,7 +107,7 @@ def test_workers_with_other_code_are_refused(cluster, tmp_path, monkeypatch):
 def test_a_killed_worker_changes_nothing(cluster, tmp_path):
     run(toy(tmp_path / "local", sizes=[6, 7], repeats=6))
     cluster.log.write_text("start 0\n")
-    driver = start_on(cluster, tmp_path / "dask", "sizes=[6,7]", "repeats=6")
+    driver = start(*on(cluster, tmp_path / "dask"), "sizes=[6,7]", "repeats=6")
     wait_for(lambda: "7-1" in dict(calls(cluster.log)))
     os.kill(dict(calls(cluster.log))["7-1"], signal.SIGKILL)
     _, errors = driver.communicate(timeout=PATIENCE)
@@ -128,7 +127,7 @@ def test_the_loss_of_the_last_worker_is_said_once(monkeypatch, capsys):
 def test_a_lost_scheduler_ends_the_run_with_one_line(cluster, tmp_path):
     """This ends the cluster, so it comes last."""
     cluster.log.write_text("start 0\n")
-    driver = start_on(cluster, tmp_path, "sizes=[6,7]", "backend.timeout=3")
+    driver = start(*on(cluster, tmp_path), "sizes=[6,7]", "backend.timeout=3")
     wait_for(lambda: "7-1" in dict(calls(cluster.log)))
     cluster.scheduler.kill()
     _, errors = driver.communicate(timeout=PATIENCE)

@@ -1,12 +1,15 @@
 from pathlib import Path
 
+import hydra
 import pytest
 import yaml
+from composing import compose_afresh
+from omegaconf import OmegaConf
 from toy_runs import TOY, invoke
 
 from permbn import InputError, Permutation
 from permbn.independence.catalogue import TESTS
-from permbn.runner.config import make_study, parse
+from permbn.runner.config import hydra_session, make_study, parse
 from permbn.runner.sweep import expand
 from permbn.studies import load_tests
 
@@ -126,3 +129,18 @@ def test_a_dry_run_lists_the_keys_and_the_plan_and_writes_nothing(tmp_path, log)
     assert yaml.safe_load(keys)["sizes"] == [2, 3]
     assert "4 tasks: 0 stored, 4 to run, after 1 that they share.\n  size: 2, 3\n" in plan
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "experiment=meta repeats=2 scale=paper test.PGF.permutations=9 +new=1 ~alpha",
+        "experiment=structure +test@test.Long=PGF test.Long.permutations=9 backend=dask",
+    ],
+)
+def test_the_suites_shortcut_composes_what_hydra_does(arguments):
+    with hydra_session(None):
+        quick, plain = (
+            compose("config", arguments.split()) for compose in (hydra.compose, compose_afresh)
+        )
+    assert OmegaConf.to_container(quick) == OmegaConf.to_container(plain)

@@ -3,7 +3,7 @@ import shutil
 
 import pandas as pd
 import pytest
-from toy_runs import TOY, assert_same_run, calls, invoke, rows, start, stored, toy
+from toy_runs import TOY, assert_same_run, calls, invoke, rows, run_apart, stored, toy
 
 from permbn import InputError
 from permbn.runner import execute, worker
@@ -58,8 +58,8 @@ def test_editing_a_plugin_recomputes_its_rows_and_editing_the_presentation_none(
     folder = shutil.copytree(TOY, tmp_path / "mes données (1)")
 
     def again():
-        process = start("tests=[Share]", "jobs=1", f"output={tmp_path}/out", config_dir=folder)
-        return process.communicate()[1], rows(tmp_path / "out")["value"].iloc[-1]
+        done = run_apart("tests=[Share]", "jobs=1", f"output={tmp_path}/out", config_dir=folder)
+        return done.stderr, rows(tmp_path / "out")["value"].iloc[-1]
 
     assert again()[1] == 7 / 14
     (folder / "toy_constants.py").write_text("NUMERATOR = 3.5\n")

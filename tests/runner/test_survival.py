@@ -1,6 +1,5 @@
 """Real processes, killed and starved. Each time, the finished run must equal a calm one."""
 
-import multiprocessing
 import os
 import random
 import resource
@@ -9,12 +8,14 @@ import time
 
 import psutil
 import pytest
+from forked import CONTEXT
 from toy_runs import (
     PATIENCE,
     assert_same_run,
     calls,
     has_ended,
     invoke,
+    run_apart,
     start,
     stored,
     toy,
@@ -43,15 +44,12 @@ def descendants_once_busy(driver, folder):
 
 
 def test_sigkill_at_twenty_random_moments(tmp_path):
-    # Forked from a server that has done the imports, a driver starts in milliseconds.
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["permbn.runner.run", "permbn.studies", "pyarrow.parquet"])
     settings, total = {"repeats": 15, "pause": 0.002}, 31
     run(toy(tmp_path / "calm", **settings))
     rng, unfinished = random.Random(0), 0
     for attempt in range(20):
         config = toy(tmp_path / str(attempt), **settings)
-        driver = context.Process(target=run, args=(config,))
+        driver = CONTEXT.Process(target=run, args=(config,))
         driver.start()
         # Two kills in three fall among the tasks, and the third among the final writes.
         count, delay = (rng.randrange(total), 0.005) if attempt % 3 else (total, 0.08)
@@ -108,12 +106,12 @@ def test_a_killed_worker_and_a_second_run_on_the_folder_change_nothing(tmp_path,
     assert_same_run(config.output, calm)
 
 
-def test_a_task_that_always_kills_its_worker_is_the_only_failure(tmp_path):
-    driver = start("jobs=2", f"output={tmp_path}", TOY_CRASH="3-0")
-    _, errors = driver.communicate(timeout=PATIENCE)
-    assert driver.returncode == 1
-    assert "1 of the tasks failed" in errors
-    assert "size=3 repeat=0: Its worker died" in errors
+def test_a_task_that_always_kills_its_worker_is_the_only_failure(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOY_CRASH", "3-0")
+    done = run_apart("jobs=2", f"output={tmp_path}")
+    assert done.returncode == 1
+    assert "1 of the tasks failed" in done.stderr
+    assert "size=3 repeat=0: Its worker died" in done.stderr
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")

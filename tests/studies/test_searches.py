@@ -29,7 +29,8 @@ class Coin(permbn.CountTest):
 TINY = {
     "structure": "networks=[cancer] sample_sizes=[60] repeats=1",
     "meta": "networks=[cancer] collection_sizes=[2] repeats=1 mixed_size=null",
-    "independence": "domains=[2x2x2] sample_sizes=[30] draws=1 samples=1 rounds=10",
+    "independence": "domains=[2x2x2] sample_sizes=[30] draws=1 samples=1 rounds=10 "
+    "mixed_scenarios=[labels] mixed_sizes=[100] mixed_samples=2",
 }
 
 

@@ -140,7 +140,7 @@ def test_a_key_of_the_table_reader_is_never_ignored(key, tmp_path):
             source.load("own", 0)
 
 
-def test_a_comparison_shows_test_and_validation_scores(tmp_path):
+def test_a_comparison_shows_test_and_validation_scores(tmp_path, drawn):
     grid = ["experiment=classification", *SMALL, "objectives=[ml]", "missing_shares=null"]
     printed = invoke("run", "-m", *grid, "score_on=test,validation", "jobs=1", f"output={tmp_path}")
     for part in ("test", "validation"):

@@ -1,0 +1,29 @@
+"""What keeps the suite quick."""
+
+import gc
+import os
+
+import composing
+import hydra
+import pytest
+
+# The cores are taken by pytest's workers, and BLAS's idle threads would spin on them.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# As in the command: searching the libraries' objects for garbage is slow.
+gc.set_threshold(200_000)
+hydra.compose = composing.compose
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """Collect a report's figures by name, without the time it takes to render them."""
+    figures = {}
+    monkeypatch.setattr(
+        "permbn.studies.reporting.document.save_figure",
+        lambda figure, _, name: figures.update({name: figure}),
+    )
+    return figures
