@@ -19,7 +19,7 @@ run: $(INSTALLED)
 	$(BIN)/permbn run experiment=structure scale=quick
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --quiet
+	$(BIN)/pytest --numprocesses 2 --dist worksteal --quiet
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -13,6 +13,18 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 gc.set_threshold(200_000)
 hydra.compose = composing.compose
 
+# Each of two workers starts with half of the list. These occupy the first while the second compiles
+# the kernels that both need, and their slow set-up is over before any tests change hands.
+FIRST = ["classifiers", "runner", "test_plugin.py", "test_docs.py"]
+
+
+def pytest_collection_modifyitems(items):
+    def place(item):
+        name = item.nodeid.removeprefix("tests/").split("::")[0].split("/")[0]
+        return FIRST.index(name) if name in FIRST else len(FIRST)
+
+    items.sort(key=place)
+
 
 def pytest_collection_finish():
     gc.freeze()

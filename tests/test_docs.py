@@ -22,6 +22,7 @@ def examples(page):
 
 
 def run_bash(code):
+    """Plain commands are forked, which is quicker. They see no `cd` or `export` of the block."""
     for piece in filter(str.strip, PLAIN.split(code)):
         if PLAIN.fullmatch(piece + "\n"):
             done = run_forked(*shlex.split(piece.replace("\\\n", "")))

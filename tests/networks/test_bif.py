@@ -34,7 +34,7 @@ def load(tmp_path, text):
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 @pytest.mark.parametrize("name", ["asia", "child", "insurance"])
 def test_shipped_networks_read_as_pgmpy_reads_them(name):
-    from pgmpy.readwrite import BIFReader
+    from bif_peer import BIFReader
 
     peer = BIFReader(string=gzip.decompress(network_path(name).read_bytes()).decode())
     network = Network.load(name)

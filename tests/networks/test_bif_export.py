@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from pgmpy.readwrite import BIFReader
+from bif_peer import BIFReader
 
 from permbn.errors import InputError
 from permbn.networks.bif_export import write_bif
@@ -37,7 +37,6 @@ def assert_reads_back(path, written):
 
 
 def test_what_is_written_reads_back_the_same_here_and_in_pgmpy(tmp_path):
-    # One network holds every case, because each start of pgmpy's reader takes seconds.
     parts = [network(text, text, f"{text}_") for text in PLAIN]
     written = Network(
         tuple(name for text in PLAIN for name in (text, f"{text}_", f"z_{text}", f"c_{text}")),

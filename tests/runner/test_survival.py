@@ -30,7 +30,7 @@ SLOW = {"repeats": 40, "pause": 0.02}
 
 @pytest.fixture(scope="module")
 def calm(tmp_path_factory):
-    return run(toy(tmp_path_factory.mktemp("calm"), **SLOW)).folder
+    return run(toy(tmp_path_factory.mktemp("calm"), **SLOW | {"pause": 0})).folder
 
 
 def start_slow(folder, **environment):
