@@ -8,7 +8,7 @@ from oracle import Oracle, random_case
 from scipy.stats import hypergeom
 from statsmodels.stats.multitest import multipletests
 
-from permbn import Graph, InputError, as_graph, check_graph, ci_test, sample
+from permbn import Graph, InputError, Moments, as_graph, check_graph, ci_test, sample
 from permbn.graphs.equivalence import equivalence_class
 
 
@@ -45,11 +45,10 @@ def test_a_dropped_edge_comes_first_and_undecidable_tests_do_not_count():
 
 def test_a_tail_that_is_too_light_is_corrected_by_sampling():
     frame = pd.DataFrame([*["aa", "ab", "ba", "bb"] * 250, "cc"])[0].str.extract("(?P<x>.)(?P<y>.)")
-    exact = hypergeom.pmf(
-        1, 1001, 1, 1
-    )  # That the rare levels meet; other tables add 4e-4 at most.
-    assert ci_test(frame, "x", "y", test="PGM").p_value < exact / 10
-    table = check_graph(frame, Graph(nodes=("x", "y")), alpha=1e-4)
+    # That the rare levels meet; other tables add 4e-4 at most.
+    exact, light = hypergeom.pmf(1, 1001, 1, 1), Moments(floor=False)
+    assert ci_test(frame, "x", "y", test=light).p_value < exact / 10
+    table = check_graph(frame, Graph(nodes=("x", "y")), test=light, alpha=1e-4)
     assert exact / 2 < table["p_value"][0] < 2 * exact
 
 

@@ -25,7 +25,7 @@ MAX_BINS = 1 << 20
 
 
 class Counter(NamedTuple):
-    """Scratch space for counting. Past its first, ``bins`` is all zeros between queries."""
+    """Scratch space for counting. ``bins[1:]`` is all zeros between queries."""
 
     bins: Ints
     short_keys: Codes

@@ -108,7 +108,7 @@ class Dataset:
         numeric = {name for name in names if holds_numbers(columns[name], kinds)}
         if numeric or kinds is None:
             frame = frame.set_axis(list(columns), axis=1)[names]
-            # One order of rows, so that neither a sum nor a shuffle depends on the file's.
+            # Sort the rows, so that no sum or shuffle depends on their order in the file.
             if names:
                 order = np.argsort(pd.util.hash_pandas_object(frame, index=False).to_numpy())
                 frame = frame.iloc[order].reset_index(drop=True)

@@ -16,7 +16,7 @@ _TRUTHS = (("0", "1"), ("False", "True"), ("FALSE", "TRUE"), ("false", "true"))
 
 
 class NotLabels(InputError, TypeError):
-    """A column of lists or the like. scikit-learn expects a TypeError, with these words."""
+    """A column of lists or the like. scikit-learn's checks expect a TypeError with this text."""
 
 
 def encode(
@@ -25,7 +25,7 @@ def encode(
     """The codes and levels of a Series or an array. A missing cell has the code ``MISSING``.
 
     Levels are sorted as text, and a Categorical keeps those that do not occur: random streams
-    and degrees of freedom rest on that. Saved classifiers rest on ``by_value``, which sorts
+    and degrees of freedom depend on that. Saved classifiers use ``by_value``, which sorts
     numbers by size and keeps only the levels that occur. A column that looks like a measurement
     is refused, unless it is a Categorical or ``declared`` to hold labels. ``binning`` adds to
     the advice to bin it.
@@ -84,7 +84,7 @@ def label(value: object) -> str:
 def unwidened(value: float) -> float:
     """0.1 for the 0.10000000149011612 that NumPy and pandas make of a float32 0.1.
 
-    So a level is spelt the same in any container. A number short enough to be typed stays.
+    So a level is spelt the same in any container. A number of up to 12 digits is unchanged.
     """
     if value.is_integer() or float(f"{value:.12g}") == value or float(np.float32(value)) != value:
         return value

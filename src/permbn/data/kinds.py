@@ -19,9 +19,9 @@ from permbn.data.encoding import as_list
 from permbn.errors import InputError
 
 #: Labels if every column can be read so, as release 0.1.0 read them, and otherwise every kind.
-#: It is told from `EVERY_KIND` by identity.
+#: Compare with `is`: it has the same members as `EVERY_KIND`.
 LABELS_FIRST: Kinds = tuple(Kind)
-#: With more different words than this among its numbers, a column may as well hold codes.
+#: A column with more distinct words than this among its numbers is taken as labels.
 STRAY_WORDS = 3
 
 
@@ -63,7 +63,7 @@ def _named_by_text(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def is_row_id(numbers: pd.Series) -> bool:
-    """Whether these are whole numbers that never repeat, though they lie too close for chance."""
+    """Whether these are distinct whole numbers, in a range where measurements would repeat."""
     filled = numbers.dropna()
     if (n := len(filled)) < 10 or not filled.is_unique or (filled % 1 != 0).any():
         return False
@@ -91,8 +91,8 @@ def _refuse_stray_word(column: pd.Series) -> None:
     words = values[pd.to_numeric(values, errors="coerce").isna()].tolist()
     if 0 < len(words) <= STRAY_WORDS and holds_numbers(column[~column.isin(words)], EVERY_KIND):
         raise InputError(
-            f"Column {column.name!r} holds {words[0]!r} among its numbers. Mend that cell, make it "
-            "missing, or declare the column categorical."
+            f"Column {column.name!r} holds {words[0]!r} among its numbers. Correct that cell, "
+            "make it missing, or declare the column categorical."
         )
 
 
@@ -115,7 +115,7 @@ def _numeric_in_all(columns: Sequence[pd.Series]) -> bool:
     measured = [column for column in columns if holds_numbers(column, EVERY_KIND)]
     if measured:
         for column in columns:
-            _floats(column)  # Words in one frame cannot be set beside measurements in another.
+            _floats(column)  # Raises if another frame has words in this column.
     if any(isinstance(column.dtype, pd.CategoricalDtype) for column in columns):
         return any(column.dtype.kind == "f" for column in measured)
     return holds_numbers(pd.concat(columns), EVERY_KIND)
@@ -126,6 +126,6 @@ def _floats(column: pd.Series) -> pd.Series:
     if len(words := column[numbers.isna() & column.notna()]):
         raise InputError(
             f"Column {column.name!r} holds numbers in one data set and {words.iloc[0]!r} in "
-            "another. Mend that, or give each data set its own test."
+            "another. Correct that, or give each data set its own test."
         )
     return numbers.astype("Float64")

@@ -34,11 +34,11 @@ from permbn.independence.kernels.stacks import Stack
 
 class Engine(Protocol):
     def answer(self, queries: Ints, groups: Ints, answers: Answer, shortcuts: bool) -> None:
-        """Fill in ``answers``, leaving each group at its first informative independence."""
+        """Fill in ``answers``. A group ends once a decidable test finds independence."""
 
 
 class Share(NamedTuple):
-    """One source's share of a query.
+    """A query's test on one data set, or on all of them stacked.
 
     Attributes:
         run: the test, as a function of alpha and a seed.

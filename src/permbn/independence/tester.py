@@ -24,7 +24,7 @@ Tests = str | CITest | Sequence[str | CITest]
 COMBINATIONS = ("fisher", "stratified")
 # Rows visited in one compiled call: well under a second, so that Ctrl-C is prompt.
 ROWS_PER_CALL = 50_000_000
-# Waking another thread pays from about this many rows visited.
+# Another thread saves time only above about this many rows visited.
 ROWS_PER_THREAD = 500_000
 # A regression of `Mixed` costs about as much as this many visits to each row.
 VISITS_PER_FIT = 20
@@ -66,7 +66,7 @@ def _needs_fisher(tests: Sequence[CITest], combine: str | None) -> bool:
     fisher = combine == "fisher" or not stackable
     if fisher and not all(test.gives_p_value for test in tests):
         raise InputError(
-            "Fisher's rule needs p-values, and PGA, PXA and their like give only a decision. "
+            "Fisher's rule needs p-values, and sequential tests such as PGA give only a decision. "
             "Choose another test, or combine='stratified'."
         )
     return fisher
@@ -164,9 +164,6 @@ class Tester:
         answers = np.zeros(len(queries), ANSWER)
         threads = min(self._threads, 1 + len(queries) * self._cost // ROWS_PER_THREAD)
         step = self.batch if threads == 1 else min(self.batch, 1 + len(queries) // (16 * threads))
-        if step >= len(queries):
-            self._answer_chunk((queries, groups, answers, shortcuts))
-            return answers
         # A run stays in one call, so the tests performed do not depend on the threads.
         cuts = sorted({*np.searchsorted(groups, groups[::step]).tolist(), len(queries)})
         chunks = [(queries[a:b], groups[a:b], answers[a:b], shortcuts) for a, b in pairwise(cuts)]

@@ -44,7 +44,7 @@ def find_copies(
 def _fingerprints(data: Dataset) -> dict[str, bytes]:
     """A digest of each column's pattern.
 
-    It is empty for a constant and for labels that never repeat: any two of those are alike.
+    It is empty for a constant or for labels that never repeat, which would match any such column.
     """
     prints = {name: _fingerprint_numbers(values) for name, values in data.numbers.items()}
     numbers, pattern = np.empty(MAX_LEVELS, np.int16), np.empty(len(data), np.int16)
@@ -63,7 +63,7 @@ def _fingerprint_numbers(values: Floats) -> bytes:
     offsets = values - filled[0]
     scaled = (offsets / np.nanmax(abs(offsets))).round(6)
     sign = np.sign(scaled[np.argmax(abs(scaled) > 0)])
-    # Beside one huge value all the others round alike, but not to the same side of their median.
+    # One huge value makes the rest round alike, so each value's side of the median is hashed too.
     above = sign * values > np.median(sign * filled)
     # Adding 2 removes negative zeros, and leaves 0 free for a missing cell.
     return hashlib.sha256(np.nan_to_num(sign * scaled + 2).tobytes() + above.tobytes()).digest()

@@ -16,7 +16,7 @@ from permbn.graphs.pairs import PairSet, named_pairs, upper_pairs
 from permbn.learners.base import Learner
 from permbn.learners.copies import Copies, find_copies
 
-# How the warnings begin that callers filter. Here, naming one imports no learner.
+# Prefixes for warning filters, kept here so that callers need not import a learner.
 COPIES_WARNING = "These columns are copies"
 DISAGREEMENT_WARNING = "The chains disagree"
 _NO_KNOWLEDGE = Knowledge()
@@ -63,8 +63,9 @@ def _warn_of_lost_freedom(copies: Copies, names: tuple[str, ...], constraints: C
         lost[members] = False
         if lost.any():
             warnings.warn(
-                f"{group[0]} stood for its copies and may have no edge to {names[lost.argmax()]}, "
-                "though a copy may. To search that edge, turn the merging of copies off.",
+                f"Only {group[0]} was searched among its copies, and it may have no edge to "
+                f"{names[lost.argmax()]}, though a copy may. "
+                "To search that edge, turn the merging of copies off.",
                 stacklevel=4,
             )
 

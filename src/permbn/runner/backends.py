@@ -1,5 +1,6 @@
 """Where batches run: in this process, or in worker processes on this machine."""
 
+import gc
 import os
 import signal
 import sys
@@ -88,6 +89,7 @@ def _ignoring_ctrl_c() -> Iterator[None]:
 def _start_worker(driver: int, path: tuple[str, ...]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.path[:] = path
+    gc.set_threshold(200_000)  # Importing and compiling make many objects, and little garbage.
     threading.Thread(target=_exit_with, args=(driver,), daemon=True).start()
 
 

@@ -1,7 +1,7 @@
 """PGM and PXM where rare levels meet, against enumeration and a plain twin."""
 
 import math
-from itertools import product
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from scipy.linalg import block_diag
 from twins import exact_null, frame_of, statistic_of
 
 import permbn
-from permbn.independence.kernels.rare import NEGLIGIBLE, RARE
+from permbn.independence.kernels.rare import CEILING, NEGLIGIBLE, RARE
 from permbn.independence.tester import Tester
 
 
@@ -44,28 +44,45 @@ def test_p_is_near_the_enumerated_one(table, statistic):
     assert exact / 3 < p_value([table], statistic=statistic) <= exact * (1 + 1e-9)
 
 
+@pytest.mark.parametrize(("singles", "meetings"), [(3, 1), (10, 1), (10, 2), (60, 12)])
+def test_any_of_the_levels_that_occur_once_could_have_met(singles, meetings):
+    table = block_diag(np.full((2, 2), 250), np.eye(meetings, dtype=int), np.zeros((singles,) * 2))
+    for k in range(singles):
+        table[-1 - k, k % 2] = table[k % 2, -1 - k] = 1
+    once = singles + meetings
+    exact = stats.hypergeom.sf(meetings - 1, int(table.sum()), once, once)
+    # More tables reach this G than those with as many meetings, so the exact p is somewhat larger.
+    assert exact / 2 < p_value([table.astype(int)]) < exact * 2
+
+
 def twin(tables):
     def chance(stack):
         found = (stats.random_table(t.sum(axis=1), t.sum(axis=0)).logpmf(t) for t in stack)
         return math.exp(sum(found))
 
-    rests = []
+    rests, choices = [], 1
     for table in tables:
         a, b = table.sum(axis=1), table.sum(axis=0)
-        rests.append(rest := table.copy())
-        for i, j in product(range(len(a)), range(len(b))):
-            if table[i, j] and a[i] * b[j] < RARE * table.sum():
-                rest[i] *= a[i] > b[j]
-                rest[:, j] *= b[j] > a[i]
+        expected = np.outer(a, b) / table.sum()
+        met = (table > 0) & (expected < RARE)
+        held_rows, held_columns = (met & (a[:, None] <= b)).any(1), (met & (a[:, None] >= b)).any(0)
+        rests.append(table * np.outer(~held_rows, ~held_columns))
+        ways = math.prod(
+            math.perm(np.sum(totals == total), times)
+            for totals, used in [(a, met.any(1)), (b, met.any(0))]
+            for total, times in Counter(totals[used]).items()
+        )
+        further = (expected * (expected < RARE))[np.outer(~held_rows, ~held_columns)].sum()
+        choices *= max(ways / math.factorial(met.sum()) / np.exp(further), 1)
     p = max(p_value(tables, floor=False), chance(tables))
-    bound = chance(tables) / chance(rests) * p_value(rests, floor=False)
+    bound = min(choices * chance(tables) / chance(rests), CEILING) * p_value(rests, floor=False)
     return (max(p, bound) if p > NEGLIGIBLE else p), bound > 2 * p
 
 
 def test_the_bound_equals_its_twin_in_either_order_of_the_variables():
     rng, raised = np.random.default_rng(0), 0
     for strata in rng.integers(1, 4, 150):
-        tables = rng.poisson(0.1, (strata, 4, 3))
+        tables = rng.poisson(0.1, (strata, 6, 5))
         tables[:, :2, :2] += rng.poisson(rng.choice([30, 300], (strata, 1, 1)), (strata, 2, 2))
         tables[0, 2, 2] += rng.integers(1, 4)
         expected, matters = twin(tables)

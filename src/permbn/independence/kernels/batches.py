@@ -51,7 +51,7 @@ def answer_queries(
     expander: Expander | None,
     scratch: Floats | None,
 ) -> None:
-    """Answer ``queries`` in order. A group's first informative independence ends that group.
+    """Answer ``queries`` in order. A group ends once a decidable test finds independence.
 
     A query has a part for each data set under Fisher's rule, and otherwise is its own only part.
     With ``shortcuts`` every part is bounded, and they are tested in full until the bounds decide.

@@ -116,7 +116,7 @@ def run_test(
 def _floored(
     log_p: float, cells: Ints, margins: Ints, pearson: bool, tally: Tally, expander: Expander
 ) -> float:
-    """Raise log p to the probability of the observed tables, and to the bound of `rare.py`."""
+    """Raise log p to the probability of the observed tables, and to the floor of `rare.py`."""
     whole = log_probability(cells, margins, tally.log_factorials)
     log_p = max(log_p, whole)
     held, statistic, length = hold_rare(cells, margins, whole, log_p, pearson, tally)

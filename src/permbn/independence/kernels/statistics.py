@@ -30,24 +30,30 @@ class Observed(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """Scratch space, and two short tables. The totals are all zeros between strata."""
+    """Scratch space, and two short tables. Totals and marks are all zeros between strata.
 
-    x_totals: Ints
+    The last three arrays are for `rare.py`. Its totals and marks have a row for x and one for y.
+    """
+
     y_totals: Ints
     y_seen: Ints
     y_places: Ints
     margins: Ints
     k_log_k: Floats
     log_factorials: Floats
+    totals: Ints
+    marks: Ints
     rest: Ints
 
 
 def new_tally(rows: int, levels: int) -> Tally:
     """Scratch space for up to ``rows`` rows and ``levels`` levels."""
-    x_totals, y_totals, y_seen, y_places = np.zeros((4, levels + 1), np.int32)
+    y_totals, y_seen, y_places = np.zeros((3, levels + 1), np.int32)
+    totals, marks = np.zeros((2, 2, levels), np.int32)
     # A stratum of n rows takes at most HEADER + 2n entries, and is kept only if n is 2 or more.
     margins, rest = np.empty(4 * rows + HEADER, np.int32), np.empty((rows, 4), np.int32)
-    return Tally(x_totals, y_totals, y_seen, y_places, margins, _K_LOG_K, _LOG_FACTORIALS, rest)
+    tables = _K_LOG_K, _LOG_FACTORIALS
+    return Tally(y_totals, y_seen, y_places, margins, *tables, totals, marks, rest)
 
 
 @kernel
@@ -64,7 +70,7 @@ def _log_factorial(k: int, log_factorials: Floats) -> float:
 @kernel
 def observe(cells: Ints, pearson: bool, tally: Tally) -> Observed:
     """G or Pearson's statistic and the adjusted degrees of freedom; fills ``tally.margins``."""
-    _, y_totals, y_seen, y_places, margins, k_log_k, _, _ = tally
+    y_totals, y_seen, y_places, margins, k_log_k = tally[:5]
     statistic, adjusted_df, length, stop = 0.0, 0, 0, 0
     while stop < len(cells):
         start, stratum, first = stop, cells[np.uint32(stop), STRATUM], length + HEADER

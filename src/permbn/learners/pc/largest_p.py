@@ -32,7 +32,7 @@ class LargestP:
             self.waiting += len(kept)
 
     def settle(self, wanted: Matrix) -> Floats:
-        """The largest p of each ``wanted`` pair, or NaN if it has none. The rest are given up."""
+        """The largest p of each ``wanted`` pair, or NaN. Other pairs' tests are discarded."""
         highest = np.zeros_like(self._largest)
         for places, _, bounds in self._rounds:
             np.maximum.at(highest, places, bounds)

@@ -82,7 +82,7 @@ class PC(Learner):
             threads=jobs,
         )
         if self.fdr is not None and not all(test.gives_p_value for test in tester.tests):
-            raise InputError("fdr needs p-values, and PGA, PXA and their like give none.")
+            raise InputError("fdr needs p-values, and sequential tests such as PGA give none.")
         names, subsets = tester.names, Subsets(tester, knowledge.earlier(tester.names))
         required, allowed, banned = knowledge.constraints(names)
         found = search_skeleton(subsets, allowed, required, self.max_depth)
@@ -205,7 +205,7 @@ class Skeleton:
         a, b = pairs.T
         self.tested[a, b] = True
         independent, undecidable = answers["independent"], answers["undecidable"]
-        # An informative separating set replaces one that left nothing to test.
+        # A set from a decidable test replaces one from an undecidable test.
         fallback = np.flatnonzero(independent & undecidable & ~self.separated[a, b])[::-1]
         informative = np.flatnonzero(independent & ~undecidable)
         found = np.concatenate([fallback, informative])

@@ -70,7 +70,7 @@ class Subsets:
     ) -> Iterator[tuple[Ints, Ints, Answer]]:
         """Yield the tests performed, as (index of the pair, given nodes, answer), in rounds.
 
-        With ``stop_early`` a pair is left at its first informative finding of independence.
+        With ``stop_early`` a pair's tests end once a decidable one finds independence.
         The tests take shortcuts, so a p-value may be only a bound.
         """
         step = QUERIES_PER_ROUND // (FIRST_SHARE if size else 1)
@@ -143,7 +143,7 @@ def _advance(positions: Ints, started: bool, options: Ints, levels: Floats, budg
         return not started and budget >= 1
     if not started:
         positions[0] = -1
-    # Levels ascend along ``options``, so a prefix that fails with the next ones fails with all.
+    # ``options`` is sorted by levels, so if the next ones exceed the budget, later ones do too.
     for moved in range(size - 1 if started else 0, -1, -1):
         first = positions[moved] + 1
         if first + size - moved <= len(options):
