@@ -20,6 +20,8 @@ alpha: 0.05
 power_threshold: 2.0
 max_depth: null
 merge_copies: false
+learners: null
+learner: {}
 collection_sizes: [1, 2, 3, 4, 5, 7, 10, 15, 20]
 variants: [identical, collapsed]
 collapse_probability: 0.1

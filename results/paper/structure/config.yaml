@@ -23,6 +23,8 @@ alpha: 0.05
 power_threshold: 2.0
 max_depth: null
 merge_copies: false
+learners: null
+learner: {}
 sweep_thresholds: [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0, 11.0, 12.0,
   13.0, 14.0, 15.0]
 sweep_sizes: [100, 500]
