@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# `make run` needs permbn alone. The other targets also need the tools of the extra `dev`.
+RUNNABLE := .venv/.runnable
 INSTALLED := .venv/.installed
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
 EXPERIMENTS := independence structure meta classification benchmark
 PUBLISHED := report.md config.yaml manifest.json raw.parquet tables figures
 # pip compiles nothing below, so Python must be free to keep what it compiles on first import.
@@ -10,12 +13,18 @@ unexport PYTHONDONTWRITEBYTECODE
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml constraints.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+$(RUNNABLE): pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
 	touch $@
 
-run: $(INSTALLED)
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[dev]'
+	touch $(RUNNABLE) $@
+
+run: $(RUNNABLE)
 	$(BIN)/permbn run experiment=structure scale=quick
 
 test: $(INSTALLED)
