@@ -4,7 +4,8 @@
 
 The usual parts are start, pc, scaling and meta. The others run on request: tests, inside, threads,
 and slow for causal-learn and pgmpy. Contestants take turns, and a time is the median of three
-rounds, or one round's if that took over a second. Only `start` includes reading and compiling.
+rounds (nine in `pc`), or one round's if that took over a second. Only `start` includes reading
+and compiling, and it always has three rounds.
 """
 
 import argparse
@@ -191,7 +192,8 @@ def race_pc(
         rows[n, network] = race(
             {version.name: partial(version.pc, path) for version in versions}
             | {"permbn AGh": partial(versions[0].pc, path, test="AGh")}
-            | {name: partial(time_peer, peer, frame) for name, peer in rivals.items()}
+            | {name: partial(time_peer, peer, frame) for name, peer in rivals.items()},
+            rounds=9,
         )
     t = pd.DataFrame(rows).T * 1e3
     show("PC with orientation, milliseconds", t, {})
@@ -270,10 +272,11 @@ def meta(folder: Path, versions: list[Version]) -> None:
 
 def start(folder: Path, versions: list[Version]) -> None:
     path = peers.write_sample(folder, "alarm", 500, 0)
-    first, *later = (
-        {version.name: version.command("learn", path) for version in versions} for _ in range(4)
-    )
-    t = pd.DataFrame({"first": first, "later": pd.DataFrame(later).median()}).T
+    rows = []
+    for _, run in product(range(3), ["first", "later", "later", "later"]):
+        times = {own.name: own.command("learn", path, afresh=run == "first") for own in versions}
+        rows.append({"run": run} | times)
+    t = pd.DataFrame(rows).groupby("run").median()
     show_versions("permbn learn on 500 rows, the whole command, seconds", t, versions)
 
 
@@ -288,7 +291,6 @@ def main() -> None:
         versions = [Version(folder)]
         if arguments.against:
             versions.append(Version(folder, arguments.against))
-        # `start` is first, since it needs the caches empty.
         parts = {p.__name__: partial(p, folder, versions) for p in (start, pc, slow, scaling, meta)}
         parts |= {part.__name__: partial(part, folder) for part in (tests, inside)}
         chosen = arguments.parts or usual

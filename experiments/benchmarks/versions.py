@@ -8,6 +8,7 @@ import json
 import os
 import pickle
 import resource
+import shutil
 import subprocess
 import sys
 import time
@@ -33,8 +34,10 @@ class Version:
             "NUMBA_CACHE_DIR": str(folder / ("earlier" if commit else "present") / "cache"),
         }
 
-    def command(self, *arguments: object) -> float:
-        """The CPU seconds of a whole ``permbn`` command."""
+    def command(self, *arguments: object, afresh: bool = False) -> float:
+        """The CPU seconds of a whole ``permbn`` command; ``afresh``, with an empty cache."""
+        if afresh:
+            shutil.rmtree(self._environment["NUMBA_CACHE_DIR"], ignore_errors=True)
         program = [sys.executable, "-c", "from permbn.cli.main import main; main()"]
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         words = [*program, *map(str, arguments)]
