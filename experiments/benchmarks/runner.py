@@ -9,6 +9,7 @@ import resource
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -106,4 +107,6 @@ if __name__ == "__main__":
     if options.repeats:
         scaling(options.repeats)
     if options.tasks != 0:
-        memory(options.tasks or papers_tasks())
+        # Planned elsewhere, because a child's peak memory starts from its parent's.
+        with ProcessPoolExecutor(1) as pool:
+            memory(options.tasks or pool.submit(papers_tasks).result())
