@@ -93,7 +93,7 @@ def _copy_rest(cells: Ints, totals: Ints, marks: Ints, rest: Ints) -> tuple[int,
 
 
 @kernel
-def _mark(totals: Ints, marks: Ints, level: int, mark: int) -> int:
+def _mark(totals: Ints, marks: Ints, level: np.uint32, mark: int) -> int:
     """Mark a row or column. Returns how many unmarked ones could have taken its place, or 1."""
     alike = 0
     if marks[level] == PLAIN:
