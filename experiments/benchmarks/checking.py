@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import permbn
-from permbn.seeds import derive_seed
+from permbn.numerics.seeds import derive_seed
 
 NETWORKS = ("alarm", "insurance", "hailfinder", "child")
 ALPHA = 0.05

@@ -20,7 +20,7 @@ import pandas as pd
 import permbn
 from permbn.evaluation.mixed_networks import FORMS, MixedNetwork
 from permbn.evaluation.scenarios import SCENARIOS, draw_scenario
-from permbn.seeds import derive_seed
+from permbn.numerics.seeds import derive_seed
 from permbn.studies.independence.mixed_task import rejections
 
 RSCRIPT = shutil.which(os.environ.get("RSCRIPT", "Rscript"))

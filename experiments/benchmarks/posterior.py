@@ -27,7 +27,7 @@ from permbn.evaluation.likelihood import held_out_likelihood
 from permbn.evaluation.mixed_networks import FORMS, MixedNetwork
 from permbn.evaluation.trials import draw_trial
 from permbn.learners.peers.bnlearn import BnlearnGreedy
-from permbn.seeds import derive_seed
+from permbn.numerics.seeds import derive_seed
 from permbn.studies.measuring import timed_learning
 from permbn.studies.reporting.estimates import Estimate, plus_minus
 

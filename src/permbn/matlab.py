@@ -29,10 +29,11 @@ from permbn.classifiers.inference import log_joint
 from permbn.classifiers.network import CLASS, limited, parents_from_matrix
 from permbn.classifiers.training.fitting import climb, threads
 from permbn.classifiers.training.objectives import Layout, Margin, Objective
-from permbn.data.encoding import MAX_LEVELS, Codes
+from permbn.data.encoding import MAX_LEVELS
 from permbn.errors import InputError, require_integer, require_known, require_number
-from permbn.networks.dag import Dag, Floats, Integers, Tables
+from permbn.networks.dag import Dag, Integers, Tables
 from permbn.networks.estimation import count_families, normalise
+from permbn.numerics.arrays import Codes, Floats
 
 __all__ = [
     "classify_data",

@@ -5,10 +5,10 @@ import pytest
 from study_rows import study_of
 
 from permbn import Fitted
+from permbn.numerics.seeds import derive_seed
 from permbn.runner import identity
 from permbn.runner.identity import source_files, task_key
 from permbn.runner.study import Input, Task
-from permbn.seeds import derive_seed
 
 
 class Plain:

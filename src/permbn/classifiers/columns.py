@@ -8,7 +8,7 @@ import pandas as pd
 
 from permbn.data.encoding import looks_categorical
 from permbn.errors import InputError, require_known
-from permbn.networks.dag import Floats
+from permbn.numerics.arrays import Floats
 
 #: A column of numbers with more distinct values than this is cut.
 MAX_NUMERIC_LEVELS = 10

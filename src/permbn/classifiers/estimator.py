@@ -21,7 +21,6 @@ from permbn.classifiers.training.fitting import ITERATIONS, Fit, split_rows, thr
 from permbn.classifiers.training.objectives import Margin
 from permbn.classifiers.training.rows import Rows
 from permbn.data.bins import Cuts
-from permbn.data.encoding import Codes
 from permbn.errors import (
     InputError,
     require_integer,
@@ -29,8 +28,9 @@ from permbn.errors import (
     require_number,
     require_probability,
 )
-from permbn.networks.dag import Dag, Floats, Tables
+from permbn.networks.dag import Dag, Tables
 from permbn.networks.network import Network
+from permbn.numerics.arrays import Codes, Floats
 
 OBJECTIVES = ("ml", "cll", "mm")
 TRAININGS = ("auto", "manual")

@@ -11,11 +11,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from permbn.classifiers.network import CLASS
-from permbn.compiled import jit, kernel
-from permbn.data.encoding import MISSING, Codes
+from permbn.data.encoding import MISSING
 from permbn.errors import InputError
-from permbn.networks.dag import Dag, Floats, Integers, Tables
+from permbn.networks.dag import Dag, Integers, Tables
 from permbn.networks.estimation import log_table
+from permbn.numerics.arrays import Codes, Floats
+from permbn.numerics.compiled import jit, kernel
 
 # The largest table that summing out may form for one row.
 MAX_FACTOR = 2**22

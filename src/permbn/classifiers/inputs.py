@@ -15,8 +15,9 @@ from permbn.classifiers.columns import as_floats
 from permbn.data.bins import Cuts, binned
 from permbn.data.dataset import MAX_COLUMNS, column_names
 from permbn.data.discretise import unmasked
-from permbn.data.encoding import MAX_LEVELS, MISSING, Codes, encode_as, label
+from permbn.data.encoding import MAX_LEVELS, MISSING, encode_as, label
 from permbn.errors import InputError, listed
+from permbn.numerics.arrays import Codes
 
 
 def as_table(X: Any) -> Any:

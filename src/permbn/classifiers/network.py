@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from permbn.classifiers.inputs import apply_codes, native
-from permbn.data.encoding import MISSING, Codes
+from permbn.data.encoding import MISSING
 from permbn.errors import InputError
 from permbn.networks.dag import Dag, Parents
 from permbn.networks.network import Network
+from permbn.numerics.arrays import Codes
 
 CLASS = 0
 MAX_ENTRIES = 20_000_000

@@ -7,11 +7,10 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from permbn.compiled import kernel
-from permbn.data.encoding import Codes
+from permbn.numerics.arrays import Codes, Ints
+from permbn.numerics.compiled import kernel
 
 Words = NDArray[np.uint64]
-Ints = NDArray[np.int32]
 
 # Up to this many levels, the sets take no more memory than the codes.
 MOST_LEVELS = 16

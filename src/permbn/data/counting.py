@@ -7,14 +7,11 @@ variables, x, y), so nothing downstream depends on the order of the rows.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from permbn.compiled import kernel
 from permbn.data.bitsets import BLOCK_WORDS, Words, bit_count, fill_bins_from_sets, suits_sets
-from permbn.data.encoding import MAX_LEVELS, Codes
-
-Ints = NDArray[np.int32]
-Floats = NDArray[np.float64]
+from permbn.data.encoding import MAX_LEVELS
+from permbn.numerics.arrays import Codes, Ints
+from permbn.numerics.compiled import kernel
 
 STRATUM, X, Y, COUNT = range(4)
 # Rows are keyed a block at a time, so that the keys stay in the first-level cache.

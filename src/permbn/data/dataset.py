@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from permbn.data.encoding import MAX_LEVELS, MISSING, Codes, as_list, encode, label, looks_numeric
+from permbn.data.encoding import MAX_LEVELS, MISSING, as_list, encode, label, looks_numeric
 from permbn.errors import InputError, repeated
+from permbn.numerics.arrays import Codes
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 5_000

@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from permbn.errors import InputError
+from permbn.numerics.arrays import Codes
 
-Codes = NDArray[np.int16]
 MAX_LEVELS = 1_000
 MISSING = -1
 _TRUTHS = (("0", "1"), ("False", "True"), ("FALSE", "TRUE"), ("false", "true"))

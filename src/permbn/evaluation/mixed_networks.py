@@ -9,8 +9,8 @@ import pandas as pd
 
 from permbn.errors import require_integer, require_known, require_number
 from permbn.graphs.graph import Graph
-from permbn.networks.dag import Floats
-from permbn.seeds import derive_seed
+from permbn.numerics.arrays import Floats
+from permbn.numerics.seeds import derive_seed
 
 FORMS = ("gaussian", "linear", "curved", "skewed")
 LABELLED_SHARE = 0.4

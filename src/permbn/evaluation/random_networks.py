@@ -10,7 +10,7 @@ from permbn.data.encoding import MAX_LEVELS
 from permbn.errors import InputError, require_integer, require_number
 from permbn.networks.bif import MAX_TABLE_CELLS
 from permbn.networks.network import Network
-from permbn.seeds import derive_seed
+from permbn.numerics.seeds import derive_seed
 
 
 @dataclass(frozen=True, kw_only=True)

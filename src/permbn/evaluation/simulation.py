@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from permbn.data.dataset import Dataset
-from permbn.data.encoding import Codes
 from permbn.networks.network import Network
 from permbn.networks.sampling import draw_codes
-from permbn.seeds import derive_seed
+from permbn.numerics.arrays import Codes
+from permbn.numerics.seeds import derive_seed
 
 #: The least and the largest size of a weight in `gaussian_sample`.
 WEIGHTS = (0.1, 1.0)

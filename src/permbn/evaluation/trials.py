@@ -12,7 +12,7 @@ from permbn.evaluation.random_networks import RandomNetwork
 from permbn.graphs.graph import Graph
 from permbn.networks.network import Network
 from permbn.networks.sampling import sample
-from permbn.seeds import derive_seed
+from permbn.numerics.seeds import derive_seed
 
 #: Settings from which each seed draws a different network.
 Recipe = RandomNetwork | MixedNetwork

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from permbn.errors import InputError, repeated, require_known
-from permbn.graphs.pairs import Matrix, Pair
+from permbn.graphs.pairs import Pair
+from permbn.numerics.arrays import Matrix
 
 Pairs = Collection[Pair]
 PAIR_FIELDS = ("required_edges", "forbidden_edges", "required_arrows", "forbidden_arrows")

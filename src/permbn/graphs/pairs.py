@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from permbn.errors import InputError
+from permbn.numerics.arrays import Matrix
 
 Pair = tuple[str, str]
-#: Marks pairs of nodes by their positions.
-Matrix = NDArray[np.bool_]
 Value = TypeVar("Value")
 
 

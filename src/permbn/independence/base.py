@@ -11,20 +11,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from permbn.data.bitsets import level_sets
-from permbn.data.counting import (
-    COUNT,
-    STRATUM,
-    Ints,
-    X,
-    Y,
-    new_counter,
-    table_size,
-)
+from permbn.data.counting import COUNT, STRATUM, X, Y, new_counter, table_size
 from permbn.data.dataset import LABELLED, Dataset, Kinds
 from permbn.data.encoding import MISSING
 from permbn.errors import InputError
 from permbn.independence.kernels.stacks import Stack, stack_cells
-from permbn.seeds import derive_seed
+from permbn.numerics.arrays import Ints
+from permbn.numerics.seeds import derive_seed
 
 MAX_TABLE_CELLS = 100_000_000
 

@@ -12,7 +12,6 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from permbn.data.counting import Floats
 from permbn.errors import InputError, require_integer, require_known, require_probability
 from permbn.independence.base import CIResult, CountTest, Levels, to_cells
 from permbn.independence.kernels.procedures import (
@@ -30,7 +29,8 @@ from permbn.independence.kernels.procedures import (
 from permbn.independence.kernels.samplers import new_sampler, sample_null
 from permbn.independence.kernels.single import new_workspace, run_test
 from permbn.independence.kernels.statistics import new_tally, observe
-from permbn.seeds import derive_seed
+from permbn.numerics.arrays import Floats
+from permbn.numerics.seeds import derive_seed
 
 STATISTICS = ("g", "pearson")
 RESULT_FIELDS = [field.name for field in fields(CIResult)]

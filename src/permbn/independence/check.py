@@ -15,7 +15,7 @@ from permbn.data.kinds import takes_both
 from permbn.errors import require_integer, require_probability
 from permbn.independence.base import CIResult, CITest, CountTest, Levels
 from permbn.independence.catalogue import resolve_test
-from permbn.seeds import derive_seed
+from permbn.numerics.seeds import derive_seed
 
 #: The chance that luck alone gives one rejection rate a verdict other than "calibrated".
 FALSE_ALARM = 0.001

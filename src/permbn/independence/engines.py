@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from permbn.data.counting import Ints, table_size
+from permbn.data.counting import table_size
 from permbn.data.dataset import Dataset
 from permbn.data.encoding import MISSING
 from permbn.errors import InputError
@@ -30,6 +30,7 @@ from permbn.independence.kernels.bounds import new_scratch
 from permbn.independence.kernels.procedures import ANSWER, POWER_SLACK, Answer, Procedure, Rules
 from permbn.independence.kernels.single import new_workspace
 from permbn.independence.kernels.stacks import Stack
+from permbn.numerics.arrays import Ints
 
 
 class Engine(Protocol):

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from permbn.compiled import jit, kernel
-from permbn.data.counting import Floats
 from permbn.data.dataset import Dataset, Kind
 from permbn.independence.base import BoundTest, CIResult, EncodedTest
+from permbn.numerics.arrays import Floats
+from permbn.numerics.compiled import jit, kernel
 
 # A residual under this share of its variable's length is rounding error.
 DETERMINED = 1e-10

@@ -8,7 +8,6 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from permbn.data.counting import Floats, Ints
 from permbn.data.dataset import EVERY_KIND, Dataset, pool
 from permbn.data.encoding import MISSING
 from permbn.independence.base import BoundTest, CIResult, EncodedTest, stack_data
@@ -17,6 +16,7 @@ from permbn.independence.engines import CompiledEngine
 from permbn.independence.kernels.design import Columns
 from permbn.independence.kernels.procedures import ANSWER, POWER_SLACK, Answer, Rules
 from permbn.independence.kernels.residuals import answer_queries
+from permbn.numerics.arrays import Floats, Ints
 
 MAX_KNOTS = 8
 # A standardised value is clipped to this size, so that its square is finite.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from permbn.data.counting import Floats
+from permbn.numerics.arrays import Floats
 
 
 def holm(p_values: Floats) -> Floats:

@@ -8,7 +8,6 @@ from queue import SimpleQueue
 
 import numpy as np
 
-from permbn.data.counting import Ints
 from permbn.data.dataset import Data, Dataset, Kinds, all_names, as_tables
 from permbn.data.kinds import LABELS_FIRST, encode_all
 from permbn.errors import InputError, require_integer, require_known, require_probability
@@ -18,7 +17,8 @@ from permbn.independence.catalogue import DEFAULT_TEST, Unnamed, resolve_test
 from permbn.independence.engines import CompiledEngine, Engine, PythonEngine
 from permbn.independence.kernels.procedures import ANSWER, Answer, Procedure, Rules
 from permbn.independence.mixed import Mixed, MixedEngine, MixedTables, only_counts
-from permbn.seeds import derive_seed
+from permbn.numerics.arrays import Ints
+from permbn.numerics.seeds import derive_seed
 
 Tests = str | CITest | Sequence[str | CITest]
 COMBINATIONS = ("fisher", "stratified")

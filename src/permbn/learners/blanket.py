@@ -7,7 +7,6 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from permbn.data.counting import Floats
 from permbn.data.dataset import Data, all_names, as_tables
 from permbn.errors import require_integer, require_known
 from permbn.independence.builtin import Permutation
@@ -15,6 +14,7 @@ from permbn.independence.kernels.procedures import Answer
 from permbn.independence.multiplicity import benjamini_hochberg
 from permbn.independence.tester import Tester, Tests, each_test
 from permbn.learners.learning import count_threads
+from permbn.numerics.arrays import Floats
 
 Given = tuple[int, ...]
 # Bounds the memory of a round of queries, as many neighbours have thousands of subsets.

@@ -16,7 +16,7 @@ from permbn.independence.tester import Tests
 from permbn.learners.base import Learner
 from permbn.learners.catalogue import resolve_learner
 from permbn.learners.learning import encode_for, run_learner
-from permbn.seeds import derive_seed
+from permbn.numerics.seeds import derive_seed
 
 
 def bootstrap(

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from permbn.compiled import kernel
-from permbn.data.counting import Floats
 from permbn.data.dataset import Dataset
-from permbn.data.encoding import MAX_LEVELS, MISSING, Codes
+from permbn.data.encoding import MAX_LEVELS, MISSING
 from permbn.graphs.knowledge import Constraints
+from permbn.numerics.arrays import Codes, Floats
+from permbn.numerics.compiled import kernel
 
 Copies = tuple[tuple[str, ...], ...]
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from permbn.data.encoding import MISSING, Codes
+from permbn.data.encoding import MISSING
 from permbn.errors import InputError
-from permbn.networks.dag import Floats
+from permbn.numerics.arrays import Codes, Floats
 
 MAX_CELLS = 20_000_000
 # Resamples are handled together while their tables have no more cells than this.

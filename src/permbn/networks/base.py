@@ -12,9 +12,10 @@ import numpy as np
 from permbn.data.bins import Cuts
 from permbn.data.encoding import label
 from permbn.errors import InputError, unknown
-from permbn.networks.dag import Dag, Floats, Parents
+from permbn.networks.dag import Dag, Parents
 from permbn.networks.variable import Variable
-from permbn.seeds import derive_seed
+from permbn.numerics.arrays import Floats
+from permbn.numerics.seeds import derive_seed
 
 SUM_TOLERANCE = 1e-6
 

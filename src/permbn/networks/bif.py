@@ -15,7 +15,8 @@ import numpy as np
 
 from permbn.data.encoding import MAX_LEVELS
 from permbn.errors import InputError
-from permbn.networks.dag import Floats, Parents
+from permbn.networks.dag import Parents
+from permbn.numerics.arrays import Floats
 
 #: How far rounding may take a distribution's sum from 1: 0.33 three times is accepted.
 SUM_TOLERANCE = 0.011

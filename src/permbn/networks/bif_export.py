@@ -11,7 +11,7 @@ from pathlib import Path
 
 from permbn.errors import InputError
 from permbn.networks.base import BaseNetwork
-from permbn.networks.dag import Floats
+from permbn.numerics.arrays import Floats
 from permbn.writing.files import write_text
 
 # Two slashes would start a comment.

@@ -14,7 +14,7 @@ import numpy as np
 import scipy
 from opt_einsum.paths import ssa_greedy_optimize
 
-from permbn.networks.dag import Floats
+from permbn.numerics.arrays import Floats
 
 #: The variables along a factor's axes.
 Scope = tuple[int, ...]

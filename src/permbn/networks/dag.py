@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from permbn.data.encoding import MISSING, Codes
+from permbn.data.encoding import MISSING
 from permbn.errors import InputError
+from permbn.numerics.arrays import Codes, Floats
 
-Floats = NDArray[np.float64]
 Integers = NDArray[Any]
 # One table per node, with an axis per parent and then the node's own.
 Tables = Sequence[Floats]

@@ -26,7 +26,7 @@ from permbn.networks.base import BaseNetwork
 from permbn.networks.conversion import GraphLike, as_graph, load_graph
 from permbn.networks.fitting import BINS
 from permbn.networks.variable import cut_note, encode_table
-from permbn.seeds import derive_seed
+from permbn.numerics.seeds import derive_seed
 
 MAX_PARENT_SETS = 256
 ASSUMPTION = (

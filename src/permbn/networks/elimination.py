@@ -20,7 +20,8 @@ from permbn.networks.contraction import (
     multiply_logs,
     plan,
 )
-from permbn.networks.dag import Dag, Floats, Tables
+from permbn.networks.dag import Dag, Tables
+from permbn.numerics.arrays import Floats
 
 Factor = tuple[Floats, Scope]
 #: Nodes by position, each with the position of a level.

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from permbn.data.encoding import MISSING, Codes
-from permbn.networks.dag import Dag, Floats, Tables
+from permbn.data.encoding import MISSING
+from permbn.networks.dag import Dag, Tables
+from permbn.numerics.arrays import Codes, Floats
 
 # Replaces a zero probability, as in the manual of the MMBN classifier package.
 EPSILON = 1e-5

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 
 from permbn.data.dataset import Table
-from permbn.data.encoding import MISSING, Codes
+from permbn.data.encoding import MISSING
 from permbn.errors import InputError, listed, require_number
 from permbn.graphs.graph import Graph
 from permbn.networks.base import BaseNetwork
@@ -16,6 +16,7 @@ from permbn.networks.dag import Dag, Tables
 from permbn.networks.estimation import count_families, estimate, log_table
 from permbn.networks.likelihood import batches
 from permbn.networks.variable import cut_note, encode_table
+from permbn.numerics.arrays import Codes
 
 BINS = 3
 SMOOTHING = 0.5

@@ -11,12 +11,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from permbn.data.dataset import Table
-from permbn.data.encoding import MISSING, Codes
+from permbn.data.encoding import MISSING
 from permbn.errors import InputError, listed
 from permbn.networks.base import BaseNetwork
 from permbn.networks.contraction import MAX_CELLS, TINY, log, multiply, multiply_logs, plan
-from permbn.networks.dag import Dag, Floats, Integers, Tables
+from permbn.networks.dag import Dag, Integers, Tables
 from permbn.networks.variable import take_columns
+from permbn.numerics.arrays import Codes, Floats
 
 #: A batch with more cells than this is halved. A half has fewer nodes to sum out, so it costs less.
 BATCH_CELLS = 1_000_000

@@ -14,13 +14,13 @@ from permbn.networks.base import BaseNetwork
 from permbn.networks.bif_export import write_bif
 from permbn.networks.bif_portable import portable
 from permbn.networks.conversion import GraphLike
-from permbn.networks.dag import Floats
 from permbn.networks.fitting import BINS, SMOOTHING, fit_network
 from permbn.networks.network_file import BEGINNING, network_json
 from permbn.networks.sources import NetworkLike as NetworkLike
 from permbn.networks.sources import network_names as network_names
 from permbn.networks.sources import network_path as network_path
 from permbn.networks.sources import read_network
+from permbn.numerics.arrays import Floats
 from permbn.writing.files import check_file, write_text
 
 

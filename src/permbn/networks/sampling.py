@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from permbn.data.dataset import MAX_ROWS
-from permbn.data.encoding import Codes
 from permbn.errors import InputError, require_integer
 from permbn.networks.network import Network, NetworkLike
-from permbn.seeds import derive_seed
+from permbn.numerics.arrays import Codes
+from permbn.numerics.seeds import derive_seed
 
 #: Rows per call to pgmpy. Its draws depend on the size asked for, so the size never varies.
 BLOCK_ROWS = 5_000

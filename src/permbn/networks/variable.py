@@ -13,8 +13,9 @@ import pandas as pd
 
 from permbn.data.bins import bin_names
 from permbn.data.dataset import EVERY_KIND, Table, column_names, holds_numbers
-from permbn.data.encoding import MISSING, Codes, encode, label, truth_aliases
+from permbn.data.encoding import MISSING, encode, label, truth_aliases
 from permbn.errors import InputError, listed, require_integer, require_known, unknown
+from permbn.numerics.arrays import Codes
 from permbn.reading.columns import as_numbers, equal_bins
 
 # How the reader's --bin spells a group of numbers.

@@ -26,9 +26,9 @@ from permbn.errors import (
     require_known,
     unknown,
 )
+from permbn.numerics.seeds import derive_seed
 from permbn.runner.plugins import locate, make_importable
 from permbn.runner.study import Study
-from permbn.seeds import derive_seed
 
 RUNS = Path("results/runs")
 #: Keys that say how and where to run, and cannot change a result.

@@ -16,6 +16,7 @@ from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig
 
 from permbn.errors import InputError
+from permbn.numerics.seeds import derive_seed
 from permbn.runner import folder as files
 from permbn.runner.config import (
     Config,
@@ -28,7 +29,6 @@ from permbn.runner.config import (
     spell,
 )
 from permbn.runner.run import Outcome, run
-from permbn.seeds import derive_seed
 
 MAX_POINTS = 1000
 MAX_NAME = 100

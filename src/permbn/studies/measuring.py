@@ -16,7 +16,7 @@ from permbn.learners.base import Learner
 from permbn.learners.learning import COPIES_WARNING, DISAGREEMENT_WARNING, encode_for, run_learner
 from permbn.learners.peers.base import TimedGraph
 from permbn.networks.network import Network
-from permbn.seeds import derive_seed
+from permbn.numerics.seeds import derive_seed
 
 Result = TypeVar("Result")
 _REHEARSED: set[str] = set()

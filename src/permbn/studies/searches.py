@@ -14,8 +14,8 @@ from permbn.independence.tester import Tests
 from permbn.learners.base import Learner
 from permbn.learners.pc.learner import PC
 from permbn.learners.peers.base import Peer
+from permbn.numerics.seeds import derive_seed
 from permbn.runner.study import Input, Study
-from permbn.seeds import derive_seed
 from permbn.studies import load_group, require_discrete, require_sizes, require_thresholds
 from permbn.studies.known_networks import is_shipped, load_networks, network_title
 from permbn.studies.reporting import figures

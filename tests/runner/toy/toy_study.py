@@ -7,8 +7,8 @@ from typing import Any
 import toy_tasks
 
 from permbn.errors import require_integer
+from permbn.numerics.seeds import derive_seed
 from permbn.runner.study import Input, Study, Task
-from permbn.seeds import derive_seed
 from permbn.studies import load_tests
 
 

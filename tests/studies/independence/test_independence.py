@@ -9,7 +9,7 @@ from study_rows import computed_rows, study_of, verdicts
 import permbn
 from permbn.independence.catalogue import TESTS
 from permbn.independence.tester import Tester
-from permbn.seeds import derive_seed
+from permbn.numerics.seeds import derive_seed
 from permbn.studies.independence import rates, task
 from permbn.studies.independence.claims import claims
 from permbn.studies.independence.task import TRUE_NULLS, random_network

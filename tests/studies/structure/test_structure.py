@@ -3,7 +3,7 @@ import pytest
 from study_rows import computed_rows, invented_rows, study_of, verdicts
 
 import permbn
-from permbn.seeds import derive_seed
+from permbn.numerics.seeds import derive_seed
 from permbn.studies.reporting.claims import DIFFERS, NOT_COVERED, REPRODUCED
 from permbn.studies.structure.claims import claims
 

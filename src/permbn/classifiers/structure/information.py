@@ -4,10 +4,11 @@ import numpy as np
 from scipy.special import xlogy
 
 from permbn.classifiers.network import CLASS, MAX_ENTRIES
-from permbn.compiled import jit, kernel
-from permbn.data.encoding import MISSING, Codes
+from permbn.data.encoding import MISSING
 from permbn.errors import InputError
-from permbn.networks.dag import Dag, Floats, Integers
+from permbn.networks.dag import Dag, Integers
+from permbn.numerics.arrays import Codes, Floats
+from permbn.numerics.compiled import jit, kernel
 
 # Information in nats per row that differs by less than this is a tie.
 TIE = 1e-10

@@ -9,11 +9,11 @@ from scipy import sparse
 
 from permbn.classifiers.network import CLASS, limited, parents_from_matrix
 from permbn.classifiers.structure.information import TIE, Pairs, order_by_information
-from permbn.compiled import jit, kernel
-from permbn.data.encoding import Codes
 from permbn.errors import InputError, require_known
-from permbn.networks.dag import Dag, Floats, Integers, Parents
+from permbn.networks.dag import Dag, Integers, Parents
 from permbn.networks.estimation import without_zeros
+from permbn.numerics.arrays import Codes, Floats
+from permbn.numerics.compiled import jit, kernel
 
 # TAN-CR keeps the table of every possible edge, at 8 bytes an entry.
 MAX_CANDIDATE_ENTRIES = 200_000_000

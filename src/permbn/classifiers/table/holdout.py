@@ -11,7 +11,7 @@ from permbn.classifiers.estimator import BNClassifier
 from permbn.classifiers.folds import FOLDS, folds
 from permbn.classifiers.table.examples import Examples
 from permbn.classifiers.table.model import TableModel
-from permbn.networks.dag import Floats
+from permbn.numerics.arrays import Floats
 
 #: Past this many rows, one fold is a large enough sample and the others are not fitted.
 MAX_CROSS_VALIDATED_ROWS = 5_000

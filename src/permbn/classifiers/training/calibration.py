@@ -13,8 +13,8 @@ from permbn.classifiers.inference import log_joint
 from permbn.classifiers.network import CLASS
 from permbn.classifiers.structure.trees import build_dag
 from permbn.classifiers.training.rows import Rows
-from permbn.data.encoding import Codes
-from permbn.networks.dag import Dag, Floats, Tables
+from permbn.networks.dag import Dag, Tables
+from permbn.numerics.arrays import Codes, Floats
 
 #: A large table fits only as many folds as hold this many rows. One number fitted on n rows costs
 #: about 1 / (2n) in log loss.

@@ -17,9 +17,9 @@ from threadpoolctl import ThreadpoolController
 from permbn.classifiers.inference import log_joint
 from permbn.classifiers.network import CLASS
 from permbn.classifiers.training.objectives import Evaluation, Layout, Mapper, Margin, Objective
-from permbn.data.encoding import Codes
-from permbn.networks.dag import Dag, Floats, Tables
+from permbn.networks.dag import Dag, Tables
 from permbn.networks.estimation import count_families, estimate
+from permbn.numerics.arrays import Codes, Floats
 
 # With fewer validation rows than this a choice would be noise, and the defaults stand.
 MIN_VALIDATION_ROWS = 20

@@ -19,11 +19,12 @@ import numpy as np
 from scipy import sparse
 
 from permbn.classifiers.network import CLASS
-from permbn.compiled import jit, kernel
-from permbn.data.encoding import MISSING, Codes
-from permbn.lanes import vectors
-from permbn.networks.dag import Dag, Floats, Integers, Tables
+from permbn.data.encoding import MISSING
+from permbn.networks.dag import Dag, Integers, Tables
 from permbn.networks.estimation import log_table
+from permbn.numerics.arrays import Codes, Floats
+from permbn.numerics.compiled import jit, kernel
+from permbn.numerics.lanes import vectors
 
 # A table entry's classes are treated at once. A vector has this many floats whatever the number of
 # classes, so the arrays need that many to spare at their end.

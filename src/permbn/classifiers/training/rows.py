@@ -12,9 +12,9 @@ from permbn.classifiers.columns import as_floats, holds_numbers, numeric_columns
 from permbn.classifiers.network import CLASS
 from permbn.data.bins import Cuts, binned
 from permbn.data.discretise import mdl_cut_points
-from permbn.data.encoding import MISSING, Codes, encode, label
+from permbn.data.encoding import MISSING, encode, label
 from permbn.errors import InputError
-from permbn.networks.dag import Floats
+from permbn.numerics.arrays import Codes, Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from permbn.compiled import kernel
-from permbn.data.counting import Counter, Floats, Ints
+from permbn.data.counting import Counter
 from permbn.independence.kernels.bounds import bound_test
 from permbn.independence.kernels.distributions import chi_square_log_tail
 from permbn.independence.kernels.moments import Expander
@@ -21,7 +20,9 @@ from permbn.independence.kernels.samplers import Sampler
 from permbn.independence.kernels.single import run_test
 from permbn.independence.kernels.stacks import Stack, nominal_df, stack_cells
 from permbn.independence.kernels.statistics import Tally
-from permbn.splitmix import State, advance, mix
+from permbn.numerics.arrays import Floats, Ints
+from permbn.numerics.compiled import kernel
+from permbn.numerics.splitmix import State, advance, mix
 
 
 @kernel

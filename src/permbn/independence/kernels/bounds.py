@@ -7,14 +7,14 @@ import math
 
 import numpy as np
 
-from permbn.compiled import kernel
-from permbn.data.counting import Floats, Ints
 from permbn.independence.kernels.distributions import rough_log_tail
 from permbn.independence.kernels.estimates import estimate_moments
 from permbn.independence.kernels.procedures import FITTED, MOMENTS, Answer, Procedure, Rules, set_p
 from permbn.independence.kernels.rare import hold_rare
 from permbn.independence.kernels.single import begin_test
 from permbn.independence.kernels.statistics import Tally, log_probability
+from permbn.numerics.arrays import Floats, Ints
+from permbn.numerics.compiled import kernel
 
 LOWER, UPPER = -1, 1
 #: The exact mean, and the exact variance over the mean, as multiples of their estimates.

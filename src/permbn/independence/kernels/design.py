@@ -9,17 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from permbn.compiled import jit, kernel
-from permbn.data.counting import Floats, Ints
-from permbn.data.encoding import Codes
+from permbn.numerics.arrays import Codes, Floats, Ints
+from permbn.numerics.compiled import jit, kernel, vectorised
+from permbn.numerics.vectors import ROUNDING, add_squares, copy, dot, multiply
 
 VALUES, SCORES = range(2)
 # A stratum has its own slopes, and its own bends, with more than these rows for each given number.
 ROWS_PER_SLOPE, ROWS_PER_BEND = 10, 20
-# What a projection leaves of a vector, under this share of its length, is rounding error.
-ROUNDING = 1e-9
-
-vectorised = jit(_nrt=False, fastmath={"reassoc", "contract"})
 
 
 class Columns(NamedTuple):
@@ -256,30 +252,3 @@ def _normalise(vector: Floats, before: float) -> float:
     for i in range(len(vector)):
         vector[i] *= factor
     return after / before
-
-
-@vectorised
-def dot(left: Floats, right: Floats) -> float:
-    total = 0.0
-    for i in range(len(left)):
-        total += left[i] * right[i]
-    return total
-
-
-@vectorised
-def multiply(left: Floats, right: Floats, product: Floats) -> None:
-    for i in range(len(product)):
-        product[i] = left[i] * right[i]
-
-
-@vectorised
-def add_squares(vector: Floats, factor: float, total: Floats) -> None:
-    for i in range(len(total)):
-        total[i] += factor * vector[i] * vector[i]
-
-
-@kernel
-def copy(source: Floats, target: Floats) -> None:
-    """numba's assignment to a slice takes seconds to compile, and is slower."""
-    for i in range(len(target)):
-        target[i] = source[i]

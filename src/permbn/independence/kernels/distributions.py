@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from permbn.compiled import inlined, kernel
-from permbn.data.counting import Floats
+from permbn.numerics.arrays import Floats
+from permbn.numerics.compiled import inlined, kernel
 
 EPSILON = 1e-15
 # Hypergeometric terms under this share of the mode's are dropped.

@@ -12,9 +12,9 @@ import math
 
 import numpy as np
 
-from permbn.compiled import jit, kernel
-from permbn.data.counting import Floats, Ints
 from permbn.independence.kernels.statistics import read_stratum, stratum_varies
+from permbn.numerics.arrays import Floats, Ints
+from permbn.numerics.compiled import jit, kernel
 
 FAST = {"reassoc", "contract", "arcp"}
 

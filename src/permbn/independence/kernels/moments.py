@@ -16,8 +16,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from permbn.compiled import jit, kernel
-from permbn.data.counting import Floats, Ints
 from permbn.independence.kernels.distributions import (
     hypergeometric_mode,
     hypergeometric_weights,
@@ -26,6 +24,8 @@ from permbn.independence.kernels.distributions import (
     window_size,
 )
 from permbn.independence.kernels.statistics import read_stratum, stratum_varies
+from permbn.numerics.arrays import Floats, Ints
+from permbn.numerics.compiled import jit, kernel
 
 # A cell has no term past degree min(a, b, n - a, n - b), so strata of up to 25 rows are exact.
 DEGREES = 12

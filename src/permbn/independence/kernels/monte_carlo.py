@@ -2,14 +2,14 @@
 
 import math
 
-from permbn.compiled import kernel
-from permbn.data.counting import Ints
 from permbn.independence.kernels.distributions import chi_square_log_tail
 from permbn.independence.kernels.procedures import Procedure
 from permbn.independence.kernels.samplers import DRAWS, Sampler, sample_null
 from permbn.independence.kernels.statistics import Tally, observe
 from permbn.independence.kernels.urns import LANES
-from permbn.splitmix import State
+from permbn.numerics.arrays import Ints
+from permbn.numerics.compiled import kernel
+from permbn.numerics.splitmix import State
 
 
 @kernel

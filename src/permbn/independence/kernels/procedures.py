@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from permbn.compiled import kernel
+from permbn.numerics.compiled import kernel
 
 NOMINAL, ADJUSTED, COUNTED, SEQUENTIAL, FITTED, EXACT_MEAN, MOMENTS = range(7)
 

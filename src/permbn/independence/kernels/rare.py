@@ -13,9 +13,10 @@ import math
 
 import numpy as np
 
-from permbn.compiled import kernel
-from permbn.data.counting import COUNT, STRATUM, Ints, X, Y
+from permbn.data.counting import COUNT, STRATUM, X, Y
 from permbn.independence.kernels.statistics import Tally, log_probability, observe, read_stratum
+from permbn.numerics.arrays import Ints
+from permbn.numerics.compiled import kernel
 
 #: A cell is rare if its expected count is under this.
 RARE = 0.05

@@ -5,26 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from permbn.compiled import jit, kernel
-from permbn.data.counting import Floats, Ints
 from permbn.independence.kernels.design import (
-    ROUNDING,
     SCORES,
     VALUES,
     Columns,
     Design,
-    add_squares,
-    copy,
-    dot,
-    multiply,
     new_design,
     orthonormalise,
     project,
     unexplained,
-    vectorised,
 )
 from permbn.independence.kernels.distributions import chi_square_log_tail
 from permbn.independence.kernels.procedures import Answer, set_p
+from permbn.numerics.arrays import Floats, Ints
+from permbn.numerics.compiled import jit, kernel, vectorised
+from permbn.numerics.vectors import ROUNDING, add_squares, copy, dot, multiply
 
 #: A label's rarer levels have no indicator, as the cost grows with the square of their number.
 MAX_FEATURES = 15

@@ -14,8 +14,6 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from permbn.compiled import kernel
-from permbn.data.counting import Floats, Ints
 from permbn.independence.kernels.distributions import (
     hypergeometric_mode,
     hypergeometric_weights,
@@ -25,7 +23,9 @@ from permbn.independence.kernels.distributions import (
 )
 from permbn.independence.kernels.statistics import read_stratum
 from permbn.independence.kernels.urns import LANES, MAX_COLUMNS, MAX_ROWS, Urns, deal, new_urns
-from permbn.splitmix import State, advance, below, uniform
+from permbn.numerics.arrays import Floats, Ints
+from permbn.numerics.compiled import kernel
+from permbn.numerics.splitmix import State, advance, below, uniform
 
 GUIDES = 128
 # One hypergeometric draw costs about as much as shuffling this many rows,

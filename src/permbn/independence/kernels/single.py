@@ -3,8 +3,6 @@
 import math
 from typing import NamedTuple
 
-from permbn.compiled import kernel
-from permbn.data.counting import Ints
 from permbn.independence.kernels.distributions import chi_square_log_tail
 from permbn.independence.kernels.moments import Expander, new_expander, null_moments
 from permbn.independence.kernels.monte_carlo import decide, screen, simulate
@@ -30,7 +28,9 @@ from permbn.independence.kernels.statistics import (
     observe,
     total_count,
 )
-from permbn.splitmix import State
+from permbn.numerics.arrays import Ints
+from permbn.numerics.compiled import kernel
+from permbn.numerics.splitmix import State
 
 
 class Workspace(NamedTuple):

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from permbn.compiled import kernel
 from permbn.data.bitsets import Words
-from permbn.data.counting import STRATUM, Counter, Ints, count_cells, table_size
-from permbn.data.encoding import Codes
+from permbn.data.counting import STRATUM, Counter, count_cells, table_size
 from permbn.independence.kernels.statistics import total_count
+from permbn.numerics.arrays import Codes, Ints
+from permbn.numerics.compiled import kernel
 
 
 class Stack(NamedTuple):

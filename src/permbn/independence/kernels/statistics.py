@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from permbn.compiled import inlined, kernel
-from permbn.data.counting import COUNT, STRATUM, Floats, Ints, X, Y
+from permbn.data.counting import COUNT, STRATUM, X, Y
+from permbn.numerics.arrays import Floats, Ints
+from permbn.numerics.compiled import inlined, kernel
 
 HEADER = 3
 TABULATED = 4096

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from permbn.compiled import kernel
-from permbn.data.counting import Floats, Ints
-from permbn.splitmix import State, advance, lane_below, mix
+from permbn.numerics.arrays import Floats, Ints
+from permbn.numerics.compiled import kernel
+from permbn.numerics.splitmix import State, advance, lane_below, mix
 
 # A multiple of the vector width that holds the fitted test's 100 permutations.
 LANES = 112

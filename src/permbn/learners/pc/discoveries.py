@@ -6,10 +6,9 @@ at least that test's, and so is a valid p-value for "there is no edge".
 
 import numpy as np
 
-from permbn.data.counting import Floats
 from permbn.graphs.equivalence import Arrow, Triple, Triples
-from permbn.graphs.pairs import Matrix
 from permbn.independence.multiplicity import benjamini_hochberg
+from permbn.numerics.arrays import Floats, Matrix
 
 
 def adjust_edges(largest_p: Floats, candidates: Matrix, adjacent: Matrix) -> dict[Arrow, float]:

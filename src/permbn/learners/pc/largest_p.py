@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from permbn.data.counting import Floats, Ints
-from permbn.graphs.pairs import Matrix
 from permbn.independence.kernels.procedures import Answer
 from permbn.independence.tester import Tester
+from permbn.numerics.arrays import Floats, Ints, Matrix
 
 
 class LargestP:

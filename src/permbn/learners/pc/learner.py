@@ -10,13 +10,12 @@ from itertools import count
 
 import numpy as np
 
-from permbn.data.counting import Floats, Ints
 from permbn.data.dataset import Data, Dataset, Kinds
 from permbn.errors import InputError, require_integer, require_probability
 from permbn.graphs.equivalence import Orientation, Triples
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
-from permbn.graphs.pairs import Matrix, SeparatingSets, named_pairs, upper_pairs
+from permbn.graphs.pairs import SeparatingSets, named_pairs, upper_pairs
 from permbn.independence.catalogue import DEFAULT_TEST
 from permbn.independence.kernels.procedures import Answer
 from permbn.independence.tester import Tester, Tests, accepted_kinds
@@ -25,6 +24,7 @@ from permbn.learners.learning import run_learner
 from permbn.learners.pc.discoveries import adjust_edges, without_edges
 from permbn.learners.pc.largest_p import LargestP
 from permbn.learners.pc.subsets import Subsets
+from permbn.numerics.arrays import Floats, Ints, Matrix
 
 # A separated pair moves on to no larger size after this many tests: a hub has thousands of subsets.
 ENOUGH_TESTS = 32

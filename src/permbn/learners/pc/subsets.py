@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from permbn.compiled import kernel
-from permbn.data.counting import Floats, Ints
-from permbn.graphs.pairs import Matrix
 from permbn.independence.base import level_counts
 from permbn.independence.kernels.procedures import Answer
 from permbn.independence.tester import Tester
+from permbn.numerics.arrays import Floats, Ints, Matrix
+from permbn.numerics.compiled import kernel
 
 # Bounds the memory of a round of queries, whatever the number of pairs and subsets.
 QUERIES_PER_ROUND = 1 << 17

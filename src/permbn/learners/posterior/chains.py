@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from permbn.data.counting import Floats, Ints
-from permbn.data.encoding import MISSING, Codes
+from permbn.data.encoding import MISSING
 from permbn.learners.posterior.directions import count_edges
-from permbn.learners.posterior.dirichlet import DirichletScore
 from permbn.learners.posterior.families import Families, Score, Spread
 from permbn.learners.posterior.imputation import Filling
 from permbn.learners.posterior.mixed import MixedScore
 from permbn.learners.posterior.orders import MAX_PARENTS, walk
 from permbn.learners.posterior.problem import Problem
+from permbn.nodes.dirichlet import DirichletScore
+from permbn.numerics.arrays import Codes, Floats, Ints
 
 CHAINS = 8
 #: The first temperature is the number of rows divided by this. Chains move freely at it.

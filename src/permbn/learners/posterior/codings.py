@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from permbn.data.encoding import MISSING, Codes
+from permbn.data.encoding import MISSING
+from permbn.numerics.arrays import Codes
 
 # A data set lacks levels by design, and not by chance, if this many of its rows should have them.
 EXPECTED = 6

@@ -6,10 +6,8 @@ report directions that no data can show.
 
 import numpy as np
 
-from permbn.compiled import jit, kernel
-from permbn.data.counting import Ints
-from permbn.data.encoding import Codes
-from permbn.graphs.pairs import Matrix
+from permbn.numerics.arrays import Codes, Ints, Matrix
+from permbn.numerics.compiled import jit, kernel
 
 REVERSIBLE, COMPELLED = 1, 2
 

@@ -10,11 +10,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from permbn.compiled import jit
-from permbn.data.counting import Floats, Ints
-from permbn.data.encoding import Codes
 from permbn.learners.posterior.orders import MAX_PARENTS, Lists, Runs
-from permbn.splitmix import mix
+from permbn.numerics.arrays import Codes, Floats, Ints
+from permbn.numerics.compiled import jit
+from permbn.numerics.splitmix import mix
 
 #: A family with a further parent is kept if it is within this many nats of its node's weight.
 KEEP = 5.0

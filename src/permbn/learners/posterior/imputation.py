@@ -3,15 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from permbn.compiled import jit, kernel
-from permbn.data.counting import Floats, Ints
-from permbn.data.encoding import MISSING, Codes
-from permbn.graphs.pairs import Matrix
-from permbn.learners.posterior.dirichlet import DirichletScore
-from permbn.learners.posterior.features import Features
+from permbn.data.encoding import MISSING
 from permbn.learners.posterior.orders import MAX_PARENTS
 from permbn.learners.posterior.problem import Problem
-from permbn.splitmix import State, advance, uniform
+from permbn.nodes.dirichlet import DirichletScore
+from permbn.nodes.features import Features
+from permbn.numerics.arrays import Codes, Floats, Ints, Matrix
+from permbn.numerics.compiled import jit, kernel
+from permbn.numerics.splitmix import State, advance, uniform
 
 SLOTS = 1 << 13
 #: A missing number is chosen among this many values, this many times over.

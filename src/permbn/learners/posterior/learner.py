@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from permbn.data.counting import Ints
 from permbn.data.dataset import EVERY_KIND, Data, Dataset
 from permbn.errors import InputError, listed, require_number
 from permbn.graphs.graph import Graph
@@ -18,6 +17,7 @@ from permbn.learners.learning import DISAGREEMENT_WARNING, run_learner
 from permbn.learners.posterior.chains import Chains
 from permbn.learners.posterior.orders import MAX_PARENTS
 from permbn.learners.posterior.problem import Problem
+from permbn.numerics.arrays import Ints
 from permbn.writing.progress import progress
 
 MAX_EFFORT = 1_000

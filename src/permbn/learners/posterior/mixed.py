@@ -10,12 +10,11 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from permbn.data.counting import Floats, Ints
-from permbn.data.encoding import Codes
-from permbn.learners.posterior.dirichlet import DirichletScore
-from permbn.learners.posterior.features import Features, Positions, contrasts, cut
-from permbn.learners.posterior.logistic import Model, logistic_evidence
-from permbn.learners.posterior.regression import WIDTHS, normal_evidence, stratified_evidence
+from permbn.nodes.dirichlet import DirichletScore
+from permbn.nodes.features import Features, contrasts, cut
+from permbn.nodes.logistic import Model, logistic_evidence
+from permbn.nodes.regression import WIDTHS, normal_evidence, stratified_evidence
+from permbn.numerics.arrays import Codes, Floats, Ints, Positions
 
 BINS = (2, 3, 5)
 #: Regressions are costly, so two quick measures each name this many further parents to score.

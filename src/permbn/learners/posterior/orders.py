@@ -9,11 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from permbn.compiled import jit, kernel
-from permbn.data.counting import Floats, Ints
-from permbn.data.encoding import Codes
-from permbn.graphs.pairs import Matrix
-from permbn.splitmix import State, advance, uniform
+from permbn.numerics.arrays import Codes, Floats, Ints, Matrix
+from permbn.numerics.compiled import jit, kernel
+from permbn.numerics.splitmix import State, advance, uniform
 
 MAX_PARENTS = 8
 #: A sum stops at terms this many nats under its first.

@@ -6,16 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from permbn.data.counting import Floats
 from permbn.data.dataset import Dataset, all_names, pool
-from permbn.data.encoding import MISSING, Codes
+from permbn.data.encoding import MISSING
 from permbn.errors import InputError
 from permbn.graphs.knowledge import Knowledge
-from permbn.graphs.pairs import Matrix
 from permbn.learners.posterior.codings import Clue, align_codings
-from permbn.learners.posterior.features import cut
 from permbn.learners.posterior.mixed import BINS
 from permbn.learners.posterior.orders import MAX_PARENTS
+from permbn.nodes.features import cut
+from permbn.numerics.arrays import Codes, Floats, Matrix
 
 MAX_NODES = 1_000
 MAX_ALL_LEVELS = 10_000

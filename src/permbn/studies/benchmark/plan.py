@@ -11,8 +11,8 @@ from permbn.evaluation.mixed_networks import MixedNetwork
 from permbn.evaluation.trials import Recipe
 from permbn.learners.base import Learner
 from permbn.learners.peers.base import Peer
+from permbn.numerics.seeds import derive_seed
 from permbn.runner.study import Input, Study, Task
-from permbn.seeds import derive_seed
 from permbn.studies import load_group, require_sizes
 from permbn.studies.benchmark.task import measure, skip
 from permbn.studies.known_networks import is_shipped, load_networks

@@ -11,7 +11,7 @@ from permbn.learners.base import Learner
 from permbn.learners.peers.base import Peer
 from permbn.networks.conversion import as_graph
 from permbn.networks.network import Network
-from permbn.seeds import derive_seed
+from permbn.numerics.seeds import derive_seed
 from permbn.studies.measuring import timed_learning
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from permbn.classifiers.table.examples import Examples
 from permbn.classifiers.table.holdout import Predictions
-from permbn.networks.dag import Floats
+from permbn.numerics.arrays import Floats
 
 Row = dict[str, Any]
 CONFIDENCE_BINS = 10

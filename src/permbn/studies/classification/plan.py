@@ -22,10 +22,10 @@ from permbn.errors import (
     require_probability,
 )
 from permbn.matlab import read_samples
+from permbn.numerics.seeds import derive_seed
 from permbn.reading.options import ReadOptions, TableOptions
 from permbn.runner.config import instantiate
 from permbn.runner.study import Input, Study, Task
-from permbn.seeds import derive_seed
 from permbn.studies.classification.accuracies import BEST
 from permbn.studies.classification.task import (
     BASELINES,

@@ -23,7 +23,7 @@ from permbn.classifiers.table.examples import Examples
 from permbn.data.bins import binned
 from permbn.data.discretise import mdl_cut_points
 from permbn.errors import InputError
-from permbn.networks.dag import Floats
+from permbn.numerics.arrays import Floats
 from permbn.studies.classification.measures import Row, Scorer, measure, uncalibrated
 
 VALIDATION_SHARE = 0.2

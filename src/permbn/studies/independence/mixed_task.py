@@ -8,7 +8,7 @@ from permbn.data.dataset import Dataset, Kind, Kinds
 from permbn.evaluation.scenarios import SCENARIOS, Array, draw_scenario
 from permbn.independence.base import CITest
 from permbn.independence.tester import Tester
-from permbn.seeds import derive_seed
+from permbn.numerics.seeds import derive_seed
 
 #: As many as ``--bin`` makes by default.
 BINS = 3

@@ -12,8 +12,8 @@ from permbn.data.encoding import MAX_LEVELS
 from permbn.errors import InputError, require_integer, require_known, require_probability, unknown
 from permbn.evaluation.scenarios import SCENARIOS
 from permbn.networks.bif import MAX_TABLE_CELLS
+from permbn.numerics.seeds import derive_seed
 from permbn.runner.study import Study, Task
-from permbn.seeds import derive_seed
 from permbn.studies import discrete_tests, load_tests, require_sizes
 from permbn.studies.independence.mixed_task import BINS, count_rejections, needs_bins
 from permbn.studies.independence.task import PARENTS, count_distinct, run_tests

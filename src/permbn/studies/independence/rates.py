@@ -9,13 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from permbn.studies.reporting.estimates import (
-    Estimate,
-    Floats,
-    binomial_interval,
-    sign_flips,
-    upper_p,
-)
+from permbn.numerics.arrays import Floats
+from permbn.studies.reporting.estimates import Estimate, binomial_interval, sign_flips, upper_p
 
 Flags = NDArray[np.bool_]
 _CASE = ["domain", "structure", "draw", "n", "sample", "kind", "null"]

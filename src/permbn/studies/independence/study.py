@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from permbn.seeds import derive_seed
+from permbn.numerics.seeds import derive_seed
 from permbn.studies.independence import mixed_report, rates
 from permbn.studies.independence.claims import claims
 from permbn.studies.independence.plan import IndependencePlan, parse_domain

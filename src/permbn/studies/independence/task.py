@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from permbn.data.counting import Ints
 from permbn.data.dataset import Dataset
 from permbn.independence.base import CITest, tabulate
 from permbn.independence.builtin import null_statistics
@@ -15,7 +14,8 @@ from permbn.independence.kernels.procedures import Answer
 from permbn.independence.tester import Tester
 from permbn.networks.network import Network
 from permbn.networks.sampling import draw_codes
-from permbn.seeds import derive_seed
+from permbn.numerics.arrays import Ints
+from permbn.numerics.seeds import derive_seed
 from permbn.studies.measuring import timed
 
 #: The parents of A, B and C, by position.

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from permbn.seeds import derive_seed
+from permbn.numerics.seeds import derive_seed
 from permbn.studies.reporting.estimates import ABSENT, Estimate, sign_flips, upper_p
 
 REPRODUCED, DIFFERS, NOT_COVERED = "reproduced", "differs", "not covered by this grid"

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import special
 
-Floats = NDArray[np.float64]
+from permbn.numerics.arrays import Floats
+
 ABSENT = "-"
 _SIGNS_PER_CHUNK = 2**22
 

@@ -15,7 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from permbn.seeds import derive_seed
+from permbn.numerics.seeds import derive_seed
 from permbn.writing.text import figure_label
 
 PAPER_METHODS = frozenset(

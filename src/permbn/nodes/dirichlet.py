@@ -12,10 +12,9 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from permbn.compiled import jit, kernel
-from permbn.data.counting import Floats, Ints
-from permbn.data.encoding import Codes
-from permbn.lanes import vectors
+from permbn.numerics.arrays import Codes, Floats, Ints
+from permbn.numerics.compiled import jit, kernel
+from permbn.numerics.lanes import vectors
 
 STRENGTHS = 0.25 * 2.2 ** np.arange(8)
 TERMS = 16

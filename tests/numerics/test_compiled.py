@@ -6,10 +6,10 @@ import tempfile
 import numba
 import pytest
 
-from permbn import compiled
+from permbn.numerics import compiled
 
 SOURCE = """
-from permbn.compiled import kernel
+from permbn.numerics.compiled import kernel
 
 @kernel
 def double(x):

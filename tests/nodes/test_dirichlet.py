@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from posterior_twin import family_score
 
-from permbn.learners.posterior.dirichlet import DirichletScore
 from permbn.learners.posterior.orders import MAX_PARENTS
+from permbn.nodes.dirichlet import DirichletScore
 
 
 @pytest.mark.parametrize("rows", [7, 150, 4000])

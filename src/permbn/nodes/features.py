@@ -6,15 +6,13 @@ from functools import lru_cache
 
 import numpy as np
 import scipy
-from numpy.typing import NDArray
 
-from permbn.data.counting import Floats
-from permbn.data.encoding import MISSING, Codes
+from permbn.data.encoding import MISSING
+from permbn.numerics.arrays import Codes, Floats, Positions
 
 #: The spline terms of a number. Its other three are its values, their normal scores, and the
 #: difference of those two.
 SPLINES = 5
-Positions = NDArray[np.intp]
 
 
 class Features:

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from permbn.learners.posterior.features import Features
-from permbn.learners.posterior.regression import WIDTHS, normal_evidence, stratified_evidence
+from permbn.nodes.features import Features
+from permbn.nodes.regression import WIDTHS, normal_evidence, stratified_evidence
 
 # Two scales, each with its own terms. The last row of the table repeats the first.
 TERMS = np.array([[0, 1, 2, 3], [4, 0, 2, 1]])

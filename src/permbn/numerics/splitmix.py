@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from permbn.compiled import inlined, kernel
+from permbn.numerics.compiled import inlined, kernel
 
 State: TypeAlias = np.uint64
 

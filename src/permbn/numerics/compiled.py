@@ -23,9 +23,9 @@ def _digest(path: Path) -> str:
     """A digest of a file of kernels and of the files that they take callees or constants from."""
     source = path.read_text("utf-8")
     parts = [source]
-    if "permbn.compiled" in source and path != Path(__file__):
+    if "permbn.numerics.compiled" in source and path != Path(__file__):
         for module, name in re.findall(r"^from permbn\.([\w.]+) import (\w*)", source, re.M):
-            place = Path(__file__).parent.joinpath(*module.split("."))
+            place = Path(__file__).parents[1].joinpath(*module.split("."))
             files = (place.with_suffix(".py"), place / f"{name}.py")
             parts += [_digest(file) for file in files if file.exists()]
     return hashlib.sha256("".join(parts).encode()).hexdigest()[:8]
@@ -152,3 +152,8 @@ def kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A kernel that is pasted into its callers, which lets it return views of its arguments."""
     return jit(inline="always")(function)
+
+
+def vectorised(function: Function) -> Function:
+    """A `kernel` whose sums may be reordered, which lets them compile to SIMD code."""
+    return jit(_nrt=False, fastmath={"reassoc", "contract"})(function)

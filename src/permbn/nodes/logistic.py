@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from permbn.compiled import jit, kernel
-from permbn.data.counting import Floats
-from permbn.data.encoding import Codes
-from permbn.independence.kernels.design import ROUNDING, dot, multiply, vectorised
-from permbn.learners.posterior.ridge import factorise, solve
+from permbn.numerics.arrays import Codes, Floats
+from permbn.numerics.compiled import jit, kernel, vectorised
+from permbn.numerics.ridge import factorise, solve
+from permbn.numerics.vectors import ROUNDING, add_scaled, dot, multiply
 
 #: The prior variances of a weight in log odds. The mode is found under the middle one.
 WIDTHS = np.array([0.25, 2.0, 16.0])
@@ -43,16 +42,16 @@ def logistic_evidence(model: Model) -> Floats:
     for steps in range(_NEWTON_STEPS):
         _slope(model, chances, means, spare[0], system[size])
         _curvature(model, chances, means, spare[0], system)
-        _add(weights, -1 / _WIDTH, system[size, :size])
+        add_scaled(weights, -1 / _WIDTH, system[size, :size])
         # The quadratic form of `_integrate` takes the last step.
         if factorise(system, _WIDTH, factor)[0] < 0.1 or steps == _NEWTON_STEPS - 1:
             break
         solve(factor, step)
-        _add(step, 1.0, weights)
+        add_scaled(step, 1.0, weights)
         before, height, share = height, _predict(model, weights, chances, spare), 1.0
         while height < before and share > ROUNDING:
             share /= 2
-            _add(step, -share, weights)
+            add_scaled(step, -share, weights)
             height = _predict(model, weights, chances, spare)
     _integrate(system, weights, height, factor, evidence)
     return evidence
@@ -72,7 +71,7 @@ def _predict(model: Model, weights: Floats, chances: Floats, spare: Floats) -> f
             for a in range(len(scales)):
                 contrast = contrasts[level, a] - contrasts[0, a]
                 effect += contrast * scales[a, t] * weights[a * len(terms) + t]
-            _add(terms[t], effect, odds)
+            add_scaled(terms[t], effect, odds)
         for row in range(len(labels)):
             tops[row] = max(tops[row], odds[row])
     for level in range(len(chances)):
@@ -119,7 +118,7 @@ def _slope(model: Model, chances: Floats, means: Floats, errors: Floats, slope: 
     for a in range(len(scales)):
         means[a] = 0.0
         for level in range(len(chances)):
-            _add(chances[level], contrasts[level, a], means[a])
+            add_scaled(chances[level], contrasts[level, a], means[a])
         for row in range(len(labels)):
             errors[row] = contrasts[np.uint16(labels[row]), a] - means[a, row]
         for t in range(len(terms)):
@@ -137,7 +136,7 @@ def _curvature(
         for b in range(a + 1):
             multiply(means[a], means[b], spread)  # Becomes minus the covariance of a and b.
             for level in range(len(chances)):
-                _add(chances[level], -contrasts[level, a] * contrasts[level, b], spread)
+                add_scaled(chances[level], -contrasts[level, a] * contrasts[level, b], spread)
             for top in range(0, count, 3):
                 for left in range(0, top + 1, 3):
                     for k, total in enumerate(_tile(spread, terms, top, left)):
@@ -179,9 +178,3 @@ def _integrate(
     for k in range(len(WIDTHS)):
         gain, log_determinant = factorise(system, WIDTHS[k], factor)
         evidence[k] = at_zero + (gain - log_determinant) / 2
-
-
-@vectorised
-def _add(vector: Floats, factor: float, total: Floats) -> None:
-    for i in range(len(total)):
-        total[i] += factor * vector[i]

@@ -8,12 +8,10 @@ import math
 
 import numpy as np
 
-from permbn.compiled import jit, kernel
-from permbn.data.counting import Floats
-from permbn.data.encoding import Codes
-from permbn.independence.kernels.design import dot
-from permbn.learners.posterior.features import Positions
-from permbn.learners.posterior.ridge import factorise
+from permbn.numerics.arrays import Codes, Floats, Positions
+from permbn.numerics.compiled import jit, kernel
+from permbn.numerics.ridge import factorise
+from permbn.numerics.vectors import dot
 
 #: The prior variances of a weight, in units of the noise's: from a faint effect to a formula.
 WIDTHS = np.geomspace(0.02, 1e5, 8)

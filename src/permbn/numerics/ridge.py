@@ -5,9 +5,9 @@ A *system* is a symmetric matrix A with a further row b. Only its lower triangle
 
 import math
 
-from permbn.compiled import kernel
-from permbn.data.counting import Floats
-from permbn.independence.kernels.design import dot
+from permbn.numerics.arrays import Floats
+from permbn.numerics.compiled import kernel
+from permbn.numerics.vectors import dot
 
 
 @kernel

@@ -4,8 +4,8 @@ from posterior_twin import laplace_evidence
 from scipy import stats
 from scipy.special import logsumexp
 
-from permbn.learners.posterior.features import contrasts
-from permbn.learners.posterior.logistic import WIDTHS, Model, logistic_evidence
+from permbn.nodes.features import contrasts
+from permbn.nodes.logistic import WIDTHS, Model, logistic_evidence
 
 
 def model(rows, levels, count, strength, tails=30):

@@ -1,0 +1,1 @@
+"""How a node depends on its parents: tables, regressions and their noise."""

@@ -1,0 +1,1 @@
+"""Numerical tools that know nothing of tables or graphs: compiling, seeds, ranks and splines."""
