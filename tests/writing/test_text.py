@@ -52,3 +52,15 @@ def test_matplotlib_draws_every_label_as_text():
 
 def test_the_terminal_gets_no_control_code():
     assert text.terminal("é\x1b[2J\n\u202e") == r"é\x1b[2J\n\u202e"
+
+
+def test_a_table_keeps_markup_wide_characters_and_long_names():
+    long = "a long name " * 30 + "end"
+    rows = [["[red]x[/] :smile:", "1"], ["年齢", "22"], ["\x1b[2J", "333"]]
+    assert text.aligned(rows).splitlines() == [
+        "  [red]x[/] :smile:     1",
+        "  年齢                 22",
+        "  \\x1b[2J             333",
+    ]
+    assert text.aligned([["1", long], ["22", "b"]], texts=[1]) == f"   1   {long}\n  22   b"
+    assert text.aligned([]) == ""

@@ -2,13 +2,11 @@
 
 import math
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Container, Sequence
 from html import escape
-from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-from rich.cells import cell_len
 
 from permbn.writing.files import write_text
 
@@ -46,16 +44,24 @@ def terminal(text: str) -> str:
     return _INVISIBLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def aligned(rows: Sequence[Sequence[str]], texts: int = 1) -> str:
-    """An indented table for a terminal. The first ``texts`` columns are set left, others right."""
-    cells = [list(map(terminal, row)) for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+def aligned(rows: Sequence[Sequence[str]], texts: int | Container[int] = 1) -> str:
+    """An indented table for a terminal, in which no cell is cropped, wrapped or read as markup.
 
-    def pad(column: int, cell: str) -> str:
-        padding = " " * (widths[column] - cell_len(cell))
-        return cell + padding if column < texts else padding + cell
+    A header is the first row. ``texts`` are the columns set left, as positions or as how many
+    from the first. The others are set right.
+    """
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
 
-    return "\n".join("  " + "   ".join(starmap(pad, enumerate(row))) for row in cells)
+    left = range(texts) if isinstance(texts, int) else texts
+    positions = range(max(map(len, rows), default=0))
+    columns = (Column(justify="left" if at in left else "right") for at in positions)
+    table = Table(*columns, box=None, show_header=False, padding=(0, 1, 0, 2))
+    for row in rows:
+        table.add_row(*(Text(terminal(cell)) for cell in row))
+    lines = Console(width=sys.maxsize).render_lines(table, pad=False)
+    return "\n".join("".join(part.text for part in line).rstrip() for line in lines)
 
 
 def percent(probability: float) -> str:
