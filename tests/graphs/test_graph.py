@@ -49,20 +49,6 @@ def test_what_is_no_pair_is_in_no_mapping():
             mapping["asia"]
 
 
-def test_a_pickle_of_the_first_release_is_a_whole_graph():
-    # Release 0.1.0 stored only its own fields, in plain containers.
-    state = {
-        "nodes": ("a", "b"),
-        "directed": frozenset({("b", "a")}),
-        "p_values": {("a", "b"): 0.1},
-    }
-    old = object.__new__(Graph)
-    vars(old).update(state, undirected=frozenset(), separating_sets={})
-    loaded = pickle.loads(pickle.dumps(old))
-    assert loaded == Graph(**state) == loaded.to_dag()
-    assert loaded.to_networkx().edges["b", "a"]["p_value"] == 0.1
-
-
 def test_an_arrow_directs_an_edge_that_is_also_listed_as_undirected():
     line = Graph(nodes=("a", "b", "c"), undirected=[("a", "b"), ("b", "c")])
     graph = replace(line, directed=[("b", "a")])

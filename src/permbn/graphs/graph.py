@@ -19,6 +19,7 @@ class Evidence:
 
     edge_probabilities: Mapping[Pair, float] | None = None
     arrow_probabilities: Mapping[Pair, float] = field(default_factory=dict)
+    draws: tuple[frozenset[Pair], ...] = ()
     unsettled: frozenset[Pair] = frozenset()
     p_values: Mapping[Pair, float | None] = field(default_factory=dict)
     adjusted_p_values: Mapping[Pair, float] = field(default_factory=dict)
@@ -49,6 +50,7 @@ class Graph(Evidence):
         edge_probabilities: each pair's probability of an edge, 0 for a pair left out. ``None`` if
             the learner gives no probabilities.
         arrow_probabilities: for (tail, head), the probability that the edge is that arrow.
+        draws: up to about 200 DAGs drawn from the posterior, each a set of (tail, head).
         unsettled: pairs on which the runs of the posterior learner's sampler disagreed. More
             ``effort`` may help.
         p_values: each edge's largest p-value over the tests of its ends; ``None`` if none gave one.
@@ -98,11 +100,6 @@ class Graph(Evidence):
             raise unknown("node", min(strangers), self.nodes)
         if loops := [a for a, b in self.skeleton if a == b]:
             raise InputError(f"An edge joins {loops[0]!r} to itself.")
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # A graph that release 0.1.0 pickled lacks some fields, and has plain sets and dicts.
-        vars(self).update(vars(Evidence()) | state)
-        self.__post_init__()
 
     @cached_property
     def skeleton(self) -> frozenset[Pair]:
