@@ -3,49 +3,28 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from permbn.data.encoding import MAX_LEVELS, MISSING, as_list, encode, label, looks_numeric
-from permbn.errors import InputError, repeated
+from permbn.data.cells import MAX_COLUMNS as MAX_COLUMNS
+from permbn.data.cells import MAX_ROWS as MAX_ROWS
+from permbn.data.cells import frame_names
+from permbn.data.column import EVERY_KIND as EVERY_KIND
+from permbn.data.column import LABELLED as LABELLED
+from permbn.data.column import Kind as Kind
+from permbn.data.column import Kinds as Kinds
+from permbn.data.encoding import MAX_LEVELS, MISSING, encode, label, looks_numeric
+from permbn.errors import InputError
 from permbn.numerics.arrays import Codes
-
-MAX_ROWS = 20_000_000
-MAX_COLUMNS = 5_000
-
-
-class Kind(Enum):
-    """What a column holds. A test or a learner lists those that it accepts in ``kinds``.
-
-    Attributes:
-        LABELS: categories in no order, such as text or a few codes.
-        ORDERED: an ordered Categorical, such as a five-point scale.
-        NUMBERS: a measurement.
-
-    Example:
-        >>> import pandas as pd, permbn
-        >>> frame = pd.DataFrame({"dose": [0.5, 1.2, 2.5], "sex": ["f", "m", "f"]})
-        >>> [kind.name for kind in permbn.Dataset.from_frame(frame, set(permbn.Kind)).kinds]
-        ['NUMBERS', 'LABELS']
-    """
-
-    LABELS = "labels"
-    ORDERED = "ordered labels"
-    NUMBERS = "numbers"
 
 
 class Measurement(InputError):
     """A column of numbers, where only labels are accepted."""
 
 
-#: The kinds of column that a test or a learner accepts. ``None`` takes any column as it is.
-Kinds: TypeAlias = Collection[Kind] | None
-LABELLED = frozenset({Kind.LABELS, Kind.ORDERED})
-EVERY_KIND = frozenset(Kind)
 _PADDED = re.compile(r"0\d+")
 _NUMBER: tuple[str, ...] = ("number",)
 Table: TypeAlias = "pd.DataFrame | Dataset"
@@ -202,21 +181,7 @@ def all_names(tables: Sequence[Table]) -> tuple[str, ...]:
 
 def column_names(table: Table) -> list[str]:
     """The table's column names as text, once its type and shape are known to be usable."""
-    if isinstance(table, Dataset):
-        return list(table.names)
-    if not isinstance(table, pd.DataFrame):
-        raise InputError(f"The data must be a pandas DataFrame, not {type(table).__name__}.")
-    for count, limit, unit in zip(
-        table.shape, (MAX_ROWS, MAX_COLUMNS), ("rows", "columns"), strict=True
-    ):
-        if count == 0:
-            raise InputError(f"The data has no {unit}.")
-        if count > limit:
-            raise InputError(f"The data has {count:,} {unit}; the limit is {limit:,}.")
-    names = [str(name) for name in as_list(table.columns)]
-    if len(set(names)) < len(names):
-        raise InputError(f"More than one column is named {repeated(names)[0]!r}.")
-    return names
+    return list(table.names) if isinstance(table, Dataset) else frame_names(table)
 
 
 def pool(datasets: Sequence[Dataset]) -> Dataset:

@@ -3,12 +3,13 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from permbn.data.dataset import Kinds, column_names
+from permbn.data.dataset import Dataset, Kinds, Table, column_names
 from permbn.errors import InputError, about, require_known
 from permbn.reading.cells import as_text, tidy
 from permbn.reading.columns import is_measurement, merged_numbers, spell
@@ -33,6 +34,13 @@ def read_table(
     floats, one that is binned or declared categorical is a Categorical, and any other holds text.
     """
     return read_tables([path], options, note)[0]
+
+
+def as_frame(table: "Table | str | PathLike[str]") -> pd.DataFrame:
+    """The frame itself, or that of a data set or a file."""
+    if isinstance(table, str | PathLike):
+        return read_table(Path(table))
+    return table.to_frame() if isinstance(table, Dataset) else table
 
 
 def read_tables(

@@ -1,0 +1,148 @@
+"""A column's cells as labels or as numbers, whatever holds them. 1, 1.0 and "1" are one label."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from permbn.data.advice import declaration, option
+from permbn.data.encoding import MISSING, NotLabels, as_list, label
+from permbn.errors import InputError, listed, repeated
+from permbn.numerics.arrays import Codes, Floats
+from permbn.numerics.bins import bin_names
+
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 5_000
+
+
+class Cells:
+    """A Series or a 1-D array. Its distinct values are found once, and only if they are needed."""
+
+    def __init__(self, name: str, column: Any) -> None:
+        array = getattr(column, "array", column)
+        if type(array) is pd.arrays.NumpyExtensionArray:
+            array = np.asarray(array)
+        if isinstance(array, np.ndarray) and not array.dtype.isnative:
+            array = array.astype(array.dtype.newbyteorder())
+        elif hasattr(getattr(array.dtype, "pyarrow_dtype", None), "ordered"):
+            array = array.__arrow_array__().to_pandas().array  # Arrow's Categorical.
+        self.name, self.array = name, array
+        self.categorical = isinstance(array, pd.Categorical)
+        self.numeric = array.dtype.kind in "iuf"
+
+    @cached_property
+    def _distinct(self) -> tuple[NDArray[Any], Any]:
+        if self.categorical:
+            return self.array.codes, self.array.categories
+        try:
+            return pd.factorize(self.array)  # type: ignore[no-any-return]
+        except TypeError:
+            raise NotLabels(
+                f"Column {self.name!r} holds lists or the like, not labels: each cell's argument "
+                "must be a string or a number."
+            ) from None
+
+    @property
+    def positions(self) -> NDArray[Any]:
+        """Each row's position among the distinct values, or -1 for a gap."""
+        return self._distinct[0]
+
+    @cached_property
+    def cuts(self) -> tuple[float, ...] | None:
+        """The cut points of a Categorical whose intervals cover all numbers."""
+        groups = self.array.categories if self.categorical else None
+        if not isinstance(groups, pd.IntervalIndex) or groups.closed != "right":
+            return None
+        cuts = groups.right[:-1].tolist()
+        covering = groups.to_tuples().tolist() == list(
+            zip([-math.inf, *cuts], [*cuts, math.inf], strict=True)
+        )
+        return tuple(cuts) if covering else None
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The label of each distinct value, or of each category that is declared."""
+        if self.cuts is not None:
+            return bin_names(self.cuts)
+        values = as_list(self._distinct[1])
+        # The text "1.0" joins the number 1.0, where the column has both.
+        floats = {str(value): label(value) for value in values if isinstance(value, float)}
+        return [floats.get(each, each) if type(each) is str else label(each) for each in values]
+
+    @cached_property
+    def values(self) -> Floats:
+        """The number of each distinct value, or NaN for a word."""
+        if not self.numeric:
+            return np.array([*map(number, self.labels)], float)
+        values = np.asarray(self._distinct[1], float)
+        return np.where(np.isfinite(values), values, np.nan)
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The labels that are no finite numbers."""
+        return [self.labels[at] for at in np.flatnonzero(np.isnan(self.values))]
+
+    @cached_property
+    def gaps(self) -> int:
+        """How many cells are missing."""
+        missing = pd.isna(self.array) if self.numeric else self.positions < 0
+        return int(np.count_nonzero(missing))
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """Each row's number, with NaN for a gap. A word is an error."""
+        if self.numeric or self.array.dtype.kind == "b":
+            numbers: Floats = pd.Series(self.array, copy=False).to_numpy(float, na_value=np.nan)
+            if not np.isinf(numbers).any():
+                return numbers
+        if words := self.words:
+            raise InputError(
+                f"Column {self.name!r} must hold numbers, but holds {listed(map(repr, words), 5)}. "
+                f"Leave only a number in each cell. If {words[0]!r} means missing, read the file "
+                f"with {option('missing', words[:1])}; if the values are labels, give "
+                f"{declaration(self.name, 'labels')}."
+            )
+        return np.append(self.values, np.nan)[self.positions]
+
+    def recode(self, codes: Sequence[int]) -> Codes:
+        """Each row's code, from the code of each distinct value."""
+        # A gap is at position -1, which picks the last entry.
+        return np.array([*codes, MISSING], np.int16).take(self.positions)
+
+
+def cells_of(frame: pd.DataFrame) -> Mapping[str, Cells]:
+    """A frame's columns by name, in its order."""
+    columns = zip(frame_names(frame), frame.items(), strict=True)
+    return {name: Cells(name, column) for name, (_, column) in columns}
+
+
+def frame_names(frame: pd.DataFrame) -> list[str]:
+    """The column names as text, once the frame's type and shape are known to be usable."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"The data must be a pandas DataFrame, not {type(frame).__name__}.")
+    for count, limit, unit in zip(
+        frame.shape, (MAX_ROWS, MAX_COLUMNS), ("rows", "columns"), strict=True
+    ):
+        if count == 0:
+            raise InputError(f"The data has no {unit}.")
+        if count > limit:
+            raise InputError(f"The data has {count:,} {unit}; the limit is {limit:,}.")
+    names = [str(name) for name in as_list(frame.columns)]
+    if len(set(names)) < len(names):
+        raise InputError(f"More than one column is named {repeated(names)[0]!r}.")
+    return names
+
+
+def number(text: str) -> float:
+    """The finite number that a label spells, or NaN."""
+    # Most labels start with a letter, and an exception is slow. Python would read 1_1 as 11.
+    if text[:1].isalpha() or "_" in text:
+        return math.nan
+    try:
+        return value if math.isfinite(value := float(text)) else math.nan
+    except ValueError:
+        return math.nan

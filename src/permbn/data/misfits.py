@@ -1,0 +1,94 @@
+"""Columns that are no variables as they stand: identifiers, free text, dates, spoilt numbers."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from permbn.data.advice import COMMAND_LINE, declaration, option
+from permbn.data.cells import Cells
+from permbn.data.encoding import MAX_LEVELS
+from permbn.errors import InputError, listed
+
+#: Up to this many values that repeat are levels, whatever they look like: three dates, say.
+FEW_LEVELS = 20
+_YEARS = (1700, 2100)
+_ID_NAME = re.compile(r"(?i:(^|[\W_])id($|[\W_]))|[a-z](Id|ID)$")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    rf"(\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}|\d{{4}}-[01]\d|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
+    rf"|(\d\d?[-. ]+)?{_MONTH}[- ](\d\d?,? )?\d{{2,4}})([ T]\d\d?:\d\d.*)?|\d\d?:\d\d(:\d\d)?",
+    re.IGNORECASE,
+)
+_WITH_UNIT = re.compile(r"-?[$€£¥] ?-?[\d.,' ]+|-?[\d.,' ]*\d ?[^\d.,' ]\D{0,5}")
+_PHRASE = re.compile(r"\S+ \S+ .*")
+
+
+class Misfit(InputError):
+    """Columns that are neither labels nor measurements. ``found`` says what each looks like."""
+
+    def __init__(self, found: Mapping[str, str]) -> None:
+        super().__init__(found)
+        self.found = found
+        first, flag = next(iter(found)), COMMAND_LINE.get()
+        # A name with a comma in it needs a flag of its own.
+        groups = [",".join(name for name in found if "," not in name)]
+        groups = [name for name in [*groups, *(name for name in found if "," in name)] if name]
+        self._advice = (
+            f"Leave {'them' if len(found) > 1 else 'it'} out"
+            f"{' with ' + option('drop', groups) if flag else ''}, or say what a column holds, as "
+            f"in {declaration(first, 'numbers')} or {declaration(first, 'labels')}."
+        )
+
+    def __str__(self) -> str:
+        named = listed(f"{name!r} ({what})" for name, what in self.found.items())
+        return f"Neither labels nor measurements: {named}. {self._advice}"
+
+
+def repeats(cells: Cells) -> bool:
+    """Whether the values repeat enough to be levels. Measurements and identifiers do not."""
+    count, rows = len(cells.values), len(cells.array) - cells.gaps
+    if count < 10 or count > 0.75 * rows:
+        return count < 10
+    if cells.words:
+        return count <= max(FEW_LEVELS, rows / 2)
+    if (cells.values % 1 == 0).all():
+        return count <= max(FEW_LEVELS, min(2 * rows**0.5, 100))
+    return count <= min(FEW_LEVELS, rows / 2)
+
+
+def misfit(whole: Cells, parts: Sequence[Cells], measured: bool) -> str | None:
+    """What a column is, if it is neither labels nor a measurement.
+
+    ``whole`` has its cells in all the tables, ``parts`` those in each, and ``measured`` says that
+    they read as numbers.
+    """
+    repeating = repeats(whole) or all(map(repeats, parts))
+    if (repeating and len(whole.values) <= FEW_LEVELS) or (measured and (whole.values % 1).any()):
+        return None
+    if _mostly(_DATE, whole.labels[:1000]):
+        return "dates or times"
+    named = _ID_NAME.search(whole.name)
+    if measured:
+        return "an identifier" if named or any(map(_numbers_rows, parts)) else None
+    if _mostly(_WITH_UNIT, whole.labels):
+        return f"numbers with a unit, such as {next(filter(_WITH_UNIT.fullmatch, whole.labels))!r}"
+    # Negatives in brackets make words of half a column or more.
+    if 0 < len(whole.words) < 0.8 * len(whole.labels):
+        return f"numbers mixed with text, such as {whole.words[0]!r}"
+    if repeating and len(whole.labels) <= MAX_LEVELS and not named:
+        return None
+    return "free text" if _mostly(_PHRASE, whole.labels) else "an identifier"
+
+
+def _numbers_rows(cells: Cells) -> bool:
+    """Whether whole numbers never repeat, in a range where measurements would. Years may."""
+    values, n = cells.values, len(cells.array) - cells.gaps
+    if n < 10 or len(values) < n or _YEARS[0] <= values.min() <= values.max() <= _YEARS[1]:
+        return False
+    # Of n draws from m values, none repeat with a chance of about exp(-n^2 / 2m): here, 0.001.
+    return bool(np.ptp(values) < max(n, n * n / 14))
+
+
+def _mostly(pattern: re.Pattern[str], values: Sequence[str]) -> bool:
+    return sum(bool(pattern.fullmatch(value)) for value in values) > 0.9 * len(values)
