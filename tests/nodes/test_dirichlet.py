@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from posterior_twin import family_score
 
-from permbn.learners.posterior.orders import MAX_PARENTS
+from permbn.learners.posterior.sampler.orders import MAX_PARENTS
 from permbn.nodes.dirichlet import DirichletScore
 
 

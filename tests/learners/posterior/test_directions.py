@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from permbn.graphs.equivalence import Orientation, triples_of
-from permbn.learners.posterior.directions import count_edges
-from permbn.learners.posterior.orders import MAX_PARENTS
+from permbn.learners.posterior.sampler.directions import count_edges
+from permbn.learners.posterior.sampler.orders import MAX_PARENTS
 
 
 @pytest.mark.parametrize("known_share", [0, 0.2])

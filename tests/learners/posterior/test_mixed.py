@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import permbn
-from permbn.learners.posterior import chains
-from permbn.learners.posterior.mixed import MixedScore
+from permbn.learners.posterior import stages
+from permbn.learners.posterior.score.mixed import MixedScore
 
 pytestmark = pytest.mark.filterwarnings("ignore:The chains disagree")
 
@@ -45,7 +45,7 @@ def test_a_confounder_with_missing_values_still_separates():
 def test_regressions_that_are_kept_between_fillings_change_nothing(monkeypatch):
     frame = curved(80).mask((np.arange(80) % 5 == 0)[:, None] & [False, True, True, False, False])
     kept = permbn.posterior(frame, effort=0.3)
-    monkeypatch.setattr(chains, "MixedScore", lambda *arguments: MixedScore(*arguments[:-1], {}))
+    monkeypatch.setattr(stages, "MixedScore", lambda *arguments: MixedScore(*arguments[:-1], {}))
     assert kept == permbn.posterior(frame, effort=0.3)
 
 

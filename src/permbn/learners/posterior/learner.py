@@ -14,10 +14,9 @@ from permbn.graphs.knowledge import Knowledge
 from permbn.graphs.pairs import named_pairs
 from permbn.learners.base import Learner
 from permbn.learners.learning import DISAGREEMENT_WARNING, run_learner
-from permbn.learners.posterior.chains import Chains
-from permbn.learners.posterior.orders import MAX_PARENTS
 from permbn.learners.posterior.problem import Problem
-from permbn.numerics.arrays import Ints
+from permbn.learners.posterior.sampler.orders import MAX_PARENTS
+from permbn.learners.posterior.stages import Sample, Stages
 from permbn.writing.progress import progress
 
 MAX_EFFORT = 1_000
@@ -62,11 +61,11 @@ class Posterior(Learner):
     ) -> Graph:
         problem = Problem.of(datasets, knowledge)
         with ThreadPoolExecutor(jobs) as threads:
-            chains = Chains(problem, self.effort, seed, threads.map if jobs > 1 else map)
-            with progress(chains.rounds, "rounds of sampling", quiet=2) as advance:
-                counts, graphs = chains.run(advance)
-        graph = _summarise(problem, counts, graphs)
-        parents = counts.sum(axis=(0, 1, 2)) / (graphs * len(counts))
+            stages = Stages(problem, self.effort, seed, threads.map if jobs > 1 else map)
+            with progress(stages.rounds, "rounds of sampling", quiet=2) as advance:
+                sample = stages.run(advance)
+        graph = _summarise(problem, sample)
+        parents = sample.counts.sum(axis=(0, 1, 2)) / (sample.graphs * len(sample.counts))
         if full := [problem.names[node] for node in np.flatnonzero(parents > MAX_PARENTS - 0.5)]:
             warnings.warn(
                 f"{listed(full)} reached the limit of {MAX_PARENTS} parents, so a further parent "
@@ -123,9 +122,9 @@ def posterior(
     return run_learner(learner, data, knowledge, seed, jobs)
 
 
-def _summarise(problem: Problem, counts: Ints, graphs: int) -> Graph:
-    names = problem.names
-    counts = counts[:, :, : len(names), : len(names)]
+def _summarise(problem: Problem, sample: Sample) -> Graph:
+    names, graphs = problem.names, sample.graphs
+    counts = sample.counts[:, :, : len(names), : len(names)]
     by_chain = counts.sum(axis=1, dtype=np.int32)
     by_chain += by_chain.transpose(0, 2, 1)
     total = graphs * len(counts)

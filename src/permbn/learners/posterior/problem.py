@@ -10,9 +10,9 @@ from permbn.data.dataset import Dataset, all_names, pool
 from permbn.data.encoding import MISSING
 from permbn.errors import InputError
 from permbn.graphs.knowledge import Knowledge
-from permbn.learners.posterior.codings import Clue, align_codings
-from permbn.learners.posterior.mixed import BINS
-from permbn.learners.posterior.orders import MAX_PARENTS
+from permbn.learners.posterior.imputer.codings import Coarsening, align_codings
+from permbn.learners.posterior.sampler.orders import MAX_PARENTS
+from permbn.learners.posterior.score.mixed import BINS
 from permbn.nodes.features import cut
 from permbn.numerics.arrays import Codes, Floats, Matrix
 
@@ -52,7 +52,7 @@ class Problem:
     before: Matrix
     banned: Matrix
     apart: Matrix
-    clues: list[Clue]
+    coarsenings: list[Coarsening]
 
     @property
     def required_parents(self) -> Matrix:
@@ -70,9 +70,9 @@ class Problem:
         # The order of two levels tells nothing.
         ordered = {node for node in map(names.index, data.scales) if codes[node].max() > 1}
         source = np.repeat(np.arange(len(datasets), dtype=np.int16), list(map(len, datasets)))
-        apart, clues = _never_together(codes), []
+        apart, coarsenings = _never_together(codes), []
         if several := len(datasets) > 1:
-            clues = align_codings(codes, source, skip=numbers)
+            coarsenings = align_codings(codes, source, skip=numbers)
             codes = np.vstack([codes, source])
         levels = int((codes.max(axis=1).clip(0) + 1).sum())
         _check_size(levels, "levels in all its columns", MAX_ALL_LEVELS)
@@ -99,7 +99,7 @@ class Problem:
         before = np.pad((required & banned.T) | knowledge.earlier(names), (0, int(several)))
         before[columns:, :columns] = True
         banned = np.pad(banned, (0, int(several))) | before.T
-        return cls(names, codes, numbers, ordered, priors, before, banned, apart, clues)
+        return cls(names, codes, numbers, ordered, priors, before, banned, apart, coarsenings)
 
 
 def _content(data: Dataset) -> tuple[object, ...]:

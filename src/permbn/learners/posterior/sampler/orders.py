@@ -180,7 +180,13 @@ def _weigh_by_place(runs: Runs, node: int, positions: Ints, tops: Floats, sums: 
 
 @kernel
 def _draw_place(
-    before: Matrix, order: Ints, own: Floats, gains: Floats, odds: Floats, heat: float, luck: float
+    before: Matrix,
+    order: Ints,
+    own: Floats,
+    gains: Floats,
+    odds: Floats,
+    heat: float,
+    quantile: float,
 ) -> int:
     """A place for the last node of the order."""
     node, low, high = order[-1], 0, len(order) - 1
@@ -195,19 +201,19 @@ def _draw_place(
         top = max(top, odds[place])
     for place in range(low, high + 1):
         total = odds[place] = total + decay((top - odds[place]) * (1 / heat))
-    while odds[low] <= luck * total:
+    while odds[low] <= quantile * total:
         low += 1
     return low
 
 
 @kernel
-def _draw_family(runs: Runs, node: int, positions: Ints, weight: float, luck: float) -> int:
+def _draw_family(runs: Runs, node: int, positions: Ints, weight: float, quantile: float) -> int:
     best = -1
     for family in range(runs.starts[node], runs.starts[node + 1]):
         if latest(runs.parents, family, positions) < positions[node]:
             best = family if best < 0 else best
-            luck -= decay(max(weight - runs.scores[family], 0.0))
-            if luck < 0:
+            quantile -= decay(max(weight - runs.scores[family], 0.0))
+            if quantile < 0:
                 return family
             if runs.scores[family] < weight - CUTOFF:
                 break

@@ -5,12 +5,13 @@ drawn, all those with one parent more or fewer are scored, and the promising one
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from permbn.learners.posterior.orders import MAX_PARENTS, Lists, Runs
+from permbn.learners.posterior.sampler.orders import MAX_PARENTS, Lists, Runs
+from permbn.learners.posterior.score.base import Score
 from permbn.numerics.arrays import Codes, Floats, Ints
 from permbn.numerics.compiled import jit
 from permbn.numerics.splitmix import mix
@@ -20,15 +21,7 @@ KEEP = 5.0
 # A batch takes about this long, which keeps Ctrl-C prompt and gives every thread work.
 _BATCH_NANOSECONDS = 20_000_000
 #: ``map``, or a thread pool's.
-Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
-
-
-class Score(Protocol):
-    """The log marginal likelihood of families. See `DirichletScore`."""
-
-    cost: int
-
-    def neighbours(self, children: Ints, parents: Codes) -> Floats: ...
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 class Scored(NamedTuple):
@@ -52,10 +45,10 @@ class Families:
     """
 
     def __init__(
-        self, score: Score, priors: Floats, children: Ints, parents: Codes, spread: Spread
+        self, score: Score, priors: Floats, children: Ints, parents: Codes, map_: Map
     ) -> None:
         nodes = len(priors)
-        self._score, self._spread = score, spread
+        self._score, self._map = score, map_
         self._priors = np.column_stack([priors, np.zeros(nodes)])  # The padding costs nothing.
         self._keys: set[int] = set()
         self.listed = Scored(children[:0], parents[:0], np.empty(0), np.empty(0, bool))
@@ -80,7 +73,7 @@ class Families:
         size = 1 + min(_BATCH_NANOSECONDS // self._score.cost, 127)
         batches = [slice(start, start + size) for start in range(0, len(children), size)]
         parts = [self.listed]
-        for keys, found in self._spread(score, batches):
+        for keys, found in self._map(score, batches):
             # In reverse, so that the first of equals is kept wherever the batches are cut.
             positions = dict(zip(keys[::-1].tolist(), range(len(keys))[::-1], strict=True))
             fresh = positions.keys() - self._keys

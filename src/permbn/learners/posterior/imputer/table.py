@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from permbn.data.encoding import MISSING
-from permbn.learners.posterior.orders import MAX_PARENTS
 from permbn.learners.posterior.problem import Problem
+from permbn.learners.posterior.sampler.orders import MAX_PARENTS
 from permbn.nodes.dirichlet import DirichletScore
 from permbn.nodes.features import Features
 from permbn.numerics.arrays import Codes, Floats, Ints, Matrix
@@ -17,21 +17,23 @@ SLOTS = 1 << 13
 DONORS, NUMBER_SWEEPS = 64, 3
 
 
-class Filling:
+class ImputedTable:
     """A problem's table with its missing cells filled."""
 
     def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
         self._problem, self._rng, nodes = problem, rng, len(problem.codes)
-        # Each clue is two further nodes: the coding, and the record, a child of it and the column.
-        clued = [part for clue in problem.clues for part in (clue.coding, clue.record)]
-        self._all = np.vstack([problem.codes, *clued])
+        # A coarsening adds two nodes: its coding, and its record, a child of that and the column.
+        further = [
+            part for coarse in problem.coarsenings for part in (coarse.coding, coarse.record)
+        ]
+        self._all = np.vstack([problem.codes, *further])
         self._missing = self._all == MISSING
-        self._clue_parents = np.full((len(clued), MAX_PARENTS), len(self._all), np.int16)
+        self._further_parents = np.full((len(further), MAX_PARENTS), len(self._all), np.int16)
         self.codes = self._all[:nodes]
         self.numbers = {node: values.copy() for node, values in problem.numbers.items()}
-        for number, clue in enumerate(problem.clues):
-            self._clue_parents[2 * number + 1, :2] = clue.column, nodes + 2 * number
-            self.codes[clue.column, clue.record > 0] = clue.record[clue.record > 0] - 1
+        for number, coarse in enumerate(problem.coarsenings):
+            self._further_parents[2 * number + 1, :2] = coarse.column, nodes + 2 * number
+            self.codes[coarse.column, coarse.record > 0] = coarse.record[coarse.record > 0] - 1
         for node, column in enumerate(self.codes):
             if (gaps := column == MISSING).all():
                 column[:] = self.numbers.get(node, column)[:] = 0
@@ -47,10 +49,10 @@ class Filling:
     def redraw(self, graph: Codes) -> None:
         """Draw the missing cells anew, under the graph in which node v has parents ``graph[v]``."""
         padded = np.where(graph == len(graph), len(self._all), graph).astype(np.int16)
-        parents, sizes = np.vstack([padded, self._clue_parents]), self._all.max(axis=1) + 1
+        parents, sizes = np.vstack([padded, self._further_parents]), self._all.max(axis=1) + 1
         labels, shares = self._missing.copy(), self._missing.mean(axis=1)
         labels[list(self.numbers)] = False
-        # A column with more missing cells needs more sweeps to forget its last filling.
+        # A column with more missing cells needs more sweeps to forget its last imputation.
         sweeps = 3 + round(24 * shares[shares < 1].max(initial=0))
         seeds = self._rng.integers(2**64, size=sweeps, dtype=np.uint64)
         if labels.any():

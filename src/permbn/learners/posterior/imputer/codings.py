@@ -19,7 +19,7 @@ from permbn.numerics.arrays import Codes
 EXPECTED = 6
 
 
-class Clue(NamedTuple):
+class Coarsening(NamedTuple):
     """What the coarse data sets say of a column.
 
     Attributes:
@@ -32,9 +32,9 @@ class Clue(NamedTuple):
     record: Codes
 
 
-def align_codings(codes: Codes, source: Codes, skip: Container[int]) -> list[Clue]:
+def align_codings(codes: Codes, source: Codes, skip: Container[int]) -> list[Coarsening]:
     """Match labels and blank the coarse cells, in place. ``source`` is each row's data set."""
-    clues = []
+    coarsenings = []
     for position, column in enumerate(codes):
         counts = np.zeros((source.max() + 1, column.max() + 2), int)
         np.add.at(counts, (source, column), 1)
@@ -56,6 +56,6 @@ def align_codings(codes: Codes, source: Codes, skip: Container[int]) -> list[Clu
         if (coarse := rows * (~has @ shares) > EXPECTED).any():
             codings = np.zeros(len(coarse), np.int16)
             codings[coarse] = 1 + np.unique(has[coarse], axis=0, return_inverse=True)[1]
-            clues.append(Clue(position, codings[source], (column + 1) * coarse[source]))
+            coarsenings.append(Coarsening(position, codings[source], (column + 1) * coarse[source]))
             column[coarse[source]] = MISSING
-    return clues
+    return coarsenings

@@ -1,0 +1,22 @@
+"""What the sampler asks of a score. A family is a node with a set of parents."""
+
+from typing import Protocol
+
+from permbn.numerics.arrays import Codes, Floats, Ints
+
+
+class Score(Protocol):
+    """The log marginal likelihood of families, on a table in which no cell is missing.
+
+    Attributes:
+        cost: about how many nanoseconds `neighbours` takes for a family.
+    """
+
+    cost: int
+
+    def neighbours(self, children: Ints, parents: Codes) -> Floats:
+        """For each family, by column: its score with that column added or taken away.
+
+        Under the child's own column is the score of the family as it is. A row of ``parents`` is
+        padded with the number of columns. A further parent that was not scored gets -inf.
+        """

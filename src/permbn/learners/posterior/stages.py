@@ -1,0 +1,129 @@
+"""Taking turns between drawing graphs and drawing the missing cells.
+
+A stage samples graphs on one completed table. A table with gaps is completed several times over,
+as in multiple imputation, and each of those imputations has its own chains and stages.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from permbn.data.encoding import MISSING
+from permbn.learners.posterior.imputer.table import ImputedTable
+from permbn.learners.posterior.problem import Problem
+from permbn.learners.posterior.sampler.chains import Chains
+from permbn.learners.posterior.sampler.families import Families, Map
+from permbn.learners.posterior.sampler.orders import MAX_PARENTS
+from permbn.learners.posterior.score.base import Score
+from permbn.learners.posterior.score.mixed import MixedScore
+from permbn.nodes.dirichlet import DirichletScore
+from permbn.numerics.arrays import Codes, Floats, Ints
+
+CHAINS = 8
+#: The first temperature is the number of rows divided by this. Chains move freely at it.
+ROWS_PER_DEGREE = 5
+#: Up to this many nodes every pair of parents is scored, so that two which only act together,
+#: as in exclusive or, are found.
+ALL_PAIRS = 20
+#: Fewer stages are enough if no column lacks more than this share of its cells.
+FEW_GAPS = 0.05
+MAX_KEPT = 200
+
+
+class Stage(NamedTuple):
+    """Rounds that cool, then rounds that count. Each parent costs ``penalty`` more nats a row."""
+
+    hottest: float
+    cooling: int
+    counting: int
+    penalty: float = 0
+
+
+class Sample(NamedTuple):
+    """The graphs that were drawn, in units that are independent: imputations, or else chains.
+
+    Attributes:
+        counts: ``[unit, compelled, tail, head]``, over the ``graphs`` of each unit.
+        kept: some of the graphs, as ``[graph, node, slot]`` of parents.
+    """
+
+    counts: Ints
+    graphs: int
+    kept: Codes
+
+
+class Stages:
+    """The plan of one search.
+
+    Attributes:
+        rounds: how many rounds `run` takes.
+    """
+
+    def __init__(self, problem: Problem, effort: float, seed: int, map_: Map) -> None:
+        self._problem, self._map, self._rng = problem, map_, np.random.default_rng(seed)
+        scale, hottest = math.sqrt(effort), max(problem.codes.shape[1] / ROWS_PER_DEGREE, 1)
+        self._imputations, self._chains = 1, max(2, round(CHAINS * scale))
+        self._stages = [Stage(hottest, math.ceil(15 * scale), math.ceil(3 * scale))]
+        shares = (problem.codes == MISSING).mean(axis=1)
+        self._gappy = set(np.flatnonzero(shares).tolist())
+        self._fitted: dict[tuple[int, ...], float] = {}
+        if gaps := shares.max():
+            # Chains that share an imputation share its random errors. Regressions make one costly.
+            self._chains = 4 if problem.numbers or problem.ordered else 2
+            self._imputations = max(2, round(CHAINS * scale / self._chains))
+            # A poor imputation causes false edges, under which the next would be as poor. So the
+            # first stages keep only strong edges, and are not counted.
+            penalties, counted = ((0.06, 0.03, 0.01), 4) if gaps > FEW_GAPS else ((0.02,), 2)
+            early = [Stage(hottest, math.ceil(6 * scale), 0, penalty) for penalty in penalties]
+            self._stages = early + [Stage(hottest**0.5, 6, 1)] * math.ceil(counted * scale)
+        self.rounds = self._imputations * sum(own.cooling + own.counting for own in self._stages)
+
+    def run(self, after_round: Callable[[], None]) -> Sample:
+        runs = [self._run_stages(after_round) for _ in range(self._imputations)]
+        kept = [graph for chains in runs for graph in chains.kept]
+        thinned = np.array(kept[:: math.ceil(len(kept) / MAX_KEPT)])
+        if len(runs) == 1:
+            return Sample(runs[0].counts, runs[0].graphs, thinned)
+        counts = np.array([chains.counts.sum(axis=0) for chains in runs], np.int32)
+        return Sample(counts, runs[0].graphs * self._chains, thinned)
+
+    def _run_stages(self, after_round: Callable[[], None]) -> Chains:
+        problem = self._problem
+        table = ImputedTable(problem, self._rng)
+        chains = Chains(self._chains, problem.before, problem.banned, self._rng, self._map)
+        children, parents = self._first_families()
+        for number, (hottest, cooling, counting, penalty) in enumerate(self._stages, 1):
+            priors = problem.priors - penalty * problem.codes.shape[1]
+            if penalty:  # A poor imputation would also look like a shift between data sets.
+                priors[:, len(problem.names) :] = -np.inf
+            families = Families(self._score(table, priors), priors, children, parents, self._map)
+            for _ in chains.rounds(families, hottest, cooling, counting):
+                after_round()
+            if number < len(self._stages):
+                children, parents, *_ = families.listed.take(np.unique(chains.last))
+                table.redraw(families.listed.parents[chains.last[0]])
+        return chains
+
+    def _score(self, table: ImputedTable, priors: Floats) -> Score:
+        if not (table.numbers or self._problem.ordered):
+            return DirichletScore(table.codes)
+        # A regression among complete columns is the same in every imputation.
+        self._fitted = {
+            family: score
+            for family, score in self._fitted.items()
+            if self._gappy.isdisjoint(family)
+        }
+        return MixedScore(table.codes, table.numbers, self._problem.ordered, priors, self._fitted)
+
+    def _first_families(self) -> tuple[Ints, Codes]:
+        """Each node's required parents, and in a small table each single parent."""
+        nodes, columns = len(self._problem.codes), len(self._problem.names)
+        possible = np.isfinite(self._problem.priors[:, :columns]) & (nodes <= ALL_PAIRS)
+        families = [(child, [parent]) for child, parent in np.argwhere(possible)]
+        for child, row in enumerate(self._problem.required_parents):
+            families += [(child, np.flatnonzero(row).tolist())] if row.any() else []
+        parents = [[*own, *[nodes] * (MAX_PARENTS - len(own))] for _, own in families]
+        children = np.array([child for child, _ in families], np.int32)
+        return children, np.array(parents, np.int16).reshape(-1, MAX_PARENTS)
