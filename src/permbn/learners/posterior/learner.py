@@ -11,12 +11,13 @@ from permbn.data.dataset import EVERY_KIND, Data, Dataset
 from permbn.errors import InputError, listed, require_number
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
-from permbn.graphs.pairs import named_pairs
+from permbn.graphs.pairs import Pair, named_pairs
 from permbn.learners.base import Learner
 from permbn.learners.learning import DISAGREEMENT_WARNING, run_learner
 from permbn.learners.posterior.problem import Problem
 from permbn.learners.posterior.sampler.orders import MAX_PARENTS
 from permbn.learners.posterior.stages import Sample, Stages
+from permbn.numerics.arrays import Codes
 from permbn.writing.progress import progress
 
 MAX_EFFORT = 1_000
@@ -144,7 +145,15 @@ def _summarise(problem: Problem, sample: Sample) -> Graph:
         arrow_probabilities={
             (names[a], names[b]): arrow.item(a, b) for a, b in np.argwhere(arrow).tolist()
         },
+        draws=tuple(_arrows(parents, names) for parents in sample.kept),
         unsettled=frozenset(named_pairs(names, unsettled)),
         undecidable=apart,
         untested=apart,
     )
+
+
+def _arrows(parents: Codes, names: Sequence[str]) -> frozenset[Pair]:
+    """A drawn graph's arrows among the columns."""
+    heads, slots = np.nonzero(parents[: len(names)] < len(names))
+    pairs = zip(parents[heads, slots].tolist(), heads.tolist(), strict=True)
+    return frozenset((names[tail], names[head]) for tail, head in pairs)

@@ -10,7 +10,7 @@ from permbn.data.dataset import Dataset, all_names, pool
 from permbn.data.encoding import MISSING
 from permbn.errors import InputError
 from permbn.graphs.knowledge import Knowledge
-from permbn.learners.posterior.imputer.codings import Coarsening, align_codings
+from permbn.learners.posterior.codings import Coarsening, align_codings
 from permbn.learners.posterior.sampler.orders import MAX_PARENTS
 from permbn.learners.posterior.score.mixed import BINS
 from permbn.nodes.features import cut

@@ -29,7 +29,8 @@ ROWS_PER_DEGREE = 5
 ALL_PAIRS = 20
 #: Fewer stages are enough if no column lacks more than this share of its cells.
 FEW_GAPS = 0.05
-MAX_KEPT = 200
+#: The graphs that a result keeps, for effects to average over.
+MAX_KEPT = 100
 
 
 class Stage(NamedTuple):
