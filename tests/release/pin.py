@@ -1,85 +1,87 @@
-"""Write this version's fixtures. From tests/, at the release: ``python -m release.pin``."""
+"""Write a release's fixtures. From tests/, at the release: ``python -m release.pin NAME``."""
 
 import json
-import shutil
+import sys
 from contextlib import chdir
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from release import interface, seeded
-from release.pinned import FITS, HERE, LEARN, invoke, plain, read
+import numpy as np
+import pandas as pd
+from release.pinned import HERE, invoke, network_answers, read
 
-import permbn
-
+STRUCTURE = "experiment=structure networks=[asia] tests=[AG,PGM] sample_sizes=[100] repeats=2"
 RUNS = {
-    "independence": "tests=[AG,PGB,PGF,PXE,PGM] domains=[2x2x4] sample_sizes=[40] draws=2 "
-    "samples=3 rounds=100 distinct_permutations=100",
-    "structure": "networks=[asia] tests=[AG,PGA,PGF,PGM] sample_sizes=[100] repeats=2 "
-    "sweep_thresholds=[0,5] sweep_sizes=[100] sweep_repeats=1",
-    "meta": "networks=[survey] tests=[AG,PGF,PGM] collection_sizes=[3] sample_sizes=[50] "
-    "repeats=2 comparison_datasets=3 collapse_probability=0.5",
-    # Few steps, since each magnifies the rounding that differs between processors.
-    "classification": "structures=[tan-cmi] trainings=[manual] iterations=2 baselines=null "
-    "best=false missing_shares=[0.4]",
+    "benchmark": "experiment=benchmark learners=[posterior,pc,pc-mixed,pgmpy-hc] "
+    "networks=[survey,random,mixed-curved] network.random.nodes=5 network.mixed-curved.nodes=5 "
+    "sample_sizes=[100] repeats=2 held_out_rows=100",
+    "sweep": f"-m {STRUCTURE} sweep_thresholds=null alpha=0.01,0.2",
+}
+LEARN = {
+    "posterior": "--learner posterior --effort 0.25 --tier age --tier ill,cough",
+    "pc": "--learner pc --bootstrap 5 --fdr 0.001 --bin age,weight",
 }
 
 
-def write(path, value):
-    path.write_text(_layout(plain(value)) + "\n", encoding="utf-8")
+def people(rows, seed):
+    """Labels and numbers, with gaps, a copy and a constant."""
+    rng = np.random.default_rng(seed)
+    age = rng.uniform(18, 80, rows).round(1)
+    smoke = rng.random(rows) < 0.4
+    ill = rng.random(rows) < 0.5 * smoke + age / 200
+    cough = rng.random(rows) < 0.2 + 0.5 * ill
+    weight = (60 + age / 5 + rng.normal(0, 6, rows)).round(1)
+    labels = pd.DataFrame({"smoke": smoke, "ill": ill, "cough": cough}).map(
+        ["no", "yes"].__getitem__
+    )
+    return labels.assign(
+        age=age,
+        weight=np.where(rng.random(rows) < 0.1, np.nan, weight),
+        tired=np.where(rng.random(rows) < 0.4 + 0.17 * cough, "often", "seldom"),
+        tobacco=np.where(smoke, "some", "none"),
+        town="Ås",
+    )
 
 
-def _layout(value, depth=0):
-    """JSON with a line for each case, where ``indent`` would give one to each number."""
-    flat = json.dumps(value)
-    if not isinstance(value, dict) or len(flat) < 200:
-        return flat
-    margin = " " * depth
-    lines = [f"{margin} {json.dumps(key)}: {_layout(value[key], depth + 1)}" for key in value]
-    return "{\n" + ",\n".join(lines) + f"\n{margin}}}"
+def keep(*patterns):
+    """Delete all other files under the working folder."""
+    for path in sorted(Path().rglob("*"), reverse=True):
+        if path.is_file() and not any(map(path.match, patterns)):
+            path.unlink()
+        elif path.is_dir() and not any(path.iterdir()):
+            path.rmdir()
 
 
-def pin_runs(release):
+def runs():
     for name, overrides in RUNS.items():
-        invoke(f"run experiment={name} {overrides} jobs=1 output={name}")
-        folder = release / "runs" / name
-        (folder / "tables").mkdir(parents=True)
-        for path in (f"{name}/config.yaml", f"{name}/raw.parquet", *Path(name).glob("*/*.csv")):
-            shutil.copy(path, release / "runs" / path)
-        write(folder / "manifest.json", read(Path(name, "manifest.json")) | {"platform": ""})
+        invoke(f"run {overrides} jobs=1 output={name}")
+    invoke("report sweep/alpha=0.01 sweep/alpha=0.2 --output comparison")
+    keep("manifest.json", "config.yaml", "raw.parquet", "tables/*.csv")
+    for path in Path().rglob("manifest.json"):
+        if "platform" in (manifest := read(path)):
+            path.write_text(json.dumps(manifest | {"platform": ""}, indent=2) + "\n")
 
 
-def pin_models(release):
-    for name, rows, seed in [("train.csv", 150, 0), ("new.csv", 20, 1)]:
-        frame = seeded.mixed(rows, seed).drop(columns="count")
-        weight = 70 - 2 * frame["outcome"] + 4 * seeded.measurements(rows, seed + 2)["a"]
-        frame.assign(weight=weight.round(1).mask(frame.index % 9 == 4)).to_csv(name, index=False)
-    for name, command in FITS.items():
-        invoke(command)
-        invoke(f"predict {name}.json new.csv --output {name}.csv")
-    (release / "models").mkdir()
-    for path in (*Path().glob("*.csv"), *Path().glob("*.json")):
-        shutil.copy(path, release / "models")
+def models():
+    people(150, 0).to_csv("train.csv", index=False)
+    people(20, 1).to_csv("new.csv", index=False)
+    invoke("fit train.csv --target ill --output calibrated.json --no-picture")
+    invoke("predict calibrated.json new.csv --output calibrated.csv")
 
 
-def pin_graph(release):
-    seeded.asia().to_csv("asia.csv", index=False)
-    invoke(LEARN)
-    (release / "learn/learned").mkdir(parents=True)
-    for name in ("asia.csv", "learned/graph.json"):
-        shutil.copy(name, release / "learn" / name)
-
-
-def main():
-    release = HERE.resolve() / permbn.__version__
-    release.mkdir()  # Fails if this version is pinned already.
-    for pin in (pin_runs, pin_models, pin_graph):
-        # Relative paths keep this machine's out of the files.
-        with TemporaryDirectory() as scratch, chdir(scratch):
-            pin(release)
-    write(release / "numbers.json", {name: case() for name, case in seeded.CASES.items()})
-    parts = {name: part() for name, part in interface.PARTS.items()}
-    write(release / "interface.json", parts | {"paths": interface.paths()})
+def learn():
+    people(300, 2).to_csv("people.csv", index=False)
+    for name, flags in LEARN.items():
+        invoke(f"learn people.csv --output {name} {flags}")
+        answers = network_answers(f"{name}/network.json", "people.csv")
+        Path(name, "answers.json").write_text(json.dumps(answers) + "\n")
+    keep("*.json", "*.csv")
 
 
 if __name__ == "__main__":
-    main()
+    release = HERE.resolve() / sys.argv[1]
+    release.mkdir()  # Fails if this release is pinned already.
+    for pin in (runs, models, learn):
+        (release / pin.__name__).mkdir()
+        # Relative paths keep this machine's out of the files.
+        with chdir(release / pin.__name__):
+            pin()

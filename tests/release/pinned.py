@@ -5,20 +5,14 @@ import math
 from importlib.metadata import entry_points
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 from click.testing import CliRunner
 
-HERE = Path(__file__).parent
-RELEASES = sorted(path.parent for path in HERE.glob("*/interface.json"))
-MAIN = entry_points(group="console_scripts")["permbn"].load()
+import permbn
 
-LEARN = (
-    "learn asia.csv --output learned --bootstrap 5 --tier asia,smoke --tier xray,dysp "
-    "--require-arrow asia tub --forbid-edge smoke xray"
-)
-FITS = {
-    "mm": "fit train.csv --target outcome --output mm.json",
-    "cll": "fit train.csv --target outcome --output cll.json --objective cll",
-}
+HERE = Path(__file__).parent
+MAIN = entry_points(group="console_scripts")["permbn"].load()
 
 
 def invoke(command):
@@ -35,6 +29,21 @@ def read(path):
 def plain(value):
     """The value as it would be read back from JSON."""
     return json.loads(json.dumps(value, default=lambda array: array.tolist()))
+
+
+def network_answers(path, rows):
+    """What a saved network holds, and what it says about some rows."""
+    network = permbn.Network.load(path)
+    return plain(
+        {
+            "chosen": network.chosen,
+            "cuts": dict(network.cuts),
+            "given": network.query("ill", given={"age": 61, "cough": "yes"}).to_dict(),
+            "do": network.query("cough", do={"smoke": "no"}).to_dict(),
+            "groups": network.query("weight", given={"age": 25}).to_dict(),
+            "log_likelihood": np.asarray(network.log_likelihood(pd.read_csv(rows)[:20])),
+        }
+    )
 
 
 def differences(old, new, tolerance=1e-9, where=""):

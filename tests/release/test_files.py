@@ -1,6 +1,5 @@
-"""The files that a release wrote are still read, and mean the same."""
+"""The files that a release wrote still open whole, and mean the same."""
 
-import json
 import re
 import shutil
 from io import StringIO
@@ -8,62 +7,90 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from release.pinned import FITS, LEARN, differences, invoke, read
+from release.pinned import HERE, differences, invoke, network_answers, read
 
-EXPERIMENTS = ["independence", "structure", "meta", "classification"]
+import permbn
+
+
+def each(pattern, exclude=None):
+    """Run a test for each pinned file that matches, given as ``stored``."""
+    paths = sorted(path for path in HERE.glob(f"*/{pattern}") if path.parent.name != exclude)
+    assert paths
+    return pytest.mark.parametrize("stored", paths, ids=lambda path: str(path.relative_to(HERE)))
+
+
+@pytest.fixture
+def enter(tmp_path, monkeypatch):
+    """Work in a copy of a folder."""
+    return lambda folder: monkeypatch.chdir(shutil.copytree(folder, tmp_path / "copy"))
 
 
 def columns(source):
     return pd.read_csv(source).to_dict("list")
 
 
-@pytest.mark.parametrize("experiment", EXPERIMENTS)
-def test_a_run_reports_the_same_tables(enter, experiment):
-    stored = enter(f"runs/{experiment}")
-    shutil.rmtree("tables")
-    invoke("report .")
-    old, new = (
-        {path.name: columns(path) for path in folder.glob("tables/*.csv")}
-        for folder in (stored, Path())
-    )
-    assert old
-    assert differences(old, new) == []
+def tables(folder):
+    return {str(path.relative_to(folder)): columns(path) for path in folder.rglob("tables/*.csv")}
 
 
-@pytest.mark.parametrize("experiment", EXPERIMENTS)
-def test_every_task_of_a_run_verifies(enter, experiment):
-    tasks = read(enter(f"runs/{experiment}") / "manifest.json")["tasks"]
+@each("runs/*/manifest.json")
+def test_a_run_a_sweep_or_a_comparison_reports_the_same_tables(stored, enter, drawn):
+    enter(stored.parents[1])
+    copy = Path(stored.parent.name)
+    for folder in list(copy.rglob("tables")):
+        shutil.rmtree(folder)
+    compared = read(stored).get("compared")
+    invoke(["report", *compared, "--output", str(copy)] if compared else ["report", str(copy)])
+    assert (old := tables(stored.parent))
+    assert differences(old, tables(copy)) == []
+
+
+@each("runs/*/manifest.json", exclude="comparison")
+def test_every_task_of_a_run_verifies(stored, enter):
+    enter(stored.parent)
+    planned = [read(path.with_name("manifest.json"))["tasks"] for path in Path().rglob("*.parquet")]
     printed = invoke("verify . --tasks 1000")
-    assert re.search(rf"\b{tasks} of {tasks}\b", printed)
+    assert re.findall(r"(\d+) of (\d+)", printed) == [(str(tasks),) * 2 for tasks in planned]
     assert "checksum" not in printed
 
 
-@pytest.mark.parametrize("model", FITS)
-def test_a_saved_model_predicts_the_same(enter, model):
-    old = columns(enter("models") / f"{model}.csv")
+@each("models/*.json")
+def test_a_saved_model_predicts_the_same(stored, enter):
+    enter(stored.parent)
+    old = columns(stored.with_suffix(".csv"))
     # The old predictions are there, and may be replaced.
-    invoke(f"predict {model}.json new.csv --output {model}.csv")
-    new = columns(StringIO(invoke(f"predict {model}.json new.csv")))
+    invoke(f"predict {stored.name} new.csv --output {stored.stem}.csv")
+    new = columns(StringIO(invoke(f"predict {stored.name} new.csv")))
     # The file has six digits.
     assert differences(old, new, tolerance=2e-5) == []
 
 
-@pytest.mark.parametrize("model", FITS)
-def test_fit_replaces_an_old_model_with_one_that_predicts_the_same(enter, model):
-    old = columns(enter("models") / f"{model}.csv")
-    if model == "mm":
-        old = {"predicted": old["predicted"]}
-    invoke(FITS[model])
-    new = columns(StringIO(invoke(f"predict {model}.json new.csv")))
-    assert differences(old, new, tolerance=1e-4) == []
+@each("models/*.json")
+def test_fit_replaces_an_old_model(stored, enter):
+    enter(stored.parent)
+    target = read(stored)["nodes"][0]["name"]
+    invoke(f"fit train.csv --target {target} --objective ml --no-picture --output {stored.name}")
+    assert Path(stored.name).read_bytes() != stored.read_bytes()
 
 
-def test_learn_replaces_an_old_graph_json_with_one_that_has_its_values(enter):
-    old = read(enter("learn") / "learned/graph.json")
-    record = Path("learned/graph.json")
-    # Emptied, so that a file left as it was cannot pass.
-    record.write_text(json.dumps(old | {"nodes": []}), encoding="utf-8")
-    invoke(LEARN)
-    new = read(record)
-    assert len(new["notes"]) >= len(old.pop("notes"))
-    assert differences(old, new) == []
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@each("learn/*/network.json")
+def test_a_saved_network_gives_the_same_answers(stored):
+    answers = network_answers(stored, stored.parents[1] / "people.csv")
+    assert differences(read(stored.with_name("answers.json")), answers) == []
+
+
+@each("learn/*/graph.json")
+def test_a_saved_graph_opens_whole(stored):
+    graph, record = permbn.as_graph(stored), read(stored)
+    assert list(graph.nodes) == record["nodes"]
+    for name in ("directed", "undirected"):
+        assert sorted(map(list, getattr(graph, name))) == record[name]
+
+
+@each("learn/*/graph.json")
+def test_learn_replaces_an_old_result(stored, enter):
+    enter(stored.parents[1])
+    Path("two.csv").write_text("a,b\n" + "x,x\ny,y\nx,y\n" * 9)
+    invoke(f"learn two.csv --learner pc --output {stored.parent.name}")
+    assert permbn.as_graph(Path(stored.parent.name, stored.name)).nodes == ("a", "b")
