@@ -5,6 +5,7 @@ import tempfile
 
 import numba
 import pytest
+from numba.core.caching import FunctionCache
 
 from permbn.numerics import compiled
 
@@ -28,6 +29,23 @@ def load(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "toy_kernels.py").write_text(SOURCE)
     return lambda: runpy.run_module("toy_kernels", run_name="permbn")["quadruple"]
+
+
+def test_the_private_parts_of_numba_that_we_extend_are_where_they_were(load):
+    # If one moved, an override would be passed over in silence, and compiling would be slow.
+    overrides = {
+        compiled._Cache: ("load_overload", "save_overload"),
+        compiled._CalleeLibrary: ("_optimize_final_module",),
+        compiled._Callee: ("get_call_template",),
+    }
+    for ours, names in overrides.items():
+        assert all(hasattr(ours.__base__, name) for name in names)
+    assert hasattr(FunctionCache, "_load_overload")
+    kernel = load()
+    assert kernel(1) == 4
+    [callee] = kernel.py_func.__globals__["double"]._callee.overloads.values()
+    defined = [own for own in callee.library._final_module.functions if not own.is_declaration]
+    assert {own.linkage.name for own in defined} == {"available_externally"}
 
 
 @pytest.mark.parametrize("kept", [0, 0.5])

@@ -12,6 +12,7 @@ from permbn.data.bitsets import BLOCK_WORDS, Words, bit_count, fill_bins_from_se
 from permbn.data.encoding import MAX_LEVELS
 from permbn.numerics.arrays import Codes, Ints
 from permbn.numerics.compiled import kernel
+from permbn.numerics.sorting import WHOLE, sort_by_digit
 
 STRATUM, X, Y, COUNT = range(4)
 # Rows are keyed a block at a time, so that the keys stay in the first-level cache.
@@ -135,20 +136,9 @@ def _sort_rows(
         order[i] = first + i
     for step in range(width):
         variable = query[1 - step if step < 2 else width + 1 - step]
-        column, size = codes[variable], sizes[variable]
-        for code in range(size + 1):
-            starts[code] = 0
-        for i in range(rows):
-            starts[np.uint32(column[np.uint32(order[i])] + 1)] += 1
-        complete = starts[0] = 0
-        for code in range(size):
-            starts[code], complete = complete, complete + starts[code + 1]
-        for i in range(rows):
-            code = column[np.uint32(order[i])]
-            if code >= 0:
-                spare[np.uint32(starts[code])] = order[i]
-                starts[code] += 1
-        order, spare, rows = spare, order, complete
+        own = starts[: sizes[variable] + 1]
+        rows = sort_by_digit(codes[variable], 0, WHOLE, order[:rows], own, spare)
+        order, spare = spare, order
     return rows
 
 

@@ -14,20 +14,9 @@ from numpy.typing import NDArray
 
 from permbn.errors import InputError, require_integer, require_known, require_probability
 from permbn.independence.base import CIResult, CountTest, Levels, to_cells
-from permbn.independence.kernels.procedures import (
-    ADJUSTED,
-    ANSWER,
-    COUNTED,
-    EXACT_MEAN,
-    FITTED,
-    MOMENTS,
-    NOMINAL,
-    SEQUENTIAL,
-    Answer,
-    Procedure,
-)
+from permbn.independence.kernels.procedures import ANSWER, Answer, Procedure
 from permbn.independence.kernels.samplers import new_sampler, sample_null
-from permbn.independence.kernels.single import new_workspace, run_test
+from permbn.independence.kernels.single import new_buffers, run_test
 from permbn.independence.kernels.statistics import new_tally, observe
 from permbn.numerics.arrays import Floats
 from permbn.numerics.seeds import derive_seed
@@ -67,9 +56,9 @@ class CompiledTest(CountTest):
         self, tables: NDArray[np.int64], levels: Levels, alpha: float, rng: np.random.Generator
     ) -> CIResult:
         cells, procedure = to_cells(tables), self.procedure()
-        work = new_workspace(procedure, int(tables.sum()), max(tables.shape[1:]))
+        buffers = new_buffers(procedure, int(tables.sum()), max(tables.shape[1:]))
         seed, answer = rng.integers(2**64, dtype=np.uint64), np.zeros(1, ANSWER)[0]
-        run_test(cells, float(levels.df), procedure, float(alpha), seed, *work, answer)
+        run_test(cells, float(levels.df), procedure, float(alpha), seed, *buffers, answer)
         return to_result(answer)
 
 
@@ -104,7 +93,7 @@ class Asymptotic(CompiledTest):
     adjusted: bool = False
 
     def procedure(self) -> Procedure:
-        return Procedure(ADJUSTED if self.adjusted else NOMINAL, self.pearson)
+        return Procedure(self.pearson, asymptotic=True, adjusted=bool(self.adjusted))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,7 +117,7 @@ class ExactMean(CompiledTest):
     """
 
     def procedure(self) -> Procedure:
-        return Procedure(EXACT_MEAN, self.pearson)
+        return Procedure(self.pearson, fitted=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,7 +146,7 @@ class Moments(CompiledTest):
     floor: bool = True
 
     def procedure(self) -> Procedure:
-        return Procedure(MOMENTS, self.pearson, floor=bool(self.floor))
+        return Procedure(self.pearson, fitted=True, scaled=True, floor=bool(self.floor))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -199,7 +188,7 @@ class Permutation(_MonteCarlo):
     add_one: bool = True
 
     def procedure(self) -> Procedure:
-        return Procedure(COUNTED, self.pearson, int(self.permutations), bool(self.add_one))
+        return Procedure(self.pearson, int(self.permutations), bool(self.add_one))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -243,9 +232,9 @@ class Adjustable(_MonteCarlo):
 
     def procedure(self) -> Procedure:
         return Procedure(
-            SEQUENTIAL,
             self.pearson,
             int(self.permutations),
+            sequential=True,
             normal_quantile=NormalDist().inv_cdf((1 + self.delta) / 2),
             dependent_below=float(self.dependent_below),
             independent_above=float(self.independent_above),
@@ -280,7 +269,7 @@ class Fitted(_MonteCarlo):
     permutations: int = 100
 
     def procedure(self) -> Procedure:
-        return Procedure(FITTED, self.pearson, int(self.permutations))
+        return Procedure(self.pearson, int(self.permutations), fitted=True)
 
 
 def null_statistics(

@@ -25,10 +25,9 @@ from permbn.independence.base import (
     stack_data,
 )
 from permbn.independence.builtin import RESULT_FIELDS
-from permbn.independence.kernels.batches import answer_queries, combine_by_fisher, query_seed
-from permbn.independence.kernels.bounds import new_scratch
+from permbn.independence.kernels import batches
 from permbn.independence.kernels.procedures import ANSWER, POWER_SLACK, Answer, Procedure, Rules
-from permbn.independence.kernels.single import new_workspace
+from permbn.independence.kernels.single import new_buffers
 from permbn.independence.kernels.stacks import Stack
 from permbn.numerics.arrays import Ints
 
@@ -52,7 +51,7 @@ class Share(NamedTuple):
     constant: bool = False
 
 
-class Counts:
+class CountSource:
     """Data sets whose stacked tables go to a `CountTest`."""
 
     def __init__(self, test: CountTest, datasets: Sequence[Dataset], names: Sequence[str]) -> None:
@@ -71,7 +70,7 @@ class Counts:
         )
 
 
-class Columns:
+class ColumnSource:
     """A data set whose columns go to a `CITest`."""
 
     def __init__(self, test: CITest, data: Dataset, names: Sequence[str]) -> None:
@@ -93,11 +92,12 @@ class CompiledEngine:
     def __init__(self, stack: Stack, procedure: Procedure, rules: Rules) -> None:
         space, levels = Tabulator(stack), int(stack.sizes.max())
         counting = space.counter, space.cells, space.ends, np.zeros(len(stack.sizes), ANSWER)
-        work = new_workspace(procedure, int(stack.starts[-1]), levels, len(stack.codes))
-        self._setting = (stack, procedure, rules, *counting, *work, new_scratch(procedure, levels))
+        buffers = new_buffers(procedure, int(stack.starts[-1]), levels, len(stack.codes))
+        scratch = np.empty((2, levels)) if procedure.fitted and not procedure.pearson else None
+        self._work = batches.Workspace(stack, procedure, rules, *counting, *buffers, scratch)
 
     def answer(self, queries: Ints, groups: Ints, answers: Answer, shortcuts: bool) -> None:
-        answer_queries(queries, groups, answers, shortcuts, *self._setting)
+        batches.answer_queries(queries, groups, answers, shortcuts, self._work)
 
 
 class PythonEngine:
@@ -114,9 +114,9 @@ class PythonEngine:
         groups = [[data] for data in datasets] if rules.fisher else [[*datasets]]
         self._rules = rules
         self._sources = [
-            Counts(test, own, names)
+            CountSource(test, own, names)
             if isinstance(test, CountTest)
-            else Columns(test, own[0], names)
+            else ColumnSource(test, own[0], names)
             for test, own in zip(tests, groups, strict=False)
         ]
 
@@ -140,14 +140,14 @@ class PythonEngine:
             return
         records = np.zeros(len(found), ANSWER) if fisher else [answer]
         for record, (d, part) in zip(records, found.items(), strict=True):
-            seed = int(query_seed(keys, query, d))
+            seed = int(batches.query_seed(keys, query, d))
             result = _checked(self._sources[d].test, part.run(alpha, seed))
             for name in RESULT_FIELDS:
                 record[name] = math.nan if (value := getattr(result, name)) is None else value
             record["performed"], record["n"] = True, part.n
             record["undecidable"] |= part.constant and result.independent
         if fisher:
-            combine_by_fisher(records, alpha, answer)
+            batches.combine_by_fisher(records, alpha, answer)
 
 
 def _checked(test: CITest, result: object) -> CIResult:

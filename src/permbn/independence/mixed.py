@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
 from permbn.data.dataset import EVERY_KIND, Dataset, pool
@@ -13,10 +12,12 @@ from permbn.data.encoding import MISSING
 from permbn.independence.base import BoundTest, CIResult, EncodedTest, stack_data
 from permbn.independence.builtin import Moments, to_result
 from permbn.independence.engines import CompiledEngine
-from permbn.independence.kernels.design import Columns
+from permbn.independence.kernels.design import MixedColumns
 from permbn.independence.kernels.procedures import ANSWER, POWER_SLACK, Answer, Rules
-from permbn.independence.kernels.residuals import answer_queries
+from permbn.independence.kernels.residuals import answer_by_design
 from permbn.numerics.arrays import Floats, Ints
+from permbn.numerics.ranks import normal_scores
+from permbn.numerics.splines import place_knots
 
 MAX_KNOTS = 8
 # A standardised value is clipped to this size, so that its square is finite.
@@ -122,10 +123,10 @@ class MixedEngine:
         source = np.full(len(queries), len(columns.sizes) - 1, np.int32)
         queries = np.column_stack([queries, source])
         runs = chosen[order].astype(np.int32), ends.astype(np.int32)
-        answer_queries(columns, queries, *runs, groups, stops, min_rows, alpha, answers)
+        answer_by_design(columns, queries, *runs, groups, stops, min_rows, alpha, answers)
 
 
-def read_columns(data: Dataset, source: NDArray[np.intp]) -> Columns:
+def read_columns(data: Dataset, source: NDArray[np.intp]) -> MixedColumns:
     """The data set's columns, followed by the label ``source``."""
     sizes = np.array([*map(len, data.levels), source[-1] + 1], np.int32)
     places, knot_counts = np.full(len(sizes), -1, np.int32), np.zeros(len(sizes), np.int32)
@@ -146,22 +147,16 @@ def read_columns(data: Dataset, source: NDArray[np.intp]) -> Columns:
             if name in data.numbers:
                 knots[column, : len(own)], knot_counts[column] = own, len(own)
     codes = np.vstack([data.codes, source.astype(np.int16)])
-    return Columns(codes, sizes, places, scales, knots, knot_counts)
+    return MixedColumns(codes, sizes, places, scales, knots, knot_counts)
 
 
 def _standardise(values: Floats) -> tuple[Floats, Floats]:
     """The values and their normal scores, both less their median, and the values' knots."""
-    distinct, ranks, counts = np.unique(values, return_inverse=True, return_counts=True)
-    ends, n = counts.cumsum(), len(values)
-    scores, middle = scipy.special.ndtri((ends - counts / 2) / n), np.searchsorted(ends, n / 2)
-    distinct = distinct / max(abs(distinct).max() / 1e300, 1)  # Keeps differences finite.
-    knots, count = distinct, min(round(2.4 * n**0.2), MAX_KNOTS)
-    if len(distinct) > count:
-        # Evenly spaced on a normal variable, and further out as the rows grow.
-        reach = -scipy.special.ndtri(0.3 / n**0.5)
-        spots = scipy.special.ndtr(np.linspace(-reach, reach, count)) * (len(distinct) - 1)
-        knots = np.interp(spots, np.arange(len(distinct)), distinct)
-    origin, unit = distinct[middle], knots[-1] - knots[0]
+    n, scores = len(values), normal_scores(values)
+    middle = values.argpartition((n - 1) // 2)[(n - 1) // 2]
+    values = values / max(abs(values).max() / 1e300, 1)  # Keeps differences finite.
+    knots = place_knots(values, min(round(2.4 * n**0.2), MAX_KNOTS))
+    origin, unit = values[middle], knots[-1] - knots[0]
     with np.errstate(over="ignore"):
-        standard = np.clip((distinct - origin) / unit, -_FARTHEST, _FARTHEST)
-    return np.array([standard, scores - scores[middle]])[:, ranks], (knots - origin) / unit
+        standard = np.clip((values - origin) / unit, -_FARTHEST, _FARTHEST)
+    return np.array([standard, scores - scores[middle]]), (knots - origin) / unit

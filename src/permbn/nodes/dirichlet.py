@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from permbn.numerics.arrays import Codes, Floats, Ints
 from permbn.numerics.compiled import jit, kernel
 from permbn.numerics.lanes import vectors
+from permbn.numerics.sorting import sort_by_digit
 
 STRENGTHS = 0.25 * 2.2 ** np.arange(8)
 TERMS = 16
@@ -128,7 +129,7 @@ def _score_neighbours(tables: Tables, children: Ints, parents: Codes, scores: Fl
     keys, cells = np.empty(rows, np.int64), np.empty(rows, np.int64)
     order, spare = np.empty(rows, np.int32), np.empty(rows, np.int32)
     ends = np.empty(rows + 1, np.int32)
-    bins = np.empty(1 << _DIGIT, np.int32)
+    starts = np.empty((1 << _DIGIT) + 1, np.int32)
     counts = np.zeros((2, tables.indicators.shape[1]), np.int32)
     bytes_ = np.zeros(tables.indicators.shape[1], np.uint8)
     sums = np.empty((columns + 1, TERMS))
@@ -144,7 +145,7 @@ def _score_neighbours(tables: Tables, children: Ints, parents: Codes, scores: Fl
         for parent in members:
             _add_digit(keys, tables.codes[parent], span)
             span *= tables.firsts[parent + 1] - tables.firsts[parent]
-        _sort(keys, span, order, spare, bins)
+        _sort(keys, span, order, spare, starts)
         found = _find_cells(keys, order, cells, ends)
         _add_candidates(tables, child, cells[:found], ends, order, bytes_, counts, sums)
         for column in range(columns):
@@ -160,7 +161,7 @@ def _score_neighbours(tables: Tables, children: Ints, parents: Codes, scores: Fl
             for cell in range(found):
                 key = cells[cell]
                 keys[cell] = key // (stride * levels) * stride + key % stride
-            _sort(keys[:found], span // levels, order, spare, bins)
+            _sort(keys[:found], span // levels, order, spare, starts)
             _add_family(tables, child, keys[:found], order, ends, sums)
             scores[family, column] = _mix(sums, 0, 1, tables.offsets[child])
             if len(members) == (column != child):
@@ -175,24 +176,16 @@ def _add_digit(keys: Keys, column: Codes, stride: int) -> None:
 
 
 @kernel
-def _sort(keys: Keys, span: int, order: Ints, spare: Ints, bins: Ints) -> None:
+def _sort(keys: Keys, span: int, order: Ints, spare: Ints, starts: Ints) -> None:
     """Fill ``order`` with the positions of the keys, which are under ``span``, lowest first."""
     for position in range(len(keys)):
         order[position] = position
-    shift, mask = 0, len(bins) - 1
+    shift, mask = 0, (1 << _DIGIT) - 1
     while (span - 1) >> shift:
-        used = min(len(bins), ((span - 1) >> shift) + 1)
-        bins[:used] = 0
         for position in range(len(keys)):
             spare[position] = order[position]
-            bins[np.uint64(keys[position] >> shift & mask)] += 1
-        total = 0
-        for digit in range(used):
-            bins[digit], total = total, total + bins[digit]
-        for position in range(len(keys)):
-            own = np.uint64(keys[np.uint32(spare[position])] >> shift & mask)
-            order[np.uint32(bins[own])] = spare[position]
-            bins[own] += 1
+        used = starts[: ((span - 1) >> shift) + 2]
+        sort_by_digit(keys, shift, mask, spare[: len(keys)], used, order)
         shift += _DIGIT
 
 

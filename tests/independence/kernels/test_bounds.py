@@ -11,7 +11,7 @@ import permbn
 from permbn.independence.kernels import bounds
 from permbn.independence.kernels.estimates import _rough_log, estimate_moments
 from permbn.independence.kernels.moments import null_moments
-from permbn.independence.kernels.single import new_workspace
+from permbn.independence.kernels.single import new_buffers
 from permbn.independence.tester import Tester
 from permbn.learners.pc import learner
 
@@ -29,7 +29,7 @@ def strata():
 
 
 def test_estimated_moments_are_within_their_margins():
-    expander = new_workspace(permbn.Moments().procedure(), 60_000, 20).expander
+    expander = new_buffers(permbn.Moments().procedure(), 60_000, 20)[2]
     for rows, columns in strata():
         margins = np.array([len(rows), len(columns), sum(rows), *rows, *columns], np.int32)
         mean, variance = null_moments(margins, False, expander)

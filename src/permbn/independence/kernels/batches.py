@@ -1,6 +1,7 @@
 """Many queries in one compiled call, with shortcuts if the caller wants only the decisions."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,6 +26,26 @@ from permbn.numerics.compiled import kernel
 from permbn.numerics.splitmix import State, advance, mix
 
 
+class Workspace(NamedTuple):
+    """All that one thread's queries read and write.
+
+    Data set d has the cells ``cells[ends[d] : ends[d + 1]]``, and under Fisher's rule the answer
+    ``by_set[d]``. ``scratch`` is for `bound_test`.
+    """
+
+    stack: Stack
+    procedure: Procedure
+    rules: Rules
+    counter: Counter
+    cells: Ints
+    ends: Ints
+    by_set: Answer
+    tally: Tally
+    sampler: Sampler | None
+    expander: Expander | None
+    scratch: Floats | None
+
+
 @kernel
 def query_seed(keys: Keys, query: Ints, stream: int) -> State:
     """The seed of a query in canonical order, on the data set numbered ``stream``."""
@@ -36,27 +57,14 @@ def query_seed(keys: Keys, query: Ints, stream: int) -> State:
 
 @kernel
 def answer_queries(
-    queries: Ints,
-    groups: Ints,
-    answers: Answer,
-    shortcuts: bool,
-    stack: Stack,
-    procedure: Procedure,
-    rules: Rules,
-    counter: Counter,
-    cells: Ints,
-    ends: Ints,
-    by_set: Answer,
-    tally: Tally,
-    sampler: Sampler | None,
-    expander: Expander | None,
-    scratch: Floats | None,
+    queries: Ints, groups: Ints, answers: Answer, shortcuts: bool, work: Workspace
 ) -> None:
     """Answer ``queries`` in order. A group ends once a decidable test finds independence.
 
     A query has a part for each data set under Fisher's rule, and otherwise is its own only part.
     With ``shortcuts`` every part is bounded, and they are tested in full until the bounds decide.
     """
+    stack, procedure, rules, counter, cells, ends, by_set, tally, sampler, expander, scratch = work
     settled, sets, alpha = -1, len(stack.sizes), rules.alpha
     for q in range(len(queries)):
         if groups[q] == settled:
@@ -69,10 +77,9 @@ def answer_queries(
         ends[len(parts)], bounded = ends[sets], False
         for d in range(len(parts)):
             parts[d].performed = ends[d + 1] > ends[d]
-            if scratch is not None:  # noqa: SIM102 (numba drops only a branch of its own.)
-                if shortcuts and parts[d].performed:
-                    own, bounded = cells[ends[d] : ends[d + 1]], True
-                    bound_test(own, procedure, rules, tally, scratch, parts[d])
+            if shortcuts and parts[d].performed:
+                own = cells[ends[d] : ends[d + 1]]
+                bounded = bound_test(own, procedure, rules, tally, scratch, parts[d])
         for d in range(len(parts)):
             if not parts[d].performed or (bounded and parts[d].slack == 0):
                 continue

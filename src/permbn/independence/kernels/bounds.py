@@ -5,11 +5,9 @@ The margins are measured, not proved. They hold for each stratum, and so for any
 
 import math
 
-import numpy as np
-
 from permbn.independence.kernels.distributions import rough_log_tail
 from permbn.independence.kernels.estimates import estimate_moments
-from permbn.independence.kernels.procedures import FITTED, MOMENTS, Answer, Procedure, Rules, set_p
+from permbn.independence.kernels.procedures import Answer, Procedure, Rules, set_p
 from permbn.independence.kernels.rare import hold_rare
 from permbn.independence.kernels.single import begin_test
 from permbn.independence.kernels.statistics import Tally, log_probability
@@ -30,22 +28,25 @@ ALLOWANCE = 0.05
 RELIABLE = 1e-10
 
 
-def new_scratch(procedure: Procedure, levels: int) -> Floats | None:
-    """Scratch space for `bound_test`, or None for a test that has no bounds."""
-    return np.empty((2, levels)) if procedure.null >= FITTED and not procedure.pearson else None
-
-
 @kernel
 def bound_test(
-    cells: Ints, procedure: Procedure, rules: Rules, tally: Tally, scratch: Floats, answer: Answer
-) -> None:
+    cells: Ints,
+    procedure: Procedure,
+    rules: Rules,
+    tally: Tally,
+    scratch: Floats | None,
+    answer: Answer,
+) -> bool:
     """Fill in ``answer`` with an upper bound on p, and with the ``slack`` down to a lower one.
 
-    One bound is often enough to decide, unless Fisher's rule adds them up.
+    One bound is often enough to decide, unless Fisher's rule adds them up. A test that has no
+    bounds has no ``scratch``, and the result is then False.
     """
+    if scratch is None:
+        return False
     margins = tally.margins[: begin_test(cells, procedure, rules.alpha, tally, answer)]
     if answer.undecidable:
-        return
+        return True
     g, low, high = answer.statistic, -math.inf, 0.0
     mean, variance = estimate_moments(margins, scratch)
     if rules.fisher or g > mean:
@@ -63,6 +64,7 @@ def bound_test(
         low = max(low, _log_bound(LOWER, g, mean, variance, answer.n, procedure))
     answer.df, answer.permutations = math.nan, procedure.permutations
     answer.slack = high - (low - ALLOWANCE)
+    return True
 
 
 @kernel
@@ -74,9 +76,9 @@ def _log_bound(
         return 0.0 if side == UPPER else -math.inf
     narrow, wide = LEAST_SPREAD * variance / mean, MOST_SPREAD * variance / mean
     centre = mean * (MOST_MEAN if side == UPPER else LEAST_MEAN)
-    if procedure.null == MOMENTS:
+    if procedure.scaled:
         return side * max(side * _log_tail(g, centre, narrow), side * _log_tail(g, centre, wide))
-    if procedure.null == FITTED:
+    if procedure.permutations:
         # Bernstein's inequality, for draws whose tails are those of a scaled chi-square.
         step = wide / procedure.permutations
         reach = ERRORS * math.sqrt(MOST_MEAN * mean * step)

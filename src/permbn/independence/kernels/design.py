@@ -11,14 +11,16 @@ import numpy as np
 
 from permbn.numerics.arrays import Codes, Floats, Ints
 from permbn.numerics.compiled import jit, kernel, vectorised
-from permbn.numerics.vectors import ROUNDING, add_squares, copy, dot, multiply
+from permbn.numerics.sorting import WHOLE, sort_by_digit
+from permbn.numerics.splines import fill_spline
+from permbn.numerics.vectors import ROUNDING, add_scaled, add_squares, copy, dot, multiply
 
 VALUES, SCORES = range(2)
 # A stratum has its own slopes, and its own bends, with more than these rows for each given number.
 ROWS_PER_SLOPE, ROWS_PER_BEND = 10, 20
 
 
-class Columns(NamedTuple):
+class MixedColumns(NamedTuple):
     """A data set as the mixed test reads it.
 
     Attributes:
@@ -52,7 +54,7 @@ class Design(NamedTuple):
 
 
 @jit()
-def new_design(columns: Columns, given: Ints, rows: Ints) -> Design:
+def new_design(columns: MixedColumns, given: Ints, rows: Ints) -> Design:
     """The design for these complete rows."""
     rows, starts = _stratify(columns, given, rows)
     numbers, count = np.empty(len(given), np.int32), 0
@@ -77,20 +79,13 @@ def new_design(columns: Columns, given: Ints, rows: Ints) -> Design:
 
 
 @jit()
-def _stratify(columns: Columns, given: Ints, rows: Ints) -> tuple[Ints, Ints]:
+def _stratify(columns: MixedColumns, given: Ints, rows: Ints) -> tuple[Ints, Ints]:
     """The rows in order of the given labels, by a radix sort, and where each stratum starts."""
     n = len(rows)
     for variable in given:
         if columns.sizes[variable] > 1:
-            codes, ordered = columns.codes[variable], np.empty(n, np.int32)
-            places = np.zeros(columns.sizes[variable] + 1, np.int32)
-            for row in rows:
-                places[codes[row] + 1] += 1
-            for code in range(1, len(places)):
-                places[code] += places[code - 1]
-            for row in rows:
-                ordered[places[codes[row]]] = row
-                places[codes[row]] += 1
+            places, ordered = np.empty(columns.sizes[variable] + 1, np.int32), np.empty(n, np.int32)
+            sort_by_digit(columns.codes[variable], 0, WHOLE, rows, places, ordered)
             rows = ordered
     starts, strata = np.zeros(n + 1, np.int32), 1
     for variable in given:
@@ -132,7 +127,7 @@ def _local_functions(starts: Ints, values: Floats, scores: Floats) -> tuple[Ints
 
 @jit()
 def _shared_functions(
-    columns: Columns, numbers: Ints, near: Floats, far: Floats, scores: Floats, spare: int
+    columns: MixedColumns, numbers: Ints, near: Floats, far: Floats, scores: Floats, spare: int
 ) -> Floats:
     """Lines, then curves, then products, while they take at most half of the ``spare`` rows."""
     count, n = near.shape
@@ -151,7 +146,7 @@ def _shared_functions(
         if curves:
             knots = columns.knots[numbers[k], : columns.knot_counts[numbers[k]]]
             copy(scores[k], shared[at])
-            _spline(near[k], knots, shared[at + 1 :])
+            fill_spline(near[k], knots, shared[at + 1 :])
             at += len(knots) - 1
         for other in range(k if products else 0):
             multiply(scores[k], scores[other], shared[at])
@@ -159,19 +154,6 @@ def _shared_functions(
             multiply(shared[at], scores[other], shared[at + 2])
             at += 3
     return shared
-
-
-@vectorised
-def _spline(values: Floats, knots: Floats, basis: Floats) -> None:
-    """The curved terms of a natural cubic spline: two fewer than its knots."""
-    last, next_to_last = knots[-1], knots[-2]
-    for k in range(len(knots) - 2):
-        knot, term = knots[k], basis[k]
-        own, common = 1 / (last - knot), 1 / (last - next_to_last)
-        for i in range(len(values)):
-            value = values[i]
-            a, b, c = max(value - knot, 0.0), max(value - next_to_last, 0.0), max(value - last, 0.0)
-            term[i] = (a * a * a - c * c * c) * own - (b * b * b - c * c * c) * common
 
 
 @kernel
@@ -237,9 +219,7 @@ def _remove(basis: Floats, vector: Floats) -> None:
 
 @vectorised
 def _remove_one(unit: Floats, vector: Floats) -> None:
-    overlap = dot(unit, vector)
-    for i in range(len(vector)):
-        vector[i] -= overlap * unit[i]
+    add_scaled(unit, -dot(unit, vector), vector)
 
 
 @vectorised

@@ -25,7 +25,7 @@ from permbn.independence.kernels.distributions import (
 )
 from permbn.independence.kernels.statistics import read_stratum, stratum_varies
 from permbn.numerics.arrays import Floats, Ints
-from permbn.numerics.compiled import jit, kernel
+from permbn.numerics.compiled import jit, kernel, vectorised
 
 # A cell has no term past degree min(a, b, n - a, n - b), so strata of up to 25 rows are exact.
 DEGREES = 12
@@ -33,7 +33,6 @@ DEGREES = 12
 # unstable where a count is nearly constant.
 UNEXPLAINED = 1e-11
 SIZE, TOTALS, MEAN, VARIANCE, TERMS = range(5)
-FAST = {"reassoc", "contract"}
 
 
 class Expander(NamedTuple):
@@ -127,7 +126,7 @@ def _cell_mean(n: int, a: int, b: int, k_log_k: Floats) -> float:
     return float(mean / total - expected * math.log(expected))
 
 
-@jit(_nrt=False, fastmath=FAST)
+@vectorised
 def _g_moments(
     rows: Ints, columns: Ints, n: int, k_log_k: Floats, expander: Expander
 ) -> tuple[float, float]:
@@ -194,7 +193,7 @@ def _claim_slot(n: int, a: int, b: int, cache: Floats) -> tuple[np.uint32, bool]
     return slot, known
 
 
-@jit(_nrt=False, fastmath=FAST)
+@vectorised
 def _describe_cell(n: int, a: int, b: int, k_log_k: Floats, buffers: Floats, cell: Floats) -> None:
     first, weights = hypergeometric_weights(n, a, b, buffers[0])
     values, table = buffers[1, : len(weights)], k_log_k[first:]
@@ -213,7 +212,7 @@ def _describe_cell(n: int, a: int, b: int, k_log_k: Floats, buffers: Floats, cel
     _expand(n, a, b, first, values, weights, cell)
 
 
-@jit(_nrt=False, fastmath=FAST)
+@vectorised
 def _expand(
     n: int, a: int, b: int, first: int, current: Floats, previous: Floats, cell: Floats
 ) -> None:

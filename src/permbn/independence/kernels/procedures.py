@@ -7,8 +7,6 @@ from numpy.typing import NDArray
 
 from permbn.numerics.compiled import kernel
 
-NOMINAL, ADJUSTED, COUNTED, SEQUENTIAL, FITTED, EXACT_MEAN, MOMENTS = range(7)
-
 #: One query's result: the fields of `CIResult`, with NaN for None. After a shortcut, p is an upper
 #: bound and the true log p is up to ``slack`` lower, on the same side of alpha.
 ANSWER = np.dtype(
@@ -24,16 +22,23 @@ POWER_SLACK = 1 - 1e-12
 
 
 class Procedure(NamedTuple):
-    """A built-in test as the kernels see it. Each kind of null reads only its own fields."""
+    """A built-in test as the kernels see it. With no flag set, p is the share of hits.
 
-    null: int
+    The fields without a comment are the settings of the same name in builtin.py.
+    """
+
     pearson: bool
     permutations: int = 0
     add_one: bool = False
-    normal_quantile: float = 0.0
+    asymptotic: bool = False  # The null is a chi-square with the table's degrees of freedom.
+    adjusted: bool = False
+    fitted: bool = False  # It has the mean of the permutations: of all, if none are drawn.
+    scaled: bool = False  # It has their variance too.
+    floor: bool = False
+    sequential: bool = False  # Drawing stops once the decision is clear.
+    normal_quantile: float = 0.0  # The half-width of Rule 2's interval, in standard errors.
     dependent_below: float = 0.0
     independent_above: float = 1.0
-    floor: bool = False
 
 
 class Rules(NamedTuple):

@@ -8,8 +8,8 @@ import numpy as np
 from permbn.independence.kernels.design import (
     SCORES,
     VALUES,
-    Columns,
     Design,
+    MixedColumns,
     new_design,
     orthonormalise,
     project,
@@ -53,8 +53,8 @@ class Features(NamedTuple):
 
 
 @jit()
-def answer_queries(
-    columns: Columns,
+def answer_by_design(
+    columns: MixedColumns,
     queries: Ints,
     order: Ints,
     ends: Ints,
@@ -104,7 +104,7 @@ def answer_queries(
 
 
 @jit()
-def _complete_rows(columns: Columns, query: Ints) -> Ints:
+def _complete_rows(columns: MixedColumns, query: Ints) -> Ints:
     rows, count = np.zeros(columns.codes.shape[1], np.int32), 0
     for variable in query:
         codes = columns.codes[variable]
@@ -127,7 +127,7 @@ def _weigh_rows(design: Design, weights: Floats) -> int:
 
 
 @jit()
-def _features(columns: Columns, variable: int, design: Design, weights: Floats) -> Features:
+def _features(columns: MixedColumns, variable: int, design: Design, weights: Floats) -> Features:
     place, n = columns.places[variable], len(weights)
     if place < 0:
         vectors = _indicators(columns, variable, design.rows)
@@ -151,7 +151,7 @@ def _features(columns: Columns, variable: int, design: Design, weights: Floats) 
 
 
 @jit()
-def _indicators(columns: Columns, variable: int, rows: Ints) -> Floats:
+def _indicators(columns: MixedColumns, variable: int, rows: Ints) -> Floats:
     """An indicator for each level that occurs, commonest first, but for the commonest of all."""
     codes, counts, seen = columns.codes[variable], np.zeros(columns.sizes[variable], np.int64), 0
     for row in rows:

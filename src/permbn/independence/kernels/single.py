@@ -1,23 +1,11 @@
 """One built-in test in full, from a query's cells to its answer."""
 
 import math
-from typing import NamedTuple
 
 from permbn.independence.kernels.distributions import chi_square_log_tail
 from permbn.independence.kernels.moments import Expander, new_expander, null_moments
 from permbn.independence.kernels.monte_carlo import decide, screen, simulate
-from permbn.independence.kernels.procedures import (
-    ADJUSTED,
-    COUNTED,
-    EXACT_MEAN,
-    FITTED,
-    MOMENTS,
-    NOMINAL,
-    SEQUENTIAL,
-    Answer,
-    Procedure,
-    set_p,
-)
+from permbn.independence.kernels.procedures import Answer, Procedure, set_p
 from permbn.independence.kernels.rare import hold_rare
 from permbn.independence.kernels.samplers import Sampler, new_sampler
 from permbn.independence.kernels.statistics import (
@@ -33,28 +21,22 @@ from permbn.numerics.compiled import kernel
 from permbn.numerics.splitmix import State
 
 
-class Workspace(NamedTuple):
-    """All the memory that one thread's tests use.
+def new_buffers(
+    procedure: Procedure, rows: int, levels: int, columns: int = 2
+) -> tuple[Tally, Sampler | None, Expander | None]:
+    """Memory for tests on up to ``rows`` rows and ``levels`` levels, among ``columns``.
 
     What a test does not need is None. numba drops the branches that ask for an argument which is
     None, so each kind of test compiles only its own code.
     """
-
-    tally: Tally
-    sampler: Sampler | None
-    expander: Expander | None
-
-
-def new_workspace(procedure: Procedure, rows: int, levels: int, columns: int = 2) -> Workspace:
-    """Memory for queries of up to ``rows`` rows and ``levels`` levels, among ``columns``."""
-    null, sampler, expander = procedure.null, None, None
-    if null in (COUNTED, SEQUENTIAL, FITTED):
+    sampler = expander = None
+    if procedure.permutations:
         sampler = new_sampler(rows, levels, procedure.pearson)
-    if null in (EXACT_MEAN, MOMENTS):
+    elif procedure.fitted:
         # A long search meets the same margins again; a short one would only pay to touch memory.
         slots = 1 << min(max((rows * columns).bit_length() - 4, 10), 17)
-        expander = new_expander(rows, levels, null == MOMENTS, slots)
-    return Workspace(new_tally(rows, levels), sampler, expander)
+        expander = new_expander(rows, levels, procedure.scaled, slots)
+    return new_tally(rows, levels), sampler, expander
 
 
 @kernel
@@ -65,12 +47,12 @@ def begin_test(
     statistic, adjusted_df, length = observe(cells, procedure.pearson, tally)
     answer.statistic, answer.n, answer.scale = statistic, total_count(cells), 1.0
     answer.permutations, answer.performed, answer.slack = 0, True, 0.0
-    if procedure.null <= ADJUSTED:
+    if procedure.asymptotic:
         answer.undecidable, answer.df = adjusted_df == 0, adjusted_df
     else:
         answer.undecidable = not null_varies(tally.margins[:length])
         # A null with one value has the statistic as its mean.
-        answer.df = statistic if procedure.null >= FITTED else math.nan
+        answer.df = statistic if procedure.fitted else math.nan
     set_p(answer, 1.0, 0.0, alpha)
     return length
 
@@ -88,13 +70,10 @@ def run_test(
     answer: Answer,
 ) -> None:
     """Fill in ``answer`` for one stack of tables."""
-    null, margins = (
-        procedure.null,
-        tally.margins[: begin_test(cells, procedure, alpha, tally, answer)],
-    )
-    if null == NOMINAL:
+    margins = tally.margins[: begin_test(cells, procedure, alpha, tally, answer)]
+    if procedure.asymptotic and not procedure.adjusted:
         answer.df = nominal_df
-    if null == SEQUENTIAL:
+    if procedure.sequential:
         answer.p_value = answer.log_p = math.nan
     if answer.undecidable:
         return
@@ -102,9 +81,9 @@ def run_test(
         _permute(cells, margins, nominal_df, procedure, alpha, seed, tally, sampler, answer)
     if expander is not None:
         mean, variance = null_moments(margins, procedure.pearson, expander)
-        answer.scale = 2 * mean / variance if null == MOMENTS else 1.0
+        answer.scale = 2 * mean / variance if procedure.scaled else 1.0
         answer.df = mean * answer.scale
-    if null != COUNTED and null != SEQUENTIAL:
+    if procedure.asymptotic or procedure.fitted:
         log_p = chi_square_log_tail(answer.statistic * answer.scale, answer.df)
         if expander is not None:  # noqa: SIM102 (numba drops only a branch of its own.)
             if procedure.floor:
@@ -142,7 +121,7 @@ def _permute(
     """Fill in a decision, a p-value or the degrees of freedom, as the procedure asks."""
     # Sparse tables tie all the time. The second term covers rounding in sums of k log k.
     extreme = answer.statistic * (1 - 1e-9) - 1e-13 * answer.n
-    if procedure.null == SEQUENTIAL:
+    if procedure.sequential:
         verdict = screen(cells, nominal_df, procedure, alpha, tally)
         if verdict < 0:
             verdict, answer.permutations = decide(margins, extreme, procedure, alpha, seed, sampler)
@@ -150,7 +129,7 @@ def _permute(
         return
     hits, mean = simulate(margins, extreme, procedure, seed, sampler)
     answer.permutations = procedure.permutations
-    if procedure.null == FITTED:
+    if procedure.fitted:
         answer.df = mean
     else:
         p_value = (hits + procedure.add_one) / (procedure.permutations + procedure.add_one)
