@@ -8,7 +8,7 @@ import pytest
 import permbn
 
 
-@pytest.mark.parametrize("name", permbn.__all__)
+@pytest.mark.parametrize("name", [name for name in permbn.__all__ if name != "matlab"])
 def test_the_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     public = getattr(permbn, name)

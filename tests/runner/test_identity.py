@@ -64,6 +64,10 @@ def test_a_packages_relative_and_late_imports_count(tmp_path, monkeypatch):
     assert set(source_files("kit.a")) == {"kit", "kit.a", "kit.b", "kit.loose.c", "kit.d"}
 
 
+def test_a_plugin_that_imports_permbn_depends_on_its_public_names():
+    assert {"permbn.independence.builtin", "permbn.matlab"} <= set(source_files("permbn"))
+
+
 def test_the_structure_task_depends_on_the_kernels_and_not_on_the_figures(monkeypatch):
     task, modules = next(study_of("experiment=structure").plan()), set()
     monkeypatch.setattr(identity, "code_digest", lambda name: modules.update(source_files(name)))

@@ -10,9 +10,8 @@ import importlib.util
 import json
 import platform
 import shutil
-import site
 import subprocess
-import sysconfig
+import sys
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from functools import cache
@@ -30,7 +29,6 @@ from permbn.runner.study import Input, Task
 
 #: The libraries that tasks compute with.
 NUMERICAL = ("numba", "numpy", "pandas", "pgmpy", "scikit-learn", "scipy")
-LIBRARIES = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
 PACKAGES = ("permbn", *NUMERICAL, "hydra-core", "joblib", "matplotlib", "networkx", "pyarrow")
 CHECKOUT = Path(__file__).parents[3]
 
@@ -116,10 +114,10 @@ def source_files(module: str) -> dict[str, Path]:
 @cache
 def _is_library(package: str) -> bool:
     spec = _find(package)
-    if spec is None:
+    if spec is None or package in sys.stdlib_module_names:
         return True
     place = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
-    return any(Path(place).is_relative_to(folder) for folder in LIBRARIES)
+    return not {"site-packages", "dist-packages"}.isdisjoint(Path(place).parts)
 
 
 @cache
@@ -142,7 +140,9 @@ def _find(name: str) -> ModuleSpec | None:
 
 @cache
 def _imports(path: Path, package: str) -> tuple[str, ...]:
-    return tuple(_imported_names(ast.parse(path.read_bytes()), package))
+    # A package that loads its names lazily has their imports in its stub.
+    sources = [each.read_bytes() for each in (path, path.with_suffix(".pyi")) if each.exists()]
+    return tuple(_imported_names(ast.parse(b"\n".join(sources)), package))
 
 
 def _imported_names(tree: ast.Module, package: str) -> Iterator[str]:

@@ -1,0 +1,46 @@
+# The public names. Type checkers, lazy_loader and the keys of tasks all read this one list.
+from . import matlab as matlab
+from .classifiers.estimator import BNClassifier as BNClassifier
+from .data.dataset import Dataset as Dataset
+from .data.dataset import Kind as Kind
+from .data.discretise import MDLDiscretizer as MDLDiscretizer
+from .data.schema import Schema as Schema
+from .errors import InputError as InputError
+from .evaluation.checking import check_graph as check_graph
+from .evaluation.compare import compare as compare
+from .graphs.files.knowledge import read_knowledge as read_knowledge
+from .graphs.graph import Graph as Graph
+from .graphs.knowledge import Knowledge as Knowledge
+from .independence.base import CIResult as CIResult
+from .independence.base import CITest as CITest
+from .independence.base import CountTest as CountTest
+from .independence.base import Levels as Levels
+from .independence.builtin import Adjustable as Adjustable
+from .independence.builtin import Asymptotic as Asymptotic
+from .independence.builtin import ExactMean as ExactMean
+from .independence.builtin import Fitted as Fitted
+from .independence.builtin import Moments as Moments
+from .independence.builtin import Permutation as Permutation
+from .independence.check import check_test as check_test
+from .independence.fisher_z import FisherZ as FisherZ
+from .independence.mixed import Mixed as Mixed
+from .independence.query import ci_test as ci_test
+from .independence.query import for_causal_learn as for_causal_learn
+from .independence.query import for_pgmpy as for_pgmpy
+from .learners.base import Learner as Learner
+from .learners.blanket import Blanket as Blanket
+from .learners.blanket import markov_blanket as markov_blanket
+from .learners.bootstrap import bootstrap as bootstrap
+from .learners.catalogue import learn as learn
+from .learners.pc.learner import PC as PC
+from .learners.pc.learner import pc as pc
+from .learners.posterior.learner import Posterior as Posterior
+from .learners.posterior.learner import posterior as posterior
+from .learners.selector import BlanketSelector as BlanketSelector
+from .learners.stranded import stranded as stranded
+from .networks.conversion import as_graph as as_graph
+from .networks.effects import effect as effect
+from .networks.network import Network as Network
+from .networks.sampling import sample as sample
+
+__version__: str
