@@ -36,7 +36,7 @@ def run(line, status=0):
 def test_the_network_of_learn_answers_queries_and_serves_in_experiments():
     assert "network.json: Chose a direction" in run("learn t.csv --bin age -o out").stderr
     answer = json.loads(run("query out/network.json ill --given age=75 --json").stdout)
-    assert answer["given"] == {"age": "[61.5, 90.5]"}
+    assert answer["given"] == {"age": "over_61"}
     assert answer["probabilities"]["x=1"] == pytest.approx(0.8, abs=0.005)
     assert "P(age | ill = x=1)" in run("query out/network.json age --given ill=x=1").stdout
     assert list(load_networks(["out/network.json"], {})) == ["network.json"]

@@ -147,7 +147,7 @@ def test_without_a_header_the_class_column_may_be_absent():
         (plants().assign(kind=None), "missing in every row"),
         (plants().assign(kind=plants()["height"]), "like a measurement"),
         (plants()[["kind"]].assign(empty="NA"), "no feature"),
-        (plants().assign(tag=[f"p{row}" for row in range(120)]), "'tag' has 120 different"),
+        (plants().assign(tag=[f"p{row}" for row in range(120)]), "'tag' (an identifier)"),
         (plants().assign(height=["tall", *plants()["height"][1:]]), "holds 'tall'"),
     ],
 )
@@ -157,13 +157,13 @@ def test_an_unusable_table_is_refused_by_name(frame, message, folder):
 
 
 def test_what_is_left_out_or_suspect_is_said():
-    frame = plants().assign(number=range(120), empty=None)
+    frame = plants().assign(empty=None)
     frame.loc[:2, "kind"] = None
     frame.loc[3, "kind"] = "moss."
     result = fit(frame)
     assert "117 rows" in result.stdout
     assert "a single row, such as 'moss.'" in result.stderr
-    for part in ("Left out 3 row(s)", "'empty': it is empty", "'number' rises row by row"):
+    for part in ("Left out 3 row(s)", "'empty': it is empty"):
         assert part in result.stderr
 
 
@@ -325,4 +325,4 @@ def test_booleans_that_a_spreadsheet_saved_in_capitals_are_the_same():
 
 def test_numbers_with_a_unit_are_not_called_an_identifier():
     frame = plants().assign(height=plants()["height"].map("{} cm".format))
-    assert "like numbers with a unit, such as" in fit(frame, status=1).stderr
+    assert "numbers with a unit, such as" in fit(frame, status=1).stderr

@@ -56,7 +56,7 @@ def test_the_verdict_comes_first(frame, query, verdict):
         ("a.csv x y --given z w", "X Y --given A,B"),
         ("a.csv x id", "--drop id"),
         ("a.csv x y --alpha 5", "alpha"),
-        ("a.csv x y --encoding nonsense", "Unknown --encoding"),
+        ("a.csv x y --encoding nonsense", "Unknown encoding"),
         ("none.csv x y", "No such file"),
     ],
 )

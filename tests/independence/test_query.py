@@ -92,7 +92,7 @@ def test_no_complete_row_is_undecidable():
 )
 def test_measurements_and_identifiers_are_named(values):
     frame = ALARM.assign(odd=values)
-    with pytest.raises(permbn.InputError, match=r"'odd'.*Bin it, drop it"):
+    with pytest.raises(permbn.InputError, match=r"'odd'.*kinds=\{'odd': 'labels'\}"):
         permbn.ci_test(frame, "odd", "CO", test="PGM")
     assert permbn.ci_test(frame, "HR", "CO").n == 500
     assert permbn.ci_test(frame.astype("category"), "odd", "CO").n == 500
@@ -103,7 +103,7 @@ def test_measurements_and_identifiers_are_named(values):
     [
         ({"x": "hrbp"}, "Did you mean 'HRBP'"),
         ({"y": "HR"}, "twice"),
-        ({"test": "PGZ"}, "Choose from: AG"),
+        ({"test": "PGZ"}, "Choose from: auto, AG"),
         ({"test": permbn.Fitted}, "instance"),
         ({"alpha": 1}, "alpha"),
         ({"seed": -1}, "seed"),
@@ -112,7 +112,7 @@ def test_measurements_and_identifiers_are_named(values):
         ({"data": ALARM.to_numpy()}, "DataFrame"),
         ({"data": []}, "empty"),
         ({"data": pd.concat([ALARM, ALARM.HR], axis=1)}, "More than one column"),
-        ({"test": "FisherZ"}, "needs numbers"),
+        ({"test": "FisherZ"}, "must hold numbers"),
     ],
 )
 def test_mistakes_are_named(options, message):

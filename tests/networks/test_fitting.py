@@ -6,7 +6,7 @@ from enumeration import forward_sample
 from permbn.errors import InputError
 from permbn.graphs.graph import Graph
 from permbn.networks.network import Network
-from permbn.reading.columns import equal_bins
+from permbn.numerics.bins import bin_names, equal_cuts
 
 PAIR = Graph(nodes="ab", directed=map(tuple, ["ab"]))
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -50,9 +50,11 @@ def test_chosen_directions_are_named_and_make_no_new_collider():
     assert set(network.edges) - {("a", "b"), ("b", "c"), ("c", "a")} == set(network.chosen)
 
 
-@pytest.mark.parametrize("prepare", [lambda ages: ages, lambda ages: equal_bins(ages, 3)])
+@pytest.mark.parametrize(
+    "prepare", [lambda ages: ages, lambda ages: pd.cut(ages, [-np.inf, 30, 60, np.inf])]
+)
 def test_a_column_that_was_cut_takes_raw_numbers(prepare, tmp_path):
-    ages = pd.Series(np.arange(1.0, 91))
+    ages = pd.Series(np.arange(1.0, 91).repeat(2))
     frame = pd.DataFrame({"a": prepare(ages), "b": np.where(ages > 60, "old", "young")})
     with pytest.warns(UserWarning, match="Numbers were cut into groups: a"):
         Network.fit(frame, PAIR, smoothing=0).save(tmp_path / "n.json")
@@ -68,10 +70,10 @@ def test_a_column_that_was_cut_takes_raw_numbers(prepare, tmp_path):
 
 @pytest.mark.parametrize("dtype", [float, "Float64", "Int64", object])
 def test_a_column_of_numbers_may_have_missing_cells(dtype):
-    frame = pd.DataFrame({"a": pd.Series([None, *range(1, 31)], dtype=dtype), "b": "x"})
+    frame = pd.DataFrame({"a": pd.Series([None, *range(11, 41)], dtype=dtype), "b": "x"})
     with pytest.warns(UserWarning, match="cut"):
         network = Network.fit(frame, PAIR)
-    assert network.cuts == {"a": (10, 20)}
+    assert network.cuts == {"a": (20, 30)}
     assert np.exp(network.log_likelihood(frame[:2])) == pytest.approx([1, 1 / 3])
 
 
@@ -94,7 +96,7 @@ def test_cut_points_part_the_values_however_close_they_are():
         ({"a": [*"xy"], "B": [*"xy"]}, "Unknown column 'b'. Did you mean 'B'"),
         ({"a": [*"xy"], "b": None}, "'b' is empty"),
         ({"a": [*"abcdefghijkl"], "b": 0}, "identifier"),
-        ({"a": [0.5, 1.5, np.inf], "b": 0}, "must hold numbers"),
+        ({"a": [0.5, 1.5, 2.5, np.inf], "b": 0}, "must hold numbers"),
     ],
 )
 def test_an_unusable_table_is_refused(columns, message):
@@ -110,5 +112,4 @@ def test_a_family_too_large_for_memory_is_refused():
 
 
 def test_numbers_that_differ_in_the_last_digit_get_bins_with_different_names():
-    binned = equal_bins(pd.Series([0.3, 0.1 + 0.2, 0.5] * 9), 3)
-    assert binned.value_counts().tolist() == [9, 9, 9]
+    assert len(set(bin_names(equal_cuts(np.array([0.3, 0.1 + 0.2, 0.5] * 9), 3)))) == 3

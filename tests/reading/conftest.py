@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from permbn.data.advice import COMMAND_LINE
 from permbn.reading.options import ReadOptions
-from permbn.reading.reader import read_table
+from permbn.reading.reader import read_tables
 
 
 @pytest.fixture
@@ -21,6 +22,9 @@ def read(tmp_path, notes):
             name = shutil.copy(Path(__file__).parent / "inputs" / content, tmp_path)
         elif content is not None:
             (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(tmp_path / name, ReadOptions(**options), notes.append)
+        return read_tables([tmp_path / name], ReadOptions(**options), notes.append)[0]
 
-    return read
+    # The messages are those of the commands.
+    token = COMMAND_LINE.set(True)
+    yield read
+    COMMAND_LINE.reset(token)

@@ -22,7 +22,7 @@ def test_counts_make_cases(read, notes):
 @pytest.mark.parametrize("name", ["Freq", "n", "Count", "weight", "patients"])
 def test_a_column_of_counts_is_noted_even_if_it_is_not_read(read, notes, name):
     assert len(read(table(name, [90, 20, 0, 80]), columns=("x", "y"))) == 4
-    assert len(notes) == 1 and f"--counts {name!r}" in notes[0]
+    assert len(notes) == 1 and f"--counts {name}" in notes[0]
 
 
 @pytest.mark.parametrize(
@@ -64,15 +64,3 @@ def test_commands_give_what_the_cases_give(tmp_path, monkeypatch, read):
     assert run("test counts.csv x y --counts n").stdout == run("test cases.csv x y").stdout
     run("fit counts.csv --counts n --target y --objective ml -o m.json")
     assert "78.6% of the 70 rows" in run("predict m.json counts.csv --counts n").stderr
-
-
-@pytest.mark.parametrize("share", ["PERCENT", "% of all", "cum_pct"])
-def test_counts_are_noted_beside_their_shares(read, notes, share):
-    read(table(f"COUNT,{share}", ["90,45", "20,10", "10,5", "80,40"]))
-    assert "--counts 'COUNT'" in notes[0]
-
-
-@pytest.mark.parametrize("corner", ["smoker", ""])
-def test_a_cross_table_is_noted(read, notes, corner):
-    read(f"{corner},cough,none\nyes,80,10\nno,20,90\n")
-    assert "cross-table" in notes[-1]

@@ -44,11 +44,10 @@ def test_a_mark_inside_cells_is_no_rival(read, content):
     assert read(content).shape[1] == 2
 
 
-def test_bare_quotes_do_not_swallow_rows(read, notes):
+def test_bare_quotes_do_not_swallow_rows(read):
     with pytest.raises(InputError, match=r"quote .* line 9 .*--no-quotes.*--quotes"):
         read(Path("ditto-marks.csv"))
     assert len(read(Path("ditto-marks.csv"), quotes=False)) == 100
-    assert "ditto mark" in notes[0]
     assert len(read(Path("ditto-marks.csv"), quotes=True)) == 51
 
 
@@ -58,21 +57,6 @@ def test_a_bare_quote_in_any_column_is_named(read, rows):
     with pytest.raises(InputError, match=r"ine 42 .*--no-quotes"):
         read(content)
     assert len(read(content, quotes=False)) == 80 + rows.count("\n")
-
-
-@pytest.mark.parametrize("rows", ["2,2,2\n", "d,d,0\n", "d,d,d\n,,class\n", "d,d,d\nd,d,d\n"])
-def test_a_row_that_describes_the_columns_is_named(read, notes, rows):
-    read(f"x,y,z\n{rows}{BODY}", header=True)
-    assert sum("Kept line 2 " in note or "Kept line 3 " in note for note in notes) == rows.count(
-        "\n"
-    )
-    notes.clear()
-    read(f"x,y,z\n{rows}{BODY}", header=True, keep_rows=True)
-    assert not any("Kept" in note for note in notes)
-
-
-def test_one_rare_value_in_the_first_row_is_not_named(read, notes):
-    assert len(read(f"x,y,z\nc,u,0\n{BODY}")) == 41 and not notes
 
 
 def test_text_row_names_from_r(read):
@@ -91,4 +75,4 @@ def test_other_compressions(read, module, suffix):
 
 def test_rs_default_of_quotes_and_spaces(read):
     frame = read('"a" "b c"\n"row 1" "x, y" 1\n"row 2" "z" 2\n', "t.txt")
-    assert frame.to_dict("list") == {"a": ["x, y", "z"], "b c": ["1", "2"]}
+    assert frame.to_dict("list") == {"a": ["x, y", "z"], "b c": [1, 2]}

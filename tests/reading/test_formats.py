@@ -11,7 +11,7 @@ from permbn.reading import typed
 
 CODES = pd.DataFrame({"sex": [1.0, 2.0, None, 2.0], "visits": [0.0, 1.0, 1.0, 3.0]})
 LABELS = {"sex": {1: "male", 2: "female"}}
-LABELLED = [["male", "0"], ["female", "1"], ["-", "1"], ["female", "3"]]
+LABELLED = [["male", 0], ["female", 1], ["-", 1], ["female", 3]]
 
 
 @pytest.mark.parametrize(

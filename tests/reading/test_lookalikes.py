@@ -36,9 +36,3 @@ def test_a_label_in_markup_or_with_invisible_characters_is_noted(read, notes, tw
 def test_signs_that_carry_meaning_are_not_markup(read, notes, levels):
     read(column(*levels.split()))
     assert not notes
-
-
-@pytest.mark.parametrize("mark", ["„", "〃", "do.", "Idem"])
-def test_ditto_marks_of_other_languages(read, notes, mark):
-    read(column("fern", "moss", mark))
-    assert "ditto mark" in notes[0]

@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 
 import pytest
@@ -21,7 +22,7 @@ def test_a_star_is_noted_and_can_be_made_missing(read, notes):
 )
 def test_other_programs_markers_are_noted(read, notes, marker):
     read(column(0, 1, 12, marker))
-    assert len(notes) == 1 and f"--missing '{marker}'" in notes[0]
+    assert len(notes) == 1 and f"--missing {shlex.quote(marker)}" in notes[0]
 
 
 @pytest.mark.parametrize(
@@ -31,17 +32,9 @@ def test_ordinary_levels_are_not(read, notes, levels):
     assert read(column(*levels.split()))["x"].nunique() == 3 and not notes
 
 
-@pytest.mark.parametrize("word", ["refused", "inf"])
-def test_one_word_among_codes_is_noted_but_a_repeated_one_is_a_level(read, notes, word):
-    read(column(*[0, 1] * 20, word, word))
-    assert not notes
-    read(column(*[0, 1] * 20, word))
-    assert f"--missing '{word}'" in notes[0]
-
-
 def test_a_marker_for_one_column(read, notes):
     frame = read("a=b,hbp\n2,2.0\n1,1\n3,1\n", missing=("hbp=2", "a=b=3"))
-    assert frame.fillna("-").to_dict("list") == {"a=b": ["2", "1", "-"], "hbp": ["-", "1", "1"]}
+    assert frame.fillna(0).to_dict("list") == {"a=b": [2, 1, 0], "hbp": [0, 1, 1]}
     assert not any("matches no cell" in note for note in notes)
 
 
@@ -69,20 +62,13 @@ def test_a_model_keeps_a_columns_marker_when_the_column_moves(tmp_path, monkeypa
 )
 def test_surveys_codes_and_more_programs_markers_are_noted(read, notes, marker):
     read(column(0, 1, 2, marker))
-    assert len(notes) == 1 and f"--missing '{marker}'" in notes[0]
+    assert len(notes) == 1 and f"--missing {shlex.quote(marker)}" in notes[0]
 
 
 @pytest.mark.parametrize("levels", ["-1 0 1", "-2 -1 0 1 2", "-8 0 8", "60 77 88 98", "1 2 7 8"])
 def test_scales_and_measurements_hold_no_code(read, notes, levels):
     read(column(*levels.split()))
     assert not notes
-
-
-def test_a_repeated_word_beside_five_codes_is_noted_but_an_open_range_is_not(read, notes):
-    read(column(*[0, 1, 2, 3, 4, "5+"] * 20))
-    assert not notes
-    read(column(*[0, 1, 2, 3, 4, "refused"] * 20))
-    assert "--missing 'refused'" in notes[0]
 
 
 @pytest.mark.parametrize("marker", ["-99.0", "x=-99.00", " -99"])

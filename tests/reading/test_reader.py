@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from permbn.data.dataset import MAX_COLUMNS, Dataset
+from permbn.data.schema import Schema
 from permbn.errors import InputError
 from permbn.reading import delimited
-from permbn.reading.columns import equal_bins
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import read_names, read_table, read_tables
 
@@ -30,7 +30,7 @@ EUROPEAN = lines([NAMES, *ROWS], ";").replace(".", ",")
 
 def assert_clean(frame, names=NAMES):
     assert list(frame) == names
-    assert frame.to_numpy().tolist() == [[*row[:3], float(row[3])] for row in ROWS]
+    assert frame.to_numpy().tolist() == [[*row[:2], *map(float, row[2:])] for row in ROWS]
 
 
 def column(*values, separator=","):
@@ -163,7 +163,7 @@ def test_levels_that_nearly_match_are_noted(read, notes):
 def test_missing_cells_are_counted_and_the_set_can_change(read, notes):
     content = column("", "NA", "?", "-99.0", "n/a")
     assert read(content)["x"].isna().tolist() == [True, True, True, False, False]
-    assert "--missing 'n/a'" in notes[0] and "3 of 10 cells are missing" in notes[1]
+    assert "--missing n/a" in notes[0] and "3 of 10 cells are missing" in notes[1]
     assert read(content, missing=("-99",))["x"].dropna().tolist() == ["NA", "?", "n/a"]
 
 
@@ -174,8 +174,8 @@ def test_a_mark_before_three_digits_is_not_guessed(read, cell, thousands, decima
     content = column(cell, "7", separator=";")
     with pytest.raises(InputError, match="--decimal"):
         read(content)
-    assert read(content, decimal=thousands)["x"][0] == "1234"
-    assert read(content, decimal=decimal)["x"][0] == "1.234"
+    assert read(content, decimal=thousands)["x"][0] == 1234
+    assert read(content, decimal=decimal)["x"][0] == 1.234
 
 
 @pytest.mark.parametrize(
@@ -227,23 +227,31 @@ def test_columns_can_be_chosen_declared_and_binned(read, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("values", "expected"),
-    [
-        ([0] * 8 + [1, 2, 3], {"[0, 0]": 8, "[1, 3]": 3}),
-        ([1, 2, 3] + [9] * 9, {"[1, 3]": 3, "[9, 9]": 9}),
-        ([5, 5, np.nan], {"[5, 5]": 2}),
-        ([np.nan], {}),
-    ],
+    ("values", "cuts", "sizes"),
+    [([0] * 8 + [1, 2, 3], (0,), [8, 3]), ([1, 2, 3] + [9] * 9, (6,), [3, 9]), ([5, 5], (), [2])],
 )
-def test_ties_stay_in_one_bin(values, expected):
-    assert equal_bins(pd.Series(values, dtype=float), 3).value_counts().to_dict() == expected
+def test_ties_stay_in_one_bin_and_the_cuts_reach_the_schema(read, values, cuts, sizes):
+    frame = read(column(*map(str, values)), bin=("x",))
+    assert frame["x"].value_counts(sort=False).tolist() == sizes
+    assert Schema.infer(frame)["x"].cuts == cuts
+
+
+def test_python_gives_flags_as_keywords_and_is_advised_in_keywords(tmp_path):
+    (path := tmp_path / "t.csv").write_text("x,y\nYes,NA\nyes,-99\nno,b\n")
+    with pytest.raises(InputError, match="Give case='merge' if"):
+        read_table(path)
+    frame = read_table(path, case="merge", missing=-99, not_missing="NA", ordered="x=no,yes")
+    assert frame["x"].cat.codes.tolist() == [1, 1, 0]
+    assert frame["y"].isna().tolist() == [False, True, False]
+    with pytest.raises(InputError, match="Did you mean 'drop'"):
+        read_table(path, dorp="x")
 
 
 def test_names_that_differ_in_case_between_files_are_not_guessed(tmp_path):
     paths = [tmp_path / "a.csv", tmp_path / "b.csv"]
     paths[0].write_text(column("a", "b"))
     paths[1].write_text(column("a", "b").replace("x,y", "X,z"))
-    with pytest.raises(InputError, match="--case merge"):
+    with pytest.raises(InputError, match="case='merge'"):
         read_tables(paths)
     frames = read_tables(paths, ReadOptions(case="merge", drop=("z",)))
     assert [list(frame) for frame in frames] == [["x", "y"], ["x"]]
@@ -264,12 +272,6 @@ def test_a_row_that_may_be_data_is_kept_wherever_it_stands(read, row, header):
     assert len(read(f"{row}\n" + lines(LEVELS), header=False)) == 11
 
 
-@pytest.mark.parametrize("row", ["Sum,x,5", "z,,", ",,5", "average,,1"])
-def test_a_doubtful_last_row_is_noted(read, notes, row):
-    read("g,h,k\n" + lines(LEVELS) + row)
-    assert "Kept line 12" in notes[0]
-
-
 def test_totals_that_do_not_add_up_are_a_question(read):
     with pytest.raises(InputError, match=r"Line 32 holds 'Total'.*--keep-rows"):
         read(CLEAN + "Total,,22.5,9\n")
@@ -286,7 +288,7 @@ def test_declared_codes_stay_as_typed_and_a_merge_is_noted(read, notes):
     read(CLEAN.replace("1000.25", "1007.250"))  # Measurements are not levels.
     assert not notes
     assert read(content)["x"].nunique() == 1
-    assert "'250.1' and '250.10', read as one level" in notes[0]
+    assert "'250.1' and '250.10', read as one value" in notes[0]
 
 
 def test_one_column_needs_no_separator(read, notes):
@@ -298,11 +300,11 @@ def test_a_float32_parquet_column_reads_as_its_csv_does(tmp_path):
     frame = pd.DataFrame({"dose": np.array([0.1, 0.7, 3] * 2, np.float32), "site": [*"aabbcc"]})
     frame.to_parquet(tmp_path / "t.parquet")
     frame.to_csv(tmp_path / "t.csv", index=False)
-    typed, text = (read_table(tmp_path / name, ReadOptions()) for name in ("t.parquet", "t.csv"))
+    typed, text = (read_table(tmp_path / name) for name in ("t.parquet", "t.csv"))
     pd.testing.assert_frame_equal(typed, text)
 
 
 def test_bin_all_stops_at_many_different_words_in_a_measurement(read):
     content = column(*[*map(str, range(20, 80)), "old", "young", "<20", ">80", "adult"] * 40)
-    with pytest.raises(InputError, match="'x' must hold numbers, but holds 'old', 'young', '<20'"):
+    with pytest.raises(InputError, match="numbers mixed with text, such as 'old'"):
         read(content, bin_all=True)

@@ -3,22 +3,20 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from itertools import combinations
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import pandas as pd
 
-from permbn.cli.options import note, was_typed
-from permbn.data.dataset import Kinds
+from permbn.cli.options import note
+from permbn.data.dataset import Dataset, encode_all
 from permbn.errors import InputError, unknown
 from permbn.independence.base import CITest
-from permbn.independence.catalogue import TESTS
+from permbn.independence.catalogue import AUTO, TESTS, default_label
 from permbn.reading.lookalikes import bare, twins
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import read_tables
 from permbn.runner.plugins import from_config, from_source
-from permbn.writing.files import same_file
 
 Chosen = TypeVar("Chosen")
 
@@ -49,24 +47,23 @@ def choose_tests(labels: Sequence[str], files: int) -> list[CITest]:
             "for each file."
         )
     # One object for a label, because only equal tests can be stratified.
-    chosen = {label: choose("test", label, TESTS, CITest) for label in dict.fromkeys(labels)}
+    known = {AUTO: TESTS["Mixed"], **TESTS}
+    chosen = {label: choose("test", label, known, CITest) for label in dict.fromkeys(labels)}
     return [chosen[label] for label in labels] * (files // len(labels))
 
 
-def load(files: Sequence[Path], kinds: Sequence[Kinds], reading: ReadOptions) -> list[pd.DataFrame]:
-    """Each file's data, with the kinds of column that are accepted in it."""
-    if twice := [later for earlier, later in combinations(files, 2) if same_file(earlier, later)]:
-        raise InputError(f"{twice[0]} is given twice, which would count its rows twice.")
-    return read_tables(files, reading, note, kinds)
+def load(files: Sequence[Path], reading: ReadOptions) -> list[pd.DataFrame]:
+    """Each file's frame."""
+    return read_tables(files, reading, note)
 
 
 def load_with_tests(
     files: Sequence[Path], labels: Sequence[str], reading: ReadOptions
-) -> tuple[list[pd.DataFrame], tuple[str, ...], list[CITest]]:
-    """The data, the tests' labels and each file's test, for a command that defaults to Mixed."""
-    labels = tuple(labels) if was_typed("labels") else ("Mixed",)
+) -> tuple[list[Dataset], list[str], list[CITest]]:
+    """The encoded data, the tests' labels with "auto" spelt out, and each file's test."""
     tests = choose_tests(labels, len(files))
-    return load(files, [test.kinds for test in tests], reading), labels, tests
+    datasets = encode_all(load(files, reading), [test.kinds for test in tests])
+    return datasets, [default_label(datasets) if own == AUTO else own for own in labels], tests
 
 
 def note_similar_nodes(nodes: Sequence[str], source: str) -> None:
@@ -76,12 +73,6 @@ def note_similar_nodes(nodes: Sequence[str], source: str) -> None:
             f"{source}: {pair[0]!r} and {pair[1]!r} are two nodes. If they are one, spell them "
             "alike."
         )
-
-
-def default_label(frames: Sequence[pd.DataFrame], reading: ReadOptions) -> str:
-    """The test for frames that were loaded with no test named."""
-    numbers = any(dtype.kind == "f" for frame in frames for dtype in frame.dtypes)
-    return "Mixed" if numbers or reading.ordered else "PGM"
 
 
 def to_json(value: Any) -> str:

@@ -11,7 +11,7 @@ import click
 from permbn.cli.options import analysis_options, reading_options
 from permbn.errors import listed
 from permbn.reading.options import ReadOptions
-from permbn.writing.text import p_value, terminal
+from permbn.writing.text import aligned, p_value, terminal
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,7 +41,7 @@ def command(
     """
     # Imported here so that --help is quick.
     from permbn.cli.analysis import load_with_tests, note_similar_nodes, to_json
-    from permbn.evaluation.checking import check_graph, observed_nodes
+    from permbn.evaluation.checking import CheckWarning, check_graph, observed_nodes
     from permbn.networks.conversion import as_graph
     from permbn.reading.columns import chosen_names
     from permbn.reading.reader import read_names
@@ -52,9 +52,9 @@ def command(
     chosen = chosen_names(names, reading)
     # Only the graph's columns are read, so a fault in another does no harm.
     observed = observed_nodes(graph.nodes, sorted(chosen))
-    frames, labels, tests = load_with_tests(files, labels, replace(reading, columns=(*observed,)))
+    frames, used, tests = load_with_tests(files, labels, replace(reading, columns=(*observed,)))
     with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
+        warnings.simplefilter("always", CheckWarning)
         table = check_graph(frames, graph, test=tests, **settings)
     alpha, rows = settings["alpha"], sum(map(len, frames))
     failed, undecidable = int((table["adjusted_p"] <= alpha).sum()), int(table["undecidable"].sum())
@@ -67,7 +67,7 @@ def command(
             "passed": passed,
             "undecidable": undecidable,
             "rows": rows,
-            "settings": {"test": labels, **settings},
+            "settings": {"test": used, **settings},
             "independences": table.to_dict("records"),
             "notes": notes,
         }
@@ -76,7 +76,7 @@ def command(
     lines = [
         f"{_verdict(failed, passed)} at alpha = {alpha:g}.",
         f"Of {len(table):,} independence(s) that it implies, {failed:,} failed, {passed:,} passed "
-        f"and {undecidable:,} were undecidable ({', '.join(labels)} on {rows:,} rows).",
+        f"and {undecidable:,} were undecidable ({', '.join(used)} on {rows:,} rows).",
         *_worst(table[~table["undecidable"]], failed),
         "",
         "Notes",
@@ -93,12 +93,12 @@ def _verdict(failed: int, passed: int) -> str:
 
 def _worst(table: "pd.DataFrame", failed: int) -> Iterator[str]:
     """The failures or, if there are none, the nearest to failing."""
-    if len(table):
-        yield from ("", f"{'adjusted p':>12}{'p':>11}  {'failed' if failed else 'closest'}")
+    rows = [("adjusted p", "p", "failed" if failed else "closest")]
     for row in table.head(min(failed, LISTED) or 3).itertuples():
-        adjusted, p = p_value(row.adjusted_p), p_value(row.p_value)
-        condition = f" given {', '.join(row.given)}" if row.given else ""
-        yield f"{adjusted:>12}{p:>11}  {row.x} and {row.y}{condition}"
+        pair = f"{row.x} and {row.y}" + (f" given {', '.join(row.given)}" if row.given else "")
+        rows.append((p_value(row.adjusted_p), p_value(row.p_value), pair))
+    if len(table):
+        yield from ("", *aligned(rows, texts=[2]).splitlines())
     if failed > LISTED:
         yield f"  and {failed - LISTED:,} more, which --json lists."
 

@@ -48,14 +48,13 @@ def command(
     """
     # Imported here so that --help is quick.
     from permbn.cli.analysis import load, note_similar_nodes, to_json
-    from permbn.data.dataset import EVERY_KIND
     from permbn.networks.effects import effect, needed_columns, open_graph
 
     graph = open_graph(source)
     note_similar_nodes(graph.nodes, source)
     # Only these columns are read, so a fault in another does no harm.
     reading = replace(reading, columns=needed_columns(graph, cause, outcome))
-    (frame,) = load([file], [EVERY_KIND], reading)
+    (frame,) = load([file], reading)
     settings: dict[str, Any] = {"confidence": confidence, "resamples": resamples, "seed": seed}
     with warnings.catch_warnings(), about(file):
         # The notes say these.

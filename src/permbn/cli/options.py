@@ -2,14 +2,16 @@
 
 import functools
 from collections.abc import Callable
+from contextvars import copy_context
 from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any
 
 import click
 
+from permbn.data.advice import COMMAND_LINE
 from permbn.errors import InputError
-from permbn.reading.options import ReadOptions, TableOptions
+from permbn.reading.options import ReadOptions
 from permbn.writing.text import terminal
 
 Command = Callable[..., Any]
@@ -32,9 +34,9 @@ _ANALYSIS = (
         "--test",
         "labels",
         multiple=True,
-        default=["PGM"],
+        default=["auto"],
         metavar="TEST",
-        help="By default PGM, or Mixed for a table with measurements. Or another label such as PGB "
+        help="By default auto: PGM on labels, and otherwise Mixed. Or another label such as PGB "
         "or FisherZ, or your own as FILE.py:CLASS or FOLDER/test/NAME.yaml. Repeat it to give "
         "each file its test.",
     ),
@@ -67,18 +69,20 @@ def analysis_options(command: Command) -> Command:
 
 def reading_options(*, binning: bool = True) -> Decorator:
     """Add the reader's flags to a command, which receives them as one argument, ``reading``."""
-    options = [each for each in fields(ReadOptions if binning else TableOptions) if each.metadata]
+    options = [each for each in fields(ReadOptions) if each.metadata]
+    options = [each for each in options if binning or not each.name.startswith("bin")]
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def gather(*, not_missing: tuple[str, ...], **arguments: Any) -> Any:
-            markers = dict.fromkeys((*ReadOptions.missing, *arguments["missing"]))
-            arguments["missing"] = tuple(text for text in markers if text not in not_missing)
+            flags = {each.name: arguments.pop(each.name) for each in options}
             try:
-                reading = ReadOptions(**{each.name: arguments.pop(each.name) for each in options})
+                reading = ReadOptions.from_flags(not_missing=not_missing, **flags)
             except InputError as error:
                 raise click.UsageError(str(error)) from None
-            return command(reading=reading, **arguments)
+            context = copy_context()
+            context.run(COMMAND_LINE.set, True)
+            return context.run(command, reading=reading, **arguments)
 
         decorated: Command = _NOT_MISSING(gather)
         for option in reversed(options):

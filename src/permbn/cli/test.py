@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from permbn.cli.options import analysis_options, reading_options, was_typed
+from permbn.cli.options import analysis_options, reading_options
 from permbn.errors import InputError
 from permbn.reading.options import ReadOptions
-from permbn.writing.text import terminal
+from permbn.writing.text import aligned, terminal
 
 if TYPE_CHECKING:
     from permbn.independence.base import CIResult
@@ -37,8 +37,8 @@ def command(
 ) -> None:
     """Test whether columns X and Y of FILE are independent. Several files are combined."""
     # Imported here so that --help is quick.
-    from permbn.cli.analysis import choose_tests, default_label, load, to_json
-    from permbn.data.kinds import LABELS_FIRST
+    from permbn.cli.analysis import load_with_tests, to_json
+    from permbn.data.dataset import all_names, schema_of
     from permbn.independence.query import ci_test
     from permbn.reading.columns import resolve_names
 
@@ -47,27 +47,21 @@ def command(
             f"There is no file {str(stray)!r}. If it is a column, write the command as: "
             "permbn test FILE X Y --given A,B"
         )
-    tests = choose_tests(labels, len(files))
-    kinds = [test.kinds if was_typed("labels") else LABELS_FIRST for test in tests]
     # Only these columns are read, so a fault in another does no harm.
-    frames = load(files, kinds, replace(reading, columns=(x, y, *given)))
-    if not was_typed("labels"):
-        labels = (default_label(frames, reading),)
-        tests = choose_tests(labels, len(files))
-    names = list(dict.fromkeys(name for frame in frames for name in frame))
+    data, used, tests = load_with_tests(files, labels, replace(reading, columns=(x, y, *given)))
+    names = all_names(data)
     pair, given = resolve_names([x, y], names), resolve_names(given, names)
     if len(pair) != 2:
         raise InputError("X and Y must be one column each.")
     x, y = pair
-    result = ci_test(frames, x, y, given=given, test=tests, alpha=alpha, seed=seed, combine=combine)
+    result = ci_test(data, x, y, given=given, test=tests, alpha=alpha, seed=seed, combine=combine)
     if as_json:
         click.echo(to_json(asdict(result)))
         return
     condition = f" given {', '.join(given)}" if given else ""
     click.echo(terminal(f"{x} and {y}{condition}: {_verdict(result)} at alpha = {alpha:g}"))
-    floats = (name for frame in frames for name in frame if frame[name].dtype.kind == "f")
-    for name, value in _figures(result, labels, list(dict.fromkeys(floats))).items():
-        click.echo(terminal(f"  {name:<13} {value}"))
+    click.echo(aligned([*_figures(result, used).items()], texts=2))
+    click.echo("\n".join(map(terminal, schema_of(data).summary())))
     if result.undecidable:
         click.echo(
             "The test could not have shown dependence: there are too few rows, or one of the two "
@@ -83,10 +77,8 @@ def _verdict(result: "CIResult") -> str:
     return "independent" if result.independent else "dependent"
 
 
-def _figures(result: "CIResult", labels: tuple[str, ...], numeric: list[str]) -> dict[str, str]:
+def _figures(result: "CIResult", labels: list[str]) -> dict[str, str]:
     figures = {"test": ", ".join(labels), "rows used": f"{result.n:,}"}
-    if numeric:
-        figures["as numbers"] = ", ".join(numeric)
     scale = None if result.scale == 1 else result.scale
     numbers = {"statistic": result.statistic, "scale": scale, "df": result.df}
     figures |= {name: f"{value:.6g}" for name, value in numbers.items() if value is not None}

@@ -24,20 +24,18 @@ class Cells:
 
     def __init__(self, name: str, column: Any) -> None:
         array = getattr(column, "array", column)
-        if type(array) is pd.arrays.NumpyExtensionArray:
-            array = np.asarray(array)
-        if isinstance(array, np.ndarray) and not array.dtype.isnative:
-            array = array.astype(array.dtype.newbyteorder())
-        elif hasattr(getattr(array.dtype, "pyarrow_dtype", None), "ordered"):
-            array = array.__arrow_array__().to_pandas().array  # Arrow's Categorical.
-        self.name, self.array = name, array
-        self.categorical = isinstance(array, pd.Categorical)
-        self.numeric = array.dtype.kind in "iuf"
+        self.name, self.array = name, array if type(array) is pd.Categorical else _native(array)
+        self.categorical = type(self.array) is pd.Categorical
+        self.numeric = not self.categorical and self.array.dtype.kind in "iuf"
+        #: The cut points of a Categorical whose intervals cover all numbers.
+        self.cuts: tuple[float, ...] | None = None
+        if self.categorical:
+            self.positions, categories = self.array.codes, self.array.categories
+            self.cuts = _cuts(categories) if type(categories) is pd.IntervalIndex else None
+            self.labels = _labels(categories) if self.cuts is None else bin_names(self.cuts)
 
     @cached_property
     def _distinct(self) -> tuple[NDArray[Any], Any]:
-        if self.categorical:
-            return self.array.codes, self.array.categories
         try:
             return pd.factorize(self.array)  # type: ignore[no-any-return]
         except TypeError:
@@ -46,32 +44,15 @@ class Cells:
                 "must be a string or a number."
             ) from None
 
-    @property
+    @cached_property
     def positions(self) -> NDArray[Any]:
         """Each row's position among the distinct values, or -1 for a gap."""
         return self._distinct[0]
 
     @cached_property
-    def cuts(self) -> tuple[float, ...] | None:
-        """The cut points of a Categorical whose intervals cover all numbers."""
-        groups = self.array.categories if self.categorical else None
-        if not isinstance(groups, pd.IntervalIndex) or groups.closed != "right":
-            return None
-        cuts = groups.right[:-1].tolist()
-        covering = groups.to_tuples().tolist() == list(
-            zip([-math.inf, *cuts], [*cuts, math.inf], strict=True)
-        )
-        return tuple(cuts) if covering else None
-
-    @cached_property
     def labels(self) -> list[str]:
         """The label of each distinct value, or of each category that is declared."""
-        if self.cuts is not None:
-            return bin_names(self.cuts)
-        values = as_list(self._distinct[1])
-        # The text "1.0" joins the number 1.0, where the column has both.
-        floats = {str(value): label(value) for value in values if isinstance(value, float)}
-        return [floats.get(each, each) if type(each) is str else label(each) for each in values]
+        return _labels(self._distinct[1])
 
     @cached_property
     def values(self) -> Floats:
@@ -86,19 +67,19 @@ class Cells:
         """The labels that are no finite numbers."""
         return [self.labels[at] for at in np.flatnonzero(np.isnan(self.values))]
 
-    @cached_property
+    @property
     def gaps(self) -> int:
         """How many cells are missing."""
-        missing = pd.isna(self.array) if self.numeric else self.positions < 0
+        missing = pd.isna(self.array) if self.array.dtype.kind == "f" else self.positions < 0
         return int(np.count_nonzero(missing))
 
     @cached_property
     def numbers(self) -> Floats:
         """Each row's number, with NaN for a gap. A word is an error."""
         if self.numeric or self.array.dtype.kind == "b":
-            numbers: Floats = pd.Series(self.array, copy=False).to_numpy(float, na_value=np.nan)
+            numbers = floats(self.array)
             if not np.isinf(numbers).any():
-                return numbers
+                return numbers + 0.0  # As in a file, -0.0 is 0.
         if words := self.words:
             raise InputError(
                 f"Column {self.name!r} must hold numbers, but holds {listed(map(repr, words), 5)}. "
@@ -106,12 +87,43 @@ class Cells:
                 f"with {option('missing', words[:1])}; if the values are labels, give "
                 f"{declaration(self.name, 'labels')}."
             )
-        return np.append(self.values, np.nan)[self.positions]
+        return np.append(self.values, np.nan).take(self.positions)
 
     def recode(self, codes: Sequence[int]) -> Codes:
         """Each row's code, from the code of each distinct value."""
         # A gap is at position -1, which picks the last entry.
         return np.array([*codes, MISSING], np.int16).take(self.positions)
+
+
+def floats(array: Any) -> Floats:
+    """An array of numbers, NumPy's or pandas', with NaN for a gap."""
+    plain = isinstance(array, np.ndarray)
+    return np.asarray(array if plain else array.to_numpy(float, na_value=np.nan), float)
+
+
+def _native(array: Any) -> Any:
+    """The array without what pandas cannot hash: big-endian numbers, and Arrow's dictionaries."""
+    if type(array) is pd.arrays.NumpyExtensionArray:
+        array = np.asarray(array)
+    if isinstance(array, np.ndarray):
+        return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder())
+    if hasattr(getattr(array.dtype, "pyarrow_dtype", None), "ordered"):
+        return array.__arrow_array__().to_pandas().array
+    return array
+
+
+def _labels(distinct: Any) -> list[str]:
+    values = as_list(distinct)
+    if set(map(type, values)) <= {str, int}:
+        return [*map(str, values)]
+    # The text "1.0" joins the number 1.0, where the column has both.
+    spelt = {str(value): label(value) for value in values if isinstance(value, float)}
+    return [spelt.get(each, each) if type(each) is str else label(each) for each in values]
+
+
+def _cuts(groups: pd.IntervalIndex) -> tuple[float, ...] | None:
+    cuts = tuple(groups.right[:-1].tolist())
+    return cuts if groups.equals(pd.IntervalIndex.from_breaks([-np.inf, *cuts, np.inf])) else None
 
 
 def cells_of(frame: pd.DataFrame) -> Mapping[str, Cells]:

@@ -1,8 +1,8 @@
 """A table encoded once, for every test and learner."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from os import PathLike
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,24 +11,20 @@ from numpy.typing import NDArray
 
 from permbn.data.cells import MAX_COLUMNS as MAX_COLUMNS
 from permbn.data.cells import MAX_ROWS as MAX_ROWS
-from permbn.data.cells import frame_names
+from permbn.data.cells import Cells, cells_of, frame_names
 from permbn.data.column import EVERY_KIND as EVERY_KIND
 from permbn.data.column import LABELLED as LABELLED
 from permbn.data.column import Kind as Kind
 from permbn.data.column import Kinds as Kinds
-from permbn.data.encoding import MAX_LEVELS, MISSING, encode, label, looks_numeric
+from permbn.data.encoding import MAX_LEVELS, MISSING
+from permbn.data.schema import Declared, Schema, infer_schema, require_declared
 from permbn.errors import InputError
 from permbn.numerics.arrays import Codes
 
-
-class Measurement(InputError):
-    """A column of numbers, where only labels are accepted."""
-
-
-_PADDED = re.compile(r"0\d+")
 _NUMBER: tuple[str, ...] = ("number",)
 Table: TypeAlias = "pd.DataFrame | Dataset"
-Data: TypeAlias = "Table | Sequence[Table]"
+#: What a public function takes: a table or the path of its file, or a list of them.
+Data: TypeAlias = "Table | str | PathLike[str] | Sequence[Table | str | PathLike[str]]"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +36,13 @@ class Dataset:
 
     Attributes:
         names: the columns' names, sorted.
-        levels: each column's labels, as text.
+        levels: each column's labels, sorted as text.
         codes: ``codes[column, row]`` indexes ``levels[column]``, or is -1 for a missing cell.
             A column of numbers has one level, so its codes only say which cells are missing.
         numbers: the values of each column of numbers, with NaN for a missing cell.
         scales: the levels of each column of ordered labels, lowest first.
         source: the user's own columns, kept for a test that takes any column as it is.
+        schema: the `Schema` under which the table was encoded.
 
     Example:
         >>> import pandas as pd, permbn
@@ -60,52 +57,26 @@ class Dataset:
     numbers: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
     scales: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     source: pd.DataFrame | None = None
-
-    @classmethod
-    def of(cls, table: Table, kinds: Kinds, only: Collection[str] | None = None) -> "Dataset":
-        """A frame or a data set, or ``only`` some of its columns, encoded as ``kinds``."""
-        if not isinstance(table, Dataset):
-            return cls.from_frame(table, kinds, only)
-        chosen = table if only is None else table.select(only)
-        if kinds is None or set(chosen.kinds) <= set(kinds):
-            return chosen
-        return cls.from_frame(chosen.to_frame(), kinds)
+    schema: Schema = field(default_factory=Schema)
 
     @classmethod
     def from_frame(
-        cls, frame: pd.DataFrame, kinds: Kinds = LABELLED, only: Collection[str] | None = None
+        cls,
+        frame: pd.DataFrame,
+        kinds: Kinds | Declared = LABELLED,
+        only: Collection[str] | None = None,
     ) -> "Dataset":
         """Encode a frame. A Categorical's levels are those declared, else those observed.
 
         Args:
             frame: a column for each variable.
-            kinds: the kinds to allow. By default a column of measurements is an error.
+            kinds: the kinds to allow. By default a column of measurements is an error. A mapping
+                allows every kind, and declares some columns' as in `Schema.infer`.
             only: the columns to keep, if not all.
         """
-        # pandas is slow to hand out a column, so each is taken once.
-        columns = dict(zip(column_names(frame), (own for _, own in frame.items()), strict=True))
-        names = sorted(name for name in columns if only is None or name in only)
-        numeric = {name for name in names if holds_numbers(columns[name], kinds)}
-        if numeric or kinds is None:
-            frame = frame.set_axis(list(columns), axis=1)[names]
-            # Sort the rows, so that no sum or shuffle depends on their order in the file.
-            if names:
-                order = np.argsort(pd.util.hash_pandas_object(frame, index=False).to_numpy())
-                frame = frame.iloc[order].reset_index(drop=True)
-            columns = dict(frame.items())
-        numbers = {name: _numbers(columns[name], kinds is not None) for name in sorted(numeric)}
-        codes, levels, scales = np.empty((len(names), len(frame)), np.int16), [], {}
-        for index, name in enumerate(names):
-            own = _NUMBER
-            if name in numbers:
-                codes[index] = np.where(np.isnan(numbers[name]), MISSING, 0)
-            else:
-                codes[index], own = _labels(name, columns[name], declared=kinds is None)
-                if getattr(dtype := columns[name].dtype, "ordered", False):
-                    scales[name] = tuple(dict.fromkeys(map(label, dtype.categories)))
-            levels.append(own)
-        source = frame if kinds is None else None
-        return cls(tuple(names), tuple(levels), codes, numbers, scales, source)
+        if isinstance(kinds, Mapping):
+            return encode_all([frame], [EVERY_KIND], only, kinds)[0]
+        return encode_all([frame], [kinds], only)[0]
 
     def __len__(self) -> int:
         return int(self.codes.shape[1])
@@ -126,10 +97,11 @@ class Dataset:
             return self.source
         columns: dict[str, Any] = {}
         for name, levels, codes in zip(self.names, self.levels, self.codes, strict=True):
-            columns[name] = pd.Categorical.from_codes(codes, levels)
+            own = self.numbers.get(name)
+            columns[name] = pd.Categorical.from_codes(codes, levels) if own is None else own
             if name in self.scales:
                 columns[name] = columns[name].set_categories(self.scales[name], ordered=True)
-        return pd.DataFrame(columns | dict(self.numbers))
+        return pd.DataFrame(columns)
 
     def select(self, names: Collection[str]) -> "Dataset":
         """Those of these columns that the data set has."""
@@ -142,6 +114,7 @@ class Dataset:
             {name: values for name, values in self.numbers.items() if name in wanted},
             {name: scale for name, scale in self.scales.items() if name in wanted},
             None if self.source is None else self.source.iloc[:, kept],
+            self.schema.select(name for name in self.schema if name in wanted),
         )
 
     def take(self, rows: NDArray[np.intp]) -> "Dataset":
@@ -150,22 +123,90 @@ class Dataset:
             self,
             codes=self.codes.take(rows, axis=1),
             numbers={name: values[rows] for name, values in self.numbers.items()},
-            source=None if self.source is None else self.source.iloc[rows],
+            source=None if self.source is None else self.source.iloc[rows].reset_index(drop=True),
         )
 
     def in_order(self) -> "Dataset":
         """The rows in an order that does not depend on the source's."""
         if self.numbers or self.source is not None:
-            return self  # `from_frame` has sorted them.
+            return self  # `encode_all` has sorted them.
         return self.take(np.lexsort(self.codes))
 
 
-def as_tables(data: Data) -> list[Table]:
-    """One table or several, as a list."""
-    tables = list(data) if isinstance(data, list | tuple) else [data]
-    if not tables:
-        raise InputError("The list of data sets is empty.")
-    return tables
+def encode_all(
+    tables: Sequence[Table],
+    accepted: Sequence[Kinds],
+    only: Collection[str] | None = None,
+    kinds: Declared = None,
+) -> list[Dataset]:
+    """Each table, or ``only`` some of its columns, with the kinds that are accepted in it.
+
+    Tables that accept the same kinds share one schema. ``kinds`` is what the user declared.
+    """
+    encoded, frames = {}, {}
+    for k, table in enumerate(tables):
+        if not isinstance(table, Dataset):
+            frames[k] = table
+            continue
+        encoded[k] = data = table if only is None else table.select(only)
+        own: Kinds = accepted[k]
+        if kinds or not (own is None or own == EVERY_KIND or set(data.kinds).issubset(own)):
+            frames[k] = table.to_frame()
+    cells = {k: cells_of(frame) for k, frame in frames.items()}
+    require_declared(kinds, cells.values())
+    while frames:
+        own = accepted[min(frames)]
+        group = [k for k in frames if accepted[k] == own]
+        names = {name for k in group for name in cells[k] if only is None or name in only}
+        if own is None:
+            cells |= {k: {name: _as_it_is(each) for name, each in cells[k].items()} for k in group}
+        schema = infer_schema([cells[k] for k in group], kinds, sorted(names), own)
+        encoded |= {k: _encode(frames.pop(k), cells[k], schema, own is None) for k in group}
+    return [encoded[k] for k in range(len(tables))]
+
+
+def _encode(frame: pd.DataFrame, cells: Mapping[str, Cells], schema: Schema, keep: bool) -> Dataset:
+    """A table of labels has only its own levels, in an order that fixes the random streams."""
+    columns = [column for column in schema.columns if column.name in cells]
+    names = tuple(column.name for column in columns)
+    codes, levels, numbers, scales = np.empty((len(names), len(frame)), np.int16), [], {}, {}
+    for at, column in enumerate(columns):
+        own = cells[column.name]
+        if column.kind is Kind.NUMBERS:
+            levels.append(_NUMBER)
+            numbers[column.name] = own.numbers
+            codes[at] = np.where(np.isnan(own.numbers), MISSING, 0)
+        elif column.kind is Kind.ORDERED:
+            levels.append(tuple(sorted(column.levels)))
+            scales[column.name] = column.levels
+            codes[at] = np.append(np.argsort(np.argsort(column.levels)), MISSING)[column.codes(own)]
+        else:
+            levels.append(tuple(sorted(set(own.labels))))
+            position = {level: code for code, level in enumerate(levels[-1])}
+            codes[at] = own.recode([position[each] for each in own.labels])
+    source = frame.set_axis(list(cells), axis=1)[list(names)] if keep else None
+    data = Dataset(names, tuple(levels), codes, numbers, scales, source, schema)
+    if not names or not (numbers or keep):
+        return data
+    # Sort the rows, so that no sum or shuffle depends on their order in the file.
+    return data.take(
+        np.argsort(pd.util.hash_pandas_object(data.to_frame(), index=False).to_numpy())
+    )
+
+
+def _as_it_is(cells: Cells) -> Cells:
+    """A test that takes any column reads the source, so unusable values need only be told apart."""
+    if cells.words if cells.numeric else len(cells.labels) > MAX_LEVELS:
+        return Cells(cells.name, np.where(cells.positions < 0, np.nan, cells.positions))
+    return cells
+
+
+def schema_of(datasets: Sequence[Dataset]) -> Schema:
+    """The data sets' columns. Where each has its own test, the first's kind of a column counts."""
+    if len(datasets) == 1:
+        return datasets[0].schema
+    columns = {name: own for data in reversed(datasets) for name, own in data.schema.items()}
+    return Schema(tuple(columns[name] for name in sorted(columns)))
 
 
 def all_names(tables: Sequence[Table]) -> tuple[str, ...]:
@@ -202,7 +243,7 @@ def pool(datasets: Sequence[Dataset]) -> Dataset:
             if name in data.numbers:
                 numbers[name][rows] = data.numbers[name]
             elif name in numbers:
-                numbers[name][rows] = _numbers(pd.Series([*own, None], name=name), True)[column]
+                numbers[name][rows] = Cells(name, pd.Categorical.from_codes(column, own)).numbers
             recoded = [0 if name in numbers else levels[name].index(level) for level in own]
             codes[name][rows] = np.array([*recoded, MISSING])[column]
     scales = {
@@ -211,58 +252,5 @@ def pool(datasets: Sequence[Dataset]) -> Dataset:
         for name, scale in data.scales.items()
         if set(scale) == set(levels[name])
     }
-    return Dataset(names, tuple(levels.values()), np.array([*codes.values()]), numbers, scales)
-
-
-def holds_numbers(column: pd.Series, kinds: Kinds) -> bool:
-    """Whether a method that accepts these kinds takes the column as numbers."""
-    if kinds is not None:
-        if Kind.LABELS not in kinds or Kind.NUMBERS not in kinds:
-            return Kind.LABELS not in kinds
-        return _plainly_numeric(column) or (looks_numeric(column) and not is_padded(column))
-    levels = getattr(column.dtype, "categories", None)
-    return bool(
-        pd.api.types.is_numeric_dtype(column)
-        or (column.nunique() if levels is None else len(levels)) > MAX_LEVELS
-    )
-
-
-def is_padded(column: pd.Series) -> bool:
-    """Whether the column has text such as 007, which is a code and no number."""
-    texts = column.dropna().unique() if column.dtype.kind == "O" else ()
-    return any(isinstance(text, str) and _PADDED.fullmatch(text) for text in texts)
-
-
-def _plainly_numeric(column: pd.Series) -> bool:
-    # Unlike NumPy's floats, pandas' own never stand for whole numbers with a missing cell.
-    if isinstance(column.dtype, pd.Float32Dtype | pd.Float64Dtype):
-        return True
-    # A few fractions settle it, without the time that `looks_numeric` takes over every value.
-    head = (
-        column.array[:32].to_numpy(float, na_value=0) if column.dtype.kind == "f" else np.empty(0)
-    )
-    return len(np.unique(head[head != head.round()])) > 2
-
-
-def _labels(name: str, column: pd.Series, declared: bool) -> tuple[Codes, tuple[str, ...]]:
-    try:
-        return encode(name, column, declared=declared)
-    except InputError as error:
-        if holds_numbers(column, EVERY_KIND):
-            raise Measurement(f'{error} The test "Mixed" takes numbers as they are.') from None
-        raise
-
-
-def _numbers(column: pd.Series, strict: bool) -> NDArray[np.float64]:
-    """The column as floats. Unless ``strict``, other values are numbered as they appear."""
-    if not pd.api.types.is_numeric_dtype(column):
-        column = column.astype(object)
-        if not strict:
-            column = pd.Series(pd.factorize(column)[0]).where(column.notna())
-    try:
-        values: NDArray[np.float64] = column.to_numpy(float, na_value=np.nan)
-    except (TypeError, ValueError):
-        raise InputError(f"This needs numbers, and column {column.name!r} has text.") from None
-    if strict and np.isinf(values).any():
-        raise InputError(f"Column {column.name!r} holds an infinite value.")
-    return values
+    pooled = Dataset(names, tuple(levels.values()), np.array([*codes.values()]), numbers, scales)
+    return replace(pooled, schema=schema_of(datasets))

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
 from permbn.data.advice import COMMAND_LINE, declaration, option
 from permbn.data.cells import Cells
 from permbn.data.encoding import MAX_LEVELS
@@ -12,7 +10,8 @@ from permbn.errors import InputError, listed
 
 #: Up to this many values that repeat are levels, whatever they look like: three dates, say.
 FEW_LEVELS = 20
-_YEARS = (1700, 2100)
+#: Ages and years may each occur once.
+_AGES_AND_YEARS = ((2, 120), (1700, 2100))
 _ID_NAME = re.compile(r"(?i:(^|[\W_])id($|[\W_]))|[a-z](Id|ID)$")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
@@ -82,12 +81,14 @@ def misfit(whole: Cells, parts: Sequence[Cells], measured: bool) -> str | None:
 
 
 def _numbers_rows(cells: Cells) -> bool:
-    """Whether whole numbers never repeat, in a range where measurements would. Years may."""
+    """Whether whole numbers never repeat, in a range where measurements would."""
     values, n = cells.values, len(cells.array) - cells.gaps
-    if n < 10 or len(values) < n or _YEARS[0] <= values.min() <= values.max() <= _YEARS[1]:
+    if n < 10 or len(values) < n:
+        return False
+    if any(low <= values.min() and values.max() <= high for low, high in _AGES_AND_YEARS):
         return False
     # Of n draws from m values, none repeat with a chance of about exp(-n^2 / 2m): here, 0.001.
-    return bool(np.ptp(values) < max(n, n * n / 14))
+    return float(values.max()) - float(values.min()) < max(n, n * n / 14)
 
 
 def _mostly(pattern: re.Pattern[str], values: Sequence[str]) -> bool:

@@ -4,16 +4,16 @@ A declaration wins. Otherwise a column holds numbers if every cell is a number, 
 different values, or over two with a fraction among them. Any other column holds labels.
 """
 
+import math
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from permbn.data.advice import COMMAND_LINE, declaration, option
-from permbn.data.cells import Cells, number
+from permbn.data.cells import Cells, floats, number
 from permbn.data.column import EVERY_KIND, Column, Kind, Kinds
 from permbn.data.encoding import MAX_LEVELS, label
 from permbn.data.misfits import Misfit, misfit, repeats
@@ -27,6 +27,7 @@ MOST_CODES = 10
 #: Up to this many different words in a measurement are slips, which the user must mend.
 STRAY_WORDS = 3
 _NAMES = {kind.value: kind for kind in Kind} | {"ordered": Kind.ORDERED}
+_FRACTION = re.compile(r"\.|\de-", re.IGNORECASE)
 _PADDED = re.compile(r"0\d+")
 
 
@@ -48,23 +49,22 @@ def infer_column(
     if kind is not Kind.NUMBERS:
         levels = _levels(whole, kind, scale)
         return Column(whole.name, kind, levels, whole.cuts, gaps=whole.gaps, reason=reason)
-    column = Column(whole.name, kind, gaps=whole.gaps, reason=reason)
-    if whole.gaps == len(whole.array):
-        return column
-    ends = float(np.nanmin(whole.numbers)), float(np.nanmax(whole.numbers))
-    return replace(column, range=ends)
+    filled = whole.numbers[~np.isnan(whole.numbers)]
+    ends = (float(filled.min()), float(filled.max())) if len(filled) else None
+    return Column(whole.name, kind, range=ends, gaps=len(whole.array) - len(filled), reason=reason)
 
 
 def _by_values(whole: Cells, parts: Sequence[Cells], accepted: Kinds) -> tuple[Kind, str]:
     """The kind of a column that nobody declared, and the reason."""
-    # The first rows settle most measurements, without a search for every distinct value.
-    head = pd.Series(whole.array[:32]).to_numpy(float, na_value=0) if whole.numeric else None
-    plain = head is not None and len(np.unique(head[head != head.round()])) > MOST_CODES
-    if plain and (accepted is None or Kind.NUMBERS in accepted):
-        return Kind.NUMBERS, "fractions"
-    numbers = whole.values[~np.isnan(whole.values)]
+    if whole.array.dtype.kind == "f" and Kind.NUMBERS in (accepted or EVERY_KIND):
+        # The first rows settle most measurements, without a search for every distinct value.
+        head = floats(whole.array[:32])
+        if len({*head[abs(np.modf(head)[0]) > 0].tolist()}) > MOST_CODES:
+            return Kind.NUMBERS, "fractions"
+    elif len(whole.labels) < MOST_CODES and not _FRACTION.search("".join(whole.labels)):
+        return Kind.LABELS, "few values"
     padded = not whole.numeric and any(map(_PADDED.fullmatch, whole.labels))
-    measured = None if padded else _measured(numbers)
+    measured = None if padded else _measured(whole.values[~np.isnan(whole.values)])
     if accepted is None or Kind.LABELS not in accepted:
         pass  # The method takes the column as it is, or refuses its words.
     elif Kind.NUMBERS not in accepted and not whole.words and all(map(repeats, parts)):
@@ -88,8 +88,10 @@ def _measured(values: Floats) -> str | None:
 def _by_dtype(parts: Sequence[Cells]) -> tuple[Kind | None, Sequence[str]]:
     """A Categorical declares labels. Unlike NumPy's floats, pandas' own declare numbers."""
     if not (declared := [part for part in parts if part.categorical]):
-        floats = (isinstance(part.array, pd.arrays.FloatingArray) for part in parts)
-        return Kind.NUMBERS if any(floats) else None, ()
+        numbers = pd.arrays.FloatingArray in [type(part.array) for part in parts]
+        return Kind.NUMBERS if numbers else None, ()
+    if len(parts) == 1:
+        return (Kind.ORDERED, parts[0].labels) if parts[0].array.ordered else (Kind.LABELS, ())
     if any(not part.categorical and not part.words and _measured(part.values) for part in parts):
         name = parts[0].name
         raise InputError(
@@ -131,7 +133,7 @@ def _levels(whole: Cells, kind: Kind, scale: Sequence[str]) -> tuple[str, ...]:
         )
     if scale or (whole.categorical and (whole.array.ordered or found != sorted(found))):
         return tuple(dict.fromkeys(scale or found))
-    if not any(np.isnan(number(level)) for level in found):
+    if not any(map(math.isnan, map(number, found))):
         return tuple(sorted(sorted(set(found)), key=number))
     if kind is Kind.ORDERED:
         flag = COMMAND_LINE.get()
@@ -156,7 +158,7 @@ def _joined(parts: Sequence[Cells]) -> Cells:
 def _needs_labels(name: str) -> InputError:
     cut = option("bin", name) if COMMAND_LINE.get() else "pandas.qcut"
     return InputError(
-        f"Column {name!r} holds numbers, and the `kinds` that this method accepts are only labels. "
+        f"Column {name!r} holds numbers, but this method takes only labels (see its `kinds`). "
         f"The default test and learner take numbers as they are. Or cut the column with {cut}, "
         f"leave it out, or keep its values as levels with {declaration(name, 'labels')}."
     )

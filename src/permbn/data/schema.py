@@ -15,7 +15,7 @@ from permbn.data.column import Column as Column
 from permbn.data.column import Kind as Kind
 from permbn.data.misfits import Misfit
 from permbn.data.rule import Declaration, infer_column
-from permbn.errors import InputError, listed, require_known
+from permbn.errors import InputError, listed, require_known, unknown
 from permbn.numerics.arrays import Codes, Floats
 
 #: The argument ``kinds``: what the user says of some columns. A `Schema` will do.
@@ -61,7 +61,9 @@ class Schema(Mapping[str, Column]):
             only: the columns to describe, in this order, if not all.
         """
         frames = data if isinstance(data, list | tuple) else [data]
-        return infer_schema([*map(cells_of, frames)], kinds, only)
+        tables = [*map(cells_of, frames)]
+        require_declared(kinds, tables)
+        return infer_schema(tables, kinds, only)
 
     def encode(self, frame: pd.DataFrame) -> tuple[Codes, dict[str, Floats]]:
         """A frame's cells under this schema. The frame may have other columns too.
@@ -119,18 +121,13 @@ def infer_schema(
     accepted: Kinds = EVERY_KIND,
 ) -> Schema:
     """`Schema.infer` on the tables' cells, for a method that accepts some kinds of column."""
-    if not isinstance(kinds, Mapping | None):
-        raise InputError(
-            f"kinds must map columns to kinds, as {{'age': 'numbers'}}: not {kinds!r}."
-        )
     names = dict.fromkeys(name for table in tables for name in table)
     declared = {str(name): kind for name, kind in (kinds or {}).items()}
-    require_known(
-        "column", [*(only or ()), *(() if isinstance(kinds, Schema) else declared)], names
-    )
-    columns, misfits = [], {}
+    columns: list[Column] = []
+    misfits: dict[str, str] = {}
     for name in names if only is None else only:
-        parts = [table[name] for table in tables if name in table]
+        if not (parts := [table[name] for table in tables if name in table]):
+            raise unknown("column", name, names)
         try:
             columns.append(infer_column(parts, declared.get(name), accepted))
         except Misfit as error:
@@ -138,6 +135,14 @@ def infer_schema(
     if misfits:
         raise Misfit(misfits)
     return Schema(tuple(columns))
+
+
+def require_declared(kinds: Declared, tables: Iterable[Mapping[str, Cells]]) -> None:
+    """Refuse a mistyped name. Another analysis's schema may well have more columns."""
+    if not isinstance(kinds, Mapping | None):
+        raise InputError(f"kinds must be a mapping such as {{'age': 'numbers'}}, not {kinds!r}.")
+    if kinds and not isinstance(kinds, Schema):
+        require_known("column", map(str, kinds), {name: 0 for own in tables for name in own})
 
 
 def _entry(column: Column) -> str:

@@ -8,15 +8,18 @@ from difflib import get_close_matches
 import numpy as np
 import pandas as pd
 
-from permbn.data.dataset import Data, all_names, as_tables
+from permbn.data.dataset import Data, all_names
+from permbn.data.schema import Declared
 from permbn.errors import InputError, listed
 from permbn.graphs.implications import Independence, as_dag, implied_independences, new_colliders
 from permbn.independence.builtin import Moments, Permutation
+from permbn.independence.catalogue import AUTO
 from permbn.independence.kernels.procedures import ANSWER, Answer
 from permbn.independence.mixed import Mixed
 from permbn.independence.multiplicity import holm
 from permbn.independence.tester import Tester, Tests
 from permbn.networks.conversion import GraphLike, as_graph
+from permbn.reading.reader import as_tables
 
 #: A p-value just small enough to reject the graph should rest on this many extreme permutations.
 HITS = 10
@@ -25,14 +28,19 @@ HITS = 10
 BUDGET, FEWEST = 500_000, 200
 
 
+class CheckWarning(UserWarning):
+    """The graph could not be checked just as it was given."""
+
+
 def check_graph(
     data: Data,
     graph: GraphLike,
     *,
-    test: Tests = "Mixed",
+    test: Tests = AUTO,
     alpha: float = 0.05,
     combine: str | None = None,
     seed: int = 0,
+    kinds: Declared = None,
 ) -> pd.DataFrame:
     """Test the independences that a graph implies, and list the worst first.
 
@@ -41,11 +49,11 @@ def check_graph(
     the likeliest place for a missing edge. No test can show that an edge is needless.
 
     Args:
-        data: a frame, or a list of frames. Columns that the graph lacks are left out.
+        data: as for `ci_test`. Columns that the graph lacks are left out.
         graph: anything that `as_graph` takes. Undirected edges are directed as by `Graph.to_dag`,
             with a warning if that makes a new collider. A node that the data lacks counts as
             unobserved, with a warning.
-        test, combine, seed: as for `ci_test`.
+        test, combine, seed, kinds: as for `ci_test`.
         alpha: the level at which you will read ``adjusted_p``. On labels, the default test
             approximates a permutation test, and with rare levels its smallest p-values can be too
             small. So those that would reject at this level are confirmed by real permutations.
@@ -72,13 +80,18 @@ def check_graph(
         raise InputError("The graph has no nodes.")
     dag, observed = as_dag(graph), observed_nodes(graph.nodes, all_names(tables))
     if absent := sorted(set(graph.nodes).difference(observed)):
-        warnings.warn(f"Not in the data, so taken as unobserved: {listed(absent)}.", stacklevel=2)
-    tester = Tester(tables, test=test, alpha=alpha, seed=seed, combine=combine, only=observed)
+        warnings.warn(
+            f"Not in the data, so taken as unobserved: {listed(absent)}.", CheckWarning, 2
+        )
+    tester = Tester(
+        tables, test=test, alpha=alpha, seed=seed, combine=combine, only=observed, kinds=kinds
+    )
     if made := new_colliders(graph, dag):
         paths = listed(("{} -> {} <- {}".format(*path) for path in made), 5)
         warnings.warn(
             f"The undirected edges cannot be directed without a new collider. A failure near "
             f"these may come from that choice: {paths}.",
+            CheckWarning,
             stacklevel=2,
         )
     claims = list(implied_independences(dag, set(observed)))

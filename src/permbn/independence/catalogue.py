@@ -1,5 +1,8 @@
 """The built-in tests by label."""
 
+from collections.abc import Sequence
+
+from permbn.data.dataset import Dataset
 from permbn.errors import InputError, require_known
 from permbn.independence.base import CITest
 from permbn.independence.builtin import (
@@ -26,13 +29,13 @@ TESTS: dict[str, CITest] = {
         "P{}M": Moments(statistic=statistic),
     }.items()
 } | {"FisherZ": FisherZ(), "Mixed": Mixed()}
+#: PGM if every column holds labels, and otherwise Mixed, which is PGM on labels.
+AUTO = "auto"
 
 
-class Unnamed(str):
-    """The default label. It gives way to Mixed for measurements, which a "PGM" by name refuses."""
-
-
-DEFAULT_TEST = Unnamed("PGM")
+def default_label(datasets: Sequence[Dataset]) -> str:
+    """The test that "auto" comes to."""
+    return "Mixed" if any(data.numbers or data.scales for data in datasets) else "PGM"
 
 
 def resolve_test(test: str | CITest) -> CITest:
@@ -41,5 +44,5 @@ def resolve_test(test: str | CITest) -> CITest:
         return test
     if not isinstance(test, str):
         raise InputError(f"test must be a label or an instance of permbn.CITest, not {test!r}.")
-    require_known("test", [test], TESTS)
-    return TESTS[test]
+    require_known("test", [test], [AUTO, *TESTS])
+    return TESTS["Mixed" if test == AUTO else test]

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import bdtr
 
-from permbn.data.kinds import takes_both
+from permbn.data.column import Kind
 from permbn.errors import require_integer, require_probability
 from permbn.independence.base import CIResult, CITest, CountTest, Levels
 from permbn.independence.catalogue import resolve_test
@@ -98,7 +98,7 @@ def check_test(
         "holds its level": trial.check_level,
         "finds dependence": trial.check_power,
     }
-    if takes_both(trial.test.kinds):
+    if {Kind.LABELS, Kind.NUMBERS}.issubset(trial.test.kinds or ()):
         checks["numbers beside labels"] = trial.check_numbers
     problems: dict[str, str | None] = dict.fromkeys(checks)
     for name, check in checks.items():

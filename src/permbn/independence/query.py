@@ -2,18 +2,20 @@
 
 import uuid
 from collections.abc import Hashable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from permbn.data.dataset import Data, as_tables, column_names
-from permbn.data.kinds import takes_both
+from permbn.data.dataset import Data, column_names
+from permbn.data.schema import Declared
 from permbn.errors import InputError, repeated, require_known
 from permbn.independence.base import CIResult, CITest
 from permbn.independence.builtin import to_result
-from permbn.independence.catalogue import DEFAULT_TEST, Unnamed, resolve_test
+from permbn.independence.catalogue import AUTO, resolve_test
 from permbn.independence.tester import Tester, Tests
+from permbn.reading.reader import as_frame, as_tables
 
 
 def ci_test(
@@ -22,25 +24,28 @@ def ci_test(
     y: Hashable,
     *,
     given: Iterable[Hashable] | Hashable = (),
-    test: Tests = DEFAULT_TEST,
+    test: Tests = AUTO,
     alpha: float = 0.05,
     seed: int = 0,
     combine: str | None = None,
+    kinds: Declared = None,
 ) -> CIResult:
     """Test whether column ``x`` is independent of column ``y`` given the columns ``given``.
 
     Args:
-        data: a frame, or a list of frames that share a structure. Rows with a missing cell in
-            the query's columns are dropped; if none is left, the result is undecidable.
+        data: a frame or a file's path, or a list of them that share a structure. Rows with a
+            missing cell in the query's columns are dropped; if none is left, the result is
+            undecidable.
         x: a column's name.
         y: another column's name.
         given: the names of the conditioning columns, or a single name.
         test: a label such as ``"PGF"``, a test object, or a list with one per frame. The
-            default is PGM (`Moments`) or, if a column holds measurements, `Mixed`.
+            default, ``"auto"``, is PGM (`Moments`) on labels, and otherwise `Mixed`.
         alpha: the significance level. A p-value above it counts as independence.
         seed: with the columns' names, it fixes a Monte Carlo test's permutations.
         combine: ``"stratified"`` stacks the frames' tables and tests once; ``"fisher"`` combines
             their p-values. The default is to stack whenever the tests allow it.
+        kinds: what some columns hold, such as ``{"age": "numbers"}``. See `Schema.infer`.
 
     Returns:
         A `CIResult`, with the decision ``independent`` and the ``p_value``.
@@ -68,7 +73,9 @@ def ci_test(
     if twice := repeated(query):
         raise InputError(f"Column {twice[0]!r} appears twice in the query.")
     # The query's columns alone, so that an unusable column elsewhere does no harm.
-    tester = Tester(tables, test=test, alpha=alpha, seed=seed, combine=combine, only=query)
+    tester = Tester(
+        tables, test=test, alpha=alpha, seed=seed, combine=combine, only=query, kinds=kinds
+    )
     answer = _ask(tester, query)
     if answer["performed"]:
         return to_result(answer)
@@ -85,8 +92,8 @@ def _ask(tester: Tester, query: list[str]) -> Any:
 class _Queries:
     """Answers one query at a time, on data that is encoded once for each alpha."""
 
-    def __init__(self, data: pd.DataFrame, test: str | CITest, seed: int) -> None:
-        self._data, self._test, self._seed = data, test, seed
+    def __init__(self, data: pd.DataFrame, test: str | CITest, seed: int, kinds: Declared) -> None:
+        self._tester = partial(Tester, data, test=test, seed=seed, kinds=kinds)
         self._field = "p_value" if resolve_test(test).gives_p_value else "independent"
         column_names(data)  # Refuses what is no table.
         self._testers: dict[float, Tester] = {}
@@ -96,7 +103,7 @@ class _Queries:
     def p_value(self, query: Iterable[Hashable], alpha: float) -> float:
         """The p-value; from a test that only decides, 1 for independent and 0 for dependent."""
         if alpha not in self._testers:
-            self._testers[alpha] = Tester(self._data, test=self._test, alpha=alpha, seed=self._seed)
+            self._testers[alpha] = self._tester(alpha=alpha)
         answer = _ask(self._testers[alpha], [*map(str, query)])
         if not answer["performed"]:
             return 1.0
@@ -120,13 +127,14 @@ class _Queries:
         return {**self.__dict__, "_testers": {}}
 
 
-def for_pgmpy(data: pd.DataFrame, *, test: str | CITest = DEFAULT_TEST, seed: int = 0) -> Any:
+def for_pgmpy(
+    data: pd.DataFrame, *, test: str | CITest = AUTO, seed: int = 0, kinds: Declared = None
+) -> Any:
     """Let pgmpy's PC use one of permbn's tests.
 
     Args:
         data: the frame that the test reads. Fit pgmpy's PC on the same one.
-        test: a label such as ``"PGF"``, or a test object. The default is that of `ci_test`.
-        seed: fixes a Monte Carlo test's permutations.
+        test, seed, kinds: as for `ci_test`.
 
     Returns:
         What to pass as ``PC(ci_test=...)``: a callable of ``(X, Y, Z, significance_level)`` that is
@@ -140,12 +148,10 @@ def for_pgmpy(data: pd.DataFrame, *, test: str | CITest = DEFAULT_TEST, seed: in
         >>> sorted(map(sorted, learner.skeleton_.edges))
         [['bronc', 'smoke'], ['lung', 'smoke']]
     """
-    return _Queries(data, test, seed)
+    return _Queries(as_frame(data), test, seed, kinds)
 
 
-def for_causal_learn(
-    *, test: str | CITest = DEFAULT_TEST, alpha: float = 0.05, seed: int = 0
-) -> str:
+def for_causal_learn(*, test: str | CITest = AUTO, alpha: float = 0.05, seed: int = 0) -> str:
     """Let causal-learn's searches use one of permbn's tests. causal-learn must be installed.
 
     Args:
@@ -178,16 +184,12 @@ def for_causal_learn(
 def _adapter(name: str, test: str | CITest, alpha: float, seed: int) -> Any:
     from causallearn.utils.cit import CIT_Base
 
-    chooses_kinds = isinstance(test, Unnamed) or takes_both(resolve_test(test).kinds)
-
     class Adapter(CIT_Base):
         method = name
 
         def __init__(self, data: Any, **options: Any) -> None:
             super().__init__(data, **options)
-            frame = pd.DataFrame(data)
-            # An array has one dtype, so its floats may well be the codes of labels.
-            self._queries = _Queries(_by_values(frame) if chooses_kinds else frame, test, seed)
+            self._queries = _Queries(pd.DataFrame(data), test, seed, None)
 
         def __call__(self, X: int, Y: int, condition_set: Iterable[int] | None = None) -> float:
             given = () if condition_set is None else condition_set
@@ -202,10 +204,3 @@ def _adapter(name: str, test: str | CITest, alpha: float, seed: int) -> Any:
 
 def _restore(data: Any, *settings: Any) -> Any:
     return _adapter(*settings)(data)
-
-
-def _by_values(frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame with whole numbers as objects, whose kind follows from their values alone."""
-    frame = frame.infer_objects()
-    floats = frame.select_dtypes("floating")
-    return frame.astype(dict.fromkeys(floats.columns[(floats.fillna(0) % 1 == 0).all()], object))

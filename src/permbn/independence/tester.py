@@ -8,17 +8,18 @@ from queue import SimpleQueue
 
 import numpy as np
 
-from permbn.data.dataset import Data, Dataset, Kinds, all_names, as_tables
-from permbn.data.kinds import LABELS_FIRST, encode_all
+from permbn.data.dataset import Data, Dataset, all_names, encode_all
+from permbn.data.schema import Declared
 from permbn.errors import InputError, require_integer, require_known, require_probability
 from permbn.independence.base import CITest, CountTest, stack_data
 from permbn.independence.builtin import CompiledTest, Moments
-from permbn.independence.catalogue import DEFAULT_TEST, Unnamed, resolve_test
+from permbn.independence.catalogue import AUTO, resolve_test
 from permbn.independence.engines import CompiledEngine, Engine, PythonEngine
 from permbn.independence.kernels.procedures import ANSWER, Answer, Procedure, Rules
 from permbn.independence.mixed import Mixed, MixedEngine, MixedTables, only_counts
 from permbn.numerics.arrays import Ints
 from permbn.numerics.seeds import derive_seed
+from permbn.reading.reader import as_tables
 
 Tests = str | CITest | Sequence[str | CITest]
 COMBINATIONS = ("fisher", "stratified")
@@ -36,13 +37,6 @@ def each_test(test: Tests, count: int) -> tuple[CITest, ...]:
     if len(chosen) != count:
         raise InputError(f"There are {len(chosen)} tests for {count} data sets.")
     return tuple(map(resolve_test, chosen))  # type: ignore[arg-type]
-
-
-def accepted_kinds(test: Tests, count: int) -> list[Kinds]:
-    """The kinds of column accepted in each of ``count`` data sets."""
-    if isinstance(test, Unnamed):
-        return [LABELS_FIRST] * count
-    return [own.kinds for own in each_test(test, count)]
 
 
 def _all_mixed(tests: Sequence[CITest]) -> bool:
@@ -95,25 +89,25 @@ class Tester:
         self,
         data: Data,
         *,
-        test: Tests = DEFAULT_TEST,
+        test: Tests = AUTO,
         alpha: float = 0.05,
         seed: int = 0,
         combine: str | None = None,
         power_threshold: float = 0,
         threads: int = 1,
         only: Sequence[str] | None = None,
+        kinds: Declared = None,
     ) -> None:
         require_probability("alpha", alpha)
         require_integer("seed", seed, 0)
         if not isinstance(power_threshold, Real) or not float(power_threshold) >= 0:
             raise InputError(f"power_threshold must be 0 or more, not {power_threshold!r}.")
         tables = as_tables(data)
-        kinds, names = accepted_kinds(test, len(tables)), all_names(tables)
-        self.names: tuple[str, ...] = names if only is None else tuple(sorted(only))
-        self.datasets: list[Dataset] = encode_all(tables, kinds, only)
-        if isinstance(test, Unnamed) and any(data.numbers for data in self.datasets):
-            test = Mixed()
         self.tests: tuple[CITest, ...] = each_test(test, len(tables))
+        self.datasets: list[Dataset] = encode_all(
+            tables, [t.kinds for t in self.tests], only, kinds
+        )
+        self.names: tuple[str, ...] = all_names(self.datasets)
         fisher = _needs_fisher(self.tests, combine)
         self.power_threshold: float = float(power_threshold)
         self.rows: int = sum(map(len, self.datasets))

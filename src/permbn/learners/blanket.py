@@ -7,14 +7,17 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from permbn.data.dataset import Data, all_names, as_tables
+from permbn.data.dataset import Data, all_names
+from permbn.data.schema import Declared
 from permbn.errors import require_integer, require_known
 from permbn.independence.builtin import Permutation
+from permbn.independence.catalogue import AUTO
 from permbn.independence.kernels.procedures import Answer
 from permbn.independence.multiplicity import benjamini_hochberg
 from permbn.independence.tester import Tester, Tests, each_test
 from permbn.learners.learning import count_threads
 from permbn.numerics.arrays import Floats
+from permbn.reading.reader import as_tables
 
 Given = tuple[int, ...]
 # Bounds the memory of a round of queries, as many neighbours have thousands of subsets.
@@ -53,12 +56,13 @@ def markov_blanket(
     data: Data,
     target: Hashable,
     *,
-    test: Tests = "Mixed",
+    test: Tests = AUTO,
     alpha: float = 0.05,
     max_depth: int | None = 3,
     combine: str | None = None,
     seed: int = 0,
     jobs: int = 1,
+    kinds: Declared = None,
 ) -> Blanket:
     """Find the columns given which ``target`` is independent of all the others.
 
@@ -67,9 +71,8 @@ def markov_blanket(
     spouses among their neighbours. The result does not depend on the order of rows or columns.
 
     Args:
-        data: a frame, or a list of frames that share a structure.
         target: the column's name.
-        test, combine, seed: as for `ci_test`.
+        data, test, combine, seed, kinds: as for `ci_test`.
         alpha: the level of each test. It is also the false discovery rate at which columns
             become candidates, so that thousands of irrelevant ones add few false members.
         max_depth: the most columns given in a test for a neighbour, or ``None`` for no limit.
@@ -96,8 +99,15 @@ def markov_blanket(
         replace(each, add_one=False) if isinstance(each, Permutation) else each
         for each in each_test(test, len(tables))
     ]
-    threads = count_threads(jobs)
-    tester = Tester(tables, test=tests, alpha=alpha, seed=seed, combine=combine, threads=threads)
+    tester = Tester(
+        tables,
+        test=tests,
+        alpha=alpha,
+        seed=seed,
+        combine=combine,
+        threads=count_threads(jobs),
+        kinds=kinds,
+    )
     search, names = _Search(tester, alpha, max_depth), tester.names
     neighbours, spouses = search.blanket(names.index(target))
     return Blanket(

@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from permbn.data.dataset import Data, Dataset
+from permbn.data.schema import Declared
 from permbn.errors import InputError, require_integer, require_jobs, require_probability
 from permbn.graphs.knowledge import Knowledge
 from permbn.graphs.pairs import Pair, as_pair
-from permbn.independence.catalogue import DEFAULT_TEST, Unnamed
-from permbn.independence.tester import Tests
 from permbn.learners.base import Learner
 from permbn.learners.catalogue import resolve_learner
 from permbn.learners.learning import encode_for, run_learner
@@ -24,12 +23,11 @@ def bootstrap(
     *,
     resamples: int = 100,
     fraction: float = 0.632,
-    test: Tests = DEFAULT_TEST,
-    combine: str | None = None,
     seed: int = 0,
     jobs: int = 1,
     learner: str | Learner = "pc",
     knowledge: Knowledge | None = None,
+    kinds: Declared = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Run a learner on many subsamples, and count the edges and arrows that it finds.
@@ -39,14 +37,14 @@ def bootstrap(
     order of rows or columns.
 
     Args:
-        data: a frame, or a list of frames, each of which is subsampled.
+        data, knowledge, kinds: as for `learn`. Each table is subsampled on its own.
         resamples: the number of subsamples.
         fraction: the share of rows in a subsample. The default is the share of distinct rows
             in a draw with replacement.
         seed: fixes the subsamples, and the learner's seed on each.
         jobs: worker processes; -1 is one per core.
-        learner, knowledge: as for `learn`.
-        test, combine, options: settings of the learner, such as the ``alpha`` of `pc`.
+        learner: as for `learn`, but PC by default: the posterior learner has its own probabilities.
+        options: settings of the learner, such as the ``test`` and ``alpha`` of `pc`.
 
     Returns:
         A frame with a row for each pair ever joined, commonest first. ``frequency`` is the share of
@@ -68,14 +66,10 @@ def bootstrap(
     require_integer("seed", seed, 0)
     require_probability("fraction", fraction)
     require_jobs(jobs)
-    if not isinstance(test, Unnamed):
-        options["test"] = test
-    if combine is not None:
-        options["combine"] = combine
     learner = resolve_learner(learner, **options)
     # Encoded once, so that every subsample has the levels of the whole, and sorted, so that a
     # draw picks the same rows from any file.
-    tables = [table.in_order() for table in encode_for(learner, data)]
+    tables = [table.in_order() for table in encode_for(learner, data, kinds)]
     if round(fraction * max(map(len, tables))) < 2:
         raise InputError(f"A fraction of {fraction} leaves too few rows to test.")
     seeds = (derive_seed("bootstrap", int(seed), draw) for draw in range(resamples))

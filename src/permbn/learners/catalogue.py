@@ -4,6 +4,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from permbn.data.dataset import Data
+from permbn.data.schema import Declared
 from permbn.errors import InputError, require_known
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
@@ -17,21 +18,23 @@ LEARNERS: dict[str, Learner] = {"pc": PC(), "posterior": Posterior()}
 
 def learn(
     data: Data,
-    learner: str | Learner = "pc",
+    learner: str | Learner = "posterior",
     *,
     knowledge: Knowledge | None = None,
     seed: int = 0,
     jobs: int = 1,
+    kinds: Declared = None,
 ) -> Graph:
     """Learn a graph with any learner, built in or your own.
 
     Args:
-        data: a frame, or a list of frames that share a structure. Columns are matched by name.
-        learner: ``"pc"`` or ``"posterior"`` for that learner with its default settings, or a
+        data: a frame or a file's path, or a list of them whose columns are matched by name.
+        learner: ``"posterior"`` or ``"pc"`` for that learner with its default settings, or a
             `Learner` such as ``PC(alpha=0.01)``.
         knowledge: edges and arrows that are required or forbidden, and tiers. See `Knowledge`.
         seed: fixes the learner's random numbers.
         jobs: threads, or -1 for one per core. The graph is the same for any number.
+        kinds: what some columns hold, such as ``{"age": "numbers"}``. See `Schema.infer`.
 
     Returns:
         A `Graph` with a node for each column.
@@ -42,7 +45,7 @@ def learn(
         >>> sorted(permbn.learn(frame, permbn.PC(alpha=0.01)).skeleton)
         [('bronc', 'smoke'), ('lung', 'smoke')]
     """
-    return run_learner(resolve_learner(learner), data, knowledge, seed, jobs)
+    return run_learner(resolve_learner(learner), data, knowledge, seed, jobs, kinds)
 
 
 def resolve_learner(learner: str | Learner, **settings: Any) -> Learner:

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from permbn.data.dataset import Data, Dataset, all_names, as_tables
-from permbn.data.kinds import encode_all
+from permbn.data.dataset import Data, Dataset, all_names, encode_all
+from permbn.data.schema import Declared
 from permbn.errors import InputError, require_integer, require_jobs
 from permbn.graphs.equivalence import Orientation, Triples, is_acyclic
 from permbn.graphs.graph import Graph
@@ -15,35 +15,43 @@ from permbn.graphs.knowledge import Constraints, Knowledge
 from permbn.graphs.pairs import PairSet, named_pairs, upper_pairs
 from permbn.learners.base import Learner
 from permbn.learners.copies import Copies, find_copies
+from permbn.reading.reader import as_tables
 
-# Prefixes for warning filters, kept here so that callers need not import a learner.
-COPIES_WARNING = "These columns are copies"
-DISAGREEMENT_WARNING = "The chains disagree"
 _NO_KNOWLEDGE = Knowledge()
 
 
-def encode_for(learner: Learner, data: Data) -> list[Dataset]:
+class GraphWarning(UserWarning):
+    """Something that the graph records too, so that its summary will say it."""
+
+
+def encode_for(learner: Learner, data: Data, kinds: Declared = None) -> list[Dataset]:
     """The data sets, with the kinds of column that the learner accepts."""
     tables = as_tables(data)
-    all_names(tables)
-    return encode_all(tables, learner.kinds_for(len(tables)))
+    if len(tables) > 1:
+        all_names(tables)  # Checks the limits on them all.
+    return encode_all(tables, learner.kinds_for(len(tables)), None, kinds)
 
 
 def run_learner(
-    learner: Learner, data: Data, knowledge: Knowledge | None, seed: int, jobs: int
+    learner: Learner,
+    data: Data,
+    knowledge: Knowledge | None,
+    seed: int,
+    jobs: int,
+    kinds: Declared = None,
 ) -> Graph:
     """See `permbn.learn`."""
     require_integer("seed", seed, 0)
     if not isinstance(knowledge, Knowledge | None):
         raise InputError(f"knowledge must be a permbn.Knowledge, not {type(knowledge).__name__}.")
-    threads, datasets = count_threads(jobs), encode_for(learner, data)
+    threads, datasets = count_threads(jobs), encode_for(learner, data, kinds)
     names, knowledge = all_names(datasets), knowledge or _NO_KNOWLEDGE
     constraints = knowledge.constraints(names)
     copies = find_copies(datasets, names, constraints) if learner.merge_copies else ()
     searched = set(names).difference(*(group[1:] for group in copies))
     if copies:
         listed = "; ".join(" = ".join(group) for group in copies)
-        warnings.warn(f"{COPIES_WARNING}, and were merged: {listed}.", stacklevel=3)
+        warnings.warn(f"These columns are copies, and were merged: {listed}.", GraphWarning, 3)
         _warn_of_lost_freedom(copies, names, constraints)
         datasets, knowledge = [own.select(searched) for own in datasets], knowledge.about(searched)
     graph = learner.learn_all(datasets, knowledge, int(seed), threads)

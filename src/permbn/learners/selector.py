@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from permbn.data.schema import Declared
 from permbn.independence.base import CITest
 from permbn.learners.blanket import markov_blanket
 
@@ -20,7 +21,7 @@ class BlanketSelector(SelectorMixin, BaseEstimator):
     or numbers, and features may have missing cells.
 
     Args:
-        test, alpha, max_depth, seed: as for `markov_blanket`.
+        test, alpha, max_depth, seed, kinds: as for `markov_blanket`.
 
     Attributes:
         support_: whether each feature is kept.
@@ -36,12 +37,14 @@ class BlanketSelector(SelectorMixin, BaseEstimator):
     def __init__(
         self,
         *,
-        test: str | CITest = "Mixed",
+        test: str | CITest = "auto",
         alpha: float = 0.05,
         max_depth: int | None = 3,
         seed: int = 0,
+        kinds: Declared = None,
     ) -> None:
         self.test, self.alpha, self.max_depth, self.seed = test, alpha, max_depth, seed
+        self.kinds = kinds
 
     def fit(self, X: Any, y: Any) -> Self:
         """Find the features to keep.

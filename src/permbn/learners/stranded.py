@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from permbn.data.dataset import EVERY_KIND, Data, Dataset, as_tables
-from permbn.data.kinds import encode_all
+from permbn.data.dataset import EVERY_KIND, Data, all_names, encode_all
+from permbn.data.schema import Declared
 from permbn.errors import require_known
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
 from permbn.independence.mixed import Mixed
 from permbn.independence.tester import Tester
+from permbn.reading.reader import as_tables
 
 if TYPE_CHECKING:
     from permbn.networks.conversion import GraphLike
@@ -21,7 +22,7 @@ STRONG = 1e-5
 
 
 def stranded(
-    data: Data, graph: "GraphLike", *, knowledge: Knowledge | None = None
+    data: Data, graph: "GraphLike", *, knowledge: Knowledge | None = None, kinds: Declared = None
 ) -> dict[str, str]:
     """Find the variables that have no edge in ``graph``, yet depend strongly on another.
 
@@ -32,7 +33,7 @@ def stranded(
     only some of their edges, use `check_graph`.
 
     Args:
-        data: the frame or frames from which the graph was learned.
+        data, kinds: those from which the graph was learned.
         graph: anything that `as_graph` takes, such as the result of any learner.
         knowledge: a pair whose edge it forbids is not tested.
 
@@ -59,7 +60,10 @@ def stranded(
     _, allowed, _ = (knowledge or Knowledge()).constraints(names)
     groups = np.unique([group[name] for name in names], return_inverse=True)[1]
     wanted = np.triu(allowed & (alone | alone[:, None]) & (groups != groups[:, None]))
-    datasets = _encode(data, names)
+    tables = as_tables(data)
+    require_known("column", names, all_names(tables))
+    datasets = encode_all(tables, [EVERY_KIND] * len(tables), names, kinds)
+    datasets = [dataset for dataset in datasets if len(dataset.names) > 1]
     log_p = np.zeros(wanted.shape, np.float32)
     for dataset in datasets:
         tester = Tester(dataset, test=Mixed())
@@ -73,10 +77,3 @@ def stranded(
     log_p = np.minimum(log_p, log_p.T)
     strong = log_p.min(axis=1) < math.log(STRONG / max(1, wanted.sum() * len(datasets)))
     return {names[node]: names[log_p[node].argmin()] for node in np.flatnonzero(alone & strong)}
-
-
-def _encode(data: Data, names: list[str]) -> list[Dataset]:
-    """Encode each table on its own, since a column's kind may differ between them."""
-    datasets = [encode_all([table], [EVERY_KIND], names)[0] for table in as_tables(data)]
-    require_known("column", names, {name for dataset in datasets for name in dataset.names})
-    return [dataset for dataset in datasets if len(dataset.names) > 1]

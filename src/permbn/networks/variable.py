@@ -1,25 +1,21 @@
 """A node's levels: finding them in a column, and the level that a user's value stands for."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from permbn.data.bins import bin_names
-from permbn.data.dataset import EVERY_KIND, Table, column_names, holds_numbers
-from permbn.data.encoding import MISSING, encode, label, truth_aliases
+from permbn.data.cells import Cells
+from permbn.data.dataset import Kind, Table, column_names
+from permbn.data.encoding import MISSING, label, truth_aliases
+from permbn.data.rule import infer_column
 from permbn.errors import InputError, listed, require_integer, require_known, unknown
 from permbn.numerics.arrays import Codes
-from permbn.reading.columns import as_numbers, equal_bins
-
-# How the reader's --bin spells a group of numbers.
-_RANGE = re.compile(r"\[(-?\d[\d.e+-]*), (-?\d[\d.e+-]*)\]")
+from permbn.numerics.bins import bin_names, equal_cuts
 
 
 @dataclass(frozen=True)
@@ -37,20 +33,10 @@ class Variable:
         """A column's levels. Numbers are cut into ``bins`` groups of about equal size."""
         if column.isna().all():
             raise InputError(f"Column {name!r} is empty. Leave it out of the graph.")
-        if holds_numbers(column, EVERY_KIND):
-            numbers = as_numbers(column.dropna())
-            groups = numbers.groupby(equal_bins(numbers, bins).array, observed=True)
-            cuts = tuple(map(_roundest, groups.max().iloc[:-1], groups.min().iloc[1:]))
-            return cls(name, tuple(bin_names(cuts)), cuts)
-        levels = encode(name, column)[1]
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            declared = tuple(dict.fromkeys(map(label, column.dtype.categories)))
-            levels = declared if set(declared) == set(levels) else levels
-        # Numbers that were sorted as text, with 10 before 2, are sorted by size instead.
-        as_text = list(levels) == sorted(levels) and not getattr(column.dtype, "ordered", False)
-        if as_text and not any(math.isnan(_number(level)) for level in levels):
-            levels = tuple(sorted(levels, key=_number))
-        return cls(name, levels, _cuts_between(levels))
+        found = infer_column([cells := Cells(name, column)])
+        if found.kind is Kind.NUMBERS:
+            found = found.cut(equal_cuts(cells.numbers, bins))
+        return cls(name, found.levels, found.cuts)
 
     @cached_property
     def index(self) -> pd.Index:
@@ -76,6 +62,8 @@ class Variable:
             numbers = column.to_numpy(float, na_value=np.nan)
             groups = self.groups[np.searchsorted(self.cuts, numbers)]
             return np.where(np.isfinite(numbers), groups, MISSING).astype(np.int16)
+        if (cells := Cells(self.name, column)).cuts is not None:
+            return cells.recode([*map(self._find, cells.labels)])
         try:
             ranks, values = pd.factorize(column)
         except TypeError:
@@ -130,20 +118,3 @@ def _number(value: object) -> float:
 def _plain(text: str) -> str:
     """The level of a number written with a point, so "1" for "1.0". Other text stays."""
     return label(number) if "." in text and math.isfinite(number := _number(text)) else text
-
-
-def _roundest(low: float, high: float) -> float:
-    """A number with few digits, from ``low`` up to but not including ``high``."""
-    if float(low).is_integer() and high - low <= 1:
-        return float(low)
-    middles = (float(f"{low / 2 + high / 2:.{digits}g}") for digits in range(1, 17))
-    return next((middle for middle in middles if low <= middle < high), float(low))
-
-
-def _cuts_between(levels: tuple[str, ...]) -> tuple[float, ...] | None:
-    """The cut points of a column that the reader has cut, or ``None`` for any other."""
-    ranges = [match.groups() for level in levels if (match := _RANGE.fullmatch(level))]
-    gaps = [(_number(a[1]), _number(b[0])) for a, b in pairwise(ranges)]
-    if len(ranges) < len(levels) or not all(low < high for low, high in gaps):
-        return None
-    return tuple(_roundest(low, high) for low, high in gaps)

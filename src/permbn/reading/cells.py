@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from permbn.data.advice import option
 from permbn.data.dataset import MAX_COLUMNS
 from permbn.data.encoding import unwidened
 from permbn.errors import InputError
@@ -56,7 +57,7 @@ def as_text(value: object, options: ReadOptions) -> str:
         except (UnicodeError, LookupError):
             raise InputError(
                 f"The cell {value[:20]!r} is not {options.encoding or 'UTF-8'} text. Name its "
-                "encoding with --encoding, or leave its column out with --drop."
+                f"encoding with {option('encoding')}, or drop its column."
             ) from None
     return str(value)
 

@@ -1,15 +1,11 @@
-"""A column of text: one spelling for each label, telling measurements from labels, and binning."""
+"""A column of text: one spelling for each label and each number."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
-from itertools import pairwise
 
-import numpy as np
-import pandas as pd
-
-from permbn.data.encoding import looks_categorical
-from permbn.errors import InputError, listed, require_integer, require_known
+from permbn.data.advice import option
+from permbn.errors import InputError, require_known
 from permbn.reading.cells import tidy
 from permbn.reading.lookalikes import twins
 from permbn.reading.options import ReadOptions
@@ -68,8 +64,8 @@ def spell(
         missing |= {marker.lower() for marker in missing.difference(ReadOptions.missing)}
     elif options.case is None and (pair := twins(texts, str.lower)):
         raise InputError(
-            f"Column {name!r} holds both {pair[0]!r} and {pair[1]!r}. Give --case merge if they "
-            "are one level, or --case keep if they are two."
+            f"Column {name!r} holds both {pair[0]!r} and {pair[1]!r}. Give "
+            f"{option('case', 'merge')} if they are one level, or {option('case', 'keep')} if two."
         )
     return [None if text in missing else text for text in texts]
 
@@ -106,7 +102,7 @@ def _decimal_mark(name: str, texts: list[str], semicolons: bool) -> str:
     if point and comma:
         raise InputError(
             f"Column {name!r} holds both {point!r} and {comma!r}. Use one decimal mark, or name "
-            "it with --decimal to keep the other cells as text."
+            f"it with {option('decimal')} to keep the other cells as text."
         )
     if comma:
         return ","
@@ -114,62 +110,5 @@ def _decimal_mark(name: str, texts: list[str], semicolons: bool) -> str:
         return "."
     raise InputError(
         f"In column {name!r}, {marked[0]!r} may have a decimal mark or a thousands separator. "
-        "Name the decimal mark with --decimal . or --decimal ,"
+        f"Name the decimal mark with {option('decimal', '.')} or {option('decimal', ',')}"
     )
-
-
-def has_levels(column: pd.Series) -> bool:
-    """Whether a test of counts accepts the column as it is."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return True
-    filled = column.dropna()
-    return looks_categorical(filled.unique().tolist(), len(filled))
-
-
-def is_measurement(column: pd.Series) -> bool:
-    """Whether the column holds only numbers, and too many different ones to be levels."""
-    return not has_levels(column) and not words_in(column)
-
-
-def as_numbers(column: pd.Series) -> pd.Series:
-    """The column as floats. A label that is no finite number is an error."""
-    if texts := words_in(column):
-        raise InputError(
-            f"Column {column.name!r} must hold numbers, but holds {listed(map(repr, texts), 5)}. "
-            f"Leave only a number in each cell or, if {texts[0]!r} means missing, give --missing "
-            f"{texts[0]!r}."
-        )
-    return column.astype(object).astype(float)
-
-
-def equal_bins(numbers: pd.Series, bins: int) -> pd.Series:
-    """Cut into at most ``bins`` groups, as equal in size as ties allow."""
-    require_integer("bins", bins, 2)
-    values, counts = np.unique(numbers.dropna(), return_counts=True)
-    if len(values) > bins:
-        # Cut after the value whose running count is nearest each target, but never after the last.
-        running = np.cumsum(counts)
-        targets = np.arange(1, bins) * running[-1] / bins
-        lasts = np.unique(np.searchsorted((running[:-2] + running[1:-1]) / 2, targets))
-    else:
-        lasts = np.arange(len(values) - 1)
-    bounds = [0, *(lasts + 1), len(values)] if len(values) else []
-    ends = [(float(values[low]), float(values[high - 1])) for low, high in pairwise(bounds)]
-    labels = [f"[{low:.15g}, {high:.15g}]" for low, high in ends]
-    if len(set(labels)) < len(labels):
-        labels = [f"[{low!r}, {high!r}]" for low, high in ends]
-    codes = np.where(numbers.isna(), -1, np.searchsorted(values[lasts], numbers))
-    binned = pd.Categorical.from_codes(codes, labels, ordered=True)
-    return pd.Series(binned, index=numbers.index, name=numbers.name)
-
-
-def words_in(column: pd.Series) -> list[str]:
-    """The column's distinct values that are not finite numbers."""
-    return words_among(column.dropna().unique().tolist())
-
-
-def words_among(values: Sequence[object]) -> list[str]:
-    """Those of the values that are not finite numbers."""
-    cells = np.fromiter(values, object)
-    finite = np.isfinite(pd.to_numeric(cells, errors="coerce").astype(float))
-    return [str(value) for value in cells[~finite]]

@@ -1,58 +1,81 @@
-"""The kinds that flags give to columns: ordered labels, numbers and bins."""
+"""The flags that declare a column's kind. They travel with the frame, as its dtypes."""
 
 import csv
 from collections.abc import Collection, Sequence
 from itertools import combinations
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from permbn.errors import InputError, listed, repeated
+from permbn.data.advice import option
+from permbn.data.cells import Cells
+from permbn.data.column import Kind
+from permbn.data.rule import Declaration, infer_column
+from permbn.errors import InputError
+from permbn.numerics.arrays import Codes
+from permbn.numerics.bins import equal_cuts
 from permbn.reading.cells import tidy
-from permbn.reading.columns import resolve_names, spell, words_in
-from permbn.reading.options import ReadOptions
+from permbn.reading.columns import resolve_names, spell
+from permbn.reading.options import Note, ReadOptions
 
-#: The levels of each column of ordered labels, lowest first. ``None`` orders numbers by size.
-Scales = dict[str, list[str] | None]
+BINNING_COST = (
+    "Binning has a cost: two columns that both depend on a binned one can get a false edge, and a "
+    "weak edge can be lost. The default test and learner take numbers without binning."
+)
 
 
-def parse_scales(options: ReadOptions, names: Collection[str]) -> Scales:
-    """What ``--ordered`` says, once no column is known to be given two kinds."""
-    scales: Scales = {}
+def declare(
+    frames: Sequence[pd.DataFrame], names: Collection[str], options: ReadOptions, note: Note
+) -> None:
+    """Give the declared columns their dtypes, in place and alike in every frame."""
+    scales, binned = _scales(options, names), False
+    flags = {
+        "numeric": options.numeric,
+        "ordered": scales,
+        "categorical": options.categorical,
+        "bin": options.bin,
+    }
+    for first, second in combinations(flags, 2):
+        if both := [name for name in flags[first] if name in flags[second]]:
+            raise InputError(
+                f"Column {both[0]!r} is under both {option(first)} and {option(second)}."
+            )
+    for name in names:
+        holders = [frame for frame in frames if name in frame]
+        if not (parts := [Cells(name, frame[name]) for frame in holders]):
+            continue
+        if name in options.numeric:
+            columns = [pd.array(part.numbers, "Float64") for part in parts]
+        elif name in scales:
+            column = infer_column(parts, scales[name])
+            columns = [_ordered(column.codes(part), column.levels) for part in parts]
+        elif name in options.bin or (options.bin_all and infer_column(parts).kind is Kind.NUMBERS):
+            cuts = equal_cuts(np.concatenate([part.numbers for part in parts]), options.bins)
+            column = infer_column(parts, Kind.NUMBERS).cut(cuts)
+            groups = pd.IntervalIndex.from_breaks([-np.inf, *cuts, np.inf])
+            columns, binned = [_ordered(column.codes(part), groups) for part in parts], True
+        else:
+            continue
+        for frame, cells in zip(holders, columns, strict=True):
+            frame[name] = cells
+    if binned:
+        note(BINNING_COST)
+
+
+def _ordered(codes: Codes, levels: Any) -> pd.Categorical:
+    return pd.Categorical.from_codes(codes, levels, ordered=True)
+
+
+def _scales(options: ReadOptions, names: Collection[str]) -> dict[str, Declaration]:
+    """The option ``ordered``, whose entries are names of numbers, or NAME=LOW,MID,HIGH."""
+    scales: dict[str, Declaration] = {}
     for entry in options.ordered:
         name, equals, text = entry.partition("=")
         if not equals or tidy(entry) in names:
-            scales |= dict.fromkeys(resolve_names([entry], names))
+            scales |= dict.fromkeys(resolve_names([entry], names), Kind.ORDERED)
             continue
         typed = next(csv.reader([text], skipinitialspace=True), [])
         spelt = spell(name, typed, options, semicolons=False, as_typed=False)
-        levels = [level for level in spelt if level is not None]
-        if twice := repeated(levels):
-            raise InputError(f"--ordered has {twice[0]!r} twice among the levels of {name!r}.")
-        scales |= dict.fromkeys(resolve_names([name], names), levels)
-    flags = {"numeric": options.numeric, "ordered": scales}
-    for first, second in combinations([*flags, "categorical", "bin"], 2):
-        others = flags[second] if second in flags else getattr(options, second)
-        if both := [name for name in flags.get(first, ()) if name in others]:
-            raise InputError(f"Column {both[0]!r} is under both --{first} and --{second}.")
+        scales |= dict.fromkeys(resolve_names([name], names), tuple(filter(None, spelt)))
     return scales
-
-
-def ordered_dtype(
-    name: str, parts: Sequence[pd.Series], levels: list[str] | None
-) -> pd.CategoricalDtype:
-    """One scale for a column's ``parts`` in all files. A value that is not on it is an error."""
-    whole = pd.concat([part.astype(object) for part in parts])
-    found = whole.dropna().unique().tolist()
-    if levels is None:
-        if words_in(whole):
-            raise InputError(
-                f"Give the levels of {name!r}, lowest first, as in --ordered '{name}=low,mid,high'."
-                f" It holds {listed(map(repr, sorted(found)), 10)}."
-            )
-        levels = sorted(found, key=float)
-    if strangers := [value for value in found if value not in levels]:
-        raise InputError(
-            f"Column {name!r} holds {strangers[0]!r}, which --ordered does not list. Add it or, "
-            f"if it means missing, give --missing {strangers[0]!r}."
-        )
-    return pd.CategoricalDtype(levels, ordered=True)

@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
+from permbn.data.advice import option
 from permbn.data.dataset import MAX_ROWS
 from permbn.errors import InputError
 from permbn.reading.cells import Cells, check_limit, collect
@@ -49,11 +50,11 @@ def text_cells(path: Path, options: ReadOptions) -> Cells:
             return collect(_records(stream, separator, options), separator)
     except UnicodeError:
         raise InputError(
-            f"This is not {encoding} text. Name its encoding, such as --encoding cp1252 for a "
-            "file from Excel on Western Windows, or save it as CSV UTF-8."
+            f"This is not {encoding} text. Name its encoding, as {option('encoding', 'cp1252')} "
+            "for a file from Excel on Western Windows, or save it as CSV UTF-8."
         ) from None
     except LookupError:
-        raise InputError(f"Unknown --encoding {encoding!r}. Try cp1252 or utf-16.") from None
+        raise InputError(f"Unknown encoding {encoding!r}. Try cp1252 or utf-16.") from None
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         if getattr(error, "errno", None):
             raise  # The system's own error, such as a lack of permission.
@@ -72,7 +73,7 @@ def _check_size(stream: TextIO) -> None:
         if "\0" in block:
             raise InputError(
                 "The file holds NUL characters, so it is damaged, or not text, or needs "
-                "--encoding (such as utf-16-le)."
+                f"{option('encoding')} (such as utf-16-le)."
             )
     if not characters:
         raise InputError("The file is empty.")
@@ -100,8 +101,8 @@ def _records(
                 raise InputError(
                     f'A quote (") on line {line + 1} joins lines {line + 1} to '
                     f"{line + len(taken)} into one row, but each looks like a row of its own. "
-                    "Give --no-quotes if quotes are plain text, as ditto marks are, or --quotes "
-                    "if that is one cell of several lines."
+                    f"Give {option('quotes', False)} if quotes are plain text, as ditto marks are, "
+                    f"or {option('quotes', True)} if that is one cell of several lines."
                 )
             line += len(taken)
             taken.clear()
@@ -109,7 +110,8 @@ def _records(
     except csv.Error as error:
         raise InputError(
             f"The row at line {line + 1} cannot be read ({error}). Check its quotes, and give "
-            f"--no-quotes if they are plain text, or --separator if it is not {separator!r}."
+            f"{option('quotes', False)} if they are plain text, or {option('separator')} if it is "
+            f"not {separator!r}."
         ) from None
 
 

@@ -7,11 +7,12 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
+from permbn.data.advice import option
 from permbn.errors import InputError
 from permbn.reading.cells import Cells, Row, tidy
 from permbn.reading.first_rows import check_first_rows
 from permbn.reading.options import Note, ReadOptions
-from permbn.reading.remarks import without_remarks
+from permbn.reading.remarks import keep_advice, without_remarks
 from permbn.reading.totals import without_totals
 
 # What pandas and R call the row names when a file is read and saved again.
@@ -21,15 +22,16 @@ _ROW_NAMES = re.compile(r"|Unnamed: 0(\.\d+)?|\.\.\.1")
 def find_table(cells: Cells, options: ReadOptions, note: Note) -> pd.DataFrame:
     """The table as text, with the file's line numbers as its index."""
     if not cells.rows:
-        raise InputError("The file has no rows" + (" after --skip." if options.skip else "."))
+        raise InputError(
+            "The file has no rows" + (" after those skipped." if options.skip else ".")
+        )
     rows, lines = without_remarks(cells, options, note)
     if cells.separator and not options.separator and _width(rows) == 1:
-        note("Took the file for a single column. If it has more, give --separator.")
+        note(f"Took the file for a single column. If it has more, give {option('separator')}.")
     if options.header is False:
         body = _rectangle(rows, lines, _width(rows), cells.separator)
         body = body.loc[:, : body.columns[(body != "").any()][-1]]
         body = without_totals(body, options, note)
-        check_first_rows([], 0, body, options, note)
         body = _with_empty_rows(body, cells, 0, options, note)
         return body.set_axis([f"V{position + 1}" for position in body.columns], axis=1)
 
@@ -43,9 +45,10 @@ def find_table(cells: Cells, options: ReadOptions, note: Note) -> pd.DataFrame:
     width = max(position for position, name in enumerate(header) if name) + 1
     body = without_totals(_rectangle(rows, lines, width, cells.separator, line), options, note)
     names = [tidy(name) for name in header[:width]]
-    check_first_rows(names, line, body, options, note)
+    if options.header is None:
+        check_first_rows(names, line, body, options, note)
     if repeats := is_data.count(False) - 1:
-        note(f"Left out {repeats} more line(s) equal to the header. See --keep-rows.")
+        note(f"Left out {repeats} more line(s) equal to the header. {keep_advice()}")
     body = _with_empty_rows(body, cells, line, options, note)
     return _name_columns(body, names, line, note)
 
@@ -91,12 +94,12 @@ def _rectangle(
             expected = (
                 f"line {header} names {width} columns" if header else f"most lines have {width}"
             )
-            split = f" (split at {separator!r}; see --separator)" if separator else ""
+            split = f" (split at {separator!r}; see {option('separator')})" if separator else ""
             quoted = separator and len(row) < width and separator in "".join(row)
             raise InputError(
                 f"Line {line} has {len(row)} cells, but {expected}{split}. Mend the line or, if "
-                "there are lines above the header, give their number with --skip."
-                + (" If its quotes are plain text, give --no-quotes." if quoted else "")
+                f"there are lines above the header, give their number with {option('skip')}."
+                + (f" If quotes are plain text, give {option('quotes', False)}." if quoted else "")
             )
     grid = np.array([row[:width] for row in rows], dtype=object)
     return pd.DataFrame(grid, index=lines, dtype=object)
@@ -113,14 +116,15 @@ def _name_columns(body: pd.DataFrame, names: list[str], line: int, note: Note) -
             )
         elif name in kept:
             raise InputError(
-                f"Line {line} names two columns {name!r}. Rename one, or give --no-header if "
-                "that line is data."
+                f"Line {line} names two columns {name!r}. Rename one, or give "
+                f"{option('header', False)} if that line is data."
             )
         elif name:
             kept[name] = position
         elif filled:
             raise InputError(
-                f"Column {position + 1} has no name on line {line}. Name it, or give --skip "
-                f"{line} if that line is a title, or --no-header if it is data."
+                f"Column {position + 1} has no name on line {line}. Name it, or give "
+                f"{option('skip', line)} if that line is a title, or {option('header', False)} if "
+                "it is data."
             )
     return body[list(kept.values())].set_axis(list(kept), axis=1)

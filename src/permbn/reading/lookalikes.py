@@ -1,13 +1,10 @@
-"""Labels that are kept as typed, but may be slips: ditto marks, and two spellings of one label."""
+"""Two spellings of what may be one label."""
 
 import html
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
-from permbn.data.encoding import MAX_LEVELS
-
-_DITTO = {*'"〃“”„', "''", '-"-', "ditto", "do.", "idem"}
 # An HTML tag, a terminal's colour code, Excel's escape of a control code, a variation selector.
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|\x1b\[[0-9;]*m|_x00[01][0-9A-F]_|[\ufe00-\ufe0f]")
 # Markdown's emphasis, quotes, Python's b'...', and the two ways to force text in a spreadsheet.
@@ -18,18 +15,6 @@ _TYPESET = {
     **dict.fromkeys((0x201C, 0x201D), '"'),
     **dict.fromkeys((*range(0x2010, 0x2015), 0x2212), "-"),
 }
-
-
-def doubts(name: str, levels: list[str]) -> Iterator[str]:
-    """A sentence for each kind of slip that a column's levels may hold."""
-    if ditto := next((level for level in levels if level.lower() in _DITTO), None):
-        yield f"Column {name!r} holds {ditto!r} as a level. If it is a ditto mark, fill it in."
-    if len(set(levels)) <= MAX_LEVELS and (pair := twins(levels, bare)):
-        yield (
-            f"Column {name!r} holds both {pair[0]!r} and {pair[1]!r}, which differ only in "
-            "punctuation, markup or invisible characters. They stay two levels: if they are one, "
-            "spell them alike."
-        )
 
 
 def twins(texts: Iterable[str], key: Callable[[str], str]) -> tuple[str, str] | None:

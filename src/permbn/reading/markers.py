@@ -1,16 +1,14 @@
 """Markers of missing cells: those that the user gives, and levels that look like one."""
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
-import numpy as np
-import pandas as pd
-
-from permbn.data.kinds import STRAY_WORDS
+from permbn.data.advice import option
+from permbn.data.cells import number
 from permbn.errors import listed
 from permbn.reading.cells import tidy
-from permbn.reading.columns import words_among
 from permbn.reading.options import ReadOptions
 
 _MARKER = re.compile(
@@ -25,7 +23,7 @@ _SENTINEL = re.compile(r"-?(9+(\.9+)?|9+[78]|77+|88+|3276[78]|214748364[78])|-[1
 
 
 class Markers:
-    """``--missing``, whose entries are TEXT for every column or COLUMN=TEXT for one."""
+    """The option ``missing``, whose entries are TEXT for every column or COLUMN=TEXT for one."""
 
     def __init__(self, options: ReadOptions, names: Collection[str]) -> None:
         self._entries, self._names = options.missing, names
@@ -57,9 +55,9 @@ class Markers:
         for entry in filter(self._idle.__contains__, self._entries):
             if entry not in owners:
                 hint = f" There is no column {entry.split('=')[0]!r}." if "=" in entry else ""
-                yield f"--missing {entry!r} matches no cell in the columns that were read.{hint}"
+                yield f"The marker {entry!r} matches no cell in the columns that were read.{hint}"
             elif owners[entry] in self._read:
-                yield f"--missing {entry!r} matches no cell in column {owners[entry]!r}."
+                yield f"The marker {entry!r} matches no cell in column {owners[entry]!r}."
 
 
 def _meaning(text: str) -> str:
@@ -70,20 +68,18 @@ def _meaning(text: str) -> str:
         return text.lower()
 
 
-def marker_notes(frame: pd.DataFrame) -> Iterator[str]:
+def marker_notes(levels: Mapping[str, list[str]]) -> Iterator[str]:
     """A sentence for each level that may stand for a missing cell."""
     holders = defaultdict(list)
-    for name, column in frame.items():
-        codes, levels = pd.factorize(column.to_numpy())
-        seen = dict(zip(levels, np.bincount(codes + 1)[1:].tolist(), strict=True))
-        for level in dict.fromkeys([*_suspects(list(seen)), *_stray_words(seen)]):
+    for name, own in levels.items():
+        for level in _suspects(own):
             holders[level].append(name)
     for level, names in holders.items():
         subject = f"Column {names[0]!r} holds"
         if len(names) > 1:
             subject = f"Columns {listed(map(repr, names), 5)} hold"
         # repr would double the backslash of \N.
-        yield f"{subject} '{level}'. If it means missing, give --missing '{level}'."
+        yield f"{subject} '{level}'. If it means missing, give {option('missing', [level])}."
 
 
 def _suspects(levels: list[str]) -> Iterator[str]:
@@ -95,31 +91,14 @@ def _suspects(levels: list[str]) -> Iterator[str]:
     codes = list(filter(_SENTINEL.fullmatch, levels))
     if not codes and "None" not in levels:
         return
-    others = {*codes, "None"}
-    rest = pd.Series([level for level in levels if level not in others], dtype=object)
-    numbers = pd.to_numeric(rest, errors="coerce").dropna().to_numpy(float)
+    rest = [number(level) for level in levels if level not in {*codes, "None"}]
+    numbers = [value for value in rest if not math.isnan(value)]
     # Beside words, None is an ordinary answer.
-    if "None" in levels and len(rest) > 1 and (len(numbers) == len(rest) or _are_truths(rest)):
+    if "None" in levels and 1 < len(rest) == len(numbers):
         yield "None"
-    largest = np.abs(numbers).max(initial=0)
+    largest = max(map(abs, numbers), default=0)
     for code in codes if len(rest) > 1 else ():
         far = abs(value := float(code)) > max(9, 3 * largest)
         # -1, 0, 1 is a scale.
-        if far or (value < 0 and (numbers >= 0).all() and value != -largest):
+        if far or (value < 0 <= min(numbers, default=0) and value != -largest):
             yield code
-
-
-def _stray_words(seen: dict[str, int]) -> list[str]:
-    """The cells that are no numbers in a column of numeric codes, if they stand out."""
-    if not 2 < len(seen) <= sum(seen.values()) / 10:
-        return []
-    words = words_among(list(seen))
-    if sum(seen[word] for word in words) == 1:
-        return words
-    # Beside a few codes a repeated word is a level, and so is one like 5+ beside any.
-    stray = len(words) <= STRAY_WORDS and len(seen) - len(words) >= 5
-    return [word for word in words if stray and not any(map(str.isdigit, word))]
-
-
-def _are_truths(levels: pd.Series) -> bool:
-    return set(levels) == {"True", "False"}

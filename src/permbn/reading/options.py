@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, Self
 
 from permbn.errors import InputError, require_integer, require_known
 
@@ -60,6 +60,7 @@ class TableOptions:
             if isinstance(choices := option.metadata["values"], tuple) and own[option.name]:
                 require_known(option.name, [own[option.name]], choices)
         require_integer("skip", self.skip, 0)
+        require_integer("bins", own.get("bins", 2), 2)
         if (text := self.separator) is not None:
             own["separator"] = mark = _SEPARATOR_NAMES.get(text.lower(), text)
             if len(mark) != 1 or mark in '"\r\n':
@@ -91,3 +92,15 @@ class ReadOptions(TableOptions):
     by_line: bool = False
     #: The markers that get no note if they match no cell, as the user did not just type them.
     optional_missing: tuple[str, ...] = TableOptions.missing
+
+    @classmethod
+    def from_flags(cls, **flags: Any) -> Self:
+        """The options as a user gives them: ``missing`` adds markers, ``not_missing`` removes."""
+        known = {each.name: each.default for each in fields(cls) if each.metadata}
+        require_known("option", flags, known := known | {"not_missing": ()})
+        for name, value in flags.items():
+            if isinstance(known[name], tuple):
+                flags[name] = tuple(map(str, value if isinstance(value, list | tuple) else [value]))
+        kept = flags.pop("not_missing", ())
+        markers = dict.fromkeys((*cls.missing, *flags.pop("missing", ())))
+        return cls(**flags, missing=tuple(text for text in markers if text not in kept))

@@ -1,59 +1,97 @@
 """The one reader of users' tables, in any format."""
 
+import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from permbn.data.dataset import Dataset, Kinds, Table, column_names
+from permbn.data.advice import COMMAND_LINE, option
+from permbn.data.dataset import Data, Dataset, Table, column_names
+from permbn.data.encoding import MAX_LEVELS
+from permbn.data.misfits import FEW_LEVELS
 from permbn.errors import InputError, about, require_known
 from permbn.reading.cells import as_text, tidy
-from permbn.reading.columns import is_measurement, merged_numbers, spell
+from permbn.reading.columns import merged_numbers, spell
 from permbn.reading.columns import resolve_names as resolve_names
 from permbn.reading.counts import counts_advice, expand
-from permbn.reading.declared import parse_scales
+from permbn.reading.declared import declare
 from permbn.reading.formats import Source, load
-from permbn.reading.kinds import Spelt, assign_kinds
-from permbn.reading.lookalikes import doubts
+from permbn.reading.lookalikes import bare, twins
 from permbn.reading.markers import Markers, marker_notes
 from permbn.reading.options import Note, ReadOptions
+from permbn.writing.files import same_file
 
 _DEFAULTS = ReadOptions()
+# 007 and 1E5 are more likely codes, and a float would round a longer whole number.
+_PLAIN = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
 
 
-def read_table(
-    path: str | Path, options: ReadOptions = _DEFAULTS, note: Note = warnings.warn
-) -> pd.DataFrame:
-    """Read a file as its author meant it, or raise an `InputError` that names the flag to give.
+class ReadingWarning(UserWarning):
+    """The reader left something out, or doubts it."""
 
-    Columns keep the file's order, and missing cells are NaN. A column of measurements holds
-    floats, one that is binned or declared categorical is a Categorical, and any other holds text.
+
+def _warn(sentence: str) -> None:
+    warnings.warn(sentence, ReadingWarning, stacklevel=2)
+
+
+def read_table(path: str | PathLike[str], **options: Any) -> pd.DataFrame:
+    """Read a file as the commands do: delimited text, Excel, Parquet, Stata or SPSS.
+
+    Titles, footnotes and totals are left out, with a warning. Where the file is ambiguous, an
+    `InputError` names the option that settles it.
+
+    Args:
+        path: the file. Its suffix tells the format.
+        options: the commands' flags as keywords, such as ``drop=["id"]``, ``missing=[-99]``,
+            ``header=False``, ``sheet="2024"`` or ``ordered="size=small,mid,large"``.
+
+    Returns:
+        A frame of numbers and text, with NaN for a missing cell. A column that the options declare
+        has a dtype that says so: ``Float64`` for numbers, and otherwise a Categorical.
+
+    Example:
+        >>> import pathlib, tempfile, permbn
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "t.csv")
+        ...     _ = path.write_text("dose;arm\\n0,5;a\\n-99;b\\n")
+        ...     permbn.read_table(path, missing=-99)
+           dose arm
+        0   0.5   a
+        1   NaN   b
     """
-    return read_tables([path], options, note)[0]
+    return read_tables([Path(path)], ReadOptions.from_flags(**options))[0]
+
+
+def as_tables(data: Data) -> list[Table]:
+    """One table or several, as a list. Paths are read."""
+    tables = list(data) if isinstance(data, list | tuple) else [data]
+    if not tables:
+        raise InputError("The list of data sets is empty.")
+    paths = [Path(table) for table in tables if isinstance(table, str | PathLike)]
+    frames = iter(read_tables(paths) if paths else ())
+    return [next(frames) if isinstance(table, str | PathLike) else table for table in tables]
 
 
 def as_frame(table: "Table | str | PathLike[str]") -> pd.DataFrame:
     """The frame itself, or that of a data set or a file."""
     if isinstance(table, str | PathLike):
-        return read_table(Path(table))
+        return read_table(table)
     return table.to_frame() if isinstance(table, Dataset) else table
 
 
 def read_tables(
-    paths: Sequence[str | Path],
-    options: ReadOptions = _DEFAULTS,
-    note: Note = warnings.warn,
-    kinds: Sequence[Kinds] | None = None,
+    paths: Sequence[str | Path], options: ReadOptions = _DEFAULTS, note: Note = _warn
 ) -> list[pd.DataFrame]:
-    """`read_table` for each file. A column that the options name need only be in one of them.
-
-    ``kinds`` has the kinds of column that are accepted in each file. A column that can be of none
-    is named, with the ways out.
-    """
+    """`read_table` for each file. A column that the options name need only be in one of them."""
+    if twice := [b for a, b in combinations(map(Path, paths), 2) if same_file(a, b)]:
+        raise InputError(f"{twice[0]} is given twice, which would count its rows twice.")
     sources = []
     for path in map(Path, paths):
         with about(path):
@@ -70,16 +108,14 @@ def read_tables(
         numeric=resolve_names(options.numeric, names),
         bin=resolve_names(options.bin, names),
     )
-    tables, scales, kinds = [], parse_scales(options, names), kinds or [None] * len(sources)
-    for source, own in zip(sources, kinds, strict=True):
+    frames = []
+    for source in sources:
         with about(source.path):
-            frame = _clean(source, options, markers, _noting(source.path, note), own is not None)
-        floats = frozenset(name for name, dtype in source.table.dtypes.items() if dtype.kind == "f")
-        tables.append(Spelt(source.path, frame, floats))
+            frames.append(_clean(source, options, markers, _noting(source.path, note)))
     for sentence in markers.notes():
         note(sentence)
-    assign_kinds(tables, kinds, scales, options, note)
-    return [table.frame for table in tables]
+    declare(frames, names, options, note)
+    return frames
 
 
 def read_names(path: str | Path, options: ReadOptions = _DEFAULTS) -> list[str]:
@@ -89,7 +125,7 @@ def read_names(path: str | Path, options: ReadOptions = _DEFAULTS) -> list[str]:
     return [name for name in table if name != tidy(options.counts or "")]
 
 
-def read_cells(path: Path, options: ReadOptions, note: Note = warnings.warn) -> pd.DataFrame:
+def read_cells(path: Path, options: ReadOptions, note: Note = _warn) -> pd.DataFrame:
     """The table's cells as they were typed, by line number: for a table of names, not of data."""
     return load(path, options, _noting(path, note)).table
 
@@ -104,7 +140,7 @@ def _cases(
     """The tables with a row for each case."""
     column = tidy(options.counts or "")
     if column:
-        require_known("column for --counts", [column], names)
+        require_known("column of counts", [column], names)
     expanded = []
     for source in sources:
         if column in source.table:
@@ -134,7 +170,8 @@ def _align_names(sources: list[Source], options: ReadOptions) -> list[Source]:
             if options.case is None:
                 raise InputError(
                     f"{path} has a column {other!r} and {source.path} has {name!r}. Give "
-                    "--case merge if they are one variable, or --case keep if they are two."
+                    f"{option('case', 'merge')} if they are one variable, or "
+                    f"{option('case', 'keep')} if they are two."
                 )
             renamed[name] = other
         faults = {renamed.get(name, name): fault for name, fault in source.faults.items()}
@@ -142,25 +179,23 @@ def _align_names(sources: list[Source], options: ReadOptions) -> list[Source]:
     return aligned
 
 
-def _clean(
-    source: Source, options: ReadOptions, markers: Markers, note: Note, keep_order: bool
-) -> pd.DataFrame:
+def _clean(source: Source, options: ReadOptions, markers: Markers, note: Note) -> pd.DataFrame:
     chosen = set(options.columns or source.table) - set(options.drop)
-    columns = {}
+    columns, levels = {}, {}
     for name, cells in source.table.items():
         if name not in chosen:
             continue
         if fault := source.faults.get(name):
-            raise InputError(f"In column {name!r}, {fault} Or leave it out with --drop {name!r}.")
-        columns[name] = _labels(cells, options, markers, source.semicolons, note, keep_order)
+            raise InputError(f"In column {name!r}, {fault} Or give {option('drop', [name])}.")
+        columns[name], levels[name] = _labels(cells, options, markers, source.semicolons, note)
     frame = pd.DataFrame(columns).reset_index(drop=True)
     column_names(frame)
-    for sentence in marker_notes(frame):
+    for sentence in marker_notes(levels):
         note(sentence)
     if options.by_line:
         frame.index = source.table.index
     missing = frame.isna().sum()
-    if missing.any():
+    if missing.any() and COMMAND_LINE.get():  # In Python, the frame shows them.
         texts = "".join(f" or {marker!r}" for marker in options.missing if marker)
         note(
             f"{missing.sum():,} of {frame.size:,} cells are missing (empty{texts}), most of all "
@@ -175,9 +210,8 @@ def _labels(
     markers: Markers,
     semicolons: bool,
     note: Note,
-    keep_order: bool,
-) -> pd.Series:
-    """The column with one spelling per label. The work is per distinct cell, not per row."""
+) -> tuple[pd.Series, list[str]]:
+    """The column with one spelling per label, and its labels. The work is per distinct cell."""
     declared = isinstance(cells.dtype, pd.CategoricalDtype)
     codes, values = (cells.cat.codes, cells.cat.categories) if declared else pd.factorize(cells)
     texts = [as_text(value, options) for value in values.tolist()]
@@ -188,18 +222,24 @@ def _labels(
     labels = spell(cells.name, texts, own, semicolons=semicolons, as_typed=as_typed)
     gone = (text for text, label in zip(texts, labels, strict=True) if label is None)
     markers.record(cells.name, gone)
-    levels = [label for label in labels if label is not None]
-    for sentence in doubts(cells.name, levels):
-        note(sentence)
-    # pandas codes a missing cell as -1, which picks the last entry.
-    spelt = np.array([*labels, None], dtype=object)[codes]
-    declared = as_typed or cells.name in options.label_columns
-    dtype = pd.CategoricalDtype(sorted(set(levels))) if declared else object
+    levels = list(dict.fromkeys(filter(None, labels)))
     ordered = getattr(cells.dtype, "ordered", False) and cells.name not in options.categorical
-    if ordered and keep_order:
-        dtype = pd.CategoricalDtype(list(dict.fromkeys(levels)), ordered=True)
-    column = pd.Series(spelt, name=cells.name, dtype=dtype)
-    if (pair := merged_numbers(texts, labels)) and not is_measurement(column):
-        advice = "" if declared else " If they are two, give --categorical."
-        note(f"Column {cells.name!r} holds {pair[0]!r} and {pair[1]!r}, read as one level.{advice}")
-    return column
+    # pandas codes a missing cell as -1, which picks the last entry.
+    spelt: Any = np.array([*(label or np.nan for label in labels), np.nan], object)
+    dtype: Any = None
+    if as_typed or cells.name in options.label_columns:
+        dtype = pd.CategoricalDtype(levels if ordered else sorted(levels), ordered)
+    elif all(map(_PLAIN.fullmatch, levels)):
+        spelt = spelt.astype(float)
+        dtype = None if np.isnan(spelt[codes]).any() or np.nansum(spelt % 1) else np.int64
+    if len(levels) <= MAX_LEVELS and (pair := twins(levels, bare)):
+        note(
+            f"Column {cells.name!r} holds both {pair[0]!r} and {pair[1]!r}, which differ only in "
+            "punctuation, markup or invisible characters. If they are one level, spell them alike."
+        )
+    if len(levels) <= FEW_LEVELS and (pair := merged_numbers(texts, labels)):
+        note(
+            f"Column {cells.name!r} holds {pair[0]!r} and {pair[1]!r}, read as one value. If they "
+            f"are two, give {option('categorical', [cells.name])}."
+        )
+    return pd.Series(spelt[codes], name=cells.name, dtype=dtype), levels

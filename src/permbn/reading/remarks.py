@@ -6,13 +6,17 @@ order of the rows.
 
 import re
 
+from permbn.data.advice import option
 from permbn.reading.cells import Cells, Row
 from permbn.reading.columns import is_number
 from permbn.reading.options import Note, ReadOptions
 
 TOTAL = r"(grand )?totals?|summe|gesamt"
-KEEP = "If that is data, give --keep-rows."
 _REMARK = re.compile(rf"[*#].* .*|\w+: .+|({TOTAL}):?", re.IGNORECASE)
+
+
+def keep_advice() -> str:
+    return f"If that is data, give {option('keep_rows', True)}."
 
 
 def without_remarks(cells: Cells, options: ReadOptions, note: Note) -> tuple[list[Row], list[int]]:
@@ -39,10 +43,6 @@ def without_remarks(cells: Cells, options: ReadOptions, note: Note) -> tuple[lis
             is_short = len(rows[index]) < len(rows[first]) and len(rows[index]) < len(rows[end - 1])
             if is_short or _REMARK.fullmatch(text) or len(text.split()) > words + 1:
                 count = distance
-        for index in outwards[: len(outwards) - count]:
-            if (text := max(rows[index])) not in labels and not is_number(text):
-                note(f"Kept line {lines[index]}, which holds only {text[:60]!r}, as data.")
-                break
         return count
 
     start = remarks(range(first)[::-1]) if options.header is False else first
@@ -50,7 +50,7 @@ def without_remarks(cells: Cells, options: ReadOptions, note: Note) -> tuple[lis
     for index, count, place in ((0, start, "above"), (stop, len(rows) - stop, "below")):
         if count:
             text = max(rows[index])[:60]
-            hint = f" {KEEP}" if place == "below" or options.header is False else ""
+            hint = f" {keep_advice()}" if place == "below" or options.header is False else ""
             note(
                 f"Left out {count} line(s) {place} the table, from line {lines[index]}: "
                 f"{text!r}.{hint}"

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
+from permbn.data.advice import option
 from permbn.errors import InputError
 
 SEPARATORS = ",;\t|"
@@ -36,17 +37,17 @@ def find_separator(lines: Iterable[str], suffix: str, has_header: bool) -> str:
     if not fitting:
         raise InputError(
             "Cannot tell what separates the columns: there is only one, or the lines differ in "
-            "their number of cells. Say it with --separator (',', ';', tab, space, ...)."
+            f"their number of cells. Say it with {option('separator')} (',', ';', tab, space, ...)."
         )
     if has_header:
         # The separator is in the header too, which decimal commas are not.
         first = next(line for line in sample if any(_count(line, mark) for mark in fitting))
         fitting = [mark for mark in fitting if _count(first, mark)]
     if len(fitting) > 1:
-        one, other = ({"\t": "tab", " ": "space"}.get(mark, repr(mark)) for mark in fitting[:2])
+        one, other = ({"\t": "tab", " ": "space"}.get(mark, mark) for mark in fitting[:2])
         raise InputError(
-            f"Both {one} and {other} split the lines into columns. Give --separator {one} or "
-            f"--separator {other}."
+            f"Both {one!r} and {other!r} split the lines into columns. Give "
+            f"{option('separator', one)} or {option('separator', other)}."
         )
     return fitting[0]
 

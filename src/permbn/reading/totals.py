@@ -9,7 +9,7 @@ import pandas as pd
 from permbn.errors import InputError
 from permbn.reading.columns import is_number
 from permbn.reading.options import Note, ReadOptions
-from permbn.reading.remarks import KEEP, TOTAL
+from permbn.reading.remarks import TOTAL, keep_advice
 
 _SUMMARY = re.compile(rf"({TOTAL}|sum|mean|average):?", re.IGNORECASE)
 #: Fewer numbers may well add up to the next by chance.
@@ -25,26 +25,19 @@ def without_totals(body: pd.DataFrame, options: ReadOptions, note: Note) -> pd.D
     numbers = [(cell, column) for cell, column in filled if is_number(cell)]
     texts = [(cell, column) for cell, column in filled if not is_number(cell)]
     if len(texts) > 1 or not numbers or not all(_is_new(*text) for text in texts):
-        labels = (
-            cell for cell, column in texts if _SUMMARY.fullmatch(cell) and _is_new(cell, column)
-        )
-        if numbers and (label := next(labels, None)):
-            note(f"Kept line {line} as data, though it holds {label!r}. If it is not, remove it.")
         return body
     labelled = any(_SUMMARY.fullmatch(cell) for cell, _ in texts)
     matched = all(_sums_up(cell, column, labelled) for cell, column in numbers)
     # A value that its column holds anyway is no evidence: many a rating is near the mean.
     unusual = any(_is_new(*number) for number in numbers)
     if matched and unusual and (labelled or len(numbers) > 1):
-        note(f"Left out line {line}: it sums up the rows above. {KEEP}")
+        note(f"Left out line {line}: it sums up the rows above. {keep_advice()}")
         return above
     if labelled and unusual:
         raise InputError(
             f"Line {line} holds {texts[0][0]!r}, but its numbers are not the sums or means of the "
-            "rows above. Remove it if it is a summary, or give --keep-rows if it is data."
+            f"rows above. Remove it if it is a summary. {keep_advice()}"
         )
-    if matched or labelled:
-        note(f"Kept line {line} as data, though it may sum up the rows above. If so, remove it.")
     return body
 
 

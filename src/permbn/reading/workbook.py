@@ -16,6 +16,7 @@ from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
+from permbn.data.advice import option
 from permbn.errors import InputError, require_known
 from permbn.reading.cells import Cells, as_text, collect, tidy
 from permbn.reading.header import find_table
@@ -108,7 +109,7 @@ def _sheet(book: Any, name: str | None) -> Any:
     ] or list(sheets)
     if len(tables) != 1:
         listed = ", ".join(map(repr, tables))
-        raise InputError(f"Any of the sheets {listed} may be the data. Choose one with --sheet.")
+        raise InputError(f"Any of the sheets {listed} may be the data. Give {option('sheet')}.")
     return sheets[tables[0]]
 
 

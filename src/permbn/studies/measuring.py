@@ -13,7 +13,7 @@ from permbn.evaluation.compare import compare
 from permbn.evaluation.simulation import collection, gaussian_sample
 from permbn.graphs.graph import Graph
 from permbn.learners.base import Learner
-from permbn.learners.learning import COPIES_WARNING, DISAGREEMENT_WARNING, encode_for, run_learner
+from permbn.learners.learning import GraphWarning, encode_for, run_learner
 from permbn.learners.peers.base import TimedGraph
 from permbn.networks.network import Network
 from permbn.numerics.seeds import derive_seed
@@ -54,8 +54,7 @@ def timed_learning(learner: Learner, data: Data, seed: int) -> tuple[Graph, floa
 
     with warnings.catch_warnings():
         # These warnings would repeat for very many samples, and no one could act on them.
-        for warning in (COPIES_WARNING, DISAGREEMENT_WARNING):
-            warnings.filterwarnings("ignore", warning, UserWarning)
+        warnings.simplefilter("ignore", GraphWarning)
         if repr(learner) not in _REHEARSED:
             # A first run on five columns loads the compiled code, so that loading is not timed.
             _REHEARSED.add(repr(learner))

@@ -52,8 +52,8 @@ def refusal(arguments):
 
 def test_a_mixed_table_needs_no_flag_and_its_kinds_come_first(frame):
     assert run("learn t.csv").stdout.splitlines()[:2] == [
-        "Numbers (2): age, weight.",
-        "Labels (3): sex (2 levels), size (3 levels), visits (5 levels).",
+        "Numbers (2): age (20 to 79), weight (50.56 to 102.03).",
+        "Labels (3): sex (0, 1), size (large, mid, small), visits (0, 1, 2, 3, 4).",
     ]
     assert set(map(tuple, learn("t.csv")["skeleton"])) == permbn.pc(frame).skeleton != set()
     assert learn("t.csv --learner posterior --effort 0.05 --columns sex,size")["kinds"] == {
@@ -67,12 +67,13 @@ def test_a_mixed_table_needs_no_flag_and_its_kinds_come_first(frame):
     ("flags", "expected"),
     [
         ("", ["Mixed", "age weight", "", "sex size visits"]),
-        ("--drop weight", ["PGM", "", "", "age sex size visits"]),
-        ("--drop weight --test Mixed", ["Mixed", "age", "", "sex size visits"]),
+        ("--drop weight", ["Mixed", "age", "", "sex size visits"]),
+        ("--drop weight,age", ["PGM", "", "", "sex size visits"]),
+        ("--drop weight --test PGM", ["PGM", "", "", "age sex size visits"]),
         ("--drop weight --numeric visits", ["Mixed", "age visits", "", "sex size"]),
         ("--categorical age --ordered visits", ["Mixed", "weight", "visits", "age sex size"]),
         ("--columns sex,size --ordered 'size=small, mid,large'", ["Mixed", "", "size", "sex"]),
-        ("--bin-all", ["PGM", "", "age weight", "sex size visits"]),
+        ("--bin-all", ["Mixed", "", "age weight", "sex size visits"]),
         ("--bin-all --numeric age", ["Mixed", "age", "weight", "sex size visits"]),
     ],
 )
@@ -85,20 +86,19 @@ def test_the_test_command_reads_the_order_and_chooses_by_the_querys_columns(fram
     for flags, query, test in (
         ("--ordered size=small,mid,large", ("size", "age"), "Mixed"),
         ("", ("weight", "age"), "Mixed"),
-        ("", ("sex", "age"), "PGM"),
+        ("", ("sex", "visits"), "PGM"),
     ):
         printed = json.loads(run(f"test t.csv {' '.join(query)} {flags} --json").stdout)
         assert printed["log_p"] == pytest.approx(permbn.ci_test(frame, *query, test=test).log_p)
-    assert "--test Mixed" in run("test t.csv weight age --test PGM").stderr
+    assert "takes only labels" in run("test t.csv weight age --test PGM").stderr
 
 
-def test_a_parquet_files_dtypes_overrule_the_values(frame):
+def test_a_parquet_files_categoricals_overrule_the_values_but_its_floats_do_not(frame):
     size = pd.Categorical(frame["size"], SIZES, ordered=True)
     age = frame["age"].astype(str).astype("category")
     frame.astype({"visits": float}).assign(size=size, age=age).to_parquet("t.parquet")
-    assert kinds("t.parquet") == ["Mixed", "visits weight", "size", "age sex"]
+    assert kinds("t.parquet") == ["Mixed", "weight", "size", "age sex visits"]
     assert "size (small < mid < large)" in run("learn t.parquet").stdout
-    assert "ignores their order" in run("learn t.parquet --drop weight").stdout
 
 
 def test_a_kind_is_decided_once_for_all_files(frame):
@@ -137,9 +137,8 @@ def test_a_stray_word_stops_the_command_however_often_the_numbers_repeat(frame, 
     assert column in learn(f"t.csv {flags} --missing unknown")["nodes"]
 
 
-def test_binning_and_dozens_of_numbers_as_labels_get_a_note(frame):
+def test_binning_gets_a_note(frame):
     assert run("learn t.csv --bin-all").stderr.count("Binning has a cost") == 1
-    assert "give --numeric 'age'" in run("learn t.csv --drop weight").stderr
     assert "Note" not in run("learn t.csv").stderr
 
 
@@ -147,12 +146,12 @@ def test_binning_and_dozens_of_numbers_as_labels_get_a_note(frame):
     ("flags", "message"),
     [
         ("--ordered size", "Give the levels of 'size'"),
-        ("--ordered size=small,medium,large", "holds 'mid', which --ordered does not list"),
+        ("--ordered size=small,medium,large", "holds 'mid', which its order does not list"),
         ("--ordered size=small,mid,small", "'small' twice"),
         ("--ordered sise=small,mid,large", "Did you mean 'size'"),
         ("--numeric size", "must hold numbers"),
         ("--numeric age --categorical age", "both --numeric and --categorical"),
-        ("--numeric age --test PGM", "needs a test that takes numbers"),
+        ("--numeric age --test PGM", "takes only labels"),
     ],
 )
 def test_a_mistaken_kind_is_refused(frame, flags, message):

@@ -95,7 +95,7 @@ def test_files_are_aligned_by_name_and_may_be_continuous(frame):
     frame[["b", "a"]].to_csv("one.csv", index=False)
     noise = np.random.default_rng(1).normal(0, 0.1, (400, 2))
     (frame[["d", "b"]] + noise).to_csv("two.tsv", sep="\t", index=False)
-    assert "--test Mixed" in run("one.csv two.tsv --test PGM").stderr
+    assert "takes only labels" in run("one.csv two.tsv --test PGM").stderr
     record = learn("one.csv two.tsv --test PGM --test FisherZ")
     assert (pairs(record["skeleton"]), pairs(record["untested"])) == ({"ab", "bd"}, {"ad"})
     assert "untested" in record["notes"][0]
@@ -110,11 +110,11 @@ def test_the_notes_say_what_the_reader_must_know(frame):
     assert "depth limit of 1" in notes
 
 
-@pytest.mark.parametrize("way_out", ["--bin age", "--bin-all", "--drop age", "--categorical age"])
+@pytest.mark.parametrize("way_out", ["--bin age", "--categorical age"])
 def test_a_measurement_is_named_with_flags_that_work(frame, way_out):
     frame.assign(age=np.arange(400) / 7).to_csv("t.csv", index=False)
-    assert way_out.replace("age", "'age'") in run("t.csv --test PGM").stderr
-    assert ("age" in learn(f"t.csv --test PGM {way_out}")["nodes"]) == ("drop" not in way_out)
+    assert way_out in run("t.csv --test PGM").stderr
+    assert "age" in learn(f"t.csv --test PGM {way_out}")["nodes"]
 
 
 def test_the_missing_flags_add_and_remove_markers(frame):

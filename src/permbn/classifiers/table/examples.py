@@ -12,21 +12,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from permbn.classifiers.columns import MAX_NUMERIC_LEVELS
 from permbn.classifiers.folds import positions
+from permbn.data.cells import Cells
+from permbn.data.column import Kind
 from permbn.data.encoding import truth_aliases
+from permbn.data.misfits import repeats
+from permbn.data.rule import infer_column
 from permbn.errors import InputError, listed
 from permbn.reading.columns import (
-    as_numbers,
     chosen_names,
-    has_levels,
-    is_measurement,
-    is_number,
     resolve_names,
 )
-from permbn.reading.misfits import misfit
 from permbn.reading.options import Note, ReadOptions
-from permbn.reading.reader import read_names, read_table
+from permbn.reading.reader import read_names, read_tables
 
 #: The levels of each column, or ``None`` for a column of numbers.
 Columns = Mapping[str, Sequence[str] | None]
@@ -93,16 +91,17 @@ def read_examples(
     """The rows of a file that have a class in the column ``target``, and how they were read."""
     if options.columns:
         options = replace(options, columns=(*options.columns, target))
-    table = read_table(path, options, note)
+    table = read_tables([path], options, note)[0]
     target, *others = resolve_names([target], list(table))
     if others:
         raise InputError("The target must be one column.")
-    if not has_levels(table[target]):
+    if not ((classes := Cells(target, table[target])).categorical or repeats(classes)):
         raise InputError(
             f"The target {target!r} has {table[target].nunique():,} different values, like a "
             "measurement or an identifier. Choose a column of classes, or give --categorical."
         )
-    table = labelled_rows(table, target, note)
+    declared = tuple(sorted(table.select_dtypes("category")))
+    table = labelled_rows(table.assign(**{target: _text(classes)}), target, note)
     if table[target].nunique() < 2:
         raise InputError(f"The target {target!r} has one class only; it needs at least two.")
     if lone := [label for label, count in table[target].value_counts().items() if count == 1]:
@@ -118,7 +117,7 @@ def read_examples(
     reading = Reading(
         missing=options.missing,
         case=options.case,
-        categorical=tuple(sorted(table.select_dtypes("category"))),
+        categorical=declared,
         unnamed_columns=len(_all_names(path, options)) if options.header is False else None,
     )
     return Examples(pd.DataFrame(features), table[target].astype(object)), reading
@@ -146,33 +145,13 @@ def _feature(column: pd.Series, note: Note) -> pd.Series | None:
         return None
     if column.dtype == "category":
         return column
-    if column.dtype.kind == "f" or is_measurement(column):
-        return _numbers(column, note)
-    numeric = [is_number(value) for value in values]
-    # One stray word among numbers is more likely a slip than a level: as_numbers names it.
-    if sum(numeric) > MAX_NUMERIC_LEVELS and numeric.count(False) <= sum(numeric) / 10:
-        return _numbers(column, note)
-    if not has_levels(column):
-        what = misfit(name := column.name, [column], measured=False) or "an identifier"
-        raise InputError(
-            f"Column {name!r} has {len(values):,} different labels in {len(column):,} rows, like "
-            f"{what}. Mend it, leave it out with --drop {name!r}, or keep its labels with "
-            f"--categorical {name!r}."
-        )
-    return column.astype("category")
+    cells = Cells(column.name, column)
+    numeric = infer_column([cells]).kind is Kind.NUMBERS
+    return pd.Series(cells.numbers) if numeric else _text(cells).astype("category")
 
 
-def _numbers(column: pd.Series, note: Note) -> pd.Series:
-    try:
-        numbers = as_numbers(column)
-    except InputError as error:
-        raise InputError(f"{error} If its values are labels, give --categorical.") from None
-    if numbers.is_unique and numbers.is_monotonic_increasing and (numbers % 1 == 0).all():
-        note(
-            f"Column {column.name!r} rises row by row, like an identifier. If it is one, leave it "
-            "out with --drop: in a sorted file it gives the class away."
-        )
-    return numbers
+def _text(cells: Cells) -> pd.Series:
+    return pd.Series(np.array([*cells.labels, None], object)[cells.positions], dtype=object)
 
 
 def read_new_rows(
@@ -203,10 +182,10 @@ def read_new_rows(
         missing=tuple(renamed.get(entry, entry) for entry in options.missing),
         optional_missing=(*options.optional_missing, *trained.missing, *renamed.values()),
     )
-    table = read_table(path, options, note).rename(columns=meaning)
+    table = read_tables([path], options, note)[0].rename(columns=meaning)
     for name in table:
         if (levels := columns[name]) is None:
-            table[name] = as_numbers(table[name])
+            table[name] = Cells(name, table[name]).numbers
         else:
             found = table[name].cat.categories
             as_typed = name in trained.categorical or options.case == "keep"

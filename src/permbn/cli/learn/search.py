@@ -6,21 +6,19 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from permbn.cli.analysis import choose, choose_tests, default_label, load
+from permbn.cli.analysis import choose, choose_tests, load
 from permbn.cli.learn.findings import Findings
-from permbn.cli.learn.kinds import columns_by_kind, describe_kinds
 from permbn.cli.options import note
+from permbn.data.dataset import Kind, schema_of
 from permbn.errors import InputError, listed
 from permbn.graphs.files.knowledge import join_knowledge, read_knowledge
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import PAIR_FIELDS, Knowledge
-from permbn.independence.base import CountTest
-from permbn.independence.catalogue import Unnamed
-from permbn.independence.tester import each_test
+from permbn.independence.catalogue import AUTO, default_label
 from permbn.learners.base import Learner
 from permbn.learners.bootstrap import bootstrap
 from permbn.learners.catalogue import LEARNERS, learn
-from permbn.learners.learning import COPIES_WARNING, DISAGREEMENT_WARNING, encode_for
+from permbn.learners.learning import GraphWarning, encode_for
 from permbn.learners.pc.learner import PC
 from permbn.learners.stranded import stranded
 from permbn.reading.columns import resolve_names
@@ -63,19 +61,18 @@ def search(
     """
     changes = {name: options[name] for name in SETTINGS if name in typed}
     chosen = _choose_learner(learner, changes, len(files))
-    frames = load(files, chosen.kinds_for(len(files)), reading)
-    if isinstance(chosen, PC) and isinstance(chosen.test, Unnamed):
-        chosen = replace(chosen, test=default_label(frames, reading))
+    frames = load(files, reading)
     names = sorted({name for frame in frames for name in frame})
     knowledge, score = _knowledge(options, names), _scorer(truth, names)
     datasets = encode_for(chosen, frames)
-    tests = each_test(chosen.test, len(files)) if isinstance(chosen, PC) else ()
-    lines = describe_kinds(datasets, any(isinstance(test, CountTest) for test in tests))
-    say("\n".join(map(terminal, lines)) + "\n")
+    if isinstance(chosen, PC) and chosen.test == AUTO:
+        chosen = replace(chosen, test=default_label(datasets))
+    schema = schema_of(datasets)
+    say("\n".join(map(terminal, schema.summary())) + "\n")
     arguments: Any = {"learner": chosen, "knowledge": knowledge, "seed": seed, "jobs": jobs}
     with warnings.catch_warnings():
         # The summary says these.
-        warnings.filterwarnings("ignore", f"{COPIES_WARNING}|{DISAGREEMENT_WARNING}")
+        warnings.simplefilter("ignore", GraphWarning)
         graph = learn(datasets, **arguments)
     settings = {"learner": learner} | {key: _plain(value) for key, value in vars(chosen).items()}
     if "test" in settings:
@@ -84,7 +81,9 @@ def search(
     return Findings(
         files=files,
         frames=frames,
-        kinds=columns_by_kind(datasets),
+        kinds={
+            k.value: [name for name in schema if schema[name].kind is k] for k in reversed(Kind)
+        },
         learner=chosen,
         settings=settings | {"knowledge": asdict(knowledge), "reading": asdict(reading)},
         graph=graph,

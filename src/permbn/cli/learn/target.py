@@ -9,7 +9,8 @@ import click
 
 from permbn.cli.analysis import load_with_tests, to_json
 from permbn.cli.options import was_typed
-from permbn.errors import InputError, require_known
+from permbn.data.dataset import all_names
+from permbn.errors import InputError
 from permbn.learners.blanket import markov_blanket
 from permbn.reading.cells import tidy
 from permbn.writing.text import terminal
@@ -24,8 +25,8 @@ def describe_blanket(files: Sequence[Path], target: str, as_json: bool, **option
         if flag.name in (*options, "output") and flag.name not in _USED and was_typed(flag.name):
             raise InputError(f"{flag.opts[0]} is for a whole graph, not for --target.")
     frames, labels, tests = load_with_tests(files, options["labels"], options["reading"])
-    names = dict.fromkeys(name for frame in frames for name in frame)
-    require_known("column", [target := tidy(target)], names)
+    names = all_names(frames)
+    target = tidy(target)
     settings = {name: options[name] for name in SETTINGS}
     blanket = markov_blanket(frames, target, test=tests, jobs=options["jobs"], **settings)
     rows = sum(map(len, frames))

@@ -11,14 +11,15 @@ from itertools import count
 import numpy as np
 
 from permbn.data.dataset import Data, Dataset, Kinds
+from permbn.data.schema import Declared
 from permbn.errors import InputError, require_integer, require_probability
 from permbn.graphs.equivalence import Orientation, Triples
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
 from permbn.graphs.pairs import SeparatingSets, named_pairs, upper_pairs
-from permbn.independence.catalogue import DEFAULT_TEST
+from permbn.independence.catalogue import AUTO
 from permbn.independence.kernels.procedures import Answer
-from permbn.independence.tester import Tester, Tests, accepted_kinds
+from permbn.independence.tester import Tester, Tests, each_test
 from permbn.learners.base import Learner
 from permbn.learners.learning import run_learner
 from permbn.learners.pc.discoveries import adjust_edges, without_edges
@@ -48,7 +49,7 @@ class PC(Learner):
         True
     """
 
-    test: Tests = DEFAULT_TEST
+    test: Tests = AUTO
     alpha: float = 0.05
     power_threshold: float = 0
     max_depth: int | None = 3
@@ -64,7 +65,7 @@ class PC(Learner):
             require_probability("fdr", self.fdr)
 
     def kinds_for(self, count: int) -> list[Kinds]:
-        return accepted_kinds(self.test, count)
+        return [test.kinds for test in each_test(self.test, count)]
 
     def learn(self, data: Dataset, knowledge: Knowledge, seed: int) -> Graph:
         return self.learn_all([data], knowledge, seed, 1)
@@ -120,7 +121,7 @@ class PC(Learner):
 def pc(
     data: Data,
     *,
-    test: Tests = DEFAULT_TEST,
+    test: Tests = AUTO,
     alpha: float = 0.05,
     power_threshold: float = 0,
     max_depth: int | None = 3,
@@ -131,6 +132,7 @@ def pc(
     fdr: float | None = None,
     seed: int = 0,
     jobs: int = 1,
+    kinds: Declared = None,
 ) -> Graph:
     """Learn a graph from tests of independence, with the PC algorithm.
 
@@ -138,7 +140,7 @@ def pc(
     gets an arrow only if the tests or the knowledge settle its direction.
 
     Args:
-        data, test, alpha, combine, seed: as for `ci_test`.
+        data, test, alpha, combine, seed, kinds: as for `ci_test`.
         power_threshold: skip a test with fewer rows per cell than this. A skipped marginal test
             adds no edge, and a skipped conditional test removes none.
         max_depth: the largest conditioning set, or ``None`` for no limit.
@@ -173,7 +175,7 @@ def pc(
         orient=orient,
         fdr=fdr,
     )
-    return run_learner(learner, data, knowledge, seed, jobs)
+    return run_learner(learner, data, knowledge, seed, jobs, kinds)
 
 
 @dataclass

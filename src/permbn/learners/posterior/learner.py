@@ -8,12 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from permbn.data.dataset import EVERY_KIND, Data, Dataset
+from permbn.data.schema import Declared
 from permbn.errors import InputError, listed, require_number
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
 from permbn.graphs.pairs import Pair, named_pairs
 from permbn.learners.base import Learner
-from permbn.learners.learning import DISAGREEMENT_WARNING, run_learner
+from permbn.learners.learning import GraphWarning, run_learner
 from permbn.learners.posterior.problem import Problem
 from permbn.learners.posterior.sampler.orders import MAX_PARENTS
 from permbn.learners.posterior.stages import Sample, Stages
@@ -75,8 +76,9 @@ class Posterior(Learner):
             )
         if graph.unsettled:
             warnings.warn(
-                f"{DISAGREEMENT_WARNING} on {len(graph.unsettled):,} pair(s), listed in "
+                f"The chains disagree on {len(graph.unsettled):,} pair(s), listed in "
                 f"graph.unsettled. effort={4 * self.effort:g} samples four times as much.",
+                GraphWarning,
                 stacklevel=4,
             )
         return graph
@@ -90,6 +92,7 @@ def posterior(
     *,
     effort: float = 1,
     merge_copies: bool = True,
+    kinds: Declared = None,
 ) -> Graph:
     """Learn a graph, and every edge's probability, by averaging over graphs.
 
@@ -105,6 +108,7 @@ def posterior(
         effort: multiplies the sampling, and so the time. It is above 0 and at most 1,000. Raise
             it if the chains disagree.
         merge_copies: let one of several equivalent columns stand for all. See `Learner`.
+        kinds: what some columns hold, as for `learn`.
 
     Returns:
         The edges whose probability exceeds a half, each with its most probable mark.
@@ -120,7 +124,7 @@ def posterior(
         True
     """
     learner = Posterior(effort=effort, merge_copies=merge_copies)
-    return run_learner(learner, data, knowledge, seed, jobs)
+    return run_learner(learner, data, knowledge, seed, jobs, kinds)
 
 
 def _summarise(problem: Problem, sample: Sample) -> Graph:
