@@ -1,6 +1,6 @@
-"""permbn's CPU time beside each installed peer's and an earlier commit's, on one core.
+"""permbn's CPU time beside each installed peer's, on one core.
 
-    python experiments/benchmarks/speed.py [--against COMMIT] [PART ...]
+    python experiments/benchmarks/speed.py [PART ...]
 
 The usual parts are start, pc, scaling and meta. The others run on request: tests, inside, threads,
 and slow for causal-learn and pgmpy. Contestants take turns, and a time is the median of three
@@ -10,8 +10,9 @@ and compiling, and it always has three rounds.
 
 import argparse
 import os
-import pickle
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 import tracemalloc
@@ -30,7 +31,6 @@ from peers import NETWORKS, SIZES, timed
 from rivals import DEPTH, PgmpyPC, PyagrumPC, PybnesianPC
 from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
-from versions import Version
 
 import permbn
 from permbn.data.dataset import Dataset
@@ -168,9 +168,15 @@ def inside(folder: Path) -> None:
     show("One test inside PC, microseconds (bare: AGh's queries, without the search)", t, ratios)
 
 
-def pickled(folder: Path, frames: list[pd.DataFrame]) -> Path:
-    (path := folder / "frames.pickle").write_bytes(pickle.dumps(frames))
-    return path
+def time_pc(data: list[pd.DataFrame] | list[Dataset], **options: object) -> float:
+    """CPU seconds of a search, averaged over a twentieth of a second."""
+    with warnings.catch_warnings(action="ignore"):
+        permbn.pc(permbn.sample("asia", 50, seed=0), **options)  # Compiles.
+        calls, began = 0, time.process_time()
+        while (spent := time.process_time() - began) < 0.05:
+            permbn.pc(data, **options)
+            calls += 1
+    return spent / calls
 
 
 def time_peer(peer: permbn.Learner, frame: pd.DataFrame) -> float:
@@ -180,18 +186,14 @@ def time_peer(peer: permbn.Learner, frame: pd.DataFrame) -> float:
 
 
 def race_pc(
-    folder: Path,
-    versions: list[Version],
-    rivals: Mapping[str, permbn.Learner],
-    sizes: tuple[int, ...] = SIZES,
+    folder: Path, rivals: Mapping[str, permbn.Learner], sizes: tuple[int, ...] = SIZES
 ) -> None:
     rows = {}
     for n, network in product(sizes, NETWORKS):
         frame = peers.read(peers.write_sample(folder, network, n, 0))
-        path = pickled(folder, [frame])
         rows[n, network] = race(
-            {version.name: partial(version.pc, path) for version in versions}
-            | {"permbn AGh": partial(versions[0].pc, path, test="AGh")}
+            {"permbn": partial(time_pc, [frame])}
+            | {"permbn AGh": partial(time_pc, [frame], test="AGh")}
             | {name: partial(time_peer, peer, frame) for name, peer in rivals.items()},
             rounds=9,
         )
@@ -205,15 +207,15 @@ def race_pc(
     show("Geometric mean, over permbn's", means.div(means["permbn"], axis=0), {})
 
 
-def pc(folder: Path, versions: list[Version]) -> None:
+def pc(folder: Path) -> None:
     bnlearn = BnlearnPC(test="sp-mi", max_depth=DEPTH)
     rivals = {"pybnesian": PybnesianPC(), "pyagrum": PyagrumPC(), "bnlearn": bnlearn}
-    race_pc(folder, versions, rivals)
+    race_pc(folder, rivals)
 
 
-def slow(folder: Path, versions: list[Version]) -> None:
-    race_pc(folder, versions[:1], {"causal-learn": CausalLearnPC(max_depth=DEPTH)})
-    race_pc(folder, versions[:1], {"pgmpy": PgmpyPC()}, SIZES[:1])
+def slow(folder: Path) -> None:
+    race_pc(folder, {"causal-learn": CausalLearnPC(max_depth=DEPTH)})
+    race_pc(folder, {"pgmpy": PgmpyPC()}, SIZES[:1])
 
 
 def threads() -> None:
@@ -232,12 +234,7 @@ def threads() -> None:
     print(f"{count:,} tests; the same graph: {all(graph == graphs[0] for graph in graphs)}")
 
 
-def show_versions(title: str, table: pd.DataFrame, versions: list[Version]) -> None:
-    ratios = {f"{own.name} / permbn": table[own.name] / table["permbn"] for own in versions[1:]}
-    show(title, table.assign(**ratios), {})
-
-
-def scaling(folder: Path, versions: list[Version]) -> None:
+def scaling() -> None:
     whole, rows = permbn.sample("alarm", 500_000, seed=0), {}
     permbn.pc(whole[:500])  # Compiles.
     for n in (5_000, 50_000, 500_000):
@@ -245,54 +242,53 @@ def scaling(folder: Path, versions: list[Version]) -> None:
         graph = permbn.pc(whole[:n])
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        path = pickled(folder, [whole[:n]])
-        times = race({version.name: partial(version.pc, path) for version in versions})
+        times = race({"permbn": partial(time_pc, [whole[:n]])})
         rows[n] = times | {
             "us a test": times["permbn"] * 1e6 / (graph.tests + graph.orientation_tests),
             "frame MB": whole[:n].memory_usage().sum() / 1e6,
             "peak MB": peak / 1e6,
         }
-    show_versions("PC on ALARM by rows, seconds", pd.DataFrame(rows).T, versions)
+    show("PC on ALARM by rows, seconds", pd.DataFrame(rows).T, {})
 
 
-def meta(folder: Path, versions: list[Version]) -> None:
+def meta() -> None:
     """Each network at each number of data sets, with their size and the variant taken in turn."""
     rows = []
     for (i, name), (j, count) in product(enumerate(NETWORKS), enumerate(META_COUNTS)):
         n, collapse = META_SIZES[(i + j) % len(META_SIZES)], 0.1 * (j % 2)
         datasets = collection(permbn.Network.load(name), n, count, collapse, 0)
-        path = pickled(folder, [data.to_frame() for data in datasets])
         for test, combine in META_METHODS.items():
             options = {"test": test, "combine": combine, **META_SEARCH}
-            rows.append({"test": test} | {v.name: v.pc(path, True, **options) for v in versions})
+            rows.append({"test": test, "permbn": time_pc(datasets, **options)})
     t = pd.DataFrame(rows).groupby("test").sum()
     t.loc["all"] = t.sum()
-    show_versions("One in eighty of meta's searches, seconds", t, versions)
+    show("One in eighty of meta's searches, seconds", t, {})
 
 
-def start(folder: Path, versions: list[Version]) -> None:
+def start(folder: Path) -> None:
     path = peers.write_sample(folder, "alarm", 500, 0)
-    rows = []
-    for _, run in product(range(3), ["first", "later", "later", "later"]):
-        times = {own.name: own.command("learn", path, afresh=run == "first") for own in versions}
-        rows.append({"run": run} | times)
+    program = "from permbn.cli.main import main; main()"
+    command, rows = [sys.executable, "-c", program, "learn", path, "--test", "PGM"], []
+    for turn, run in product(range(3), ["first", "later", "later", "later"]):
+        cache = {"NUMBA_CACHE_DIR": str(folder / f"cache{turn}"), "PYTHONDONTWRITEBYTECODE": ""}
+        before = os.times()
+        subprocess.run(command, env=os.environ | cache, check=True, capture_output=True)
+        after = os.times()
+        user = after.children_user - before.children_user
+        rows.append({"run": run, "permbn": user + after.children_system - before.children_system})
     t = pd.DataFrame(rows).groupby("run").median()
-    show_versions("permbn learn on 500 rows, the whole command, seconds", t, versions)
+    show("permbn learn with PC on 500 rows, the whole command, seconds", t, {})
 
 
 def main() -> None:
     usual = ["start", "pc", "scaling", "meta"]
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("parts", nargs="*")
-    parser.add_argument("--against", metavar="COMMIT")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
         folder = Path(name)
-        versions = [Version(folder)]
-        if arguments.against:
-            versions.append(Version(folder, arguments.against))
-        parts = {p.__name__: partial(p, folder, versions) for p in (start, pc, slow, scaling, meta)}
-        parts |= {part.__name__: partial(part, folder) for part in (tests, inside)}
+        parts = {part.__name__: partial(part, folder) for part in (start, pc, slow, tests, inside)}
+        parts |= {"scaling": scaling, "meta": meta}
         chosen = arguments.parts or usual
         if unknown := set(chosen) - {*parts, "threads"}:
             parser.error(f"There is no part {min(unknown)}.")
