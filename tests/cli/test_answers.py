@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from permbn.cli.learn import network
 from permbn.cli.main import main
+from permbn.evaluation import outputs
 from permbn.networks.network import Network
 from permbn.studies.known_networks import load_networks
 
@@ -66,7 +66,7 @@ def test_several_files_are_pooled_and_their_numbers_cut_together(frame):
 
 def test_a_network_that_cannot_be_fitted_costs_only_its_file(monkeypatch):
     run("learn t.csv --bin age -o out")
-    monkeypatch.setattr(network, "MAX_ENTRIES", 3)
+    monkeypatch.setattr(outputs, "MAX_ENTRIES", 3)
     assert "Did not write network.json" in run("learn t.csv --bin age -o out").stderr
     assert Path("out/graph.html").exists() and not Path("out/network.json").exists()
 
@@ -102,10 +102,16 @@ def test_the_page_stands_alone_and_keeps_names_as_text(frame):
     assert not {"script", "b", "img", "link"} & set(page.tags)
     assert all(link.startswith("#") for link in page.links)
     assert name in page.texts["text"]
-    assert (page.texts["td"][0], page.texts["td"][-1]) == (f"{name} \N{EM DASH} age", "100%")
-    assert dict(zip(page.texts["dt"], page.texts["dd"], strict=True)) == {
-        "Ordered labels": "age",
-        "Labels": name,
-    }
+    assert page.texts["td"][0] == f"{name} -- age" and "100%" in page.texts["td"]
+    assert f"Labels (1): {name} (no, x=1)." in page.texts["p"]
     assert page.texts["li"] == json.loads(Path("out/graph.json").read_text())["notes"]
     assert page.texts["pre"] == [f"permbn {line}"]
+
+
+def test_the_files_name_no_folder_of_the_users(tmp_path):
+    Path("true.txt").write_text("age -> ill")
+    run(f"learn {tmp_path}/t.csv --truth={tmp_path}/true.txt --output {tmp_path}/out")
+    assert not any(str(tmp_path).encode() in path.read_bytes() for path in Path("out").iterdir())
+    assert Page("out/graph.html").texts["pre"] == [
+        "permbn learn t.csv --truth=true.txt --output out"
+    ]

@@ -47,8 +47,9 @@ def test_a_name_that_the_outputs_code_page_lacks_is_spelt_out(tmp_path):
 
 def test_learn_loads_no_slow_library_that_it_does_not_use():
     program = (
-        "import sys, permbn.cli.learn.outputs, permbn.cli.learn.search\n"
+        "import sys, permbn.evaluation.outputs, permbn.cli.learn.search\n"
         "slow = {'joblib', 'matplotlib', 'networkx', 'pgmpy', 'scipy.special', 'sklearn'}\n"
+        "slow.add('pydantic')\n"
         "print(*slow.intersection(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == []

@@ -1,10 +1,11 @@
+from dataclasses import replace
+
 import networkx as nx
-import pandas as pd
 import pydot
 import pytest
 
 from permbn.errors import InputError
-from permbn.graphs.export import edge_table, separation_table, write_dot, write_graphml
+from permbn.graphs.export import edge_table, separation_table
 from permbn.graphs.graph import Graph
 
 NAMES = ("(0, 1]", "<b>&amp;", 'a "b"', "alone", "my var", "node", "é\\n")
@@ -18,7 +19,7 @@ GRAPH = Graph(
 
 @pytest.mark.filterwarnings("ignore:::pydot.dot_parser")
 def test_dot_reads_back_the_same(tmp_path):
-    write_dot(GRAPH, tmp_path / "g.dot")
+    GRAPH.save(tmp_path / "g.dot")
     (dot,) = pydot.graph_from_dot_file(tmp_path / "g.dot", encoding="utf-8")
 
     def name(quoted):
@@ -35,12 +36,12 @@ def test_dot_reads_back_the_same(tmp_path):
 @pytest.mark.parametrize("name", ["ends in \\", 'a\\"b', "\x1b"])
 def test_a_name_that_dot_cannot_hold_is_refused(tmp_path, name):
     with pytest.raises(InputError, match="DOT cannot hold"):
-        write_dot(Graph(nodes=(name,)), tmp_path / "g.dot")
+        Graph(nodes=(name,)).save(tmp_path / "g.dot")
     assert not list(tmp_path.iterdir())
 
 
 def test_graphml_reads_back_the_same(tmp_path):
-    write_graphml(GRAPH, edge_table(GRAPH), tmp_path / "g.graphml")
+    GRAPH.save(tmp_path / "g.graphml")
     read = nx.read_graphml(tmp_path / "g.graphml")
     assert tuple(read) == NAMES
     assert set(read.edges) == set(GRAPH.to_networkx().edges)
@@ -49,8 +50,8 @@ def test_graphml_reads_back_the_same(tmp_path):
 
 
 def test_frequencies_follow_the_direction_of_the_edge():
-    shares = {"frequency": [0.9], "forward": [0.1], "backward": [0.7], "undirected": [0.1]}
-    table = edge_table(GRAPH, pd.DataFrame({"from": ["(0, 1]"], "to": ["my var"], **shares}))
+    shares = {"frequency": 0.9, "forward": 0.1, "backward": 0.7, "undirected": 0.1}
+    table = edge_table(replace(GRAPH, bootstrap=({"from": "(0, 1]", "to": "my var", **shares},)))
     rows = table.set_index("from")[["frequency", "forward", "backward"]]
     assert rows.loc["my var"].tolist() == [0.9, 0.7, 0.1]
     assert rows.loc["node"].tolist() == [0, 0, 0]

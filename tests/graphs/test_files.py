@@ -11,9 +11,7 @@ import pytest
 from mutations import survives
 
 from permbn import Graph, InputError, as_graph, compare
-from permbn.graphs.export import edge_table, write_dot, write_graphml
 from permbn.networks.network import network_path
-from permbn.writing.text import write_csv
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*row names")
 
@@ -61,10 +59,9 @@ def test_our_own_files_come_back_with_awkward_names(tmp_path):
     names = ["=1+1", "1.0", "NA", 'a "b", c', "a\\b", "edge", "x -> y", "X", "x", "β"]
     pairs = list(pairwise(names))
     graph = Graph(nodes=sorted(names), directed=pairs[::2], undirected=pairs[1::2])
-    write_csv(edge_table(graph), tmp_path / "edges.csv")
-    write_dot(graph, tmp_path / "graph.dot")
-    write_graphml(graph, edge_table(graph), tmp_path / "graph.graphml")
-    assert [as_graph(path) for path in tmp_path.iterdir()] == [graph] * 3
+    for suffix in "csv", "dot", "graphml", "json":
+        graph.save(tmp_path / f"g.{suffix}")
+    assert [Graph.load(path) for path in tmp_path.iterdir()] == [graph] * 4
 
 
 def test_files_that_peers_wrote(tmp_path):
@@ -107,7 +104,7 @@ def test_the_released_graph_json():
         ("g.csv", "a,b\nb,c\n", "needs a header with from,to"),
         ("g.csv", "from,to,e\na,b,->\nb,c,<->\n", "Line 3: The edge b <-> c is bidirected"),
         ("g.csv", "from,to,frequency,undirected\na,b,1,0\n", "how probable"),
-        ("g.json", SAME["graph.json"].replace("1", "2"), "format is 2"),
+        ("g.json", SAME["graph.json"].replace("1", "3"), "format version 3"),
         ("g.graphml", "<graphml>\n<graph>", "line 2"),
     ],
 )

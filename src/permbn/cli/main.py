@@ -4,7 +4,6 @@ import atexit
 import gc
 import importlib
 import io
-import shlex
 import sys
 import warnings
 from collections.abc import Iterator
@@ -51,7 +50,7 @@ class _Commands(click.Group):
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        ctx.meta[TYPED] = shlex.join(["permbn", *args])
+        ctx.meta[TYPED] = ["permbn", *args]
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:

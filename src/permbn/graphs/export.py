@@ -1,16 +1,14 @@
 """A learned graph as tables, DOT and GraphML."""
 
 import re
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from permbn.errors import InputError
-from permbn.graphs.graph import Graph
+from permbn.graphs.evidence import Evidence
 from permbn.graphs.pairs import Pair
-from permbn.writing.files import atomic_path, write_text
-from permbn.writing.text import percent, terminal
+from permbn.writing.text import graphviz, percent, terminal
 
 # DOT has no way to write an odd number of backslashes before a quote or at the end of a name.
 _NOT_DOT = re.compile(r'(?<!\\)(\\\\)*\\("|$)')
@@ -20,7 +18,7 @@ _MIRROR = _SIDES | {right: left for left, right in _SIDES.items()}
 DOUBTFUL = 0.25
 
 
-def edge_table(graph: Graph, frequencies: pd.DataFrame | None = None) -> pd.DataFrame:
+def edge_table(graph: Evidence) -> pd.DataFrame:
     """One row per edge: ``from``, ``to``, ``type``, its largest ``p_value`` and ``adjusted_p``.
 
     A graph with probabilities has ``probability`` in place of the last two, and the parts of it
@@ -38,28 +36,33 @@ def edge_table(graph: Graph, frequencies: pd.DataFrame | None = None) -> pd.Data
         }
     table = pd.DataFrame([(*pair, kinds[pair]) for pair in pairs], columns=["from", "to", "type"])
     table = table.join(pd.DataFrame(evidence, dtype=float))
-    if frequencies is not None:
-        table = _with_frequencies(table, frequencies)
+    if graph.bootstrap is not None:
+        table = _with_frequencies(table, bootstrap_table(graph))
     if "p_value" in table:
-        # Last, so that the columns of release 0.1.0 keep their positions.
         table["adjusted_p"] = pd.Series(map(graph.adjusted_p_values.get, pairs), dtype=float)
     return table
+
+
+def bootstrap_table(graph: Evidence) -> pd.DataFrame:
+    """The frame that `bootstrap` gave."""
+    columns = ["from", "to", "frequency", "forward", "backward", "undirected"]
+    return pd.DataFrame(list(graph.bootstrap or ()), columns=columns)
 
 
 def _with_frequencies(table: pd.DataFrame, frequencies: pd.DataFrame) -> pd.DataFrame:
     shares = ["frequency", "forward", "backward"]
     both_ways = pd.concat([frequencies, frequencies.rename(columns=_MIRROR)])
     table = table.merge(both_ways[["from", "to", *shares]], how="left", on=["from", "to"])
-    return table.fillna(dict.fromkeys(shares, 0.0))
+    return table.astype(dict.fromkeys(shares, float)).fillna(dict.fromkeys(shares, 0.0))
 
 
-def doubtful_pairs(graph: Graph) -> dict[Pair, float]:
+def doubtful_pairs(graph: Evidence) -> dict[Pair, float]:
     """The pairs whose probability is just short of an edge, the most probable first."""
     ranked = sorted((graph.edge_probabilities or {}).items(), key=lambda item: (-item[1], item[0]))
     return {pair: p for pair, p in ranked if p >= DOUBTFUL and pair not in graph.skeleton}
 
 
-def separation_table(graph: Graph) -> pd.DataFrame:
+def separation_table(graph: Evidence) -> pd.DataFrame:
     """One row per pair that the tests left without an edge: the verdict, and the given set."""
     pairs = sorted({*graph.separating_sets, *graph.undecidable} - graph.skeleton)
     width = max(map(len, graph.separating_sets.values()), default=0)
@@ -73,26 +76,24 @@ def separation_table(graph: Graph) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["x", "y", "verdict", *givens])
 
 
-def write_dot(graph: Graph, path: Path) -> None:
-    """Write for Graphviz. An undirected edge has ``dir=none``."""
+def dot_text(graph: Evidence) -> str:
+    """The file for Graphviz. An undirected edge has ``dir=none``."""
     lines = ["digraph permbn {", "  node [shape=box, style=rounded];"]
     for name in graph.nodes:
         if _NOT_DOT.search(name) or terminal(name) != name:
             raise InputError(f"DOT cannot hold the name {name!r}.")
-        # In a label, Graphviz would expand \N, \n and &amp;.
-        label = name.replace("\\", "\\\\").replace("&", "&amp;")
-        lines.append(f"  {_quoted(name)} [label={_quoted(label)}];")
+        lines.append(f"  {_quoted(name)} [label={_quoted(graphviz(name))}];")
     for a, b in (*sorted(graph.directed), *sorted(graph.undirected)):
         marks = [] if (a, b) in graph.directed else ["dir=none"]
         if graph.edge_probabilities is not None:
             marks.append(f'label="{percent(graph.edge_probabilities.get((a, b), 0))}"')
         listed = f" [{', '.join(marks)}]" if marks else ""
         lines.append(f"  {_quoted(a)} -> {_quoted(b)}{listed};")
-    write_text("\n".join([*lines, "}", ""]), path)
+    return "\n".join([*lines, "}", ""])
 
 
-def write_graphml(graph: Graph, edges: pd.DataFrame, path: Path) -> None:
-    """Write the `edge_table`'s columns as attributes. An undirected edge is an arc each way."""
+def graphml_text(graph: Evidence) -> str:
+    """The `edge_table`'s columns are attributes. An undirected edge is an arc each way."""
     import networkx as nx
 
     network = nx.DiGraph()
@@ -100,14 +101,14 @@ def write_graphml(graph: Graph, edges: pd.DataFrame, path: Path) -> None:
         if terminal(name) != name:
             raise InputError(f"GraphML cannot hold the name {name!r}.")
         network.add_node(name, label=name)
-    for row in edges.to_dict("records"):
+    for row in edge_table(graph).to_dict("records"):
         a, b = row.pop("from"), row.pop("to")
         values = {key: value for key, value in row.items() if pd.notna(value)}
         network.add_edge(a, b, **values)
         if row["type"] == "undirected":
             network.add_edge(b, a, **{_MIRROR.get(key, key): values[key] for key in values})
-    with atomic_path(path) as scratch:
-        nx.write_graphml_xml(network, scratch, named_key_ids=True)
+    lines = nx.generate_graphml(network, named_key_ids=True)
+    return "\n".join(['<?xml version="1.0" encoding="utf-8"?>', *lines, ""])
 
 
 def _quoted(text: str) -> str:

@@ -1,37 +1,12 @@
 """What a learner returns."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import combinations
-from typing import Any
+import os
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any, Self
 
-import pandas as pd
-
-from permbn.errors import InputError, unknown
+from permbn.graphs.evidence import Evidence
 from permbn.graphs.extension import sinks_first
-from permbn.graphs.pairs import ArrowSet, Pair, PairMap, PairSet, SeparatingSets
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Evidence:
-    """What a learner may report beside its edges. `Graph` documents the fields."""
-
-    edge_probabilities: Mapping[Pair, float] | None = None
-    arrow_probabilities: Mapping[Pair, float] = field(default_factory=dict)
-    draws: tuple[frozenset[Pair], ...] = ()
-    unsettled: frozenset[Pair] = frozenset()
-    p_values: Mapping[Pair, float | None] = field(default_factory=dict)
-    adjusted_p_values: Mapping[Pair, float] = field(default_factory=dict)
-    separating_sets: Mapping[Pair, tuple[str, ...]] = field(default_factory=dict)
-    undecidable: frozenset[Pair] = frozenset()
-    untested: frozenset[Pair] = frozenset()
-    copies: tuple[tuple[str, ...], ...] = ()
-    conflicts: tuple[str, ...] = ()
-    depth_limited: bool = False
-    tests: int = 0
-    permutations: int = 0
-    orientation_tests: int = 0
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -66,6 +41,11 @@ class Graph(Evidence):
         depth_limited: whether PC stopped at ``max_depth`` with larger sets left to try.
         tests, permutations: how many of each PC performed to find the edges.
         orientation_tests: how many further tests it performed to direct them.
+        remarks: sentences that the learner adds to the notes of the `summary`.
+        schema, rows, settings: the `Schema` and the size of the data, and the learner's settings.
+        files, kinds, stranded, bootstrap, comparison: what ``permbn learn`` adds: the files' names
+            and sizes, the columns of each kind, and the results of `stranded`, `bootstrap` and
+            `compare`. Like the three before, they play no part in ``==``.
 
     Example:
         >>> import permbn
@@ -80,56 +60,89 @@ class Graph(Evidence):
         (True, False)
     """
 
-    nodes: tuple[str, ...]
-    directed: frozenset[Pair] = frozenset()
-    undirected: frozenset[Pair] = frozenset()
-
-    def __post_init__(self) -> None:
-        spelt = vars(self)  # The class is frozen.
-        spelt["directed"] = ArrowSet(self.directed)
-        for name in ("undirected", "unsettled", "undecidable", "untested"):
-            spelt[name] = PairSet(spelt[name])
-        for name in ("edge_probabilities", "p_values", "adjusted_p_values", "separating_sets"):
-            if not isinstance(spelt[name], PairMap | SeparatingSets | None):
-                spelt[name] = PairMap(spelt[name])
-        if twice := [pair for pair in self.directed if pair in self.undirected]:
-            spelt["undirected"] = PairSet(self.undirected - PairSet(twice))
-        ends = {node for pair in self.skeleton for node in pair}
-        spelt["nodes"] = tuple(dict.fromkeys(map(str, self.nodes)) or sorted(ends))
-        if strangers := ends.difference(self.nodes):
-            raise unknown("node", min(strangers), self.nodes)
-        if loops := [a for a, b in self.skeleton if a == b]:
-            raise InputError(f"An edge joins {loops[0]!r} to itself.")
-
-    @cached_property
-    def skeleton(self) -> frozenset[Pair]:
-        """Every edge, without its direction."""
-        return PairSet(self.undirected | self.directed)
-
-    @property
-    def probabilities(self) -> pd.DataFrame | None:
-        """A row for every pair, the most probable first; ``None`` if the learner gives none.
-
-        ``probability`` is that of an edge between ``from`` and ``to``. It is the sum of
-        ``forward`` (from -> to), ``backward`` and ``undirected``.
-        """
-        if self.edge_probabilities is None:
-            return None
-        edges, arrows = dict(self.edge_probabilities), self.arrow_probabilities
-        rows = [
-            (a, b, edges.get((a, b), 0), arrows.get((a, b), 0), arrows.get((b, a), 0))
-            for a, b in combinations(sorted(self.nodes), 2)
-        ]
-        shares = ["probability", "forward", "backward"]
-        table = pd.DataFrame(rows, columns=["from", "to", *shares])
-        table = table.astype(dict.fromkeys(shares, float))
-        rest = table["probability"] - table["forward"] - table["backward"]
-        table["undirected"] = rest.round(15).abs()
-        return table.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
-
     def __repr__(self) -> str:
         edges = f"{len(self.directed)} directed and {len(self.undirected)} undirected edges"
         return f"<Graph of {len(self.nodes)} nodes, {edges}>"
+
+    def summary(self) -> str:
+        """The edges with their figures, and the notes on them, as ``permbn learn`` prints them.
+
+        Example:
+            >>> import permbn
+            >>> print(permbn.as_graph("rain -> wet").summary().splitlines()[1])
+            Edges: 1 directed (->), 0 of unknown direction (--).
+        """
+        from permbn.graphs.summary import summary
+
+        return summary(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the graph to a file, whole or not at all.
+
+        Args:
+            path: ends in ``.json``, which holds all the evidence; ``.dot`` or ``.graphml``, for
+                other programs; or ``.csv``, for the table of edges. A file there is replaced.
+
+        Example:
+            >>> import permbn
+            >>> graph = permbn.pc(permbn.sample("asia", 1000))
+            >>> graph.save("asia.json")
+            >>> permbn.Graph.load("asia.json") == graph
+            True
+        """
+        from permbn.graphs.files.formats import write_graph
+
+        write_graph(self, Path(path))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a graph's file: one from `save` or ``permbn learn``, or a list of edges.
+
+        Args:
+            path: the file. JSON gives the evidence too, and other formats only nodes and edges.
+                For the graph of a network, use `as_graph`.
+        """
+        from permbn.graphs.files.formats import read_graph
+
+        return cls.of(read_graph(Path(path)))
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> Self:
+        """The graph with the fields that a reader has collected."""
+        return cls(**{each.name: getattr(evidence, each.name) for each in fields(evidence)})
+
+    def draw(self, path: str | os.PathLike[str]) -> None:
+        """Draw the graph, if it has at most 300 nodes and 1,500 edges. A notebook shows it unasked.
+
+        Args:
+            path: ends in ``.svg``, ``.png`` or ``.pdf``. A file there is replaced.
+
+        Example:
+            >>> import permbn
+            >>> permbn.as_graph("asia").draw("asia.svg")
+        """
+        from permbn.graphs.picture import draw
+
+        draw(self, Path(path))
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write one web page with the picture, the edges and the notes. It needs no other file.
+
+        Args:
+            path: ends in ``.html``. A file there is replaced.
+
+        Example:
+            >>> import permbn
+            >>> permbn.pc(permbn.sample("asia", 1000)).report("asia.html")
+        """
+        from permbn.graphs.page import write_page
+
+        write_page(self, Path(path))
+
+    def _repr_svg_(self) -> str | None:
+        from permbn.graphs.picture import inline_svg
+
+        return inline_svg(self)
 
     def to_dag(self) -> "Graph":
         """Direct every edge, so that no cycle results.

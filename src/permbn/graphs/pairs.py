@@ -91,20 +91,37 @@ class SeparatingSets(Mapping[Pair, tuple[str, ...]]):
     def __init__(
         self, names: Sequence[str], separated: Matrix, given: Mapping[tuple[int, int], list[int]]
     ) -> None:
-        self._names, self._separated, self._given = names, separated, given
+        self._names, self.separated, self._given = names, separated, given
         self._position = {name: position for position, name in enumerate(names)}
+
+    @classmethod
+    def of(cls, names: Sequence[str], sets: Mapping[Pair, tuple[str, ...]]) -> "SeparatingSets":
+        """Any such mapping in this form, over the sorted names."""
+        if isinstance(sets, cls) and list(sets._names) == list(names):
+            return sets
+        at = {name: position for position, name in enumerate(names)}
+        separated = np.zeros((len(names), len(names)), bool)
+        for a, b in sets:
+            separated[at[a], at[b]] = True
+        given = {(at[a], at[b]): [at[name] for name in own] for (a, b), own in sets.items()}
+        return cls(names, separated, given)
+
+    def conditional(self) -> list[Pair]:
+        """The pairs whose set is not empty."""
+        pairs = sorted(pair for pair, own in self._given.items() if own and self.separated[pair])
+        return [(self._names[a], self._names[b]) for a, b in pairs]
 
     def __getitem__(self, pair: Pair) -> tuple[str, ...]:
         a, b = sorted(self._position[name] for name in _key(pair))
-        if not self._separated[a, b]:
+        if not self.separated[a, b]:
             raise KeyError(pair)
         return tuple(self._names[node] for node in sorted(self._given.get((a, b), ())))
 
     def __iter__(self) -> Iterator[Pair]:
-        return named_pairs(self._names, self._separated)
+        return named_pairs(self._names, self.separated)
 
     def __len__(self) -> int:
-        return int(self._separated.sum())
+        return int(self.separated.sum())
 
     def __repr__(self) -> str:
         return repr(dict(self))

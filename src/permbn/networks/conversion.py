@@ -2,12 +2,14 @@
 
 import os
 import re
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from permbn.errors import InputError
-from permbn.graphs.files.formats import read_graph
+from permbn.graphs.files.typed import parse_arrows
 from permbn.graphs.graph import Graph
+from permbn.graphs.pairs import Pair, as_arrow
 from permbn.networks.base import BaseNetwork
 from permbn.networks.network_file import is_network_json
 from permbn.networks.sources import NetworkLike, network_path, read_network
@@ -15,8 +17,9 @@ from permbn.networks.sources import NetworkLike, network_path, read_network
 if TYPE_CHECKING:
     import networkx as nx
 
-#: A `Graph`, a `Network`, its name, a file, or a networkx or pgmpy graph.
-GraphLike: TypeAlias = "Graph | NetworkLike | nx.DiGraph"
+#: A `Graph`, a `Network`, its name, a file, arrows as text or pairs, or a networkx or pgmpy graph.
+GraphLike: TypeAlias = "Graph | NetworkLike | Collection[Pair] | nx.DiGraph"
+_TYPED = re.compile(r"->|<-|[→←↔]|\s--|--\s")
 _BIF = re.compile(rb"\btype\s+discrete\s*\[")
 
 
@@ -26,19 +29,17 @@ def as_graph(source: GraphLike) -> Graph:
     Every function that takes a graph accepts all that this one does.
 
     Args:
-        source: a `Graph`, a `Network` or its name, a networkx or pgmpy graph, or a file. A file
-            holds lines such as ``a -> b``, an edge list, DOT, dagitty or bnlearn text, GraphML,
-            BIF, or the JSON of a graph or network. One with bidirected edges, or with nodes marked
-            latent, is refused.
+        source: a `Graph`, a `Network` or its name, text such as ``"a -> b; b -- c"``, a list of
+            arrows as (tail, head), a networkx or pgmpy graph, or a file. A file holds such text,
+            an edge list, DOT, dagitty or bnlearn text, GraphML, BIF, or the JSON of a graph or
+            network. One with bidirected edges, or with nodes marked latent, is refused.
 
     Returns:
-        A `Graph`. From networkx or pgmpy, an arc each way becomes one undirected edge.
+        A `Graph`. From pairs, networkx or pgmpy, an arc each way becomes one undirected edge.
 
     Example:
-        >>> import pathlib
         >>> import permbn
-        >>> _ = pathlib.Path("mine.txt").write_text("rain -> wet <- sprinkler")
-        >>> sorted(permbn.as_graph("mine.txt").directed)
+        >>> sorted(permbn.as_graph("rain -> wet <- sprinkler").directed)
         [('rain', 'wet'), ('sprinkler', 'wet')]
         >>> permbn.as_graph("asia")
         <Graph of 8 nodes, 8 directed and 0 undirected edges>
@@ -49,27 +50,36 @@ def as_graph(source: GraphLike) -> Graph:
         return source
     if isinstance(source, BaseNetwork):
         return Graph(nodes=tuple(sorted(source.names)), directed=frozenset(source.edges))
+    if isinstance(source, list | tuple | set | frozenset):
+        return _from_arcs((), source)
     import networkx as nx
 
     # Not its subclasses: pgmpy's have marks on their edges that this would lose.
     if type(source) is nx.Graph:
-        source = source.to_directed()
+        source = nx.DiGraph(source)
     if not isinstance(source, nx.DiGraph) or source.is_multigraph():
         raise InputError(
-            "A graph is a permbn.Graph, a Network, a networkx.DiGraph, a network's name or a "
-            f"file, not {type(source).__name__}."
+            "A graph is a permbn.Graph, a Network, a networkx.DiGraph, a network's name, a "
+            f"file, text such as 'a -> b' or a list of pairs, not {type(source).__name__}."
         )
-    arcs = {(str(a), str(b)) for a, b in source.edges}
+    return _from_arcs(source.nodes, source.edges)
+
+
+def _from_arcs(nodes: Iterable[object], pairs: Iterable[object]) -> Graph:
+    arcs = set(map(as_arrow, pairs))
     # networkx and pgmpy hold an undirected edge as an arc each way.
-    undirected = frozenset((a, b) for a, b in arcs if a < b and (b, a) in arcs)
+    undirected = frozenset((a, b) for a, b in arcs if a <= b and (b, a) in arcs)
     directed = frozenset((a, b) for a, b in arcs if (b, a) not in arcs)
-    return Graph(nodes=tuple(sorted(map(str, source))), directed=directed, undirected=undirected)
+    return Graph(nodes=tuple(sorted(map(str, nodes))), directed=directed, undirected=undirected)
 
 
 def load_graph(source: str | os.PathLike[str]) -> Graph | BaseNetwork:
-    """What a name or a file holds: a network if it has tables, and otherwise a graph."""
+    """What a name, a text or a file holds: a network if it has tables, and otherwise a graph."""
+    # A mistyped file name such as a--b.dot is no graph, so "--" needs a space beside it.
+    if isinstance(source, str) and _TYPED.search(source) and not os.path.isfile(source):  # noqa: PTH113
+        return Graph.of(parse_arrows(source))
     path = network_path(source)
-    return read_network(path) if _holds_network(path) else read_graph(path)
+    return read_network(path) if _holds_network(path) else Graph.load(path)
 
 
 def _holds_network(path: Path) -> bool:

@@ -8,22 +8,43 @@ import os
 import re
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from permbn.errors import InputError
 
+_PARTIAL = ".partial-"
+
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which replaces ``path`` if the block succeeds."""
-    scratch = path.with_name(f"{_prefix(path)}{uuid.uuid4().hex}{path.suffix}")
+    if path.name.startswith(_PARTIAL):
+        yield path
+        return
+    with atomic_paths([path]) as scratch:
+        yield scratch[path]
+
+
+@contextmanager
+def atomic_paths(paths: Sequence[Path]) -> Iterator[dict[Path, Path]]:
+    """Yield a scratch path for each file of one result. The first must be written.
+
+    If the block succeeds, those that it wrote replace all the paths. The old files go before any
+    new one comes, so a process that is killed never leaves files of two results.
+    """
+    token = uuid.uuid4().hex
+    scratch = {path: path.with_name(f"{_prefix(path)}{token}{path.suffix}") for path in paths}
     try:
         yield scratch
-        scratch.replace(path)
+        for path in paths[1:]:
+            path.unlink(missing_ok=True)
+        for path in paths[0], *(path for path in paths[1:] if scratch[path].exists()):
+            scratch[path].replace(path)
     finally:
-        scratch.unlink(missing_ok=True)
+        for path in scratch.values():
+            path.unlink(missing_ok=True)
 
 
 def remove_partials(paths: Iterable[Path]) -> None:
@@ -38,7 +59,7 @@ def remove_partials(paths: Iterable[Path]) -> None:
 
 def _prefix(path: Path) -> str:
     # A checksum, as the name itself may be too long to add to.
-    return f".partial-{zlib.crc32(os.fsencode(path.name)):08x}-"
+    return f"{_PARTIAL}{zlib.crc32(os.fsencode(path.name)):08x}-"
 
 
 def write_text(text: str, path: Path) -> None:
@@ -47,10 +68,22 @@ def write_text(text: str, path: Path) -> None:
         scratch.write_text(text, encoding="utf-8", newline="\n")
 
 
-def check_file(path: Path, kind: str, beginning: bytes, inputs: Sequence[Path]) -> None:
-    """Check an output that is known as ``kind`` by a pattern of its first bytes."""
+def suffix_of(path: Path, choices: Collection[str]) -> str:
+    """The suffix that tells an output's format, if the file can be written."""
+    if path.suffix.lower() not in choices:
+        raise InputError(f"Cannot write {path}: its name must end in {' or '.join(choices)}.")
+    _require_folder(path)
+    return path.suffix.lower()
+
+
+def _require_folder(path: Path) -> None:
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+
+
+def check_file(path: Path, kind: str, beginning: bytes, inputs: Sequence[Path]) -> None:
+    """Check an output that is known as ``kind`` by a pattern of its first bytes."""
+    _require_folder(path)
     ours = False
     if path.is_file():
         with path.open("rb") as stream:

@@ -5,9 +5,13 @@ import, is needed only when a file is read or written.
 """
 
 import json
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Mapping, Set
+from dataclasses import dataclass, fields, is_dataclass
+from enum import Enum
 from typing import Any, Generic, TypeVar
+
+import numpy as np
 
 from permbn.errors import InputError
 
@@ -86,3 +90,18 @@ def to_record(shape: type[Shape], value: Shape) -> Record:
 
     record: Record = TypeAdapter(shape).dump_python(value, mode="json")
     return record
+
+
+def plain(value: Any) -> Any:
+    """A value as strict JSON holds it, with null for NaN and infinity. Sets are sorted."""
+    if is_dataclass(value):
+        return {each.name: plain(getattr(value, each.name)) for each in fields(value)}
+    if isinstance(value, Mapping):
+        return {key: plain(entry) for key, entry in value.items()}
+    if isinstance(value, Set):
+        return plain(sorted(value))
+    if isinstance(value, list | tuple):
+        return list(map(plain, value))
+    value = value.item() if isinstance(value, np.generic) else value
+    value = value.value if isinstance(value, Enum) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -81,9 +81,9 @@ def spreadsheet(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
-def html(text: str) -> str:
-    """Text for HTML, in an element or a quoted attribute."""
-    return escape(terminal(text))
+def graphviz(text: str) -> str:
+    """Text for a label, in which Graphviz would expand backslashes, entities and tags."""
+    return escape(terminal(text), quote=False).replace("\\", "\\\\")
 
 
 def latex(text: str) -> str:

@@ -40,7 +40,7 @@ def learn(arguments):
 
 
 def kinds(arguments):
-    record = learn(arguments)
+    record = learn(f"{arguments} --learner pc")
     return [" ".join(names) for names in (record["settings"]["test"], *record["kinds"].values())]
 
 

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from permbn.cli.learn.outputs import FILES
 from permbn.cli.main import main
 from permbn.evaluation.compare import compare
+from permbn.evaluation.outputs import FILES
 from permbn.learners.pc.learner import pc
 from permbn.networks.sampling import sample
 
@@ -38,7 +38,7 @@ def pairs(listed):
 
 
 def test_the_summary_and_every_file_show_the_graph(frame):
-    result = run("t.csv --output out --bootstrap 5")
+    result = run("t.csv --learner pc --output out --bootstrap 5")
     assert all(edge in result.stdout for edge in ("a -> b", "c -> b", "b -> d"))
     assert "With 400 rows, a missing edge is weak evidence" in result.stdout
     assert {path.name for path in Path("out").iterdir()} == set(FILES) - {"probabilities.csv"}
@@ -46,16 +46,18 @@ def test_the_summary_and_every_file_show_the_graph(frame):
     assert (edges["from"] + edges["to"]).tolist() == ["ab", "bd", "cb"]
     assert (edges["p_value"] <= 0.05).all() and (edges["frequency"] == 1).all()
     assert "a,d,independent,b" in Path("out/separating_sets.csv").read_text()
-    assert json.loads(Path("out/graph.json").read_text()) == learn("t.csv --bootstrap 5")
+    assert json.loads(Path("out/graph.json").read_text()) == learn(
+        "t.csv --test auto --bootstrap 5"
+    )
 
 
 def test_a_second_run_leaves_nothing_stale_and_odd_names_stay_text(frame):
     run("t.csv --output out --bootstrap 2")
     frame.set_axis(["=1+1", "$b_", "c\x1b[2J", "年齢"], axis=1).to_csv("t.csv", index=False)
-    result = run("t.csv --output out")
+    result = run("t.csv --learner pc --output out")
     assert "\x1b" not in result.output and r"c\x1b[2J -> $b_" in result.stdout
     assert "'=1+1,$b_" in Path("out/edges.csv").read_text(encoding="utf-8")
-    assert "DOT cannot hold" in result.stderr and "graph.svg has them all" in result.stderr
+    assert "DOT cannot hold" in result.stderr
     gone = set(FILES) - {path.name for path in Path("out").iterdir()}
     assert gone == {"bootstrap.csv", "probabilities.csv", "graph.dot", "graph.graphml"}
 
@@ -148,8 +150,8 @@ def test_a_mistake_gets_a_message(frame, arguments, message):
 
 def test_the_posterior_learner_shows_probabilities_in_the_summary_and_every_file(frame):
     sample("child", 100, seed=1).to_csv("t.csv", index=False)
-    assert "--learner posterior" in run("t.csv --output out").stdout
-    summary = run("t.csv --learner posterior --output out").stdout
+    assert "--learner posterior" in run("t.csv --learner pc --output out").stdout
+    summary = run("t.csv --output out").stdout
     assert not Path("out/separating_sets.csv").exists()
     record = json.loads(Path("out/graph.json").read_text())
     pairs, edges = pd.read_csv("out/probabilities.csv"), pd.read_csv("out/edges.csv")
@@ -159,7 +161,7 @@ def test_the_posterior_learner_shows_probabilities_in_the_summary_and_every_file
     assert f"{doubt['from']} and {doubt['to']} ({doubt['probability']:.0%})" in summary
     for text in summary, Path("out/graph.svg").read_text(), Path("out/graph.dot").read_text():
         assert f"{weakest:.0%}" in text
-    assert f">{doubt['probability']:.0%}<" in Path("out/graph.svg").read_text()
+    assert f"{doubt['probability']:.0%} <" in Path("out/graph.svg").read_text()
     assert repr(float(weakest))[:12] in Path("out/graph.graphml").read_text()
 
 
@@ -167,4 +169,22 @@ def test_disagreeing_chains_name_the_flag(frame):
     sample("win95pts", 300).to_csv("t.csv", index=False)
     result = run("t.csv --learner posterior --effort 0.05")
     assert "--effort 0.2 samples" in result.stdout and "Warning" not in result.stderr
-    assert "--effort is not a setting of the learner pc" in run("t.csv --effort 2").stderr
+    assert (
+        "--effort is not a setting of the learner pc" in run("t.csv --effort 2 --alpha 0.1").stderr
+    )
+
+
+@pytest.mark.parametrize(
+    "flag",
+    ["", "--test auto", "--alpha 0.05", "--combine fisher", "--max-depth 3", "--fdr 0.1"],
+)
+def test_only_a_flag_of_pcs_own_chooses_pc(frame, flag):
+    assert learn(f"t.csv --seed 1 {flag}")["settings"]["learner"] == ("pc" if flag else "posterior")
+
+
+def test_a_run_that_is_stopped_leaves_the_earlier_result(frame, monkeypatch):
+    run("t.csv --learner pc --output out")
+    earlier = {path: path.read_bytes() for path in Path("out").iterdir()}
+    monkeypatch.setattr("permbn.evaluation.outputs.write_page", lambda *_, **__: exit(1))
+    assert run("t.csv --drop d --output out").exit_code == 1
+    assert {path: path.read_bytes() for path in Path("out").iterdir()} == earlier

@@ -1,21 +1,21 @@
 """The picture of a learned classifier."""
 
+import struct
+import zlib
 from pathlib import Path
 
-from matplotlib.figure import Figure
-
 from permbn.classifiers.network import CLASS, ClassifierNetwork
-from permbn.graphs import picture
-from permbn.graphs.export import edge_table
 from permbn.graphs.graph import Graph
+from permbn.graphs.picture import render
+from permbn.writing.files import atomic_path
 
 #: With more features, the class's arrows would bury the others.
 MAX_CLASS_ARROWS = 8
-_MARK = "A classifier from permbn fit"
+_MARK = b"A classifier from permbn fit"
 
 
-def draw(network: ClassifierNetwork, title: str) -> Figure:
-    """The graph of the features that have more than one level, and so can tell anything."""
+def write_picture(network: ClassifierNetwork, title: str, path: Path) -> None:
+    """Draw the features that have more than one level, and so can tell anything."""
     target, features = network.names[CLASS], network.names[1:]
     used = [name for name, own in zip(features, network.levels[1:], strict=True) if len(own) > 1]
     legend, nodes = ["An arrow is a dependence that the model uses, not a cause."], [target, *used]
@@ -26,12 +26,18 @@ def draw(network: ClassifierNetwork, title: str) -> Figure:
         legend.append(f"Left out: {unused:,} feature(s) with a single level or bin.")
     edges = frozenset(edge for edge in network.edges if set(edge) <= set(nodes))
     graph = Graph(nodes=tuple(nodes), directed=edges)
-    return picture.draw(graph, edge_table(graph), title, legend)
+    form = path.suffix.lower()[1:]
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(_marked(render(graph, form, [title, *legend]), form))
 
 
-def write_picture(network: ClassifierNetwork, title: str, path: Path) -> None:
-    """Write a PNG or an SVG that `is_replaceable` knows again."""
-    picture.save(draw(network, title), path, _MARK)
+def _marked(picture: bytes, form: str) -> bytes:
+    """An SVG or a PNG with the mark by which `is_replaceable` knows it again."""
+    if form == "svg":
+        return picture.replace(b"<svg", b"<!-- %s -->\n<svg" % _MARK, 1)
+    text = b"tEXtTitle\0" + _MARK
+    chunk = struct.pack(">I", len(text) - 4) + text + struct.pack(">I", zlib.crc32(text))
+    return picture[:33] + chunk + picture[33:]  # After the signature and the header.
 
 
 def is_replaceable(path: Path) -> bool:
@@ -39,4 +45,4 @@ def is_replaceable(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as stream:
-        return not (head := stream.read(1000)) or _MARK.encode() in head
+        return not (head := stream.read(1000)) or _MARK in head

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from permbn.classifiers.table.model import TableModel
-from permbn.cli.glyphs import noting_absent_glyphs
 from permbn.cli.options import note
 from permbn.errors import InputError, listed
 from permbn.networks.bif_export import write_bif
@@ -14,7 +13,6 @@ from permbn.writing.files import check_outputs
 
 def picture_path(named: Path | None, output: Path, others: Sequence[Path]) -> Path | None:
     """Where the picture goes. One that was not asked for gives way to any file in its place."""
-    # matplotlib takes half a second to import.
     from permbn.classifiers.table.picture import is_replaceable
 
     path = named or output.with_suffix(".png")
@@ -37,8 +35,7 @@ def draw_graph(model: TableModel, title: str, path: Path) -> bool:
     from permbn.classifiers.table.picture import write_picture
 
     try:
-        with noting_absent_glyphs(path, "An .svg"):
-            write_picture(model.network, title, path)
+        write_picture(model.network, title, path)
     except InputError as error:
         note(f"Drew no graph. {error}")
         path.unlink(missing_ok=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from permbn.cli.options import Decorator, analysis_options, reading_options, was_typed
+from permbn.cli.options import Decorator, analysis_options, reading_options
 
 
 def _depth(text: str) -> int | None:
@@ -31,10 +31,10 @@ def _pairs(flag: str, field: str, description: str) -> Decorator:
 )
 @click.option(
     "--learner",
-    default="pc",
     metavar="LEARNER",
-    help="pc (the default); posterior, which is more accurate and gives probabilities; or your own "
-    "as FILE.py:CLASS or FOLDER/learner/NAME.yaml.",
+    help="posterior (the default), which gives probabilities; pc, which its own flags also choose "
+    "(--test, --alpha, --combine, --max-depth, --power-threshold, --fdr); or your own as "
+    "FILE.py:CLASS or FOLDER/learner/NAME.yaml.",
 )
 @click.option(
     "--effort",
@@ -50,14 +50,14 @@ def _pairs(flag: str, field: str, description: str) -> Decorator:
     default="3",
     show_default=True,
     metavar="N",
-    help="The most variables to condition on, or none.",
+    help="The most variables that PC conditions on, or none.",
 )
 @click.option(
     "--power-threshold",
     type=float,
     default=0,
     show_default=True,
-    help="Skip a test that has fewer rows per cell than this.",
+    help="PC skips a test that has fewer rows per cell than this.",
 )
 @click.option(
     "--merge-copies/--no-merge-copies",
@@ -108,21 +108,11 @@ def command(
     by name, and may be absent.
     """
     # Each part is imported where it is needed, so that the command and its --help start quickly.
-    from permbn.cli.analysis import to_json
-    from permbn.cli.learn.search import search
+    if target is None:
+        from permbn.cli.learn.search import search
 
-    if target is not None:
+        search(files, output, as_json, **options)
+    else:
         from permbn.cli.learn.target import describe_blanket
 
         click.echo(describe_blanket(files, target, as_json, **options))
-        return
-    if output is not None:
-        from permbn.cli.learn.outputs import check_folder, write_outputs
-
-        graph_files = [Path(options[name]) for name in ("truth", "knowledge") if options[name]]
-        check_folder(output, [*files, *graph_files])
-    typed = list(filter(was_typed, options))
-    findings = search(files, typed, (lambda text: None) if as_json else click.echo, **options)
-    click.echo(to_json(findings.record()) if as_json else findings.summary())
-    if output is not None:
-        write_outputs(findings, output)

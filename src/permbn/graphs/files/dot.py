@@ -10,8 +10,8 @@ from itertools import product
 from typing import NamedTuple
 
 from permbn.errors import InputError
+from permbn.graphs.evidence import Evidence
 from permbn.graphs.files.draft import Draft
-from permbn.graphs.graph import Graph
 
 Attributes = dict[str, str]
 
@@ -35,7 +35,7 @@ class _Token(NamedTuple):
     line: int
 
 
-def parse_dot(text: str) -> Graph:
+def parse_dot(text: str) -> Evidence:
     """The graph of a DOT or dagitty text."""
     parser = _Parser(text)
     try:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from permbn.errors import InputError, repeated
-from permbn.graphs.graph import Graph
+from permbn.graphs.evidence import Evidence
 from permbn.graphs.pairs import Pair, as_pair
 from permbn.reading.cells import tidy
 
@@ -67,7 +67,7 @@ class Draft:
                 )
             self._edges[pair] = None
 
-    def graph(self) -> Graph:
+    def graph(self) -> Evidence:
         """The finished graph."""
         if not self._labels:
             raise InputError("The graph has no nodes.")
@@ -78,7 +78,7 @@ class Draft:
             if twice := repeated(list(names.values())):
                 raise InputError(f"Two nodes have the label {twice[0]!r}.")
         loose = [pair for pair, arrow in self._edges.items() if arrow is None]
-        return Graph(
+        return Evidence(
             nodes=tuple(sorted(names.values())),
             directed=frozenset((names[a], names[b]) for a, b in filter(None, self._edges.values())),
             undirected=frozenset((names[a], names[b]) for a, b in loose),

@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from permbn.errors import InputError, about, listed
+from permbn.graphs.evidence import Evidence
 from permbn.graphs.files.draft import MARKS, Draft
-from permbn.graphs.graph import Graph
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import read_cells
 from permbn.writing.text import spreadsheet
@@ -14,7 +14,7 @@ from permbn.writing.text import spreadsheet
 _ENDS = (("from", "to"), ("source", "target"), ("parent", "child"), ("cause", "effect"))
 
 
-def read_edge_table(path: Path) -> Graph:
+def read_edge_table(path: Path) -> Evidence:
     """The graph of an edge list. A row with only its first name is a node alone."""
     table = _cells(path)
     ends = next((pair for pair in _ENDS if set(pair) <= set(table)), None)

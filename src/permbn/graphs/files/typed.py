@@ -3,8 +3,8 @@
 import re
 
 from permbn.errors import InputError, about
+from permbn.graphs.evidence import Evidence
 from permbn.graphs.files.draft import Draft
-from permbn.graphs.graph import Graph
 
 #: Also the marks that are refused, so that no part of one is taken for part of a name.
 ARROW = re.compile(r"(?<=\s)o-+[o>]|<-+o(?=\s)|<-+>?|-+>|--+|[→←↔]")
@@ -17,7 +17,7 @@ _FAMILY = re.compile(r"\[([^\[\]|]+)(?:\|([^\[\]|]+))?\]|\S")
 _PRINTED = re.compile(r'\s*(?:\[1\] +)?"(.*)"\s*', re.DOTALL)
 
 
-def parse_arrows(text: str) -> Graph:
+def parse_arrows(text: str) -> Evidence:
     """Each line, or part between semicolons, is a chain of edges or a node alone."""
     draft = Draft()
     for number, line in enumerate(text.split("\n"), 1):
@@ -67,7 +67,7 @@ def _name(text: str) -> str:
     return text
 
 
-def parse_model(text: str) -> Graph:
+def parse_model(text: str) -> Evidence:
     """bnlearn's ``[a][b|a][c|a:b]``."""
     printed = _PRINTED.fullmatch(text)
     start, end = printed.span(1) if printed else (0, len(text))

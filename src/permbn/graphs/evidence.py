@@ -1,0 +1,97 @@
+"""The content of a graph, which its files, picture and page are made from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import pandas as pd
+
+from permbn.data.schema import Schema
+from permbn.errors import InputError, unknown
+from permbn.graphs.pairs import ArrowSet, Pair, PairMap, PairSet, SeparatingSets
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Evidence:
+    """Edges, and what is known of them. `Graph` documents the fields, and adds the methods.
+
+    graph.json stores each field under its name and by its type, so a new one needs no other code.
+    """
+
+    nodes: tuple[str, ...]
+    directed: frozenset[Pair] = frozenset()
+    undirected: frozenset[Pair] = frozenset()
+
+    edge_probabilities: Mapping[Pair, float] | None = None
+    arrow_probabilities: Mapping[Pair, float] = field(default_factory=dict)
+    draws: tuple[frozenset[Pair], ...] = ()
+    unsettled: frozenset[Pair] = frozenset()
+    p_values: Mapping[Pair, float | None] = field(default_factory=dict)
+    adjusted_p_values: Mapping[Pair, float] = field(default_factory=dict)
+    separating_sets: Mapping[Pair, tuple[str, ...]] = field(default_factory=dict)
+    undecidable: frozenset[Pair] = frozenset()
+    untested: frozenset[Pair] = frozenset()
+    copies: tuple[tuple[str, ...], ...] = ()
+    conflicts: tuple[str, ...] = ()
+    depth_limited: bool = False
+    tests: int = 0
+    permutations: int = 0
+    orientation_tests: int = 0
+    remarks: tuple[str, ...] = ()
+
+    # Where the graph came from, and what was measured of it afterwards, play no part in ==.
+    schema: Schema = field(default=Schema(), compare=False)
+    kinds: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
+    rows: int = field(default=0, compare=False)
+    files: tuple[Mapping[str, Any], ...] = field(default=(), compare=False)
+    settings: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    stranded: Mapping[str, str] = field(default_factory=dict, compare=False)
+    bootstrap: tuple[Mapping[str, str | float], ...] | None = field(default=None, compare=False)
+    comparison: Mapping[str, int | float | None] | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        spelt = vars(self)  # The class is frozen.
+        spelt["directed"] = ArrowSet(self.directed)
+        for name in ("undirected", "unsettled", "undecidable", "untested"):
+            spelt[name] = PairSet(spelt[name])
+        for name in ("edge_probabilities", "p_values", "adjusted_p_values", "separating_sets"):
+            if not isinstance(spelt[name], PairMap | SeparatingSets | None):
+                spelt[name] = PairMap(spelt[name])
+        if isinstance(sets := self.separating_sets, PairMap):
+            spelt["separating_sets"] = PairMap({pair: tuple(sorted(sets[pair])) for pair in sets})
+        if twice := [pair for pair in self.directed if pair in self.undirected]:
+            spelt["undirected"] = PairSet(self.undirected - PairSet(twice))
+        ends = {node for pair in self.skeleton for node in pair}
+        spelt["nodes"] = tuple(dict.fromkeys(map(str, self.nodes)) or sorted(ends))
+        if strangers := ends.difference(self.nodes):
+            raise unknown("node", min(strangers), self.nodes)
+        if loops := [a for a, b in self.skeleton if a == b]:
+            raise InputError(f"An edge joins {loops[0]!r} to itself.")
+
+    @cached_property
+    def skeleton(self) -> frozenset[Pair]:
+        """Every edge, without its direction."""
+        return PairSet(self.undirected | self.directed)
+
+    @property
+    def probabilities(self) -> pd.DataFrame | None:
+        """A row for every pair, the most probable first; ``None`` if the learner gives none.
+
+        ``probability`` is that of an edge between ``from`` and ``to``. It is the sum of
+        ``forward`` (from -> to), ``backward`` and ``undirected``.
+        """
+        if self.edge_probabilities is None:
+            return None
+        edges, arrows = dict(self.edge_probabilities), self.arrow_probabilities
+        rows = [
+            (a, b, edges.get((a, b), 0), arrows.get((a, b), 0), arrows.get((b, a), 0))
+            for a, b in combinations(sorted(self.nodes), 2)
+        ]
+        shares = ["probability", "forward", "backward"]
+        table = pd.DataFrame(rows, columns=["from", "to", *shares])
+        table = table.astype(dict.fromkeys(shares, float))
+        rest = table["probability"] - table["forward"] - table["backward"]
+        table["undirected"] = rest.round(15).abs()
+        return table.sort_values("probability", ascending=False, kind="stable", ignore_index=True)

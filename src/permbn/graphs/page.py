@@ -1,0 +1,55 @@
+"""A graph as one web page that needs no other file. page.html is its template."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from permbn.graphs.evidence import Evidence
+from permbn.graphs.export import DOUBTFUL, doubtful_pairs
+from permbn.graphs.notes import notes
+from permbn.graphs.pairs import Pair, as_pair
+from permbn.graphs.picture import inline_svg
+from permbn.graphs.summary import afterword, edge_rows, overview
+from permbn.writing.files import suffix_of, write_text
+from permbn.writing.text import percent, terminal
+
+
+def write_page(graph: Evidence, path: Path, command: str = "") -> None:
+    """Write the page. ``command`` is the command line that made the graph."""
+    suffix_of(path, (".html", ".htm"))
+    templates = Environment(
+        loader=PackageLoader("permbn.graphs", ""),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        finalize=lambda value: terminal(value) if type(value) is str else value,
+    )
+    rows, meanings = edge_rows(graph)
+    page = templates.get_template("page.html").render(
+        graph=graph,
+        files=[Path(file["path"]).name for file in graph.files],
+        overview=overview(graph),
+        picture=inline_svg(graph),
+        notes=notes(graph),
+        rows=rows,
+        meanings=meanings,
+        afterword=afterword(graph),
+        doubts=[(f"{a} and {b}", reason) for (a, b), reason in _doubts(graph).items()],
+        command=command,
+        version=version("permbn"),
+    )
+    write_text(page + "\n", path)
+
+
+def _doubts(graph: Evidence) -> dict[Pair, str]:
+    """The pairs without an edge for which the data does not rule one out, and why."""
+    reasons = {pair: f"probability {percent(p)}" for pair, p in doubtful_pairs(graph).items()}
+    for row in graph.bootstrap or ():
+        if float(row["frequency"]) >= DOUBTFUL:
+            reason = f"found in {row['frequency']:.0%} of subsamples"
+            reasons.setdefault(as_pair((row["from"], row["to"])), reason)
+    for pair in sorted(graph.undecidable):
+        reason = "never tested" if pair in graph.untested else "the test could not have shown one"
+        reasons.setdefault(pair, reason)
+    return {pair: reason for pair, reason in reasons.items() if pair not in graph.skeleton}

@@ -1,0 +1,100 @@
+"""A graph in words and a table, for a terminal and for the page."""
+
+from collections.abc import Callable
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+from permbn.errors import listed
+from permbn.graphs.evidence import Evidence
+from permbn.graphs.export import doubtful_pairs, edge_table
+from permbn.graphs.notes import notes
+from permbn.writing.text import aligned, p_value, percent, terminal
+
+
+class _Figure(NamedTuple):
+    heading: str
+    spell: Callable[[Any], str]
+    meaning: str = ""
+
+
+_SHARE = "{:.0%}".format
+# How each column of the `edge_table` is shown.
+_FIGURES = {
+    "p_value": _Figure(
+        "largest p", p_value, "the largest p-value of the edge's tests. Smaller is surer."
+    ),
+    "adjusted_p": _Figure("adjusted p", p_value, "the same, allowing for the number of pairs."),
+    "probability": _Figure("probability", percent, "that the edge is there, in either direction."),
+    "probability_forward": _Figure(
+        "P(->)",
+        percent,
+        "the part of it in which the data shows this direction, and P(<-) the opposite one.",
+    ),
+    "probability_backward": _Figure("P(<-)", percent),
+    "frequency": _Figure("found in", _SHARE, "the share of subsamples that gave the edge."),
+    "forward": _Figure("as ->", _SHARE),
+    "backward": _Figure("as <-", _SHARE),
+}
+_MARKS = {"directed": " -> ", "undirected": " -- "}
+
+
+def summary(graph: Evidence) -> str:
+    """The edges and the notes, for a terminal."""
+    lines = [*map(terminal, overview(graph))]
+    if graph.skeleton:
+        rows, meanings = edge_rows(graph)
+        lines += ["", aligned(rows), *[""] * bool(meanings), *map(terminal, meanings)]
+    if doubts := doubtful_pairs(graph):
+        pairs = (f"{a} and {b} ({p:.0%})" for (a, b), p in doubts.items())
+        lines += ["", terminal(f"Doubtful, with a probability under 50%: {listed(pairs, 20)}.")]
+    for sentence in afterword(graph):
+        lines += ["", terminal(sentence)]
+    return "\n".join([*lines, "", "Notes", *(terminal(f"- {note}") for note in notes(graph))])
+
+
+def method(graph: Evidence) -> str:
+    """The learner and its rows, or nothing for a graph that was not learned."""
+    settings = graph.settings
+    if "test" in settings and "alpha" in settings:
+        tests = ", ".join(dict.fromkeys(settings["test"]))
+        return f"PC with {tests} at alpha = {settings['alpha']:g} on {graph.rows:,} rows"
+    return f"The {settings['learner']} learner on {graph.rows:,} rows" if settings else ""
+
+
+def overview(graph: Evidence) -> list[str]:
+    """What was done, and how many edges it found."""
+    files = [PurePath(file["path"]).name for file in graph.files]
+    source = f" of {listed(files, 3)}" if files else ""
+    work = f", {graph.tests:,} tests" if graph.tests else ""
+    return [
+        f"{method(graph) or 'A graph'}{source}: {len(graph.nodes):,} variables{work}.",
+        f"Edges: {len(graph.directed):,} directed (->), "
+        f"{len(graph.undirected):,} of unknown direction (--).",
+    ]
+
+
+def edge_rows(graph: Evidence) -> tuple[list[list[str]], list[str]]:
+    """The table of edges as text, with its headings first, and what the headings mean."""
+    edges = edge_table(graph)
+    shown = {key: _FIGURES[key] for key in _FIGURES if key in edges and edges[key].notna().any()}
+    rows = [["edge", *(figure.heading for figure in shown.values())]]
+    for edge in edges.to_dict("records"):
+        name = edge["from"] + _MARKS[edge["type"]] + edge["to"]
+        rows.append([name, *(figure.spell(edge[key]) for key, figure in shown.items())])
+    return rows, [f"{own.heading}: {own.meaning}" for own in shown.values() if own.meaning]
+
+
+def afterword(graph: Evidence) -> list[str]:
+    """What follows the table: the nodes without an edge, and the score against a true graph."""
+    sentences = []
+    if alone := sorted(set(graph.nodes).difference(*graph.skeleton)):
+        sentences.append(f"No edge: {listed(alone)}.")
+    if score := graph.comparison:
+        shares = (score["precision"], score["recall"])
+        precision, recall = ("undefined" if own is None else f"{own:.2f}" for own in shares)
+        sentences.append(
+            f"Against {graph.settings['truth']}: {score['extra']} extra and {score['missing']} "
+            f"missing edges, structural Hamming distance {score['shd']}, "
+            f"precision {precision}, recall {recall}."
+        )
+    return sentences
