@@ -8,7 +8,7 @@ from scipy import stats
 from twins import reference
 
 import permbn
-from permbn.data.kinds import encode_all
+from permbn.data.dataset import encode_all
 from permbn.evaluation.mixed_networks import MixedNetwork
 from permbn.evaluation.scenarios import SCENARIOS, draw_scenario
 from permbn.independence.tester import Tester
@@ -27,7 +27,7 @@ def table(n=240, seed=0):
             "w": np.exp(w),
             "x": z**2 + np.exp(w) + a,
             "y": np.exp(z + b + a / 4),
-            "tied": np.round(z + c),
+            "tied": np.round(z + c) / 2,
             "wild": np.where(np.arange(n) == 7, 1e3, c),
             "kind": np.array([*"abc"])[np.searchsorted([-0.5, 1.2], z + c / 4)],
             "sex": np.where(b > 0, "f", "m"),
@@ -129,9 +129,9 @@ def test_a_columns_kind_is_decided_once_for_all_data_sets():
     small = pd.DataFrame({"age": [30, 41] * 6, "code": range(12)})
     large = pd.DataFrame({"age": np.arange(300) % 60, "code": np.arange(300) % 12})
     for data in encode_all([small, large], [permbn.Mixed.kinds] * 2):
-        assert list(data.numbers) == ["age"]
+        assert list(data.numbers) == ["age", "code"]
     assert small.dtypes.tolist() == [int, int]
-    with pytest.raises(permbn.InputError, match="numbers in one data set and 'old' in another"):
+    with pytest.raises(permbn.InputError, match="must hold numbers, but holds 'old'"):
         ask([small.assign(age="old"), large], "age", "code")
 
 
@@ -184,7 +184,7 @@ def test_redundant_and_extreme_columns_change_little_and_infinity_is_named():
     spoilt = FRAME.assign(twin=2 * FRAME["w"] + 1)
     spoilt.loc[0, "x"], spoilt.loc[1, "z"], spoilt.loc[2, ["w", "twin"]] = 1e300, -1e9, 1e12
     assert ask(spoilt, "x", "z", "w", "twin").p_value < 1e-4
-    with pytest.raises(permbn.InputError, match="'x' holds an infinite value"):
+    with pytest.raises(permbn.InputError, match="'x' must hold numbers, but holds 'inf'"):
         ask(FRAME.assign(x=[np.inf, *FRAME["x"][1:]]), "x", "y")
 
 
@@ -199,18 +199,18 @@ def test_numbers_whose_differences_overflow_change_nothing():
 
 def test_a_stray_word_is_named_and_does_not_make_labels_of_a_measurement():
     ages = ["unknown", *(np.arange(239) % 25 + 20)]
-    with pytest.raises(permbn.InputError, match="'age' holds 'unknown' among its numbers"):
+    with pytest.raises(permbn.InputError, match="'age' must hold numbers, but holds 'unknown'"):
         ask(FRAME.assign(age=ages), "age", "x")
 
 
-def test_with_no_test_named_mixed_steps_in_only_where_pgm_refuses():
+def test_with_no_test_named_mixed_steps_in_for_numbers():
     assert permbn.ci_test(FRAME, "x", "sex") == ask(FRAME, "x", "sex")
-    assert permbn.ci_test(FRAME, "tied", "scale") == ask(FRAME, "tied", "scale", test="PGM")
-    assert permbn.pc(FRAME) == permbn.pc(FRAME, test="Mixed") == permbn.learn(FRAME)
+    assert permbn.ci_test(FRAME, "tied", "scale") == ask(FRAME, "tied", "scale")
+    assert permbn.pc(FRAME) == permbn.pc(FRAME, test="Mixed") == permbn.learn(FRAME, "pc")
     for function in permbn.pc, permbn.bootstrap:
-        with pytest.raises(permbn.InputError, match='"Mixed" takes numbers'):
+        with pytest.raises(permbn.InputError, match="takes only labels"):
             function(FRAME, test="PGM")
-    with pytest.raises(permbn.InputError, match="'row' numbers the rows"):
+    with pytest.raises(permbn.InputError, match=r"'row' \(an identifier"):
         permbn.pc(FRAME.assign(row=range(240)))
 
 

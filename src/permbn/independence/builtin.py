@@ -124,8 +124,8 @@ class ExactMean(CompiledTest):
 class Moments(CompiledTest):
     """PGM and PXM: a scaled chi-square with the permutation mean m and variance v.
 
-    PGM is the default test. The statistic times ``scale`` = 2m/v is referred to 2m^2/v degrees of
-    freedom. Both moments are computed, so nothing is random.
+    PGM is the default on labels. The statistic times ``scale`` = 2m/v is referred to 2m^2/v
+    degrees of freedom. Both moments are computed, so nothing is random.
 
     Args:
         statistic: ``"g"`` for the likelihood ratio statistic G, or ``"pearson"``.
