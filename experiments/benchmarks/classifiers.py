@@ -27,8 +27,15 @@ from sklearn.model_selection import StratifiedKFold, train_test_split
 from threadpoolctl import threadpool_limits
 
 from permbn import BNClassifier, MDLDiscretizer
-from permbn.classifiers.training.fitting import threads
-from permbn.classifiers.training.objectives import Layout, Margin, Objective
+from permbn.classifiers.training.objectives import (
+    ETA,
+    ConditionalLikelihood,
+    Layout,
+    Margin,
+    Objective,
+    ObjectiveFunction,
+)
+from permbn.classifiers.training.trainers import threads
 from permbn.data.digits import load_digit_set
 
 Array = np.ndarray
@@ -69,17 +76,17 @@ def structures() -> None:
 
 
 def sparse_objective(
-    layout: Layout, design: Any, y: Array, margin: Margin | None, beta: Array
+    layout: Layout, design: Any, y: Array, margin: Objective, beta: Array
 ) -> tuple[float, Array]:
     """The same value and gradient from two sparse products. Only the softmax is shared."""
     logs, theta = layout.softmax(beta)
     scores, true = logs[:1] + design @ logs[1:], (np.arange(len(y)), y)
-    if margin is None:
+    if isinstance(margin, ConditionalLikelihood):
         posterior = scores - logsumexp(scores, axis=1, keepdims=True)
         value, slopes = posterior[true].sum(), -np.exp(posterior)
         slopes[true] += 1
     else:
-        kappa, lam, eta = margin
+        kappa, lam, eta = margin.kappa, margin.lam, ETA
         own, scores[true] = scores[true], -np.inf
         rival = logsumexp(eta * scores, axis=1) / eta
         short = np.maximum(0, 1 - lam * (own - rival))
@@ -99,12 +106,12 @@ def objective() -> None:
     network = BNClassifier(objective="ml", training="manual").fit(X, y).network_
     layout, codes, design = Layout(network.dag), network.encode(X), network.indicators(X)
     codes[0], beta = y, layout.pack(network.tables)
-    for name, margin in (("MM", MARGIN), ("CLL", None)):
+    for name, margin in (("MM", MARGIN), ("CLL", ConditionalLikelihood())):
         with threads(2) as mapper:
             contestants = [
                 partial(sparse_objective, layout, design, y, margin),
-                Objective(layout, codes, margin),
-                Objective(layout, codes, margin, mapper),
+                ObjectiveFunction(layout, codes, margin),
+                ObjectiveFunction(layout, codes, margin, mapper),
             ]
             expected, *results = (contestant(beta) for contestant in contestants)
             for result in results:

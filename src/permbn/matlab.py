@@ -27,8 +27,14 @@ from scipy import io, sparse
 
 from permbn.classifiers.inference import log_joint
 from permbn.classifiers.network import CLASS, limited, parents_from_matrix
-from permbn.classifiers.training.fitting import climb, threads
-from permbn.classifiers.training.objectives import Layout, Margin, Objective
+from permbn.classifiers.training.objectives import (
+    ConditionalLikelihood,
+    Layout,
+    Margin,
+    Objective,
+    ObjectiveFunction,
+)
+from permbn.classifiers.training.trainers import climb, threads
 from permbn.data.encoding import MAX_LEVELS
 from permbn.errors import InputError, require_integer, require_known, require_number
 from permbn.networks.dag import Dag, Integers, Tables
@@ -108,7 +114,7 @@ def learn_cll_parameters(
         >>> matlab.classify_data(A, ns, theta, samples)[0]
         100.0
     """
-    return _train(_dag(A, ns), theta_initial, samples, iterations, None, order)
+    return _train(_dag(A, ns), theta_initial, samples, iterations, ConditionalLikelihood(), order)
 
 
 def learn_mm_parameters(
@@ -347,7 +353,7 @@ def _train(
     theta: ArrayLike,
     samples: ArrayLike,
     iterations: int,
-    margin: Margin | None,
+    objective: Objective,
     order: Order,
 ) -> Floats:
     require_integer("iterations", iterations, 0)
@@ -358,7 +364,7 @@ def _train(
             "first: theta[theta == 0] = 1e-5, then theta = normalize(A, ns, theta)."
         )
     start, layout = [normalise(table) for table in start], Layout(dag)
-    objective = Objective(layout, _codes(dag, samples), margin)
+    function = ObjectiveFunction(layout, _codes(dag, samples), objective)
     with threads(1):
-        beta = climb(objective, layout.pack(start), iterations)
+        beta = climb(function, layout.pack(start), iterations)
     return _stack(layout.unpack(beta, start), order)

@@ -1,4 +1,3 @@
-import pickle
 import warnings
 
 import numpy as np
@@ -179,16 +178,6 @@ def test_the_order_of_bytes_changes_nothing(container, kind):
     assert model.network_ == BNClassifier(objective="ml").fit(little, y).network_
     np.testing.assert_array_equal(model.predict_proba(big), model.predict_proba(little))
     np.testing.assert_array_equal(model.network_.encode(big), model.network_.encode(little))
-
-
-def test_a_pickle_without_cut_points_or_temperature_still_predicts():
-    X, y = labelled_frame(rows=60)
-    model = BNClassifier(calibrate=False).fit(X, y)
-    expected, parameters = model.predict_proba(X), model.get_params()
-    del model.numeric, model.calibrate, model.temperature_, vars(model.network_)["cuts"]
-    loaded = pickle.loads(pickle.dumps(model))
-    np.testing.assert_array_equal(loaded.predict_proba(X), expected)
-    assert loaded.get_params() == parameters
 
 
 def test_the_log_odds_are_linear_in_the_indicators():

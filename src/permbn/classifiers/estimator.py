@@ -1,6 +1,5 @@
 """The scikit-learn estimator."""
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -13,13 +12,23 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from permbn.classifiers import inputs
+from permbn.classifiers.folds import Rng
 from permbn.classifiers.inference import log_joint
 from permbn.classifiers.network import CLASS, ClassifierNetwork
 from permbn.classifiers.structure.trees import build_dag
 from permbn.classifiers.training.calibration import held_out_temperature
-from permbn.classifiers.training.fitting import ITERATIONS, Fit, split_rows, threads
-from permbn.classifiers.training.objectives import Margin
+from permbn.classifiers.training.objectives import ConditionalLikelihood, Mapper, Margin, Objective
 from permbn.classifiers.training.rows import Rows
+from permbn.classifiers.training.trainers import (
+    ConjugateGradient,
+    Counting,
+    Fit,
+    Trainer,
+    split_rows,
+    threads,
+    tune_counting,
+    tune_penalty,
+)
 from permbn.data.bins import Cuts
 from permbn.errors import (
     InputError,
@@ -180,17 +189,17 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         dag = build_dag(self.structure, rows.names, rows.sizes, rows.codes)
         rng = check_random_state(self.random_state)
         with threads(effective_n_jobs(self.n_jobs)) as mapper:
-            fit = Fit(dag, rows.codes, watched, mapper)
-            if self.training == "auto":
-                self._tune(fit, rng)
-            tables = tuple(self._train(fit, fit.settings))
+            fit = Fit(dag, rows.codes, mapper, watched)
+            trainer, self.validation_score_ = self._trainer(fit, rng)
+            tables = tuple(trainer.train(fit))
             network = ClassifierNetwork(
                 rows.names, rows.levels, dag.parents, tables, cuts=rows.cuts
             )
-            self.temperature_ = self._temperature(rows, network, fit, rng)
+            self.temperature_ = self._temperature(rows, network, trainer, mapper, rng)
         self._adopt(network, rows.classes, named)
-        self.training_curve_, self.settings_ = pd.DataFrame(fit.curve), fit.settings
-        self.validation_score_ = fit.validation_score
+        self.training_curve_ = pd.DataFrame(fit.curve)
+        tuned = vars(trainer) if self.training == "auto" else {}
+        self.settings_ = {key: value for key, value in tuned.items() if key != "objective"}
         # scikit-learn requires at least 1, although ML only counts and takes no step.
         self.n_iter_ = max(1, len(self.training_curve_) - 1)
         return self
@@ -261,11 +270,6 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.categorical = tags.input_tags.allow_nan = True
         return tags
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # A pickle of release 0.1.0 lacks these attributes.
-        fitted = {"temperature_": 1.0} if "network_" in state else {}
-        super().__setstate__({"numeric": "auto", "calibrate": False} | fitted | state)
-
     def _check_parameters(self) -> None:
         if self.calibrate not in ("auto", True, False):
             raise InputError(f"calibrate must be 'auto', True or False, not {self.calibrate!r}.")
@@ -280,26 +284,23 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         if self.n_jobs not in (None, -1):
             require_integer("n_jobs, unless -1,", self.n_jobs, 1)
 
-    @property
-    def _margin(self) -> Margin | None:
-        return Margin(self.kappa, self.lam) if self.objective == "mm" else None
-
-    def _tune(self, fit: Fit, rng: np.random.RandomState) -> None:
-        split = split_rows(fit.codes, self.validation_fraction, rng)
+    def _trainer(self, fit: Fit, rng: np.random.RandomState) -> tuple[Trainer, float | None]:
+        """The trainer that the parameters ask for, and its accuracy if it was validated."""
+        objectives: dict[str, Objective] = {
+            "cll": ConditionalLikelihood(),
+            "mm": Margin(self.kappa, self.lam),
+        }
+        if self.training == "auto":
+            split = split_rows(fit.codes, self.validation_fraction, rng)
+            if self.objective == "ml":
+                return tune_counting(fit, self.smoothing, split)
+            return tune_penalty(fit, objectives[self.objective], self.smoothing, split)
         if self.objective == "ml":
-            fit.tune_likelihood(self.smoothing, split)
-        else:
-            fit.tune(self._margin, self.smoothing, split)
-
-    def _train(self, fit: Fit, settings: Mapping[str, float]) -> Tables:
-        smoothing = settings.get("smoothing", self.smoothing)
-        if self.objective == "ml":
-            return fit.likelihood(smoothing)
-        iterations = self.iterations if self.training == "manual" else ITERATIONS
-        return fit.discriminate(self._margin, smoothing, iterations, settings.get("penalty"))
+            return Counting(self.smoothing), None
+        return ConjugateGradient(objectives[self.objective], self.smoothing, self.iterations), None
 
     def _temperature(
-        self, rows: Rows, network: Network, fit: Fit, rng: np.random.RandomState
+        self, rows: Rows, network: Network, trainer: Trainer, mapper: Mapper, rng: Rng
     ) -> float:
         by_default = self.objective == "mm" and self.training == "auto"
         if not (by_default if self.calibrate == "auto" else self.calibrate):
@@ -307,7 +308,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
 
         def train(dag: Dag, codes: Codes) -> Tables:
             # The penalty sets the scale of the log odds, so a fold must not choose its own.
-            return self._train(Fit(dag, codes, None, fit.mapper), fit.settings)
+            return trainer.train(Fit(dag, codes, mapper))
 
         structure = self.structure if isinstance(self.structure, str) else network.edges
         return held_out_temperature(rows, structure, train, rng)

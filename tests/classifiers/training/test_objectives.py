@@ -3,10 +3,16 @@ import pytest
 from classifier_cases import SHAPES, draw, make_dag, random_tables
 from scipy.special import logsumexp
 
-from permbn.classifiers.training.fitting import threads
-from permbn.classifiers.training.objectives import PART_ROWS, Layout, Margin, Objective
+from permbn.classifiers.training.objectives import (
+    PART_ROWS,
+    ConditionalLikelihood,
+    Layout,
+    Margin,
+    ObjectiveFunction,
+)
+from permbn.classifiers.training.trainers import threads
 
-MARGINS = [None, Margin(0.2, 0.7), Margin(0.0, 0.7)]
+MARGINS = [ConditionalLikelihood(), Margin(0.2, 0.7), Margin(0.0, 0.7)]
 
 
 def plain_objective(dag, tables, codes, margin):
@@ -20,7 +26,7 @@ def plain_objective(dag, tables, codes, margin):
                 if -1 not in cell:
                     scores[c] += np.log(tables[node][cell])
         right += scores[row[0]] > np.delete(scores, row[0]).max() + 1e-12
-        if margin is None:
+        if not isinstance(margin, Margin):
             total += scores[row[0]] - logsumexp(scores)
             continue
         y = margin.lam * (scores[row[0]] - logsumexp(10 * np.delete(scores, row[0])) / 10)
@@ -43,7 +49,7 @@ def make_case(shape, classes, rows=60):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_value_is_the_definition_and_gradient_its_finite_difference(shape, margin, classes):
     layout, tables, codes, rng = make_case(shape, classes)
-    objective = Objective(layout, codes, margin)
+    objective = ObjectiveFunction(layout, codes, margin)
     beta = layout.pack(tables) + rng.normal(size=layout.shape)
     result = objective(beta)
     expected = plain_objective(layout.dag, layout.unpack(beta, tables), codes, margin)
@@ -63,8 +69,8 @@ def test_tables_survive_packing(shape):
 
 def test_threads_change_no_bit():
     layout, tables, codes, _ = make_case("tree", 3, rows=3 * PART_ROWS)
-    alone = Objective(layout, codes, MARGINS[1])(layout.pack(tables))
+    alone = ObjectiveFunction(layout, codes, MARGINS[1])(layout.pack(tables))
     with threads(2) as mapper:
-        shared = Objective(layout, codes, MARGINS[1], mapper)(layout.pack(tables))
+        shared = ObjectiveFunction(layout, codes, MARGINS[1], mapper)(layout.pack(tables))
     assert shared.value == alone.value
     np.testing.assert_array_equal(shared.gradient, alone.gradient)

@@ -3,7 +3,7 @@
 With s(c) = log P(c, x) and y the row's class, a row contributes
 
 - CLL: s(y) - logsumexp_c s(c);
-- MM: h(lam * d), where d = s(y) - logsumexp_{c != y}(eta * s(c)) / eta, and h(v) is v + kappa up
+- MM: h(lam * d), where d = s(y) - logsumexp_{c != y}(ETA * s(c)) / ETA, and h(v) is v + kappa up
   to 1 - 2 kappa, then 1 - (v - 1)^2 / (4 kappa) up to 1, then 1.
 
 The parameters are the tables that involve the class, as one matrix with a column per class. The
@@ -12,6 +12,7 @@ other tables cancel from every posterior of a complete row, so training leaves t
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -35,6 +36,8 @@ PART_ROWS = 4096
 MAX_PARTS = 8
 # exp(-NEGLIGIBLE) is lost in rounding next to 1.
 NEGLIGIBLE = 37.0
+#: The sharpness of the soft maximum over the rival classes.
+ETA = 10.0
 
 Mapper = Callable[..., Iterator[Any]]
 
@@ -133,12 +136,12 @@ def _through_softmax(gradient: Floats, groups: Integers, classes: int, theta: Fl
             gradient[at] -= theta[at] * total
 
 
-class Margin(NamedTuple):
-    """The settings of the MM objective. Where a margin is optional, None means CLL."""
+class Terms(NamedTuple):
+    """Some rows: ``terms[starts[row]:starts[row + 1]]`` add up to a row's scores."""
 
-    kappa: float
-    lam: float
-    eta: float = 10.0
+    starts: Integers
+    terms: Integers
+    classes: Codes
 
 
 class Evaluation(NamedTuple):
@@ -149,7 +152,46 @@ class Evaluation(NamedTuple):
     accuracy: float
 
 
-class Objective:
+@dataclass(frozen=True)
+class ConditionalLikelihood:
+    """The objective CLL."""
+
+    #: Scales the log ML tables, from which penalised training starts: they are far too sure.
+    tempering = 0.15
+    penalty_unit = 0.1
+
+    def merit(self, held_out: Evaluation) -> tuple[float, ...]:
+        """CLL is chosen for its probabilities, so it is judged by its own value."""
+        return (held_out.value,)
+
+    def evaluate(self, weights: Floats, rows: Terms) -> tuple[float, Floats, int]:
+        return _evaluate(weights, rows, hinged=False, kappa=0.0, lam=0.0)
+
+
+@dataclass(frozen=True)
+class Margin:
+    """The objective MM."""
+
+    kappa: float
+    lam: float
+    #: ``lam`` scales the log odds down already.
+    tempering = 1.0
+
+    @property
+    def penalty_unit(self) -> float:
+        return self.lam**2
+
+    def merit(self, held_out: Evaluation) -> tuple[float, ...]:
+        return held_out.accuracy, held_out.value
+
+    def evaluate(self, weights: Floats, rows: Terms) -> tuple[float, Floats, int]:
+        return _evaluate(weights, rows, hinged=True, kappa=float(self.kappa), lam=float(self.lam))
+
+
+Objective = ConditionalLikelihood | Margin
+
+
+class ObjectiveFunction:
     """An objective on fixed rows, as a function of the layout's free parameters.
 
     A row's score leaves out the tables in which it has a missing value. Rows store only the cells
@@ -157,9 +199,9 @@ class Objective:
     """
 
     def __init__(
-        self, layout: Layout, codes: Codes, margin: Margin | None, mapper: Mapper = map
+        self, layout: Layout, codes: Codes, objective: Objective, mapper: Mapper = map
     ) -> None:
-        self.layout, self.margin, self.mapper = layout, margin, mapper
+        self.layout, self.objective, self.mapper = layout, objective, mapper
         self.classes = np.ascontiguousarray(codes[CLASS])
         self.rows = len(self.classes)
         self._starts, self._terms, self._differences = _sparse_rows(layout, codes)
@@ -169,11 +211,10 @@ class Objective:
     def __call__(self, beta: Floats) -> Evaluation:
         logs, theta = self.layout.softmax(beta)
         weights = self._differences @ logs
-        kappa, lam, eta = map(float, self.margin or (0, 0, 0))
 
         def evaluate(part: tuple[int, int]) -> tuple[float, Floats, int]:
             starts, classes = self._starts[part[0] : part[1] + 1], self.classes[slice(*part)]
-            return _evaluate(weights, starts, self._terms, classes, Margin(kappa, lam, eta))
+            return self.objective.evaluate(weights, Terms(starts, self._terms, classes))
 
         value, slopes, right = 0.0, np.zeros_like(weights), 0
         for part_value, part_slopes, part_right in self.mapper(evaluate, self._parts):
@@ -213,9 +254,10 @@ def _sparse_rows(layout: Layout, codes: Codes) -> tuple[Integers, Integers, Any]
 
 @jit()
 def _evaluate(
-    weights: Floats, starts: Integers, terms: Integers, classes: Codes, margin: Margin
+    weights: Floats, rows: Terms, hinged: bool, kappa: float, lam: float
 ) -> tuple[float, Floats, int]:
-    """The sum over rows of MM, or of CLL if ``lam`` is 0; its gradient; the rows that are right."""
+    """The sum over rows of MM if ``hinged``, else of CLL; its gradient; the rows right."""
+    starts, terms, classes = rows
     gradient = np.zeros_like(weights)
     width = weights.shape[1]
     lanes = np.empty(width + LANES)
@@ -230,10 +272,10 @@ def _evaluate(
         for score in scores:
             rival = max(rival, score)
         right += own > rival
-        if margin.lam == 0:
-            value, slope = _log_posterior(scores, own, rival)
+        if hinged:
+            value, slope = _hinge(scores, own, rival, kappa, lam)
         else:
-            value, slope = _hinge(scores, own, rival, margin)
+            value, slope = _log_posterior(scores, own, rival)
         total += value
         if slope > 0:
             for c in range(len(scores)):
@@ -254,12 +296,13 @@ def _log_posterior(scores: Floats, own: float, rival: float) -> tuple[float, flo
 
 
 @kernel
-def _hinge(scores: Floats, own: float, rival: float, margin: Margin) -> tuple[float, float]:
+def _hinge(
+    scores: Floats, own: float, rival: float, kappa: float, lam: float
+) -> tuple[float, float]:
     """As ``_log_posterior``. Most rows are beyond the margin, and need no exponential."""
-    kappa, lam, eta = margin
-    if lam * (own - rival - math.log(len(scores)) / eta) >= 1:
+    if lam * (own - rival - math.log(len(scores)) / ETA) >= 1:
         return 1.0, 0.0
-    shortfall = 1 - lam * (own - _soft_maximum(scores, rival, eta))
+    shortfall = 1 - lam * (own - _soft_maximum(scores, rival, ETA))
     if shortfall <= 0:
         return 1.0, 0.0
     if shortfall >= 2 * kappa:

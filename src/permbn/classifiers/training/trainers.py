@@ -1,0 +1,218 @@
+"""Trainers, which turn a structure and encoded rows into tables, and the tuning that picks one.
+
+A trainer's fields are its settings. Tuning chooses them on a validation part of the rows.
+"""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy import optimize
+from threadpoolctl import ThreadpoolController
+
+from permbn.classifiers.inference import log_joint
+from permbn.classifiers.network import CLASS
+from permbn.classifiers.training.objectives import (
+    Evaluation,
+    Layout,
+    Mapper,
+    Objective,
+    ObjectiveFunction,
+)
+from permbn.networks.dag import Dag, Tables
+from permbn.networks.estimation import count_families, estimate
+from permbn.numerics.arrays import Codes, Floats
+
+# With fewer validation rows than this a choice would be noise, and the defaults stand.
+MIN_VALIDATION_ROWS = 20
+SMOOTHINGS = (1.0, 0.3, 0.1, 0.03, 0.01)
+# The rest were set on validation parts of the training rows of USPS and MNIST.
+START_SMOOTHING = 0.3
+ITERATIONS = 50
+# Per table and per `penalty_unit` of the objective, so that they mean the same in any network.
+PENALTIES = (1.0, 0.3, 0.1, 0.03, 0.01, 0.003)
+
+Split = tuple[Codes, Codes]
+# Called with the parameters at the start and after each iteration.
+Observer = Callable[[Floats, Evaluation], None]
+
+
+@dataclass
+class Fit:
+    """One run of training: what it works on, and the curve that it leaves."""
+
+    dag: Dag
+    codes: Codes
+    mapper: Mapper
+    monitor: Codes | None = None
+    curve: list[dict[str, float]] = field(default_factory=list)
+
+    def accuracy(self, tables: Tables, codes: Codes) -> float:
+        """The share of rows whose class is the most probable one."""
+        return float(np.mean(log_joint(self.dag, tables, codes).argmax(axis=1) == codes[CLASS]))
+
+    def record(self, value: float, accuracy: float, tables: Tables) -> None:
+        point = {"iteration": len(self.curve), "objective": value, "training_accuracy": accuracy}
+        if self.monitor is not None:
+            point["monitor_accuracy"] = self.accuracy(tables, self.monitor)
+        self.curve.append(point)
+
+    def observer(self, layout: Layout, start: Tables) -> Observer:
+        def observe(beta: Floats, evaluation: Evaluation) -> None:
+            tables = start if self.monitor is None else layout.unpack(beta, start)
+            self.record(evaluation.value / self.codes.shape[1], evaluation.accuracy, tables)
+
+        return observe
+
+
+@dataclass(frozen=True)
+class Counting:
+    """ML tables. The curve is one point, whose objective is the log likelihood per row."""
+
+    smoothing: float | None
+
+    def train(self, fit: Fit) -> Tables:
+        tables = estimate(count_families(fit.dag, fit.codes), self.smoothing)
+        scores, classes = log_joint(fit.dag, tables, fit.codes), fit.codes[CLASS]
+        value = scores[np.arange(len(classes)), classes].mean()
+        fit.record(value, np.mean(scores.argmax(axis=1) == classes), tables)
+        return tables
+
+
+@dataclass(frozen=True)
+class ConjugateGradient:
+    """The manual's training: a number of steps from the ML tables."""
+
+    objective: Objective
+    smoothing: float | None
+    iterations: int
+
+    def train(self, fit: Fit) -> Tables:
+        start = estimate(count_families(fit.dag, fit.codes), self.smoothing)
+        layout = Layout(fit.dag)
+        function = ObjectiveFunction(layout, fit.codes, self.objective, fit.mapper)
+        beta = climb(function, layout.pack(start), self.iterations, fit.observer(layout, start))
+        return layout.unpack(beta, start)
+
+
+@dataclass(frozen=True)
+class Penalised:
+    """L-BFGS, with a penalty that pulls toward the smoothed ML tables."""
+
+    objective: Objective
+    smoothing: float
+    penalty: float
+
+    def train(self, fit: Fit) -> Tables:
+        start = estimate(count_families(fit.dag, fit.codes), self.smoothing)
+        layout = Layout(fit.dag)
+        function = ObjectiveFunction(layout, fit.codes, self.objective, fit.mapper)
+        centre = layout.pack(start) * self.objective.tempering
+        observe = fit.observer(layout, start)
+        beta = climb(function, centre, ITERATIONS, observe, pull=(centre, self.penalty))
+        return layout.unpack(beta, start)
+
+
+Trainer = Counting | ConjugateGradient | Penalised
+
+
+def split_rows(codes: Codes, fraction: float, rng: np.random.RandomState) -> Split | None:
+    """The rows to fit and the rows to validate on: that fraction of each class, rounded down."""
+    held = np.zeros(codes.shape[1], bool)
+    for level in np.unique(codes[CLASS]):
+        rows = rng.permutation(np.flatnonzero(codes[CLASS] == level))
+        held[rows[: int(fraction * len(rows))]] = True
+    if held.sum() < MIN_VALIDATION_ROWS:
+        return None
+    return codes.compress(~held, axis=1), codes.compress(held, axis=1)
+
+
+def tune_counting(
+    fit: Fit, smoothing: float | None, split: Split | None
+) -> tuple[Counting, float | None]:
+    """The pseudo-count that validates best, the largest if tied, and its accuracy."""
+    options = SMOOTHINGS if smoothing is None else (smoothing,)
+    if split is None:
+        return Counting(options[0]), None
+    counts = count_families(fit.dag, split[0])
+    scores = [fit.accuracy(estimate(counts, each), split[1]) for each in options]
+    return Counting(options[int(np.argmax(scores))]), max(scores)
+
+
+def tune_penalty(
+    fit: Fit, objective: Objective, smoothing: float | None, split: Split | None
+) -> tuple[Penalised, float | None]:
+    """Weaken the penalty until validation gets worse. Also the best one's accuracy."""
+    layout, smoothing = Layout(fit.dag), smoothing or START_SMOOTHING
+    unit = len(layout.nodes) * objective.penalty_unit
+    if split is None:
+        return Penalised(objective, smoothing, unit * PENALTIES[1]), None
+    training, validation = (ObjectiveFunction(layout, own, objective, fit.mapper) for own in split)
+    start = estimate(count_families(fit.dag, split[0]), smoothing)
+    beta = centre = layout.pack(start) * objective.tempering
+    best, best_beta = 0.0, beta
+    best_merit: tuple[float, ...] = (-np.inf,)
+    for penalty in PENALTIES:
+        beta = climb(training, beta, ITERATIONS, pull=(centre, unit * penalty))
+        if (merit := objective.merit(validation(beta))) <= best_merit:
+            break
+        best, best_beta, best_merit = unit * penalty, beta, merit
+    accuracy = fit.accuracy(layout.unpack(best_beta, start), split[1])
+    return Penalised(objective, smoothing, best), accuracy
+
+
+def climb(
+    function: ObjectiveFunction,
+    start: Floats,
+    iterations: int,
+    observe: Observer | None = None,
+    pull: tuple[Floats, float] | None = None,
+) -> Floats:
+    """The manual's training: Polak-Ribiere steps, fewer only if no step can gain any more.
+
+    With a ``pull`` of (centre, penalty), it is L-BFGS on the objective minus penalty / 2 times the
+    squared distance from the centre.
+    """
+    centre, penalty = pull or (start, 0.0)
+    method, options = ("L-BFGS-B", {"ftol": 1e-6, "maxcor": 6}) if pull else ("CG", {})
+    options |= {"maxiter": iterations, "gtol": 0.0}
+    latest: list[tuple[Floats, Evaluation]] = []
+
+    def evaluate(beta: Floats) -> Evaluation:
+        if not latest or not np.array_equal(beta, latest[0][0]):
+            latest[:] = [(beta.copy(), function(beta))]
+        return latest[0][1]
+
+    def loss(beta: Floats) -> tuple[float, Floats]:
+        evaluation, shift = evaluate(beta), beta - centre.ravel()
+        value = penalty / 2 * float(shift @ shift) - evaluation.value
+        return value, penalty * shift - evaluation.gradient.ravel()
+
+    def report(beta: Floats) -> None:
+        if observe:
+            observe(beta, evaluate(beta))
+
+    report(start.ravel())
+    if iterations == 0:
+        return start
+    result = optimize.minimize(
+        loss, start.ravel(), jac=True, method=method, options=options, callback=report
+    )
+    beta: Floats = result.x.reshape(start.shape)
+    return beta
+
+
+@contextmanager
+def threads(count: int) -> Iterator[Mapper]:
+    """A ``map`` on this many threads. BLAS gets one, since its sums depend on its threads."""
+    with _libraries().limit(limits=1), ThreadPoolExecutor(count) as pool:
+        yield pool.map if count > 1 else map
+
+
+@cache
+def _libraries() -> Any:
+    return ThreadpoolController()
