@@ -27,6 +27,8 @@ from sklearn.model_selection import StratifiedKFold, train_test_split
 from threadpoolctl import threadpool_limits
 
 from permbn import BNClassifier, MDLDiscretizer
+from permbn.classifiers.inputs import encode
+from permbn.classifiers.network import indicators
 from permbn.classifiers.training.objectives import (
     ETA,
     ConditionalLikelihood,
@@ -66,7 +68,7 @@ def structures() -> None:
     X, y = mnist()
     print("\n## Structure and ML tables")
     for name in ("nb", "tan-cmi", "tan-omi-cr", "tan-cr"):
-        model = BNClassifier(structure=name, objective="ml", training="manual")
+        model = BNClassifier(structure=name, objective="ml", training="manual", numeric=[])
         model.fit(X[:500, 90:100], y[:500])
         seconds, _ = timed(model.fit, X, y)
         print(f"{name}: {seconds:.1f} s, {len(model.edges_) - X.shape[1]} edges between features")
@@ -103,8 +105,9 @@ def objective() -> None:
     X, y = mnist()
     print("\n## One objective and gradient, TAN-CMI at the ML tables, median ms")
     X = X[:, np.ptp(X, axis=0) > 0]
-    network = BNClassifier(objective="ml", training="manual").fit(X, y).network_
-    layout, codes, design = Layout(network.dag), network.encode(X), network.indicators(X)
+    network = BNClassifier(objective="ml", training="manual", numeric=[]).fit(X, y).network_
+    layout, codes = Layout(network.dag), encode(network.schema, X)
+    design = indicators(network.dag, codes)
     codes[0], beta = y, layout.pack(network.tables)
     for name, margin in (("MM", MARGIN), ("CLL", ConditionalLikelihood())):
         with threads(2) as mapper:
@@ -129,8 +132,10 @@ def fit() -> None:
     print("\n## Fitting on 80% of the rows, given the TAN-CMI structure; accuracy on the other 20%")
     X, y = mnist()
     X, X_held, y, y_held = train_test_split(X, y, test_size=0.2, stratify=y, random_state=0)
-    network = BNClassifier(objective="ml", training="manual").fit(X, y).network_
-    design, design_held = (network.indicators(rows) for rows in (X, X_held))
+    network = BNClassifier(objective="ml", training="manual", numeric=[]).fit(X, y).network_
+    design, design_held = (
+        indicators(network.dag, encode(network.schema, rows)) for rows in (X, X_held)
+    )
     peers = []
     for strength in STRENGTHS:
         seconds, peer = timed(LogisticRegression(C=strength, max_iter=1000).fit, design, y)
@@ -146,11 +151,11 @@ def fit() -> None:
             f"as the one fit at the best C{'' if score >= target else ', but less accurate'}"
         )
 
-    model = BNClassifier(structure=network.edges, training="manual", iterations=60)
+    model = BNClassifier(structure=network.edges, training="manual", iterations=60, numeric=[])
     curve = model.fit(X, y, monitor=(X_held, y_held)).training_curve_
     steps = int((curve["monitor_accuracy"] >= target).argmax()) or model.iterations
     report(f"MM, {steps} conjugate gradient steps", model.set_params(iterations=steps))
-    tuned = BNClassifier(structure=network.edges, calibrate=False)
+    tuned = BNClassifier(structure=network.edges, calibrate=False, numeric=[])
     report("MM, self-tuned, without calibration", tuned)
     report("MM, the default: self-tuned and calibrated", tuned.set_params(calibrate="auto"))
 

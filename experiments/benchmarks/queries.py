@@ -11,6 +11,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import permbn
+from permbn.networks.effects import EffectWarning
 
 NETWORKS = ("alarm", "hailfinder", "hepar2")
 QUERIES = 500
@@ -120,7 +121,7 @@ def cover_effects(name, rows, gaps, trials=150):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", FutureWarning)
-    warnings.filterwarnings("ignore", "Positivity")
+    warnings.simplefilter("ignore", EffectWarning)
     with threadpool_limits(1):
         for name in NETWORKS:
             compare_queries(name)

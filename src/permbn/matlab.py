@@ -25,8 +25,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import io, sparse
 
-from permbn.classifiers.inference import log_joint
-from permbn.classifiers.network import CLASS, limited, parents_from_matrix
+from permbn.classifiers.network import CLASS, limited, log_joint, parents_from_matrix
 from permbn.classifiers.training.objectives import (
     ConditionalLikelihood,
     Layout,
@@ -38,7 +37,8 @@ from permbn.classifiers.training.trainers import climb, threads
 from permbn.data.encoding import MAX_LEVELS
 from permbn.errors import InputError, require_integer, require_known, require_number
 from permbn.networks.dag import Dag, Integers, Tables
-from permbn.networks.estimation import count_families, normalise
+from permbn.networks.estimation import count_families
+from permbn.nodes.table import normalise
 from permbn.numerics.arrays import Codes, Floats
 
 __all__ = [

@@ -45,8 +45,12 @@ def test_which_columns_are_cut():
     assert list(fitted(X, y).cut_points_) == ["weight", "age"]
     assert list(fitted(X.astype({"age": "category"}), y).cut_points_) == ["weight"]
     assert list(fitted(X, y, numeric=["children", "weight"]).cut_points_) == ["weight", "children"]
-    # Every column of this table can be levels.
-    assert fitted(X.drop(columns="weight"), y).cut_points_ == {}
+    assert list(fitted(X.drop(columns="weight"), y).cut_points_) == ["age"]
+    assert fitted(X.drop(columns="weight"), y, numeric=[]).cut_points_ == {}
+    kinds = {"age": "labels", "children": "numbers"}
+    assert list(fitted(X, y, kinds=kinds).cut_points_) == ["weight", "children"]
+    with pytest.raises(InputError, match="not both"):
+        fitted(X, y, kinds=kinds, numeric=[])
 
 
 @pytest.mark.parametrize(
@@ -69,11 +73,11 @@ def test_numbers_are_the_same_in_any_container(convert):
 @pytest.mark.parametrize(
     ("column", "message"),
     [
-        (np.arange(200) * 1000, "like an identifier"),
-        (np.random.default_rng(0).permutation(300)[:200] + 10**6, "like an identifier"),
-        ([f"remark {row}" for row in range(200)], "or an identifier"),
-        (pd.date_range("2020-01-01", periods=200), "or an identifier"),
-        ([np.inf, *np.linspace(0, 1, 199)], "holds inf at position 0"),
+        (np.arange(200), "an identifier"),
+        (np.random.default_rng(0).permutation(300)[:200] + 10**6, "an identifier"),
+        ([f"remark {row}" for row in range(200)], "an identifier"),
+        (pd.date_range("2020-01-01", periods=200), "dates"),
+        ([np.inf, *np.linspace(0, 1, 199)], "holds 'inf'"),
     ],
 )
 def test_what_is_no_measurement_is_refused_by_name(column, message):
@@ -95,7 +99,7 @@ def test_a_slip_about_a_numeric_column_is_named():
         fitted(X, y).predict(X.assign(weight="heavy"))
     with pytest.raises(InputError, match="Did you mean 'weight'"):
         fitted(X, y, numeric=["wieght"])
-    with pytest.raises(InputError, match=r"'weight'.*listing it in numeric"):
+    with pytest.raises(InputError, match=r"'weight' holds numbers"):
         fitted(X, y, numeric=["age"])
     with pytest.raises(InputError, match="'weight' has no values"):
         fitted(X.assign(weight=np.nan), y, numeric=["weight"])

@@ -54,7 +54,7 @@ def answers(result):
 
 
 def accuracies(result):
-    return [float(each) for each in re.findall(r"([\d.]+)%  \[", result.stdout)]
+    return [float(each) for each in re.findall(r"([\d.]+)% +\[", result.stdout)]
 
 
 def test_fit_scores_beside_a_baseline_and_predict_gives_probabilities():
@@ -177,8 +177,7 @@ def test_a_handful_of_rows_gives_finite_probabilities(rows):
 
 def test_no_input_is_overwritten_and_labels_stay_text(folder):
     fit(plants().replace("fern", "=1+1"), "--columns", "height")
-    nodes = json.loads((folder / "m.json").read_text())["nodes"]
-    assert [node["name"] for node in nodes] == ["kind", "height"]
+    assert BNClassifier.load("m.json").network_.names == ("kind", "height")
     assert "overwritten" in predict(plants(), "-o", "new.csv", status=1).stderr
     printed = predict(plants()).stdout
     predict(plants(), "-o", "données (1).csv")
@@ -214,7 +213,7 @@ def test_each_prediction_names_its_line_and_an_empty_row_gets_the_prior(
     table = answers(result)
     assert table.index.tolist() == lines
     assert table["predicted"].iloc[[0, 2]].tolist() == ["fern", "moss"]
-    prior = json.loads((folder / "m.json").read_text())["nodes"][0]["table"]
+    prior = BNClassifier.load("m.json").network_.tables[0]
     assert table.iloc[1, 1:].tolist() == pytest.approx(prior, abs=1e-5)
     assert f"from line {lines[1]}, have no value" in result.stderr
     assert ("Left out 2 blank line(s)" in result.stderr) == content.startswith("Title")
@@ -237,17 +236,17 @@ def test_zero_and_one_stand_for_booleans():
 
 
 @pytest.mark.parametrize(
-    ("flags", "version", "warned"),
+    ("flags", "calibrated", "warned"),
     [
-        ("", 2, False),
-        ("--no-calibrate", 1, True),
-        ("--objective cll", 1, False),
-        ("--objective ml --calibrate", 2, False),
+        ("", True, False),
+        ("--no-calibrate", False, True),
+        ("--objective cll", False, False),
+        ("--objective ml --calibrate", True, False),
     ],
 )
-def test_predict_warns_of_an_uncalibrated_margin_model(folder, flags, version, warned):
+def test_predict_warns_of_an_uncalibrated_margin_model(flags, calibrated, warned):
     fit(plants(40), *flags.split(), calibrate=True)
-    assert json.loads((folder / "m.json").read_text())["version"] == version
+    assert (BNClassifier.load("m.json").temperature_ != 1) == calibrated
     assert ("too sure" in predict(plants()).stderr) == warned
 
 
@@ -258,6 +257,17 @@ def test_the_commands_and_the_estimator_make_one_model():
     assert found["cuts"] == model.cut_points_
     assert found["temperature"] == pytest.approx(model.temperature_)
     np.testing.assert_allclose(answers(predict(X)).iloc[:, 1:], model.predict_proba(X), rtol=1e-5)
+    assert BNClassifier.load("m.json").network_ == model.network_
+    assert BNClassifier().fit("train.csv", "kind").network_ == model.network_
+
+
+def test_a_model_saved_from_python_predicts_a_file():
+    X = plants().drop(columns="kind").replace("clay", "NA").astype({"leaves": "category"})
+    model = BNClassifier().fit(X, plants()["kind"].map({"fern": 10, "moss": 9}))
+    model.save("m.json")
+    table = answers(predict(X.astype({"leaves": float})))
+    assert table["predicted"].tolist() == model.predict(X).tolist()
+    np.testing.assert_allclose(table[["P(9)", "P(10)"]], model.predict_proba(X), rtol=1e-5)
 
 
 def test_the_text_shows_the_measures_of_the_json():

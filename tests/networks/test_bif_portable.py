@@ -1,7 +1,6 @@
 import os
 import shutil
 import subprocess
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,9 +8,9 @@ from sklearn.datasets import load_iris
 from toy_runs import invoke
 
 from permbn import Graph
-from permbn.classifiers.table.model import load_model
+from permbn.classifiers.estimator import BNClassifier
 from permbn.networks.bif_portable import portable
-from permbn.networks.network import Network
+from permbn.networks.network import Network, network_of
 
 RSCRIPT = os.environ.get("RSCRIPT") or shutil.which("Rscript")
 NAMES = ["Sepal.Length", "Sepal.Width", "petal-length", "type"]
@@ -28,7 +27,7 @@ def exported(tmp_path_factory):
     printed = invoke("fit", f"{folder}/iris.csv", "--target", "species", *files)
     assert "'Sepal.Length' as 'Sepal_Length'" in printed.stderr
     assert "BIF holds no temperature" in printed.stderr
-    return folder / "m.bif", load_model(folder / "m.json").network
+    return folder / "m.bif", BNClassifier.load(folder / "m.json").network_
 
 
 def assert_same(tables, network):
@@ -88,7 +87,8 @@ def test_only_what_must_change_does_and_no_two_names_become_one():
 def test_a_saved_network_is_respelt_on_request_and_otherwise_warns(title, tmp_path):
     pyagrum, path = pytest.importorskip("pyagrum"), tmp_path / "n.bif"
     frame = load_iris(as_frame=True).data.set_axis(NAMES, axis=1)
-    network = replace(Network.fit(frame, Graph(nodes=NAMES, directed=[NAMES[:2]])), name=title)
+    fitted = Network.fit(frame, Graph(nodes=NAMES, directed=[NAMES[:2]]))
+    network = network_of(fitted.parts._replace(name=title))
     with pytest.warns(UserWarning, match="pyAgrum or bnlearn cannot read"):
         network.save(path)
     assert Network.load(path).levels == network.levels

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -59,7 +61,7 @@ def test_a_column_that_was_cut_takes_raw_numbers(prepare, tmp_path):
     with pytest.warns(UserWarning, match="Numbers were cut into groups: a"):
         Network.fit(frame, PAIR, smoothing=0).save(tmp_path / "n.json")
     network = Network.load(tmp_path / "n.json")
-    assert network.cuts == {"a": (30, 60)}
+    assert network.cuts == {"a": [30, 60]}
     for age, old in [(-5, 0), (60, 0), ("60.5", 1), (1e9, 1), (network.levels[0][2], 1)]:
         assert network.query("b", given={"a": age})["old"] == old
     rows = pd.DataFrame({"a": [60, 60.5, np.nan], "b": "young"})
@@ -73,7 +75,7 @@ def test_a_column_of_numbers_may_have_missing_cells(dtype):
     frame = pd.DataFrame({"a": pd.Series([None, *range(11, 41)], dtype=dtype), "b": "x"})
     with pytest.warns(UserWarning, match="cut"):
         network = Network.fit(frame, PAIR)
-    assert network.cuts == {"a": (20, 30)}
+    assert network.cuts == {"a": [20, 30]}
     assert np.exp(network.log_likelihood(frame[:2])) == pytest.approx([1, 1 / 3])
 
 
@@ -102,6 +104,22 @@ def test_cut_points_part_the_values_however_close_they_are():
 def test_an_unusable_table_is_refused(columns, message):
     with pytest.raises(InputError, match=message):
         Network.fit(pd.DataFrame(columns), PAIR)
+
+
+def test_a_frame_and_its_file_give_one_network(tmp_path):
+    warnings.simplefilter("ignore", UserWarning)  # Of the cuts. pytest restores the filters.
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": rng.integers(30, size=200), "b": rng.integers(5, size=200) * 1.0})
+    # The reader leaves out a row with no cell.
+    frame = frame.mask(rng.random(frame.shape) < 0.1).dropna(how="all")
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    network = Network.fit(tmp_path / "t.csv", PAIR)
+    assert network == Network.fit(frame, PAIR)
+    assert network.log_likelihood(tmp_path / "t.csv") == pytest.approx(
+        network.log_likelihood(frame)
+    )
+    assert list(network.cuts) == ["a"]
+    assert list(Network.fit(frame, PAIR, kinds={"a": "labels", "b": "numbers"}).cuts) == ["b"]
 
 
 def test_a_family_too_large_for_memory_is_refused():

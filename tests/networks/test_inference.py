@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from enumeration import all_pairs, forward_sample, joint, margin, random_network, star
@@ -9,7 +7,7 @@ from permbn.networks import elimination
 from permbn.networks.network import Network
 
 
-@pytest.mark.parametrize("route", [{}, {"_SMALL": 6}, {"TINY": np.inf}], ids=str)
+@pytest.mark.parametrize("route", [{}, {"quick_cells": lambda _: 6}, {"TINY": np.inf}], ids=str)
 def test_queries_equal_enumeration_by_every_route(route, monkeypatch):
     for name, value in route.items():
         monkeypatch.setattr(elimination, name, value)
@@ -70,6 +68,27 @@ def test_only_what_can_matter_counts_towards_the_limit_of_memory():
         network.query("r0", given=children)
     assert network.query("r0")["a"] == pytest.approx(0.25)
     assert network.query("r0", do=children)["a"] == pytest.approx(0.25)
+    # The costly evidence has no link to this node.
+    names, levels, parents, tables, _ = network.bif
+    apart = Network([*names, "z"], [*levels, "ab"], [*parents, ()], [*tables, [0.3, 0.7]])
+    assert apart.query("z", given=children)["a"] == pytest.approx(0.3)
+
+
+def test_a_bucket_may_hold_many_tables():
+    network = all_pairs(8)
+    logs = np.zeros((4,) * 8)
+    for (a, b), table in zip(network.parents[8:], network.tables[8:], strict=True):
+        logs += np.log(table[..., 0]).reshape([4 if at in (a, b) else 1 for at in range(8)])
+    weights = np.exp(logs).reshape(4, -1).sum(axis=1)
+    answer = network.query("r0", given=dict.fromkeys(network.names[8:], "a"))
+    assert answer.to_numpy() == pytest.approx(weights / weights.sum())
+
+
+def test_weighted_min_fill_keeps_the_buckets_of_a_band_small():
+    scopes = [[at for at in (node - 4, node - 1, node) if at >= 0] for node in range(30)]
+    order, spans = elimination.elimination_order(scopes, [20] * 30)
+    assert sorted(order) == list(range(30))
+    assert max(spans) == 20**5
 
 
 @pytest.mark.parametrize(
@@ -91,7 +110,7 @@ def test_a_mistake_is_named(target, arguments, message):
 
 @pytest.mark.filterwarnings("error")
 def test_an_intervention_on_a_chosen_direction_is_flagged():
-    network = replace(Network.load("asia"), chosen=(("smoke", "lung"),))
+    network = Network(*Network.load("asia").bif, chosen=(("smoke", "lung"),))
     network.query("dysp", given={"smoke": "no"}, do={"bronc": "no"})
     with pytest.warns(UserWarning, match="chosen, not learned: smoke -> lung"):
         network.query("dysp", do={"smoke": "no"})

@@ -1,5 +1,4 @@
 import pickle
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -21,8 +20,8 @@ def test_the_papers_networks_have_the_published_sizes(name, nodes, edges):
 
 def test_equality_is_by_content_and_not_by_name():
     asia = Network.load("asia")
-    assert len({asia, replace(asia, name="other")}) == 1
-    assert asia != replace(asia, tables=(asia.tables[0][::-1], *asia.tables[1:]))
+    assert len({asia, Network(*asia.bif._replace(name="other"))}) == 1
+    assert asia != Network(*asia.bif._replace(tables=(asia.tables[0][::-1], *asia.tables[1:])))
 
 
 @pytest.mark.parametrize(
@@ -39,7 +38,7 @@ def test_equality_is_by_content_and_not_by_name():
 def test_an_impossible_network_is_refused(change, cause):
     pair = Network(("a", "b"), (("x", "y"), ("u", "v")), ((), (0,)), (np.full(2, 0.5), np.eye(2)))
     with pytest.raises(InputError, match=cause):
-        replace(pair, **change)
+        Network(*pair.bif._replace(**change))
 
 
 def test_a_network_may_be_typed_with_lists_and_numbered_levels():

@@ -1,6 +1,5 @@
 import doctest
 import json
-from dataclasses import replace
 
 import pytest
 
@@ -9,7 +8,7 @@ from permbn.networks import effects, network
 from permbn.networks.conversion import as_graph
 from permbn.networks.network import Network
 
-ASIA = replace(Network.load("asia"), cuts={"smoke": (0.1,)}, chosen=(("smoke", "lung"),))
+ASIA = Network(*Network.load("asia").bif, cuts={"smoke": (0.1,)}, chosen=(("smoke", "lung"),))
 VERSION_1 = """{"format": "permbn-network", "version": 1, "chosen": [["age", "ill"]], "nodes": [
 {"name": "age", "levels": ["<=40", ">40"], "cuts": [40], "parents": [], "table": [0.5, 0.5]},
 {"name": "ill", "levels": ["no", "yes"], "parents": ["age"], "table": [1, 0, 0.75, 0.25]}]}"""
@@ -33,24 +32,30 @@ def test_version_1_is_read_as_documented(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "version 2, and this permbn reads 1"),
-        ('"version": 1', '"version": "1"', "whole number"),
-        ("permbn-network", "permbn-model", "writes one as network.json"),
-        ("]}]}", "", "cut short"),
+        ('"version": 2', '"version": 3', "version 3, and this permbn reads up to version 2"),
+        ('"version": 2', '"version": "2"', "whole number"),
+        ('"version": 2', '"version": 1', "damaged"),
+        ("permbn-network", "permbn-model", "another kind of file"),
+        ("]]}", "", "cut short"),
         ("0.75, ", "", r"'ill' must hold \(2, 2\) numbers"),
         ("0.75", "0.5", "sum 1"),
         ("0.75", "NaN", "sum 1"),
-        ("0.75", '"0.75"', "table of 'ill'"),
+        ("0.75", '"0.75"', "at nodes.1.parameters.table"),
         ('["age"]', '["agee"]', "Unknown parent"),
-        ("[40]", "[40, 50]", "1 cut points"),
+        ('"parents": []', '"parents": ["ill"]', "cycle"),
+        ('"kind": "table"', '"kind": "tree"', "Unknown kind of node"),
+        ("[40.0]", "[40, 50]", "1 cut points"),
         ('["age", "ill"]', '["ill", "age"]', "not an edge"),
-        ('"name": "ill"', '"name": 3', "each with a 'name'"),
+        ('"name": "ill"', '"name": 3', "at schema.columns.1.name"),
+        ('"name": "ill"', '"name": "age"', "a name of its own"),
     ],
 )
 def test_a_damaged_file_is_refused(old, new, message, tmp_path):
-    (tmp_path / "n.json").write_text(VERSION_1.replace(old, new))
+    (file := tmp_path / "n.json").write_text(VERSION_1)
+    Network.load(file).save(file)
+    file.write_text(file.read_text().replace(old, new))
     with pytest.raises(InputError, match=f"not a usable network file.*{message}"):
-        Network.load(tmp_path / "n.json")
+        Network.load(file)
 
 
 @pytest.mark.parametrize("name", ["mine.json", "mine.bif", "mine.csv"])

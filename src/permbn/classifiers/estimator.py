@@ -1,5 +1,7 @@
 """The scikit-learn estimator."""
 
+import os
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -13,8 +15,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from permbn.classifiers import inputs
 from permbn.classifiers.folds import Rng
-from permbn.classifiers.inference import log_joint
-from permbn.classifiers.network import CLASS, ClassifierNetwork
+from permbn.classifiers.model_file import BEGINNING, MODEL_FILE, Reading, SavedModel
+from permbn.classifiers.network import CLASS, log_joint
 from permbn.classifiers.structure.trees import build_dag
 from permbn.classifiers.training.calibration import held_out_temperature
 from permbn.classifiers.training.objectives import ConditionalLikelihood, Mapper, Margin, Objective
@@ -29,20 +31,26 @@ from permbn.classifiers.training.trainers import (
     tune_counting,
     tune_penalty,
 )
-from permbn.data.bins import Cuts
+from permbn.data.schema import Declared, Schema
 from permbn.errors import (
     InputError,
+    about,
     require_integer,
     require_known,
     require_number,
     require_probability,
 )
 from permbn.networks.dag import Dag, Tables
-from permbn.networks.network import Network
+from permbn.networks.network import Network, network_of
+from permbn.networks.network_file import SavedNetwork
+from permbn.networks.parts import Parts, table_nodes
 from permbn.numerics.arrays import Codes, Floats
+from permbn.writing.files import check_file, write_text
 
 OBJECTIVES = ("ml", "cll", "mm")
 TRAININGS = ("auto", "manual")
+#: The name of a classifier's network.
+NAME = "classifier"
 
 
 class BNClassifier(ClassifierMixin, BaseEstimator):
@@ -64,9 +72,9 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         training: ``"auto"`` chooses its regularisation on a validation part of the rows, then fits
             all rows. ``"manual"`` takes ``iterations`` conjugate gradient steps from the ML
             tables, as in the manual of Pernkopf et al.
-        numeric: the names of all the columns to cut; the others are labels. ``"auto"`` cuts none
-            if all values repeat as labels do. Otherwise it cuts each column of more than ten
-            different numbers, unless it is a Categorical.
+        numeric: the names of all the columns to cut; the others are labels. ``"auto"`` cuts
+            those that a `Schema` takes for numbers.
+        kinds: says of some columns whether they hold numbers or labels, as for `Schema.infer`.
         calibrate: whether to divide the log odds by a temperature, which is fitted on held-out
             rows and changes no predicted class. ``"auto"`` does so for ``"mm"``, unless the
             training is ``"manual"``.
@@ -83,6 +91,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         classes_: the sorted classes.
         network_: the fitted `Network`, class first. It does not apply the temperature.
         temperature_: what the log odds are divided by; 1 without calibration.
+        reading_: how ``permbn predict`` reads a file, so that its cells mean what they did here.
         edges_: the (parent, child) names, which ``structure`` accepts.
         training_curve_: a frame of the ``objective`` per row and the ``training_accuracy``, by
             ``iteration``.
@@ -116,6 +125,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         objective: str = "mm",
         training: str = "auto",
         numeric: Any = "auto",
+        kinds: Declared = None,
         calibrate: bool | str = "auto",
         iterations: int = 30,
         kappa: float = 0.5,
@@ -129,6 +139,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         self.objective = objective
         self.training = training
         self.numeric = numeric
+        self.kinds = kinds
         self.calibrate = calibrate
         self.iterations = iterations
         self.kappa = kappa
@@ -143,7 +154,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         """Make a fitted classifier that predicts a network's first node from its other nodes.
 
         Args:
-            network: any `Network`. The first node's levels become the classes.
+            network: any `Network`. The first node's levels, sorted, become the classes.
             temperature: what to divide the log odds by.
 
         Returns:
@@ -160,10 +171,6 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
             ['True']
         """
         require_number("temperature", temperature)
-        if not isinstance(network, ClassifierNetwork):
-            network = ClassifierNetwork(
-                network.names, network.levels, network.parents, network.tables
-            )
         model = cls(structure=network.edges)
         model._adopt(network, np.array(network.levels[CLASS], object), named=True)
         model.temperature_ = temperature
@@ -173,9 +180,10 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         """Learn the cut points, the structure, the tables and the temperature.
 
         Args:
-            X: a frame, an Arrow table, an array or a list of rows. NaN, ``None`` and masked cells
-                are missing.
-            y: the class of each row. A missing class is an error.
+            X: a frame, a file, an Arrow table, an array or a list of rows. NaN, ``None`` and masked
+                cells are missing.
+            y: the class of each row, or the name of a column of ``X`` that holds it. A missing
+                class is an error.
             monitor: another pair (X, y), whose accuracy at each step is added to
                 ``training_curve_`` as ``monitor_accuracy``. It does not affect the model.
 
@@ -184,17 +192,18 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         """
         self._check_parameters()
         table = inputs.as_table(X)
-        rows, named = Rows.of(table, y, self.numeric).cut(), isinstance(table, pd.DataFrame)
-        watched = None if monitor is None else _labelled_codes(monitor, rows, named)
+        if (named := isinstance(table, pd.DataFrame)) and isinstance(y, str):
+            require_known("column", [y], table.columns)
+            table, y = table.drop(columns=y), table[y]
+        rows = Rows.of(inputs.columns(table), y, self.numeric, self.kinds).cut()
+        watched = None if monitor is None else _labelled_codes(monitor, rows.schema, named)
         dag = build_dag(self.structure, rows.names, rows.sizes, rows.codes)
         rng = check_random_state(self.random_state)
         with threads(effective_n_jobs(self.n_jobs)) as mapper:
             fit = Fit(dag, rows.codes, mapper, watched)
             trainer, self.validation_score_ = self._trainer(fit, rng)
-            tables = tuple(trainer.train(fit))
-            network = ClassifierNetwork(
-                rows.names, rows.levels, dag.parents, tables, cuts=rows.cuts
-            )
+            nodes = table_nodes(rows.schema, dag.parents, trainer.train(fit))
+            network = network_of(Parts(rows.schema, dag.parents, nodes, NAME))
             self.temperature_ = self._temperature(rows, network, trainer, mapper, rng)
         self._adopt(network, rows.classes, named)
         self.training_curve_ = pd.DataFrame(fit.curve)
@@ -205,7 +214,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     @property
-    def cut_points_(self) -> Cuts:
+    def cut_points_(self) -> dict[str, list[float]]:
         """The ascending cut points of each column that was cut into bins, by its name."""
         return self.network_.cuts
 
@@ -255,6 +264,55 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         best = log_softmax(self._scores(X), axis=1).argmax(axis=1)
         labels: NDArray[Any] = self.classes_[best]
         return labels
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted classifier as JSON, for `load` and for ``permbn predict``.
+
+        Args:
+            path: the file. An existing one is replaced only if it holds a classifier.
+
+        Example:
+            >>> import permbn
+            >>> model = permbn.BNClassifier().fit([["red"], ["green"]], ["stop", "go"])
+            >>> model.save("lights.json")
+            >>> permbn.BNClassifier.load("lights.json").predict([["red"]]).tolist()
+            ['stop']
+        """
+        check_is_fitted(self)
+        check_file(file := Path(path).expanduser(), "a permbn model", BEGINNING, [])
+        classes = self.classes_[self._levels.argsort()].tolist()
+        if not all(type(each) in (str, bool, int, float) for each in classes):
+            classes = self.network_.levels[CLASS]
+        saved = SavedModel(
+            objective=self.objective,  # type: ignore[arg-type]
+            temperature=float(self.temperature_),
+            classes=tuple(classes),
+            named=hasattr(self, "feature_names_in_"),
+            reading=self.reading_,
+            network=SavedNetwork.of(self.network_.parts),
+        )
+        write_text(MODEL_FILE.dumps(saved), file)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a classifier that `save` or ``permbn fit`` wrote. This runs no code from the file.
+
+        Args:
+            path: the file.
+
+        Returns:
+            A classifier that predicts as the saved one did. The record of its training, such as
+            ``training_curve_``, is not kept.
+        """
+        content = Path(path).expanduser().read_bytes()
+        with about(f"{path} is not a usable model"):
+            saved = MODEL_FILE.loads(content)
+            network = network_of(saved.network.parts(NAME))
+        model = cls(structure=network.edges, objective=saved.objective)
+        classes = np.array(saved.classes, object if isinstance(saved.classes[0], str) else None)
+        model._adopt(network, classes, saved.named)
+        model.temperature_, model.reading_ = saved.temperature, saved.reading
+        return model
 
     def to_pgmpy(self) -> Any:
         """Convert the fitted network for pgmpy. Like ``network_``, it has no temperature.
@@ -316,24 +374,23 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
     def _scores(self, X: Any) -> Floats:
         check_is_fitted(self)
         network = self.network_
-        table = inputs.as_features(X, network.names[1:], hasattr(self, "feature_names_in_"))
-        codes = network.encode(table)
-        inputs.warn_of_unseen_rows(table, codes)
-        return log_joint(network.dag, network.tables, codes)
+        codes = inputs.encode(network.schema, X, hasattr(self, "feature_names_in_"))
+        return log_joint(network.dag, network.tables, codes).take(self._levels, axis=1)
 
-    def _adopt(self, network: ClassifierNetwork, classes: NDArray[Any], named: bool) -> None:
-        self.network_, self.classes_, self.edges_ = network, classes, network.edges
+    def _adopt(self, network: Network, classes: NDArray[Any], named: bool) -> None:
+        """``classes`` are in the order of the first node's levels."""
+        self._levels = classes.argsort(kind="stable")
+        self.network_, self.classes_, self.edges_ = network, classes[self._levels], network.edges
+        self.reading_ = Reading.keeping(network.schema)
         self.n_features_in_ = len(network.names) - 1
         self.__dict__.pop("feature_names_in_", None)
         if named:
             self.feature_names_in_ = np.array(network.names[1:], object)
 
 
-def _labelled_codes(monitor: Any, rows: Rows, named: bool) -> Codes:
+def _labelled_codes(monitor: Any, schema: Schema, named: bool) -> Codes:
     if not (isinstance(monitor, tuple | list) and len(monitor) == 2):
         raise InputError("monitor must be a pair (X, y) of further rows and their classes.")
-    (X, y), names, levels = monitor, rows.names, rows.levels
-    table = inputs.as_features(X, names[1:], named)
-    labels = inputs.as_labels(y, len(table))[:, np.newaxis]
-    classes = inputs.apply_codes(labels, names[:1], levels[:1], {})
-    return np.vstack([classes, inputs.apply_codes(table, names[1:], levels[1:], rows.cuts)])
+    codes = inputs.encode(schema, monitor[0], named)
+    codes[CLASS] = schema.columns[CLASS].codes(inputs.as_labels(monitor[1], codes.shape[1]))
+    return codes

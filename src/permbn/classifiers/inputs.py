@@ -1,34 +1,34 @@
-"""Checking and encoding what the estimator is given."""
+"""What the estimator is given, in any container, as the cells of columns and as classes."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
-from permbn.classifiers.columns import as_floats
-from permbn.data.bins import Cuts, binned
-from permbn.data.dataset import MAX_COLUMNS, column_names
+from permbn.classifiers.network import CLASS
+from permbn.data.cells import MAX_COLUMNS, Cells, cells_of
 from permbn.data.discretise import unmasked
-from permbn.data.encoding import MAX_LEVELS, MISSING, encode_as, label
+from permbn.data.encoding import MAX_LEVELS, MISSING, label
+from permbn.data.schema import Column, Schema
 from permbn.errors import InputError, listed
 from permbn.numerics.arrays import Codes
+from permbn.reading.reader import as_frame
 
 
 def as_table(X: Any) -> Any:
     """A frame if the columns have names, so that they keep their types; or else a 2-D array."""
+    if isinstance(X, str | PathLike | pd.DataFrame):
+        return as_frame(X)
     if hasattr(X, "to_pandas"):  # Arrow's and Polars' tables.
-        X = X.to_pandas()
-    elif isinstance(X, np.ndarray) and X.dtype.names:
-        X = pd.DataFrame({name: unmasked(X[name]) for name in X.dtype.names})
-    if isinstance(X, pd.DataFrame):
-        column_names(X)
-        return native(X)
+        return X.to_pandas()
+    if isinstance(X, np.ndarray) and X.dtype.names:
+        return pd.DataFrame({name: unmasked(X[name]) for name in X.dtype.names})
     # NumPy would turn the NaN in a list of text into the level "nan".
     dtype = object if isinstance(X, list | tuple) else None
     try:
@@ -37,94 +37,79 @@ def as_table(X: Any) -> Any:
         raise InputError(str(error)) from None
     if table.shape[1] > MAX_COLUMNS:
         raise InputError(f"The data has {table.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}.")
-    return native(table)
-
-
-def native(table: Any) -> Any:
-    """The table without what pandas cannot sort or hash: Arrow dictionaries, big-endian data."""
-    if not isinstance(table, pd.DataFrame):
-        return table if table.dtype.isnative else table.astype(table.dtype.newbyteorder())
-    table = table.copy(deep=False)
-    for at, dtype in enumerate(table.dtypes):
-        if isinstance(dtype, np.dtype) and not dtype.isnative:
-            table.isetitem(at, native(table.iloc[:, at].to_numpy()))
-        elif _is_dictionary(dtype):
-            table.isetitem(at, pd.Categorical(table.iloc[:, at].tolist()))
     return table
 
 
-def is_categorical(column: Any) -> bool:
-    """Whether the column's type declares that it holds labels."""
-    dtype = getattr(column, "dtype", None)
-    return isinstance(dtype, pd.CategoricalDtype) or _is_dictionary(dtype)
-
-
-def _is_dictionary(dtype: Any) -> bool:
-    return isinstance(dtype, pd.ArrowDtype) and pa.types.is_dictionary(dtype.pyarrow_dtype)
-
-
-def feature_names(table: Any) -> list[str]:
-    """A frame's column names as text, or "x0", "x1", ... for an array."""
+def columns(table: Any) -> Mapping[str, Cells]:
+    """A table's columns by name. Those of an array are "x0", "x1", ..."""
     if isinstance(table, pd.DataFrame):
-        return column_names(table)
-    return [f"x{position}" for position in range(table.shape[1])]
+        return cells_of(table)
+    return {f"x{at}": Cells(f"x{at}", column) for at, column in enumerate(table.T)}
 
 
-def as_features(X: Any, names: Sequence[str], named: bool) -> Any:
-    """A model's features in its order: by name if both sides have names, else by position."""
-    table = as_table(X)
+def length(features: Mapping[str, Cells]) -> int:
+    return len(next(iter(features.values())).array)
+
+
+def is_categorical(y: Any) -> bool:
+    """Whether the type of y declares that it holds labels."""
+    return isinstance(y, pd.Series | pd.Index | pd.Categorical) and Cells("y", y).categorical
+
+
+def encode(schema: Schema, X: Any, named: bool = False) -> Codes:
+    """New rows under a classifier's schema, with the class and every unknown label missing.
+
+    Columns are matched by name if both sides have names, and else by position.
+    """
+    given, features = columns(table := as_table(X)), schema.columns[1:]
     if named and isinstance(table, pd.DataFrame):
-        position = {name: at for at, name in enumerate(column_names(table))}
-        if absent := [repr(name) for name in names if name not in position]:
+        if absent := [repr(own.name) for own in features if own.name not in given]:
             raise InputError(
                 f"The data lacks {len(absent)} of the model's features: {listed(absent)}. "
                 "To sum a feature out, give it an empty column."
             )
-        return table.iloc[:, [position[name] for name in names]]
-    if table.shape[1] != len(names):
+        given = {own.name: given[own.name] for own in features}
+    if len(given) != len(features):
         raise InputError(
-            f"X has {table.shape[1]} features, but BNClassifier is expecting {len(names)} "
+            f"X has {len(given)} features, but BNClassifier is expecting {len(features)} "
             "features as input."
         )
-    return table
-
-
-def apply_codes(
-    table: Any, names: Sequence[str], levels: Sequence[Sequence[str]], cuts: Cuts
-) -> Codes:
-    """The codes under known levels and cut points. Any other label is missing."""
-    codes = np.empty(table.shape[::-1], np.int16)
-    for at, (name, known, column) in enumerate(zip(names, levels, columns(table), strict=True)):
-        if name in cuts:
-            codes[at] = binned(as_floats(name, column), cuts[name]).set_categories(known).codes
-            continue
-        codes[at] = encode_as(name, column, known)
-        # Several new levels and no known one suggest that the column is coded differently.
-        if (codes[at] == MISSING).all() and len(values := pd.factorize(column)[1]) > 1:
-            warnings.warn(
-                f"No value of column {name!r} occurred in training (it has {label(values[0])!r}, "
-                f"training had {known[0]!r}), so the whole column counts as missing.",
-                stacklevel=2,
-            )
+    codes = np.empty((len(schema), len(table)), np.int16)
+    codes[CLASS] = MISSING
+    for node, (column, cells) in enumerate(zip(features, given.values(), strict=True), start=1):
+        codes[node] = _feature_codes(column, cells)
+    _warn_of_unseen_rows(given.values(), codes)
     return codes
 
 
-def columns(table: Any) -> Any:
-    """A frame's or an array's columns, one after another."""
-    return (column for _, column in table.items()) if isinstance(table, pd.DataFrame) else table.T
-
-
-def warn_of_unseen_rows(X: Any, codes: Codes) -> None:
-    """Warn of rows with no known value, whose prior probabilities would pass for an answer."""
-    blind = np.flatnonzero((codes == MISSING).all(axis=0))
-    # A row whose cells are all missing is taken to be deliberate.
-    unseen = blind[~np.asarray(pd.isna(X.take(blind, axis=0))).all(axis=1)] if len(blind) else blind
-    if len(unseen):
+def _feature_codes(column: Column, cells: Cells) -> Codes:
+    if column.cuts is not None:
+        # A word that names no bin is a slip, which reading the numbers reports.
+        words = not cells.numeric and not set(cells.words) <= set(column.levels)
+        return column.codes(cells.numbers if words else cells)
+    codes = column.codes(cells)
+    # Several new levels and no known one suggest that the column is coded differently.
+    if codes.max() == MISSING and len(seen := np.unique(cells.positions[cells.positions >= 0])) > 1:
         warnings.warn(
-            f"No value of {len(unseen):,} row(s) occurred in training, first at position "
-            f"{unseen[0]}, so they get the classes' prior probabilities.",
-            stacklevel=4,
+            f"No value of column {column.name!r} occurred in training (it has "
+            f"{cells.labels[seen[0]]!r}, training had {column.levels[0]!r}), so the whole column "
+            "counts as missing.",
+            stacklevel=2,
         )
+    return codes
+
+
+def _warn_of_unseen_rows(features: Collection[Cells], codes: Codes) -> None:
+    """Warn of rows with no known value, whose prior probabilities would pass for an answer."""
+    if len(blind := np.flatnonzero(codes.max(axis=0) == MISSING)):
+        # A row whose cells are all missing is taken to be deliberate.
+        filled = np.any([pd.notna(cells.array[blind]) for cells in features], axis=0)
+        if len(unseen := blind[filled]):
+            warnings.warn(
+                f"No value of {len(unseen):,} row(s) occurred in training, first at position "
+                f"{unseen[0]}, so they get the classes' prior probabilities.",
+                stacklevel=5,
+            )
 
 
 def as_labels(y: Any, rows: int) -> NDArray[Any]:
@@ -138,7 +123,7 @@ def as_labels(y: Any, rows: int) -> NDArray[Any]:
             f"{gaps[0]}. Label those rows or leave them out."
         )
     # scikit-learn would turn pandas' nullable integers and booleans into floats.
-    labels: NDArray[Any] = column_or_1d(native(np.asarray(y)), warn=True)
+    labels: NDArray[Any] = column_or_1d(np.asarray(y), warn=True)
     if len(labels) != rows:
         raise InputError(f"X has {rows:,} rows, but y has {len(labels):,} labels.")
     return labels
@@ -159,7 +144,7 @@ def encode_classes(labels: NDArray[Any], declared: bool) -> tuple[NDArray[Any], 
     return classes, codes.astype(np.int16)
 
 
-def class_name(y: Any, features: Sequence[str]) -> str:
+def class_name(y: Any, features: Collection[str]) -> str:
     """The name of y if it has one, else "class", with underscores until no feature has it."""
     given = getattr(y, "name", None)
     name = "class" if given is None else str(given)

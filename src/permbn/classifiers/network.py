@@ -1,58 +1,46 @@
-"""What a classifier adds to a network: its first node is the class, and its size is limited."""
+"""A network as a classifier: its first node is the class, and its size is limited."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from permbn.classifiers.inputs import apply_codes, native
 from permbn.data.encoding import MISSING
 from permbn.errors import InputError
-from permbn.networks.dag import Dag, Parents
-from permbn.networks.network import Network
-from permbn.numerics.arrays import Codes
+from permbn.networks.dag import Dag, Parents, Tables
+from permbn.networks.elimination import Engine
+from permbn.numerics.arrays import Codes, Floats
 
 CLASS = 0
 MAX_ENTRIES = 20_000_000
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class ClassifierNetwork(Network):
-    """A `Network` whose first node is the class, and whose other nodes are the features."""
+def log_joint(dag: Dag, tables: Tables, codes: Codes) -> Floats:
+    """log P(class, observed features), as (rows, classes). The class's own codes are not read."""
+    # Without zeros, a row that is impossible in every class gives no NaN.
+    positive = [np.maximum(table, np.finfo(np.float64).tiny) for table in tables]
+    return Engine(dag, positive).log_joint(codes, CLASS)
 
-    name: str = "classifier"
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        limited(self.dag)
+def indicators(dag: Dag, codes: Codes) -> Any:
+    """A sparse 0/1 matrix with a column for each table's cell, the class left out.
 
-    def encode(self, X: Any) -> Codes:
-        """The codes of rows whose columns are the features, in order. The class is missing."""
-        table = native(X if isinstance(X, pd.DataFrame) else np.asarray(X))
-        features = apply_codes(table, self.names[1:], self.levels[1:], self.cuts)
-        return np.vstack([np.full(features.shape[1], MISSING, np.int16), features])
-
-    def indicators(self, X: Any) -> Any:
-        """A sparse 0/1 matrix with a column for each table's cell, the class left out.
-
-        The network's log odds are linear in these, so they suit a linear model to compare with.
-        """
-        codes, blocks, width = self.encode(X), [], 0
-        for node in self.dag.nodes:
-            if members := [member for member in self.dag.family(node) if member != CLASS]:
-                cells = self.dag.cells(codes, members)
-                blocks.append(np.where(cells == MISSING, MISSING, cells + width))
-                width += int(np.prod([self.dag.sizes[member] for member in members]))
-        columns = np.column_stack(blocks)
-        present = columns != MISSING
-        starts = np.append(0, present.sum(axis=1).cumsum())
-        return sparse.csr_matrix(
-            (np.ones(starts[-1]), columns[present], starts), shape=(len(columns), width)
-        )
+    The network's log odds are linear in these, so they suit a linear model to compare with.
+    """
+    blocks, width = [], 0
+    for node in dag.nodes:
+        if members := [member for member in dag.family(node) if member != CLASS]:
+            cells = dag.cells(codes, members)
+            blocks.append(np.where(cells == MISSING, MISSING, cells + width))
+            width += math.prod(dag.sizes[member] for member in members)
+    columns = np.column_stack(blocks)
+    present = columns != MISSING
+    starts = np.append(0, present.sum(axis=1).cumsum())
+    return sparse.csr_matrix(
+        (np.ones(starts[-1]), columns[present], starts), shape=(len(columns), width)
+    )
 
 
 def limited(dag: Dag) -> Dag:

@@ -48,7 +48,7 @@ def command(
     """
     # Imported here so that --help is quick.
     from permbn.cli.analysis import load, note_similar_nodes, to_json
-    from permbn.networks.effects import effect, needed_columns, open_graph
+    from permbn.networks.effects import EffectWarning, effect, needed_columns, open_graph
 
     graph = open_graph(source)
     note_similar_nodes(graph.nodes, source)
@@ -58,7 +58,7 @@ def command(
     settings: dict[str, Any] = {"confidence": confidence, "resamples": resamples, "seed": seed}
     with warnings.catch_warnings(), about(file):
         # The notes say these.
-        warnings.simplefilter("ignore", UserWarning)
+        warnings.simplefilter("ignore", EffectWarning)
         table = effect(frame, graph, cause, outcome, bins=reading.bins, **settings)
     if as_json:
         record = {"cause": cause, "outcome": outcome, "rows": len(frame), **settings}

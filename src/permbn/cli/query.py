@@ -32,8 +32,7 @@ def command(
     # A number is shown as the group that it fell in.
     for values in (seen, forced):
         for name, value in values.items():
-            variable = network.variables[network.position(name)]
-            values[name] = variable.levels[variable.code(value)]
+            values[name] = network.schema[name].levels[network.schema[name].code(value)]
     if as_json:
         record = {"target": target, "given": seen, "do": forced, "probabilities": answer.to_dict()}
         click.echo(to_json(record))

@@ -70,7 +70,8 @@ def _scorer(truth: str | None, names: Sequence[str]) -> tuple[Callable[[Graph], 
     if truth is None:
         return lambda graph: None, []
     from permbn.evaluation.compare import compare
-    from permbn.networks.conversion import as_graph, load_graph
+    from permbn.networks.conversion import as_graph
+    from permbn.networks.network import load_graph
 
     network = load_graph(truth)
     nodes = as_graph(network).nodes

@@ -12,8 +12,8 @@ from permbn.errors import InputError, listed
 from permbn.graphs.export import bootstrap_table, separation_table
 from permbn.graphs.graph import Graph
 from permbn.graphs.page import write_page
-from permbn.networks.fitting import fit_network
-from permbn.networks.network_file import network_json
+from permbn.networks.fitting import fit_parts
+from permbn.networks.network_file import NETWORK_FILE, SavedNetwork
 from permbn.writing.files import atomic_paths, check_outputs, remove_partials, write_text
 from permbn.writing.text import write_csv
 
@@ -24,7 +24,7 @@ _DRAWN = ("graph.png", "graph.svg")
 FILES = (*_SAVED, *_DRAWN, *_TABLES, "network.json", "graph.html")
 # The user asked for a graph, so its network may not take much more time or disk.
 MAX_ENTRIES = 1_000_000
-MAX_BATCHES = 150
+MAX_WORK = 100_000_000
 
 Note = Callable[[str], None]
 
@@ -85,14 +85,14 @@ def _write_network(graph: Graph, frames: Sequence[pd.DataFrame], note: Note, pat
     pooled = pd.concat(frames, ignore_index=True).astype(dict.fromkeys(declared, "category"))
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        network = fit_network(
-            pooled, graph, bins=reading["bins"], max_entries=MAX_ENTRIES, max_batches=MAX_BATCHES
+        parts = fit_parts(
+            pooled, graph, bins=reading["bins"], max_entries=MAX_ENTRIES, max_work=MAX_WORK
         )
-    write_text(network_json(network), path)
+    write_text(NETWORK_FILE.dumps(SavedNetwork.of(parts)), path)
     for warning in caught:
         if issubclass(warning.category, UserWarning):
             note(f"network.json: {warning.message}")
-    labels = [name for name in network.names if name not in network.cuts]
+    labels = [name for name, column in parts.schema.items() if column.cuts is None]
     if len(frames) > 1 and (unlike := [name for name in labels if _differs(name, frames)]):
         note(
             f"network.json: The files have different levels in {listed(unlike, 8)}. Levels were "

@@ -1,6 +1,6 @@
 """A sample as a benchmark hands it out: under shuffled names, and with the truth beside it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -41,7 +41,8 @@ def draw_trial(
         return Trial(source.graph, _blanked(source.sample(n, seed), missing, seed))
     network = source.build() if isinstance(source, RandomNetwork) else source
     numbers = np.random.default_rng(derive_seed(seed, "names")).permutation(len(network.names))
-    truth = replace(network, names=tuple(f"V{number + 1}" for number in numbers))
+    names = [f"V{number + 1}" for number in numbers]
+    truth = Network(names, network.levels, network.parents, network.tables, network.name)
 
     def rows(count: int, seed: int) -> pd.DataFrame:
         # From the network under its own names, for which the sampler is cached.

@@ -10,6 +10,7 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,10 +36,18 @@ _HEADER = re.compile(rf'\(((?:{_QUOTED}|[^"|])*)(?:\|(.*))?\)', re.DOTALL)
 _ENTRY = re.compile(r"(?:\((.*)\)|(table|default)\b)(.*)", re.DOTALL)
 
 
-def parse_bif(
-    content: bytes, *, gzipped: bool = False
-) -> tuple[tuple[str, ...], tuple[tuple[str, ...], ...], Parents, tuple[Floats, ...]]:
-    """The names, levels, parents and tables of a `Network`, in the file's order."""
+class Bif(NamedTuple):
+    """What a BIF file holds: these attributes of a `Network`."""
+
+    names: tuple[str, ...]
+    levels: tuple[tuple[str, ...], ...]
+    parents: Parents
+    tables: tuple[Floats, ...]
+    name: str
+
+
+def parse_bif(content: bytes, title: str, *, gzipped: bool = False) -> Bif:
+    """The network, under the name ``title``, with its nodes in the file's order."""
     try:
         text = (gzip.decompress(content) if gzipped else content).decode("utf-8-sig")
     except (OSError, EOFError, zlib.error, UnicodeDecodeError):
@@ -61,11 +70,12 @@ def parse_bif(
         raise InputError("it declares no variables.")
     if bare := [name for name in levels if name not in tables]:
         raise InputError(f"variable {bare[0]!r} has no probability block.")
-    return (
+    return Bif(
         tuple(levels),
         tuple(levels.values()),
         tuple(parents[name] for name in levels),
         tuple(tables[name] for name in levels),
+        title,
     )
 
 

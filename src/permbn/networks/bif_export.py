@@ -10,7 +10,7 @@ from itertools import product
 from pathlib import Path
 
 from permbn.errors import InputError
-from permbn.networks.base import BaseNetwork
+from permbn.networks.bif import Bif
 from permbn.numerics.arrays import Floats
 from permbn.writing.files import write_text
 
@@ -20,7 +20,7 @@ _UNSAFE_LEVEL = re.compile(r"[^\w.+\-<>=/]+|//+")
 _UNSAFE_NAME = re.compile(rf"{_UNSAFE_LEVEL.pattern}|(?:(?<=table)|(?<=default))(?=[-+.0-9eE])")
 
 
-def write_bif(network: BaseNetwork, path: Path, *, rename: bool = False) -> None:
+def write_bif(network: Bif, path: Path, *, rename: bool = False) -> None:
     """Write the network, or refuse a name that would not read back the same.
 
     With ``rename``, an underscore replaces whatever in a name BIF cannot hold.

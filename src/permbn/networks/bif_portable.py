@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from permbn.networks.base import BaseNetwork
+from permbn.networks.bif import Bif
 
 #: pyAgrum refuses a node with one level, and bnlearn drops it. It gets this one, of probability 0.
 SPARE_LEVEL = "never"
@@ -16,7 +16,7 @@ _SIGNS = {"<=": "le_", ">=": "ge_", "<": "lt_", ">": "gt_", "=": "eq_", "+": "_p
 _SIGN = re.compile("|".join(map(re.escape, _SIGNS)))
 
 
-def portable(network: BaseNetwork) -> BaseNetwork:
+def portable(network: Bif) -> Bif:
     """The network, respelt only where one of those readers needs it. No two names become one."""
     levels = [_respelt(own, _level) for own in network.levels]
     tables = []
@@ -24,7 +24,7 @@ def portable(network: BaseNetwork) -> BaseNetwork:
         *parents, own = ((0, int(size == 1)) for size in table.shape)
         widened = np.pad(table, [*parents, (0, 0)], "edge")
         tables.append(np.pad(widened, [*((0, 0) for _ in parents), own]))
-    return BaseNetwork(
+    return Bif(
         _respelt(network.names, _name),
         tuple(own if len(own) > 1 else (*own, _unlike(SPARE_LEVEL, {*own})) for own in levels),
         network.parents,

@@ -10,17 +10,15 @@ from permbn.errors import InputError
 from permbn.graphs.files.typed import parse_arrows
 from permbn.graphs.graph import Graph
 from permbn.graphs.pairs import Pair, as_arrow
-from permbn.networks.base import BaseNetwork
-from permbn.networks.network_file import is_network_json
-from permbn.networks.sources import NetworkLike, network_path, read_network
+from permbn.networks.parts import HasParts, Parts, dag_of
+from permbn.networks.sources import holds_network, network_path, read_parts
 
 if TYPE_CHECKING:
     import networkx as nx
 
 #: A `Graph`, a `Network`, its name, a file, arrows as text or pairs, or a networkx or pgmpy graph.
-GraphLike: TypeAlias = "Graph | NetworkLike | Collection[Pair] | nx.DiGraph"
+GraphLike: TypeAlias = "Graph | HasParts | str | os.PathLike[str] | Collection[Pair] | nx.DiGraph"
 _TYPED = re.compile(r"->|<-|[→←↔]|\s--|--\s")
-_BIF = re.compile(rb"\btype\s+discrete\s*\[")
 
 
 def as_graph(source: GraphLike) -> Graph:
@@ -44,12 +42,15 @@ def as_graph(source: GraphLike) -> Graph:
         >>> permbn.as_graph("asia")
         <Graph of 8 nodes, 8 directed and 0 undirected edges>
     """
+    if _is_typed(source):
+        return Graph.of(parse_arrows(str(source)))
     if isinstance(source, str | os.PathLike):
-        source = load_graph(source)
+        path = network_path(source)
+        return _from_parts(read_parts(path)) if holds_network(path) else Graph.load(path)
     if isinstance(source, Graph):
         return source
-    if isinstance(source, BaseNetwork):
-        return Graph(nodes=tuple(sorted(source.names)), directed=frozenset(source.edges))
+    if isinstance(source, HasParts):
+        return _from_parts(source.parts)
     if isinstance(source, list | tuple | set | frozenset):
         return _from_arcs((), source)
     import networkx as nx
@@ -73,18 +74,18 @@ def _from_arcs(nodes: Iterable[object], pairs: Iterable[object]) -> Graph:
     return Graph(nodes=tuple(sorted(map(str, nodes))), directed=directed, undirected=undirected)
 
 
-def load_graph(source: str | os.PathLike[str]) -> Graph | BaseNetwork:
-    """What a name, a text or a file holds: a network if it has tables, and otherwise a graph."""
+def network_file(source: GraphLike) -> Path | None:
+    """The file behind a name or a path, if it holds a network and not just a graph."""
+    if not isinstance(source, str | os.PathLike) or _is_typed(source):
+        return None
+    return path if holds_network(path := network_path(source)) else None
+
+
+def _is_typed(source: object) -> bool:
     # A mistyped file name such as a--b.dot is no graph, so "--" needs a space beside it.
-    if isinstance(source, str) and _TYPED.search(source) and not os.path.isfile(source):  # noqa: PTH113
-        return Graph.of(parse_arrows(source))
-    path = network_path(source)
-    return read_network(path) if _holds_network(path) else Graph.load(path)
+    return isinstance(source, str) and bool(_TYPED.search(source)) and not os.path.isfile(source)  # noqa: PTH113
 
 
-def _holds_network(path: Path) -> bool:
-    name = path.name.lower()
-    if name.endswith(".gz"):
-        return not name.endswith((".csv.gz", ".tsv.gz"))
-    content = path.read_bytes()
-    return name.endswith(".bif") or bool(_BIF.search(content)) or is_network_json(content)
+def _from_parts(parts: Parts) -> Graph:
+    dag = dag_of(parts.schema, parts.parents)
+    return Graph(nodes=tuple(sorted(dag.names)), directed=frozenset(dag.edges))

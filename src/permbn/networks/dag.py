@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from permbn.data.encoding import MISSING
-from permbn.errors import InputError
+from permbn.errors import InputError, unknown
+from permbn.nodes import table
 from permbn.numerics.arrays import Codes, Floats
 
 Integers = NDArray[Any]
@@ -33,6 +33,22 @@ class Dag:
     def nodes(self) -> range:
         return range(len(self.names))
 
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: node for node, name in enumerate(self.names)}
+
+    def position(self, name: object) -> int:
+        """Where a node is in ``names``."""
+        if str(name) not in self._positions:
+            raise unknown("node", name, self.names)
+        return self._positions[str(name)]
+
+    @property
+    def edges(self) -> tuple[tuple[str, str], ...]:
+        """The (parent, child) pairs."""
+        families = zip(self.names, self.parents, strict=True)
+        return tuple((self.names[at], child) for child, parents in families for at in parents)
+
     def family(self, node: int) -> tuple[int, ...]:
         """The nodes along the axes of this node's table."""
         return (*self.parents[node], node)
@@ -50,11 +66,5 @@ class Dag:
 
     def cells(self, codes: Codes, members: Sequence[int]) -> Integers:
         """Each row's position in a flat table over ``members``; MISSING if one of them is."""
-        cells = np.zeros(codes.shape[1], np.int32)
-        lowest = np.zeros(codes.shape[1], np.int16)
-        for member in members:
-            cells *= self.sizes[member]
-            cells += codes[member]
-            np.minimum(lowest, codes[member], out=lowest)
-        cells[lowest == MISSING] = MISSING
-        return cells
+        values, shape = [codes[at] for at in members], [self.sizes[at] for at in members]
+        return table.cells(values, shape, codes.shape[1])

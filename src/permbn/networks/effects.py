@@ -1,6 +1,5 @@
 """What setting one variable does to another, over the directions that a graph leaves open."""
 
-import os
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,8 +9,8 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from permbn.data.dataset import Table
 from permbn.data.encoding import MISSING
+from permbn.data.schema import Declared
 from permbn.errors import (
     InputError,
     about,
@@ -22,10 +21,9 @@ from permbn.errors import (
 )
 from permbn.graphs.graph import Graph
 from permbn.networks.adjustment import adjust
-from permbn.networks.base import BaseNetwork
-from permbn.networks.conversion import GraphLike, as_graph, load_graph
-from permbn.networks.fitting import BINS
-from permbn.networks.variable import cut_note, encode_table
+from permbn.networks.conversion import GraphLike, as_graph
+from permbn.networks.fitting import BINS, Source, cut_notes, in_groups
+from permbn.networks.network import Network, load_graph
 from permbn.numerics.seeds import derive_seed
 
 MAX_PARENT_SETS = 256
@@ -43,8 +41,12 @@ _COLUMNS = {
 }
 
 
+class EffectWarning(UserWarning):
+    """A caution about an effect. The result's ``notes`` have it too."""
+
+
 def effect(
-    frame: Table,
+    frame: Source,
     graph: GraphLike,
     cause: str,
     outcome: str,
@@ -52,6 +54,7 @@ def effect(
     confidence: float = 0.95,
     resamples: int = 1000,
     bins: int = BINS,
+    kinds: Declared = None,
     seed: int = 0,
 ) -> pd.DataFrame:
     """Estimate how probable each outcome would be if the cause were set to each of its levels.
@@ -63,13 +66,14 @@ def effect(
     their range. Missing cells are taken to be missing at random, and handled by EM.
 
     Args:
-        frame: the data, with columns for the cause, its possible parents and the outcome.
+        frame: a frame or a file, with columns for the cause, its possible parents and the outcome.
         graph: anything that `as_graph` takes. Its arrows are taken as known, except those that
             `Network.fit` chose.
         cause, outcome: the names of two nodes.
         confidence: the level of the interval.
         resamples: how many random weightings of the rows give the interval.
         bins: a column of numbers is cut into this many groups, of about equal size.
+        kinds: says of some columns whether they hold numbers or labels, as for `Schema.infer`.
         seed: fixes the resamples.
 
     Returns:
@@ -99,9 +103,9 @@ def effect(
     cause, outcome, known = str(cause), str(outcome), open_graph(graph)
     names = needed_columns(known, cause, outcome)
     sets = parent_sets(known, cause)
-    variables, codes = encode_table(frame, names, bins)
-    x, y = (variable.levels for variable in variables[:2])
-    if constant := [each.name for each in variables[:2] if len(each.levels) == 1]:
+    schema, codes = in_groups(frame, names, bins, kinds)
+    x, y = (column.levels for column in schema.columns[:2])
+    if constant := [each.name for each in schema.columns[:2] if len(each.levels) == 1]:
         raise InputError(f"Column {constant[0]!r} is constant, so the data can show no effect.")
     answers = []
     for parents in sets:
@@ -117,11 +121,9 @@ def effect(
     for column, extreme in _COLUMNS.items():
         values = [np.broadcast_to(getattr(each, column), (len(x), len(y))) for each in answers]
         table[column] = extreme(values, axis=0).ravel()
-    cautions = list(_positivity(table, cause))
-    if any(variable.cuts is not None for variable in variables):
-        cautions.append(cut_note(variables))
+    cautions = [*_positivity(table, cause), *cut_notes(schema)]
     for sentence in cautions:
-        warnings.warn(sentence, stacklevel=2)
+        warnings.warn(sentence, EffectWarning, stacklevel=2)
     gaps = int((codes == MISSING).any(axis=0).sum())
     notes = [*cautions, *_remarks(known, cause, outcome, sets, gaps), ASSUMPTION]
     table.attrs = {"parent_sets": sets, "notes": notes}
@@ -130,12 +132,10 @@ def effect(
 
 def open_graph(source: GraphLike) -> Graph:
     """`as_graph`, without the directions that `Network.fit` had to choose."""
-    if isinstance(source, str | os.PathLike):
-        source = load_graph(source)
-    graph = as_graph(source)
-    if not isinstance(source, BaseNetwork):
-        return graph
-    chosen = frozenset(source.chosen)
+    loaded = load_graph(source)
+    if not isinstance(loaded, Network):
+        return loaded
+    graph, chosen = as_graph(loaded), frozenset(loaded.chosen)
     return replace(graph, directed=graph.directed - chosen, undirected=chosen)
 
 

@@ -1,184 +1,213 @@
-"""The exact distribution of one node, by variable elimination on the tables that can matter."""
+"""Exact inference in tables: a query, and the probability and expected counts of rows with gaps.
+
+All three sum a row's hidden nodes out, in an order that is found once for the network. A row for
+which that order is costly gets an order of its own, and one that underflows is redone in logs.
+"""
 
 import math
-from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import reduce
-from typing import Any
+from functools import lru_cache
+from itertools import combinations
 
 import numpy as np
 
+from permbn.data.encoding import MISSING
 from permbn.errors import InputError
-from permbn.networks.contraction import (
-    MAX_CELLS,
-    TINY,
-    Product,
-    Scope,
-    log,
-    multiply,
-    multiply_logs,
-    plan,
-)
+from permbn.networks import buckets
+from permbn.networks.buckets import AXES, NONE, TOO_LARGE, UNDERFLOW, Families, Task
 from permbn.networks.dag import Dag, Tables
-from permbn.numerics.arrays import Floats
+from permbn.numerics.arrays import Codes, Floats, Positions
 
-Factor = tuple[Floats, Scope]
-#: Nodes by position, each with the position of a level.
-Levels = dict[int, int]
-
-# A step of up to this many cells is quicker to do at once than to plan with opt_einsum.
-_SMALL = 20_000
-# A step this small is merged into the next, which saves a call to NumPy.
-_TRIVIAL = 48
-# NumPy's einsum has a limit on its operands.
-_OPERANDS = 30
-_ALL = slice(None)
+#: The most cells that one bucket may span, and that a row's messages may hold: 400 MB.
+MAX_CELLS = 50_000_000
+#: A smaller product is computed again in logarithms. In a larger one, underflow is negligible.
+TINY = 1e-280
+# Rows per compiled call, which cannot be interrupted.
+_BLOCK = 1_000
+_NO_WEIGHTS = np.empty(0)
 
 
 class Engine:
-    """Answers queries to one network, with an order of elimination that is found once."""
+    """Sums hidden nodes out of one network's tables. ``codes`` are ``[node, row]``.
 
-    def __init__(self, dag: Dag, tables: Tables) -> None:
-        self._parents, self._tables, self._sizes = dag.parents, tables, dict(enumerate(dag.sizes))
-        self._families = [dag.family(node) for node in dag.nodes]
-        self._holders: list[list[int]] = [[] for _ in dag.nodes]
-        for node, family in enumerate(self._families):
-            for member in family:
-                self._holders[member].append(node)
-        self._constants = {node: 0 for node in dag.nodes if dag.sizes[node] == 1}
-        self._with_zeros = {node for node in dag.nodes if not tables[node].all()}
-        self._ranks = _elimination_ranks(self._families, dag.sizes)
+    Rows whose buckets span over ``max_work`` cells in all are refused.
+    """
 
-    def distribution(self, target: int, seen: Levels, forced: Levels) -> Floats | None:
-        """The target's probabilities, or ``None`` if the evidence is impossible."""
-        fixed = self._constants | seen | forced
-        left = self._ancestors([target, *seen], forced)
-        relevant = [] if target in fixed else self._take_part(target, left, fixed)
-        # The remaining tables only scale the answer, so they matter only if they make the evidence
-        # impossible. That needs zeros in an observed node's table.
-        left &= self._with_zeros
-        if not all(self._possible(node, left, fixed) for node in seen if node in left):
-            return None
-        if target in fixed:
-            return np.asarray(np.arange(self._sizes[target]) == fixed[target], float)
-        return self._normalised(relevant, target)
+    def __init__(self, dag: Dag, tables: Tables, max_work: float = math.inf) -> None:
+        self._dag, self._tables, self._allowance = dag, tables, max_work
+        self._families, self._task = _prepare(dag)
+        # The first parent varies fastest: in a classifier that is the target.
+        self._flat = np.concatenate([table.ravel("F") for table in tables])
+        with np.errstate(divide="ignore"):
+            self._logs = np.log(self._flat)
 
-    def _ancestors(self, nodes: list[int], forced: Levels) -> set[int]:
-        """The nodes and their ancestors, stopping at forced nodes. Other tables sum out to one."""
-        found = set()
-        while nodes:
-            if (node := nodes.pop()) not in found and node not in forced:
-                found.add(node)
-                nodes += self._parents[node]
-        return found
+    def log_joint(self, codes: Codes, target: int = NONE) -> Floats:
+        """log P(row, target = level) by row and level; one column without a target."""
+        return self._run(self._task._replace(target=target, floor=TINY), codes.T, _NO_WEIGHTS)[0]
 
-    def _take_part(self, start: int, left: set[int], fixed: Levels) -> list[Factor]:
-        """Take from ``left`` the tables that free variables link to that of ``start``."""
-        factors, nodes, followed = [], [start], set()
-        left.remove(start)
-        for node in nodes:
-            factors.append(factor := self._factor(node, fixed))
-            for member in factor[1]:
-                if member not in followed:
-                    followed.add(member)
-                    nodes += (linked := left.intersection(self._holders[member]))
-                    left -= linked
-        return factors
+    def expected_counts(self, codes: Codes, weights: Floats) -> tuple[Tables, float]:
+        """The weight expected in each cell of the tables, and the rows' log likelihood."""
+        scores, counts = self._run(self._task._replace(floor=TINY), codes.T, weights)
+        parts = zip(np.split(counts, self._families.starts[1:-1]), self._tables, strict=True)
+        tables = [part.reshape(table.shape, order="F") for part, table in parts]
+        return tables, float(weights @ scores[:, 0])
 
-    def _possible(self, node: int, left: set[int], fixed: Levels) -> bool:
-        """Whether the part around an observed node gives its evidence any probability."""
-        table, scope = self._factor(node, fixed)
-        if np.count_nonzero(table) == table.size:
-            return True
-        # If no other table restricts its parents, one entry above zero is enough.
-        if not any(other in left and other != node for at in scope for other in self._holders[at]):
-            return bool(np.count_nonzero(table))
-        return self._normalised(self._take_part(node, left, fixed), None) is not None
-
-    def _factor(self, node: int, fixed: Levels) -> Factor:
-        table, family = self._tables[node], self._families[node]
-        if fixed.keys().isdisjoint(family):
-            return table, family
-        table = table[(*[fixed.get(member, _ALL) for member in family], ...)]
-        return table, tuple([member for member in family if member not in fixed])
-
-    def _normalised(self, factors: list[Factor], kept: int | None) -> Floats | None:
-        """The product as a distribution of ``kept``, or ``None`` if it is zero throughout."""
-        weights = self._contract(self._sum_out_small(factors, kept), kept, multiply, 1)
-        if not TINY < (total := weights.sum()) < math.inf:
-            in_logs = [(log(table), scope) for table, scope in factors]
-            logs = self._contract(in_logs, kept, multiply_logs, 0)
-            if logs.max() == -np.inf:
+    def distribution(
+        self, target: int, seen: dict[int, int], forced: dict[int, int]
+    ) -> Floats | None:
+        """P(target | seen, do(forced)), or ``None`` if the evidence is impossible."""
+        row = np.full((1, len(self._tables)), MISSING, np.int16)
+        used = np.ones(len(self._tables), bool)
+        for node, level in (seen | forced).items():
+            row[0, node], used[node] = level, node not in forced
+        known = row[0, target]
+        task = self._task._replace(used=used, target=target if known == MISSING else NONE)
+        # With no floor, a level of probability zero does not force logarithms.
+        logs = self._run(task, row, _NO_WEIGHTS, relative=True)[0][0]
+        if (top := logs.max()) < math.log(TINY):
+            logs = self._run(task._replace(in_logs=True), row, _NO_WEIGHTS, relative=True)[0][0]
+            if (top := logs.max()) == -math.inf:
                 return None
-            weights = np.exp(logs - logs.max())
-            total = weights.sum()
-        return np.asarray(weights / total)
+        if known != MISSING:
+            return np.asarray(np.arange(self._dag.sizes[target]) == known, float)
+        weights = np.exp(logs - top)
+        return np.asarray(weights / weights.sum())
 
-    def _sum_out_small(self, factors: list[Factor], kept: int | None) -> list[Factor]:
-        """Sum variables out in the network's own order, for as long as the steps are small."""
-        ranks, size, last = self._ranks.copy(), self._sizes.__getitem__, len(self._ranks)
-        if kept is not None:
-            ranks[kept] = last
-        rank = ranks.__getitem__
-        buckets: dict[int, list[Factor]] = defaultdict(list, {last: []})
-        for factor in factors:
-            buckets[min(map(rank, factor[1])) if factor[1] else last].append(factor)
-        while (first := min(buckets)) < last:
-            bucket = buckets[first]
-            axes = sorted({each for _, scope in bucket for each in scope}, key=rank)
-            span = math.prod(map(size, axes))
-            if span > _SMALL or len(bucket) > _OPERANDS:
-                break
-            del buckets[first]
-            summed = bisect_right(axes, first, key=rank)
-            after = ranks[axes[summed]] if axes[summed:] else last
-            if span <= _TRIVIAL and after < last:
-                buckets[after] += bucket
-                continue
-            operands: list[Any] = []
-            for table, scope in bucket:
-                operands += table, [*map(axes.index, scope)]
-            message = np.einsum(*operands, [*range(summed, len(axes))])
-            buckets[after].append((message, tuple(axes[summed:])))
-        return [factor for bucket in buckets.values() for factor in bucket]
+    def _run(
+        self, task: Task, rows: Codes, weights: Floats, room: int = 0, *, relative: bool = False
+    ) -> tuple[Floats, Floats]:
+        """The rows' scores and flat counts. ``relative`` scores may all be off by one constant."""
+        entries, counting = len(self._flat), len(weights) > 0
+        if not room:
+            room = quick_cells(entries)
+            task = task._replace(budget=float(room))
+        tables = self._logs if task.in_logs else self._flat
+        space = buckets.workspace(self._families, tables, room, counting=counting)
+        scores = np.empty((len(rows), 1 if task.target == NONE else self._dag.sizes[task.target]))
+        work = np.empty(len(rows), np.intp)
+        for start in range(0, len(rows), _BLOCK):
+            part = slice(start, start + _BLOCK)
+            block = np.ascontiguousarray(rows[part])
+            arguments = self._logs, block, weights[part], scores[part], work[part]
+            buckets.sum_out(self._families, task, space, *arguments)
+            self._spend(work[part].sum())
+        counts = space.shares[:entries]
 
-    def _contract(
-        self, factors: list[Factor], kept: int | None, product: Product, one: float
-    ) -> Floats:
-        """Sum out whatever variables remain, in the order that opt_einsum finds."""
-        tables, scopes = zip(*factors, strict=True)
-        if product is multiply and all(scope in ((), (kept,)) for scope in scopes):
-            return np.asarray(reduce(np.multiply, tables))
-        # The factor `one` gives a lone factor something to be joined with.
-        route = plan([*scopes, ()], kept, self._sizes)
-        if route.largest > MAX_CELLS:
+        def redo(task: Task, at: Positions, room: int) -> None:
+            own = weights[at] if counting else weights
+            scores[at], more = self._run(task, rows[at], own, room)
+            counts[:] += more
+
+        if work.min(initial=0) < 0:
+            if len(underflown := np.flatnonzero(work == UNDERFLOW)):
+                redo(task._replace(in_logs=True), underflown, room)
+            for row in np.flatnonzero(work == TOO_LARGE):
+                buckets.observe(self._families, task, space, np.array(rows[row]), counting)
+                own_task, own_room = self._own_order(task, space, relative)
+                redo(own_task, np.array([row]), own_room)
+        return scores, counts
+
+    def _spend(self, cells: int) -> None:
+        self._allowance -= cells
+        if self._allowance < 0:
+            raise InputError("With so many missing cells, summing them out would take long.")
+
+    def _own_order(self, task: Task, space: buckets.Workspace, relative: bool) -> tuple[Task, int]:
+        """The task for the one row that ``space`` has observed, and the room that it needs."""
+        hidden = set(np.flatnonzero(space.levels[: len(self._tables)] == MISSING).tolist())
+        needed = np.flatnonzero(space.needed).tolist()
+        scopes = {node: hidden.intersection(self._dag.family(node)) for node in needed}
+        if relative:
+            # The other tables scale all levels alike, and without a zero rule none out.
+            with_zeros = [node for node in scopes if not self._tables[node].all()]
+            scopes = _linked(scopes, {task.target}, with_zeros)
+        order, spans = elimination_order(scopes.values(), self._dag.sizes, task.target)
+        room = sum(span / self._dag.sizes[node] for node, span in zip(order, spans, strict=True))
+        if max([room, *spans]) > MAX_CELLS:
             raise InputError(
-                f"This query is too large to answer exactly: it needs a table of over "
-                f"{MAX_CELLS:,} cells. Give less evidence, or use a graph with fewer edges."
+                f"Summing out {len(order):,} unknown values is too large a job to do exactly: it "
+                f"needs a table of over {MAX_CELLS:,} cells. Leave out some evidence, or the "
+                "emptiest rows or columns, or use a graph with fewer edges."
             )
-        result: Floats = route.forward([*tables, np.array(one, float)], product, keep=False)[-1]
-        return result
+        used = np.isin(self._dag.nodes, list(scopes))
+        own = _task(order, len(used))._replace(used=used, target=task.target, floor=task.floor)
+        return own._replace(in_logs=task.in_logs), round(room) + 1
 
 
-def _elimination_ranks(families: Iterable[Scope], sizes: Sequence[int]) -> list[int]:
-    """Each node's turn to be summed out, if the one whose step is smallest always goes next."""
-    cliques: list[set[int]] = [set() for _ in sizes]
-    for family in families:
-        for member in family:
-            cliques[member].update(family)
+def quick_cells(entries: int) -> int:
+    """A row that spans more gets an order of its own. In a tree, none spans over ``entries``."""
+    return max(500_000, entries)
 
-    def span(node: int) -> int:
-        return math.prod([sizes[member] for member in cliques[node]])
 
-    spans, ranks = {node: span(node) for node in range(len(sizes))}, [0] * len(sizes)
-    for rank in range(len(sizes)):
-        node = min(spans, key=spans.__getitem__)
-        ranks[node] = rank
-        # Past this size the order is not used, and the cliques of a dense graph grow without end.
-        if spans.pop(node) <= MAX_CELLS:
-            cliques[node].remove(node)
-            for other in cliques[node] & spans.keys():
-                cliques[other] = (cliques[other] | cliques[node]) - {node}
-                spans[other] = span(other)
-    return ranks
+def _linked(scopes: dict[int, set[int]], nodes: set[int], tables: list[int]) -> dict[int, set[int]]:
+    """The scopes that are joined to these nodes or tables by hidden nodes."""
+    found = {table: scopes[table] for table in tables}
+    while True:
+        nodes = nodes.union(*found.values())
+        more = {table: own for table, own in scopes.items() if table not in found and own & nodes}
+        if not more:
+            return found
+        found |= more
+
+
+@lru_cache(maxsize=8)
+def _prepare(dag: Dag) -> tuple[Families, Task]:
+    families = [dag.family(node) for node in dag.nodes]
+    shapes = [dag.shape(node) for node in dag.nodes]
+    layout = Families(
+        np.array(dag.sizes),
+        np.array(dag.children_first()),
+        np.cumsum([0, *map(math.prod, shapes)]),
+        np.cumsum([0, *map(len, families)]),
+        np.array([member for family in families for member in family]),
+        np.array([math.prod(shape[:axis]) for shape in shapes for axis in range(len(shape))]),
+    )
+    order, _ = elimination_order(families, dag.sizes)
+    return layout, _task(order, len(order))
+
+
+def _task(order: list[int], nodes: int) -> Task:
+    ranks = np.zeros(nodes, np.intp)
+    ranks[order] = range(len(order))
+    return Task(np.array(order, np.intp), ranks, np.ones(nodes, bool), NONE, math.inf, 0.0, False)
+
+
+def elimination_order(
+    scopes: Iterable[Iterable[int]], sizes: Sequence[int], kept: int = NONE
+) -> tuple[list[int], list[float]]:
+    """The nodes but ``kept`` by weighted min-fill, and the cells that each one's bucket spans.
+
+    Summing a node out joins its neighbours. Next is always the node whose new edges weigh least,
+    where an edge weighs the product of its ends' sizes.
+    """
+    neighbours: dict[int, set[int]] = {}
+    for scope in scopes:
+        for node in scope:
+            neighbours.setdefault(node, set()).update(set(scope) - {node})
+
+    def new_edges(node: int) -> list[tuple[int, int]]:
+        return [(a, b) for a, b in combinations(neighbours[node], 2) if b not in neighbours[a]]
+
+    def cost(node: int) -> tuple[float, float]:
+        if len(neighbours[node]) >= AXES:
+            return math.inf, math.inf
+        span = sizes[node] * math.prod([sizes[other] for other in neighbours[node]])
+        return sum(sizes[a] * sizes[b] for a, b in new_edges(node)), span
+
+    costs = {node: cost(node) for node in sorted(neighbours) if node != kept}
+    order, spans = [], []
+    while costs:
+        node = min(costs, key=costs.__getitem__)
+        order.append(node)
+        spans.append(costs.pop(node)[1])
+        # Past this size no order is of use, and the edges of a dense graph would grow without end.
+        if spans[-1] < math.inf:
+            changed = set(neighbours[node])
+            for a, b in new_edges(node):
+                neighbours[a].add(b)
+                neighbours[b].add(a)
+                changed |= neighbours[a] & neighbours[b]
+            for other in neighbours[node]:
+                neighbours[other].remove(node)
+            costs |= {other: cost(other) for other in changed if other in costs}
+    return order, spans

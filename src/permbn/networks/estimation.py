@@ -1,11 +1,9 @@
 """Tables from relative frequencies."""
 
-import math
-
 import numpy as np
 
-from permbn.data.encoding import MISSING
 from permbn.networks.dag import Dag, Tables
+from permbn.nodes.table import count, normalise
 from permbn.numerics.arrays import Codes, Floats
 
 # Replaces a zero probability, as in the manual of the MMBN classifier package.
@@ -14,20 +12,7 @@ EPSILON = 1e-5
 
 def count_families(dag: Dag, codes: Codes) -> Tables:
     """Each table's counts, from the rows in which the node and its parents are all present."""
-    counts = []
-    for node in dag.nodes:
-        cells, shape = dag.cells(codes, dag.family(node)), dag.shape(node)
-        tally = np.bincount(cells - MISSING, minlength=math.prod(shape) + 1)
-        counts.append(tally[1:].reshape(shape).astype(np.float64))
-    return counts
-
-
-def normalise(weights: Floats, axis: int = -1) -> Floats:
-    """Scale to a sum of one along an axis. Where there is no weight, uniform."""
-    totals = weights.sum(axis=axis, keepdims=True)
-    shares = np.full(weights.shape, 1 / weights.shape[axis])
-    np.divide(weights, totals, out=shares, where=totals > 0)
-    return shares
+    return [count([codes[at] for at in dag.family(node)], dag.shape(node)) for node in dag.nodes]
 
 
 def without_zeros(counts: Floats, axis: int = -1) -> Floats:

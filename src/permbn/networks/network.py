@@ -1,36 +1,52 @@
-"""A discrete Bayesian network: fitting one, asking it questions, and keeping it."""
+"""A Bayesian network: fitting one, asking it questions, and keeping it."""
 
+import hashlib
 import os
 import warnings
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from permbn.data.dataset import Table
+from permbn.data.encoding import MISSING
+from permbn.data.schema import Declared, Schema
 from permbn.errors import InputError
-from permbn.networks import inference, likelihood
-from permbn.networks.base import BaseNetwork
+from permbn.graphs.graph import Graph
+from permbn.networks import queries
+from permbn.networks.bif import Bif
 from permbn.networks.bif_export import write_bif
 from permbn.networks.bif_portable import portable
-from permbn.networks.conversion import GraphLike
-from permbn.networks.fitting import BINS, SMOOTHING, fit_network
-from permbn.networks.network_file import BEGINNING, network_json
-from permbn.networks.sources import NetworkLike as NetworkLike
+from permbn.networks.conversion import GraphLike, as_graph, network_file
+from permbn.networks.dag import Dag, Parents
+from permbn.networks.elimination import Engine
+from permbn.networks.fitting import BINS, Source, fit_parts
+from permbn.networks.network_file import BEGINNING, NETWORK_FILE, SavedNetwork
+from permbn.networks.parts import Edges, Parts, check_chosen, dag_of, from_tables
 from permbn.networks.sources import network_names as network_names
 from permbn.networks.sources import network_path as network_path
-from permbn.networks.sources import read_network
+from permbn.networks.sources import read_parts
+from permbn.nodes.base import Node
+from permbn.nodes.table import SMOOTHING, TableNode
 from permbn.numerics.arrays import Floats
+from permbn.numerics.seeds import derive_seed
+from permbn.reading.reader import as_frame
 from permbn.writing.files import check_file, write_text
 
+#: A network, the name of a shipped one, or a file.
+NetworkLike: TypeAlias = "Network | str | os.PathLike[str]"
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Network(BaseNetwork):
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Network:
     """A Bayesian network: a directed acyclic graph of discrete variables, each with a table.
 
-    Get one from `load` or `fit`, whose tables are read-only, or make one from the first four
-    attributes. Two networks are equal if they differ at most in ``name`` and ``chosen``.
-    ``to_pgmpy()`` gives the same network as a ``pgmpy.models.DiscreteBayesianNetwork``.
+    Get one from `load` or `fit`, or make one from the first four attributes. Its tables are
+    read-only. Two networks are equal if they differ at most in ``name`` and ``chosen``.
 
     Attributes:
         names: each node's name.
@@ -43,6 +59,8 @@ class Network(BaseNetwork):
             equal to a cut point is in the lower group.
         chosen: the (parent, child) pairs whose direction `fit` chose, as the graph did not give it.
         edges: all the (parent, child) pairs.
+        schema: the `Schema` of its columns, which holds the names, levels and cut points.
+        nodes: for each column, how it depends on its parents.
 
     Example:
         >>> import permbn
@@ -55,6 +73,78 @@ class Network(BaseNetwork):
         >>> network.query("rain", given={"wet": "yes"}).round(2).to_dict()
         {'no': 0.4, 'yes': 0.6}
     """
+
+    schema: Schema
+    parents: Parents
+    nodes: tuple[Node, ...]
+    name: str
+    chosen: Edges
+    dag: Dag
+
+    def __init__(
+        self,
+        names: Sequence[object],
+        levels: Sequence[Sequence[object]],
+        parents: Sequence[Sequence[int]],
+        tables: Sequence[ArrayLike],
+        name: str = "",
+        cuts: Mapping[str, Sequence[float]] | None = None,
+        chosen: Edges = (),
+    ) -> None:
+        self._assemble(from_tables(names, levels, parents, tables, name, cuts, chosen))
+
+    def _assemble(self, parts: Parts) -> None:
+        dag = dag_of(parts.schema, parts.parents)
+        check_chosen(parts.chosen, dag)
+        vars(self).update(parts._asdict(), dag=dag)  # The class is frozen.
+
+    @property
+    def parts(self) -> Parts:
+        return Parts(self.schema, self.parents, self.nodes, self.name, self.chosen)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.dag.names
+
+    @property
+    def edges(self) -> Edges:
+        return self.dag.edges
+
+    @cached_property
+    def levels(self) -> tuple[tuple[str, ...], ...]:
+        return tuple(column.levels for column in self.schema.columns)
+
+    @property
+    def cuts(self) -> dict[str, list[float]]:
+        return {name: list(own.cuts) for name, own in self.schema.items() if own.cuts is not None}
+
+    @cached_property
+    def tables(self) -> tuple[Floats, ...]:
+        tables = tuple(node.table for node in self.nodes if isinstance(node, TableNode))
+        if len(tables) < len(self.nodes):
+            raise InputError("This needs a network in which every node is a table.")
+        return tables
+
+    @property
+    def entries(self) -> int:
+        """The number of probabilities in all tables."""
+        return sum(table.size for table in self.tables)
+
+    def __eq__(self, other: object) -> bool:
+        # By content, so that a cache recognises a network after it is pickled and loaded.
+        return isinstance(other, Network) and self._digest == other._digest
+
+    def __hash__(self) -> int:
+        return self._digest
+
+    def __repr__(self) -> str:
+        return f"<Network of {len(self.names)} nodes and {len(self.edges)} edges>"
+
+    @cached_property
+    def _digest(self) -> int:
+        arrays = (values for node in self.nodes for values in node.parameters().values())
+        sums = [hashlib.sha256(values.tobytes()).hexdigest() for values in arrays]
+        return derive_seed(self.names, self.levels, self.edges, sums, self.cuts)
 
     @staticmethod
     def load(source: NetworkLike) -> "Network":
@@ -72,11 +162,20 @@ class Network(BaseNetwork):
             >>> permbn.Network.load("asia")
             <Network of 8 nodes and 8 edges>
         """
-        return _with_methods(read_network(source))
+        if isinstance(source, Network):
+            return source
+        if not isinstance(source, str | os.PathLike):
+            raise InputError(f"A network is a name or a file, not {type(source).__name__}.")
+        return network_of(read_parts(source))
 
     @staticmethod
     def fit(
-        frame: Table, graph: GraphLike, *, smoothing: float = SMOOTHING, bins: int = BINS
+        frame: Source,
+        graph: GraphLike,
+        *,
+        smoothing: float = SMOOTHING,
+        bins: int = BINS,
+        kinds: Declared = None,
     ) -> "Network":
         """Estimate the tables of a graph from data.
 
@@ -85,11 +184,12 @@ class Network(BaseNetwork):
         names the directions chosen and the columns cut.
 
         Args:
-            frame: a column for each node; others are ignored. A Categorical keeps all the levels
-                that it declares.
+            frame: a frame or a file, with a column for each node; others are ignored. A
+                Categorical keeps all the levels that it declares.
             graph: anything that `as_graph` takes, such as the result of any learner.
             smoothing: added to every count. Above 0, no row is impossible.
             bins: a column of numbers is cut into this many groups, of about equal size.
+            kinds: says of some columns whether they hold numbers or labels, as for `Schema.infer`.
 
         Returns:
             A `Network` with the graph's nodes and skeleton.
@@ -104,14 +204,14 @@ class Network(BaseNetwork):
             >>> network.query("bronc", given={"smoke": "yes"}).round(2).to_dict()
             {'yes': 0.6, 'no': 0.4}
         """
-        return _with_methods(fit_network(frame, graph, smoothing, bins))
+        return network_of(fit_parts(frame, as_graph(graph), smoothing, bins, kinds))
 
     def query(
         self,
         target: str,
         *,
-        given: inference.Values | None = None,
-        do: inference.Values | None = None,
+        given: queries.Evidence | None = None,
+        do: queries.Evidence | None = None,
     ) -> pd.Series:
         """Compute the exact distribution of one node, P(target | do(...), given).
 
@@ -141,16 +241,21 @@ class Network(BaseNetwork):
             >>> asia.query("smoke", do={"bronc": "yes"}).to_dict()
             {'yes': 0.5, 'no': 0.5}
         """
-        return inference.query(self, target, given, do)
+        node = self.dag.position(target)
+        seen = queries.evidence_codes(self.schema, self.dag, "given", given)
+        forced = queries.evidence_codes(self.schema, self.dag, "do", do)
+        answer = queries.answer(self.schema, _engine(self), node, seen, forced)
+        queries.warn_of_chosen(self.chosen, {self.names[each] for each in forced})
+        return answer
 
-    def log_likelihood(self, frame: Table) -> Floats:
+    def log_likelihood(self, frame: Source) -> Floats:
         """Compute the natural logarithm of each row's probability.
 
         Missing cells are summed out exactly. A value that is not among its node's levels counts
         as missing, with a warning. A number has the probability of its group, not a density.
 
         Args:
-            frame: a column for each node; others are ignored.
+            frame: a frame or a file, with a column for each node; others are ignored.
 
         Returns:
             An array with a value for each row, in order; minus infinity for an impossible one.
@@ -164,7 +269,16 @@ class Network(BaseNetwork):
             >>> asia.log_likelihood(pd.DataFrame([{"smoke": "yes"}], columns=asia.names)).round(3)
             array([-0.693])
         """
-        return likelihood.log_likelihood(self, frame)
+        codes = queries.row_codes(self.schema, as_frame(frame))
+        gaps = (codes == MISSING).any(axis=0)
+        result, complete = np.zeros(len(gaps)), codes[:, ~gaps]
+        result[~gaps] = sum(
+            node.log_density([complete[member] for member in self.dag.family(at)])
+            for at, node in enumerate(self.nodes)
+        )
+        if gaps.any():
+            result[gaps] = _engine(self).log_joint(codes[:, gaps])[:, 0]
+        return result
 
     def save(self, path: str | os.PathLike[str], *, rename: bool = False) -> None:
         """Write the network to a file that `load` reads.
@@ -188,16 +302,20 @@ class Network(BaseNetwork):
         file = Path(path).expanduser()
         if file.suffix.lower() == ".json":
             check_file(file, "a network from permbn", BEGINNING, [])
-            write_text(network_json(self), file)
+            write_text(NETWORK_FILE.dumps(SavedNetwork.of(self.parts)), file)
         elif file.suffix.lower() == ".bif":
             check_file(file, "a BIF file", rb"network \S+ \{", [])
             self._save_bif(file, rename)
         else:
             raise InputError(f"Cannot tell the format of {file}: end its name in .json or .bif.")
 
+    @property
+    def bif(self) -> Bif:
+        return Bif(self.names, self.levels, self.parents, self.tables, self.name)
+
     def _save_bif(self, file: Path, rename: bool) -> None:
-        respelt = portable(self)
-        write_bif(respelt if rename else replace(self, name=respelt.name), file, rename=rename)
+        respelt = portable(self.bif)
+        write_bif(respelt if rename else self.bif._replace(name=respelt.name), file, rename=rename)
         if not rename and (respelt.names, respelt.levels) != (self.names, self.levels):
             warnings.warn(
                 "pyAgrum or bnlearn cannot read some of this network's names or levels. "
@@ -211,11 +329,42 @@ class Network(BaseNetwork):
                 stacklevel=3,
             )
 
+    def to_pgmpy(self) -> Any:
+        """Convert the network for pgmpy.
 
-def _with_methods(network: BaseNetwork) -> Network:
-    if isinstance(network, Network):
-        return network
-    # Loads of one file share their tables, and queries and samplers are cached by content.
-    for table in network.tables:
-        table.setflags(write=False)
-    return Network(**{field.name: getattr(network, field.name) for field in fields(network)})
+        Returns:
+            A ``pgmpy.models.DiscreteBayesianNetwork`` with the same levels and tables.
+        """
+        from pgmpy.factors.discrete import TabularCPD
+        from pgmpy.models import DiscreteBayesianNetwork
+
+        model = DiscreteBayesianNetwork()
+        model.add_nodes_from(self.names)
+        model.add_edges_from(self.edges)
+        for node, table in enumerate(self.tables):
+            states = {self.names[at]: list(self.levels[at]) for at in self.dag.family(node)}
+            *given, name = states
+            *given_sizes, size = table.shape
+            columns = table.reshape(-1, size).T
+            model.add_cpds(TabularCPD(name, size, columns, given, given_sizes, states))
+        return model
+
+
+def network_of(parts: Parts) -> Network:
+    """The network with these parts, whose nodes may be of any kind."""
+    network = Network.__new__(Network)
+    network._assemble(parts)
+    return network
+
+
+def load_graph(source: GraphLike) -> Graph | Network:
+    """The network that ``source`` stands for or, if it has no tables, `as_graph` of it."""
+    if isinstance(source, Network):
+        return source
+    found = network_file(source)
+    return Network.load(found) if found else as_graph(source)
+
+
+@lru_cache(maxsize=8)
+def _engine(network: Network) -> Engine:
+    return Engine(network.dag, network.tables)

@@ -1,29 +1,33 @@
 """Finding and reading a network: one that pgmpy ships, or a file."""
 
 import os
+import re
 from functools import lru_cache
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import TypeAlias
 
 from permbn.errors import InputError, about, unknown
-from permbn.networks.base import BaseNetwork
 from permbn.networks.bif import parse_bif
-from permbn.networks.network_file import is_network_json, parse_network_json
+from permbn.networks.network_file import NETWORK_FILE, is_network_json
+from permbn.networks.parts import Parts, from_tables
 
-#: A network, the name of a shipped one, or a file.
-NetworkLike: TypeAlias = BaseNetwork | str | os.PathLike[str]
 _SUFFIX = ".bif.gz"
+_BIF = re.compile(rb"\btype\s+discrete\s*\[")
 
 
-def read_network(source: NetworkLike) -> BaseNetwork:
-    """`Network.load`, for the modules that `Network` itself imports."""
-    if isinstance(source, BaseNetwork):
-        return source
-    if not isinstance(source, str | os.PathLike):
-        raise InputError(f"A network is a name or a file, not {type(source).__name__}.")
+def read_parts(source: str | os.PathLike[str]) -> Parts:
+    """The network that a name or a file stands for."""
     path = network_path(source)
     return _parse(path, path.read_bytes())
+
+
+def holds_network(path: Path) -> bool:
+    """Whether a file holds a network, and not just a graph."""
+    name = path.name.lower()
+    if name.endswith(".gz"):
+        return not name.endswith((".csv.gz", ".tsv.gz"))
+    content = path.read_bytes()
+    return name.endswith(".bif") or bool(_BIF.search(content)) or is_network_json(content)
 
 
 def network_names() -> list[str]:
@@ -50,10 +54,10 @@ def _shipped() -> Path:
 
 
 @lru_cache(maxsize=32)
-def _parse(path: Path, content: bytes) -> BaseNetwork:
+def _parse(path: Path, content: bytes) -> Parts:
     name = Path(path.name.removesuffix(".gz")).stem
     if path.suffix.lower() == ".json" or is_network_json(content):
         with about(f"{path} is not a usable network file"):
-            return parse_network_json(content, name)
+            return NETWORK_FILE.loads(content).parts(name)
     with about(f"{path} is not a usable BIF file"):
-        return BaseNetwork(*parse_bif(content, gzipped=path.suffix == ".gz"), name)
+        return from_tables(*parse_bif(content, name, gzipped=path.suffix == ".gz"))

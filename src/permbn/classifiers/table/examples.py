@@ -7,22 +7,22 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from permbn.classifiers.folds import positions
+from permbn.classifiers.model_file import Reading
+from permbn.data.advice import option
 from permbn.data.cells import Cells
 from permbn.data.column import Kind
 from permbn.data.encoding import truth_aliases
 from permbn.data.misfits import repeats
-from permbn.data.rule import infer_column
+from permbn.data.schema import infer_schema
 from permbn.errors import InputError, listed
-from permbn.reading.columns import (
-    chosen_names,
-    resolve_names,
-)
+from permbn.reading.columns import chosen_names, resolve_names
 from permbn.reading.options import Note, ReadOptions
 from permbn.reading.reader import read_names, read_tables
 
@@ -68,23 +68,6 @@ class Examples:
         return Examples(self.features.dropna(axis=1, how="all"), self.labels)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Reading:
-    """What a later file must share with the training file for its cells to mean the same.
-
-    Attributes:
-        missing: the cells that meant "missing".
-        case: whether labels that differ in letter case were kept apart or merged.
-        categorical: the columns whose levels were kept as typed.
-        unnamed_columns: the width of the training file if it had no header.
-    """
-
-    missing: tuple[str, ...] = ReadOptions.missing
-    case: str | None = None
-    categorical: tuple[str, ...] = ()
-    unnamed_columns: int | None = None
-
-
 def read_examples(
     path: Path, options: ReadOptions, target: str, note: Note
 ) -> tuple[Examples, Reading]:
@@ -98,7 +81,8 @@ def read_examples(
     if not ((classes := Cells(target, table[target])).categorical or repeats(classes)):
         raise InputError(
             f"The target {target!r} has {table[target].nunique():,} different values, like a "
-            "measurement or an identifier. Choose a column of classes, or give --categorical."
+            "measurement or an identifier. Choose a column of classes, or give "
+            f"{option('categorical', target)}."
         )
     declared = tuple(sorted(table.select_dtypes("category")))
     table = labelled_rows(table.assign(**{target: _text(classes)}), target, note)
@@ -109,9 +93,7 @@ def read_examples(
             f"{len(lone):,} class(es) have a single row, such as {lone[0]!r}. If that is a typing "
             "error, correct it. Such a row is used for training only."
         )
-    # In order of name, so that the file's order of columns breaks no tie.
-    columns = {name: _feature(table[name], note) for name in sorted(table) if name != target}
-    features = {name: column for name, column in columns.items() if column is not None}
+    features = _features(table.drop(columns=target), note)
     if not features:
         raise InputError(f"There is no feature to predict {target!r} from.")
     reading = Reading(
@@ -138,16 +120,19 @@ def labelled_rows(table: pd.DataFrame, target: str, note: Note) -> pd.DataFrame:
     return table[~unlabelled].reset_index(drop=True)
 
 
-def _feature(column: pd.Series, note: Note) -> pd.Series | None:
-    values = column.dropna().unique().tolist()
-    if not values:
-        note(f"Left out the column {column.name!r}: it is empty.")
-        return None
-    if column.dtype == "category":
-        return column
-    cells = Cells(column.name, column)
-    numeric = infer_column([cells]).kind is Kind.NUMBERS
-    return pd.Series(cells.numbers) if numeric else _text(cells).astype("category")
+def _features(table: pd.DataFrame, note: Note) -> dict[str, Any]:
+    """In order of name, so that the file's order of columns breaks no tie."""
+    cells = {name: Cells(name, table[name]) for name in sorted(table)}
+    features = {}
+    for name, column in infer_schema([cells]).items():
+        if column.gaps == len(table):
+            note(f"Left out the column {name!r}: it is empty.")
+        elif column.kind is Kind.NUMBERS:
+            features[name] = cells[name].numbers
+        else:
+            codes, ordered = column.codes(cells[name]), column.kind is Kind.ORDERED
+            features[name] = pd.Categorical.from_codes(codes, column.levels, ordered)
+    return features
 
 
 def _text(cells: Cells) -> pd.Series:
@@ -227,7 +212,9 @@ def _meanings(
     features = [name for name in columns if name != target]
     absent = [name for name in features if name not in meaning.values()]
     if absent == features:
-        hint = " Give --no-header, as in training." if trained.unnamed_columns else ""
+        hint = (
+            f" Give {option('header', False)}, as in training." if trained.unnamed_columns else ""
+        )
         raise InputError(
             f"The file has none of the model's features ({_some(features)}); its columns are "
             f"{_some(names)}.{hint}"
@@ -267,8 +254,9 @@ def _spellings(
         spelling[text] = twins.pop(text.lower())
         if options.case is None:
             raise InputError(
-                f"{subject} {text!r} was {spelling[text]!r} in training. Give --case merge if "
-                "they are the same, or --case keep if they are not."
+                f"{subject} {text!r} was {spelling[text]!r} in training. Give "
+                f"{option('case', 'merge')} if they are the same, or {option('case', 'keep')} if "
+                "they are not."
             )
     return spelling
 

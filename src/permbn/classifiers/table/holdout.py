@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from permbn.classifiers.estimator import BNClassifier
 from permbn.classifiers.folds import FOLDS, folds
 from permbn.classifiers.table.examples import Examples
-from permbn.classifiers.table.model import TableModel
+from permbn.classifiers.table.prediction import fit_examples, log_probabilities
 from permbn.numerics.arrays import Floats
 
 #: Past this many rows, one fold is a large enough sample and the others are not fitted.
@@ -74,7 +74,7 @@ def hold_out(examples: Examples, classifier: BNClassifier, seed: int) -> HeldOut
         kept, held = examples.split(fold)
         if kept.features.isna().all(axis=None):
             continue
-        logs = TableModel.fit(kept, classifier).log_probabilities(held.features)[classes]
+        logs = log_probabilities(fit_examples(kept, classifier), held.features)[classes]
         shares = np.log(kept.labels.value_counts(normalize=True)[classes])
         parts.append((logs, np.tile(shares, (len(held), 1)), classes.get_indexer(held.labels)))
     if not parts:

@@ -4,9 +4,10 @@ import struct
 import zlib
 from pathlib import Path
 
-from permbn.classifiers.network import CLASS, ClassifierNetwork
+from permbn.classifiers.network import CLASS
 from permbn.graphs.graph import Graph
 from permbn.graphs.picture import render
+from permbn.networks.network import Network
 from permbn.writing.files import atomic_path
 
 #: With more features, the class's arrows would bury the others.
@@ -14,7 +15,7 @@ MAX_CLASS_ARROWS = 8
 _MARK = b"A classifier from permbn fit"
 
 
-def write_picture(network: ClassifierNetwork, title: str, path: Path) -> None:
+def write_picture(network: Network, title: str, path: Path) -> None:
     """Draw the features that have more than one level, and so can tell anything."""
     target, features = network.names[CLASS], network.names[1:]
     used = [name for name, own in zip(features, network.levels[1:], strict=True) if len(own) > 1]

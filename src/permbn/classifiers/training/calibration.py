@@ -9,8 +9,7 @@ from scipy.optimize import brentq
 from scipy.special import softmax
 
 from permbn.classifiers.folds import FOLDS, Rng, folds
-from permbn.classifiers.inference import log_joint
-from permbn.classifiers.network import CLASS
+from permbn.classifiers.network import CLASS, log_joint
 from permbn.classifiers.structure.trees import build_dag
 from permbn.classifiers.training.rows import Rows
 from permbn.networks.dag import Dag, Tables

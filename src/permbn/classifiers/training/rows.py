@@ -1,19 +1,20 @@
 """Training rows, whose numbers can be cut anew for any part of them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from permbn.classifiers import inputs
-from permbn.classifiers.columns import as_floats, holds_numbers, numeric_columns
 from permbn.classifiers.network import CLASS
-from permbn.data.bins import Cuts, binned
+from permbn.data.cells import Cells
+from permbn.data.column import LABELLED
 from permbn.data.discretise import mdl_cut_points
-from permbn.data.encoding import MISSING, encode, label
-from permbn.errors import InputError
+from permbn.data.encoding import MISSING, label
+from permbn.data.schema import Column, Declared, Kind, Schema, infer_schema
+from permbn.errors import InputError, require_known
 from permbn.numerics.arrays import Codes, Floats
 
 
@@ -21,47 +22,68 @@ from permbn.numerics.arrays import Codes, Floats
 class Rows:
     """The class and the features. A node in ``numbers`` has no levels until the rows are `cut`."""
 
-    names: tuple[str, ...]
-    levels: tuple[tuple[str, ...], ...]
+    schema: Schema
     codes: Codes
     classes: NDArray[Any]
     numbers: Mapping[int, Floats]
-    cuts: Cuts = field(default_factory=dict)
 
     @classmethod
-    def of(cls, table: Any, y: Any, numeric: Any) -> Self:
-        """Encode a frame or an array from `inputs.as_table`, and its classes."""
-        labels = inputs.as_labels(y, len(table))
+    def of(cls, features: Mapping[str, Cells], y: Any, numeric: Any, kinds: Declared) -> Self:
+        """Encode the features and their classes, by the estimator's ``numeric`` and ``kinds``."""
+        labels = inputs.as_labels(y, inputs.length(features))
         classes, class_codes = inputs.encode_classes(labels, inputs.is_categorical(y))
-        columns = dict(zip(inputs.feature_names(table), inputs.columns(table), strict=True))
-        to_cut = set(numeric_columns(columns, numeric))
-        codes = np.full((1 + len(columns), len(table)), MISSING, np.int16)
-        codes[CLASS], levels, numbers = class_codes, [tuple(map(label, classes))], {}
-        for node, (name, column) in enumerate(columns.items(), start=1):
-            own: tuple[str, ...] = ()
-            if name in to_cut:
-                numbers[node] = as_floats(name, column)
-                empty = bool(np.isnan(numbers[node]).all())
-            else:
-                how = "listing it in numeric" if holds_numbers(column) else "making it numbers"
-                codes[node], own = encode(name, column, by_value=True, binning=f" by {how}")
-                empty = not own
-            if empty:
+        columns = [Column(inputs.class_name(y, features), Kind.LABELS, tuple(map(label, classes)))]
+        codes, numbers = np.full((1 + len(features), len(labels)), MISSING, np.int16), {}
+        codes[CLASS] = class_codes
+        for node, (name, column) in enumerate(_schema(features, numeric, kinds).items(), start=1):
+            if (cells := features[name]).gaps == len(labels):
                 raise InputError(f"Column {name!r} has no values. Drop it.")
-            levels.append(own)
-        names = (inputs.class_name(y, list(columns)), *columns)
-        return cls(names, tuple(levels), codes, classes, numbers)
+            if column.kind is Kind.NUMBERS:
+                numbers[node] = cells.numbers
+            else:
+                column = _occurring(column, cells)
+                codes[node] = column.codes(cells)
+            columns.append(column)
+        return cls(Schema(tuple(columns)), codes, classes, numbers)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.schema)
 
     @property
     def sizes(self) -> tuple[int, ...]:
-        return tuple(map(len, self.levels))
+        return tuple(len(column.levels) for column in self.schema.columns)
 
     def cut(self, taught_by: NDArray[np.bool_] | slice = slice(None)) -> Self:
         """All the rows, with their numbers in bins whose cut points are learned from some."""
-        codes, levels, cuts = self.codes.copy(), list(self.levels), {}
+        codes, columns = self.codes.copy(), list(self.schema.columns)
         classes = self.codes[CLASS, taught_by]
         for node, values in self.numbers.items():
-            points = cuts[self.names[node]] = mdl_cut_points(values[taught_by], classes).tolist()
-            bins = binned(values, points)
-            codes[node], levels[node] = bins.codes, tuple(bins.categories)
-        return replace(self, codes=codes, levels=tuple(levels), cuts=cuts)
+            columns[node] = columns[node].cut(mdl_cut_points(values[taught_by], classes).tolist())
+            codes[node] = columns[node].codes(values)
+        return replace(self, schema=Schema(tuple(columns)), codes=codes)
+
+
+def _schema(features: Mapping[str, Cells], numeric: Any, kinds: Declared) -> Schema:
+    if isinstance(numeric, str) and numeric == "auto":
+        return infer_schema([features], kinds)
+    if isinstance(numeric, str) or not isinstance(numeric, Iterable):
+        raise InputError(f"numeric must be 'auto' or a list of columns' names, not {numeric!r}.")
+    if kinds is not None:
+        raise InputError("Give numeric or kinds, not both.")
+    cut = dict.fromkeys(map(str, numeric), Kind.NUMBERS)
+    require_known("numeric column", cut, features)
+    others = [name for name in features if name not in cut]
+    columns = {
+        **infer_schema([features], None, others, LABELLED),
+        **infer_schema([features], cut, cut),
+    }
+    return Schema(tuple(columns[name] for name in features))
+
+
+def _occurring(column: Column, cells: Cells) -> Column:
+    """A level that is only declared is left out, so that at prediction it is summed out."""
+    if column.cuts is not None or not (cells.categorical or column.kind is Kind.ORDERED):
+        return column
+    counts = np.bincount(column.codes(cells) - MISSING, minlength=len(column.levels) + 1)[1:]
+    return replace(column, levels=tuple(column.levels[code] for code in np.flatnonzero(counts)))

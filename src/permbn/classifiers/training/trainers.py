@@ -14,8 +14,7 @@ import numpy as np
 from scipy import optimize
 from threadpoolctl import ThreadpoolController
 
-from permbn.classifiers.inference import log_joint
-from permbn.classifiers.network import CLASS
+from permbn.classifiers.network import CLASS, log_joint
 from permbn.classifiers.training.objectives import (
     Evaluation,
     Layout,

@@ -1,7 +1,6 @@
 """``permbn fit``: learn a classifier from a table, score it and save it."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -69,9 +68,10 @@ def command(
 ) -> None:
     """Learn a classifier from FILE, score it on held-out rows, save it and draw its graph."""
     from permbn.classifiers.estimator import BNClassifier
+    from permbn.classifiers.model_file import BEGINNING
     from permbn.classifiers.table.examples import read_examples
     from permbn.classifiers.table.holdout import hold_out
-    from permbn.classifiers.table.model import TableModel, save_model
+    from permbn.classifiers.table.prediction import fit_examples
     from permbn.cli.fit import outputs, summary
 
     def tell(what: str, path: Path) -> None:
@@ -79,7 +79,7 @@ def command(
 
     if picture and no_picture:
         raise click.UsageError("Give --picture or --no-picture, not both.")
-    check_file(output, "a permbn model", rb'\s*\{\s*"format":\s*"permbn-model"', [file])
+    check_file(output, "a permbn model", BEGINNING, [file])
     if bif:
         check_file(bif, "a BIF file from permbn", rb"network classifier \{", [file, output])
     if not no_picture:
@@ -91,11 +91,12 @@ def command(
         calibrate="auto" if calibrate is None else calibrate,
         random_state=seed,
     )
-    model = replace(TableModel.fit(examples, classifier), reading=trained)
-    found = summary.record(model, structure, len(examples), hold_out(examples, classifier, seed))
+    model = fit_examples(examples, classifier)
+    model.reading_ = trained
+    found = summary.record(model, len(examples), hold_out(examples, classifier, seed))
     click.echo(json.dumps(found, indent=2) if as_json else "\n".join(summary.lines(found)))
     remove_partials(filter(None, [output, output.with_suffix(".png"), picture, bif]))
-    save_model(model, output)
+    model.save(output)
     tell("Saved the model, fitted on all rows, to", output)
     if picture and outputs.draw_graph(model, summary.title(found), picture):
         tell("Drew its graph in", picture)

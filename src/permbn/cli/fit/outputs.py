@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from permbn.classifiers.table.model import TableModel
+from permbn.classifiers.estimator import BNClassifier
 from permbn.cli.options import note
 from permbn.errors import InputError, listed
 from permbn.networks.bif_export import write_bif
@@ -30,12 +30,12 @@ def picture_path(named: Path | None, output: Path, others: Sequence[Path]) -> Pa
     return path
 
 
-def draw_graph(model: TableModel, title: str, path: Path) -> bool:
+def draw_graph(model: BNClassifier, title: str, path: Path) -> bool:
     """Whether the graph was drawn. One too large for that leaves no earlier picture behind."""
     from permbn.classifiers.table.picture import write_picture
 
     try:
-        write_picture(model.network, title, path)
+        write_picture(model.network_, title, path)
     except InputError as error:
         note(f"Drew no graph. {error}")
         path.unlink(missing_ok=True)
@@ -43,17 +43,17 @@ def draw_graph(model: TableModel, title: str, path: Path) -> bool:
     return True
 
 
-def export_bif(model: TableModel, path: Path, rename: bool) -> None:
+def export_bif(model: BNClassifier, path: Path, rename: bool) -> None:
     """Write the network, and say how the file differs from the model."""
-    ours, written = model.network, portable(model.network)
+    ours, written = model.network_, portable(model.network_.bif)
     write_bif(written, path, rename=rename)
     spellings = zip((ours.names, *ours.levels), (written.names, *written.levels), strict=True)
     pairs = dict.fromkeys(pair for old, new in spellings for pair in zip(old, new, strict=False))
     if changes := [f"{old!r} as {new!r}" for old, new in pairs if old != new]:
         note(f"For pyAgrum and bnlearn, the BIF file spells {listed(changes, 3)}.")
-    if model.temperature != 1:
+    if model.temperature_ != 1:
         note(
             "BIF holds no temperature, so the file's network predicts the same classes with "
             "uncalibrated probabilities. To calibrate them, divide its log odds by "
-            f"{model.temperature:.6g}."
+            f"{model.temperature_:.6g}."
         )

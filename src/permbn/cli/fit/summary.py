@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from permbn.classifiers.estimator import BNClassifier
 from permbn.classifiers.table.holdout import HeldOut, Predictions
-from permbn.classifiers.table.model import TableModel
 from permbn.studies.reporting.estimates import binomial_interval
-from permbn.writing.text import terminal
+from permbn.writing.text import aligned, terminal
 
 Record = dict[str, Any]
 _LISTED = 8
@@ -17,17 +16,17 @@ _MAX_TABLED_CLASSES = 12
 _LABEL_WIDTH = 24
 
 
-def record(model: TableModel, structure: str, rows: int, held_out: HeldOut | None) -> Record:
+def record(model: BNClassifier, rows: int, held_out: HeldOut | None) -> Record:
     return {
-        "target": model.target,
-        "structure": structure,
+        "target": model.network_.names[0],
+        "structure": model.structure,
         "objective": model.objective,
         "rows": rows,
-        "classes": model.network.levels[0],
-        "features": model.network.names[1:],
-        "cuts": model.network.cuts,
-        "edges": model.network.edges,
-        "temperature": model.temperature,
+        "classes": model.network_.levels[0],
+        "features": model.network_.names[1:],
+        "cuts": model.network_.cuts,
+        "edges": model.network_.edges,
+        "temperature": model.temperature_,
         "held_out": held_out
         and {
             "folds": held_out.folds,
@@ -75,11 +74,12 @@ def lines(found: Record) -> Iterator[str]:
 def _scores(held: Record, objective: str, calibrated: bool) -> Iterator[str]:
     design = f"{held['folds']}-fold cross-validation" if held["folds"] > 1 else "a random fifth"
     yield f"On {held['rows']:,} held-out rows ({design}):"
-    yield f"{'':16}{'accuracy':>8}  {'95% interval':17}{'log loss':>8}{'AUC':>7}"
+    table = [["", "accuracy", "95% interval", "log loss", "AUC"]]
     for label, own in (("model", held), ("commonest class", held["baseline"] | {"auc": 0.5})):
         interval = "[{:.1%}, {:.1%}]".format(*own["interval"])
         auc = "-" if held["auc"] is None else f"{own['auc']:.3f}"
-        yield f"  {label:16}{own['accuracy']:6.1%}  {interval:17}{own['log_loss']:8.3f}{auc:>7}"
+        table.append([label, f"{own['accuracy']:.1%}", interval, f"{own['log_loss']:.3f}", auc])
+    yield aligned(table)
     if held["confidence"] > held["interval"][1]:
         advice = "" if calibrated or objective == "cll" else " If you need them, give --calibrate."
         yield (
@@ -93,8 +93,8 @@ def _scores(held: Record, objective: str, calibrated: bool) -> Iterator[str]:
 def _confusion(counts: Any, labels: list[str]) -> Iterator[str]:
     if len(labels) <= _MAX_TABLED_CLASSES:
         yield "Those rows by true class (down) and predicted class (across):"
-        table = pd.DataFrame(counts, labels, labels).to_string(line_width=98)
-        yield from (f"  {line}".rstrip() for line in table.splitlines())
+        rows = ([label, *map(str, row)] for label, row in zip(labels, counts, strict=True))
+        yield aligned([["", *labels], *rows])
         return
     mistakes = counts - np.diag(counts.diagonal())
     pairs = sorted(np.argwhere(mistakes).tolist(), key=lambda pair: -mistakes[*pair])

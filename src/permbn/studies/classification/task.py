@@ -17,11 +17,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
+from permbn.classifiers import inputs
 from permbn.classifiers.estimator import BNClassifier
+from permbn.classifiers.network import indicators
 from permbn.classifiers.structure.trees import STRUCTURES
 from permbn.classifiers.table.examples import Examples
-from permbn.data.bins import binned
 from permbn.data.discretise import mdl_cut_points
+from permbn.data.schema import Column, Kind
 from permbn.errors import InputError
 from permbn.numerics.arrays import Floats
 from permbn.studies.classification.measures import Row, Scorer, measure, uncalibrated
@@ -70,17 +72,19 @@ class Problem:
 
 @lru_cache(maxsize=2)
 def discretised(problem: Problem) -> tuple[Examples, Examples]:
-    """The training and test rows, both cut where the training rows say."""
+    """The training and test rows, both cut where the training rows say, as Categoricals."""
     train = problem.train.without_empty_features()
     classes, _ = pd.factorize(train.labels, sort=True)
     cuts = {
-        name: mdl_cut_points(train.features[name].to_numpy(float), classes).tolist()
+        name: Column(name, Kind.NUMBERS).cut(
+            mdl_cut_points(train.features[name].to_numpy(float), classes).tolist()
+        )
         for name in train.numeric
     }
 
     def cut(part: Examples) -> Examples:
         columns = {
-            name: binned(column.to_numpy(float), cuts[name])
+            name: pd.Categorical.from_codes(cuts[name].codes(column), cuts[name].levels)
             if name in cuts
             else pd.Categorical(column).remove_unused_categories()
             for name, column in part.features[train.features.columns].items()
@@ -198,24 +202,24 @@ def fit_baseline(
     levels = train.levels()
     commonest = train.features.mode().iloc[0]
 
-    def indicators(features: pd.DataFrame) -> Any:
+    def design(features: pd.DataFrame) -> Any:
         # A linear model cannot sum a feature out.
         filled = {
             name: column.cat.set_categories(levels[name]).fillna(commonest[name])
             for name, column in features.items()
         }
-        return network.indicators(pd.DataFrame(filled))
+        return indicators(network.dag, inputs.encode(network.schema, pd.DataFrame(filled)))
 
     start = time.process_time()
     held_out = train.positions(seed) < VALIDATION_SHARE
     model = tuned(
-        BASELINES[method](seed), indicators(train.features), train.labels.to_numpy(), held_out
+        BASELINES[method](seed), design(train.features), train.labels.to_numpy(), held_out
     )
     seconds = time.process_time() - start
     is_logistic = isinstance(model, LogisticRegression)
 
     def scores(features: pd.DataFrame) -> Floats:
-        values = model.decision_function(indicators(features))
+        values = model.decision_function(design(features))
         if values.ndim == 1:
             values = np.column_stack([-values, values]) / 2
         return np.asarray(log_softmax(values, axis=1) if is_logistic else values)

@@ -1,0 +1,106 @@
+"""The parts of a network, as its readers and its fitting hand them to `Network`."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from permbn.data.encoding import label
+from permbn.data.schema import Column, Kind, Schema
+from permbn.errors import InputError, require_known
+from permbn.networks.dag import Dag, Parents
+from permbn.nodes.base import Family, Node
+from permbn.nodes.table import TableNode
+from permbn.numerics.bins import bin_names
+
+Edges = tuple[tuple[str, str], ...]
+
+
+class Parts(NamedTuple):
+    """See `Network`, which has the same attributes."""
+
+    schema: Schema
+    parents: Parents
+    nodes: tuple[Node, ...]
+    name: str = ""
+    chosen: Edges = ()
+
+
+@runtime_checkable
+class HasParts(Protocol):
+    """A `Network`, to the modules that it imports itself."""
+
+    @property
+    def parts(self) -> Parts: ...
+
+
+def dag_of(schema: Schema, parents: Parents) -> Dag:
+    """The graph of these columns. Unsound columns and parents are refused."""
+    if not 0 < len(set(schema)) == len(schema.columns) == len(parents):
+        raise InputError("A network needs nodes, each with a name of its own and its parents.")
+    for column, given in zip(schema.columns, parents, strict=True):
+        name, count = column.name, len(column.levels)
+        if column.kind is not Kind.NUMBERS and not 0 < count == len(set(column.levels)):
+            raise InputError(f"Node {name!r} must have levels, all different.")
+        if column.cuts is not None:
+            ascending = all(a < b for a, b in pairwise((-math.inf, *column.cuts, math.inf)))
+            if len(column.cuts) != count - 1 or not ascending:
+                raise InputError(f"Node {name!r} must have {count - 1} cut points, ascending.")
+        if len({parent for parent in given if parent in range(len(parents))}) < len(given):
+            raise InputError(
+                f"The parents of node {name!r} must be positions in names, each given once."
+            )
+    return Dag(tuple(schema), tuple(len(column.levels) for column in schema.columns), parents)
+
+
+def check_chosen(chosen: Edges, dag: Dag) -> None:
+    if strangers := sorted(set(chosen).difference(dag.edges)):
+        raise InputError(f"The chosen direction {strangers[0]} is not an edge.")
+
+
+def families(schema: Schema, parents: Parents) -> list[Family]:
+    """The columns of each node's parents, and then its own."""
+    dag = dag_of(schema, parents)
+    return [[schema.columns[member] for member in dag.family(node)] for node in dag.nodes]
+
+
+def table_nodes(
+    schema: Schema, parents: Parents, tables: Sequence[ArrayLike]
+) -> tuple[TableNode, ...]:
+    return tuple(map(TableNode.of, families(schema, parents), tables))
+
+
+def from_tables(
+    names: Sequence[object],
+    levels: Sequence[Sequence[object]],
+    parents: Sequence[Sequence[int]],
+    tables: Sequence[ArrayLike],
+    name: str = "",
+    cuts: Mapping[str, Sequence[float]] | None = None,
+    chosen: Edges = (),
+) -> Parts:
+    """The parts of a network in which every node is a table."""
+    if len({len(names), len(levels), len(parents), len(tables)}) > 1:
+        raise InputError("Each node needs a name of its own, levels, parents and a table.")
+    points, given = cuts or {}, tuple(map(tuple, parents))
+    require_known("node", points, [*map(str, names)])
+    columns = [
+        Column(own, Kind.ORDERED, tuple(map(label, labels)), tuple(map(float, points[own])))
+        if own in points
+        else Column(own, Kind.LABELS, tuple(map(label, labels)))
+        for own, labels in zip(map(str, names), levels, strict=True)
+    ]
+    nodes = list(table_nodes(Schema(tuple(columns)), given, tables))
+    # Levels that are named as bins are matched to the groups by name, so they are put in order.
+    for at, column in enumerate(columns):
+        bins = tuple(bin_names(column.cuts or ()))
+        if column.cuts and bins != column.levels and set(bins) == set(column.levels):
+            columns[at], order = column.cut(column.cuts), [*map(column.levels.index, bins)]
+            for node, own in enumerate(given):
+                if at in (family := (*own, node)):
+                    table = np.take(nodes[node].table, order, family.index(at))
+                    nodes[node] = TableNode(table)
+    return Parts(Schema(tuple(columns)), given, tuple(nodes), name, tuple(chosen))

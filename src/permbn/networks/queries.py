@@ -1,0 +1,87 @@
+"""A user's question: names and values in, a labelled answer or a clear error out."""
+
+import warnings
+from collections.abc import Mapping
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from permbn.data.cells import cells_of
+from permbn.data.encoding import MISSING
+from permbn.data.schema import Schema
+from permbn.errors import InputError, listed, require_known
+from permbn.networks.dag import Dag
+from permbn.networks.elimination import Engine
+from permbn.networks.parts import Edges
+from permbn.numerics.arrays import Codes
+
+#: Nodes by name, each with a level or a number.
+Evidence = Mapping[str, object]
+
+
+def evidence_codes(
+    schema: Schema, dag: Dag, argument: str, values: Evidence | None
+) -> dict[int, int]:
+    """The position of each node, with that of its level."""
+    if values is None:
+        return {}
+    if not isinstance(values, Mapping | pd.Series):
+        raise InputError(f"{argument} must map names to values, as in {{'smoke': 'yes'}}.")
+    nodes = ((dag.position(name), value) for name, value in values.items())
+    return {node: schema.columns[node].code(value) for node, value in nodes}
+
+
+def answer(
+    schema: Schema, engine: Engine, target: int, seen: dict[int, int], forced: dict[int, int]
+) -> pd.Series:
+    """P(target | seen, do(forced)), by level."""
+
+    def spelt(codes: dict[int, int]) -> str:
+        pairs = ((schema.columns[node], code) for node, code in codes.items())
+        return listed((f"{column.name}={column.levels[code]}" for column, code in pairs), 12)
+
+    if both := seen.keys() & forced.keys():
+        name = schema.columns[min(both)].name
+        raise InputError(f"{name!r} is both given and set by do. Choose one.")
+    probabilities = engine.distribution(target, seen, forced)
+    if probabilities is None:
+        raise InputError(
+            f"The evidence is impossible: this network gives {spelt(seen)} "
+            f"probability zero{f' under do({spelt(forced)})' if forced else ''}."
+        )
+    column = schema.columns[target]
+    index = _index(column.name, column.levels).view()
+    return pd.Series(probabilities, index, name="probability", copy=False)
+
+
+# Making an index of text takes as long as the rest of a query.
+@lru_cache(maxsize=1024)
+def _index(name: str, levels: tuple[str, ...]) -> pd.Index:
+    return pd.Index(levels, name=name)
+
+
+def warn_of_chosen(chosen: Edges, forced: set[str]) -> None:
+    if arbitrary := [f"{a} -> {b}" for a, b in chosen if a in forced or b in forced]:
+        warnings.warn(
+            f"The result of this intervention may rest on a direction that was chosen, not "
+            f"learned: {listed(arbitrary, 8)}. permbn's effect covers both directions.",
+            stacklevel=3,
+        )
+
+
+def row_codes(schema: Schema, frame: pd.DataFrame) -> Codes:
+    """The rows' codes, with a warning of values that are no levels."""
+    cells, codes, unseen = cells_of(frame), [], []
+    require_known("column", schema, cells)
+    for name, column in schema.items():
+        codes.append(column.codes(own := cells[name]))
+        if len(rows := np.flatnonzero((codes[-1] == MISSING) & pd.notna(own.array))):
+            unseen.append(f"{name}={own.array[rows[0]]} ({len(rows):,} cells)")
+    if unseen:
+        warnings.warn(
+            f"Values that are not among the network's levels count as missing: {listed(unseen, 8)}."
+            " To give them a probability, fit to Categoricals that declare them.",
+            stacklevel=3,
+        )
+    return np.array(codes)
