@@ -58,10 +58,10 @@ def command(
     if as_json:
         click.echo(to_json(asdict(result)))
         return
+    click.echo("\n".join(map(terminal, schema_of(data).summary())) + "\n")
     condition = f" given {', '.join(given)}" if given else ""
     click.echo(terminal(f"{x} and {y}{condition}: {_verdict(result)} at alpha = {alpha:g}"))
     click.echo(aligned([*_figures(result, used).items()], texts=2))
-    click.echo("\n".join(map(terminal, schema_of(data).summary())))
     if result.undecidable:
         click.echo(
             "The test could not have shown dependence: there are too few rows, or one of the two "

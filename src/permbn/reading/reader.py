@@ -38,7 +38,8 @@ class ReadingWarning(UserWarning):
 
 
 def _warn(sentence: str) -> None:
-    warnings.warn(sentence, ReadingWarning, stacklevel=2)
+    # The line of source that noticed it would tell the user nothing.
+    warnings.warn_explicit(sentence, ReadingWarning, "permbn.read_table", 0)
 
 
 def read_table(path: str | PathLike[str], **options: Any) -> pd.DataFrame:
