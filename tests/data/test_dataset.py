@@ -34,3 +34,4 @@ def test_a_frame_and_its_file_give_the_same_graph(tmp_path, learner):
     for kinds in None, {"scale": "ordered"}:
         graph = permbn.learn(frame, learner, kinds=kinds)
         assert graph == permbn.learn(tmp_path / "t.csv", learner, kinds=kinds) and graph.skeleton
+        assert graph.schema == permbn.Schema.infer(frame, kinds, sorted(frame))

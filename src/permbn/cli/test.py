@@ -58,7 +58,6 @@ def command(
     if as_json:
         click.echo(to_json(asdict(result)))
         return
-    click.echo("\n".join(map(terminal, schema_of(data).summary())) + "\n")
     condition = f" given {', '.join(given)}" if given else ""
     click.echo(terminal(f"{x} and {y}{condition}: {_verdict(result)} at alpha = {alpha:g}"))
     click.echo(aligned([*_figures(result, used).items()], texts=2))
@@ -69,6 +68,7 @@ def command(
         )
     elif result.independent:
         click.echo("This is a lack of evidence for dependence, which with few rows proves little.")
+    click.echo("\n".join(map(terminal, ["", *schema_of(data).summary()])))
 
 
 def _verdict(result: "CIResult") -> str:

@@ -3,16 +3,18 @@
 import os
 import warnings
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from permbn.data.dataset import Data, Dataset, all_names, encode_all
+from permbn.data.dataset import Data, Dataset, all_names, encode_all, schema_of
 from permbn.data.schema import Declared
 from permbn.errors import InputError, require_integer, require_jobs
 from permbn.graphs.equivalence import Orientation, Triples, is_acyclic
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Constraints, Knowledge
 from permbn.graphs.pairs import PairSet, named_pairs, upper_pairs
+from permbn.independence.catalogue import AUTO, default_label
 from permbn.learners.base import Learner
 from permbn.learners.copies import Copies, find_copies
 from permbn.reading.reader import as_tables
@@ -47,6 +49,11 @@ def run_learner(
     threads, datasets = count_threads(jobs), encode_for(learner, data, kinds)
     names, knowledge = all_names(datasets), knowledge or _NO_KNOWLEDGE
     constraints = knowledge.constraints(names)
+    origin: dict[str, Any] = {
+        "schema": schema_of(datasets),
+        "rows": sum(map(len, datasets)),
+        "settings": _settings(learner, datasets) | {"seed": int(seed)},
+    }
     copies = find_copies(datasets, names, constraints) if learner.merge_copies else ()
     searched = set(names).difference(*(group[1:] for group in copies))
     if copies:
@@ -58,9 +65,21 @@ def run_learner(
     if not isinstance(graph, Graph) or not searched.issuperset(graph.nodes):
         raise InputError(f"{type(learner).__name__} must return a permbn.Graph on data.names.")
     whole = graph.nodes == names and len(graph.p_values) == len(graph.skeleton)
-    if whole and knowledge is _NO_KNOWLEDGE and is_acyclic(graph.directed):
-        return graph  # Nothing to add, which saves time in a small search.
-    return _complete(graph, names, copies, constraints)
+    # Most graphs need nothing added, which saves time in a small search.
+    if not (whole and knowledge is _NO_KNOWLEDGE and is_acyclic(graph.directed)):
+        graph = _complete(graph, names, copies, constraints)
+    return replace(graph, **origin)
+
+
+def _settings(learner: Learner, datasets: list[Dataset]) -> dict[str, Any]:
+    """The learner's name and settings, as values that JSON can hold."""
+    settings: dict[str, Any] = {"learner": type(learner).__name__.lower()}
+    for key, value in vars(learner).items():
+        settings[key] = value if isinstance(value, str | int | float | None) else repr(value)
+    if test := vars(learner).get("test"):
+        tests = test if isinstance(test, list | tuple) else [test]
+        settings["test"] = [default_label(datasets) if own == AUTO else str(own) for own in tests]
+    return settings
 
 
 def _warn_of_lost_freedom(copies: Copies, names: tuple[str, ...], constraints: Constraints) -> None:
