@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from permbn.data.bins import bin_names
 from permbn.data.discretise import MDLDiscretizer
+from permbn.numerics.bins import bin_names
 
 
 @parametrize_with_checks([MDLDiscretizer()])

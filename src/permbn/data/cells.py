@@ -10,13 +10,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from permbn.data.advice import declaration, option
-from permbn.data.encoding import MISSING, NotLabels, as_list, label
+from permbn.data.encoding import MISSING, as_list, label
 from permbn.errors import InputError, listed, repeated
 from permbn.numerics.arrays import Codes, Floats
 from permbn.numerics.bins import bin_names
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 5_000
+
+
+class NotLabels(InputError, TypeError):
+    """A column of lists or the like. scikit-learn's checks expect a TypeError with this text."""
 
 
 class Cells:
