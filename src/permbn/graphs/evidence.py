@@ -34,6 +34,8 @@ class Evidence:
     undecidable: frozenset[Pair] = frozenset()
     untested: frozenset[Pair] = frozenset()
     copies: tuple[tuple[str, ...], ...] = ()
+    computed: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    gap_biased: frozenset[Pair] = frozenset()
     conflicts: tuple[str, ...] = ()
     depth_limited: bool = False
     tests: int = 0
@@ -54,7 +56,7 @@ class Evidence:
     def __post_init__(self) -> None:
         spelt = vars(self)  # The class is frozen.
         spelt["directed"] = ArrowSet(self.directed)
-        for name in ("undirected", "unsettled", "undecidable", "untested"):
+        for name in ("undirected", "unsettled", "undecidable", "untested", "gap_biased"):
             spelt[name] = PairSet(spelt[name])
         for name in ("edge_probabilities", "p_values", "adjusted_p_values", "separating_sets"):
             if not isinstance(spelt[name], PairMap | SeparatingSets | None):

@@ -37,6 +37,8 @@ class Graph(Evidence):
         untested: pairs that no row holds together, or with too few rows for ``power_threshold``.
         copies: groups of columns that are one-to-one recodings of each other. Only the first of
             each group was searched, and the others were then joined to it.
+        computed: for each column that is computed from others, those others.
+        gap_biased: PC's edges that may come from dropping rows with missing cells.
         conflicts: a sentence for each direction that contradicted another, and was dropped.
         depth_limited: whether PC stopped at ``max_depth`` with larger sets left to try.
         tests, permutations: how many of each PC performed to find the edges.

@@ -19,6 +19,16 @@ def notes(graph: Evidence) -> Iterator[str]:
             f"Copies merged: {first} stood for {listed(others, LISTED)}, which the data cannot "
             f"tell from it. The other edges of {first} may belong to any of them."
         )
+    for name, sources in graph.computed.items():
+        yield (
+            f"{name} is computed from {listed(sources, LISTED)}. It was left out of the search and "
+            "joined to its sources, so their edges may belong to it."
+        )
+    if pairs := _named(graph.gap_biased):
+        yield (
+            f"{len(pairs):,} edge(s) may come from dropping rows whose gaps depend on other "
+            f"columns ({listed(pairs, LISTED)}). The posterior learner keeps those rows."
+        )
     columns = graph.schema.columns
     if constant := sorted(own.name for own in columns if len(set(own.range or own.levels)) < 2):
         yield f"Constant or empty, so they can have no edge: {listed(constant, LISTED)}."

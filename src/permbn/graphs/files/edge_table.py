@@ -41,10 +41,8 @@ def _cells(path: Path) -> pd.DataFrame:
     try:
         table = read_cells(path, ReadOptions(header=True))
     except InputError as error:
-        if " --" not in str(error):
-            raise
         raise InputError(
-            f"{error} (Flags apply to the data alone: save the graph as a plain UTF-8 CSV file "
+            f"{error} (A graph's file takes no options: save it as a plain UTF-8 CSV file "
             "with the header from,to, or write each edge as a line: a -> b.)"
         ) from None
     table = table.rename(columns=str.lower)
