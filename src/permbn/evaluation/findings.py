@@ -6,12 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from permbn.data.advice import option
-from permbn.data.dataset import Dataset, all_names, schema_of
+from permbn.data.dataset import Dataset, all_names
 from permbn.data.schema import Kind
 from permbn.errors import InputError, listed
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
-from permbn.independence.catalogue import default_label
 from permbn.learners.base import Learner
 from permbn.learners.bootstrap import bootstrap
 from permbn.learners.catalogue import learn
@@ -38,18 +37,6 @@ def investigate(
         warnings.simplefilter("ignore", GraphWarning)
         graph = learn(datasets, **arguments)
     frequencies = bootstrap(datasets, resamples=resamples, **arguments) if resamples else None
-    settings: dict[str, Any] = {
-        k: v if isinstance(v, str | int | float | None) else repr(v)
-        for k, v in vars(learner).items()
-    }
-    if "test" in settings:
-        settings["test"] = [default_label(datasets)]
-    graph = replace(
-        graph,
-        schema=schema_of(datasets),
-        rows=sum(map(len, datasets)),
-        settings=settings | {"seed": seed},
-    )
     columns = sorted(graph.schema.items())
     return replace(
         graph,
