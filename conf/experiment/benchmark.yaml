@@ -1,6 +1,6 @@
 # @package _global_
 # Learners x networks x sample sizes: how near each graph is to the truth, and at what cost.
-study: permbn.studies.benchmark.study.Benchmark
+study: Benchmark
 learners: ${scaled.learners}  # files of learner/; the others are compared with the first
 networks: ${scaled.networks}  # files of network/, or BIF files
 sample_sizes: ${scaled.sample_sizes}

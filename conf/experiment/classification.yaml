@@ -1,6 +1,6 @@
 # @package _global_
 # Generative and discriminative Bayesian network classifiers (Pernkopf et al., 2011).
-study: permbn.studies.classification.study.Classification
+study: Classification
 datasets: ${scaled.datasets}
 structures: ${scaled.structures}
 objectives: [ml, cll, mm]

@@ -1,6 +1,6 @@
 # @package _global_
 # Table 1 and Figures 1 and 2 of Tsamardinos and Borboudakis (2010): tests on networks of three nodes.
-study: permbn.studies.independence.study.Independence
+study: Independence
 tests: [AG, AX, AGh, AXh, PGB, PXB, PGF, PXF, PGE, PXE, PGM, PXM]
 domains: ${scaled.domains}  # the levels of A, B and C
 sample_sizes: ${scaled.sample_sizes}

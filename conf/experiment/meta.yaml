@@ -1,6 +1,6 @@
 # @package _global_
 # Figures 4 and 5 of Tsamardinos and Borboudakis (2010): PC on several data sets with one structure.
-study: permbn.studies.meta.study.Meta
+study: Meta
 networks: ${scaled.networks}
 learners: null  # files of learner/, each with its own settings; null is PC with the keys below
 tests: [AG, AGh, PGF, PGM]

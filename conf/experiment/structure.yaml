@@ -1,6 +1,6 @@
 # @package _global_
 # Figure 3 of Tsamardinos and Borboudakis (2010): PC on one sample from each network.
-study: permbn.studies.structure.study.Structure
+study: Structure
 networks: [alarm, insurance, hailfinder, child]
 learners: null  # files of learner/, each with its own settings; null is PC with the keys below
 tests: [AG, AGh, PGF, PGA, PGE, PGM]

@@ -1,4 +1,4 @@
-_target_: permbn.learners.peers.bnlearn.BnlearnPC
+_target_: BnlearnPC
 test: null  # bnlearn's choice: mi, or mi-cg with numbers
 alpha: 0.05
 max_depth: null

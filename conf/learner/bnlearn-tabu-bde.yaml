@@ -1,3 +1,3 @@
-_target_: permbn.learners.peers.bnlearn.BnlearnGreedy
+_target_: BnlearnGreedy
 algorithm: tabu
 score: bde

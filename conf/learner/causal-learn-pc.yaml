@@ -1,4 +1,4 @@
-_target_: permbn.learners.peers.causal_learn.CausalLearnPC
+_target_: CausalLearnPC
 test: gsq
 alpha: 0.05
 max_depth: null

@@ -1,2 +1,2 @@
-_target_: permbn.learners.peers.pgmpy.PgmpyHillClimbing
+_target_: PgmpyHillClimbing
 score: bic-d

@@ -1,1 +1,1 @@
-_target_: permbn.learners.peers.pyagrum.PyagrumMIIC
+_target_: PyagrumMIIC

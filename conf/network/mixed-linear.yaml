@@ -1,5 +1,5 @@
 # For experiment=benchmark, which draws a new one for each repeat.
-_target_: permbn.evaluation.mixed_networks.MixedNetwork
+_target_: MixedNetwork
 title: Mixed, linear
 form: linear
 nodes: 10

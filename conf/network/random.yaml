@@ -1,5 +1,5 @@
 # For experiment=benchmark, which draws a new one for each repeat.
-_target_: permbn.evaluation.random_networks.RandomNetwork
+_target_: RandomNetwork
 title: Random
 nodes: 30
 density: 1.5  # edges for each node

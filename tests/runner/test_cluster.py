@@ -116,11 +116,15 @@ def test_a_killed_worker_changes_nothing(cluster, tmp_path):
 
 
 def test_the_loss_of_the_last_worker_is_said_once(monkeypatch, capsys):
-    monkeypatch.setattr(module, "WATCH_SECONDS", 0.001)
-    answers = [{"a": 1}, {"a": 1}, {"a": 1}, {}, {}, {"b": 1}]
-    watched = module.Cluster(SimpleNamespace(nthreads=lambda: answers.pop(0)), "there", ())
-    with watched._watching():
-        wait_for(lambda: not answers)
+    answers = [{"a": 1}, {"a": 1}, {"a": 1}, {}, {"b": 1}]
+
+    def wait(*_):
+        if answers:
+            raise TimeoutError
+
+    monkeypatch.setattr(module, "wait", wait)
+    client = SimpleNamespace(nthreads=lambda: answers.pop(0), wait_for_workers=lambda _: None)
+    module.Cluster(client, "there", ())._wait(set())
     assert capsys.readouterr().err == "Waiting for a worker to join there.\n"
 
 

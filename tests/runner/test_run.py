@@ -24,7 +24,7 @@ def test_the_folder_holds_the_config_the_manifest_and_the_rows(tmp_path):
     run(toy(tmp_path, seed=3))
     manifest = json.loads((tmp_path / "manifest.json").read_text())
     raw = pd.read_parquet(tmp_path / "raw.parquet")
-    assert (manifest["format"], manifest["seed"], manifest["tasks"]) == (1, 3, 4)
+    assert (manifest["format"], manifest["seed"], manifest["tasks"]) == (2, 3, 4)
     assert manifest["inputs"] == {"source": "sum-abc"}
     assert manifest["packages"]["pandas"] == pd.__version__
     assert list(raw.columns) == ["size", "repeat", "position", "value", "seconds"]
@@ -81,7 +81,7 @@ def test_a_slow_batch_hands_back_early_and_a_long_plan_goes_by_windows(tmp_path,
 
     class Recording(Local):
         def map(self, batches):
-            return Local(1).map(sent.append(len(batch[1])) or batch for batch in batches)
+            return Local(1).map(sent.append(len(batch)) or batch for batch in batches)
 
     monkeypatch.setattr(worker, "BATCH_SECONDS", -1)
     monkeypatch.setattr(execute, "WINDOW", 3)

@@ -52,11 +52,11 @@ def test_a_folder_of_format_1_still_redraws_and_verifies(tmp_path):
 @pytest.mark.parametrize("command", ["report", "verify", "run"])
 def test_a_newer_format_is_refused_by_name(command, tmp_path):
     folder = shutil.copytree(FORMAT_1, tmp_path / "new")
-    edit_manifest(folder, format=2)
+    edit_manifest(folder, format=3)
     arguments = ["experiment=toy", f"output={folder}"] if command == "run" else [folder]
     result = invoke(command, "-cd", TOY, *arguments)
     assert result.exit_code == 1
-    assert "format version 2" in result.stderr
+    assert "format version 3" in result.stderr
 
 
 @pytest.mark.parametrize("name", ["raw.parquet", "config.yaml", "manifest.json"])
@@ -117,7 +117,7 @@ def test_a_manifest_that_lost_a_key_is_named(tmp_path):
     manifest = shutil.copytree(FORMAT_1, tmp_path / "old") / "manifest.json"
     manifest.write_text(manifest.read_text().replace('"failed"', '"fdiled"'))
     result = invoke("report", manifest.parent, "-cd", TOY)
-    assert "manifest.json is missing or damaged" in result.stderr
+    assert "manifest.json: It is damaged at failed" in result.stderr
 
 
 def test_other_blas_routines_count_as_another_processor(monkeypatch):

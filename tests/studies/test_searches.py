@@ -114,7 +114,7 @@ def test_a_test_inside_a_learner_is_among_the_modules_that_travel(tmp_path):
         ("structure tests=[FisherZ]", "needs continuous data"),
         ("structure alpha=1", "alpha must lie"),
         ("structure sample_sizes=[0]", "sample_sizes must be"),
-        ("structure sweep_thresholds=[-1]", "0 or more"),
+        ("structure sweep_thresholds=[-1]", "at least 0"),
         ("structure max_depth=-1", "max_depth must be"),
         ("structure learners=[tree]", "For a learner of your own"),
         ("structure learners=[pc] learner.pc.test=PMG", "Unknown test 'PMG'"),

@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 
-from permbn.errors import require_integer, require_known, require_number
+from permbn.errors import require_integer
 from permbn.graphs.graph import Graph
 from permbn.numerics.arrays import Floats
 from permbn.numerics.seeds import derive_seed
+from permbn.runner.limits import NOT_NEGATIVE, check_limits, least, one_of
 
 FORMS = ("gaussian", "linear", "curved", "skewed")
 LABELLED_SHARE = 0.4
@@ -37,15 +39,13 @@ class MixedNetwork:
         density: edges for each node, on average, before a node's parents are cut to three.
     """
 
-    form: str
-    nodes: int = 10
-    density: float = 1.5
+    form: Annotated[str, one_of(FORMS)]
+    nodes: Annotated[int, least(2)] = 10
+    density: Annotated[float, NOT_NEGATIVE] = 1.5
     seed: int = 0
 
     def __post_init__(self) -> None:
-        require_known("form", [self.form], FORMS)
-        require_integer("nodes", self.nodes, 2)
-        require_number("density", self.density, zero=True)
+        check_limits(self)
 
     @cached_property
     def graph(self) -> Graph:

@@ -1,16 +1,18 @@
 """Random discrete networks."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from scipy.special import softmax
 
 from permbn.data.dataset import MAX_COLUMNS
 from permbn.data.encoding import MAX_LEVELS
-from permbn.errors import InputError, require_integer, require_number
+from permbn.errors import InputError, require_number
 from permbn.networks.bif import MAX_TABLE_CELLS
 from permbn.networks.network import Network
 from permbn.numerics.seeds import derive_seed
+from permbn.runner.limits import NOT_NEGATIVE, check_limits, least
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,19 +25,15 @@ class RandomNetwork:
             normal z. Near 0 the parents have little effect, and at 10 they nearly fix the child.
     """
 
-    nodes: int = 30
-    density: float = 1.5
-    levels: int = 3
-    strength: float = 1.5
-    max_parents: int = 4
+    nodes: Annotated[int, least(2)] = 30
+    density: Annotated[float, NOT_NEGATIVE] = 1.5
+    levels: Annotated[int, least(2)] = 3
+    strength: Annotated[float, require_number] = 1.5
+    max_parents: Annotated[int, least(1)] = 4
     seed: int = 0
 
     def __post_init__(self) -> None:
-        require_integer("nodes", self.nodes, 2)
-        require_number("density", self.density, zero=True)
-        require_integer("levels", self.levels, 2)
-        require_number("strength", self.strength)
-        require_integer("max_parents", self.max_parents, 1)
+        check_limits(self)
         if self.nodes > MAX_COLUMNS or self.levels > MAX_LEVELS:
             raise InputError(f"The limits are {MAX_COLUMNS:,} nodes and {MAX_LEVELS:,} levels.")
         room = [min(earlier, self.max_parents) for earlier in range(self.nodes)]

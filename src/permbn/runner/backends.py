@@ -7,17 +7,14 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from typing import Protocol
 
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
-from permbn.runner.worker import Call, Failure, run_batch
-
-Numbered = tuple[int, list[Call]]
-Answer = tuple[int, list[bytes | Failure]]
+from permbn.runner.worker import Call, Outcomes, run_batch
 
 
 class WorkerDiedError(Exception):
@@ -29,8 +26,8 @@ class Backend(Protocol):
 
     workers: int
 
-    def map(self, batches: Iterable[Numbered]) -> Generator[Answer, None, None]:
-        """Yield each batch's number and outcomes as it ends. May raise `WorkerDiedError`."""
+    def map(self, batches: Iterator[list[Call]]) -> Generator[Outcomes]:
+        """Yield each batch's outcomes as it ends. May raise `WorkerDiedError`."""
 
 
 class Local:
@@ -39,14 +36,16 @@ class Local:
     def __init__(self, jobs: int) -> None:
         self.workers: int = effective_n_jobs(jobs)
 
-    def map(self, batches: Iterable[Numbered]) -> Generator[Answer, None, None]:
+    def map(self, batches: Iterator[list[Call]]) -> Generator[Outcomes]:
         if self.workers == 1:
-            yield from (_answer(*batch) for batch in batches)
+            yield from map(run_batch, batches)
             return
         # The path is among the arguments so that joblib does not reuse workers that lack it.
         setup = {"initializer": _start_worker, "initargs": (os.getpid(), tuple(sys.path))}
         try:
-            with parallel_config("loky", inner_max_num_threads=1), quiet_cancelling():
+            with parallel_config("loky", inner_max_num_threads=1), warnings.catch_warnings():
+                # joblib's advice when a run stops early is meant for a programmer.
+                warnings.filterwarnings("ignore", category=UserWarning, module="joblib")
                 parallel = Parallel(
                     self.workers,
                     return_as="generator_unordered",
@@ -55,22 +54,10 @@ class Local:
                     **setup,
                 )
                 with _ignoring_ctrl_c():
-                    answers = parallel(delayed(_answer)(*batch) for batch in batches)
+                    answers = parallel(map(delayed(run_batch), batches))
                 yield from answers
         except BrokenExecutor as error:
             raise WorkerDiedError from error
-
-
-@contextmanager
-def quiet_cancelling() -> Iterator[None]:
-    """Silence joblib's advice when a run stops early, which is meant for a programmer."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message=".*adjusting the input task iterator")
-        yield
-
-
-def _answer(number: int, calls: list[Call]) -> Answer:
-    return number, run_batch(calls)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Batches on a dask cluster, through joblib. The workers share no disk with the driver."""
+"""Batches on a dask cluster. The workers share no disk with the driver."""
 
 import hashlib
 import importlib
@@ -10,19 +10,18 @@ import warnings
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from distributed import Client, KilledWorker
-from joblib import Parallel, delayed
-from joblib._dask import DaskDistributedBackend
+from distributed import Client, KilledWorker, wait
 
 from permbn.errors import InputError
-from permbn.runner.backends import Answer, Numbered, WorkerDiedError, quiet_cancelling
+from permbn.runner.backends import WorkerDiedError
 from permbn.runner.identity import library_versions, source_files
-from permbn.runner.worker import run_batch
+from permbn.runner.worker import Call, Outcomes, run_batch
 
 WATCH_SECONDS = 2
 #: The user's modules: the name, the path within their folder, and the source.
@@ -36,7 +35,7 @@ def connect(address: str, timeout: float, plugins: Plugins) -> Iterator["Cluster
     for name in ("distributed", "distributed.client", "tornado.application", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
-        client = Client(address, timeout=timeout, set_as_default=False)
+        client = Client(address, timeout=timeout)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No dask scheduler answers at {address}. Check backend.address, "
@@ -63,9 +62,7 @@ class Cluster:
 
     def __init__(self, client: Any, address: str, plugins: Plugins) -> None:
         self.client, self.address, self.plugins = client, address, plugins
-        if not client.nthreads():
-            self._say_waiting()
-            client.wait_for_workers(1)
+        self._await_worker()
         threads = client.nthreads().values()
         if max(threads, default=1) > 1:
             warnings.warn(
@@ -73,67 +70,42 @@ class Cluster:
                 "with --nthreads 1 and --nworkers.",
                 stacklevel=1,
             )
-        # With one job, joblib would run the tasks in the driver.
+        # Two or more get their tasks in batches, which saves round trips to a lone worker too.
         self.workers: int = max(2, sum(threads))
 
-    def map(self, batches: Iterable[Numbered]) -> Generator[Answer, None, None]:
-        backend = _Backend(self.client, self.workers)
-        parallel = Parallel(backend=backend, return_as="generator_unordered", batch_size=1)
-        # As bytes: a worker can unpickle the calls only once it has the plug-ins.
-        jobs = (
-            delayed(_answer)(number, pickle.dumps(calls), self.plugins, _installation())
-            for number, calls in batches
-        )
+    def map(self, batches: Iterator[list[Call]]) -> Generator[Outcomes]:
+        answer = partial(_answer, self.plugins, _installation())
+        running: set[Any] = set()
         try:
-            with quiet_cancelling(), self._watching():
-                yield from parallel(jobs)
+            while True:
+                # Two for each worker, so that none is idle while its answer travels.
+                for calls in islice(batches, 2 * self.workers - len(running)):
+                    # As bytes: a worker can unpickle the calls only once it has the plug-ins.
+                    running.add(self.client.submit(answer, pickle.dumps(calls), pure=False))
+                if not running:
+                    return
+                done, running = self._wait(running)
+                yield from (future.result() for future in done)
         except KilledWorker as error:
             raise WorkerDiedError from error
-        except CancelledError as error:
+        except (CancelledError, OSError) as error:
             raise ConnectionError(
                 f"Lost the dask scheduler at {self.address}. Finished tasks are stored, "
                 "and the same command resumes from them."
             ) from error
 
-    @contextmanager
-    def _watching(self) -> Iterator[None]:
-        """Say so whenever the last worker has gone, as dask then waits in silence."""
-        done = threading.Event()
+    def _wait(self, running: set[Any]) -> Any:
+        """The futures that are done and the others, once any is done."""
+        while True:
+            with suppress(TimeoutError):
+                return wait(running, WATCH_SECONDS, "FIRST_COMPLETED")
+            self._await_worker()
 
-        def watch() -> None:
-            had_workers = True
-            # A lost scheduler is reported by `map`.
-            with suppress(Exception):
-                while not done.wait(WATCH_SECONDS):
-                    has_workers = bool(self.client.nthreads())
-                    if had_workers and not has_workers:
-                        self._say_waiting()
-                    had_workers = has_workers
-
-        threading.Thread(target=watch, daemon=True).start()
-        try:
-            yield
-        finally:
-            done.set()
-
-    def _say_waiting(self) -> None:
-        print(f"Waiting for a worker to join {self.address}.", file=sys.stderr)
-
-
-class _Backend(DaskDistributedBackend):  # type: ignore[misc]
-    """joblib's back end, which as it stands waits for ever for a batch that dask gave up on."""
-
-    def __init__(self, client: Any, workers: int) -> None:
-        super().__init__(client=client)
-        self.workers = workers
-
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        return self.workers
-
-    def submit(self, func: Any, callback: Any = None) -> Any:
-        future = super().submit(func, callback)
-        future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
-        return future
+    def _await_worker(self) -> None:
+        """Say so if there is no worker, as dask would wait in silence."""
+        if not self.client.nthreads():
+            print(f"Waiting for a worker to join {self.address}.", file=sys.stderr)
+            self.client.wait_for_workers(1)
 
 
 @cache
@@ -151,7 +123,7 @@ _ONE_AT_A_TIME = threading.Lock()
 _installed: dict[Plugins, TemporaryDirectory[str]] = {}
 
 
-def _answer(number: int, calls: bytes, plugins: Plugins, expected: dict[str, str]) -> Answer:
+def _answer(plugins: Plugins, expected: dict[str, str], calls: bytes) -> Outcomes:
     if differing := _installation().items() - expected.items():
         name, version = min(differing)
         raise InputError(
@@ -160,7 +132,7 @@ def _answer(number: int, calls: bytes, plugins: Plugins, expected: dict[str, str
         )
     with _ONE_AT_A_TIME:
         _install(plugins)
-        return number, run_batch(pickle.loads(calls))
+        return run_batch(pickle.loads(calls))
 
 
 def _install(plugins: Plugins) -> None:

@@ -19,13 +19,7 @@ from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from permbn.errors import (
-    InputError,
-    repeated,
-    require_jobs,
-    require_known,
-    unknown,
-)
+from permbn.errors import InputError, repeated, require_jobs, require_known, unknown
 from permbn.numerics.seeds import derive_seed
 from permbn.runner.plugins import locate, make_importable
 from permbn.runner.study import Study
@@ -47,7 +41,7 @@ class Config:
     """One run.
 
     Attributes:
-        settings: the study's dotted name under ``study``, and its fields: all that decides results.
+        settings: the study's class under ``study``, and its fields: all that decides results.
         config_dir: the user's folder of configs and modules.
     """
 
@@ -142,7 +136,7 @@ def picked(settings: dict[str, Any]) -> dict[str, Any]:
 
 def _schema(settings: dict[str, Any], config_dir: Path | None) -> type[Study]:
     make_importable(config_dir)
-    return cast(type[Study], locate("study", settings.get("study"), Study))
+    return cast(type[Study], locate("study", str(settings.get("study")), Study))
 
 
 def _typed(schema: type, settings: dict[str, Any]) -> DictConfig:

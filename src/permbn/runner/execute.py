@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import count, groupby, islice
+from itertools import groupby, islice
 from typing import Any
 
-from permbn.runner.backends import Backend, Numbered, WorkerDiedError
+from permbn.runner.backends import Backend, WorkerDiedError
 from permbn.runner.identity import parts_of, task_key
 from permbn.runner.store import Store
 from permbn.runner.study import Input, Study, Task
@@ -139,21 +139,20 @@ class Executor:
 
     def _attempt(self, queue: deque[list[Call]]) -> list[list[Call]]:
         """Take batches from the queue and run them. Return those that a worker's death lost."""
-        sent: dict[int, list[Call]] = {}
+        sent: dict[str, list[Call]] = {}  # By a batch's first key.
 
-        def feed() -> Iterator[Numbered]:
-            for number in count():
-                if not queue:
-                    return
-                sent[number] = queue.popleft()
-                yield number, sent[number]
+        def feed() -> Iterator[list[Call]]:
+            while queue:
+                calls = queue.popleft()
+                sent[calls[0].key] = calls
+                yield calls
 
         try:
             with closing(self.backend.map(feed())) as answers:
-                for number, outcomes in answers:
-                    calls = sent.pop(number)
-                    for call, outcome in zip(calls, outcomes, strict=False):
-                        self._record(call.key, outcome)
+                for outcomes in answers:
+                    calls = sent.pop(next(iter(outcomes)))
+                    for key, outcome in outcomes.items():
+                        self._record(key, outcome)
                     # The batch ran out of time: the rest goes back in pieces of the size that fit.
                     queue.extendleft(reversed(_split(calls[len(outcomes) :], len(outcomes))))
         except WorkerDiedError as error:

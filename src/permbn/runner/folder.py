@@ -12,12 +12,13 @@ import pandas as pd
 import yaml
 from filelock import FileLock, Timeout
 
-from permbn.errors import InputError
+from permbn.errors import InputError, about
 from permbn.runner.config import EXECUTION, study_from
+from permbn.runner.migration import migrate
 from permbn.runner.study import Study
 from permbn.writing.files import check_outputs, write_text
+from permbn.writing.stored import StoredFormat
 
-FORMAT = 1
 #: Lists the files of the presentation, so that a user's own among them are never removed.
 WRITTEN = ".written"
 RECORDS = ("manifest.json", "config.yaml", "raw.parquet", "failures.json")
@@ -28,11 +29,28 @@ MAX_LISTED = 20
 
 
 @dataclass(frozen=True)
+class Manifest:
+    """What is read of a finished run's manifest. docs/formats.md lists every key."""
+
+    tasks: int
+    failed: int
+    columns: list[str]
+    inputs: dict[str, Any]
+    packages: dict[str, str]
+    commit: str | None
+    processor: str
+    config_dir: Path | None
+
+
+FORMAT = StoredFormat("run folder", 2, Manifest)
+
+
+@dataclass(frozen=True)
 class StoredRun:
     """A run that went through its whole plan, read back from its folder."""
 
     folder: Path
-    manifest: dict[str, Any]
+    manifest: Manifest
     settings: dict[str, Any]
     config_dir: Path | None
 
@@ -46,14 +64,14 @@ class StoredRun:
             raise InputError(
                 f"The run in {folder} did not finish. Repeat its command to resume it."
             )
-        if not manifest.keys() >= {"tasks", "failed", "packages", "commit", "inputs"}:
-            raise _damaged(folder / "manifest.json")
         with _reading(folder / "config.yaml") as path:
             stored = dict(yaml.safe_load(path.read_bytes()))
-        settings = {key: value for key, value in stored.items() if key not in EXECUTION}
-        recorded = manifest.get("config_dir")
-        config_dir = config_dir.resolve() if config_dir else recorded and Path(recorded)
-        return cls(folder, manifest, settings, config_dir)
+            settings = {key: value for key, value in stored.items() if key not in EXECUTION}
+            if manifest["format"] < FORMAT.version:
+                manifest, settings = migrate(manifest, settings)
+        with about(folder / "manifest.json"):
+            read = FORMAT.validate(manifest, FORMAT.version)
+        return cls(folder, read, settings, config_dir.resolve() if config_dir else read.config_dir)
 
     def study(self) -> Study:
         """The study, with the stored settings."""
@@ -63,14 +81,14 @@ class StoredRun:
         """The raw rows."""
         with _reading(self.folder / "raw.parquet") as path:
             rows = pd.read_parquet(path, page_checksum_verification=True)
-        # The checksums do not cover the columns' names. Release 0.1.0 did not record those.
-        if not set(rows.columns).issuperset(self.manifest.get("columns", ())):
+        # The checksums do not cover the columns' names.
+        if not set(rows.columns).issuperset(self.manifest.columns):
             raise _damaged(path)
         return rows
 
     def failures(self) -> list[dict[str, Any]]:
         """The cell, error and traceback of each task that failed."""
-        if not self.manifest["failed"]:
+        if not self.manifest.failed:
             return []
         with _reading(self.folder / "failures.json") as path:
             return list(json.loads(path.read_bytes()))
@@ -95,7 +113,8 @@ def members(folder: Path) -> list[Path]:
 
 def write_manifest(folder: Path, **entries: Any) -> None:
     """Replace the manifest."""
-    write_text(json.dumps({"format": FORMAT, **entries}, indent=2) + "\n", folder / "manifest.json")
+    text = json.dumps({"format": FORMAT.version, **entries}, indent=2)
+    write_text(text + "\n", folder / "manifest.json")
 
 
 def check_folder(folder: Path, kind: str) -> None:
@@ -175,10 +194,10 @@ def _manifest_or_none(folder: Path) -> dict[str, Any] | None:
         return None
     if not (isinstance(manifest, dict) and isinstance(manifest.get("format"), int)):
         return None
-    if manifest["format"] > FORMAT:
+    if manifest["format"] > FORMAT.version:
         raise InputError(
             f"{folder} has format version {manifest['format']}, and this permbn reads up to "
-            f"version {FORMAT}. Upgrade permbn."
+            f"version {FORMAT.version}. Upgrade permbn."
         )
     return manifest
 
@@ -214,7 +233,7 @@ def present(run: StoredRun) -> str:
         )
         if failures:
             title, _, body = text.partition("\n")
-            text = f"{title}\n\n{_missing(failures, run.manifest['tasks'])}\n{body}"
+            text = f"{title}\n\n{_missing(failures, run.manifest.tasks)}\n{body}"
         report.write_text(text, "utf-8")
     return summary
 

@@ -1,4 +1,4 @@
-"""Turning the dotted names in a config into classes and objects."""
+"""Turning the names in a config into classes and objects."""
 
 import pkgutil
 import runpy
@@ -8,6 +8,22 @@ from typing import Any
 
 from permbn.errors import InputError, unknown
 
+#: The classes that a config names without a path, so that they can move, and their modules.
+CLASSES = {
+    "Benchmark": "studies.benchmark.study",
+    "Classification": "studies.classification.study",
+    "Independence": "studies.independence.study",
+    "Meta": "studies.meta.study",
+    "Structure": "studies.structure.study",
+    "MixedNetwork": "evaluation.mixed_networks",
+    "RandomNetwork": "evaluation.random_networks",
+    "BnlearnGreedy": "learners.peers.bnlearn",
+    "BnlearnPC": "learners.peers.bnlearn",
+    "CausalLearnPC": "learners.peers.causal_learn",
+    "PgmpyHillClimbing": "learners.peers.pgmpy",
+    "PyagrumMIIC": "learners.peers.pyagrum",
+}
+
 
 def make_importable(config_dir: Path | None) -> None:
     """Let a config name the modules in the user's folder."""
@@ -16,10 +32,11 @@ def make_importable(config_dir: Path | None) -> None:
         sys.path.append(str(config_dir))
 
 
-def locate(key: str, name: object, base: type = object) -> Any:
+def locate(key: str, name: str, base: type = object) -> Any:
     """Import the subclass of ``base`` that the config names under ``key``."""
+    path = f"permbn.{CLASSES[name]}.{name}" if name in CLASSES else name
     try:
-        target = pkgutil.resolve_name(str(name))
+        target = pkgutil.resolve_name(path)
     except Exception as error:  # Importing a user's module can raise anything.
         raise InputError(f"{key}: cannot load {name}: {type(error).__name__}: {error}") from error
     if not (isinstance(target, type) and issubclass(target, base)):
@@ -32,7 +49,7 @@ def build(key: str, definition: object, base: type = object) -> Any:
     if not isinstance(definition, dict) or "_target_" not in definition:
         raise InputError(f"{key} needs a _target_, the dotted name of its class.")
     parameters = dict(definition)
-    target = locate(key, parameters.pop("_target_"), base)
+    target = locate(key, str(parameters.pop("_target_")), base)
     try:
         return target(**parameters)
     except (TypeError, ValueError) as error:

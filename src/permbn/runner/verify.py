@@ -47,14 +47,14 @@ def verify(run: StoredRun, *, tasks: int, seed: int, jobs: int) -> Verdict:
         found = [(task, _difference(task, executor, rows)) for task in sample]
     then = run.manifest
     changes = [
-        *_changes(then["packages"], package_versions()),
-        *_changes({"commit": then["commit"]}, {"commit": commit()}),
-        *_changes(then["inputs"], plan.inputs, "checksum of "),
+        *_changes(then.packages, package_versions()),
+        *_changes({"commit": then.commit}, {"commit": commit()}),
+        *_changes(then.inputs, plan.inputs, "checksum of "),
     ]
     mismatches = [f"{describe_cell(task.cell)}: {text}" for task, text in found if text]
-    if mismatches and then.get("processor") != processor():
+    if mismatches and then.processor != processor():
         changes.append(
-            f"processor: {then.get('processor', 'not recorded')} in the run, {processor()} here. "
+            f"processor: {then.processor} in the run, {processor()} here. "
             "Processors round differently, and training a classifier magnifies the difference"
         )
     return Verdict(len(sample), plan.tasks, mismatches, changes)
@@ -92,7 +92,7 @@ def _difference(task: Task, executor: Executor, rows: pd.DataFrame) -> str | Non
 def _first_difference(stored: list[dict[str, Any]], fresh: list[dict[str, Any]]) -> str | None:
     for old, new in zip(stored, fresh, strict=False):
         for column, value in new.items():
-            # A run of an earlier release lacks the columns that were added since.
+            # A study may have gained columns since the run.
             if column in old and not column.endswith("seconds") and not _same(old[column], value):
                 return f"{column} is {old[column]} in the run and {value} here"
     return None

@@ -39,14 +39,18 @@ class Failure:
     traceback: str = ""
 
 
-def run_batch(calls: Sequence[Call]) -> list[bytes | Failure]:
+#: By the calls' keys, in their order.
+Outcomes = dict[str, bytes | Failure]
+
+
+def run_batch(calls: Sequence[Call]) -> Outcomes:
     """The outcomes of the first calls: all of them, unless `BATCH_SECONDS` run out."""
     deadline = time.monotonic() + BATCH_SECONDS
-    outcomes = []
+    outcomes = {}
     # One thread: the cores are taken by other workers, and sums must not depend on their number.
     with _thread_pools(len(sys.modules)).limit(limits=1):
         for call in calls:
-            outcomes.append(_run(call))
+            outcomes[call.key] = _run(call)
             if time.monotonic() > deadline:
                 break
     return outcomes

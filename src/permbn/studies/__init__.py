@@ -1,7 +1,6 @@
 """One package per experiment, and the checks of a config that they share."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from permbn.data.dataset import MAX_ROWS, Kind, Kinds
@@ -38,14 +37,8 @@ def require_discrete(label: str, kinds: Kinds) -> None:
         raise InputError(f"{label} needs continuous data; this experiment's is discrete.")
 
 
-def require_sizes(name: str, sizes: Iterable[int], *, times: int = 1) -> None:
-    """Refuse a size that is not positive, or too large to draw ``times`` over."""
-    for size in sizes:
-        require_integer(f"Each of {name}", size, 1)
-        if size * times > MAX_ROWS:
-            raise InputError(f"{name} asks for {size * times:,} rows; the limit is {MAX_ROWS:,}.")
-
-
-def require_thresholds(name: str, thresholds: Iterable[float]) -> None:
-    if wrong := [threshold for threshold in thresholds if not 0 <= threshold < math.inf]:
-        raise InputError(f"{name} must be 0 or more, not {wrong[0]:g}.")
+def require_size(name: str, size: int, *, times: int = 1) -> None:
+    """Refuse a number of rows that is not positive, or too large to draw ``times`` over."""
+    require_integer(name, size, 1)
+    if size * times > MAX_ROWS:
+        raise InputError(f"{name} asks for {size * times:,} rows; the limit is {MAX_ROWS:,}.")

@@ -4,6 +4,7 @@ import copy
 import time
 import warnings
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any, TypeVar
 
 from numba.core.event import install_recorder
@@ -41,7 +42,10 @@ def search(
     """Learn from a `collection` of data sets of ``n`` rows, and from a Gaussian one if asked."""
     data = [*collection(network, n, datasets, collapse, seed)] if datasets else []
     data += [gaussian_sample(network, n, seed)] if gaussian else []
-    return score_search(learner, data, network, derive_seed(seed, n))
+    graph, seconds = timed_learning(learner, data, derive_seed(seed, n))
+    effort = {key: getattr(graph, key) for key in ("tests", "permutations", "depth_limited")}
+    score = asdict(compare(graph, network))
+    return [{"true_edges": len(network.edges), **score, **effort, "seconds": seconds}]
 
 
 def timed_learning(learner: Learner, data: Data, seed: int) -> tuple[Graph, float]:
@@ -66,23 +70,3 @@ def timed_learning(learner: Learner, data: Data, seed: int) -> tuple[Graph, floa
             # The rehearsal did not reach every kernel, such as those for missing cells.
             graph, seconds = learn(data)
     return graph, graph.seconds if isinstance(graph, TimedGraph) else seconds
-
-
-def score_search(learner: Learner, data: Data, network: Network, seed: int) -> list[dict[str, Any]]:
-    """Run a learner, and return the row that compares its graph with the network's."""
-    graph, seconds = timed_learning(learner, data, seed)
-    score = compare(graph, network)
-    row = {
-        "true_edges": len(network.edges),
-        "extra": score.extra,
-        "missing": score.missing,
-        "errors": score.errors,
-        "shd": score.shd,
-        "precision": score.precision,
-        "recall": score.recall,
-        "tests": graph.tests,
-        "permutations": graph.permutations,
-        "depth_limited": graph.depth_limited,
-        "seconds": seconds,
-    }
-    return [row]

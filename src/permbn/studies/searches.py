@@ -1,26 +1,27 @@
 """What the experiments that run learners on known networks share: keys, tables and figures."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from permbn.errors import InputError, require_integer
+from permbn.errors import InputError
 from permbn.independence.tester import Tests
 from permbn.learners.base import Learner
 from permbn.learners.pc.learner import PC
 from permbn.learners.peers.base import Peer
 from permbn.numerics.seeds import derive_seed
+from permbn.runner.limits import NOT_NEGATIVE, least
 from permbn.runner.study import Input, Study
-from permbn.studies import load_group, require_discrete, require_sizes, require_thresholds
+from permbn.studies import load_group, require_discrete, require_size
 from permbn.studies.known_networks import is_shipped, load_networks, network_title
 from permbn.studies.reporting import figures
 from permbn.studies.reporting.claims import PUBLISHED, papers_tests
-from permbn.studies.reporting.document import Report, spread
+from permbn.studies.reporting.document import Report, spread, terminal_table
 from permbn.studies.reporting.estimates import complete, means, with_errors
 from permbn.studies.reporting.figures import flag_additions, marked, styles
 from permbn.studies.reporting.terms import GRAPH_MEASURES, PAPER_NOTE
@@ -44,20 +45,14 @@ class SearchStudy(Study):
     network: dict[str, Any]
     tests: list[str]
     test: dict[str, Any]
-    sample_sizes: list[int]
-    repeats: int
+    sample_sizes: Annotated[list[int], require_size]
+    repeats: Annotated[int, least(1)]
     alpha: float
-    power_threshold: float
+    power_threshold: Annotated[float, NOT_NEGATIVE]
     max_depth: int | None
     merge_copies: bool
-    # These have defaults because the configs of earlier runs lack them.
-    learners: list[str] | None = None
-    learner: dict[str, Any] = field(default_factory=dict)
-
-    def check(self) -> None:
-        require_sizes("sample_sizes", self.sample_sizes)
-        require_integer("repeats", self.repeats, 1)
-        require_thresholds("power_threshold", [self.power_threshold])
+    learners: list[str] | None
+    learner: dict[str, Any]
 
     def draws(self) -> Iterator[tuple[Input, int, int]]:
         """Each network and repeat, with the seed of its rows."""
@@ -183,7 +178,7 @@ class SearchStudy(Study):
             "in one search for the skeleton. The CPU seconds also cover directing its edges."
         )
         report.table("summary", table, caption, shown.rename(columns={"shd": "SHD"}))
-        overview = self.by_method(table, ["network"]).to_string(index=False)
+        overview = terminal_table(self.by_method(table, ["network"]))
         return f"Extra + missing edges, mean over the grid (* not in the paper):\n{overview}\n"
 
     def _per_repeat(self, rows: pd.DataFrame) -> pd.DataFrame:

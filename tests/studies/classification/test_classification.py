@@ -67,8 +67,8 @@ def test_kappa_and_lambda_reach_mm_alone():
     ("override", "message"),
     [
         ("datasets=[minst]", "Did you mean 'mnist'"),
-        ("structures=[tan]", "Unknown structure"),
-        ("baselines=[forest]", "Unknown baseline"),
+        ("structures=[tan]", "Unknown value of structures"),
+        ("baselines=[forest]", "Unknown value of baselines"),
         ("lam=0", "lam must"),
         ("kappa=-1", "kappa must"),
         ("manual.usps.nb.lam=-1", "lam must"),

@@ -24,7 +24,7 @@ def test_a_cut_table_keeps_every_cell_beside_the_names_of_its_row():
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_a_wide_and_long_table_fits_an_article(tmp_path):
-    opening = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    opening = r"\documentclass{article}\usepackage{booktabs,longtable}\begin{document}"
     source = opening + latex_table(WIDE, "l" * 15) + r"\end{document}"
     (tmp_path / "t.tex").write_text(source, encoding="utf-8")
     command = ["pdflatex", "-interaction=nonstopmode", "t.tex"]

@@ -17,6 +17,7 @@ from permbn.errors import InputError
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
 from permbn.learners.base import Learner
+from permbn.runner.limits import check_limits
 
 #: Arcs between the columns' numbers, an undirected edge being one each way; and CPU seconds.
 Found = tuple[list[tuple[int, int]], float]
@@ -39,12 +40,13 @@ class Peer(Learner):
     """
 
     package: ClassVar[str]
-    installation: ClassVar[str]
+    installation: ClassVar[str] = "pip install {}"
 
     merge_copies: bool = False
     version: str | None = field(init=False)
 
     def __post_init__(self) -> None:
+        check_limits(self)
         vars(self)["version"] = self.find_version()  # The class is frozen.
 
     @abstractmethod
@@ -64,7 +66,8 @@ class Peer(Learner):
     @property
     def absence(self) -> str | None:
         """If the library is absent, a sentence that says so."""
-        return None if self.version else f"{self.package} is absent: {self.installation}."
+        remedy = self.installation.format(self.package)
+        return None if self.version else f"{self.package} is absent: {remedy}."
 
     def learn(self, data: Dataset, knowledge: Knowledge, seed: int) -> Graph:
         if self.absence:

@@ -3,13 +3,15 @@
 from abc import abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
 
 import pandas as pd
 
 from permbn.data.dataset import EVERY_KIND, LABELLED, Kinds
-from permbn.errors import require_integer, require_known, require_probability
+from permbn.errors import require_probability
 from permbn.learners.peers import r
 from permbn.learners.peers.base import Found, Peer, csv_file
+from permbn.runner.limits import least, one_of
 
 _SCRIPT = Path(__file__).with_suffix(".R")
 
@@ -46,12 +48,8 @@ class BnlearnGreedy(_Bnlearn):
             ``bic``, or ``bic-cg`` where there are numbers, or ``pnal`` where cells are missing.
     """
 
-    algorithm: str = "tabu"
+    algorithm: Annotated[str, one_of(["tabu", "hc"])] = "tabu"
     score: str | None = None
-
-    def __post_init__(self) -> None:
-        require_known("algorithm", [self.algorithm], ["tabu", "hc"])
-        super().__post_init__()
 
     @property
     def takes_missing_cells(self) -> bool:
@@ -74,14 +72,8 @@ class BnlearnPC(_Bnlearn):
     """
 
     test: str | None = None
-    alpha: float = 0.05
-    max_depth: int | None = None
-
-    def __post_init__(self) -> None:
-        require_probability("alpha", self.alpha)
-        if self.max_depth is not None:
-            require_integer("max_depth", self.max_depth, 1)
-        super().__post_init__()
+    alpha: Annotated[float, require_probability] = 0.05
+    max_depth: Annotated[int | None, least(1)] = None
 
     @property
     def takes_missing_cells(self) -> bool:

@@ -2,12 +2,14 @@
 
 import time
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 
-from permbn.errors import require_integer, require_known, require_probability
+from permbn.errors import require_probability
 from permbn.learners.peers.base import Found, Peer
+from permbn.runner.limits import least, one_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,18 +17,10 @@ class CausalLearnPC(Peer):
     """PC-stable, with the test ``"gsq"`` or ``"chisq"``."""
 
     package = "causal-learn"
-    installation = "pip install causal-learn"
 
-    test: str = "gsq"
-    alpha: float = 0.05
-    max_depth: int | None = None
-
-    def __post_init__(self) -> None:
-        require_known("test", [self.test], ["gsq", "chisq"])
-        require_probability("alpha", self.alpha)
-        if self.max_depth is not None:
-            require_integer("max_depth", self.max_depth, 0)
-        super().__post_init__()
+    test: Annotated[str, one_of(["gsq", "chisq"])] = "gsq"
+    alpha: Annotated[float, require_probability] = 0.05
+    max_depth: Annotated[int | None, least(0)] = None
 
     def search(self, frame: pd.DataFrame, seed: int) -> Found:
         from causallearn.search.ConstraintBased.PC import pc

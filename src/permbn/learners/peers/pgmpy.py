@@ -2,11 +2,12 @@
 
 import time
 from dataclasses import dataclass
+from typing import Annotated
 
 import pandas as pd
 
-from permbn.errors import require_known
 from permbn.learners.peers.base import Found, Peer
+from permbn.runner.limits import one_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,13 +15,8 @@ class PgmpyHillClimbing(Peer):
     """Hill climbing with one of pgmpy's scores for discrete data."""
 
     package = "pgmpy"
-    installation = "pip install pgmpy"
 
-    score: str = "bic-d"
-
-    def __post_init__(self) -> None:
-        require_known("score", [self.score], ["bic-d", "aic-d", "bdeu", "bds", "k2"])
-        super().__post_init__()
+    score: Annotated[str, one_of(["bic-d", "aic-d", "bdeu", "bds", "k2"])] = "bic-d"
 
     def search(self, frame: pd.DataFrame, seed: int) -> Found:
         from pgmpy.causal_discovery import HillClimbSearch

@@ -13,7 +13,6 @@ class PyagrumMIIC(Peer):
     """MIIC with the NML correction."""
 
     package = "pyagrum"
-    installation = "pip install pyagrum"
 
     def search(self, frame: pd.DataFrame, seed: int) -> Found:
         import pyagrum

@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any
+from typing import Annotated, Any
 
 from permbn.data.dataset import Kind
-from permbn.errors import InputError, require_integer, require_number
+from permbn.errors import InputError, require_number
 from permbn.evaluation.mixed_networks import MixedNetwork
 from permbn.evaluation.trials import Recipe
 from permbn.learners.base import Learner
 from permbn.learners.peers.base import Peer
 from permbn.numerics.seeds import derive_seed
+from permbn.runner.limits import check_limits, least
 from permbn.runner.study import Input, Study, Task
-from permbn.studies import load_group, require_sizes
+from permbn.studies import load_group, require_size
 from permbn.studies.benchmark.task import measure, skip
 from permbn.studies.known_networks import is_shipped, load_networks
 
@@ -30,23 +31,16 @@ class BenchmarkPlan(Study):
     learner: dict[str, Any]
     networks: list[str]
     network: dict[str, Any]
-    sample_sizes: list[int]
-    repeats: int
+    sample_sizes: Annotated[list[int], require_size]
+    repeats: Annotated[int, least(1)]
     missing: float
-    held_out_rows: int
-    smoothing: float
-
-    def check(self) -> None:
-        require_sizes("sample_sizes", self.sample_sizes)
-        require_integer("repeats", self.repeats, 1)
-        require_integer("held_out_rows", self.held_out_rows, 1)
-        require_sizes("held_out_rows", [self.held_out_rows])
-        require_number("smoothing", self.smoothing)
-        if not 0 <= self.missing < 1:
-            raise InputError(f"missing is a share, from 0 to under 1, not {self.missing:g}.")
+    held_out_rows: Annotated[int, require_size]
+    smoothing: Annotated[float, require_number]
 
     def plan(self) -> Iterator[Task]:
-        self.check()
+        check_limits(self)
+        if not 0 <= self.missing < 1:
+            raise InputError(f"missing is a share, from 0 to under 1, not {self.missing:g}.")
         learners = load_group("learner", self.learners, self.learner, Learner)
         shared = {key: getattr(self, key) for key in ("missing", "held_out_rows", "smoothing")}
         for name, source in load_networks(self.networks, self.network).items():

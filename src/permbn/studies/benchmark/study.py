@@ -11,8 +11,8 @@ from permbn.studies.benchmark.figures import ERRORS, Looks
 from permbn.studies.benchmark.plan import GROUPS, BenchmarkPlan
 from permbn.studies.benchmark.scores import MEASURES
 from permbn.studies.known_networks import network_title
-from permbn.studies.reporting.document import Report, spread
-from permbn.studies.reporting.estimates import ABSENT, means, with_errors, with_intervals
+from permbn.studies.reporting.document import Report, spread, terminal_table
+from permbn.studies.reporting.estimates import means, with_errors, with_intervals
 from permbn.studies.reporting.figures import styles
 from permbn.studies.reporting.terms import GRAPH_MEASURES
 from permbn.writing.text import markdown, terminal
@@ -139,8 +139,8 @@ def _groups(report: Report, rows: pd.DataFrame, looks: Looks, baseline: str) -> 
     caption = "Errors against CPU time. Lower and to the left is better."
     report.figure("time", figures.time_figure(table, looks), caption)
     errors = table.assign(errors=with_errors(table, ERRORS))
-    overview = spread(errors, ["group", "n"], "learner", "errors").fillna(ABSENT)
-    return f"Skeleton errors up to copies, summed over networks:\n{overview.to_string(index=False)}"
+    overview = spread(errors, ["group", "n"], "learner", "errors")
+    return f"Skeleton errors up to copies, summed over networks:\n{terminal_table(overview)}"
 
 
 def _promises(report: Report, rows: pd.DataFrame, looks: Looks) -> str:
@@ -168,7 +168,7 @@ def _promises(report: Report, rows: pd.DataFrame, looks: Looks) -> str:
         "copies. Brackets hold 95% intervals, which take the pairs as independent."
     )
     report.table("promises", bands, caption, shown)
-    return f"Edges by their probability:\n{shown.to_string(index=False)}" * bool(len(shown))
+    return f"Edges by their probability:\n{terminal_table(shown, 3)}" * bool(len(shown))
 
 
 def _add_table(report: Report, name: str, table: pd.DataFrame, caption: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import Annotated, Any, cast
 
 import pandas as pd
 
@@ -25,6 +25,7 @@ from permbn.matlab import read_samples
 from permbn.numerics.seeds import derive_seed
 from permbn.reading.options import ReadOptions, TableOptions
 from permbn.runner.config import instantiate
+from permbn.runner.limits import check_limits, one_of
 from permbn.runner.study import Input, Study, Task
 from permbn.studies.classification.accuracies import BEST
 from permbn.studies.classification.task import (
@@ -131,21 +132,20 @@ def _require_comparable(train: Examples, test: Examples) -> None:
 class ClassificationPlan(Study):
     datasets: list[str]
     dataset: dict[str, Any]
-    structures: list[str]
-    objectives: list[str]
-    trainings: list[str]
-    baselines: list[str] | None
-    baseline_structure: str
+    structures: Annotated[list[str], one_of(STRUCTURES)]
+    objectives: Annotated[list[str], one_of(OBJECTIVES)]
+    trainings: Annotated[list[str], one_of(TRAININGS)]
+    baselines: Annotated[list[str] | None, one_of(BASELINES)]
+    baseline_structure: Annotated[str, one_of(STRUCTURES)]
     best: bool
     best_only: list[str] | None
-    score_on: str
-    missing_shares: list[float] | None
+    score_on: Annotated[str, one_of(["test", "validation"])]
+    missing_shares: Annotated[list[float] | None, require_probability]
     kappa: float | None
     lam: float | None
     iterations: int | None
     manual: dict[str, dict[str, dict[str, float]]]
-    #: A stored config of release 0.1.0 lacks this key.
-    calibrate: bool = False
+    calibrate: bool
 
     def plan(self) -> Iterator[Task]:
         self._check()
@@ -230,15 +230,9 @@ class ClassificationPlan(Study):
         return derive_seed(self.seed, "classification", purpose) % 2**32
 
     def _check(self) -> None:
-        require_known("structure", [*self.structures, self.baseline_structure], STRUCTURES)
-        require_known("objective", self.objectives, OBJECTIVES)
-        require_known("training", self.trainings, TRAININGS)
-        require_known("baseline", self.baselines or [], BASELINES)
-        require_known("score_on", [self.score_on], ("test", "validation"))
+        check_limits(self)
         tables = [source.manual for source in self.sources.values()]
         require_known("table of settings", tables, self.manual)
-        for share in self.missing_shares or []:
-            require_probability("Each of missing_shares", share)
         if not self.best and set(self.datasets) <= set(self.best_only or []):
             raise InputError("With best=false, the data sets in best_only leave nothing to run.")
         if self.overrides and "manual" not in self.trainings:

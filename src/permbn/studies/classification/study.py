@@ -14,7 +14,7 @@ from permbn.studies.classification.accuracies import (
 )
 from permbn.studies.classification.claims import targets
 from permbn.studies.classification.plan import ClassificationPlan
-from permbn.studies.reporting.document import Report, count_verdicts, spread
+from permbn.studies.reporting.document import Report, count_verdicts, spread, terminal_table
 from permbn.studies.reporting.estimates import ABSENT, plus_minus, with_intervals
 from permbn.writing.text import markdown, terminal
 
@@ -115,8 +115,7 @@ def _accuracy(report: Report, scores: pd.DataFrame, titles: dict[str, str], part
     frame = grid[[*_MODEL, "accuracy", "se", "low", "high"]]
     caption = f"The percentage of {part} rows classified correctly. The CSV has the intervals."
     report.table("accuracy", frame, caption, shown)
-    table = shown.map(terminal).to_string(index=False)
-    return f"{part.capitalize()} accuracy (%)\n{table}"
+    return f"{part.capitalize()} accuracy (%)\n{terminal_table(shown, 2)}"
 
 
 def _log_loss(report: Report, rows: pd.DataFrame, titles: dict[str, str], part: str) -> str:
@@ -131,7 +130,7 @@ def _log_loss(report: Report, rows: pd.DataFrame, titles: dict[str, str], part: 
         "rows, and changes no predicted class. A row marked uncalibrated is a model before that."
     )
     report.table("log_loss", scores[[*_MODEL, "log_loss"]], caption, shown)
-    return f"{heading.capitalize()}\n{shown.map(terminal).to_string(index=False)}"
+    return f"{heading.capitalize()}\n{terminal_table(shown, 2)}"
 
 
 def _against_logistic(report: Report, rows: pd.DataFrame, titles: dict[str, str]) -> None:

@@ -3,18 +3,23 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Annotated, Any
 
 from permbn.data.dataset import MAX_COLUMNS
 from permbn.data.encoding import MAX_LEVELS
-from permbn.errors import InputError, require_integer, require_known, require_probability, unknown
+from permbn.errors import (
+    InputError,
+    require_probability,
+    unknown,
+)
 from permbn.evaluation.scenarios import SCENARIOS
 from permbn.networks.bif import MAX_TABLE_CELLS
 from permbn.numerics.seeds import derive_seed
+from permbn.runner.limits import check_limits, least, one_of
 from permbn.runner.study import Study, Task
-from permbn.studies import discrete_tests, load_tests, require_sizes
+from permbn.studies import discrete_tests, load_tests, require_size
 from permbn.studies.independence.mixed_task import BINS, count_rejections, needs_bins
 from permbn.studies.independence.task import PARENTS, count_distinct, run_tests
 
@@ -27,23 +32,25 @@ class IndependencePlan(Study):
     tests: list[str]
     test: dict[str, Any]
     domains: list[str]
-    sample_sizes: list[int]
-    draws: int
-    samples: int
-    alpha: float
-    calibration_levels: list[float]
+    sample_sizes: Annotated[list[int], least(1)]
+    draws: Annotated[int, least(1)]
+    samples: Annotated[int, least(1)]
+    alpha: Annotated[float, require_probability]
+    calibration_levels: Annotated[list[float], require_probability]
     baseline: str
-    rounds: int
-    distinct_permutations: int | None
-    # A config of release 0.1.0 lacks these, and has no scenarios.
-    mixed_scenarios: list[str] | None = None
-    mixed_tests: list[str] = field(default_factory=lambda: ["Mixed"])
-    mixed_sizes: list[int] = field(default_factory=lambda: [100])
-    mixed_samples: int = 1
-    mixed_correlation: float = 0.2
+    rounds: Annotated[int, least(1)]
+    distinct_permutations: Annotated[int | None, least(1)]
+    mixed_scenarios: Annotated[list[str] | None, one_of(SCENARIOS)]
+    mixed_tests: list[str]
+    mixed_sizes: Annotated[list[int], least(1)]
+    mixed_samples: Annotated[int, least(1)]
+    mixed_correlation: Annotated[float, require_probability]
 
     def plan(self) -> Iterator[Task]:
-        self._check()
+        check_limits(self)
+        self._check_samples("samples", MAX_SAMPLES, "sample_sizes")
+        if self.baseline not in self.tests and self.baseline != "PGF":
+            raise unknown("baseline", self.baseline, self.tests)
         tests = discrete_tests(self.tests, self.test)
         if deciding := [label for label, test in tests.items() if not test.gives_p_value]:
             raise InputError(f"{deciding[0]} gives a decision, but this experiment needs p-values.")
@@ -64,12 +71,7 @@ class IndependencePlan(Study):
             yield from self._plan_mixed(self.mixed_scenarios)
 
     def _plan_mixed(self, scenarios: list[str]) -> Iterator[Task]:
-        require_known("scenario", scenarios, SCENARIOS)
-        require_integer("mixed_samples", self.mixed_samples, 1)
-        if self.mixed_samples > MAX_MIXED_SAMPLES:
-            raise InputError(f"mixed_samples is limited to {MAX_MIXED_SAMPLES:,}; raise draws.")
-        require_sizes("mixed_sizes", self.mixed_sizes, times=self.mixed_samples)
-        require_probability("mixed_correlation", self.mixed_correlation)
+        self._check_samples("mixed_samples", MAX_MIXED_SAMPLES, "mixed_sizes")
         tests = load_tests(self.mixed_tests, self.test)
         for scenario, draw, n in product(scenarios, range(self.draws), self.mixed_sizes):
             seed = derive_seed(self.seed, "mixed", scenario, draw, n)
@@ -80,19 +82,11 @@ class IndependencePlan(Study):
                 cell = {"scenario": scenario, "draw": draw, "n": n, "method": method}
                 yield Task(count_rejections, cell, data | {"test": test})
 
-    def _check(self) -> None:
-        for name in ("draws", "samples", "rounds"):
-            require_integer(name, getattr(self, name), 1)
-        if self.samples > MAX_SAMPLES:
-            raise InputError(f"samples is limited to {MAX_SAMPLES:,}; raise draws instead.")
-        require_sizes("sample_sizes", self.sample_sizes, times=self.samples)
-        require_probability("alpha", self.alpha)
-        for level in self.calibration_levels:
-            require_probability("Each of calibration_levels", level)
-        if self.distinct_permutations is not None:
-            require_integer("distinct_permutations", self.distinct_permutations, 1)
-        if self.baseline not in self.tests and self.baseline != "PGF":
-            raise unknown("baseline", self.baseline, self.tests)
+    def _check_samples(self, key: str, most: int, sizes: str) -> None:
+        """A draw's samples stand side by side in one data set."""
+        if getattr(self, key) > most:
+            raise InputError(f"{key} is limited to {most:,}; raise draws instead.")
+        require_size(sizes, max(getattr(self, sizes)), times=getattr(self, key))
 
 
 def parse_domain(domain: str) -> list[int]:

@@ -3,11 +3,17 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
+from typing import Annotated
 
-from permbn.errors import InputError, require_integer, require_known, unknown
+from permbn.errors import (
+    InputError,
+    require_known,
+    unknown,
+)
 from permbn.independence.base import CITest, CountTest
+from permbn.runner.limits import NOT_NEGATIVE, check_limits, least, one_of
 from permbn.runner.study import Input, Task
-from permbn.studies import discrete_tests, require_sizes, require_thresholds
+from permbn.studies import discrete_tests, require_size
 from permbn.studies.measuring import search
 from permbn.studies.searches import Search, SearchStudy
 from permbn.studies.unused_keys import refuse_unused
@@ -22,28 +28,21 @@ MIXES = {"discrete": ["PGM"], "continuous": ["FisherZ"], "mixed": ["PGM", "Fishe
 
 @dataclass(kw_only=True)
 class MetaPlan(SearchStudy):
-    collection_sizes: list[int]
-    variants: list[str]
+    collection_sizes: Annotated[list[int], least(1)]
+    variants: Annotated[list[str], one_of(VARIANTS)]
     collapse_probability: float
-    combine: str
+    combine: Annotated[str, one_of(RULES)]
     stratified_tests: list[str] | None
     comparison_baseline: str
-    comparison_datasets: int
-    comparison_size: int
-    comparison_thresholds: list[float] | None
-    mixed_size: int | None
+    comparison_datasets: Annotated[int, least(1)]
+    comparison_size: Annotated[int, least(1)]
+    comparison_thresholds: Annotated[list[float] | None, NOT_NEGATIVE]
+    mixed_size: Annotated[int | None, require_size]
 
     def check(self) -> None:
-        super().check()
+        check_limits(self)
         refuse_unused("meta", vars(self))
-        require_sizes("collection_sizes", self.collection_sizes, times=max(self.sample_sizes))
-        require_integer("comparison_datasets", self.comparison_datasets, 1)
-        require_integer("comparison_size", self.comparison_size, 1)
-        require_thresholds("Each of comparison_thresholds", self.comparison_thresholds or ())
-        if self.mixed_size is not None:
-            require_sizes("mixed_size", [self.mixed_size])
-        require_known("value of combine", [self.combine], RULES)
-        require_known("variant", self.variants, VARIANTS)
+        require_size("collection_sizes", max(self.collection_sizes), times=max(self.sample_sizes))
         # The defaults may name a test that `tests` leaves out.
         stratified = [label for label in self.stratified_tests or () if label != "PGM"]
         require_known("test in stratified_tests", stratified, self.tests)

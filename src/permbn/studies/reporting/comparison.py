@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from permbn.runner.folder import StoredRun, presenting
 from permbn.studies.reporting import figures
-from permbn.studies.reporting.document import Report, spread
+from permbn.studies.reporting.document import Report, spread, terminal_table
 from permbn.studies.reporting.estimates import ABSENT, with_errors
 from permbn.studies.reporting.figures import Style, styles
 from permbn.writing.text import figure_label, markdown
@@ -52,7 +52,7 @@ def compare_runs(runs: Sequence[StoredRun], folder: Path) -> str:
     with presenting(folder) as scratch:
         report = Report(scratch, "Comparison of runs")
         for run in runs:
-            if failed := run.manifest["failed"]:
+            if failed := run.manifest.failed:
                 report.paragraph(
                     f"**Incomplete:** {failed:,} of the tasks of {markdown(run.folder.name)} "
                     "failed. Its own report lists them."
@@ -111,7 +111,7 @@ def _add(report: Report, name: str, comparison: Summaries) -> str:
     report.table(name, comparison.table, f"Mean ± standard error of {title}.", shown)
     figure = _figure(comparison, title[0].upper() + title[1:])
     report.figure(name, figure, f"The same, against {comparison.keys[0]}.")
-    return f"Mean ± standard error of {title}:\n{shown.to_string(index=False)}"
+    return f"Mean ± standard error of {title}:\n{terminal_table(shown)}"
 
 
 def _figure(comparison: Summaries, title: str) -> Figure:

@@ -13,7 +13,7 @@ from permbn.studies.reporting.figures import save_figure
 from permbn.studies.reporting.latex import latex_table
 from permbn.studies.reporting.terms import MEANINGS
 from permbn.writing.files import write_text
-from permbn.writing.text import markdown, write_csv
+from permbn.writing.text import aligned, markdown, write_csv
 
 
 class Report:
@@ -79,6 +79,11 @@ def markdown_table(frame: pd.DataFrame) -> str:
     header, *body = (" | ".join(map(markdown, row)) for row in _cells(frame))
     rule = " | ".join("---:" if side == "r" else "---" for side in _alignment(frame))
     return "\n".join(f"| {line} |" for line in (header, rule, *body))
+
+
+def terminal_table(frame: pd.DataFrame, names: int = 1) -> str:
+    """The first ``names`` columns are set left."""
+    return aligned(_cells(frame), names)
 
 
 def spread(frame: pd.DataFrame, index: list[str], columns: str, values: str) -> pd.DataFrame:

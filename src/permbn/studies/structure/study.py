@@ -4,36 +4,29 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from typing import Annotated
 
 import pandas as pd
 
-from permbn.errors import require_integer
+from permbn.runner.limits import NOT_NEGATIVE, check_limits, least
 from permbn.runner.study import Task
-from permbn.studies import discrete_tests, require_sizes, require_thresholds
+from permbn.studies import discrete_tests, require_size
 from permbn.studies.measuring import search
 from permbn.studies.reporting.document import Report
-from permbn.studies.searches import (
-    DOTTED_LINE,
-    NO_EDGES,
-    Lines,
-    SearchStudy,
-)
+from permbn.studies.searches import DOTTED_LINE, NO_EDGES, Lines, SearchStudy
 from permbn.studies.structure.claims import claims
 from permbn.studies.unused_keys import refuse_unused
 
 
 @dataclass(kw_only=True)
 class Structure(SearchStudy):
-    sweep_thresholds: list[float] | None
-    sweep_sizes: list[int]
-    sweep_repeats: int
+    sweep_thresholds: Annotated[list[float] | None, NOT_NEGATIVE]
+    sweep_sizes: Annotated[list[int], require_size]
+    sweep_repeats: Annotated[int, least(1)]
 
     def plan(self) -> Iterator[Task]:
-        self.check()
+        check_limits(self)
         refuse_unused("structure", vars(self))
-        require_thresholds("Each of sweep_thresholds", self.sweep_thresholds or ())
-        require_sizes("sweep_sizes", self.sweep_sizes)
-        require_integer("sweep_repeats", self.sweep_repeats, 1)
         tests, named = discrete_tests(self.tests, self.test), self.named_learners()
         for (network, repeat, seed), n in product(self.draws(), self.sample_sizes):
             cell = {"network": network.name, "n": n, "repeat": repeat}

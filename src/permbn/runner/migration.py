@@ -1,0 +1,36 @@
+"""From a run folder of format 1 to format 2. The files on disk stay as they are."""
+
+from typing import Any
+
+from permbn.runner.plugins import CLASSES
+from permbn.writing.stored import Record
+
+_NO_LEARNERS: Record = {"learners": None, "learner": {}}
+#: The keys that a config of format 1 may lack, with the values that its run had in effect.
+_ADDED: dict[str, Record] = {
+    "Structure": _NO_LEARNERS,
+    "Meta": _NO_LEARNERS,
+    "Classification": {"calibrate": False},
+    "Independence": {
+        "mixed_scenarios": None,
+        "mixed_tests": ["Mixed"],
+        "mixed_sizes": [100],
+        "mixed_samples": 1,
+        "mixed_correlation": 0.2,
+    },
+}
+
+
+def migrate(manifest: Record, settings: Record) -> tuple[Record, Record]:
+    """A run's manifest and config. Those of a sweep and of a comparison did not change."""
+    settings = _with_names(settings)
+    unrecorded = {"columns": [], "processor": "not recorded"}
+    return unrecorded | manifest, _ADDED.get(settings["study"], {}) | settings
+
+
+def _with_names(value: Any) -> Any:
+    """Format 1 gave permbn's own classes by their dotted paths."""
+    if isinstance(value, dict):
+        return {key: _with_names(own) for key, own in value.items()}
+    name = str(value).rpartition(".")[2]
+    return name if name in CLASSES and str(value).startswith("permbn.") else value
