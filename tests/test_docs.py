@@ -1,4 +1,4 @@
-"""The examples of the README and the docs run, and their links lead somewhere."""
+"""The examples of today's manual and of the released ones run, and links lead somewhere."""
 
 import os
 import re
@@ -31,7 +31,17 @@ def run_bash(code):
         assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def pages_to_run():
+    """A released page is left out if one of today's begins with the same examples."""
+    today = {page: own for page in PAGES if (own := examples(page))}
+    yield from (pytest.param(page, id=page.name) for page in today)
+    for page in sorted(ROOT.glob("tests/release/*/manual/*.md")):
+        old = examples(page)
+        if all(own[: len(old)] != old for own in today.values()):
+            yield pytest.param(page, id=f"{page.parents[1].name}/{page.name}")
+
+
+@pytest.mark.parametrize("page", list(pages_to_run()))
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)

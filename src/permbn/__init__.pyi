@@ -42,5 +42,6 @@ from .networks.conversion import as_graph as as_graph
 from .networks.effects import effect as effect
 from .networks.network import Network as Network
 from .networks.sampling import sample as sample
+from .reading.reader import read_table as read_table
 
 __version__: str

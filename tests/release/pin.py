@@ -1,6 +1,7 @@
 """Write a release's fixtures. From tests/, at the release: ``python -m release.pin NAME``."""
 
 import json
+import re
 import sys
 from contextlib import chdir
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 from release.pinned import HERE, invoke, network_answers, read
 
+ROOT = HERE.resolve().parents[1]
 STRUCTURE = "experiment=structure networks=[asia] tests=[AG,PGM] sample_sizes=[100] repeats=2"
 RUNS = {
     "benchmark": "experiment=benchmark learners=[posterior,pc,pc-mixed,pgmpy-hc] "
@@ -77,10 +79,17 @@ def learn():
     keep("*.json", "*.csv")
 
 
+def manual():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        text = page.read_text("utf-8")
+        if blocks := re.findall(r"^```(?:python|bash)\n.*?^```", text, re.M | re.S):
+            Path(page.name).write_text("\n\n".join(blocks) + "\n", "utf-8")
+
+
 if __name__ == "__main__":
     release = HERE.resolve() / sys.argv[1]
     release.mkdir()  # Fails if this release is pinned already.
-    for pin in (runs, models, learn):
+    for pin in (runs, models, learn, manual):
         (release / pin.__name__).mkdir()
         # Relative paths keep this machine's out of the files.
         with chdir(release / pin.__name__):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from release.pinned import HERE, differences, invoke, network_answers, read
+from release.pinned import HERE, differences, invoke, network_answers, plain, read
 
 import permbn
 
@@ -82,10 +82,23 @@ def test_a_saved_network_gives_the_same_answers(stored):
 
 @each("learn/*/graph.json")
 def test_a_saved_graph_opens_whole(stored):
-    graph, record = permbn.as_graph(stored), read(stored)
-    assert list(graph.nodes) == record["nodes"]
-    for name in ("directed", "undirected"):
-        assert sorted(map(list, getattr(graph, name))) == record[name]
+    graph, record = permbn.Graph.load(stored), read(stored)
+    for name in ("nodes", "copies", "conflicts", "depth_limited", "tests", "permutations"):
+        assert plain(getattr(graph, name)) == record[name]
+    for name in ("directed", "undirected", "unsettled", "undecidable", "untested"):
+        assert plain(sorted(getattr(graph, name))) == record.get(name, [])
+    for found in record["separating_sets"]:
+        assert list(graph.separating_sets[found["x"], found["y"]]) == found["given"]
+    for edge in record["edges"] + record.get("doubtful", []):
+        a, b = edge["from"], edge["to"]
+        held = {
+            "p_value": graph.p_values.get((a, b)),
+            "adjusted_p": graph.adjusted_p_values.get((a, b)),
+            "probability": (graph.edge_probabilities or {}).get((a, b)),
+            "probability_forward": graph.arrow_probabilities.get((a, b), 0),
+            "probability_backward": graph.arrow_probabilities.get((b, a), 0),
+        }
+        assert all(held[key] == edge[key] for key in held.keys() & edge)
 
 
 @each("learn/*/graph.json")
