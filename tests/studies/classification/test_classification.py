@@ -51,7 +51,7 @@ def test_self_tuned_mm_alone_is_calibrated_and_only_if_the_config_says_so():
     config = expand(["experiment=classification", *SMALL[:3]])
     marked = [task.cell for task in make_study(config).plan() if task.arguments["calibrate"]]
     assert [(cell["method"], cell["training"]) for cell in marked] == [("mm", "auto")]
-    del config.settings["calibrate"]
+    config.settings["calibrate"] = False
     assert not any(task.arguments["calibrate"] for task in make_study(config).plan())
 
 

@@ -74,11 +74,8 @@ class Source(TableOptions):
             )
         if is_matrix := paths[0].suffix.lower() == ".mat":
             self._refuse_table_keys(name, "a .mat file, whose first row is the class")
-        try:
+        with about(f"dataset.{name}"):
             read = [*map(_samples, paths)] if is_matrix else self._tables(*paths)
-        except InputError as error:
-            hint = f" Here a flag is a key, as in dataset.{name}.header=false for --no-header."
-            raise InputError(f"dataset.{name}: {error}{hint * ('--' in str(error))}") from None
         if not self.test:
             return Problem.held_out(read[0], TEST_SHARE, seed)
         _require_comparable(*read)
