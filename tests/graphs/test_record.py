@@ -62,6 +62,16 @@ def test_a_damaged_file_is_refused(tmp_path, change, message):
         Graph.load(tmp_path / "g.json")
 
 
+@pytest.mark.parametrize("name", ["g.json", "g.dot", "g.graphml", "g.csv"])
+def test_saving_replaces_an_earlier_graph_and_no_file_of_the_users(tmp_path, name):
+    for text in "a -> b", "b -> a":
+        permbn.as_graph(text).save(tmp_path / name)
+    assert Graph.load(tmp_path / name).directed == {("b", "a")}
+    (tmp_path / name).write_text("age,sex\n1,f\n")
+    with pytest.raises(InputError, match="would be overwritten"):
+        BY_HAND.save(tmp_path / name)
+
+
 def test_where_a_graph_came_from_plays_no_part_in_equality():
     assert replace(BY_HAND, rows=9, settings={"seed": 1}) == BY_HAND != replace(BY_HAND, draws=())
 

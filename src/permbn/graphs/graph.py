@@ -83,7 +83,8 @@ class Graph(Evidence):
 
         Args:
             path: ends in ``.json``, which holds all the evidence; ``.dot`` or ``.graphml``, for
-                other programs; or ``.csv``, for the table of edges. A file there is replaced.
+                other programs; or ``.csv``, for the table of edges. Only an earlier graph is
+                replaced.
 
         Example:
             >>> import permbn

@@ -15,14 +15,15 @@ from permbn.graphs.files.edge_table import read_edge_table
 from permbn.graphs.files.record import graph_json, parse_graph_json
 from permbn.graphs.files.typed import ARROW, parse_arrows, parse_model
 from permbn.reading.text import read_text
-from permbn.writing.files import suffix_of, write_text
+from permbn.writing.files import check_file, suffix_of, write_text
 from permbn.writing.text import csv_text
 
-_WRITERS: dict[str, Callable[[Evidence], str]] = {
-    ".json": graph_json,
-    ".dot": dot_text,
-    ".graphml": graphml_text,
-    ".csv": lambda graph: csv_text(edge_table(graph)),
+# Each format's text, and the beginning by which an earlier file of it is known.
+_WRITERS: dict[str, tuple[Callable[[Evidence], str], bytes]] = {
+    ".json": (graph_json, rb'\{\s*"format": \d+,\s*"(nodes|files)"'),
+    ".dot": (dot_text, rb"digraph permbn "),
+    ".graphml": (graphml_text, rb"<\?xml[^>]*>\s*<graphml"),
+    ".csv": (lambda graph: csv_text(edge_table(graph)), rb"from,to,type"),
 }
 _TABLES = {".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq", ".gz"}
 _REMARKS = r"(?:\s|//[^\n]*|#[^\n]*|/\*.*?\*/)*+"
@@ -32,7 +33,9 @@ _MODEL = re.compile(r'\s*"?\[')
 
 def write_graph(graph: Evidence, path: Path) -> None:
     """Write the format that the suffix names."""
-    write_text(_WRITERS[suffix_of(path, _WRITERS)](graph), path)
+    text_of, beginning = _WRITERS[suffix_of(path, _WRITERS)]
+    check_file(path, "a saved graph", beginning, [])
+    write_text(text_of(graph), path)
 
 
 def read_graph(path: Path) -> Evidence:
