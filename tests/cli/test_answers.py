@@ -61,7 +61,8 @@ def test_several_files_are_pooled_and_their_numbers_cut_together(frame):
     frame[150:].to_csv("old.csv", index=False)
     run("learn young.csv old.csv -o out")
     assert Network.load("out/network.json").cuts == {"age": [31, 61]}
-    assert "at its own points" in run("learn young.csv old.csv --bin age -o out").stderr
+    run("learn young.csv old.csv --bin age -o out")
+    assert Network.load("out/network.json").cuts == {"age": [31, 61]}
 
 
 def test_a_network_that_cannot_be_fitted_costs_only_its_file(monkeypatch):

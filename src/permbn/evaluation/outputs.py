@@ -77,16 +77,11 @@ def write_folder(
 
 def _write_network(graph: Graph, frames: Sequence[pd.DataFrame], note: Note, path: Path) -> None:
     """Fit the graph to the rows of all the files, and pass on what `Network.fit` warns of."""
-    reading = graph.settings["reading"]
-    if len(frames) > 1 and (reading["bin"] or reading["bin_all"]):
-        raise InputError("Each file was cut at its own points, so the files share no levels.")
-    # Categoricals with different levels are joined as text, which could then pass for numbers.
-    declared = {name for frame in frames for name in frame.select_dtypes("category")}
-    pooled = pd.concat(frames, ignore_index=True).astype(dict.fromkeys(declared, "category"))
+    pooled, bins = pd.concat(frames, ignore_index=True), graph.settings["reading"]["bins"]
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         parts = fit_parts(
-            pooled, graph, bins=reading["bins"], max_entries=MAX_ENTRIES, max_work=MAX_WORK
+            pooled, graph, bins=bins, kinds=graph.schema, max_entries=MAX_ENTRIES, max_work=MAX_WORK
         )
     write_text(NETWORK_FILE.dumps(SavedNetwork.of(parts)), path)
     for warning in caught:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
+from permbn.graphs.directing import sinks_first
 from permbn.graphs.evidence import Evidence
-from permbn.graphs.extension import sinks_first
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -11,9 +11,9 @@ from typing import Any
 from pygraphviz import AGraph
 
 from permbn.errors import InputError
+from permbn.graphs.directing import sinks_first
 from permbn.graphs.evidence import Evidence
 from permbn.graphs.export import doubtful_pairs, edge_table
-from permbn.graphs.extension import sinks_first
 from permbn.graphs.fonts import FONT, own_fonts, quiet
 from permbn.graphs.summary import method
 from permbn.writing.files import atomic_path, suffix_of

@@ -14,8 +14,8 @@ from permbn.cli.options import TYPED, note, was_typed
 from permbn.data.dataset import schema_of
 from permbn.errors import InputError
 from permbn.evaluation.findings import investigate
+from permbn.graphs.files.graph_json import graph_json
 from permbn.graphs.files.knowledge import join_knowledge, read_knowledge
-from permbn.graphs.files.record import graph_json
 from permbn.graphs.knowledge import PAIR_FIELDS, Knowledge
 from permbn.independence.catalogue import AUTO, default_label
 from permbn.learners.base import Learner

@@ -12,7 +12,7 @@ from permbn.graphs.export import dot_text, edge_table, graphml_text
 from permbn.graphs.files.dot import parse_dot
 from permbn.graphs.files.draft import Draft
 from permbn.graphs.files.edge_table import read_edge_table
-from permbn.graphs.files.record import graph_json, parse_graph_json
+from permbn.graphs.files.graph_json import graph_json, parse_graph_json
 from permbn.graphs.files.typed import ARROW, parse_arrows, parse_model
 from permbn.reading.text import read_text
 from permbn.writing.files import check_file, suffix_of, write_text

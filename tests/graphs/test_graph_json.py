@@ -6,7 +6,7 @@ import pytest
 
 import permbn
 from permbn import Graph, InputError
-from permbn.graphs.files.record import graph_json
+from permbn.graphs.files.graph_json import graph_json
 
 RELEASED = sorted((Path(__file__).parents[1] / "release").glob("*/learn/*/graph.json"))
 BY_HAND = Graph(
