@@ -46,6 +46,7 @@ def test_version_1_keeps_all_that_it_held(path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
+        ({"format": "permbn-network"}, "holds a 'permbn-network'"),
         ({"format": 3}, "version 3, .* Upgrade"),
         ({"directed": [["z"]]}, "damaged at directed"),
         ({"directed": [["z", "y"]]}, "Unknown node 'y'"),
@@ -70,6 +71,12 @@ def test_saving_replaces_an_earlier_graph_and_no_file_of_the_users(tmp_path, nam
     (tmp_path / name).write_text("age,sex\n1,f\n")
     with pytest.raises(InputError, match="would be overwritten"):
         BY_HAND.save(tmp_path / name)
+
+
+def test_a_path_may_begin_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    BY_HAND.save("~/g.json")
+    assert Graph.load("~/g.json") == Graph.load(tmp_path / "g.json")
 
 
 def test_where_a_graph_came_from_plays_no_part_in_equality():

@@ -83,8 +83,8 @@ class Graph(Evidence):
 
         Args:
             path: ends in ``.json``, which holds all the evidence; ``.dot`` or ``.graphml``, for
-                other programs; or ``.csv``, for the table of edges. Only an earlier graph is
-                replaced.
+                other programs; or ``.csv``, for the table of edges, which omits nodes without
+                any. Only an earlier graph is replaced.
 
         Example:
             >>> import permbn
@@ -95,7 +95,7 @@ class Graph(Evidence):
         """
         from permbn.graphs.files.formats import write_graph
 
-        write_graph(self, Path(path))
+        write_graph(self, Path(path).expanduser())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -107,7 +107,7 @@ class Graph(Evidence):
         """
         from permbn.graphs.files.formats import read_graph
 
-        return cls.of(read_graph(Path(path)))
+        return cls.of(read_graph(Path(path).expanduser()))
 
     @classmethod
     def of(cls, evidence: Evidence) -> Self:
@@ -126,7 +126,7 @@ class Graph(Evidence):
         """
         from permbn.graphs.picture import draw
 
-        draw(self, Path(path))
+        draw(self, Path(path).expanduser())
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write one web page with the picture, the edges and the notes. It needs no other file.
@@ -140,7 +140,7 @@ class Graph(Evidence):
         """
         from permbn.graphs.page import write_page
 
-        write_page(self, Path(path))
+        write_page(self, Path(path).expanduser())
 
     def _repr_svg_(self) -> str | None:
         from permbn.graphs.picture import inline_svg

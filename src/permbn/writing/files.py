@@ -79,6 +79,8 @@ def suffix_of(path: Path, choices: Collection[str]) -> str:
 def _require_folder(path: Path) -> None:
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if path.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder.")
 
 
 def check_file(path: Path, kind: str, beginning: bytes, inputs: Sequence[Path]) -> None:

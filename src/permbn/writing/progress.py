@@ -19,7 +19,7 @@ def progress(total: int, unit: str = "tasks", quiet: float = 0) -> Iterator[Call
     from rich.console import Console
 
     console = Console(stderr=True)
-    start = logged = time.monotonic()
+    start = logged = first = time.monotonic()
     done = 0
     bar = bars.Progress(
         bars.BarColumn(),
@@ -31,12 +31,15 @@ def progress(total: int, unit: str = "tasks", quiet: float = 0) -> Iterator[Call
     line = bar.add_task(f"0/{total:,} {unit}", total=total)
 
     def advance() -> None:
-        nonlocal done, logged
+        nonlocal done, logged, first
         done += 1
         now = time.monotonic()
-        # The mean over the whole run: the cost of a step swings too widely for a recent rate.
-        left = (now - start) * max(total - done, 0) / done
-        text = f"{done:,}/{total:,} {unit} in {_clock(now - start)}, about {_clock(left)} left"
+        text = f"{done:,}/{total:,} {unit} in {_clock(now - start)}"
+        # The mean of all steps but the first, which may compile. A recent rate swings too widely.
+        if done == 1:
+            first = now
+        else:
+            text += f", about {_clock((now - first) * max(total - done, 0) / (done - 1))} left"
         if console.is_terminal and now - start >= quiet:
             bar.start()
             bar.update(line, completed=done, description=text)

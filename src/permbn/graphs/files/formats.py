@@ -44,18 +44,23 @@ def read_graph(path: Path) -> Evidence:
         if path.suffix.lower() in _TABLES:
             return read_edge_table(path)
         text = read_text(path)
-        try:
-            if _DOT.match(text) or path.suffix.lower() in (".dot", ".gv"):
-                return parse_dot(text)
-            if text.lstrip().startswith("{") or path.suffix.lower() == ".json":
-                return parse_graph_json(text)
-            if text.lstrip().startswith("<"):
-                return _parse_graphml(text)
-        except RecursionError:
-            raise InputError("The file is nested too deeply.") from None
-        if _MODEL.match(text):
-            return parse_model(text)
-        return parse_arrows(text) if ARROW.search(text) else read_edge_table(path)
+        return parse_graph(text, path.suffix.lower()) or read_edge_table(path)
+
+
+def parse_graph(text: str, suffix: str = "") -> Evidence | None:
+    """The graph in a text, or ``None`` if it has the marks of no format."""
+    try:
+        if _DOT.match(text) or suffix in (".dot", ".gv"):
+            return parse_dot(text)
+        if text.lstrip().startswith("{") or suffix == ".json":
+            return parse_graph_json(text)
+        if text.lstrip().startswith("<"):
+            return _parse_graphml(text)
+    except RecursionError:
+        raise InputError("The graph is nested too deeply.") from None
+    if _MODEL.match(text):
+        return parse_model(text)
+    return parse_arrows(text) if ARROW.search(text) else None
 
 
 def _parse_graphml(text: str) -> Evidence:

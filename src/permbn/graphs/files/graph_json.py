@@ -70,6 +70,8 @@ def graph_json(graph: Evidence) -> str:
 def parse_graph_json(text: str) -> Evidence:
     """The graph in a file of any version."""
     record = parse_record(text)
+    if isinstance(kind := record.get("format"), str):
+        raise InputError(f"It holds a {kind!r}, not a graph. as_graph reads a network's graph.")
     if not all(isinstance(record.get(key), list) for key in ("nodes", "directed", "undirected")):
         raise InputError("A graph's JSON has the lists nodes, directed and undirected.")
     if record.get("bidirected"):
