@@ -73,6 +73,12 @@ def test_saving_replaces_an_earlier_graph_and_no_file_of_the_users(tmp_path, nam
         BY_HAND.save(tmp_path / name)
 
 
+def test_the_page_of_version_1_has_its_kinds(tmp_path):
+    graph = Graph.load(RELEASED[-1])
+    graph.report(tmp_path / "g.html")
+    assert f"labels: {graph.kinds['labels'][0]}" in (tmp_path / "g.html").read_text()
+
+
 def test_a_path_may_begin_with_a_tilde(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     BY_HAND.save("~/g.json")
