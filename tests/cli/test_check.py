@@ -56,7 +56,7 @@ def test_knowledge_joins_the_flags_and_the_truth_is_any_graph_file(learner):
 
 
 def test_fdr_names_what_it_removed():
-    command = "learn t.csv --columns a,b,c --json"
+    command = "learn t.csv --columns a,b,c --learner pc --json"
     edges = json.loads(run(command).stdout)["edges"]
     strong, weak = sorted(edges, key=lambda edge: edge["p_value"])
     assert strong["adjusted_p"] == pytest.approx(3 * strong["p_value"], abs=0)

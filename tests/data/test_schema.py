@@ -40,6 +40,18 @@ def test_padded_codes_and_dictionaries_in_arrow():
     assert infer(pd.arrays.ArrowExtensionArray(scale)) == Column("x", Kind.ORDERED, ("lo", "hi"))
 
 
+def test_empty_text_is_a_gap_as_in_a_file():
+    column = infer(["b", "", "a", None, "a"])
+    assert (column.levels, column.gaps) == (("a", "b"), 2)
+    assert column.codes(pd.Series(["", "a", "b"])).tolist() == [-1, 0, 1]
+
+
+def test_a_word_or_the_name_shows_a_dozen_numbers_to_be_codes():
+    codes = np.arange(120) % 12
+    frame = pd.DataFrame({"n": np.where(codes > 10, "11+", codes.astype(str)), "site_id": codes})
+    assert {column.kind for column in Schema.infer(frame).columns} == {Kind.LABELS}
+
+
 def test_declarations():
     assert infer([10, 9, 9], "ordered").levels == ("9", "10")
     assert infer(["b", "a"], ["b", "c", "a"]).levels == ("b", "c", "a")

@@ -245,6 +245,11 @@ def test_python_gives_flags_as_keywords_and_is_advised_in_keywords(tmp_path):
     assert frame["y"].isna().tolist() == [False, True, False]
     with pytest.raises(InputError, match="Did you mean 'drop'"):
         read_table(path, dorp="x")
+    for wrong in {"header": "no"}, {"missing": {"y": 1}}, {"separator": 1}, {"bins": 10**7}:
+        with pytest.raises(InputError, match="cannot be"):
+            read_table(path, **wrong)
+    with pytest.warns(UserWarning, match="Took 'NA' in column 'y'"):
+        assert list(read_table(path, columns={"y"})) == ["y"]
 
 
 def test_names_that_differ_in_case_between_files_are_not_guessed(tmp_path):

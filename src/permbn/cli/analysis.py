@@ -1,7 +1,6 @@
 """What the commands that analyse a table share: choosing a method, and reading data for it."""
 
 import json
-import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -17,6 +16,7 @@ from permbn.reading.lookalikes import bare, twins
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import read_tables
 from permbn.runner.plugins import from_config, from_source
+from permbn.writing.stored import plain
 
 Chosen = TypeVar("Chosen")
 
@@ -77,12 +77,4 @@ def note_similar_nodes(nodes: Sequence[str], source: str) -> None:
 
 def to_json(value: Any) -> str:
     """Strict JSON, in which NaN and infinity are null."""
-
-    def strict(item: Any) -> Any:
-        if isinstance(item, dict):
-            return {key: strict(entry) for key, entry in item.items()}
-        if isinstance(item, list | tuple):
-            return [strict(entry) for entry in item]
-        return None if isinstance(item, float) and not math.isfinite(item) else item
-
-    return json.dumps(strict(value), indent=2)
+    return json.dumps(plain(value), indent=2)

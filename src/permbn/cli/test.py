@@ -1,7 +1,7 @@
 """``permbn test``: one test of conditional independence."""
 
 import math
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -56,7 +56,7 @@ def command(
     x, y = pair
     result = ci_test(data, x, y, given=given, test=tests, alpha=alpha, seed=seed, combine=combine)
     if as_json:
-        click.echo(to_json(asdict(result)))
+        click.echo(to_json(result))
         return
     condition = f" given {', '.join(given)}" if given else ""
     click.echo(terminal(f"{x} and {y}{condition}: {_verdict(result)} at alpha = {alpha:g}"))

@@ -41,12 +41,18 @@ class Cells:
     @cached_property
     def _distinct(self) -> tuple[NDArray[Any], Any]:
         try:
-            return pd.factorize(self.array)  # type: ignore[no-any-return]
+            positions, values = pd.factorize(self.array)
         except TypeError:
             raise NotLabels(
                 f"Column {self.name!r} holds lists or the like, not labels: each cell's argument "
                 "must be a string or a number."
             ) from None
+        # As in a file, empty text is a gap.
+        if not self.numeric and "" in (values := as_list(values)):
+            at = values.index("")
+            positions = np.where(positions == at, -1, positions - (positions > at))
+            del values[at]
+        return positions, values
 
     @cached_property
     def positions(self) -> NDArray[Any]:
@@ -117,7 +123,7 @@ def _native(array: Any) -> Any:
 
 
 def _labels(distinct: Any) -> list[str]:
-    values = as_list(distinct)
+    values = distinct if isinstance(distinct, list) else as_list(distinct)
     if set(map(type, values)) <= {str, int}:
         return [*map(str, values)]
     # The text "1.0" joins the number 1.0, where the column has both.

@@ -12,7 +12,7 @@ import numpy as np
 from permbn.data.cells import Cells, number
 from permbn.data.encoding import MISSING, label, truth_aliases
 from permbn.errors import InputError, unknown
-from permbn.numerics.arrays import Codes, Floats
+from permbn.numerics.arrays import Codes
 from permbn.numerics.bins import bin_names
 
 
@@ -81,18 +81,11 @@ class Column:
 
         It is ``MISSING`` for a gap, and for a label that is no level.
         """
-        cells = self._cells(column)
+        cells = column if isinstance(column, Cells) else Cells(self.name, column)
         if self.cuts is not None and cells.numeric:
             groups = np.searchsorted(self.cuts, cells.numbers)
             return np.where(np.isnan(cells.numbers), MISSING, groups).astype(np.int16)
         return cells.recode([*map(self._find, cells.labels)])
-
-    def numbers(self, column: Any) -> Floats:
-        """The cells as floats, with NaN for a gap. Anything but a finite number is an error."""
-        return self._cells(column).numbers
-
-    def _cells(self, column: Any) -> Cells:
-        return column if isinstance(column, Cells) else Cells(self.name, column)
 
     @cached_property
     def _spellings(self) -> dict[str, int]:

@@ -56,6 +56,12 @@ def repeats(cells: Cells) -> bool:
     return count <= min(FEW_LEVELS, rows / 2)
 
 
+def looks_coded(cells: Cells) -> bool:
+    """Whether a word such as 11+, or a name such as site_id, shows a few numbers to be codes."""
+    hinted = cells.words or _ID_NAME.search(cells.name)
+    return bool(hinted) and len(cells.values) <= FEW_LEVELS and repeats(cells)
+
+
 def misfit(whole: Cells, parts: Sequence[Cells], measured: bool) -> str | None:
     """What a column is, if it is neither labels nor a measurement.
 

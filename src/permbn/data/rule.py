@@ -16,7 +16,7 @@ from permbn.data.advice import COMMAND_LINE, declaration, option
 from permbn.data.cells import Cells, floats, number
 from permbn.data.column import EVERY_KIND, Column, Kind, Kinds
 from permbn.data.encoding import MAX_LEVELS, label
-from permbn.data.misfits import Misfit, misfit, repeats
+from permbn.data.misfits import Misfit, looks_coded, misfit, repeats
 from permbn.errors import InputError, listed, repeated, require_known
 from permbn.numerics.arrays import Floats
 
@@ -65,6 +65,8 @@ def _by_values(whole: Cells, parts: Sequence[Cells], accepted: Kinds) -> tuple[K
         return Kind.LABELS, "few values"
     padded = not whole.numeric and any(map(_PADDED.fullmatch, whole.labels))
     measured = None if padded else _measured(whole.values[~np.isnan(whole.values)])
+    if measured != "fractions" and looks_coded(whole):
+        measured = None
     if accepted is None or Kind.LABELS not in accepted:
         pass  # The method takes the column as it is, or refuses its words.
     elif Kind.NUMBERS not in accepted and not whole.words and all(map(repeats, parts)):

@@ -147,7 +147,7 @@ def require_declared(kinds: Declared, tables: Iterable[Mapping[str, Cells]]) -> 
 
 def _entry(column: Column) -> str:
     levels, ordered = column.levels, column.kind is Kind.ORDERED
-    if column.range is not None:
+    if column.range is not None and not levels:
         holds = "{:.6g} to {:.6g}".format(*column.range)
     elif len(levels) > 7:
         holds = f"{len(levels):,} levels, {levels[0]} to {levels[-1]}"

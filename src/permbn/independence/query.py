@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from permbn.data.dataset import Data, column_names
+from permbn.data.dataset import Data, all_names, column_names
 from permbn.data.schema import Declared
 from permbn.errors import InputError, repeated, require_known
 from permbn.independence.base import CIResult, CITest
@@ -68,8 +68,7 @@ def ci_test(
     if isinstance(given, str) or not isinstance(given, Iterable):
         given = [] if given is None else [given]
     query = [str(name) for name in (x, y, *given)]
-    known = dict.fromkeys(name for table in tables for name in column_names(table))
-    require_known("column", query, known)
+    require_known("column", query, all_names(tables))
     if twice := repeated(query):
         raise InputError(f"Column {twice[0]!r} appears twice in the query.")
     # The query's columns alone, so that an unusable column elsewhere does no harm.

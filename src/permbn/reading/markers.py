@@ -3,13 +3,12 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from permbn.data.advice import option
 from permbn.data.cells import number
 from permbn.errors import listed
 from permbn.reading.cells import tidy
-from permbn.reading.options import ReadOptions
 
 _MARKER = re.compile(
     r"[<(\[*$#]?(n[/.]?a\.?|-?nan|nat|null|nil|missing|blank|empty|undefined)[>)\]*$]?"
@@ -22,42 +21,20 @@ _SIGNS = re.compile(r"[-+*_/\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}]+")
 _SENTINEL = re.compile(r"-?(9+(\.9+)?|9+[78]|77+|88+|3276[78]|214748364[78])|-[178]|65535")
 
 
-class Markers:
-    """The option ``missing``, whose entries are TEXT for every column or COLUMN=TEXT for one."""
+def markers_of(name: str, entries: Iterable[str]) -> dict[str, str]:
+    """The text that each entry of ``missing`` marks in a column. COLUMN=TEXT is for one alone."""
+    markers = {}
+    for entry in entries:
+        # A name may hold an equals sign, and so may a marker.
+        signs = (sign for sign in re.finditer("=", entry) if tidy(entry[: sign.start()]) == name)
+        markers[entry] = next((tidy(entry[sign.end() :]) for sign in signs), entry)
+    return markers
 
-    def __init__(self, options: ReadOptions, names: Collection[str]) -> None:
-        self._entries, self._names = options.missing, names
-        self._idle = dict.fromkeys(set(options.missing) - {"", *options.optional_missing})
-        self._read: set[str] = set()
-        #: By column, the text that each of its own entries marks.
-        self._own: dict[str, dict[str, str]] = defaultdict(dict)
-        for entry in options.missing:
-            # A name may hold an equals sign, and so may a marker.
-            for sign in re.finditer("=", entry):
-                if (name := tidy(entry[: sign.start()])) in names:
-                    self._own[name][entry] = tidy(entry[sign.end() :])
 
-    def of(self, name: str) -> tuple[str, ...]:
-        """The cells that mean missing in this column."""
-        return (*self._entries, *self._own[name].values())
-
-    def record(self, name: str, missing: Iterable[str]) -> None:
-        """Remember the cells that were found missing in a column."""
-        self._read.add(name)
-        found = {_meaning(tidy(cell)) for cell in missing}
-        for entry in list(self._idle):
-            if found & {_meaning(entry), _meaning(self._own[name].get(entry, entry))}:
-                del self._idle[entry]
-
-    def notes(self) -> Iterator[str]:
-        """A sentence for each marker that matched no cell, unless its column was not read."""
-        owners = {entry: name for name, own in self._own.items() for entry in own}
-        for entry in filter(self._idle.__contains__, self._entries):
-            if entry not in owners:
-                hint = f" There is no column {entry.split('=')[0]!r}." if "=" in entry else ""
-                yield f"The marker {entry!r} matches no cell in the columns that were read.{hint}"
-            elif owners[entry] in self._read:
-                yield f"The marker {entry!r} matches no cell in column {owners[entry]!r}."
+def matched(markers: Mapping[str, str], missing: Iterable[str]) -> set[str]:
+    """The entries that mark one of these cells, which were found missing."""
+    found = {_meaning(tidy(cell)) for cell in missing}
+    return {entry for entry, text in markers.items() if _meaning(text) in found}
 
 
 def _meaning(text: str) -> str:

@@ -1,10 +1,11 @@
 """What a user may say about a file of data. The commands' flags and config keys come from here."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from numbers import Integral
 from typing import Any, Self
 
-from permbn.errors import InputError, require_integer, require_known
+from permbn.errors import InputError, require_known
 
 #: Receives a sentence for each thing that the reader did and the user should know.
 Note = Callable[[str], None]
@@ -55,12 +56,13 @@ class TableOptions:
 
     def __post_init__(self) -> None:
         own = vars(self)  # The class is frozen.
-        own |= {name: tuple(value) for name, value in own.items() if isinstance(value, list)}
-        for option in fields(TableOptions):
-            if isinstance(choices := option.metadata["values"], tuple) and own[option.name]:
-                require_known(option.name, [own[option.name]], choices)
-        require_integer("skip", self.skip, 0)
-        require_integer("bins", own.get("bins", 2), 2)
+        for each in fields(self):
+            value, allowed = own[each.name], each.metadata.get("values", ())
+            if isinstance(each.default, tuple) and not isinstance(value, Mapping):
+                many = isinstance(value, Iterable) and not isinstance(value, str)
+                own[each.name] = tuple(map(str, value if many else [value]))
+            elif value is not each.default and allowed != () and not _fits(value, allowed):
+                raise InputError(f"{each.name} cannot be {value!r}. {each.metadata['help']}")
         if (text := self.separator) is not None:
             own["separator"] = mark = _SEPARATOR_NAMES.get(text.lower(), text)
             if len(mark) != 1 or mark in '"\r\n':
@@ -96,11 +98,19 @@ class ReadOptions(TableOptions):
     @classmethod
     def from_flags(cls, **flags: Any) -> Self:
         """The options as a user gives them: ``missing`` adds markers, ``not_missing`` removes."""
-        known = {each.name: each.default for each in fields(cls) if each.metadata}
-        require_known("option", flags, known := known | {"not_missing": ()})
-        for name, value in flags.items():
-            if isinstance(known[name], tuple):
-                flags[name] = tuple(map(str, value if isinstance(value, list | tuple) else [value]))
-        kept = flags.pop("not_missing", ())
-        markers = dict.fromkeys((*cls.missing, *flags.pop("missing", ())))
-        return cls(**flags, missing=tuple(text for text in markers if text not in kept))
+        known = [each.name for each in fields(cls) if each.metadata]
+        kept = cls(missing=flags.pop("not_missing", ())).missing
+        require_known("option", flags, [*known, "not_missing"])
+        options = cls(**flags)
+        markers = dict.fromkeys((*cls.missing, *options.missing))
+        return replace(options, missing=tuple(text for text in markers if text not in kept))
+
+
+def _fits(value: object, allowed: str | tuple[str, ...] | range | None) -> bool:
+    if isinstance(allowed, range):
+        return isinstance(value, Integral) and int(value) in allowed
+    return (
+        value in allowed
+        if isinstance(allowed, tuple)
+        else isinstance(value, str if allowed else bool)
+    )

@@ -24,7 +24,7 @@ from permbn.reading.counts import counts_advice, expand
 from permbn.reading.declared import declare
 from permbn.reading.formats import Source, load
 from permbn.reading.lookalikes import bare, twins
-from permbn.reading.markers import Markers, marker_notes
+from permbn.reading.markers import marker_notes, markers_of, matched
 from permbn.reading.options import Note, ReadOptions
 from permbn.writing.files import same_file
 
@@ -91,16 +91,17 @@ def read_tables(
     paths: Sequence[str | Path], options: ReadOptions = _DEFAULTS, note: Note = _warn
 ) -> list[pd.DataFrame]:
     """`read_table` for each file. A column that the options name need only be in one of them."""
-    if twice := [b for a, b in combinations(map(Path, paths), 2) if same_file(a, b)]:
+    files = [Path(path).expanduser() for path in paths]
+    if twice := [b for a, b in combinations(files, 2) if same_file(a, b)]:
         raise InputError(f"{twice[0]} is given twice, which would count its rows twice.")
     sources = []
-    for path in map(Path, paths):
+    for path in files:
         with about(path):
             sources.append(load(path, options, _noting(path, note)))
     sources = _align_names(sources, options)
     names = list(dict.fromkeys(name for source in sources for name in source.table))
     sources = _cases(sources, names, options, note)
-    markers = Markers(options, names)
+    used: set[str] = set()  # The entries of `missing` that matched a cell.
     options = replace(
         options,
         columns=resolve_names(options.columns, names),
@@ -112,9 +113,14 @@ def read_tables(
     frames = []
     for source in sources:
         with about(source.path):
-            frames.append(_clean(source, options, markers, _noting(source.path, note)))
-    for sentence in markers.notes():
-        note(sentence)
+            frames.append(_clean(source, options, used, _noting(source.path, note)))
+    for entry in sorted(set(options.missing) - used - {"", *options.optional_missing}):
+        name, own, _ = entry.partition("=")
+        if not own or name not in names:
+            hint = f" There is no column {name!r}." if own else ""
+            note(f"The marker {entry!r} matches no cell in the columns that were read.{hint}")
+        elif any(name in frame for frame in frames):
+            note(f"The marker {entry!r} matches no cell in column {name!r}.")
     declare(frames, names, options, note)
     return frames
 
@@ -180,7 +186,7 @@ def _align_names(sources: list[Source], options: ReadOptions) -> list[Source]:
     return aligned
 
 
-def _clean(source: Source, options: ReadOptions, markers: Markers, note: Note) -> pd.DataFrame:
+def _clean(source: Source, options: ReadOptions, used: set[str], note: Note) -> pd.DataFrame:
     chosen = set(options.columns or source.table) - set(options.drop)
     columns, levels = {}, {}
     for name, cells in source.table.items():
@@ -188,7 +194,7 @@ def _clean(source: Source, options: ReadOptions, markers: Markers, note: Note) -
             continue
         if fault := source.faults.get(name):
             raise InputError(f"In column {name!r}, {fault} Or give {option('drop', [name])}.")
-        columns[name], levels[name] = _labels(cells, options, markers, source.semicolons, note)
+        columns[name], levels[name] = _labels(cells, options, used, source.semicolons, note)
     frame = pd.DataFrame(columns).reset_index(drop=True)
     column_names(frame)
     for sentence in marker_notes(levels):
@@ -196,7 +202,7 @@ def _clean(source: Source, options: ReadOptions, markers: Markers, note: Note) -
     if options.by_line:
         frame.index = source.table.index
     missing = frame.isna().sum()
-    if missing.any() and COMMAND_LINE.get():  # In Python, the frame shows them.
+    if missing.any() and COMMAND_LINE.get():
         texts = "".join(f" or {marker!r}" for marker in options.missing if marker)
         note(
             f"{missing.sum():,} of {frame.size:,} cells are missing (empty{texts}), most of all "
@@ -208,7 +214,7 @@ def _clean(source: Source, options: ReadOptions, markers: Markers, note: Note) -
 def _labels(
     cells: pd.Series,
     options: ReadOptions,
-    markers: Markers,
+    used: set[str],
     semicolons: bool,
     note: Note,
 ) -> tuple[pd.Series, list[str]]:
@@ -219,10 +225,11 @@ def _labels(
     as_typed = (
         declared or cells.name in options.categorical
     ) and cells.name not in options.label_columns
-    own = replace(options, missing=markers.of(cells.name))
+    markers = markers_of(cells.name, options.missing)
+    own = replace(options, missing=tuple(markers.values()))
     labels = spell(cells.name, texts, own, semicolons=semicolons, as_typed=as_typed)
-    gone = (text for text, label in zip(texts, labels, strict=True) if label is None)
-    markers.record(cells.name, gone)
+    gone = [text for text, label in zip(texts, labels, strict=True) if label is None]
+    used |= matched(markers, gone)
     levels = list(dict.fromkeys(filter(None, labels)))
     ordered = getattr(cells.dtype, "ordered", False) and cells.name not in options.categorical
     # pandas codes a missing cell as -1, which picks the last entry.
@@ -233,6 +240,11 @@ def _labels(
     elif all(map(_PLAIN.fullmatch, levels)):
         spelt = spelt.astype(float)
         dtype = None if np.isnan(spelt[codes]).any() or np.nansum(spelt % 1) else np.int64
+    if "NA" in gone and not COMMAND_LINE.get() and not all(map(_PLAIN.fullmatch, levels)):
+        note(
+            f"Took 'NA' in column {cells.name!r} for a missing cell. If it is a level, read the "
+            f"file with {option('not_missing', ['NA'])}."
+        )
     if len(levels) <= MAX_LEVELS and (pair := twins(levels, bare)):
         note(
             f"Column {cells.name!r} holds both {pair[0]!r} and {pair[1]!r}, which differ only in "

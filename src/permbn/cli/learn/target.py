@@ -9,7 +9,7 @@ import click
 
 from permbn.cli.analysis import load_with_tests, to_json
 from permbn.cli.options import was_typed
-from permbn.data.dataset import all_names
+from permbn.data.dataset import all_names, schema_of
 from permbn.errors import InputError
 from permbn.learners.blanket import markov_blanket
 from permbn.reading.cells import tidy
@@ -34,6 +34,8 @@ def describe_blanket(files: Sequence[Path], target: str, as_json: bool, **option
         more = {"members": blanket.members, "rows": rows, "settings": {"test": labels, **settings}}
         return to_json(asdict(blanket) | more)
     lines = [
+        *schema_of(frames).summary(),
+        "",
         f"The Markov blanket of {target} has {len(blanket.members):,} of the other "
         f"{len(names) - 1:,} columns ({', '.join(labels)} at alpha = {settings['alpha']:g} on "
         f"{rows:,} rows, {blanket.tests:,} tests).",
@@ -41,6 +43,6 @@ def describe_blanket(files: Sequence[Path], target: str, as_json: bool, **option
         f"Neighbours (parents or children): {', '.join(blanket.neighbours) or 'none'}.",
         f"Spouses (other parents of its children): {', '.join(blanket.spouses) or 'none'}.",
         "",
-        "The other columns were not shown to add anything, which with few rows proves little.",
+        "No other column was shown to add anything, which with few rows proves little.",
     ]
     return "\n".join(map(terminal, lines))
