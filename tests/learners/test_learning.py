@@ -99,3 +99,17 @@ def test_numbers_that_share_one_huge_value_are_no_copies():
     frame.loc[7] = 9999999999
     with pytest.warns(UserWarning, match="a = c"):
         assert permbn.pc(frame.assign(c=3 - frame["a"]), test="FisherZ").copies == (("a", "c"),)
+
+
+def test_a_learners_own_data_is_no_setting():
+    @dataclass(frozen=True, kw_only=True)
+    class Validated(permbn.Learner):
+        test: pd.DataFrame
+        folds: int
+
+        def learn(self, data, knowledge, seed):
+            return permbn.Graph(nodes=data.names)
+
+    frame = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]})
+    settings = permbn.learn(frame, Validated(test=frame, folds=np.int64(3))).settings
+    assert settings == {"learner": "validated", "merge_copies": True, "folds": 3, "seed": 0}

@@ -14,10 +14,12 @@ from permbn.graphs.equivalence import Orientation, Triples, is_acyclic
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Constraints, Knowledge
 from permbn.graphs.pairs import PairSet, named_pairs, upper_pairs
+from permbn.independence.base import CITest
 from permbn.independence.catalogue import AUTO, default_label
 from permbn.learners.base import Learner
 from permbn.learners.copies import Copies, find_copies
 from permbn.reading.reader import as_tables
+from permbn.writing.stored import plain
 
 _NO_KNOWLEDGE = Knowledge()
 
@@ -72,13 +74,15 @@ def run_learner(
 
 
 def _settings(learner: Learner, datasets: list[Dataset]) -> dict[str, Any]:
-    """The learner's name and settings, as values that JSON can hold."""
+    """The learner's name and settings, those that are single values or tests."""
     settings: dict[str, Any] = {"learner": type(learner).__name__.lower()}
     for key, value in vars(learner).items():
-        settings[key] = value if isinstance(value, str | int | float | None) else repr(value)
-    if test := vars(learner).get("test"):
-        tests = test if isinstance(test, list | tuple) else [test]
-        settings["test"] = [default_label(datasets) if own == AUTO else str(own) for own in tests]
+        own = value if isinstance(value, list | tuple) else [value]
+        if key == "test" and all(isinstance(each, str | CITest) for each in own):
+            settings[key] = [default_label(datasets) if each == AUTO else str(each) for each in own]
+        # Anything larger may be the user's data, and graphs are handed on.
+        elif value is None or np.isscalar(value):
+            settings[key] = plain(value)
     return settings
 
 
