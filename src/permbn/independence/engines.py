@@ -38,52 +38,43 @@ class Engine(Protocol):
 
 
 class Share(NamedTuple):
-    """A query's test on one data set, or on all of them stacked.
-
-    Attributes:
-        run: the test, as a function of alpha and a seed.
-        constant: X or Y is known to be constant in every stratum.
-    """
+    """A query's test on one data set, or on all of them stacked. ``run`` takes alpha and a seed."""
 
     run: Callable[[float, int], CIResult]
     n: int
     rows_per_cell: float
-    constant: bool = False
 
 
-class CountSource:
-    """Data sets whose stacked tables go to a `CountTest`."""
+def _from_counts(test: CountTest, tabulator: Tabulator, query: Ints) -> Share | None:
+    tables, levels, rows_per_cell = tabulator.tabulate(query)
 
-    def __init__(self, test: CountTest, datasets: Sequence[Dataset], names: Sequence[str]) -> None:
-        self.test, self._tabulator = test, Tabulator(stack_data(datasets, names))
-
-    def gather(self, query: Ints) -> Share | None:
-        tables, levels, rows_per_cell = self._tabulator.tabulate(query)
-        if len(tables) == 0:
-            return None
+    def run(alpha: float, seed: int) -> CIResult:
         x_varies, y_varies = (tables.any(axis=axis).sum(axis=1) > 1 for axis in (2, 1))
-        return Share(
-            lambda alpha, seed: self.test.test_counts(tables, levels, alpha, generator(seed)),
-            int(tables.sum()),
-            rows_per_cell,
-            constant=not (x_varies & y_varies).any(),
-        )
+        result = _checked(test, test.test_counts(tables, levels, alpha, generator(seed)))
+        constant = result.independent and not (x_varies & y_varies).any()
+        return replace(result, undecidable=True) if constant else result
+
+    return Share(run, int(tables.sum()), rows_per_cell) if len(tables) else None
 
 
-class ColumnSource:
-    """A data set whose columns go to a `CITest`."""
+def _source(
+    test: CITest, datasets: Sequence[Dataset], names: Sequence[str]
+) -> Callable[[Ints], Share | None]:
+    """What gives a query's share: stacked tables for a `CountTest`, else one data set's columns."""
+    if isinstance(test, CountTest):
+        return partial(_from_counts, test, Tabulator(stack_data(datasets, names)))
+    [data] = datasets
+    bound, filled, sizes = test.bind(data), data.codes != MISSING, level_counts([data], names)[0]
+    places = np.searchsorted(data.names, names).astype(np.int32)
 
-    def __init__(self, test: CITest, data: Dataset, names: Sequence[str]) -> None:
-        self.test, self._run, self._filled = test, test.bind(data), data.codes != MISSING
-        self._sizes = level_counts([data], names)[0]
-        self._positions = np.searchsorted(data.names, names).astype(np.int32)
-
-    def gather(self, query: Ints) -> Share | None:
-        size, positions = table_size(self._sizes, query), self._positions[query]
-        if size == 0 or not (complete := self._filled[positions].all(axis=0)).any():
+    def from_columns(query: Ints) -> Share | None:
+        size, own = table_size(sizes, query), places[query]
+        if size == 0 or not (complete := filled[own].all(axis=0)).any():
             return None
         n = int(np.count_nonzero(complete))
-        return Share(partial(self._run, positions, complete), n, n / size)
+        return Share(lambda *rest: _checked(test, bound(own, complete, *rest)), n, n / size)
+
+    return from_columns
 
 
 class CompiledEngine:
@@ -113,12 +104,7 @@ class PythonEngine:
         # One source for each data set under Fisher's rule, else one for them all.
         groups = [[data] for data in datasets] if rules.fisher else [[*datasets]]
         self._rules = rules
-        self._sources = [
-            CountSource(test, own, names)
-            if isinstance(test, CountTest)
-            else ColumnSource(test, own[0], names)
-            for test, own in zip(tests, groups, strict=False)
-        ]
+        self._sources = list(map(partial(_source, names=names), tests, groups))
 
     def answer(self, queries: Ints, groups: Ints, answers: Answer, shortcuts: bool) -> None:
         settled = -1
@@ -130,22 +116,16 @@ class PythonEngine:
 
     def _answer(self, query: Ints, answer: Answer) -> None:
         alpha, threshold, fisher, keys = self._rules
-        found = {
-            d: part for d, source in enumerate(self._sources) if (part := source.gather(query))
-        }
-        if (
-            not found
-            or sum(part.rows_per_cell for part in found.values()) < threshold * POWER_SLACK
-        ):
+        found = {d: part for d, source in enumerate(self._sources) if (part := source(query))}
+        power = sum(part.rows_per_cell for part in found.values())
+        if not found or power < threshold * POWER_SLACK:
             return
         records = np.zeros(len(found), ANSWER) if fisher else [answer]
         for record, (d, part) in zip(records, found.items(), strict=True):
-            seed = int(batches.query_seed(keys, query, d))
-            result = _checked(self._sources[d].test, part.run(alpha, seed))
+            result = part.run(alpha, int(batches.query_seed(keys, query, d)))
             for name in RESULT_FIELDS:
                 record[name] = math.nan if (value := getattr(result, name)) is None else value
             record["performed"], record["n"] = True, part.n
-            record["undecidable"] |= part.constant and result.independent
         if fisher:
             batches.combine_by_fisher(records, alpha, answer)
 

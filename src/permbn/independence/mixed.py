@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,13 +54,11 @@ class Mixed(EncodedTest):
 
     def prepare(self, data: Dataset) -> BoundTest:
         tables, keys = MixedTables([data], data.names), np.zeros(len(data.names), np.uint64)
-        engines: dict[float, MixedEngine] = {}
+        engine = cache(lambda alpha: MixedEngine(tables, Rules(float(alpha), 0.0, False, keys)))
 
         def run(query: Ints, complete: NDArray[np.bool_], alpha: float, seed: int) -> CIResult:
-            if alpha not in engines:
-                engines[alpha] = MixedEngine(tables, Rules(float(alpha), 0.0, False, keys))
             answers = np.zeros(1, ANSWER)
-            engines[alpha].answer(query[None], np.zeros(1, np.int32), answers, False)
+            engine(alpha).answer(query[None], np.zeros(1, np.int32), answers, False)
             return to_result(answers[0])
 
         return run
