@@ -82,9 +82,7 @@ def resolve(composed: DictConfig, overrides: Sequence[Override], config_dir: Pat
         kept = OmegaConf.masked_copy(composed, [str(k) for k in composed if k != "hydra"])
         if "scales" not in kept:
             kept.scaled = None
-        plain = cast(
-            dict[str, Any], OmegaConf.to_container(kept, resolve=True, throw_on_missing=True)
-        )
+        plain: Any = OmegaConf.to_container(kept, resolve=True, throw_on_missing=True)
     schema = _schema(plain, config_dir)
     declared = {field.name for field in fields(schema)}
     dropped = {*EXECUTION, *SCAFFOLDING, *CATALOGUES} - declared
@@ -289,22 +287,14 @@ def _check_choices(overrides: Sequence[Override], config_dir: Path | None) -> No
 
 def _check_keys(overrides: Sequence[Override], config_dir: Path | None) -> None:
     """Name the first key that the config lacks, and the keys that it has in that place."""
-    chosen, plain = [], []
-    for override in overrides:
-        adds = override.is_add() or override.is_force_add()
-        if adds or override.key_or_group in CHOICES:
-            chosen.append(override)
-        elif not override.is_hydra_override():
-            plain.append(override)
+    chosen = [o for o in overrides if o.is_add() or o.is_force_add() or o.key_or_group in CHOICES]
     config = OmegaConf.to_container(_compose(chosen, config_dir))
-    for override in plain:
-        node, prefix = config, ""
+    for override in overrides:
+        node, prefix = None if override.is_hydra_override() else config, ""
         for part in override.key_or_group.split("."):
-            if not isinstance(node, dict):
+            if override in chosen or not isinstance(node, dict):
                 break
             if part not in node:
-                keys = (
-                    f"{prefix}{key!s}" for key in node if key not in (*SCAFFOLDING, *CATALOGUES)
-                )
-                raise unknown("key", prefix + part, keys)
+                keys = (key for key in node if key not in (*SCAFFOLDING, *CATALOGUES))
+                raise unknown("key", prefix + part, (f"{prefix}{key!s}" for key in keys))
             node, prefix = node[part], f"{prefix}{part}."

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from typing import Any
 
 from permbn.runner.backends import Backend, WorkerDiedError
@@ -131,8 +131,7 @@ class Executor:
         while queue:
             again = deque(self._attempt(queue))
             while again:
-                suspects = [call for batch in self._attempt(again) for call in batch]
-                for call in suspects:
+                for call in chain.from_iterable(self._attempt(again)):
                     if self._attempt(deque([[call]])):
                         error = "Its worker died: it crashed, or ran out of memory."
                         self._record(call.key, Failure(call.cell, error))

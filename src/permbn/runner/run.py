@@ -51,15 +51,13 @@ def check(config: Config) -> Survey:
 def run(config: Config) -> Outcome:
     """Bring the output folder up to date with the config."""
     start, origin = time.time(), provenance()
-    plan, study = check(config), make_study(config)
+    study, store = make_study(config), Store(config.store)
+    plan = survey(study, store)
     with _backend(config, plan) as backend, files.claim(config.output, "run"):
         print(f"{config.output}: {plan}", file=sys.stderr)
         failures: list[Failure] = []
-        rows = gather(_results(study, compute(study, plan, backend, Store(config.store)), failures))
-        Store(config.store).tidy(before=start)
+        rows = gather(_results(study, compute(study, plan, backend, store), failures))
         _write_records(config, rows, failures)
-        columns = [*map(str, rows.columns)]
-        del rows  # Presenting reads them back, as `permbn report` does.
         files.write_manifest(
             config.output,
             finished=True,
@@ -71,10 +69,11 @@ def run(config: Config) -> Outcome:
             tasks=plan.tasks,
             reused=plan.tasks - plan.missing,
             failed=len(failures),
-            columns=columns,
+            columns=[*map(str, rows.columns)],
             workers=backend.workers,
             seconds=round(time.time() - start, 1),
         )
+        del rows  # Presenting reads them back, as `permbn report` does.
         stored = files.StoredRun.load(config.output)
         return Outcome(config.output, present(stored), stored.failures())
 

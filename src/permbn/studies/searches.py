@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import Annotated, Any, NamedTuple
 
 import pandas as pd
@@ -56,17 +55,11 @@ class SearchStudy(Study):
 
     def draws(self) -> Iterator[tuple[Input, int, int]]:
         """Each network and repeat, with the seed of its rows."""
-        for network, repeat in product(self.inputs(), range(self.repeats)):
-            yield network, repeat, derive_seed(self.seed, network.name, repeat)
-
-    def inputs(self) -> list[Input]:
-        """The networks, each named by its config or else by its file."""
-        inputs = []
         for name, network in load_networks(self.networks, self.network).items():
             if not isinstance(network, Input):
                 raise InputError(f"Only experiment=benchmark draws networks such as {name}.")
-            inputs.append(network)
-        return inputs
+            for repeat in range(self.repeats):
+                yield network, repeat, derive_seed(self.seed, name, repeat)
 
     @property
     def pc_settings(self) -> dict[str, Any]:

@@ -39,7 +39,7 @@ class MetaPlan(SearchStudy):
     comparison_thresholds: Annotated[list[float] | None, NOT_NEGATIVE]
     mixed_size: Annotated[int | None, require_size]
 
-    def check(self) -> None:
+    def _check(self) -> None:
         check_limits(self)
         refuse_unused("meta", vars(self))
         require_size("collection_sizes", max(self.collection_sizes), times=max(self.sample_sizes))
@@ -54,7 +54,7 @@ class MetaPlan(SearchStudy):
             )
 
     def plan(self) -> Iterator[Task]:
-        self.check()
+        self._check()
         tests = discrete_tests(self.tests, self.test)
         for label, combine in self.methods().values():
             if combine == "fisher" and not tests[label].gives_p_value:
