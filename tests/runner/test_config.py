@@ -36,6 +36,13 @@ def test_a_test_appears_twice_under_labels_of_its_own():
     assert [test.permutations for test in tests.values()] == [20, 900]
 
 
+def test_a_dotted_path_of_one_of_our_classes_is_stored_as_its_name():
+    path = "network.random._target_=permbn.evaluation.random_networks.RandomNetwork"
+    assert (
+        expand(["experiment=benchmark", path]).settings == expand(["experiment=benchmark"]).settings
+    )
+
+
 def test_default_folders_follow_what_can_change_the_results():
     plain = expand(["experiment=toy", "scale=quick", "jobs=2"], TOY)
     other = expand(["experiment=toy", "seed=1", "factor=2"], TOY)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from study_rows import study_of
 
-from permbn import Fitted
+from permbn import PC, Fitted
 from permbn.numerics.seeds import derive_seed
 from permbn.runner import identity
 from permbn.runner.identity import source_files, task_key
@@ -42,6 +42,10 @@ def test_a_key_follows_the_value(make):
     assert key(make(10)) == key(make(10), cell={"label": "other"}, batch=1) != key(make(11))
 
 
+def test_the_default_test_is_not_taken_for_a_named_one():
+    assert key(PC()) != key(PC(test="PGM"))
+
+
 def test_a_key_follows_the_libraries(monkeypatch):
     before = key(1)
     monkeypatch.setattr(identity, "library_versions", lambda: {"numpy": "0.1"})
@@ -73,4 +77,5 @@ def test_the_structure_task_depends_on_the_kernels_and_not_on_the_figures(monkey
     monkeypatch.setattr(identity, "code_digest", lambda name: modules.update(source_files(name)))
     task_key(task)
     assert {"permbn.data.counting", "permbn.learners.pc.subsets"} <= set(modules)
-    assert not [name for name in modules if name.endswith(("figures", "structure.study", "claims"))]
+    shown = ("figures", "structure.study", "claims", "picture", "page")
+    assert not [name for name in modules if name.endswith(shown)]

@@ -21,7 +21,7 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from permbn.errors import InputError, repeated, require_jobs, require_known, unknown
 from permbn.numerics.seeds import derive_seed
-from permbn.runner.plugins import locate, make_importable
+from permbn.runner.plugins import locate, make_importable, with_names
 from permbn.runner.study import Study
 
 RUNS = Path("results/runs")
@@ -82,7 +82,7 @@ def resolve(composed: DictConfig, overrides: Sequence[Override], config_dir: Pat
         kept = OmegaConf.masked_copy(composed, [str(k) for k in composed if k != "hydra"])
         if "scales" not in kept:
             kept.scaled = None
-        plain: Any = OmegaConf.to_container(kept, resolve=True, throw_on_missing=True)
+        plain = with_names(OmegaConf.to_container(kept, resolve=True, throw_on_missing=True))
     schema = _schema(plain, config_dir)
     declared = {field.name for field in fields(schema)}
     dropped = {*EXECUTION, *SCAFFOLDING, *CATALOGUES} - declared

@@ -30,6 +30,8 @@ from permbn.runner.study import Input, Task
 #: The libraries that tasks compute with.
 NUMERICAL = ("numba", "numpy", "pandas", "pgmpy", "scikit-learn", "scipy")
 PACKAGES = ("permbn", *NUMERICAL, "hydra-core", "joblib", "matplotlib", "networkx", "pyarrow")
+#: A `Graph` imports these to show itself, which no task asks of it.
+PRESENTATION = {f"permbn.graphs.{name}" for name in ("page", "picture", "summary")}
 CHECKOUT = Path(__file__).parents[3]
 
 
@@ -99,7 +101,7 @@ def source_files(module: str) -> dict[str, Path]:
     while waiting:
         name = waiting.pop()
         package = name.partition(".")[0]
-        if name in found or (package not in own and _is_library(package)):
+        if name in found or name in PRESENTATION or (package not in own and _is_library(package)):
             continue
         spec = _find(name)
         if spec and spec.origin and spec.origin.endswith(".py"):

@@ -1,8 +1,6 @@
 """From a run folder of format 1 to format 2. The files on disk stay as they are."""
 
-from typing import Any
-
-from permbn.runner.plugins import CLASSES
+from permbn.runner.plugins import with_names
 from permbn.writing.stored import Record
 
 _NO_LEARNERS: Record = {"learners": None, "learner": {}}
@@ -23,14 +21,6 @@ _ADDED: dict[str, Record] = {
 
 def migrate(manifest: Record, settings: Record) -> tuple[Record, Record]:
     """A run's manifest and config. Those of a sweep and of a comparison did not change."""
-    settings = _with_names(settings)
+    settings = with_names(settings)
     unrecorded = {"columns": [], "processor": "not recorded"}
     return unrecorded | manifest, _ADDED.get(settings["study"], {}) | settings
-
-
-def _with_names(value: Any) -> Any:
-    """Format 1 gave permbn's own classes by their dotted paths."""
-    if isinstance(value, dict):
-        return {key: _with_names(own) for key, own in value.items()}
-    name = str(value).rpartition(".")[2]
-    return name if name in CLASSES and str(value).startswith("permbn.") else value

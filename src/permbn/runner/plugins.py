@@ -25,6 +25,14 @@ CLASSES = {
 }
 
 
+def with_names(value: Any) -> Any:
+    """A config in which each dotted path of one of `CLASSES` is replaced by its name."""
+    if isinstance(value, dict):
+        return {key: with_names(own) for key, own in value.items()}
+    name = str(value).rpartition(".")[2]
+    return name if name in CLASSES and str(value).startswith("permbn.") else value
+
+
 def make_importable(config_dir: Path | None) -> None:
     """Let a config name the modules in the user's folder."""
     # Last, so that a file there cannot replace a library that permbn has yet to import.
@@ -80,4 +88,4 @@ def from_config(path: Path, group: str) -> Any:
         raise InputError(f"{path} is not valid YAML: {error}") from None
     folder = path.resolve().parent
     make_importable(folder.parent if folder.name == group else folder)
-    return build(str(path), definition)
+    return build(str(path), with_names(definition))
