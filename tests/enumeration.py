@@ -68,3 +68,9 @@ def all_pairs(roots):
     names = (*(f"r{root}" for root in range(roots)), *(f"c{a}_{b}" for a, b in pairs))
     tables = (*[np.full(4, 0.25)] * roots, *[np.full((4, 4, 4), 0.25)] * len(pairs))
     return Network(names, (tuple("abcd"),) * len(names), (*[()] * roots, *pairs), tables)
+
+
+def rebuilt(network, **changes):
+    """A network of tables, made anew with some arguments changed."""
+    keys = ("names", "levels", "parents", "tables")
+    return Network(**{key: getattr(network, key) for key in keys} | changes)

@@ -25,7 +25,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import io, sparse
 
-from permbn.classifiers.network import CLASS, limited, log_joint, parents_from_matrix
+from permbn.classifiers.network import CLASS, MAX_ENTRIES, log_joint, parents_from_matrix
 from permbn.classifiers.training.objectives import (
     ConditionalLikelihood,
     Layout,
@@ -37,7 +37,7 @@ from permbn.classifiers.training.trainers import climb, threads
 from permbn.data.encoding import MAX_LEVELS
 from permbn.errors import InputError, require_integer, require_known, require_number
 from permbn.networks.dag import Dag, Integers, Tables
-from permbn.networks.estimation import count_families
+from permbn.networks.frequencies import count_families
 from permbn.nodes.table import normalise
 from permbn.numerics.arrays import Codes, Floats
 
@@ -297,7 +297,7 @@ def _dag(A: ArrayLike, ns: ArrayLike) -> Dag:
             )
     names = tuple(f"node {node + 1}" for node in range(len(sizes)))
     parents = parents_from_matrix(_numbers("A", A), len(sizes))
-    return limited(Dag(names, tuple(map(int, sizes)), parents))
+    return Dag(names, tuple(map(int, sizes)), parents).limited(MAX_ENTRIES)
 
 
 def _codes(dag: Dag, samples: ArrayLike) -> Codes:

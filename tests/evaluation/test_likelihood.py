@@ -6,7 +6,7 @@ from permbn import Dataset, Graph, InputError, Network
 from permbn.evaluation.likelihood import held_out_likelihood
 from permbn.evaluation.trials import draw_trial
 from permbn.networks.conversion import as_graph
-from permbn.networks.estimation import count_families, estimate
+from permbn.networks.frequencies import count_families, estimate
 
 
 @pytest.mark.parametrize("missing", [0, 0.3])

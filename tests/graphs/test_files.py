@@ -11,7 +11,7 @@ import pytest
 from mutations import survives
 
 from permbn import Graph, InputError, as_graph, compare
-from permbn.networks.network import network_path
+from permbn.networks.files.finding import network_path
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*row names")
 

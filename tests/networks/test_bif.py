@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from permbn.errors import InputError
-from permbn.networks.network import Network, network_path
+from permbn.networks.files.finding import network_path
+from permbn.networks.network import Network
 
 BIF = """network tiny {
 }

@@ -3,7 +3,7 @@ import pytest
 from bif_peer import BIFReader
 
 from permbn.errors import InputError
-from permbn.networks.bif_export import write_bif
+from permbn.networks.files.bif_export import write_bif
 from permbn.networks.network import Network
 
 PLAIN = ["table", "default", "variable", "probability", "property", "None", "01", "-1.5e-3", "é"]

@@ -4,13 +4,14 @@ import subprocess
 
 import numpy as np
 import pytest
+from enumeration import rebuilt
 from sklearn.datasets import load_iris
 from toy_runs import invoke
 
 from permbn import Graph
 from permbn.classifiers.estimator import BNClassifier
-from permbn.networks.bif_portable import portable
-from permbn.networks.network import Network, network_of
+from permbn.networks.files.bif_export import write_bif
+from permbn.networks.network import Network
 
 RSCRIPT = os.environ.get("RSCRIPT") or shutil.which("Rscript")
 NAMES = ["Sepal.Length", "Sepal.Width", "petal-length", "type"]
@@ -69,10 +70,13 @@ def test_bnlearn_reads_the_same_probabilities(exported):
     assert_same([np.array(line.split(), float).reshape(own.shape) for line, own in lines], network)
 
 
-def test_only_what_must_change_does_and_no_two_names_become_one():
+def test_only_what_must_change_does_and_no_two_names_become_one(tmp_path):
     levels = (("never",), ("1.5", "_1.5", "-1", "5more", "up_to_-2.5", ">5", "é", "1e5"))
     tables = (np.ones(1), np.arange(8.0)[None] / 28)
-    found = portable(Network(("a.b", "A_b"), levels, ((), (0,)), tables))
+    write_bif(
+        Network(("a.b", "A_b"), levels, ((), (0,)), tables), tmp_path / "n.bif", portable=True
+    )
+    found = Network.load(tmp_path / "n.bif")
     assert found.names == ("a_b_", "A_b")
     assert found.levels == (
         ("never", "never_"),
@@ -88,7 +92,7 @@ def test_a_saved_network_is_respelt_on_request_and_otherwise_warns(title, tmp_pa
     pyagrum, path = pytest.importorskip("pyagrum"), tmp_path / "n.bif"
     frame = load_iris(as_frame=True).data.set_axis(NAMES, axis=1)
     fitted = Network.fit(frame, Graph(nodes=NAMES, directed=[NAMES[:2]]))
-    network = network_of(fitted.parts._replace(name=title))
+    network = rebuilt(fitted, name=title)
     with pytest.warns(UserWarning, match="pyAgrum or bnlearn cannot read"):
         network.save(path)
     assert Network.load(path).levels == network.levels

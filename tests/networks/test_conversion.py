@@ -3,7 +3,7 @@ import pytest
 
 from permbn import Graph, InputError, Network
 from permbn.networks.conversion import as_graph
-from permbn.networks.network import network_path
+from permbn.networks.files.finding import network_path
 
 
 @pytest.mark.parametrize("form", [str, network_path, Network.load])
@@ -22,3 +22,8 @@ def test_an_undirected_networkx_graph_is_taken_and_a_multigraph_refused():
     assert as_graph(nx.Graph([("b", "a")])) == Graph(nodes=("a", "b"), undirected=[("a", "b")])
     with pytest.raises(InputError, match="not MultiDiGraph"):
         as_graph(nx.MultiDiGraph([("a", "b")]))
+
+
+@pytest.mark.parametrize("text", ["dag { a -> b }", "[a][b|a]"])
+def test_text_is_read_as_a_file_would_be(text):
+    assert as_graph(text).directed == {("a", "b")}

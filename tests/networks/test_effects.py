@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from enumeration import forward_sample, joint, margin, random_network, with_gaps
+from enumeration import forward_sample, joint, margin, random_network, rebuilt, with_gaps
 from scipy import stats
 
 from permbn.errors import InputError
@@ -52,7 +52,7 @@ def test_the_estimate_is_the_interventional_probability_and_not_the_conditional(
 
 def test_an_open_direction_gives_both_answers(tmp_path):
     frame = forward_sample(ASIA, 50_000, 0)
-    Network(*ASIA.bif, chosen=(("smoke", "lung"),)).save(tmp_path / "n.json")
+    rebuilt(ASIA, chosen=(("smoke", "lung"),)).save(tmp_path / "n.json")
     for graph in (equivalence_class(ASIA.names, frozenset(ASIA.edges)), tmp_path / "n.json"):
         table = effect(frame, graph, "smoke", "lung", resamples=1).iloc[[0, 2]]
         # Either smoking has its true effect, or it has none and lung keeps its share of 0.055.

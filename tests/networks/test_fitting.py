@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from enumeration import forward_sample
 
+import permbn
 from permbn.errors import InputError
 from permbn.graphs.graph import Graph
 from permbn.networks.network import Network
@@ -131,3 +132,12 @@ def test_a_family_too_large_for_memory_is_refused():
 
 def test_numbers_that_differ_in_the_last_digit_get_bins_with_different_names():
     assert len(set(bin_names(equal_cuts(np.array([0.3, 0.1 + 0.2, 0.5] * 9), 3)))) == 3
+
+
+def test_columns_keep_the_kinds_under_which_the_graph_was_learned():
+    frame = pd.DataFrame({"size": ["s", "l", "m"] * 20, "year": [1, 2, 3, 4] * 15})
+    graph = permbn.pc(frame, kinds={"size": ["s", "m", "l"]})
+    assert Network.fit(frame, graph).schema["size"].levels == ("s", "m", "l")
+    assert Network.fit(frame, graph, kinds={"size": "labels"}).levels[0] == ("l", "m", "s")
+    with pytest.raises(InputError, match="Did you mean 'year'"):
+        Network.fit(frame, graph, kinds={"yaer": "numbers"})

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from enumeration import all_pairs, forward_sample, joint, margin, random_network, star
+from enumeration import all_pairs, forward_sample, joint, margin, random_network, rebuilt, star
 
 from permbn.errors import InputError
 from permbn.networks import elimination
@@ -69,7 +69,7 @@ def test_only_what_can_matter_counts_towards_the_limit_of_memory():
     assert network.query("r0")["a"] == pytest.approx(0.25)
     assert network.query("r0", do=children)["a"] == pytest.approx(0.25)
     # The costly evidence has no link to this node.
-    names, levels, parents, tables, _ = network.bif
+    names, levels, parents, tables = network.names, network.levels, network.parents, network.tables
     apart = Network([*names, "z"], [*levels, "ab"], [*parents, ()], [*tables, [0.3, 0.7]])
     assert apart.query("z", given=children)["a"] == pytest.approx(0.3)
 
@@ -110,7 +110,7 @@ def test_a_mistake_is_named(target, arguments, message):
 
 @pytest.mark.filterwarnings("error")
 def test_an_intervention_on_a_chosen_direction_is_flagged():
-    network = Network(*Network.load("asia").bif, chosen=(("smoke", "lung"),))
+    network = rebuilt(Network.load("asia"), chosen=(("smoke", "lung"),))
     network.query("dysp", given={"smoke": "no"}, do={"bronc": "no"})
     with pytest.warns(UserWarning, match="chosen, not learned: smoke -> lung"):
         network.query("dysp", do={"smoke": "no"})

@@ -2,9 +2,11 @@ import pickle
 
 import numpy as np
 import pytest
+from enumeration import rebuilt
 
 from permbn.errors import InputError
-from permbn.networks.network import Network, network_names
+from permbn.networks.files.finding import network_names
+from permbn.networks.network import Network
 
 
 @pytest.mark.parametrize(
@@ -20,8 +22,8 @@ def test_the_papers_networks_have_the_published_sizes(name, nodes, edges):
 
 def test_equality_is_by_content_and_not_by_name():
     asia = Network.load("asia")
-    assert len({asia, Network(*asia.bif._replace(name="other"))}) == 1
-    assert asia != Network(*asia.bif._replace(tables=(asia.tables[0][::-1], *asia.tables[1:])))
+    assert len({asia, rebuilt(asia, name="other")}) == 1
+    assert asia != rebuilt(asia, tables=(asia.tables[0][::-1], *asia.tables[1:]))
 
 
 @pytest.mark.parametrize(
@@ -38,7 +40,7 @@ def test_equality_is_by_content_and_not_by_name():
 def test_an_impossible_network_is_refused(change, cause):
     pair = Network(("a", "b"), (("x", "y"), ("u", "v")), ((), (0,)), (np.full(2, 0.5), np.eye(2)))
     with pytest.raises(InputError, match=cause):
-        Network(*pair.bif._replace(**change))
+        rebuilt(pair, **change)
 
 
 def test_a_network_may_be_typed_with_lists_and_numbered_levels():

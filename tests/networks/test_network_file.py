@@ -2,13 +2,14 @@ import doctest
 import json
 
 import pytest
+from enumeration import rebuilt
 
 from permbn.errors import InputError
 from permbn.networks import effects, network
 from permbn.networks.conversion import as_graph
 from permbn.networks.network import Network
 
-ASIA = Network(*Network.load("asia").bif, cuts={"smoke": (0.1,)}, chosen=(("smoke", "lung"),))
+ASIA = rebuilt(Network.load("asia"), cuts={"smoke": (0.1,)}, chosen=(("smoke", "lung"),))
 VERSION_1 = """{"format": "permbn-network", "version": 1, "chosen": [["age", "ill"]], "nodes": [
 {"name": "age", "levels": ["<=40", ">40"], "cuts": [40], "parents": [], "table": [0.5, 0.5]},
 {"name": "ill", "levels": ["no", "yes"], "parents": ["age"], "table": [1, 0, 0.75, 0.25]}]}"""

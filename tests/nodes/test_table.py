@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from permbn.data.schema import Column, Kind
-from permbn.nodes.table import TableNode
+from permbn.nodes.table import TableNode, count, normalise
 
 FAMILY = [Column("a", Kind.LABELS, ("u", "v")), Column("b", Kind.LABELS, ("x", "y", "z"))]
 TABLE = np.array([[0.2, 0.0, 0.8], [0.5, 0.3, 0.2]])
@@ -12,7 +12,7 @@ def test_fitting_its_own_sample_gives_the_table_back():
     node, parent = TableNode.of(FAMILY, TABLE), np.arange(20_000, dtype=np.int16) % 2
     own = node.sample([parent], len(parent), np.random.default_rng(0))
     # Four standard errors of a share in 10,000 rows.
-    assert TableNode.fit(FAMILY, [parent, own], 0).table == pytest.approx(TABLE, abs=0.02)
+    assert normalise(count([parent, own], TABLE.shape)) == pytest.approx(TABLE, abs=0.02)
     assert np.isfinite(node.log_density([parent, own])).all()
 
 

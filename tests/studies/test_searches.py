@@ -11,7 +11,7 @@ from study_rows import computed_rows, study_of
 from toy_runs import invoke
 
 from permbn.errors import InputError
-from permbn.networks.network import network_names, network_path
+from permbn.networks.files.finding import network_names, network_path
 from permbn.runner.config import picked
 from permbn.runner.execute import survey
 from permbn.runner.run import run

@@ -41,9 +41,9 @@ from permbn.errors import (
     require_probability,
 )
 from permbn.networks.dag import Dag, Tables
-from permbn.networks.network import Network, network_of
-from permbn.networks.network_file import SavedNetwork
-from permbn.networks.parts import Parts, table_nodes
+from permbn.networks.files.saved import SavedNetwork
+from permbn.networks.joint import Joint, table_nodes
+from permbn.networks.network import Network
 from permbn.numerics.arrays import Codes, Floats
 from permbn.writing.files import check_file, write_text
 
@@ -203,7 +203,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
             fit = Fit(dag, rows.codes, mapper, watched)
             trainer, self.validation_score_ = self._trainer(fit, rng)
             nodes = table_nodes(rows.schema, dag.parents, trainer.train(fit))
-            network = network_of(Parts(rows.schema, dag.parents, nodes, NAME))
+            network = Network.of(Joint(rows.schema, dag.parents, nodes, NAME))
             self.temperature_ = self._temperature(rows, network, trainer, mapper, rng)
         self._adopt(network, rows.classes, named)
         self.training_curve_ = pd.DataFrame(fit.curve)
@@ -289,7 +289,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
             classes=tuple(classes),
             named=hasattr(self, "feature_names_in_"),
             reading=self.reading_,
-            network=SavedNetwork.of(self.network_.parts),
+            network=SavedNetwork.of(self.network_),
         )
         write_text(MODEL_FILE.dumps(saved), file)
 
@@ -307,7 +307,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         content = Path(path).expanduser().read_bytes()
         with about(f"{path} is not a usable model"):
             saved = MODEL_FILE.loads(content)
-            network = network_of(saved.network.parts(NAME))
+            network = Network.of(saved.network.joint(NAME))
         model = cls(structure=network.edges, objective=saved.objective)
         classes = np.array(saved.classes, object if isinstance(saved.classes[0], str) else None)
         model._adopt(network, classes, saved.named)

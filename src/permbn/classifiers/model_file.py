@@ -7,7 +7,7 @@ from permbn.data.cells import number
 from permbn.data.encoding import label
 from permbn.data.schema import Schema
 from permbn.errors import InputError, require_number
-from permbn.networks.network_file import SavedNetwork, from_version_1
+from permbn.networks.files.saved import SavedNetwork, from_version_1
 from permbn.numerics.bins import bin_names
 from permbn.reading.options import ReadOptions
 from permbn.writing.stored import Record, StoredFormat

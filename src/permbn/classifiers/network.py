@@ -43,19 +43,6 @@ def indicators(dag: Dag, codes: Codes) -> Any:
     )
 
 
-def limited(dag: Dag) -> Dag:
-    """The structure, unless its tables would be too large to train."""
-    entries = [math.prod(dag.shape(node)) for node in dag.nodes]
-    if sum(entries) > MAX_ENTRIES:
-        node = entries.index(max(entries))
-        raise InputError(
-            f"The tables would have {sum(entries):,} entries; the limit is {MAX_ENTRIES:,}. "
-            f"The largest is that of {dag.names[node]!r}, with {entries[node]:,}: "
-            "give it fewer parents or levels."
-        )
-    return dag
-
-
 def parents_from_matrix(matrix: ArrayLike, nodes: int) -> Parents:
     """Read an adjacency matrix, whose entry (i, j) is 1 where i is a parent of j."""
     adjacency = np.asarray(matrix)

@@ -9,8 +9,8 @@ from functools import lru_cache
 from permbn.errors import require_known
 from permbn.graphs.equivalence import equivalence_class
 from permbn.graphs.pairs import Pair, as_pair
-from permbn.networks.conversion import GraphLike, as_graph
-from permbn.networks.network import Network, load_graph
+from permbn.networks.conversion import GraphLike, as_graph, load_graph
+from permbn.networks.joint import Joint
 
 #: A copy may differ from its parent once in a thousand rows, as two in the network win95pts do.
 COPY_NOISE = 0.0011
@@ -92,13 +92,13 @@ def compare(graph: GraphLike, truth: GraphLike) -> Comparison:
 
 def merge_copies(pairs: Iterable[Pair], truth: GraphLike) -> set[Pair]:
     """The pairs with each of the truth's copies replaced by its original, and no loop."""
-    original = originals(truth) if isinstance(truth, Network) else {}
+    original = originals(truth) if isinstance(truth, Joint) else {}
     merged = (as_pair([original.get(a, a), original.get(b, b)]) for a, b in pairs)
     return {(a, b) for a, b in merged if a != b}
 
 
 @lru_cache(maxsize=32)
-def originals(network: Network) -> dict[str, str]:
+def originals(network: Joint) -> dict[str, str]:
     """For each node that copies its only parent, the first node of that line of copies."""
     found: dict[str, str] = {}
     for node in reversed(network.dag.children_first()):

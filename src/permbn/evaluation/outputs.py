@@ -12,8 +12,8 @@ from permbn.errors import InputError, listed
 from permbn.graphs.export import bootstrap_table, separation_table
 from permbn.graphs.graph import Graph
 from permbn.graphs.page import write_page
-from permbn.networks.fitting import fit_parts
-from permbn.networks.network_file import NETWORK_FILE, SavedNetwork
+from permbn.networks.files.saved import NETWORK_FILE, SavedNetwork
+from permbn.networks.fitting import fit_joint
 from permbn.writing.files import atomic_paths, check_outputs, remove_partials, write_text
 from permbn.writing.text import write_csv
 
@@ -80,14 +80,14 @@ def _write_network(graph: Graph, frames: Sequence[pd.DataFrame], note: Note, pat
     pooled, bins = pd.concat(frames, ignore_index=True), graph.settings["reading"]["bins"]
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        parts = fit_parts(
+        joint = fit_joint(
             pooled, graph, bins=bins, kinds=graph.schema, max_entries=MAX_ENTRIES, max_work=MAX_WORK
         )
-    write_text(NETWORK_FILE.dumps(SavedNetwork.of(parts)), path)
+    write_text(NETWORK_FILE.dumps(SavedNetwork.of(joint)), path)
     for warning in caught:
         if issubclass(warning.category, UserWarning):
             note(f"network.json: {warning.message}")
-    labels = [name for name, column in parts.schema.items() if column.cuts is None]
+    labels = [name for name, column in joint.schema.items() if column.cuts is None]
     if len(frames) > 1 and (unlike := [name for name in labels if _differs(name, frames)]):
         note(
             f"network.json: The files have different levels in {listed(unlike, 8)}. Levels were "

@@ -9,7 +9,7 @@ from scipy.special import softmax
 from permbn.data.dataset import MAX_COLUMNS
 from permbn.data.encoding import MAX_LEVELS
 from permbn.errors import InputError, require_number
-from permbn.networks.bif import MAX_TABLE_CELLS
+from permbn.networks.files.bif import MAX_TABLE_CELLS
 from permbn.networks.network import Network
 from permbn.numerics.seeds import derive_seed
 from permbn.runner.limits import NOT_NEGATIVE, check_limits, least

@@ -3,22 +3,22 @@
 import os
 import re
 from collections.abc import Collection, Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from permbn.errors import InputError
-from permbn.graphs.files.typed import parse_arrows
+from permbn.graphs.files.formats import parse_graph
 from permbn.graphs.graph import Graph
 from permbn.graphs.pairs import Pair, as_arrow
-from permbn.networks.parts import HasParts, Parts, dag_of
-from permbn.networks.sources import holds_network, network_path, read_parts
+from permbn.networks.files.finding import holds_network, network_path, read_joint
+from permbn.networks.joint import Joint
 
 if TYPE_CHECKING:
     import networkx as nx
 
 #: A `Graph`, a `Network`, its name, a file, arrows as text or pairs, or a networkx or pgmpy graph.
-GraphLike: TypeAlias = "Graph | HasParts | str | os.PathLike[str] | Collection[Pair] | nx.DiGraph"
-_TYPED = re.compile(r"->|<-|[→←↔]|\s--|--\s")
+GraphLike: TypeAlias = "Graph | Joint | str | os.PathLike[str] | Collection[Pair] | nx.DiGraph"
+# A mistyped file name such as a--b.dot is no graph, so "--" needs a space beside it.
+_TYPED = re.compile(r"->|<-|[→←↔]|\s--|--\s|^\s*\[")
 
 
 def as_graph(source: GraphLike) -> Graph:
@@ -42,15 +42,12 @@ def as_graph(source: GraphLike) -> Graph:
         >>> permbn.as_graph("asia")
         <Graph of 8 nodes, 8 directed and 0 undirected edges>
     """
-    if _is_typed(source):
-        return Graph.of(parse_arrows(str(source)))
     if isinstance(source, str | os.PathLike):
-        path = network_path(source)
-        return _from_parts(read_parts(path)) if holds_network(path) else Graph.load(path)
+        source = load_graph(source)
     if isinstance(source, Graph):
         return source
-    if isinstance(source, HasParts):
-        return _from_parts(source.parts)
+    if isinstance(source, Joint):
+        return Graph(nodes=tuple(sorted(source.names)), directed=frozenset(source.edges))
     if isinstance(source, list | tuple | set | frozenset):
         return _from_arcs((), source)
     import networkx as nx
@@ -74,18 +71,12 @@ def _from_arcs(nodes: Iterable[object], pairs: Iterable[object]) -> Graph:
     return Graph(nodes=tuple(sorted(map(str, nodes))), directed=directed, undirected=undirected)
 
 
-def network_file(source: GraphLike) -> Path | None:
-    """The file behind a name or a path, if it holds a network and not just a graph."""
-    if not isinstance(source, str | os.PathLike) or _is_typed(source):
-        return None
-    return path if holds_network(path := network_path(source)) else None
-
-
-def _is_typed(source: object) -> bool:
-    # A mistyped file name such as a--b.dot is no graph, so "--" needs a space beside it.
-    return isinstance(source, str) and bool(_TYPED.search(source)) and not os.path.isfile(source)  # noqa: PTH113
-
-
-def _from_parts(parts: Parts) -> Graph:
-    dag = dag_of(parts.schema, parts.parents)
-    return Graph(nodes=tuple(sorted(dag.names)), directed=frozenset(dag.edges))
+def load_graph(source: GraphLike) -> Graph | Joint:
+    """The network that ``source`` stands for or, if it has no nodes to fit, `as_graph` of it."""
+    if not isinstance(source, str | os.PathLike):
+        return source if isinstance(source, Joint) else as_graph(source)
+    typed = isinstance(source, str) and _TYPED.search(source) and not os.path.isfile(source)  # noqa: PTH113
+    if typed and (evidence := parse_graph(str(source))):
+        return Graph.of(evidence)
+    path = network_path(source)
+    return read_joint(path) if holds_network(path) else Graph.load(path)

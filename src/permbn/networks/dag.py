@@ -1,5 +1,6 @@
 """The shape of a network: its nodes by position, their numbers of levels and their parents."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -55,6 +56,22 @@ class Dag:
 
     def shape(self, node: int) -> tuple[int, ...]:
         return tuple(self.sizes[member] for member in self.family(node))
+
+    def limited(self, limit: int) -> "Dag":
+        """This graph, unless its tables would hold over ``limit`` probabilities."""
+        # NumPy's arrays have at most 64 axes, which parents of one level could pass.
+        entries = [
+            math.prod(shape) if len(shape) <= 60 else math.inf
+            for shape in map(self.shape, self.nodes)
+        ]
+        if sum(entries) > limit:
+            widest = entries.index(max(entries))
+            raise InputError(
+                f"The tables would be too large; the limit is {limit:,} probabilities. The largest "
+                f"is that of {self.names[widest]!r}, with {len(self.parents[widest])} parents: "
+                "give it fewer parents or levels."
+            )
+        return self
 
     def children_first(self) -> list[int]:
         """The nodes, each before its parents."""

@@ -10,15 +10,15 @@ import numpy as np
 from permbn.data.cells import cells_of
 from permbn.data.dataset import Table
 from permbn.data.encoding import MISSING
-from permbn.data.schema import Declared, Kind, Schema, infer_schema
+from permbn.data.schema import Declared, Kind, Schema, infer_schema, require_declared
 from permbn.errors import InputError, listed, require_integer, require_number
 from permbn.graphs.graph import Graph
-from permbn.networks.bif import MAX_TABLE_CELLS
 from permbn.networks.dag import Dag, Tables
 from permbn.networks.elimination import Engine
-from permbn.networks.estimation import count_families, estimate, log_table
-from permbn.networks.parts import Edges, Parts, dag_of, families, table_nodes
-from permbn.nodes.table import SMOOTHING, TableNode
+from permbn.networks.files.bif import MAX_TABLE_CELLS
+from permbn.networks.frequencies import count_families, estimate, log_table
+from permbn.networks.joint import Edges, Joint, dag_of, table_nodes
+from permbn.nodes.table import SMOOTHING
 from permbn.numerics.arrays import Codes
 from permbn.numerics.bins import equal_cuts
 from permbn.reading.reader import as_frame
@@ -31,7 +31,7 @@ TOLERANCE = 1e-4
 MAX_ROUNDS = 200
 
 
-def fit_parts(
+def fit_joint(
     data: Source,
     graph: Graph,
     smoothing: float = SMOOTHING,
@@ -40,39 +40,36 @@ def fit_parts(
     *,
     max_entries: int = MAX_TABLE_CELLS,
     max_work: float = math.inf,
-) -> Parts:
+) -> Joint:
     """`Network.fit`. It refuses if a round of EM spans over ``max_work`` cells."""
     require_number("smoothing", smoothing, zero=True)
     if not (names := graph.nodes):
         raise InputError("The graph has no nodes.")
-    schema, codes = in_groups(data, names, bins, kinds)
+    schema, codes = in_groups(data, names, bins, kinds, graph.schema)
     arrows = sorted(graph.to_dag().directed)
     given: dict[str, list[int]] = {name: [] for name in names}
     for tail, head in arrows:
         given[head].append(names.index(tail))
     parents = tuple(map(tuple, given.values()))
-    dag = dag_of(schema, parents)
-    _require_room(dag, max_entries)
-    if (codes == MISSING).any():
-        nodes = table_nodes(schema, parents, _em(dag, codes, smoothing, max_work))
-    else:
-        nodes = tuple(
-            TableNode.fit(family, [codes[member] for member in dag.family(node)], smoothing)
-            for node, family in enumerate(families(schema, parents))
-        )
+    dag = dag_of(schema, parents).limited(max_entries)
+    nodes = table_nodes(schema, parents, _em(dag, codes, smoothing, max_work))
     chosen = tuple(arrow for arrow in arrows if arrow not in graph.directed)
     for sentence in (*_direction_notes(chosen, graph), *cut_notes(schema)):
         warnings.warn(sentence, stacklevel=3)
-    return Parts(schema, parents, nodes, chosen=chosen)
+    return Joint(schema, parents, nodes, chosen=chosen)
 
 
 def in_groups(
-    data: Source, names: tuple[str, ...], bins: int, kinds: Declared
+    data: Source, names: tuple[str, ...], bins: int, kinds: Declared, learned: Declared = None
 ) -> tuple[Schema, Codes]:
-    """The named columns and their codes, with numbers cut into groups of about equal size."""
+    """The named columns and their codes, with numbers cut into groups of about equal size.
+
+    A column that ``kinds`` does not name has its kind in ``learned``, the schema of a graph.
+    """
     require_integer("bins", bins, 2)
     cells, columns = cells_of(as_frame(data)), []
-    for name, column in infer_schema([cells], kinds, names).items():
+    require_declared(kinds, [cells])
+    for name, column in infer_schema([cells], {**(learned or {}), **(kinds or {})}, names).items():
         if cells[name].gaps == len(cells[name].array):
             raise InputError(f"Column {name!r} is empty. Leave it out of the graph.")
         numeric = column.kind is Kind.NUMBERS
@@ -88,22 +85,12 @@ def cut_notes(schema: Schema) -> list[str]:
     return [f"Numbers were cut into groups: {listed(cut, 8)}."] if cut else []
 
 
-def _require_room(dag: Dag, limit: int) -> None:
-    entries = [math.prod(dag.shape(node)) for node in dag.nodes]
-    # NumPy's arrays have at most 64 axes, which parents of one level could pass.
-    widest = max(dag.nodes, key=lambda node: (len(dag.parents[node]) > 60, entries[node]))
-    if sum(entries) > limit or len(dag.parents[widest]) > 60:
-        raise InputError(
-            f"The tables would be too large; the limit is {limit:,} probabilities. The largest is "
-            f"that of {dag.names[widest]!r}, with {len(dag.parents[widest])} parents: give it "
-            "fewer parents or levels."
-        )
-
-
 def _em(dag: Dag, codes: Codes, smoothing: float, max_work: float) -> Tables:
     """Smoothed relative frequencies, with each incomplete row shared among its possible values."""
     gaps = (codes == MISSING).any(axis=0)
     known = count_families(dag, codes[:, ~gaps])
+    if not gaps.any():
+        return estimate(known, smoothing)
     rows, repeats = np.unique(codes[:, gaps], axis=1, return_counts=True)
     weights = repeats.astype(float)
     # A probability of zero would stay zero under EM, so the starting tables are smoothed.

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -14,35 +13,26 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from permbn.data.encoding import MISSING
-from permbn.data.schema import Declared, Schema
+from permbn.data.schema import Declared
 from permbn.errors import InputError
 from permbn.graphs.graph import Graph
-from permbn.networks import queries
-from permbn.networks.bif import Bif
-from permbn.networks.bif_export import write_bif
-from permbn.networks.bif_portable import portable
-from permbn.networks.conversion import GraphLike, as_graph, network_file
-from permbn.networks.dag import Dag, Parents
+from permbn.networks import conversion, queries
+from permbn.networks.conversion import GraphLike, as_graph
 from permbn.networks.elimination import Engine
-from permbn.networks.fitting import BINS, Source, fit_parts
-from permbn.networks.network_file import BEGINNING, NETWORK_FILE, SavedNetwork
-from permbn.networks.parts import Edges, Parts, check_chosen, dag_of, from_tables
-from permbn.networks.sources import network_names as network_names
-from permbn.networks.sources import network_path as network_path
-from permbn.networks.sources import read_parts
-from permbn.nodes.base import Node
-from permbn.nodes.table import SMOOTHING, TableNode
+from permbn.networks.files.finding import read_joint, write_joint
+from permbn.networks.fitting import BINS, Source, fit_joint
+from permbn.networks.joint import Edges, Joint, from_tables
+from permbn.nodes.table import SMOOTHING
 from permbn.numerics.arrays import Floats
 from permbn.numerics.seeds import derive_seed
 from permbn.reading.reader import as_frame
-from permbn.writing.files import check_file, write_text
 
 #: A network, the name of a shipped one, or a file.
 NetworkLike: TypeAlias = "Network | str | os.PathLike[str]"
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
-class Network:
+class Network(Joint):
     """A Bayesian network: a directed acyclic graph of discrete variables, each with a table.
 
     Get one from `load` or `fit`, or make one from the first four attributes. Its tables are
@@ -74,13 +64,6 @@ class Network:
         {'no': 0.4, 'yes': 0.6}
     """
 
-    schema: Schema
-    parents: Parents
-    nodes: tuple[Node, ...]
-    name: str
-    chosen: Edges
-    dag: Dag
-
     def __init__(
         self,
         names: Sequence[object],
@@ -91,39 +74,7 @@ class Network:
         cuts: Mapping[str, Sequence[float]] | None = None,
         chosen: Edges = (),
     ) -> None:
-        self._assemble(from_tables(names, levels, parents, tables, name, cuts, chosen))
-
-    def _assemble(self, parts: Parts) -> None:
-        dag = dag_of(parts.schema, parts.parents)
-        check_chosen(parts.chosen, dag)
-        vars(self).update(parts._asdict(), dag=dag)  # The class is frozen.
-
-    @property
-    def parts(self) -> Parts:
-        return Parts(self.schema, self.parents, self.nodes, self.name, self.chosen)
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return self.dag.names
-
-    @property
-    def edges(self) -> Edges:
-        return self.dag.edges
-
-    @cached_property
-    def levels(self) -> tuple[tuple[str, ...], ...]:
-        return tuple(column.levels for column in self.schema.columns)
-
-    @property
-    def cuts(self) -> dict[str, list[float]]:
-        return {name: list(own.cuts) for name, own in self.schema.items() if own.cuts is not None}
-
-    @cached_property
-    def tables(self) -> tuple[Floats, ...]:
-        tables = tuple(node.table for node in self.nodes if isinstance(node, TableNode))
-        if len(tables) < len(self.nodes):
-            raise InputError("This needs a network in which every node is a table.")
-        return tables
+        vars(self).update(vars(from_tables(names, levels, parents, tables, name, cuts, chosen)))
 
     @property
     def entries(self) -> int:
@@ -166,7 +117,7 @@ class Network:
             return source
         if not isinstance(source, str | os.PathLike):
             raise InputError(f"A network is a name or a file, not {type(source).__name__}.")
-        return network_of(read_parts(source))
+        return Network.of(read_joint(source))
 
     @staticmethod
     def fit(
@@ -190,6 +141,7 @@ class Network:
             smoothing: added to every count. Above 0, no row is impossible.
             bins: a column of numbers is cut into this many groups, of about equal size.
             kinds: says of some columns whether they hold numbers or labels, as for `Schema.infer`.
+                The others have the kinds under which the graph was learned.
 
         Returns:
             A `Network` with the graph's nodes and skeleton.
@@ -204,14 +156,14 @@ class Network:
             >>> network.query("bronc", given={"smoke": "yes"}).round(2).to_dict()
             {'yes': 0.6, 'no': 0.4}
         """
-        return network_of(fit_parts(frame, as_graph(graph), smoothing, bins, kinds))
+        return Network.of(fit_joint(frame, as_graph(graph), smoothing, bins, kinds))
 
     def query(
         self,
         target: str,
         *,
-        given: queries.Evidence | None = None,
-        do: queries.Evidence | None = None,
+        given: queries.Given | None = None,
+        do: queries.Given | None = None,
     ) -> pd.Series:
         """Compute the exact distribution of one node, P(target | do(...), given).
 
@@ -241,12 +193,7 @@ class Network:
             >>> asia.query("smoke", do={"bronc": "yes"}).to_dict()
             {'yes': 0.5, 'no': 0.5}
         """
-        node = self.dag.position(target)
-        seen = queries.evidence_codes(self.schema, self.dag, "given", given)
-        forced = queries.evidence_codes(self.schema, self.dag, "do", do)
-        answer = queries.answer(self.schema, _engine(self), node, seen, forced)
-        queries.warn_of_chosen(self.chosen, {self.names[each] for each in forced})
-        return answer
+        return queries.answer(self, _engine(self), target, given, do)
 
     def log_likelihood(self, frame: Source) -> Floats:
         """Compute the natural logarithm of each row's probability.
@@ -299,35 +246,7 @@ class Network:
             >>> permbn.Network.load("asia.json") == asia
             True
         """
-        file = Path(path).expanduser()
-        if file.suffix.lower() == ".json":
-            check_file(file, "a network from permbn", BEGINNING, [])
-            write_text(NETWORK_FILE.dumps(SavedNetwork.of(self.parts)), file)
-        elif file.suffix.lower() == ".bif":
-            check_file(file, "a BIF file", rb"network \S+ \{", [])
-            self._save_bif(file, rename)
-        else:
-            raise InputError(f"Cannot tell the format of {file}: end its name in .json or .bif.")
-
-    @property
-    def bif(self) -> Bif:
-        return Bif(self.names, self.levels, self.parents, self.tables, self.name)
-
-    def _save_bif(self, file: Path, rename: bool) -> None:
-        respelt = portable(self.bif)
-        write_bif(respelt if rename else self.bif._replace(name=respelt.name), file, rename=rename)
-        if not rename and (respelt.names, respelt.levels) != (self.names, self.levels):
-            warnings.warn(
-                "pyAgrum or bnlearn cannot read some of this network's names or levels. "
-                "With rename=True, they are written so that both can.",
-                stacklevel=3,
-            )
-        if self.cuts or self.chosen:
-            warnings.warn(
-                "BIF keeps neither cut points nor which directions were chosen. A .json file "
-                "keeps both.",
-                stacklevel=3,
-            )
+        write_joint(self, Path(path).expanduser(), rename)
 
     def to_pgmpy(self) -> Any:
         """Convert the network for pgmpy.
@@ -350,19 +269,9 @@ class Network:
         return model
 
 
-def network_of(parts: Parts) -> Network:
-    """The network with these parts, whose nodes may be of any kind."""
-    network = Network.__new__(Network)
-    network._assemble(parts)
-    return network
-
-
-def load_graph(source: GraphLike) -> Graph | Network:
-    """The network that ``source`` stands for or, if it has no tables, `as_graph` of it."""
-    if isinstance(source, Network):
-        return source
-    found = network_file(source)
-    return Network.load(found) if found else as_graph(source)
+def load_graph(source: GraphLike) -> "Graph | Network":
+    loaded = conversion.load_graph(source)
+    return Network.of(loaded) if isinstance(loaded, Joint) else loaded
 
 
 @lru_cache(maxsize=8)

@@ -11,31 +11,18 @@ from permbn.data.cells import cells_of
 from permbn.data.encoding import MISSING
 from permbn.data.schema import Schema
 from permbn.errors import InputError, listed, require_known
-from permbn.networks.dag import Dag
 from permbn.networks.elimination import Engine
-from permbn.networks.parts import Edges
+from permbn.networks.joint import Joint
 from permbn.numerics.arrays import Codes
 
 #: Nodes by name, each with a level or a number.
-Evidence = Mapping[str, object]
+Given = Mapping[str, object] | None
 
 
-def evidence_codes(
-    schema: Schema, dag: Dag, argument: str, values: Evidence | None
-) -> dict[int, int]:
-    """The position of each node, with that of its level."""
-    if values is None:
-        return {}
-    if not isinstance(values, Mapping | pd.Series):
-        raise InputError(f"{argument} must map names to values, as in {{'smoke': 'yes'}}.")
-    nodes = ((dag.position(name), value) for name, value in values.items())
-    return {node: schema.columns[node].code(value) for node, value in nodes}
-
-
-def answer(
-    schema: Schema, engine: Engine, target: int, seen: dict[int, int], forced: dict[int, int]
-) -> pd.Series:
-    """P(target | seen, do(forced)), by level."""
+def answer(joint: Joint, engine: Engine, name: str, given: Given, do: Given) -> pd.Series:
+    """P(name | given, do), by level."""
+    schema, target = joint.schema, joint.dag.position(name)
+    seen, forced = _codes(joint, "given", given), _codes(joint, "do", do)
 
     def spelt(codes: dict[int, int]) -> str:
         pairs = ((schema.columns[node], code) for node, code in codes.items())
@@ -50,6 +37,13 @@ def answer(
             f"The evidence is impossible: this network gives {spelt(seen)} "
             f"probability zero{f' under do({spelt(forced)})' if forced else ''}."
         )
+    touched = {joint.names[node] for node in forced}
+    if arbitrary := [f"{a} -> {b}" for a, b in joint.chosen if touched & {a, b}]:
+        warnings.warn(
+            f"The result of this intervention may rest on a direction that was chosen, not "
+            f"learned: {listed(arbitrary, 8)}. permbn's effect covers both directions.",
+            stacklevel=3,
+        )
     column = schema.columns[target]
     index = _index(column.name, column.levels).view()
     return pd.Series(probabilities, index, name="probability", copy=False)
@@ -61,13 +55,14 @@ def _index(name: str, levels: tuple[str, ...]) -> pd.Index:
     return pd.Index(levels, name=name)
 
 
-def warn_of_chosen(chosen: Edges, forced: set[str]) -> None:
-    if arbitrary := [f"{a} -> {b}" for a, b in chosen if a in forced or b in forced]:
-        warnings.warn(
-            f"The result of this intervention may rest on a direction that was chosen, not "
-            f"learned: {listed(arbitrary, 8)}. permbn's effect covers both directions.",
-            stacklevel=3,
-        )
+def _codes(joint: Joint, argument: str, values: Given) -> dict[int, int]:
+    """The position of each node, with that of its level."""
+    if values is None:
+        return {}
+    if not isinstance(values, Mapping | pd.Series):
+        raise InputError(f"{argument} must map names to values, as in {{'smoke': 'yes'}}.")
+    nodes = ((joint.dag.position(name), value) for name, value in values.items())
+    return {node: joint.schema.columns[node].code(value) for node, value in nodes}
 
 
 def row_codes(schema: Schema, frame: pd.DataFrame) -> Codes:

@@ -22,11 +22,6 @@ class Node(ABC):
     #: Its name in a saved network. `kinds.py` lists the kinds.
     kind: ClassVar[str]
 
-    @classmethod
-    @abstractmethod
-    def fit(cls, family: Family, values: Values) -> Self:
-        """Estimate the node from rows of its family."""
-
     @abstractmethod
     def log_density(self, values: Values) -> Floats:
         """For each row of the family, the log probability or density of the node's own value."""

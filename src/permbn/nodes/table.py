@@ -36,11 +36,6 @@ class TableNode(Node):
         table.setflags(write=False)
         return cls(table)
 
-    @classmethod
-    def fit(cls, family: Family, values: Values, smoothing: float = SMOOTHING) -> Self:
-        """Relative frequencies, with ``smoothing`` added to every count."""
-        return cls.of(family, normalise(count(values, _shape(family)) + smoothing))
-
     def log_density(self, values: Values) -> Floats:
         with np.errstate(divide="ignore"):
             logs: Floats = np.log(self.table[tuple(values)])

@@ -8,7 +8,8 @@ from typing import Any
 
 from permbn.errors import InputError, unknown
 from permbn.evaluation.trials import Recipe
-from permbn.networks.network import Network, network_names, network_path
+from permbn.networks.files.finding import network_names, network_path
+from permbn.networks.network import Network
 from permbn.runner.plugins import build
 from permbn.runner.study import Input
 

@@ -13,7 +13,7 @@ from toy_runs import invoke
 
 from permbn import InputError
 from permbn.learners.peers.pgmpy import PgmpyHillClimbing
-from permbn.networks.network import network_path
+from permbn.networks.files.finding import network_path
 from permbn.runner.folder import StoredRun
 from permbn.runner.run import check, run
 from permbn.runner.sweep import expand, launch

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from permbn.classifiers.network import CLASS, limited, parents_from_matrix
+from permbn.classifiers.network import CLASS, MAX_ENTRIES, parents_from_matrix
 from permbn.classifiers.structure.information import TIE, Pairs, order_by_information
 from permbn.errors import InputError, require_known
 from permbn.networks.dag import Dag, Integers, Parents
-from permbn.networks.estimation import without_zeros
+from permbn.networks.frequencies import without_zeros
 from permbn.numerics.arrays import Codes, Floats
 from permbn.numerics.compiled import jit, kernel
 
@@ -102,15 +102,15 @@ STRUCTURES = ("nb", *LEARNERS)
 def build_dag(structure: Any, names: tuple[str, ...], sizes: tuple[int, ...], codes: Codes) -> Dag:
     """The network that the estimator's ``structure`` asks for."""
     if not isinstance(structure, str):
-        return limited(Dag(names, sizes, _given_parents(structure, names)))
+        return Dag(names, sizes, _given_parents(structure, names)).limited(MAX_ENTRIES)
     require_known("structure", [structure], STRUCTURES)
-    naive = limited(Dag(names, sizes, ((), *((CLASS,) for _ in names[1:]))))
+    naive = Dag(names, sizes, ((), *((CLASS,) for _ in names[1:]))).limited(MAX_ENTRIES)
     if structure == "nb" or sum(size > 1 for size in sizes[1:]) < 2:
         return naive
     pairs, parents = Pairs(naive, codes), list(naive.parents)
     for child, parent in LEARNERS[structure](pairs).items():
         parents[pairs.nodes[child]] = (CLASS, pairs.nodes[parent])
-    return limited(replace(naive, parents=tuple(parents)))
+    return replace(naive, parents=tuple(parents)).limited(MAX_ENTRIES)
 
 
 def _given_parents(structure: Any, names: tuple[str, ...]) -> Parents:

@@ -22,7 +22,7 @@ from scipy import sparse
 from permbn.classifiers.network import CLASS
 from permbn.data.encoding import MISSING
 from permbn.networks.dag import Dag, Integers, Tables
-from permbn.networks.estimation import log_table
+from permbn.networks.frequencies import log_table
 from permbn.numerics.arrays import Codes, Floats
 from permbn.numerics.compiled import jit, kernel
 from permbn.numerics.lanes import vectors

@@ -23,7 +23,7 @@ from permbn.classifiers.training.objectives import (
     ObjectiveFunction,
 )
 from permbn.networks.dag import Dag, Tables
-from permbn.networks.estimation import count_families, estimate
+from permbn.networks.frequencies import count_families, estimate
 from permbn.numerics.arrays import Codes, Floats
 
 # With fewer validation rows than this a choice would be noise, and the defaults stand.

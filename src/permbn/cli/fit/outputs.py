@@ -6,8 +6,7 @@ from pathlib import Path
 from permbn.classifiers.estimator import BNClassifier
 from permbn.cli.options import note
 from permbn.errors import InputError, listed
-from permbn.networks.bif_export import write_bif
-from permbn.networks.bif_portable import portable
+from permbn.networks.files.bif_export import write_bif
 from permbn.writing.files import check_outputs
 
 
@@ -45,11 +44,7 @@ def draw_graph(model: BNClassifier, title: str, path: Path) -> bool:
 
 def export_bif(model: BNClassifier, path: Path, rename: bool) -> None:
     """Write the network, and say how the file differs from the model."""
-    ours, written = model.network_, portable(model.network_.bif)
-    write_bif(written, path, rename=rename)
-    spellings = zip((ours.names, *ours.levels), (written.names, *written.levels), strict=True)
-    pairs = dict.fromkeys(pair for old, new in spellings for pair in zip(old, new, strict=False))
-    if changes := [f"{old!r} as {new!r}" for old, new in pairs if old != new]:
+    if changes := write_bif(model.network_, path, portable=True, rename=rename):
         note(f"For pyAgrum and bnlearn, the BIF file spells {listed(changes, 3)}.")
     if model.temperature_ != 1:
         note(

@@ -15,7 +15,7 @@ from permbn.errors import (
     unknown,
 )
 from permbn.evaluation.scenarios import SCENARIOS
-from permbn.networks.bif import MAX_TABLE_CELLS
+from permbn.networks.files.bif import MAX_TABLE_CELLS
 from permbn.numerics.seeds import derive_seed
 from permbn.runner.limits import check_limits, least, one_of
 from permbn.runner.study import Study, Task

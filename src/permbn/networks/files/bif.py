@@ -10,13 +10,12 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
 from permbn.data.encoding import MAX_LEVELS
 from permbn.errors import InputError
-from permbn.networks.dag import Parents
+from permbn.networks.joint import Joint, from_tables
 from permbn.numerics.arrays import Floats
 
 #: How far rounding may take a distribution's sum from 1: 0.33 three times is accepted.
@@ -36,17 +35,7 @@ _HEADER = re.compile(rf'\(((?:{_QUOTED}|[^"|])*)(?:\|(.*))?\)', re.DOTALL)
 _ENTRY = re.compile(r"(?:\((.*)\)|(table|default)\b)(.*)", re.DOTALL)
 
 
-class Bif(NamedTuple):
-    """What a BIF file holds: these attributes of a `Network`."""
-
-    names: tuple[str, ...]
-    levels: tuple[tuple[str, ...], ...]
-    parents: Parents
-    tables: tuple[Floats, ...]
-    name: str
-
-
-def parse_bif(content: bytes, title: str, *, gzipped: bool = False) -> Bif:
+def parse_bif(content: bytes, title: str, *, gzipped: bool = False) -> Joint:
     """The network, under the name ``title``, with its nodes in the file's order."""
     try:
         text = (gzip.decompress(content) if gzipped else content).decode("utf-8-sig")
@@ -70,13 +59,8 @@ def parse_bif(content: bytes, title: str, *, gzipped: bool = False) -> Bif:
         raise InputError("it declares no variables.")
     if bare := [name for name in levels if name not in tables]:
         raise InputError(f"variable {bare[0]!r} has no probability block.")
-    return Bif(
-        tuple(levels),
-        tuple(levels.values()),
-        tuple(parents[name] for name in levels),
-        tuple(tables[name] for name in levels),
-        title,
-    )
+    above = [parents[name] for name in levels]
+    return from_tables([*levels], [*levels.values()], above, [tables[n] for n in levels], title)
 
 
 def _blocks(text: str) -> dict[str, list[tuple[str, list[str]]]]:

@@ -1,9 +1,11 @@
-"""The parts of a network, as its readers and its fitting hand them to `Network`."""
+"""A joint distribution: columns, their parents, and a node for each. `Network` adds the methods."""
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,13 +16,15 @@ from permbn.errors import InputError, require_known
 from permbn.networks.dag import Dag, Parents
 from permbn.nodes.base import Family, Node
 from permbn.nodes.table import TableNode
+from permbn.numerics.arrays import Floats
 from permbn.numerics.bins import bin_names
 
 Edges = tuple[tuple[str, str], ...]
 
 
-class Parts(NamedTuple):
-    """See `Network`, which has the same attributes."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Joint:
+    """See `Network`, which describes these attributes."""
 
     schema: Schema
     parents: Parents
@@ -28,13 +32,43 @@ class Parts(NamedTuple):
     name: str = ""
     chosen: Edges = ()
 
+    def __post_init__(self) -> None:
+        if strangers := sorted(set(self.chosen).difference(self.edges)):
+            raise InputError(f"The chosen direction {strangers[0]} is not an edge.")
 
-@runtime_checkable
-class HasParts(Protocol):
-    """A `Network`, to the modules that it imports itself."""
+    @classmethod
+    def of(cls, joint: "Joint") -> Self:
+        """The same distribution, as this class."""
+        made = cls.__new__(cls)
+        vars(made).update(vars(joint))
+        return made
+
+    @cached_property
+    def dag(self) -> Dag:
+        return dag_of(self.schema, self.parents)
 
     @property
-    def parts(self) -> Parts: ...
+    def names(self) -> tuple[str, ...]:
+        return self.dag.names
+
+    @property
+    def edges(self) -> Edges:
+        return self.dag.edges
+
+    @cached_property
+    def levels(self) -> tuple[tuple[str, ...], ...]:
+        return tuple(column.levels for column in self.schema.columns)
+
+    @property
+    def cuts(self) -> dict[str, list[float]]:
+        return {name: list(own.cuts) for name, own in self.schema.items() if own.cuts is not None}
+
+    @cached_property
+    def tables(self) -> tuple[Floats, ...]:
+        tables = tuple(node.table for node in self.nodes if isinstance(node, TableNode))
+        if len(tables) < len(self.nodes):
+            raise InputError("This needs a network in which every node is a table.")
+        return tables
 
 
 def dag_of(schema: Schema, parents: Parents) -> Dag:
@@ -54,11 +88,6 @@ def dag_of(schema: Schema, parents: Parents) -> Dag:
                 f"The parents of node {name!r} must be positions in names, each given once."
             )
     return Dag(tuple(schema), tuple(len(column.levels) for column in schema.columns), parents)
-
-
-def check_chosen(chosen: Edges, dag: Dag) -> None:
-    if strangers := sorted(set(chosen).difference(dag.edges)):
-        raise InputError(f"The chosen direction {strangers[0]} is not an edge.")
 
 
 def families(schema: Schema, parents: Parents) -> list[Family]:
@@ -81,8 +110,8 @@ def from_tables(
     name: str = "",
     cuts: Mapping[str, Sequence[float]] | None = None,
     chosen: Edges = (),
-) -> Parts:
-    """The parts of a network in which every node is a table."""
+) -> Joint:
+    """A network in which every node is a table."""
     if len({len(names), len(levels), len(parents), len(tables)}) > 1:
         raise InputError("Each node needs a name of its own, levels, parents and a table.")
     points, given = cuts or {}, tuple(map(tuple, parents))
@@ -103,4 +132,4 @@ def from_tables(
                 if at in (family := (*own, node)):
                     table = np.take(nodes[node].table, order, family.index(at))
                     nodes[node] = TableNode(table)
-    return Parts(Schema(tuple(columns)), given, tuple(nodes), name, tuple(chosen))
+    return Joint(Schema(tuple(columns)), given, tuple(nodes), name, tuple(chosen))

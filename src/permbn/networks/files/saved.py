@@ -1,18 +1,14 @@
 """A network as JSON, alone or inside a saved classifier. docs/formats.md describes the format."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from permbn.data.schema import Schema
 from permbn.errors import require_known
-from permbn.networks.parts import Edges, Parts, check_chosen, dag_of, families, from_tables
+from permbn.networks.joint import Edges, Joint, families, from_tables
 from permbn.nodes.kinds import KINDS
 from permbn.writing.stored import Record, StoredFormat, to_record
-
-#: How a file that permbn wrote begins.
-BEGINNING = rb'\s*\{\s*"format":\s*"permbn-network"'
 
 
 @dataclass(frozen=True)
@@ -31,30 +27,28 @@ class SavedNetwork:
     chosen: Edges
 
     @classmethod
-    def of(cls, parts: Parts) -> "SavedNetwork":
-        names = tuple(parts.schema)
+    def of(cls, joint: Joint) -> "SavedNetwork":
         nodes = (
             SavedNode(
                 node.kind,
-                tuple(names[parent] for parent in parents),
+                tuple(joint.names[parent] for parent in parents),
                 {key: values.tolist() for key, values in node.parameters().items()},
             )
-            for node, parents in zip(parts.nodes, parts.parents, strict=True)
+            for node, parents in zip(joint.nodes, joint.parents, strict=True)
         )
-        return cls(parts.schema, tuple(nodes), parts.chosen)
+        return cls(joint.schema, tuple(nodes), joint.chosen)
 
-    def parts(self, name: str) -> Parts:
+    def joint(self, name: str) -> Joint:
         position = {column: at for at, column in enumerate(self.schema)}
         for node in self.nodes:
             require_known("kind of node", [node.kind], KINDS)
             require_known("parent", node.parents, position)
         parents = tuple(tuple(position[parent] for parent in node.parents) for node in self.nodes)
-        check_chosen(self.chosen, dag_of(self.schema, parents))
         nodes = (
             KINDS[node.kind].restore(family, {k: np.array(v) for k, v in node.parameters.items()})
             for node, family in zip(self.nodes, families(self.schema, parents), strict=True)
         )
-        return Parts(self.schema, parents, tuple(nodes), name, self.chosen)
+        return Joint(self.schema, parents, tuple(nodes), name, self.chosen)
 
 
 def from_version_1(record: Record, _: int = 1) -> Record:
@@ -72,8 +66,3 @@ def from_version_1(record: Record, _: int = 1) -> Record:
 
 
 NETWORK_FILE = StoredFormat("permbn-network", 2, SavedNetwork, from_version_1)
-
-
-def is_network_json(content: bytes) -> bool:
-    """Whether a file claims to be a saved network, in whatever order its keys now are."""
-    return bool(re.search(rb'"format"\s*:\s*"permbn-network"', content))

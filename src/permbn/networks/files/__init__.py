@@ -1,0 +1,1 @@
+"""The files that hold a network: our own JSON, and BIF."""
