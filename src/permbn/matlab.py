@@ -332,13 +332,7 @@ def _unstack(dag: Dag, theta: ArrayLike, order: Order) -> Tables:
     values = _numbers("theta", theta).ravel()
     ends = np.cumsum([math.prod(dag.shape(node)) for node in dag.nodes])
     if len(values) != ends[-1]:
-        node = int(np.searchsorted(ends, len(values), side="right"))
-        where = (
-            f"ends before the table of {dag.names[node]} does"
-            if node < len(ends)
-            else f"runs past the last table, that of {dag.names[-1]}"
-        )
-        raise InputError(f"theta has {len(values):,} entries, not {ends[-1]:,}: it {where}.")
+        raise InputError(f"theta has {len(values):,} entries, and A and ns need {ends[-1]:,}.")
     tables = []
     for node, block in enumerate(np.split(values, ends[:-1])):
         if not (np.isfinite(block) & (block >= 0)).all():

@@ -49,8 +49,25 @@ def test_which_columns_are_cut():
     assert fitted(X.drop(columns="weight"), y, numeric=[]).cut_points_ == {}
     kinds = {"age": "labels", "children": "numbers"}
     assert list(fitted(X, y, kinds=kinds).cut_points_) == ["weight", "children"]
-    with pytest.raises(InputError, match="not both"):
-        fitted(X, y, kinds=kinds, numeric=[])
+    assert list(fitted(X, y, kinds={"weight": "numbers"}, numeric=[]).cut_points_) == ["weight"]
+    with pytest.raises(InputError, match="Did you mean 'age'"):
+        fitted(X, y, kinds={"aeg": "labels"})
+
+
+@pytest.mark.parametrize("spelling", ["{} kg", "2020-01-{:02}"])
+def test_text_that_repeats_holds_labels_whatever_it_looks_like(spelling):
+    X, y = people()
+    model = fitted(X.assign(odd=[spelling.format(1 + row % 25) for row in range(200)]), y)
+    assert len(model.network_.levels[-1]) == 25
+
+
+def test_a_discretiser_s_many_bins_are_not_merged():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(0, 30, (3000, 1))
+    y = (X[:, 0].astype(int) + (rng.random(3000) < 0.1)) % 3
+    pipeline = make_pipeline(MDLDiscretizer(), BNClassifier(objective="ml")).fit(X, y)
+    assert len(pipeline[1].network_.levels[1]) == len(pipeline[0].cut_points_[0]) + 1 > 10
+    np.testing.assert_array_equal(pipeline.predict_proba(X), fitted(X, y).predict_proba(X))
 
 
 @pytest.mark.parametrize(

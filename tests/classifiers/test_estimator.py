@@ -18,6 +18,7 @@ from permbn.classifiers.inputs import encode
 from permbn.classifiers.network import indicators
 from permbn.data.digits import load_digit_set
 from permbn.data.discretise import MDLDiscretizer
+from permbn.data.unseen import UnseenWarning
 from permbn.errors import InputError
 
 
@@ -44,6 +45,7 @@ def test_a_grid_search_over_a_pipeline():
 @pytest.mark.parametrize("training", TRAININGS)
 @pytest.mark.parametrize("objective", OBJECTIVES)
 @pytest.mark.parametrize("rows", [5, 400])
+@pytest.mark.filterwarnings("ignore::permbn.data.unseen.UnseenWarning")
 def test_the_result_is_a_network_with_finite_posteriors(rows, objective, training):
     model = BNClassifier(objective=objective, training=training).fit(*labelled_frame(rows=rows))
     for table in model.network_.tables:
@@ -99,7 +101,8 @@ def test_a_row_with_a_missing_feature_counts_in_the_other_tables():
 def test_an_unseen_level_is_summed_out_like_a_missing_one():
     X, y = labelled_frame()
     model = BNClassifier().fit(X.astype({"a": pd.CategoricalDtype([*"pqr", "new"])}), y)
-    unseen = model.predict_proba(X.assign(a="new"))
+    with pytest.warns(UnseenWarning):
+        unseen = model.predict_proba(X.assign(a="new"))
     np.testing.assert_array_equal(unseen, model.predict_proba(X.assign(a=None)))
     assert not np.allclose(unseen, model.predict_proba(X))
 
@@ -117,7 +120,7 @@ def test_columns_match_by_name_and_levels_whatever_their_type():
 
 def test_a_column_in_another_coding_gets_a_warning():
     model = BNClassifier().fit(pd.DataFrame({"smokes": [True, False]}), ["ill", "well"])
-    with pytest.warns(match="2 row"), pytest.warns(match="No value of column 'smokes'"):
+    with pytest.warns(UnseenWarning, match="2 cell.* of 'smokes', such as 'yes'"):
         model.predict(pd.DataFrame({"smokes": ["yes", "no"]}))
 
 
@@ -128,11 +131,11 @@ def test_booleans_match_zero_and_one(trained, given):
     assert model.predict(X.astype(given)).tolist() == ["ill", "well"]
 
 
-def test_a_row_of_unseen_values_gets_a_warning_and_a_missing_one_none():
+def test_an_unseen_value_gets_a_warning_and_a_missing_one_none():
     model = BNClassifier().fit([["a", "x"], ["b", "y"]], ["ill", "well"])
     with warnings.catch_warnings(action="error"):
-        model.predict([["a", "new"], [None, None]])
-    with pytest.warns(UserWarning, match="1 row.*position 1"):
+        model.predict([["a", ""], [None, None]])
+    with pytest.warns(UnseenWarning, match="1 cell.* of 'x0'"):
         model.predict([["a", "x"], ["new", None]])
 
 

@@ -69,7 +69,7 @@ def test_saving_spares_a_file_of_another_kind(tmp_path):
         ('["kind"]', '["kin"]', "'kin'"),
         ('"parents": []', '"parents": ["soil"]', "damaged"),
         ('"ml"', '"best"', "at objective"),
-        ('"case": null', '"case": "up"', "letter case"),
+        ('"case": null', '"case": "up"', "reading.case"),
         ('"nodes": [', '"nodes": [7, ', "damaged"),
     ],
 )
@@ -83,3 +83,5 @@ def test_a_binary_file_is_not_a_model(tmp_path):
     (tmp_path / "m.pkl").write_bytes(b"\x80\x04\x95\xff")
     with pytest.raises(InputError, match="not a usable model"):
         BNClassifier.load(tmp_path / "m.pkl")
+    with pytest.raises(InputError, match=r"absent\.json"):
+        BNClassifier.load(tmp_path / "absent.json")

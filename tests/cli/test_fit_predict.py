@@ -101,13 +101,13 @@ def test_unseen_labels_and_absent_columns_are_summed_out_and_reported():
     unseen = predict(plants().assign(soil="1"))
     absent = predict(plants().rename(columns={"soil": "soyl"}))
     assert unseen.stdout == absent.stdout == expected != predict(plants()).stdout
-    assert "120 cell(s) of 'soil' hold a value that training never saw" in unseen.stderr
+    assert "never saw count as missing: 120 cell(s) of 'soil', such as '1'" in unseen.stderr
     assert "absent, and count as missing: 'soil'. Not used: 'soyl'" in absent.stderr
 
 
 def test_labels_stay_labels_and_numbers_stay_numbers():
     fit(plants())
-    assert "'leaves' hold a value" in predict(plants().assign(leaves=plants()["height"])).stderr
+    assert "of 'leaves', such as" in predict(plants().assign(leaves=plants()["height"])).stderr
     assert "holds 'tall'" in predict(plants().assign(height="tall"), status=1).stderr
     assert "none of the model's" in predict(plants().add_prefix("my "), status=1).stderr
 
@@ -270,6 +270,16 @@ def test_a_model_saved_from_python_predicts_a_file():
     np.testing.assert_allclose(table[["P(9)", "P(10)"]], model.predict_proba(X), rtol=1e-5)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_path_is_read_as_the_model_was_trained():
+    frame = pd.DataFrame({"region": ["NA", "EU", "AS"] * 20, "code": ["1.1", "1.10", "2"] * 20})
+    frame.to_csv("new.csv", index=False)
+    for X, y in ((frame[[name]].astype("category"), frame["region"]) for name in frame):
+        model = BNClassifier(objective="ml").fit(X, y, monitor=("new.csv", y))
+        np.testing.assert_array_equal(model.predict_proba("new.csv"), model.predict_proba(X))
+        assert model.training_curve_["monitor_accuracy"].tolist() == [1]
+
+
 def test_the_text_shows_the_measures_of_the_json():
     frame = plants().replace("fern", "fern\x1b[2J").iloc[:100]
     text = fit(frame, "--objective", "ml").stdout
@@ -311,7 +321,7 @@ def test_the_picture_has_the_used_features_as_text(folder, monkeypatch):
     monkeypatch.setattr(picture, "MAX_NODES", 3)
     assert "Drew no graph" in fit(frame, *flags, draw=True).stderr
     assert not (folder / "m.svg").exists()
-    assert ".png or an .svg" in fit(frame, "--picture", "m.gif", draw=True, status=1).stderr
+    assert ".png or .svg" in fit(frame, "--picture", "m.gif", draw=True, status=1).stderr
 
 
 def test_an_output_replaces_only_a_file_of_its_own_kind(folder):

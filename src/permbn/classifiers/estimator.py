@@ -1,6 +1,7 @@
 """The scikit-learn estimator."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,15 +16,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from permbn.classifiers import inputs
 from permbn.classifiers.folds import Rng
-from permbn.classifiers.model_file import BEGINNING, MODEL_FILE, Reading, SavedModel
+from permbn.classifiers.model_file import BEGINNING, MODEL_FILE, SavedModel
 from permbn.classifiers.network import CLASS, log_joint
 from permbn.classifiers.structure.trees import build_dag
 from permbn.classifiers.training.calibration import held_out_temperature
-from permbn.classifiers.training.objectives import ConditionalLikelihood, Mapper, Margin, Objective
+from permbn.classifiers.training.objectives import ConditionalLikelihood, Mapper, Margin
 from permbn.classifiers.training.rows import Rows
 from permbn.classifiers.training.trainers import (
-    ConjugateGradient,
-    Counting,
     Fit,
     Trainer,
     split_rows,
@@ -40,11 +39,12 @@ from permbn.errors import (
     require_number,
     require_probability,
 )
-from permbn.networks.dag import Dag, Tables
 from permbn.networks.files.saved import SavedNetwork
 from permbn.networks.joint import Joint, table_nodes
 from permbn.networks.network import Network
 from permbn.numerics.arrays import Codes, Floats
+from permbn.reading.new_rows import Reading
+from permbn.reading.text import read_text
 from permbn.writing.files import check_file, write_text
 
 OBJECTIVES = ("ml", "cll", "mm")
@@ -57,8 +57,8 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
     """A Bayesian network classifier for scikit-learn. It takes labels, numbers and missing cells.
 
     Numbers are cut into bins, as `MDLDiscretizer` does. At prediction, missing features and
-    levels that training never saw are summed out exactly. `fit` drops no row: a row counts in
-    each table for which it has the node and all its parents.
+    levels that training never saw are summed out exactly, the latter with a warning. `fit` drops no
+    row: a row counts in each table for which it has the node and all its parents.
 
     Args:
         structure: ``"nb"`` for naive Bayes. ``"tan-cmi"``, ``"tan-omi-cr"`` and ``"tan-cr"`` add a
@@ -91,7 +91,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         classes_: the sorted classes.
         network_: the fitted `Network`, class first. It does not apply the temperature.
         temperature_: what the log odds are divided by; 1 without calibration.
-        reading_: how ``permbn predict`` reads a file, so that its cells mean what they did here.
+        reading_: how a file of new rows is read, so that its cells mean what they did here.
         edges_: the (parent, child) names, which ``structure`` accepts.
         training_curve_: a frame of the ``objective`` per row and the ``training_accuracy``, by
             ``iteration``.
@@ -197,17 +197,17 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
             table, y = table.drop(columns=y), table[y]
         rows = Rows.of(inputs.columns(table), y, self.numeric, self.kinds).cut()
         watched = None if monitor is None else _labelled_codes(monitor, rows.schema, named)
-        dag = build_dag(self.structure, rows.names, rows.sizes, rows.codes)
+        dag = build_dag(self.structure, rows.schema, rows.codes)
         rng = check_random_state(self.random_state)
         with threads(effective_n_jobs(self.n_jobs)) as mapper:
             fit = Fit(dag, rows.codes, mapper, watched)
             trainer, self.validation_score_ = self._trainer(fit, rng)
-            nodes = table_nodes(rows.schema, dag.parents, trainer.train(fit))
+            nodes = table_nodes(rows.schema, dag.parents, trainer(fit))
             network = Network.of(Joint(rows.schema, dag.parents, nodes, NAME))
             self.temperature_ = self._temperature(rows, network, trainer, mapper, rng)
         self._adopt(network, rows.classes, named)
         self.training_curve_ = pd.DataFrame(fit.curve)
-        tuned = vars(trainer) if self.training == "auto" else {}
+        tuned = trainer.keywords if self.training == "auto" else {}
         self.settings_ = {key: value for key, value in tuned.items() if key != "objective"}
         # scikit-learn requires at least 1, although ML only counts and takes no step.
         self.n_iter_ = max(1, len(self.training_curve_) - 1)
@@ -235,7 +235,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
 
         Args:
             X: rows of features. Columns are matched by name if this and the training data are
-                both frames, and otherwise by position.
+                both frames, and otherwise by position. A file is read as by ``permbn predict``.
 
         Returns:
             An array with a row for each of ``X`` and a column for each of ``classes_``.
@@ -304,9 +304,8 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
             A classifier that predicts as the saved one did. The record of its training, such as
             ``training_curve_``, is not kept.
         """
-        content = Path(path).expanduser().read_bytes()
         with about(f"{path} is not a usable model"):
-            saved = MODEL_FILE.loads(content)
+            saved = MODEL_FILE.loads(read_text(Path(path).expanduser()).encode())
             network = Network.of(saved.network.joint(NAME))
         model = cls(structure=network.edges, objective=saved.objective)
         classes = np.array(saved.classes, object if isinstance(saved.classes[0], str) else None)
@@ -344,18 +343,16 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
 
     def _trainer(self, fit: Fit, rng: np.random.RandomState) -> tuple[Trainer, float | None]:
         """The trainer that the parameters ask for, and its accuracy if it was validated."""
-        objectives: dict[str, Objective] = {
-            "cll": ConditionalLikelihood(),
-            "mm": Margin(self.kappa, self.lam),
-        }
+        margin = Margin(self.kappa, self.lam)
+        objective = margin if self.objective == "mm" else ConditionalLikelihood()
         if self.training == "auto":
             split = split_rows(fit.codes, self.validation_fraction, rng)
             if self.objective == "ml":
                 return tune_counting(fit, self.smoothing, split)
-            return tune_penalty(fit, objectives[self.objective], self.smoothing, split)
-        if self.objective == "ml":
-            return Counting(self.smoothing), None
-        return ConjugateGradient(objectives[self.objective], self.smoothing, self.iterations), None
+            return tune_penalty(fit, objective, self.smoothing, split)
+        climbing = partial(Fit.climb, objective=objective, steps=self.iterations)
+        method = Fit.count if self.objective == "ml" else climbing
+        return partial(method, smoothing=self.smoothing), None
 
     def _temperature(
         self, rows: Rows, network: Network, trainer: Trainer, mapper: Mapper, rng: Rng
@@ -363,18 +360,13 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         by_default = self.objective == "mm" and self.training == "auto"
         if not (by_default if self.calibrate == "auto" else self.calibrate):
             return 1.0
-
-        def train(dag: Dag, codes: Codes) -> Tables:
-            # The penalty sets the scale of the log odds, so a fold must not choose its own.
-            return trainer.train(Fit(dag, codes, mapper))
-
         structure = self.structure if isinstance(self.structure, str) else network.edges
-        return held_out_temperature(rows, structure, train, rng)
+        return held_out_temperature(rows, structure, trainer, mapper, rng)
 
     def _scores(self, X: Any) -> Floats:
         check_is_fitted(self)
         network = self.network_
-        codes = inputs.encode(network.schema, X, hasattr(self, "feature_names_in_"))
+        codes = inputs.encode(network.schema, X, hasattr(self, "feature_names_in_"), self.reading_)
         return log_joint(network.dag, network.tables, codes).take(self._levels, axis=1)
 
     def _adopt(self, network: Network, classes: NDArray[Any], named: bool) -> None:

@@ -1,8 +1,9 @@
 """What the estimator is given, in any container, as the cells of columns and as classes."""
 
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,13 @@ from permbn.classifiers.network import CLASS
 from permbn.data.cells import MAX_COLUMNS, Cells, cells_of
 from permbn.data.discretise import unmasked
 from permbn.data.encoding import MAX_LEVELS, MISSING, label
-from permbn.data.schema import Column, Schema
+from permbn.data.misfits import Misfit, repeats
+from permbn.data.schema import Declared, Kind, Schema, infer_schema, require_declared
+from permbn.data.unseen import warn_of_unseen
 from permbn.errors import InputError, listed
 from permbn.numerics.arrays import Codes
+from permbn.reading.new_rows import Reading, read_new_rows
+from permbn.reading.options import ReadOptions
 from permbn.reading.reader import as_frame
 
 
@@ -47,20 +52,25 @@ def columns(table: Any) -> Mapping[str, Cells]:
     return {f"x{at}": Cells(f"x{at}", column) for at, column in enumerate(table.T)}
 
 
-def length(features: Mapping[str, Cells]) -> int:
-    return len(next(iter(features.values())).array)
+def infer_features(features: Mapping[str, Cells], kinds: Declared = None) -> Schema:
+    """The usual rule, but that values which repeat are labels, even if they look like dates."""
+    require_declared(kinds, [features])
+    try:
+        return infer_schema([features], kinds)
+    except Misfit as error:
+        labels = {name: Kind.LABELS for name in error.found if repeats(features[name])}
+    return infer_schema([features], {**labels, **(kinds or {})})
 
 
-def is_categorical(y: Any) -> bool:
-    """Whether the type of y declares that it holds labels."""
-    return isinstance(y, pd.Series | pd.Index | pd.Categorical) and Cells("y", y).categorical
-
-
-def encode(schema: Schema, X: Any, named: bool = False) -> Codes:
+def encode(schema: Schema, X: Any, named: bool = False, reading: Reading | None = None) -> Codes:
     """New rows under a classifier's schema, with the class and every unknown label missing.
 
     Columns are matched by name if both sides have names, and else by position.
     """
+    if isinstance(X, str | PathLike):
+        options, target = ReadOptions(by_line=True), schema.columns[CLASS].name
+        reading = reading or Reading.keeping(schema)
+        X = read_new_rows(Path(X), options, schema, reading, warnings.warn, target).iloc[:, 1:]
     given, features = columns(table := as_table(X)), schema.columns[1:]
     if named and isinstance(table, pd.DataFrame):
         if absent := [repr(own.name) for own in features if own.name not in given]:
@@ -77,39 +87,11 @@ def encode(schema: Schema, X: Any, named: bool = False) -> Codes:
     codes = np.empty((len(schema), len(table)), np.int16)
     codes[CLASS] = MISSING
     for node, (column, cells) in enumerate(zip(features, given.values(), strict=True), start=1):
-        codes[node] = _feature_codes(column, cells)
-    _warn_of_unseen_rows(given.values(), codes)
+        # In a column that was cut, a word that names no bin is a slip: its numbers say so.
+        slip = column.cuts is not None and not cells.numeric and set(cells.words) - {*column.levels}
+        codes[node] = column.codes(cells.numbers if slip else cells)
+    warn_of_unseen(given.values(), codes[1:])
     return codes
-
-
-def _feature_codes(column: Column, cells: Cells) -> Codes:
-    if column.cuts is not None:
-        # A word that names no bin is a slip, which reading the numbers reports.
-        words = not cells.numeric and not set(cells.words) <= set(column.levels)
-        return column.codes(cells.numbers if words else cells)
-    codes = column.codes(cells)
-    # Several new levels and no known one suggest that the column is coded differently.
-    if codes.max() == MISSING and len(seen := np.unique(cells.positions[cells.positions >= 0])) > 1:
-        warnings.warn(
-            f"No value of column {column.name!r} occurred in training (it has "
-            f"{cells.labels[seen[0]]!r}, training had {column.levels[0]!r}), so the whole column "
-            "counts as missing.",
-            stacklevel=2,
-        )
-    return codes
-
-
-def _warn_of_unseen_rows(features: Collection[Cells], codes: Codes) -> None:
-    """Warn of rows with no known value, whose prior probabilities would pass for an answer."""
-    if len(blind := np.flatnonzero(codes.max(axis=0) == MISSING)):
-        # A row whose cells are all missing is taken to be deliberate.
-        filled = np.any([pd.notna(cells.array[blind]) for cells in features], axis=0)
-        if len(unseen := blind[filled]):
-            warnings.warn(
-                f"No value of {len(unseen):,} row(s) occurred in training, first at position "
-                f"{unseen[0]}, so they get the classes' prior probabilities.",
-                stacklevel=5,
-            )
 
 
 def as_labels(y: Any, rows: int) -> NDArray[Any]:
@@ -142,12 +124,3 @@ def encode_classes(labels: NDArray[Any], declared: bool) -> tuple[NDArray[Any], 
     if len(classes) > MAX_LEVELS:
         raise InputError(f"y has {len(classes):,} classes; the limit is {MAX_LEVELS:,}.")
     return classes, codes.astype(np.int16)
-
-
-def class_name(y: Any, features: Collection[str]) -> str:
-    """The name of y if it has one, else "class", with underscores until no feature has it."""
-    given = getattr(y, "name", None)
-    name = "class" if given is None else str(given)
-    while name in features:
-        name += "_"
-    return name

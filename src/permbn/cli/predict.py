@@ -23,7 +23,7 @@ def command(model_file: Path, file: Path, output: Path | None, reading: ReadOpti
     columns, missing cells and labels that training never saw. The first column is its line in FILE.
     """
     from permbn.classifiers.estimator import BNClassifier
-    from permbn.classifiers.table.prediction import predict_file
+    from permbn.classifiers.prediction import predict_file
 
     if output:
         check_file(output, "a file of predictions", b"line,predicted,", [model_file, file])

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from permbn.data.cells import cells_of
-from permbn.data.encoding import MISSING
 from permbn.data.schema import Schema
+from permbn.data.unseen import warn_of_unseen
 from permbn.errors import InputError, listed, require_known
 from permbn.networks.elimination import Engine
 from permbn.networks.joint import Joint
@@ -67,16 +67,7 @@ def _codes(joint: Joint, argument: str, values: Given) -> dict[int, int]:
 
 def row_codes(schema: Schema, frame: pd.DataFrame) -> Codes:
     """The rows' codes, with a warning of values that are no levels."""
-    cells, codes, unseen = cells_of(frame), [], []
-    require_known("column", schema, cells)
-    for name, column in schema.items():
-        codes.append(column.codes(own := cells[name]))
-        if len(rows := np.flatnonzero((codes[-1] == MISSING) & pd.notna(own.array))):
-            unseen.append(f"{name}={own.array[rows[0]]} ({len(rows):,} cells)")
-    if unseen:
-        warnings.warn(
-            f"Values that are not among the network's levels count as missing: {listed(unseen, 8)}."
-            " To give them a probability, fit to Categoricals that declare them.",
-            stacklevel=3,
-        )
+    require_known("column", schema, cells := cells_of(frame))
+    codes = [column.codes(cells[name]) for name, column in schema.items()]
+    warn_of_unseen([cells[name] for name in schema], codes)
     return np.array(codes)

@@ -89,7 +89,7 @@ def check_file(path: Path, kind: str, beginning: bytes, inputs: Sequence[Path]) 
     ours = False
     if path.is_file():
         with path.open("rb") as stream:
-            ours = not (head := stream.read(200)) or bool(re.match(beginning, head))
+            ours = not (head := stream.read(1000)) or bool(re.match(beginning, head))
     check_outputs([path], kind, ours, inputs)
 
 

@@ -10,6 +10,7 @@ from sklearn.metrics import mutual_info_score
 
 from permbn.classifiers.estimator import BNClassifier
 from permbn.classifiers.structure import trees as structures
+from permbn.data.schema import Column, Kind, Schema
 from permbn.errors import InputError
 
 FEATURES = range(1, 6)
@@ -23,7 +24,9 @@ def codes(request):
 
 
 def learned(name, codes):
-    dag = structures.build_dag(name, NAMES, make_dag("tree").sizes, codes)
+    levels = (tuple(map(str, range(size))) for size in make_dag("tree").sizes)
+    columns = (Column(own, Kind.LABELS, each) for own, each in zip(NAMES, levels, strict=True))
+    dag = structures.build_dag(name, Schema(tuple(columns)), codes)
     assert all(parents[0] == 0 for parents in dag.parents[1:])
     return {node: parents[1] for node, parents in enumerate(dag.parents) if len(parents) == 2}
 

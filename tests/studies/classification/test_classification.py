@@ -73,7 +73,7 @@ def test_kappa_and_lambda_reach_mm_alone():
         ("kappa=-1", "kappa must"),
         ("manual.usps.nb.lam=-1", "lam must"),
         ("missing_shares=[20]", "between 0 and 1"),
-        ("datasets=[own] dataset.own.case=lower", "dataset.own: Unknown case 'lower'"),
+        ("datasets=[own] dataset.own.case=lower", "dataset.own: case cannot be 'lower'"),
         ("datasets=[own] dataset.own.skip=few", "dataset.own: skip"),
         ("datasets=[own]", "dataset.own.train=FILE"),
     ],
@@ -110,7 +110,7 @@ def test_a_test_file_is_matched_by_name_and_needs_known_classes(tmp_path):
     assert list(test.features) == ["colour", "size"]
     assert test.features["size"].tolist() == table(5)["size"].tolist()
     table(5).assign(kind="c").to_csv(source.test, index=False)
-    with pytest.raises(InputError, match="the class 'c'"), pytest.warns(match="never saw"):
+    with pytest.raises(InputError, match="the class 'c'"):
         source.load("own", 0)
 
 

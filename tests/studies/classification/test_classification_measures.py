@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from permbn.classifiers.table.examples import Examples
+from permbn.classifiers.examples import Examples
 from permbn.runner.config import make_study
 from permbn.runner.sweep import expand
 from permbn.studies.classification.accuracies import paired_difference

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from permbn.classifiers.network import CLASS, MAX_ENTRIES, parents_from_matrix
 from permbn.classifiers.structure.information import TIE, Pairs, order_by_information
+from permbn.data.schema import Schema
 from permbn.errors import InputError, require_known
 from permbn.networks.dag import Dag, Integers, Parents
 from permbn.networks.frequencies import without_zeros
@@ -99,8 +100,9 @@ LEARNERS: dict[str, Callable[[Pairs], Tree]] = {
 STRUCTURES = ("nb", *LEARNERS)
 
 
-def build_dag(structure: Any, names: tuple[str, ...], sizes: tuple[int, ...], codes: Codes) -> Dag:
+def build_dag(structure: Any, schema: Schema, codes: Codes) -> Dag:
     """The network that the estimator's ``structure`` asks for."""
+    names, sizes = tuple(schema), tuple(len(column.levels) for column in schema.columns)
     if not isinstance(structure, str):
         return Dag(names, sizes, _given_parents(structure, names)).limited(MAX_ENTRIES)
     require_known("structure", [structure], STRUCTURES)

@@ -1,7 +1,6 @@
 """One temperature that divides a model's log odds, fitted on rows that were held out."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,9 @@ from scipy.special import softmax
 from permbn.classifiers.folds import FOLDS, Rng, folds
 from permbn.classifiers.network import CLASS, log_joint
 from permbn.classifiers.structure.trees import build_dag
+from permbn.classifiers.training.objectives import Mapper
 from permbn.classifiers.training.rows import Rows
-from permbn.networks.dag import Dag, Tables
+from permbn.classifiers.training.trainers import Fit, Trainer
 from permbn.numerics.arrays import Codes, Floats
 
 #: A large table fits only as many folds as hold this many rows. One number fitted on n rows costs
@@ -22,20 +22,21 @@ COLDEST, HOTTEST = 1e-2, 1e4
 
 
 def held_out_temperature(
-    rows: Rows, structure: Any, train: Callable[[Dag, Codes], Tables], rng: Rng
+    rows: Rows, structure: Any, trainer: Trainer, mapper: Mapper, rng: Rng
 ) -> float:
-    """The temperature for the model that ``train`` makes of these rows.
+    """The temperature for the model that the trainer makes of these rows.
 
     Each fold learns its own cut points and structure. Both are chosen by the classes, so rows
-    that they had seen would be too easy, and the temperature too low.
+    that they had seen would be too easy, and the temperature too low. The penalty sets the
+    scale of the log odds, so a fold must not choose its own.
     """
     classes = rows.codes[CLASS]
 
     def scores(kept: Any, held: Any) -> Floats:
         cut = rows.cut(kept)
         training = cut.codes.compress(kept, axis=1)
-        dag = build_dag(structure, cut.names, cut.sizes, training)
-        return log_joint(dag, train(dag, training), cut.codes.compress(held, axis=1))
+        dag = build_dag(structure, cut.schema, training)
+        return log_joint(dag, trainer(Fit(dag, training, mapper)), cut.codes.compress(held, axis=1))
 
     count = min(FOLDS, math.ceil(FOLDS * ENOUGH_ROWS / len(classes)))
     everything = np.ones(len(classes), bool)

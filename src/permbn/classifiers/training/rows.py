@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from permbn.classifiers import inputs
 from permbn.classifiers.network import CLASS
 from permbn.data.cells import Cells
-from permbn.data.column import LABELLED
 from permbn.data.discretise import mdl_cut_points
 from permbn.data.encoding import MISSING, label
-from permbn.data.schema import Column, Declared, Kind, Schema, infer_schema
+from permbn.data.misfits import repeats
+from permbn.data.schema import Column, Declared, Kind, Schema
 from permbn.errors import InputError, require_known
 from permbn.numerics.arrays import Codes, Floats
 
@@ -30,9 +31,13 @@ class Rows:
     @classmethod
     def of(cls, features: Mapping[str, Cells], y: Any, numeric: Any, kinds: Declared) -> Self:
         """Encode the features and their classes, by the estimator's ``numeric`` and ``kinds``."""
-        labels = inputs.as_labels(y, inputs.length(features))
-        classes, class_codes = inputs.encode_classes(labels, inputs.is_categorical(y))
-        columns = [Column(inputs.class_name(y, features), Kind.LABELS, tuple(map(label, classes)))]
+        labels = inputs.as_labels(y, len(next(iter(features.values())).array))
+        typed = isinstance(y, pd.Series | pd.Index | pd.Categorical) and Cells("y", y).categorical
+        classes, class_codes = inputs.encode_classes(labels, typed)
+        target = "class" if getattr(y, "name", None) is None else str(y.name)
+        while target in features:
+            target += "_"
+        columns = [Column(target, Kind.LABELS, tuple(map(label, classes)))]
         codes, numbers = np.full((1 + len(features), len(labels)), MISSING, np.int16), {}
         codes[CLASS] = class_codes
         for node, (name, column) in enumerate(_schema(features, numeric, kinds).items(), start=1):
@@ -46,14 +51,6 @@ class Rows:
             columns.append(column)
         return cls(Schema(tuple(columns)), codes, classes, numbers)
 
-    @property
-    def names(self) -> tuple[str, ...]:
-        return tuple(self.schema)
-
-    @property
-    def sizes(self) -> tuple[int, ...]:
-        return tuple(len(column.levels) for column in self.schema.columns)
-
     def cut(self, taught_by: NDArray[np.bool_] | slice = slice(None)) -> Self:
         """All the rows, with their numbers in bins whose cut points are learned from some."""
         codes, columns = self.codes.copy(), list(self.schema.columns)
@@ -66,19 +63,20 @@ class Rows:
 
 def _schema(features: Mapping[str, Cells], numeric: Any, kinds: Declared) -> Schema:
     if isinstance(numeric, str) and numeric == "auto":
-        return infer_schema([features], kinds)
+        return inputs.infer_features(features, kinds)
     if isinstance(numeric, str) or not isinstance(numeric, Iterable):
         raise InputError(f"numeric must be 'auto' or a list of columns' names, not {numeric!r}.")
-    if kinds is not None:
-        raise InputError("Give numeric or kinds, not both.")
-    cut = dict.fromkeys(map(str, numeric), Kind.NUMBERS)
-    require_known("numeric column", cut, features)
-    others = [name for name in features if name not in cut]
-    columns = {
-        **infer_schema([features], None, others, LABELLED),
-        **infer_schema([features], cut, cut),
-    }
-    return Schema(tuple(columns[name] for name in features))
+    require_known("numeric column", cut := [*map(str, numeric)], features)
+    declared = {**dict.fromkeys(cut, Kind.NUMBERS), **(kinds or {})}
+    for name, cells in features.items():
+        if name not in declared and not cells.categorical and not cells.words:
+            if not repeats(cells):
+                raise InputError(
+                    f"Column {name!r} holds numbers that seldom repeat. List it in numeric, drop "
+                    f"it, or keep its values as levels with kinds={{{name!r}: 'labels'}}."
+                )
+            declared[name] = Kind.LABELS
+    return inputs.infer_features(features, declared)
 
 
 def _occurring(column: Column, cells: Cells) -> Column:

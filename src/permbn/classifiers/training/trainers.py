@@ -1,13 +1,13 @@
 """Trainers, which turn a structure and encoded rows into tables, and the tuning that picks one.
 
-A trainer's fields are its settings. Tuning chooses them on a validation part of the rows.
+A trainer is a method of `Fit` with its settings. Tuning chooses them on a validation part.
 """
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -31,11 +31,12 @@ MIN_VALIDATION_ROWS = 20
 SMOOTHINGS = (1.0, 0.3, 0.1, 0.03, 0.01)
 # The rest were set on validation parts of the training rows of USPS and MNIST.
 START_SMOOTHING = 0.3
-ITERATIONS = 50
+STEPS = 50
 # Per table and per `penalty_unit` of the objective, so that they mean the same in any network.
 PENALTIES = (1.0, 0.3, 0.1, 0.03, 0.01, 0.003)
 
 Split = tuple[Codes, Codes]
+Trainer = partial[Tables]
 # Called with the parameters at the start and after each iteration.
 Observer = Callable[[Floats, Evaluation], None]
 
@@ -60,63 +61,28 @@ class Fit:
             point["monitor_accuracy"] = self.accuracy(tables, self.monitor)
         self.curve.append(point)
 
-    def observer(self, layout: Layout, start: Tables) -> Observer:
+    def count(self, smoothing: float | None) -> Tables:
+        """ML tables. The curve is one point, whose objective is the log likelihood per row."""
+        tables = estimate(count_families(self.dag, self.codes), smoothing)
+        scores, classes = log_joint(self.dag, tables, self.codes), self.codes[CLASS]
+        value = scores[np.arange(len(classes)), classes].mean()
+        self.record(value, np.mean(scores.argmax(axis=1) == classes), tables)
+        return tables
+
+    def climb(
+        self, objective: Objective, smoothing: float | None, steps: int = STEPS, penalty: float = 0
+    ) -> Tables:
+        """`climb` from the ML tables, which a penalty tempers and then pulls toward."""
+        start, layout = estimate(count_families(self.dag, self.codes), smoothing), Layout(self.dag)
+
         def observe(beta: Floats, evaluation: Evaluation) -> None:
             tables = start if self.monitor is None else layout.unpack(beta, start)
             self.record(evaluation.value / self.codes.shape[1], evaluation.accuracy, tables)
 
-        return observe
-
-
-@dataclass(frozen=True)
-class Counting:
-    """ML tables. The curve is one point, whose objective is the log likelihood per row."""
-
-    smoothing: float | None
-
-    def train(self, fit: Fit) -> Tables:
-        tables = estimate(count_families(fit.dag, fit.codes), self.smoothing)
-        scores, classes = log_joint(fit.dag, tables, fit.codes), fit.codes[CLASS]
-        value = scores[np.arange(len(classes)), classes].mean()
-        fit.record(value, np.mean(scores.argmax(axis=1) == classes), tables)
-        return tables
-
-
-@dataclass(frozen=True)
-class ConjugateGradient:
-    """The manual's training: a number of steps from the ML tables."""
-
-    objective: Objective
-    smoothing: float | None
-    iterations: int
-
-    def train(self, fit: Fit) -> Tables:
-        start = estimate(count_families(fit.dag, fit.codes), self.smoothing)
-        layout = Layout(fit.dag)
-        function = ObjectiveFunction(layout, fit.codes, self.objective, fit.mapper)
-        beta = climb(function, layout.pack(start), self.iterations, fit.observer(layout, start))
-        return layout.unpack(beta, start)
-
-
-@dataclass(frozen=True)
-class Penalised:
-    """L-BFGS, with a penalty that pulls toward the smoothed ML tables."""
-
-    objective: Objective
-    smoothing: float
-    penalty: float
-
-    def train(self, fit: Fit) -> Tables:
-        start = estimate(count_families(fit.dag, fit.codes), self.smoothing)
-        layout = Layout(fit.dag)
-        function = ObjectiveFunction(layout, fit.codes, self.objective, fit.mapper)
-        centre = layout.pack(start) * self.objective.tempering
-        observe = fit.observer(layout, start)
-        beta = climb(function, centre, ITERATIONS, observe, pull=(centre, self.penalty))
-        return layout.unpack(beta, start)
-
-
-Trainer = Counting | ConjugateGradient | Penalised
+        function = ObjectiveFunction(layout, self.codes, objective, self.mapper)
+        centre = layout.pack(start) * (objective.tempering if penalty else 1)
+        pull = (centre, penalty) if penalty else None
+        return layout.unpack(climb(function, centre, steps, observe, pull), start)
 
 
 def split_rows(codes: Codes, fraction: float, rng: np.random.RandomState) -> Split | None:
@@ -132,36 +98,37 @@ def split_rows(codes: Codes, fraction: float, rng: np.random.RandomState) -> Spl
 
 def tune_counting(
     fit: Fit, smoothing: float | None, split: Split | None
-) -> tuple[Counting, float | None]:
+) -> tuple[Trainer, float | None]:
     """The pseudo-count that validates best, the largest if tied, and its accuracy."""
     options = SMOOTHINGS if smoothing is None else (smoothing,)
     if split is None:
-        return Counting(options[0]), None
+        return partial(Fit.count, smoothing=options[0]), None
     counts = count_families(fit.dag, split[0])
     scores = [fit.accuracy(estimate(counts, each), split[1]) for each in options]
-    return Counting(options[int(np.argmax(scores))]), max(scores)
+    return partial(Fit.count, smoothing=options[np.argmax(scores)]), max(scores)
 
 
 def tune_penalty(
     fit: Fit, objective: Objective, smoothing: float | None, split: Split | None
-) -> tuple[Penalised, float | None]:
+) -> tuple[Trainer, float | None]:
     """Weaken the penalty until validation gets worse. Also the best one's accuracy."""
     layout, smoothing = Layout(fit.dag), smoothing or START_SMOOTHING
     unit = len(layout.nodes) * objective.penalty_unit
+    trainer = partial(Fit.climb, objective=objective, smoothing=smoothing)
     if split is None:
-        return Penalised(objective, smoothing, unit * PENALTIES[1]), None
+        return partial(trainer, penalty=unit * PENALTIES[1]), None
     training, validation = (ObjectiveFunction(layout, own, objective, fit.mapper) for own in split)
     start = estimate(count_families(fit.dag, split[0]), smoothing)
     beta = centre = layout.pack(start) * objective.tempering
     best, best_beta = 0.0, beta
     best_merit: tuple[float, ...] = (-np.inf,)
     for penalty in PENALTIES:
-        beta = climb(training, beta, ITERATIONS, pull=(centre, unit * penalty))
+        beta = climb(training, beta, STEPS, pull=(centre, unit * penalty))
         if (merit := objective.merit(validation(beta))) <= best_merit:
             break
         best, best_beta, best_merit = unit * penalty, beta, merit
     accuracy = fit.accuracy(layout.unpack(best_beta, start), split[1])
-    return Penalised(objective, smoothing, best), accuracy
+    return partial(trainer, penalty=best), accuracy
 
 
 def climb(

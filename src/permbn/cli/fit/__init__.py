@@ -2,10 +2,12 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import click
 
 from permbn.cli.options import FILE, note, reading_options
+from permbn.errors import listed
 from permbn.reading.options import ReadOptions
 from permbn.writing.files import check_file, remove_partials
 from permbn.writing.text import terminal
@@ -36,6 +38,7 @@ from permbn.writing.text import terminal
 )
 @click.option(
     "--seed",
+    "random_state",
     type=click.IntRange(0, 2**32 - 1),
     default=0,
     metavar="N",
@@ -55,24 +58,23 @@ def command(
     file: Path,
     target: str,
     output: Path,
-    structure: str,
-    objective: str,
     calibrate: bool | None,
-    seed: int,
     bif: Path | None,
     bif_rename: bool,
     picture: Path | None,
     no_picture: bool,
     as_json: bool,
     reading: ReadOptions,
+    **settings: Any,
 ) -> None:
     """Learn a classifier from FILE, score it on held-out rows, save it and draw its graph."""
     from permbn.classifiers.estimator import BNClassifier
+    from permbn.classifiers.examples import read_examples
+    from permbn.classifiers.holdout import fit_examples, hold_out
     from permbn.classifiers.model_file import BEGINNING
-    from permbn.classifiers.table.examples import read_examples
-    from permbn.classifiers.table.holdout import hold_out
-    from permbn.classifiers.table.prediction import fit_examples
-    from permbn.cli.fit import outputs, summary
+    from permbn.cli.fit import summary
+    from permbn.cli.fit.picture import picture_path, write_picture
+    from permbn.networks.files.bif_export import write_bif
 
     def tell(what: str, path: Path) -> None:
         click.echo(f"{what} {terminal(str(path))}.", err=as_json)
@@ -83,23 +85,25 @@ def command(
     if bif:
         check_file(bif, "a BIF file from permbn", rb"network classifier \{", [file, output])
     if not no_picture:
-        picture = outputs.picture_path(picture, output, [file, output, *filter(None, [bif])])
+        picture = picture_path(picture, output, [file, output, *filter(None, [bif])])
     examples, trained = read_examples(file, reading, target, note)
-    classifier = BNClassifier(
-        structure=structure,
-        objective=objective,
-        calibrate="auto" if calibrate is None else calibrate,
-        random_state=seed,
-    )
+    classifier = BNClassifier(calibrate="auto" if calibrate is None else calibrate, **settings)
     model = fit_examples(examples, classifier)
     model.reading_ = trained
-    found = summary.record(model, len(examples), hold_out(examples, classifier, seed))
+    found = summary.record(model, len(examples), hold_out(examples, classifier))
     click.echo(json.dumps(found, indent=2) if as_json else "\n".join(summary.lines(found)))
     remove_partials(filter(None, [output, output.with_suffix(".png"), picture, bif]))
     model.save(output)
     tell("Saved the model, fitted on all rows, to", output)
-    if picture and outputs.draw_graph(model, summary.title(found), picture):
+    if picture and write_picture(model.network_, summary.title(found), picture):
         tell("Drew its graph in", picture)
     if bif:
-        outputs.export_bif(model, bif, bif_rename)
+        if changes := write_bif(model.network_, bif, portable=True, rename=bif_rename):
+            note(f"For pyAgrum and bnlearn, the BIF file spells {listed(changes, 3)}.")
+        if model.temperature_ != 1:
+            note(
+                "BIF holds no temperature, so the file's network predicts the same classes with "
+                "uncalibrated probabilities. To calibrate them, divide its log odds by "
+                f"{model.temperature_:.6g}."
+            )
         tell("Wrote its network to", bif)

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from scipy.stats import binomtest
 
 from permbn.classifiers.estimator import BNClassifier
-from permbn.classifiers.table.holdout import HeldOut, Predictions
-from permbn.studies.reporting.estimates import binomial_interval
+from permbn.classifiers.holdout import judged
+from permbn.numerics.arrays import Floats
 from permbn.writing.text import aligned, terminal
 
 Record = dict[str, Any]
@@ -16,7 +17,7 @@ _MAX_TABLED_CLASSES = 12
 _LABEL_WIDTH = 24
 
 
-def record(model: BNClassifier, rows: int, held_out: HeldOut | None) -> Record:
+def record(model: BNClassifier, rows: int, held_out: tuple[Any, ...] | None) -> Record:
     return {
         "target": model.network_.names[0],
         "structure": model.structure,
@@ -27,23 +28,27 @@ def record(model: BNClassifier, rows: int, held_out: HeldOut | None) -> Record:
         "cuts": model.network_.cuts,
         "edges": model.network_.edges,
         "temperature": model.temperature_,
-        "held_out": held_out
-        and {
-            "folds": held_out.folds,
-            "rows": len(held_out.model.truth),
-            **_measures(held_out.model),
-            "auc": held_out.model.auc,
-            "confidence": held_out.model.confidence,
-            "confusion": held_out.model.confusion.tolist(),
-            "baseline": _measures(held_out.baseline),
-        },
+        "held_out": held_out and _held_out(*held_out),
     }
 
 
-def _measures(predictions: Predictions) -> Record:
-    hits, rows = predictions.hits, len(predictions.truth)
-    interval = [float(end) for end in binomial_interval(hits, rows)]
-    return {"accuracy": hits / rows, "interval": interval, "log_loss": predictions.log_loss}
+def _held_out(folds: int, logs: Floats, baseline: Floats, truth: Any) -> Record:
+    confusion = np.zeros((logs.shape[1],) * 2, int)
+    np.add.at(confusion, (truth, logs.argmax(axis=1)), 1)
+    plain = _measures(baseline, truth)
+    return {
+        "folds": folds,
+        **_measures(logs, truth),
+        "confidence": float(np.exp(logs.max(axis=1)).mean()),
+        "confusion": confusion.tolist(),
+        "baseline": {key: plain[key] for key in ("accuracy", "interval", "log_loss")},
+    }
+
+
+def _measures(logs: Floats, truth: Any) -> Record:
+    found = judged(logs, truth)
+    test = binomtest(found.pop("hits"), len(truth))
+    return found | {"accuracy": test.statistic, "interval": [*map(float, test.proportion_ci())]}
 
 
 def title(found: Record) -> str:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from permbn.classifiers.table.examples import Examples
-from permbn.classifiers.table.holdout import Predictions
+from permbn.classifiers.examples import Examples
+from permbn.classifiers.holdout import judged
 from permbn.numerics.arrays import Floats
 
 Row = dict[str, Any]
@@ -36,20 +36,18 @@ def measure(
 ) -> list[Row]:
     """A row of scores that also holds ``facts``, then the detail behind the figures."""
     scores, truth = model.scores(test.features), model.truth(test)
-    found, predicted = Predictions(scores, truth), scores.argmax(axis=1)
+    found, predicted = judged(scores, truth), scores.argmax(axis=1)
     score = {
         "kind": "score",
         "training_rows": len(train),
         "training_hits": model.hits(train),
-        "rows": len(test),
-        "hits": found.hits,
-        "auc": found.auc,
+        **{key: found[key] for key in ("rows", "hits", "auc")},
         **facts,
     }
     bins = []
     if model.gives_log_probabilities:
         bins = reliability(np.exp(scores.max(axis=1)), predicted == truth)
-        score["log_loss"] = found.log_loss
+        score["log_loss"] = found["log_loss"]
         score["calibration_error"] = calibration_error(bins)
     mistakes = [
         {"kind": "mistake", "row": row} for row in np.flatnonzero(predicted != truth).tolist()
@@ -60,10 +58,10 @@ def measure(
 
 def uncalibrated(model: Scorer, test: Examples) -> list[Row]:
     """The log loss and the reliability that a model would have without its temperature."""
-    found = Predictions(model.scores(test.features), model.truth(test))
-    bins = reliability(np.exp(found.logs.max(axis=1)), found.logs.argmax(axis=1) == found.truth)
+    logs, truth = model.scores(test.features), model.truth(test)
+    bins = reliability(np.exp(logs.max(axis=1)), logs.argmax(axis=1) == truth)
     return [
-        {"kind": "uncalibrated score", "log_loss": found.log_loss},
+        {"kind": "uncalibrated score", "log_loss": judged(logs, truth)["log_loss"]},
         *(each | {"kind": "uncalibrated reliability"} for each in bins),
     ]
 

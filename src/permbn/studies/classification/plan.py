@@ -10,9 +10,10 @@ from typing import Annotated, Any, cast
 import pandas as pd
 
 from permbn.classifiers.estimator import OBJECTIVES, TRAININGS
+from permbn.classifiers.examples import Examples, labelled_rows, read_examples
 from permbn.classifiers.structure.trees import STRUCTURES
-from permbn.classifiers.table.examples import Examples, labelled_rows, read_examples, read_new_rows
 from permbn.data.digits import load_digit_set
+from permbn.data.schema import Schema
 from permbn.errors import (
     InputError,
     about,
@@ -23,6 +24,7 @@ from permbn.errors import (
 )
 from permbn.matlab import read_samples
 from permbn.numerics.seeds import derive_seed
+from permbn.reading.new_rows import read_new_rows
 from permbn.reading.options import ReadOptions, TableOptions
 from permbn.runner.config import instantiate
 from permbn.runner.limits import check_limits, one_of
@@ -94,14 +96,12 @@ class Source(TableOptions):
         if test_path is None:
             return [train]
         target = str(train.labels.name)
-        columns = {target: sorted(set(train.labels)), **train.levels()}
+        kinds = dict.fromkeys(train.numeric, "numbers") | {target: "labels"}
+        schema = Schema.infer(train.features.join(train.labels), kinds)
         options = replace(options, columns=(), drop=())
-        table = read_new_rows(test_path, options, columns, target, reading, warnings.warn)
-        if target not in table:
-            raise InputError(f"{test_path} has no column {target!r}.")
-        table = labelled_rows(table, target, warnings.warn)
-        features = table.reindex(columns=train.features.columns)
-        return [train, Examples(features, table[target].astype(object))]
+        table = read_new_rows(test_path, options, schema, reading, warnings.warn, target)
+        labels = table.pop(target).astype(object)
+        return [train, Examples(*labelled_rows(table, labels, warnings.warn))]
 
 
 def _numbered(values: Any, labels: Any) -> Examples:

@@ -19,9 +19,9 @@ from sklearn.svm import LinearSVC
 
 from permbn.classifiers import inputs
 from permbn.classifiers.estimator import BNClassifier
+from permbn.classifiers.examples import Examples
 from permbn.classifiers.network import indicators
 from permbn.classifiers.structure.trees import STRUCTURES
-from permbn.classifiers.table.examples import Examples
 from permbn.data.discretise import mdl_cut_points
 from permbn.data.schema import Column, Kind
 from permbn.errors import InputError
@@ -75,23 +75,16 @@ def discretised(problem: Problem) -> tuple[Examples, Examples]:
     """The training and test rows, both cut where the training rows say, as Categoricals."""
     train = problem.train.without_empty_features()
     classes, _ = pd.factorize(train.labels, sort=True)
-    cuts = {
-        name: Column(name, Kind.NUMBERS).cut(
-            mdl_cut_points(train.features[name].to_numpy(float), classes).tolist()
-        )
-        for name in train.numeric
-    }
-
-    def cut(part: Examples) -> Examples:
-        columns = {
-            name: pd.Categorical.from_codes(cuts[name].codes(column), cuts[name].levels)
-            if name in cuts
-            else pd.Categorical(column).remove_unused_categories()
-            for name, column in part.features[train.features.columns].items()
-        }
-        return Examples(pd.DataFrame(columns, part.features.index), part.labels)
-
-    return cut(train), cut(problem.test)
+    kept, held = train.features.copy(), problem.test.features[train.features.columns].copy()
+    for name in train.numeric:
+        cuts = mdl_cut_points(kept[name].to_numpy(float), classes)
+        column = Column(name, Kind.NUMBERS).cut(cuts.tolist())
+        for part in (kept, held):
+            part[name] = pd.Categorical.from_codes(column.codes(part[name]), column.levels)
+    for name in kept:  # A level that only the test rows have is a gap.
+        kept[name] = kept[name].cat.remove_unused_categories()
+        held[name] = held[name].astype("category").cat.set_categories(kept[name].cat.categories)
+    return Examples(kept, train.labels), Examples(held, problem.test.labels)
 
 
 def learn_structure(problem: Problem, name: str) -> Row:
@@ -199,16 +192,12 @@ def fit_baseline(
     network = _fitted(
         train, structure=structure["edges"], objective="ml", training="manual"
     ).network_
-    levels = train.levels()
-    commonest = train.features.mode().iloc[0]
+    commonest = inputs.encode(network.schema, train.features.mode()[:1])
 
     def design(features: pd.DataFrame) -> Any:
         # A linear model cannot sum a feature out.
-        filled = {
-            name: column.cat.set_categories(levels[name]).fillna(commonest[name])
-            for name, column in features.items()
-        }
-        return indicators(network.dag, inputs.encode(network.schema, pd.DataFrame(filled)))
+        codes = inputs.encode(network.schema, features)
+        return indicators(network.dag, np.where(codes < 0, commonest, codes))
 
     start = time.process_time()
     held_out = train.positions(seed) < VALIDATION_SHARE

@@ -2,21 +2,38 @@
 
 import struct
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 
 from permbn.classifiers.network import CLASS
+from permbn.cli.options import note
+from permbn.errors import InputError
 from permbn.graphs.graph import Graph
 from permbn.graphs.picture import render
 from permbn.networks.network import Network
-from permbn.writing.files import atomic_path
+from permbn.writing.files import atomic_path, check_file, suffix_of
 
 #: With more features, the class's arrows would bury the others.
 MAX_CLASS_ARROWS = 8
 _MARK = b"A classifier from permbn fit"
 
 
-def write_picture(network: Network, title: str, path: Path) -> None:
-    """Draw the features that have more than one level, and so can tell anything."""
+def picture_path(named: Path | None, output: Path, others: Sequence[Path]) -> Path | None:
+    """Where the picture goes. One that was not asked for gives way to any file in its place."""
+    path = named or output.with_suffix(".png")
+    try:
+        suffix_of(path, (".png", ".svg"))
+        check_file(path, "a picture from permbn fit", b"(?s).*" + _MARK, others)
+    except InputError:
+        if named:
+            raise
+        note(f"Drew no graph, as it would overwrite {path}. Name another file with --picture.")
+        return None
+    return path
+
+
+def write_picture(network: Network, title: str, path: Path) -> bool:
+    """Draw the features that have more than one level, unless they are too many."""
     target, features = network.names[CLASS], network.names[1:]
     used = [name for name, own in zip(features, network.levels[1:], strict=True) if len(own) > 1]
     legend, nodes = ["An arrow is a dependence that the model uses, not a cause."], [target, *used]
@@ -28,22 +45,21 @@ def write_picture(network: Network, title: str, path: Path) -> None:
     edges = frozenset(edge for edge in network.edges if set(edge) <= set(nodes))
     graph = Graph(nodes=tuple(nodes), directed=edges)
     form = path.suffix.lower()[1:]
+    try:
+        picture = render(graph, form, [title, *legend])
+    except InputError as error:
+        note(f"Drew no graph. {error}")
+        path.unlink(missing_ok=True)  # It shows an earlier model.
+        return False
     with atomic_path(path) as scratch:
-        scratch.write_bytes(_marked(render(graph, form, [title, *legend]), form))
+        scratch.write_bytes(_marked(picture, form))
+    return True
 
 
 def _marked(picture: bytes, form: str) -> bytes:
-    """An SVG or a PNG with the mark by which `is_replaceable` knows it again."""
+    """An SVG or a PNG with the mark by which `picture_path` knows it again."""
     if form == "svg":
         return picture.replace(b"<svg", b"<!-- %s -->\n<svg" % _MARK, 1)
     text = b"tEXtTitle\0" + _MARK
     chunk = struct.pack(">I", len(text) - 4) + text + struct.pack(">I", zlib.crc32(text))
     return picture[:33] + chunk + picture[33:]  # After the signature and the header.
-
-
-def is_replaceable(path: Path) -> bool:
-    """Whether the file is empty or an earlier picture. Both formats begin with their title."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as stream:
-        return not (head := stream.read(1000)) or _MARK in head

@@ -1,1 +1,0 @@
-"""A classifier for a table in a file."""

@@ -1,0 +1,182 @@
+"""Reading a file of new rows, so that its cells mean what they meant in training."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from permbn.data.advice import option
+from permbn.data.cells import Cells, number
+from permbn.data.encoding import label, truth_aliases
+from permbn.data.schema import Schema
+from permbn.data.unseen import warn_of_unseen
+from permbn.errors import InputError, listed
+from permbn.reading.columns import chosen_names
+from permbn.reading.options import Note, ReadOptions
+from permbn.reading.reader import read_names, read_tables
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """What a later file must share with the training rows for its cells to mean the same.
+
+    Attributes:
+        missing: the cells that meant "missing".
+        case: whether labels that differ in letter case were kept apart or merged.
+        categorical: the columns whose levels were kept as typed.
+        unnamed_columns: the width of the training file if it had no header.
+    """
+
+    missing: tuple[str, ...] = ReadOptions.missing
+    case: Literal["keep", "merge"] | None = None
+    categorical: tuple[str, ...] = ()
+    unnamed_columns: int | None = None
+
+    @classmethod
+    def keeping(cls, schema: Schema) -> "Reading":
+        """The reading that spares these columns' labels: NA stays a label, and 1.10 is not 1.1."""
+        labels = {level for column in schema.columns for level in column.levels}
+        respelt = {text for text in labels if label(number(text)) not in (text, "nan")}
+        return cls(
+            missing=tuple(marker for marker in cls.missing if marker not in labels),
+            categorical=tuple(name for name in schema if respelt & set(schema[name].levels)),
+        )
+
+
+def read_new_rows(
+    path: Path, options: ReadOptions, schema: Schema, trained: Reading, note: Note, target: str = ""
+) -> pd.DataFrame:
+    """The schema's columns, under their names and spellings in training.
+
+    The file's other columns are not looked at. An absent column is empty, and so is a cell whose
+    value is no level. The user is told of both, but for the ``target``, whose values all stay.
+    """
+    path, options = path.expanduser(), _as_trained(options, trained)
+    meaning = _meanings(all_names(path, options), options, schema, target, trained, note)
+    levels = {name: own.levels for name, own in schema.items() if own.levels and own.cuts is None}
+    typed = tuple(name for name, known in meaning.items() if known in trained.categorical)
+    labels = tuple(name for name, known in meaning.items() if known in levels and name not in typed)
+    # A column's own markers follow it to its name in this file.
+    renamed = {
+        entry: name + entry.removeprefix(known)
+        for name, known in meaning.items()
+        for entry in trained.missing
+        if entry.startswith(f"{known}=")
+    }
+    options = replace(
+        options,
+        columns=tuple(meaning),
+        drop=(),
+        categorical=typed,
+        label_columns=labels,
+        missing=tuple(renamed.get(entry, entry) for entry in options.missing),
+        optional_missing=(*options.optional_missing, *trained.missing, *renamed.values()),
+    )
+    table = read_tables([path], options, note)[0].rename(columns=meaning)
+    labelled = [name for name in table if name in levels]
+    for name in labelled:
+        as_typed = name in trained.categorical or options.case == "keep"
+        # A spreadsheet saves true as TRUE, so that is no question of letter case.
+        spelling = {} if as_typed else truth_aliases(levels[name])
+        found = set(table[name].cat.categories) - set(spelling)
+        spelling |= _spellings(found, levels[name], options, f"In {name!r},")
+        table[name] = table[name].astype(object).map(spelling)
+    known = {
+        name: table[name].astype("category").cat.set_categories(levels[name])
+        for name in labelled
+        if name != target
+    }
+    cells = [Cells(name, table[name]) for name in known]
+    warn_of_unseen(cells, [column.array.codes for column in known.values()])
+    return pd.DataFrame(dict(table) | known).reindex(columns=list(schema))
+
+
+def all_names(path: Path, options: ReadOptions) -> list[str]:
+    """A column of counts is included, because it shifts the positions of the others."""
+    return read_names(path, replace(options, counts=None))
+
+
+def _as_trained(options: ReadOptions, trained: Reading) -> ReadOptions:
+    """The training file's options, with this command's own changes to the defaults on top."""
+    if (trained.case, options.case) == ("keep", "merge"):
+        raise InputError(
+            "The model was fitted with --case keep, and tells labels apart by letter case. Leave "
+            "out --case merge, or fit the model again with it."
+        )
+    defaults, given = set(ReadOptions.missing), set(options.missing)
+    missing = (set(trained.missing) | (given - defaults)) - (defaults - given)
+    return replace(options, missing=tuple(sorted(missing)), case=options.case or trained.case)
+
+
+def _meanings(
+    names: list[str],
+    options: ReadOptions,
+    columns: Collection[str],
+    target: str,
+    trained: Reading,
+    note: Note,
+) -> dict[str, str]:
+    """For each column to read, its name in training."""
+    if options.header is False and trained.unnamed_columns is not None:
+        meaning = _by_position(names, trained.unnamed_columns, target, note)
+    else:
+        meaning = _spellings(names, columns, options, "The column")
+    chosen = chosen_names(names, options)
+    meaning = {name: meaning[name] for name in names if name in chosen and meaning[name] in columns}
+    features = [name for name in columns if name != target]
+    absent = [name for name in features if name not in meaning.values()]
+    if absent == features:
+        hint = (
+            f" Give {option('header', False)}, as in training." if trained.unnamed_columns else ""
+        )
+        raise InputError(
+            f"The file has none of the model's features ({_some(features)}); its columns are "
+            f"{_some(names)}.{hint}"
+        )
+    if absent:
+        unused = [name for name in names if name in chosen and name not in meaning]
+        note(
+            f"{len(absent):,} of the model's {len(features):,} features are absent, and count as "
+            f"missing: {_some(absent)}." + (f" Not used: {_some(unused)}." if unused else "")
+        )
+    return meaning
+
+
+def _by_position(names: list[str], width: int, target: str, note: Note) -> dict[str, str]:
+    """Without headers, only the width says whether the file has the column of classes."""
+    if len(names) == width:
+        return {name: name for name in names}
+    if len(names) != width - 1 or not re.fullmatch(r"V\d+", target):
+        raise InputError(
+            f"The file has {len(names)} columns and no header. It needs the {width} columns of "
+            f"the training file, or all of them but the target {target}."
+        )
+    note(f"The file has one column less than the training file: took it to lack {target}.")
+    features = (f"V{number}" for number in range(1, width + 1) if f"V{number}" != target)
+    return dict(zip(names, features, strict=False))
+
+
+def _spellings(
+    found: Collection[str], known: Collection[str], options: ReadOptions, subject: str
+) -> dict[str, str]:
+    """Each text as training spelt it, where the two differ in letter case at most."""
+    spelling = {text: text for text in found}
+    twins = {text.lower(): text for text in known if text not in spelling}
+    for text in sorted(set(found) - set(known)):
+        if options.case == "keep" or text.lower() not in twins:
+            continue
+        spelling[text] = twins.pop(text.lower())
+        if options.case is None:
+            raise InputError(
+                f"{subject} {text!r} was {spelling[text]!r} in training. Give "
+                f"{option('case', 'merge')} if they are the same, or {option('case', 'keep')} if "
+                "they are not."
+            )
+    return spelling
+
+
+def _some(texts: Sequence[str]) -> str:
+    return listed(map(repr, texts), 5)
