@@ -3,7 +3,7 @@ import pytest
 from posterior_twin import family_score
 
 from permbn.learners.posterior.sampler.orders import MAX_PARENTS
-from permbn.nodes.dirichlet import DirichletScore
+from permbn.nodes.likelihoods.dirichlet import DirichletScore
 
 
 @pytest.mark.parametrize("rows", [7, 150, 4000])

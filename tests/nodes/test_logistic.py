@@ -4,8 +4,8 @@ from posterior_twin import laplace_evidence
 from scipy import stats
 from scipy.special import logsumexp
 
-from permbn.nodes.features import contrasts
-from permbn.nodes.logistic import WIDTHS, Model, logistic_evidence
+from permbn.nodes.likelihoods.logistic import WIDTHS, Model, fit_logistic
+from permbn.nodes.terms import contrasts
 
 
 def model(rows, levels, count, strength, tails=30):
@@ -28,7 +28,8 @@ def model(rows, levels, count, strength, tails=30):
 )
 def test_the_kernel_equals_its_twin(shape):
     own = model(*shape)
-    np.testing.assert_allclose(logistic_evidence(own), laplace_evidence(*own, WIDTHS), atol=1e-6)
+    expected = logsumexp(laplace_evidence(*own, WIDTHS)) - np.log(len(WIDTHS))
+    assert fit_logistic(own)[0] == pytest.approx(expected, abs=1e-6)
 
 
 def test_a_labels_evidence_is_near_the_integral():
@@ -52,6 +53,6 @@ def test_a_labels_evidence_is_near_the_integral():
         + 4 * np.log(0.12)
         for g in WIDTHS
     ]
-    found = logistic_evidence(Model(terms, labels.astype(np.int16), basis, scales))
+    found = fit_logistic(Model(terms, labels.astype(np.int16), basis, scales))[0]
     # Laplace's error is of the order of the weights over the rows.
-    np.testing.assert_allclose(found, expected, atol=0.1)
+    assert found == pytest.approx(logsumexp(expected) - np.log(len(WIDTHS)), abs=0.1)

@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.special import logsumexp
 
-from permbn.nodes.features import Features
-from permbn.nodes.regression import WIDTHS, normal_evidence, stratified_evidence
+from permbn.nodes.likelihoods.regression import WIDTHS, Layout, regress
 
-# Two scales, each with its own terms. The last row of the table repeats the first.
-TERMS = np.array([[0, 1, 2, 3], [4, 0, 2, 1]])
+TERMS, SIZES = np.array([4, 0, 2, 3]), np.array([1, 0.1, 1, 1])
 
 
 def table(rows):
+    """The last row repeats the first, so two of the terms are collinear."""
     values = np.random.default_rng(0).normal(size=(4, rows))
     values[3] += values[0]
     return values[[0, 1, 2, 3, 0]]
@@ -22,29 +22,17 @@ def multivariate_t(values):
     return [stats.multivariate_t(shape=shape, df=2).logpdf(values[-1]) for shape in shapes]
 
 
-@pytest.mark.parametrize("rows", [2, 40])
-def test_a_numbers_evidence_is_a_multivariate_t(rows):
-    values, found = table(rows), np.zeros((2, len(WIDTHS)))
-    normal_evidence(values @ values.T, TERMS, rows, found)
-    np.testing.assert_allclose(found, [multivariate_t(values[own]) for own in TERMS], rtol=1e-6)
-
-
-def test_the_evidence_by_stratum_is_a_product_of_multivariate_ts():
-    values, found = table(40), np.zeros((2, len(WIDTHS)))
-    labels = np.random.default_rng(1).integers(2, size=(2, 40), dtype=np.int16)
-    labels[1, 7] = 2  # A stratum of one row.
-    stratified_evidence(values, TERMS, labels, np.lexsort(labels), found)
-    strata = [(own == labels.T).all(axis=1) for own in np.unique(labels.T, axis=0)]
-    expected = [[multivariate_t(values[own][:, rows]) for own in TERMS] for rows in strata]
-    np.testing.assert_allclose(found, np.sum(expected, axis=0), rtol=1e-6)
-
-
-def test_the_mapped_scale_is_a_density_of_the_number():
-    values = np.sort(np.random.default_rng(0).lognormal(size=125))
-    features = Features(np.zeros((1, 125), np.int16), {0: values}, ())
-    plain, mapped = features.matrix[features.straight[0][:, 0]]
-    slopes = np.diff(mapped) / np.diff(plain)
-    knots = np.count_nonzero(abs(np.diff(slopes)) > 1e-6)
-    expected = np.log([slopes[0], *slopes]).sum() - knots / 2 * np.log(125)
-    assert knots == 4 and features.jacobians[0][1] == pytest.approx(expected)
-    assert abs(stats.skew(mapped)) < stats.skew(plain) / 4
+@pytest.mark.parametrize(
+    ("rows", "starts"), [(2, [0, 2]), (40, [0, 40]), (40, [0, 25]), (40, [0, 17, 18, 40])]
+)
+def test_the_evidence_is_a_product_of_multivariate_ts_and_the_lines_are_ridges(rows, starts):
+    values, order = table(rows), np.random.default_rng(1).permutation(rows)[: starts[-1]]
+    layout = Layout(TERMS, SIZES, order.astype(np.int32), np.int32(starts))
+    lines = regress(values, values @ values.T, layout)
+    strata = np.split((values[TERMS] * SIZES[:, None])[:, order], starts[1:-1], axis=1)
+    by_width = np.sum([multivariate_t(own) for own in strata], axis=0)
+    assert lines.evidence == pytest.approx(logsumexp(by_width) - np.log(len(WIDTHS)), rel=1e-6)
+    assert lines.width == WIDTHS[by_width.argmax()]
+    for own, weights in zip(strata, lines.weights, strict=True):
+        system = own[:-1] @ own[:-1].T + np.eye(3) / lines.width
+        np.testing.assert_allclose(system @ weights, own[:-1] @ own[-1], atol=1e-6)

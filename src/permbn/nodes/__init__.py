@@ -1,1 +1,1 @@
-"""How a node depends on its parents: tables, regressions and their noise."""
+"""How one column depends on its parents. A kind of node is a file here, listed in `kinds`."""

@@ -1,119 +1,117 @@
-"""The columns of a mixed table as the terms of regressions."""
+"""A complete table as the terms and the outcomes of regressions."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from functools import lru_cache
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
-import scipy
+from numpy.typing import NDArray
 
-from permbn.data.encoding import MISSING
-from permbn.numerics.arrays import Codes, Floats, Positions
+from permbn.nodes.terms import NumberTerms, Roles, Terms, fit_terms
+from permbn.numerics.arrays import Codes, Floats, Ints
+from permbn.numerics.scales import Scale
 
-#: The spline terms of a number. Its other three are its values, their normal scores, and the
-#: difference of those two.
-SPLINES = 5
+
+class Outcome(NamedTuple):
+    """A number as a regression explains it, on two scales: as it is, and as normal scores.
+
+    Attributes:
+        rows: those that are not at its spike.
+        places: where the matrix has its values on each scale.
+        corrections: the log Jacobian of each scale, less half of log n for each fitted knot.
+    """
+
+    rows: Ints
+    scales: tuple[Scale, Scale]
+    places: tuple[int, int]
+    corrections: tuple[float, float]
 
 
 class Features:
-    """Terms of about unit size, as the rows of ``matrix``. Row 0 is constant.
+    """Every node's terms and every number's outcome, as the rows of ``matrix``. Row 0 is constant.
+
+    Args:
+        codes: ``[node, row]``. Those of a number are not read.
+        numbers: the values of the nodes that are numbers.
+        ordered: the nodes whose codes are in order.
+        terms: each node's, if they are not to be fitted on these rows.
 
     Attributes:
-        straight: by node, ``[scale, term]``: a number as it is (scale 0) and mapped to its normal
-            scores (scale 1); an ordered label's rank; any other label's indicators.
-        curved: by node, the shrunken terms that bend a number's or an ordered label's effect.
-        jacobians: by number, what turns each scale's density into one of the number itself.
+        blocks: by node, its rows of the matrix.
+        roles: by node, where the matrix has its `Terms`.
+        outcomes: by number.
+        spikes: by number that has one, the value that many rows have.
     """
 
     def __init__(
-        self, codes: Codes, numbers: Mapping[int, Floats], ordered: Collection[int]
+        self,
+        codes: Codes,
+        numbers: Mapping[int, Floats],
+        ordered: Collection[int],
+        terms: Sequence[Terms] = (),
     ) -> None:
+        self.codes, self.numbers, self.ordered = codes, numbers, ordered
+        self.terms = terms or fit_terms([*map(self.values, range(len(codes)))], ordered)
+        self.spikes: dict[int, float] = {}
+        self.blocks: list[slice] = []
+        self.roles: list[Roles] = []
+        self.outcomes: dict[int, Outcome] = {}
         self._rows: list[Floats] = [np.ones(codes.shape[1])]
-        self.straight: list[Positions] = []
-        self.curved: list[Positions] = []
-        self.jacobians: dict[int, Floats] = {}
-        for node, column in enumerate(codes):
-            if node in numbers:
-                plain = standardise(numbers[node])
-                mapped, jacobian = _to_normal(plain)
-                self.jacobians[node] = np.array([0, jacobian])
-                straight, curved = [[plain], [mapped]], [plain - mapped, *_splines(mapped)]
-            else:
-                terms = contrasts(column.max() + 1, node in ordered)[column].T
-                terms = (terms - terms.mean(axis=1, keepdims=True)) * math.sqrt(len(terms) + 1)
-                first = 1 if node in ordered else len(terms)
-                straight, curved = [terms[:first] / math.sqrt(max(first, 1))], terms[first:] / 2
-            self.straight.append(np.array([self._add(own) for own in straight])[[0, -1]])
-            self.curved.append(self._add(curved))
+        for node, own in enumerate(self.terms):
+            first = len(self._rows)
+            self._rows.extend(own(self.values(node)))
+            if isinstance(own, NumberTerms):
+                self.outcomes[node] = self._outcome(node, own, first, refit=bool(terms))
+                self.spikes |= {} if own.spike is None else {node: own.spike}
+            self.blocks.append(slice(first, len(self._rows)))
+            self.roles.append(own.roles.shifted(first))
         self.matrix = np.array(self._rows)
         self.gram = self.matrix @ self.matrix.T
         del self._rows
 
-    def terms(self, node: int) -> Positions:
-        """The node's straight terms, on the mapped scale, and its curved ones."""
-        return np.concatenate([self.straight[node][1], self.curved[node]])
+    def values(self, node: int) -> NDArray[Any]:
+        return self.numbers.get(node, self.codes[node])
 
-    def design(self, parents: Collection[int], curved: bool) -> Positions:
-        """``[scale, term]``: the constant, the parents' straight terms and maybe their curved."""
-        blocks = [np.zeros((2, 1), np.intp), *(self.straight[parent] for parent in parents)]
-        blocks += [np.array([self.curved[parent]] * 2) for parent in parents if curved]
-        return np.concatenate(blocks, axis=1)
+    def design(self, parents: Sequence[int], scale: int, curved: bool) -> list[int]:
+        """The constant, and each parent's straight terms and maybe its curved ones."""
+        return [0, *chain(*(self.roles[parent].mean(scale, curved) for parent in parents))]
 
-    def _add(self, rows: Sequence[Floats] | Floats) -> Positions:
-        self._rows.extend(rows)
-        return np.arange(len(self._rows) - len(rows), len(self._rows))
+    def signs_of_dependence(self, node: int) -> list[int]:
+        """A label's terms, or a number's normal score and two smoothest splines."""
+        terms = self.roles[node].mean(1, curved=True)
+        return [terms[0], *terms[2:4]] if node in self.numbers else terms
 
+    def unchanged_since(self, other: "Features") -> set[int]:
+        """The nodes whose rows of the matrix are the same in both."""
+        pairs = enumerate(zip(self.blocks, other.blocks, strict=True))
+        return {node for node, (a, b) in pairs if np.array_equal(self.matrix[a], other.matrix[b])}
 
-@lru_cache(32)
-def contrasts(levels: int, ordered: bool) -> Floats:
-    """``[level, contrast]``, orthonormal. The first follows the order of the levels."""
-    waves = np.cos(np.outer(np.arange(levels) + 0.5, np.arange(levels)) * np.pi / levels)
-    if ordered and levels > 1:
-        waves[:, 1] = np.arange(levels)
-    return np.linalg.qr(waves)[0][:, 1:].copy()
-
-
-def standardise(values: Floats) -> Floats:
-    """Mean 0 and variance 1, or all zeros. Dividing first keeps huge values from overflowing."""
-    centred = values / (abs(values).max() or 1)
-    centred = centred - centred.mean()
-    return np.asarray(centred / (centred.std() or 1))
-
-
-def midranks(values: Floats) -> Floats:
-    """The share of the values below each, counting its equals by half."""
-    ordered = np.sort(values)
-    return (ordered.searchsorted(values) + ordered.searchsorted(values, "right")) / 2 / len(values)
+    def _outcome(self, node: int, terms: NumberTerms, first: int, refit: bool) -> Outcome:
+        rows = np.flatnonzero(self.numbers[node] != terms.spike).astype(np.int32)
+        values = _unrounded(self.numbers[node][rows], np.random.default_rng(node))
+        scales, places = (terms.plain, terms.mapped), (first, first + 1)
+        if refit or not np.array_equal(values, self.numbers[node]):
+            scales = Scale.standard(values), Scale.normal(values)
+            places = len(self._rows), len(self._rows) + 1
+            self._rows.extend(np.zeros((2, len(self._rows[0]))))
+            for scale, place in zip(scales, places, strict=True):
+                self._rows[place][rows] = scale(values)
+        plain, mapped = (
+            float(own.log_slopes(values).sum() - (len(own.knots) - 2) / 2 * math.log(len(rows)))
+            for own in scales
+        )
+        return Outcome(rows, scales, places, (plain, mapped))
 
 
-def cut(values: Floats, bins: int) -> Codes:
-    """Codes of about equally filled bins, none of them empty. NaN is missing."""
-    codes, filled = np.full(len(values), MISSING, np.int16), ~np.isnan(values)
-    codes[filled] = np.unique(np.floor(midranks(values[filled]) * bins), return_inverse=True)[1]
-    return codes
+def _unrounded(values: Floats, rng: np.random.Generator) -> Floats:
+    """Equal values, spread evenly over the interval that was rounded to them.
 
-
-def _to_normal(values: Floats) -> tuple[Floats, float]:
-    """The values mapped piecewise linearly to their normal scores, and the map's log Jacobian.
-
-    The map is fitted, so each inner knot pays half of log n.
+    A density could otherwise gain without limit by piling up on the values that occur.
     """
-    distinct, first = np.unique(values, return_index=True)
+    distinct, places, counts = np.unique(values, return_inverse=True, return_counts=True)
     if len(distinct) < 2:
-        return values, 0.0
-    scores = scipy.special.ndtri(midranks(values)[first])
-    targets = np.linspace(scores[0], scores[-1], 1 + round(len(values) ** (1 / 3)))
-    knots = np.unique([0, *scores.searchsorted(targets[1:-1]), len(scores) - 1])
-    mapped = np.interp(values, distinct[knots], scores[knots])
-    slopes = np.diff(scores[knots]) / np.diff(distinct[knots]) / mapped.std()
-    jacobian = np.log(slopes)[distinct[knots[1:-1]].searchsorted(values)].sum()
-    return standardise(mapped), jacobian - (len(knots) - 2) / 2 * math.log(len(values))
-
-
-def _splines(scores: Floats) -> Floats:
-    """Cubic splines less their straight part, from smooth to rough, and smaller as they roughen."""
-    basis = abs(scores - np.linspace(-1.8, 1.8, 7)[:, None]) ** 3
-    basis -= basis.mean(axis=1, keepdims=True) + (basis @ scores / len(scores))[:, None] * scores
-    _, sizes, shapes = np.linalg.svd(basis, full_matrices=False)
-    weights = (sizes / max(sizes[0], 1e-6)) ** 0.3 * (sizes > 1e-6)
-    return np.asarray(weights[:, None] * shapes * math.sqrt(len(scores)))[:SPLINES]
+        return values
+    steps = np.diff(distinct, prepend=-np.inf, append=np.inf)
+    widths = np.minimum(steps[:-1], steps[1:]) * (counts > 1)
+    return np.asarray(values + widths[places] * rng.uniform(-0.5, 0.5, len(values)))

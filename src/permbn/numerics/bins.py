@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from permbn.numerics.arrays import Floats
+from permbn.numerics.arrays import Codes, Floats
 
 
 def equal_cuts(numbers: Floats, bins: int) -> tuple[float, ...]:
@@ -18,6 +18,12 @@ def equal_cuts(numbers: Floats, bins: int) -> tuple[float, ...]:
         targets = np.arange(1, bins) * running[-1] / bins
         lasts = np.unique(np.searchsorted((running[:-2] + running[1:-1]) / 2, targets))
     return tuple(map(_roundest, values[lasts].tolist(), values[lasts + 1].tolist()))
+
+
+def equal_groups(numbers: Floats, bins: int) -> Codes:
+    """Each number's group among those of `equal_cuts`, and -1 for NaN."""
+    groups = np.searchsorted(equal_cuts(numbers, bins), numbers)
+    return np.where(np.isnan(numbers), -1, groups).astype(np.int16)
 
 
 def bin_names(cuts: Sequence[float]) -> list[str]:

@@ -34,3 +34,32 @@ def solve(factor: Floats, solution: Floats) -> None:
         for i in range(j + 1, last):
             total -= factor[i, j] * solution[i]
         solution[j] = total / factor[j, j]
+
+
+@kernel
+def integrate(
+    system: Floats, mode: Floats, height: float, widths: Floats, factor: Floats, evidence: Floats
+) -> None:
+    """Laplace's method: fill in the log ``evidence`` under a normal prior of each width.
+
+    The log likelihood is taken as quadratic around ``mode``, where it is ``height``. The system
+    holds minus its Hessian, and its gradient, which is overwritten.
+    """
+    slope, at_zero = system[-1], height
+    for i in range(len(mode)):
+        bent = 0.0
+        for j in range(len(mode)):
+            bent += system[max(i, j), min(i, j)] * mode[j]
+        slope[i] += bent  # Now the gradient at weights of 0.
+        at_zero -= (slope[i] - bent / 2) * mode[i]
+    for k in range(len(widths)):
+        gain, log_determinant = factorise(system, widths[k], factor)
+        evidence[k] = at_zero + (gain - log_determinant) / 2
+
+
+@kernel
+def replace_right_side(factor: Floats, right: Floats) -> None:
+    """Make ``factor`` that of the same system with b = ``right``."""
+    last = len(right)
+    for j in range(last):
+        factor[last, j] = (right[j] - dot(factor[j, :j], factor[last])) / factor[j, j]

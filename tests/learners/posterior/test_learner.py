@@ -32,12 +32,19 @@ def matrices(graph):
     return edges, arrows
 
 
+@pytest.fixture
+def taken_to_fit(monkeypatch):
+    """The enumeration is that of a model which fits."""
+    monkeypatch.setattr("permbn.learners.posterior.doubt.misfit_probability", lambda *_: 0)
+
+
 # 32 chains of 480 sweeps: the standard error is at most 0.5 / sqrt(15,360) = 0.004 if sweeps are
 # independent. Five of those, and 0.01 for the families that are never listed.
 TOLERANCE = 0.03
 
 
 @pytest.mark.parametrize(("rows", "seed"), [(25, 0), (70, 1), (200, 2)])
+@pytest.mark.usefixtures("taken_to_fit")
 def test_probabilities_match_exact_enumeration(rows, seed):
     codes = five(rows, seed)
     found, exact = (
@@ -48,6 +55,7 @@ def test_probabilities_match_exact_enumeration(rows, seed):
     np.testing.assert_allclose(found, exact, atol=TOLERANCE)
 
 
+@pytest.mark.usefixtures("taken_to_fit")
 def test_knowledge_conditions_the_exact_posterior():
     codes = five(70, 1)
     knowledge = Knowledge(

@@ -45,7 +45,7 @@ def test_a_confounder_with_missing_values_still_separates():
 def test_regressions_that_are_kept_between_fillings_change_nothing(monkeypatch):
     frame = curved(80).mask((np.arange(80) % 5 == 0)[:, None] & [False, True, True, False, False])
     kept = permbn.posterior(frame, effort=0.3)
-    monkeypatch.setattr(stages, "MixedScore", lambda *arguments: MixedScore(*arguments[:-1], {}))
+    monkeypatch.setattr(stages, "MixedScore", lambda *arguments: MixedScore(*arguments[:-1]))
     assert kept == permbn.posterior(frame, effort=0.3)
 
 
@@ -62,6 +62,7 @@ def test_an_order_finds_trends_that_labels_miss():
     assert np.mean(gains) > 2.6 * np.std(gains, ddof=1) / 6**0.5
 
 
+@pytest.mark.filterwarnings("ignore:Took values")
 def test_sums_constants_ties_and_outliers_do_no_harm():
     frame = curved(200).drop(columns=["b", "c", "d"])
     spike = np.where(np.arange(200) % 20, 0, np.arange(200.0) % 7)

@@ -1,7 +1,7 @@
 """The posterior learner as a class, and as a function."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -22,6 +22,8 @@ from permbn.numerics.arrays import Codes
 from permbn.writing.progress import progress
 
 MAX_EFFORT = 1_000
+#: An edge is an arrow if that has over this share of its probability: twice the other two marks.
+CLEAR_LEAD = 2 / 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,13 +69,15 @@ class Posterior(Learner):
             with progress(stages.rounds, "rounds of sampling", quiet=2) as advance:
                 sample = stages.run(advance)
         graph = _summarise(problem, sample)
-        parents = sample.counts.sum(axis=(0, 1, 2)) / (sample.graphs * len(sample.counts))
+        parents = sample.counts.sum(axis=(0, 1)) / (sample.graphs * len(sample.counts))
         if full := [problem.names[node] for node in np.flatnonzero(parents > MAX_PARENTS - 0.5)]:
             warnings.warn(
                 f"{listed(full)} reached the limit of {MAX_PARENTS} parents, so a further parent "
                 "would be missed or shown as a child.",
                 stacklevel=4,
             )
+        for remark in problem.blanked:
+            warnings.warn(remark, GraphWarning, stacklevel=4)
         if graph.unsettled:
             warnings.warn(
                 f"The chains disagree on {len(graph.unsettled):,} pair(s), listed in "
@@ -129,12 +133,11 @@ def posterior(
 
 def _summarise(problem: Problem, sample: Sample) -> Graph:
     names, graphs = problem.names, sample.graphs
-    counts = sample.counts[:, :, : len(names), : len(names)]
-    by_chain = counts.sum(axis=1, dtype=np.int32)
-    by_chain += by_chain.transpose(0, 2, 1)
-    total = graphs * len(counts)
-    edge, arrow = by_chain.sum(axis=0) / total, counts[:, 1].sum(axis=0) / total
-    directed = (edge > 0.5) & (arrow > arrow.T) & (arrow > edge - arrow - arrow.T)
+    columns = slice(len(names))
+    counts, arrow = sample.counts[:, columns, columns], sample.arrows[columns, columns]
+    by_chain = counts + counts.transpose(0, 2, 1)
+    edge = by_chain.sum(axis=0) / (graphs * len(counts))
+    directed = (edge > 0.5) & (arrow > CLEAR_LEAD * edge)
     # A pair is unsettled if the sampling error is large, and could move it across a half.
     error = by_chain.std(axis=0, ddof=1) / graphs / len(counts) ** 0.5
     unsettled = (error > 0.1) & (abs(edge - 0.5) < 2 * error)
@@ -153,7 +156,19 @@ def _summarise(problem: Problem, sample: Sample) -> Graph:
         unsettled=frozenset(named_pairs(names, unsettled)),
         undecidable=apart,
         untested=apart,
+        remarks=tuple(_remarks(problem, sample)),
     )
+
+
+def _remarks(problem: Problem, sample: Sample) -> Iterator[str]:
+    yield from problem.blanked
+    if problem.wild_rows:
+        yield f"Left out {problem.wild_rows:,} row(s) that lie far out in two or more columns."
+    if sample.misfit > 0.9:
+        yield (
+            "The graph leaves some dependence unexplained, as is usual in real tables. So a "
+            "direction is shown only where a strong pattern of dependence supports it."
+        )
 
 
 def _arrows(parents: Codes, names: Sequence[str]) -> frozenset[Pair]:

@@ -12,9 +12,10 @@ from permbn.errors import InputError
 from permbn.graphs.knowledge import Knowledge
 from permbn.learners.posterior.codings import Coarsening, align_codings
 from permbn.learners.posterior.sampler.orders import MAX_PARENTS
-from permbn.learners.posterior.score.mixed import BINS
-from permbn.nodes.features import cut
+from permbn.learners.posterior.taming import blank_wild_values, drop_wild_rows
+from permbn.nodes.forms import BINS
 from permbn.numerics.arrays import Codes, Floats, Matrix
+from permbn.numerics.bins import equal_groups
 
 MAX_NODES = 1_000
 MAX_ALL_LEVELS = 10_000
@@ -23,6 +24,8 @@ MAX_INDICATORS = 500_000_000
 #: The same two limits with numbers or ordered labels, whose regressions keep floats.
 MAX_TERMS = 4_000
 MAX_TERM_VALUES = 40_000_000
+#: Past this many rows, an edge at a number must gain a further nat for each e-fold of the rows.
+FAINT_ROWS = 300
 # The log prior of a required edge, which outweighs any likelihood. An order allows the edge one
 # direction, so this is counted once.
 _REQUIRED = 1e9
@@ -42,6 +45,8 @@ class Problem:
         before: ``[a, b]`` keeps a ahead of b in every order.
         banned: ``[a, b]`` rules out the arrow a -> b.
         apart: pairs of columns that no row has both of.
+        blanked: a sentence that names the wild values, which are now gaps, if there were any.
+        wild_rows: how many rows were left out.
     """
 
     names: tuple[str, ...]
@@ -53,6 +58,8 @@ class Problem:
     banned: Matrix
     apart: Matrix
     coarsenings: list[Coarsening]
+    blanked: tuple[str, ...]
+    wild_rows: int
 
     @property
     def required_parents(self) -> Matrix:
@@ -64,12 +71,14 @@ class Problem:
         names = all_names(datasets)
         _check_size(len(names), "columns", MAX_NODES)
         datasets = sorted((own.in_order() for own in datasets), key=_content)
-        data = pool(datasets)
+        data, blanked = blank_wild_values(pool(datasets))
+        source = np.repeat(np.arange(len(datasets), dtype=np.int16), list(map(len, datasets)))
+        rows = len(data)
+        data, source = drop_wild_rows(data, source)
         codes = np.array([_codes(data, node) for node in range(len(names))])
         numbers = {names.index(name): values for name, values in sorted(data.numbers.items())}
         # The order of two levels tells nothing.
         ordered = {node for node in map(names.index, data.scales) if codes[node].max() > 1}
-        source = np.repeat(np.arange(len(datasets), dtype=np.int16), list(map(len, datasets)))
         apart, coarsenings = _never_together(codes), []
         if several := len(datasets) > 1:
             coarsenings = align_codings(codes, source, skip=numbers)
@@ -92,6 +101,9 @@ class Problem:
         cost = math.log(2 / (varies.sum() + 2))
         priors = np.full((len(codes), len(codes)), -np.inf)
         priors[:columns, :columns] = np.where(possible, cost + _REQUIRED * required, -np.inf)
+        # In a long table of measurements nearly every pair shares some faint signal.
+        numeric = np.isin(np.arange(len(codes)), [*numbers])
+        priors -= (numeric | numeric[:, None]) * math.log(math.hypot(1, len(data) / FAINT_ROWS))
         if several:
             priors[:columns, columns] = np.where(varies, cost, -np.inf)
         np.fill_diagonal(priors, -np.inf)
@@ -99,7 +111,19 @@ class Problem:
         before = np.pad((required & banned.T) | knowledge.earlier(names), (0, int(several)))
         before[columns:, :columns] = True
         banned = np.pad(banned, (0, int(several))) | before.T
-        return cls(names, codes, numbers, ordered, priors, before, banned, apart, coarsenings)
+        return cls(
+            names,
+            codes,
+            numbers,
+            ordered,
+            priors,
+            before,
+            banned,
+            apart,
+            coarsenings,
+            blanked,
+            rows - len(data),
+        )
 
 
 def _content(data: Dataset) -> tuple[object, ...]:
@@ -118,7 +142,7 @@ def _codes(data: Dataset, node: int) -> Codes:
     """Codes without gaps, so that a level which is only declared changes nothing."""
     name, codes = data.names[node], data.codes[node]
     if name in data.numbers:
-        return cut(data.numbers[name], BINS[-1])
+        return equal_groups(data.numbers[name], BINS[-1])
     if name in data.scales:
         codes = np.array([*map(data.scales[name].index, data.levels[node]), MISSING])[codes]
     occurs = np.bincount(codes + 1)[1:] > 0

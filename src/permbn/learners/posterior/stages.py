@@ -6,11 +6,13 @@ as in multiple imputation, and each of those imputations has its own chains and 
 
 import math
 from collections.abc import Callable
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
 from permbn.data.encoding import MISSING
+from permbn.learners.posterior.doubt import credibility
 from permbn.learners.posterior.imputer.table import ImputedTable
 from permbn.learners.posterior.problem import Problem
 from permbn.learners.posterior.sampler.chains import Chains
@@ -18,7 +20,7 @@ from permbn.learners.posterior.sampler.families import Families, Map
 from permbn.learners.posterior.sampler.orders import MAX_PARENTS
 from permbn.learners.posterior.score.base import Score
 from permbn.learners.posterior.score.mixed import MixedScore
-from permbn.nodes.dirichlet import DirichletScore
+from permbn.nodes.likelihoods.dirichlet import DirichletScore
 from permbn.numerics.arrays import Codes, Floats, Ints
 
 CHAINS = 8
@@ -46,13 +48,17 @@ class Sample(NamedTuple):
     """The graphs that were drawn, in units that are independent: imputations, or else chains.
 
     Attributes:
-        counts: ``[unit, compelled, tail, head]``, over the ``graphs`` of each unit.
+        counts: ``[unit, tail, head]``, over the ``graphs`` of each unit.
         kept: some of the graphs, as ``[graph, node, slot]`` of parents.
+        arrows: ``[tail, head]``, the probability that the data shows that arrow.
+        misfit: the probability that the model does not fit the table.
     """
 
     counts: Ints
     graphs: int
     kept: Codes
+    arrows: Floats
+    misfit: float
 
 
 class Stages:
@@ -68,8 +74,7 @@ class Stages:
         self._imputations, self._chains = 1, max(2, round(CHAINS * scale))
         self._stages = [Stage(hottest, math.ceil(15 * scale), math.ceil(3 * scale))]
         shares = (problem.codes == MISSING).mean(axis=1)
-        self._gappy = set(np.flatnonzero(shares).tolist())
-        self._fitted: dict[tuple[int, ...], float] = {}
+        self._score: Score | None = None
         if gaps := shares.max():
             # Chains that share an imputation share its random errors. Regressions make one costly.
             self._chains = 4 if problem.numbers or problem.ordered else 2
@@ -83,14 +88,17 @@ class Stages:
 
     def run(self, after_round: Callable[[], None]) -> Sample:
         runs = [self._run_stages(after_round) for _ in range(self._imputations)]
-        kept = [graph for chains in runs for graph in chains.kept]
-        thinned = np.array(kept[:: math.ceil(len(kept) / MAX_KEPT)])
         if len(runs) == 1:
-            return Sample(runs[0].counts, runs[0].graphs, thinned)
-        counts = np.array([chains.counts.sum(axis=0) for chains in runs], np.int32)
-        return Sample(counts, runs[0].graphs * self._chains, thinned)
+            return runs[0]
+        return Sample(
+            counts=np.array([run.counts.sum(axis=0) for run in runs], np.int32),
+            graphs=runs[0].graphs * self._chains,
+            kept=np.vstack([run.kept for run in runs]),
+            arrows=np.mean([run.arrows for run in runs], axis=0),
+            misfit=fmean(run.misfit for run in runs),
+        )
 
-    def _run_stages(self, after_round: Callable[[], None]) -> Chains:
+    def _run_stages(self, after_round: Callable[[], None]) -> Sample:
         problem = self._problem
         table = ImputedTable(problem, self._rng)
         chains = Chains(self._chains, problem.before, problem.banned, self._rng, self._map)
@@ -99,24 +107,26 @@ class Stages:
             priors = problem.priors - penalty * problem.codes.shape[1]
             if penalty:  # A poor imputation would also look like a shift between data sets.
                 priors[:, len(problem.names) :] = -np.inf
-            families = Families(self._score(table, priors), priors, children, parents, self._map)
+            families = Families(
+                self._renew_score(table, priors), priors, children, parents, self._map
+            )
             for _ in chains.rounds(families, hottest, cooling, counting):
                 after_round()
             if number < len(self._stages):
                 children, parents, *_ = families.listed.take(np.unique(chains.last))
                 table.redraw(families.listed.parents[chains.last[0]])
-        return chains
+        kept = chains.kept[:: math.ceil(len(chains.kept) * self._imputations / MAX_KEPT)]
+        arrows = chains.counts[:, 1].mean(axis=0) / chains.graphs
+        shares, misfit = credibility(table, kept, problem.banned) if arrows.any() else (1, 0)
+        counts = chains.counts.sum(axis=1, dtype=np.int32)
+        return Sample(counts, chains.graphs, np.array(kept), arrows * shares, misfit)
 
-    def _score(self, table: ImputedTable, priors: Floats) -> Score:
-        if not (table.numbers or self._problem.ordered):
-            return DirichletScore(table.codes)
-        # A regression among complete columns is the same in every imputation.
-        self._fitted = {
-            family: score
-            for family, score in self._fitted.items()
-            if self._gappy.isdisjoint(family)
-        }
-        return MixedScore(table.codes, table.numbers, self._problem.ordered, priors, self._fitted)
+    def _renew_score(self, table: ImputedTable, priors: Floats) -> Score:
+        if table.numbers or table.ordered:
+            self._score = MixedScore(table.features(), priors, self._score)
+        else:
+            self._score = DirichletScore(table.codes)
+        return self._score
 
     def _first_families(self) -> tuple[Ints, Codes]:
         """Each node's required parents, and in a small table each single parent."""

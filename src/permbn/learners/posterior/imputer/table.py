@@ -1,20 +1,22 @@
 """Drawing the missing cells, given a graph and the cells that are there."""
 
+from collections.abc import Iterable
+
 import numpy as np
-from numpy.typing import NDArray
 
 from permbn.data.encoding import MISSING
+from permbn.learners.posterior.imputer.labels import sweep_labels
+from permbn.learners.posterior.imputer.regressions import draw_from_seen_rows, sweep_nodes
 from permbn.learners.posterior.problem import Problem
 from permbn.learners.posterior.sampler.orders import MAX_PARENTS
-from permbn.nodes.dirichlet import DirichletScore
 from permbn.nodes.features import Features
-from permbn.numerics.arrays import Codes, Floats, Ints, Matrix
-from permbn.numerics.compiled import jit, kernel
-from permbn.numerics.splitmix import State, advance, uniform
+from permbn.nodes.forms import BINS
+from permbn.nodes.likelihoods.dirichlet import DirichletScore
+from permbn.numerics.arrays import Codes, Floats
+from permbn.numerics.bins import equal_groups
 
-SLOTS = 1 << 13
-#: A missing number is chosen among this many values, this many times over.
-DONORS, NUMBER_SWEEPS = 64, 3
+#: A first imputation draws each column from this many others.
+PREDICTORS = 6
 
 
 class ImputedTable:
@@ -29,7 +31,7 @@ class ImputedTable:
         self._all = np.vstack([problem.codes, *further])
         self._missing = self._all == MISSING
         self._further_parents = np.full((len(further), MAX_PARENTS), len(self._all), np.int16)
-        self.codes = self._all[:nodes]
+        self.codes, self.ordered = self._all[:nodes], problem.ordered
         self.numbers = {node: values.copy() for node, values in problem.numbers.items()}
         for number, coarse in enumerate(problem.coarsenings):
             self._further_parents[2 * number + 1, :2] = coarse.column, nodes + 2 * number
@@ -44,140 +46,63 @@ class ImputedTable:
         if self._missing.any():
             # Cells drawn from the margins make columns that are seldom seen together look
             # independent, which would favour false colliders. A forest has no collider.
-            self.redraw(_best_forest(self.codes[: len(problem.names)], nodes))
+            gains = _pair_gains(self.codes)
+            self.redraw(_best_forest(gains[: len(problem.names), : len(problem.names)], nodes))
+            # But a forest is wrong, and each later graph would suit the cells drawn under it.
+            for node in self._gappy(range(nodes) if self.numbers else ()) * 2:
+                related = np.argsort(-gains[node], kind="stable")[:PREDICTORS]
+                self._draw_given(node, related[related != node].tolist())
+
+    def features(self) -> Features:
+        return Features(self.codes, self.numbers, self.ordered)
 
     def redraw(self, graph: Codes) -> None:
         """Draw the missing cells anew, under the graph in which node v has parents ``graph[v]``."""
         padded = np.where(graph == len(graph), len(self._all), graph).astype(np.int16)
         parents, sizes = np.vstack([padded, self._further_parents]), self._all.max(axis=1) + 1
-        labels, shares = self._missing.copy(), self._missing.mean(axis=1)
-        labels[list(self.numbers)] = False
+        shares = self._missing.mean(axis=1)
         # A column with more missing cells needs more sweeps to forget its last imputation.
         sweeps = 3 + round(24 * shares[shares < 1].max(initial=0))
+        families = [[*own[own < len(graph)].tolist(), node] for node, own in enumerate(graph)]
+        # Counts would see a number only as its bin, so its families are drawn from regressions.
+        near = {node for own in families if not self.numbers.keys().isdisjoint(own) for node in own}
+        gaps = {node: np.flatnonzero(self._missing[node]) for node in self._gappy(near)}
+        counted = self._missing.copy()
+        counted[[*gaps, *self.numbers]] = False
         seeds = self._rng.integers(2**64, size=sweeps, dtype=np.uint64)
-        if labels.any():
-            _sweep(self._all, labels, sizes, parents, seeds)
-        if gappy := [node for node in self.numbers if 0 < shares[node] < 1]:
-            features = Features(self.codes, self.numbers, self._problem.ordered)
-            for node in gappy * NUMBER_SWEEPS:
-                self._redraw_number(node, graph, features)
+        if counted.any():
+            sweep_labels(self._all, counted, sizes, parents, seeds)
+        for _ in range(sweeps if gaps else 0):
+            sweep_nodes(self.features(), families, gaps, self._rng)
+        for node in gaps.keys() & self.numbers.keys():
+            self.codes[node] = equal_groups(self.numbers[node], BINS[-1])
 
-    def _redraw_number(self, node: int, graph: Codes, features: Features) -> None:
-        """Choose among its present value and some that were seen, by how well each fits the row.
+    def _gappy(self, nodes: Iterable[int]) -> list[int]:
+        """Those that a regression can fill: it knows nothing of coarse levels."""
+        coarse = {own.column for own in self._problem.coarsenings}
+        return [v for v in sorted(set(nodes) - coarse) if 0 < self._missing[v].mean() < 1]
 
-        The fit is that of the spline regressions of the node and of its children.
-        """
-        gaps, seen = np.flatnonzero(self._missing[node]), np.flatnonzero(~self._missing[node])
-        donors = np.column_stack([gaps, self._rng.choice(seen, (len(gaps), DONORS))])
-        matrix, scores = features.matrix, features.matrix[features.straight[node][1, 0]]
-        # Donors come from the margin, which is normal on this scale and must not count twice.
-        fits = scores[donors] ** 2 / 2
-        for child in (node, *np.flatnonzero((graph == node).any(axis=1))):
-            given = features.design(graph[child][graph[child] < len(graph)], curved=True)[1]
-            design, outcome = matrix[given], matrix[features.straight[child][1]]
-            if child not in self.numbers:
-                outcome = np.eye(self.codes[child].max() + 1)[:, self.codes[child]]
-            weights = np.linalg.solve(design @ design.T + np.eye(len(design)), design @ outcome.T)
-            expected = weights.T @ design
-            own = np.isin(given, features.terms(node))
-            effect = weights[own].T @ design[own]
-            level = self.codes[child, gaps, None] * (child not in self.numbers)
-            moved = (expected - effect)[level, gaps[:, None]] + effect[level, donors]
-            if child in self.numbers:
-                observed = outcome[0, donors if child == node else gaps[:, None]]
-                fits -= (observed - moved) ** 2 / (2 * np.var(outcome - expected) + 1e-9)
-            else:
-                fits += np.log(moved.clip(0.02, 1))
-        chosen = donors[range(len(gaps)), (fits + self._rng.gumbel(size=fits.shape)).argmax(axis=1)]
-        terms = features.terms(node)[:, None]
-        matrix[terms, gaps] = matrix[terms, chosen]
-        for values in (self.numbers[node], self.codes[node]):
-            values[gaps] = values[chosen]
+    def _draw_given(self, node: int, others: list[int]) -> None:
+        columns = [self.numbers.get(v, self.codes[v]) for v in (*others, node)]
+        ordered = {at for at, v in enumerate((*others, node)) if v in self.ordered}
+        draw_from_seen_rows(columns, ordered, self._missing[node], self._rng)
 
 
-def _best_forest(codes: Codes, nodes: int) -> Codes:
-    """The parents, padded for ``nodes`` nodes, of the forest that scores best on these columns."""
+def _pair_gains(codes: Codes) -> Floats:
+    """``[child, parent]``: what that parent alone adds to the score; -inf on the diagonal."""
+    none = np.full((len(codes), MAX_PARENTS), len(codes), np.int16)
+    scores = DirichletScore(codes).neighbours(np.arange(len(codes), dtype=np.int32), none)
+    gains = scores - scores.diagonal()[:, None]
+    np.fill_diagonal(gains, -np.inf)
+    return gains
+
+
+def _best_forest(gains: Floats, nodes: int) -> Codes:
+    """The parents, padded for ``nodes`` nodes, of the forest that gains most."""
     import networkx as nx
 
-    columns = np.arange(len(codes), dtype=np.int32)
-    none = np.full((len(codes), MAX_PARENTS), len(codes), np.int16)
-    scores = DirichletScore(codes).neighbours(columns, none)
-    gains = scores - scores.diagonal()[:, None]
     forest = nx.maximum_spanning_tree(nx.Graph(np.maximum(gains, gains.T).clip(0)))
     parents = np.full((nodes, MAX_PARENTS), nodes, np.int16)
     for parent, child in nx.dfs_edges(forest):
         parents[child, 0] = parent
     return parents
-
-
-@jit()
-def _sweep(
-    codes: Codes, missing: Matrix, sizes: Codes, parents: Codes, seeds: NDArray[np.uint64]
-) -> None:
-    """For each seed, a Gibbs sweep over the ``missing`` cells, under the graph ``parents``.
-
-    The tables are counts of the other rows, so a drawn cell is never evidence for itself.
-    """
-    nodes, rows = codes.shape
-    # A node's counts, and the totals of its strata, wrap around if its table is larger than this.
-    counts = np.zeros((nodes, 2, SLOTS), np.int32)
-    for node in range(nodes):
-        for row in range(rows):
-            _count(codes, sizes, parents, counts, node, row, 1)
-    affected, odds = np.empty(nodes, np.int32), np.empty(sizes.max())
-    for seed in seeds:
-        for node in range(nodes):
-            affected[0], size = node, 1
-            for child in range(nodes):
-                for parent in parents[child]:
-                    if parent == node:
-                        affected[size], size = child, size + 1
-            for row in range(rows):
-                if missing[node, row]:
-                    seed = advance(seed)
-                    _redraw_cell(codes, sizes, parents, counts, affected[:size], row, odds, seed)
-
-
-@kernel
-def _redraw_cell(
-    codes: Codes,
-    sizes: Codes,
-    parents: Codes,
-    counts: Ints,
-    affected: Ints,
-    row: int,
-    odds: Floats,
-    seed: State,
-) -> None:
-    """Draw the first of the ``affected`` nodes anew. The others are its children."""
-    node, total = affected[0], 0.0
-    for other in affected:
-        _count(codes, sizes, parents, counts, other, row, -1)
-    for level in range(sizes[node]):
-        codes[node, row], chance = level, 1.0
-        for other in affected:
-            chance *= _count(codes, sizes, parents, counts, other, row, 0)
-        total = odds[level] = total + chance + 1e-300
-    level = 0
-    while odds[level] < uniform(seed) * total:
-        level += 1
-    codes[node, row] = level
-    for other in affected:
-        _count(codes, sizes, parents, counts, other, row, 1)
-
-
-@kernel
-def _count(
-    codes: Codes, sizes: Codes, parents: Codes, counts: Ints, node: int, row: int, change: int
-) -> float:
-    """Change the counts of the row's cell in the node's table; return that cell's probability."""
-    key = np.uint64(0)
-    for parent in parents[node]:
-        if parent == len(codes):
-            break
-        key = key * np.uint64(sizes[parent]) + np.uint64(codes[parent, row])
-    slots = np.uint64(SLOTS)
-    cell = (key * np.uint64(sizes[node]) + np.uint64(codes[node, row])) % slots
-    counts[node, 0, cell] += change
-    counts[node, 1, key % slots] += change
-    return (counts[node, 0, cell] + 1 / sizes[node]) / (counts[node, 1, key % slots] + 1)  # type: ignore[no-any-return]

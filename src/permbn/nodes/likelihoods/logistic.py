@@ -1,14 +1,13 @@
 """The marginal likelihood of a label's multinomial logistic regression, by Laplace's method."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from permbn.numerics.arrays import Codes, Floats
-from permbn.numerics.compiled import jit, kernel, vectorised
-from permbn.numerics.ridge import factorise, solve
-from permbn.numerics.vectors import ROUNDING, add_scaled, dot, multiply
+from permbn.numerics.compiled import jit, vectorised
+from permbn.numerics.ridge import factorise, integrate, solve
+from permbn.numerics.vectors import ROUNDING, add_scaled, dot, exp, log_mean, multiply, sum_of_logs
 
 #: The prior variances of a weight in log odds. The mode is found under the middle one.
 WIDTHS = np.array([0.25, 2.0, 16.0])
@@ -32,8 +31,8 @@ class Model(NamedTuple):
 
 
 @jit()
-def logistic_evidence(model: Model) -> Floats:
-    """The log marginal likelihood under each of `WIDTHS`. Newton's method finds the mode."""
+def fit_logistic(model: Model) -> tuple[float, Floats]:
+    """The log marginal likelihood, averaged over `WIDTHS`, and the weights at the mode."""
     size, levels, rows = model.scales.size, len(model.contrasts), len(model.labels)
     weights, step, evidence = np.zeros(size), np.empty(size), np.empty(len(WIDTHS))
     system, factor = np.empty((size + 1, size + 1)), np.empty((size + 1, size + 1))
@@ -43,7 +42,7 @@ def logistic_evidence(model: Model) -> Floats:
         _slope(model, chances, means, spare[0], system[size])
         _curvature(model, chances, means, spare[0], system)
         add_scaled(weights, -1 / _WIDTH, system[size, :size])
-        # The quadratic form of `_integrate` takes the last step.
+        # The quadratic form of `integrate` takes the last step.
         if factorise(system, _WIDTH, factor)[0] < 0.1 or steps == _NEWTON_STEPS - 1:
             break
         solve(factor, step)
@@ -53,8 +52,11 @@ def logistic_evidence(model: Model) -> Floats:
             share /= 2
             add_scaled(step, -share, weights)
             height = _predict(model, weights, chances, spare)
-    _integrate(system, weights, height, factor, evidence)
-    return evidence
+    # Each prior replaces the one under which the mode was found.
+    add_scaled(weights, 1 / _WIDTH, system[size, :size])
+    height += dot(weights, weights) / (2 * _WIDTH)
+    integrate(system, weights, height, WIDTHS, factor, evidence)
+    return log_mean(evidence), weights
 
 
 @vectorised
@@ -79,36 +81,13 @@ def _predict(model: Model, weights: Floats, chances: Floats, spare: Floats) -> f
         for row in range(len(labels)):
             gap = own[row] - tops[row]
             height += gap if labels[row] == level else 0.0
-            own[row] = _exp(gap)
+            own[row] = exp(gap)
             totals[row] += own[row]
     for level in range(len(chances)):
         own = chances[level]
         for row in range(len(labels)):
             own[row] /= totals[row]
-    return float(height - _sum_of_logs(totals))
-
-
-@vectorised
-def _exp(x: float) -> float:
-    """exp(x) for x <= 0, to within 1e-13. Unlike `math.exp`, it is compiled to SIMD code."""
-    x, series = max(x, -40.0) / 256, 1.0
-    for k in range(8, 0, -1):
-        series = 1 + series * x * (1 / k)
-    for _ in range(8):
-        series *= series
-    return series
-
-
-@vectorised
-def _sum_of_logs(totals: Floats) -> float:
-    """One log serves 64 totals. None exceeds the number of levels, so their product is finite."""
-    logs = 0.0
-    for start in range(0, len(totals), 64):
-        part, product = totals[start : start + 64], 1.0
-        for row in range(len(part)):
-            product *= part[row]
-        logs += math.log(product)
-    return logs
+    return float(height - sum_of_logs(totals))
 
 
 @vectorised
@@ -161,20 +140,3 @@ def _tile(spread: Floats, terms: Floats, top: int, left: int) -> tuple[float, ..
         qx, qy, qz = qx + b * x[i], qy + b * y[i], qz + b * z[i]
         rx, ry, rz = rx + c * x[i], ry + c * y[i], rz + c * z[i]
     return px, py, pz, qx, qy, qz, rx, ry, rz
-
-
-@kernel
-def _integrate(
-    system: Floats, mode: Floats, height: float, factor: Floats, evidence: Floats
-) -> None:
-    """Take the log likelihood as quadratic around ``mode``, and integrate it under each prior."""
-    slope, at_zero = system[-1], height + dot(mode, mode) / (2 * _WIDTH)
-    for i in range(len(mode)):
-        bent = 0.0
-        for j in range(len(mode)):
-            bent += system[max(i, j), min(i, j)] * mode[j]
-        slope[i] += bent + mode[i] / _WIDTH  # The likelihood's own slope, at weights of 0.
-        at_zero -= (slope[i] - bent / 2) * mode[i]
-    for k in range(len(WIDTHS)):
-        gain, log_determinant = factorise(system, WIDTHS[k], factor)
-        evidence[k] = at_zero + (gain - log_determinant) / 2

@@ -1,0 +1,83 @@
+"""Drawing missing labels from the counts of the other rows."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from permbn.numerics.arrays import Codes, Floats, Ints, Matrix
+from permbn.numerics.compiled import jit, kernel
+from permbn.numerics.splitmix import State, advance, uniform
+
+SLOTS = 1 << 13
+
+
+@jit()
+def sweep_labels(
+    codes: Codes, missing: Matrix, sizes: Codes, parents: Codes, seeds: NDArray[np.uint64]
+) -> None:
+    """For each seed, a Gibbs sweep over the ``missing`` cells, under the graph ``parents``.
+
+    The tables are counts of the other rows, so a drawn cell is never evidence for itself.
+    """
+    nodes, rows = codes.shape
+    # A node's counts, and the totals of its strata, wrap around if its table is larger than this.
+    counts = np.zeros((nodes, 2, SLOTS), np.int32)
+    for node in range(nodes):
+        for row in range(rows):
+            _count(codes, sizes, parents, counts, node, row, 1)
+    affected, odds = np.empty(nodes, np.int32), np.empty(sizes.max())
+    for seed in seeds:
+        for node in range(nodes):
+            affected[0], size = node, 1
+            for child in range(nodes):
+                for parent in parents[child]:
+                    if parent == node:
+                        affected[size], size = child, size + 1
+            for row in range(rows):
+                if missing[node, row]:
+                    seed = advance(seed)
+                    _redraw_cell(codes, sizes, parents, counts, affected[:size], row, odds, seed)
+
+
+@kernel
+def _redraw_cell(
+    codes: Codes,
+    sizes: Codes,
+    parents: Codes,
+    counts: Ints,
+    affected: Ints,
+    row: int,
+    odds: Floats,
+    seed: State,
+) -> None:
+    """Draw the first of the ``affected`` nodes anew. The others are its children."""
+    node, total = affected[0], 0.0
+    for other in affected:
+        _count(codes, sizes, parents, counts, other, row, -1)
+    for level in range(sizes[node]):
+        codes[node, row], chance = level, 1.0
+        for other in affected:
+            chance *= _count(codes, sizes, parents, counts, other, row, 0)
+        total = odds[level] = total + chance + 1e-300
+    level = 0
+    while odds[level] < uniform(seed) * total:
+        level += 1
+    codes[node, row] = level
+    for other in affected:
+        _count(codes, sizes, parents, counts, other, row, 1)
+
+
+@kernel
+def _count(
+    codes: Codes, sizes: Codes, parents: Codes, counts: Ints, node: int, row: int, change: int
+) -> float:
+    """Change the counts of the row's cell in the node's table; return that cell's probability."""
+    key = np.uint64(0)
+    for parent in parents[node]:
+        if parent == len(codes):
+            break
+        key = key * np.uint64(sizes[parent]) + np.uint64(codes[parent, row])
+    slots = np.uint64(SLOTS)
+    cell = (key * np.uint64(sizes[node]) + np.uint64(codes[node, row])) % slots
+    counts[node, 0, cell] += change
+    counts[node, 1, key % slots] += change
+    return (counts[node, 0, cell] + 1 / sizes[node]) / (counts[node, 1, key % slots] + 1)  # type: ignore[no-any-return]

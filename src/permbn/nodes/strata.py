@@ -1,0 +1,42 @@
+"""The combinations of some labels' levels that occur. There may be far too many to list all."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from permbn.numerics.arrays import Codes, Positions
+
+
+@dataclass(frozen=True, eq=False)
+class Strata:
+    """``codes[label, stratum]``, in the order of their keys."""
+
+    codes: Codes
+
+    @classmethod
+    def of(cls, labels: Sequence[NDArray[Any]], rows: int) -> tuple["Strata", Positions]:
+        """The strata of these rows, and each row's."""
+        _, first, places = np.unique(_keys(labels, rows), return_index=True, return_inverse=True)
+        return cls(
+            np.array([own[first] for own in labels], np.int16).reshape(-1, len(first))
+        ), places
+
+    def __len__(self) -> int:
+        return int(self.codes.shape[1])
+
+    def find(self, labels: Sequence[NDArray[Any]], rows: int) -> Positions:
+        """Each row's stratum, or the number of strata if it is none of them."""
+        known, keys = _keys([*self.codes], len(self)), _keys(labels, rows)
+        places = known.searchsorted(keys).clip(max=len(self) - 1)
+        return np.where(known[places] == keys, places, len(self))
+
+
+def _keys(labels: Sequence[NDArray[Any]], rows: int) -> NDArray[np.int64]:
+    """Digits in a base above any code. Past six labels they wrap around, and so become a hash."""
+    keys = np.zeros(rows, np.int64)
+    for codes in labels:
+        keys = keys * 1009 + codes
+    return keys
