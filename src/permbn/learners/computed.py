@@ -1,0 +1,248 @@
+"""Columns that are computed from others: sums, differences, products, ratios and changes of scale.
+
+Given such a column, its sources depend on each other, and given them it has nothing left to test.
+So a learner would join the sources, and lose their edges. A column counts as computed only if all
+that its formula leaves over is rounding: dependence with any real noise is left to the learner.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from permbn.data.cells import number
+from permbn.data.dataset import Dataset
+from permbn.numerics.arrays import Floats, Matrix
+
+#: A formula holds in every row, so a sample of this many shows it.
+ROWS = 1_000
+#: The fewest different rows that show a formula, beyond one for each source.
+FEWEST_ROWS = 12
+MOST_SOURCES = 50
+#: The largest share of a computed column's variance that may be rounding.
+UNEXPLAINED = 0.01
+#: The share of rows that may break the formula, as typing errors do.
+EXCEPTIONS = 0.02
+#: Errors below this share of a column's spread are those of arithmetic.
+ARITHMETIC = 1e-6
+
+
+def find_computed(
+    datasets: Sequence[Dataset], names: Sequence[str], banned: Matrix
+) -> dict[str, tuple[str, ...]]:
+    """Each column of numbers among ``names`` that is computed, with its sources.
+
+    A formula can be solved for any of its columns. The computed one is that which ``banned[a, b]``,
+    no arrow from a to b, allows best; then that whose own rounding explains the errors; then that
+    which leaves the others least dependent.
+    """
+    values = _sample(datasets, names)
+    measured = np.array([any(name in data.numbers for data in datasets) for name in names])
+    live, found = ~np.isnan(values).all(axis=1), {}
+    with np.errstate(all="ignore"):
+        for formula in _formulas(values, measured, live):
+            members = list(formula)
+            choices = [
+                (banned[members, node].sum(), *formula[node], node)
+                for node in members
+                if measured[node]
+                and _has_sources(datasets, names[node], [names[m] for m in members])
+            ]
+            if choices:
+                node = min(choices)[-1]
+                live[node] = False
+                found[names[node]] = tuple(names[each] for each in sorted(members) if each != node)
+    return dict(sorted(found.items()))
+
+
+def _has_sources(datasets: Sequence[Dataset], name: str, members: Sequence[str]) -> bool:
+    """A table that lacks the sources would lose what the computed column tells."""
+    return all({*members} <= {*data.names} for data in datasets if name in data.names)
+
+
+def _sample(datasets: Sequence[Dataset], names: Sequence[str]) -> Floats:
+    """``values[column, row]``. Labels such as the items of a total count if they are numbers."""
+    parts, position = [], {name: at for at, name in enumerate(names)}
+    for data in datasets:
+        rows = slice(None, None, math.ceil(len(data) / ROWS))
+        parts.append(part := np.full((len(names), len(data.codes[0, rows])), np.nan))
+        for name, levels, codes in zip(data.names, data.levels, data.codes, strict=True):
+            if name in data.numbers:
+                part[position[name]] = data.numbers[name][rows]
+            elif not np.isnan(numbers := [*map(number, levels)]).any():
+                part[position[name]] = np.append(numbers, np.nan)[codes[rows]]
+    return np.hstack(parts)
+
+
+#: The columns of a formula, each with a rank: the lowest is the likeliest to be the computed one.
+Formula = dict[int, tuple[float, ...]]
+
+
+def _formulas(values: Floats, measured: Matrix, live: Matrix) -> Iterator[Formula]:
+    """The formulas among the ``live`` columns, which the caller may thin out meanwhile."""
+
+    @cache
+    def rounding(node: int) -> Floats:
+        return _rounding(values[node]) * measured[node]
+
+    logs = np.where(values == 0, np.nan, np.log(abs(values)))
+    signed = (values < 0).any(axis=1)
+    for terms in (values, logs):
+        scale = _Scale.of(terms)
+        for target in np.flatnonzero(_suspects(scale.scores) & measured):
+            for members in _candidates(scale.scores, target, live):
+                # An error in a logarithm is a relative error in the number.
+                slopes = 1 if terms is values else abs(values[members])
+                errors = np.array([*map(rounding, members)]) / slopes / scale.spreads[members]
+                if formula := _confirm(members, scale.scores[members], errors):
+                    # The logarithm has lost the sign, which others must then give.
+                    if terms is logs and signed[[*formula]].sum() == 1:
+                        formula |= {node: (math.inf,) for node in formula if signed[node]}
+                    yield formula
+                    break
+    yield from _monotone_pairs(values, measured & live, live)
+
+
+@dataclass(frozen=True)
+class _Scale:
+    """Columns with a mean of 0 and a variance of 1, and their standard deviations before."""
+
+    scores: Floats
+    spreads: Floats
+
+    @classmethod
+    def of(cls, values: Floats) -> "_Scale":
+        count = np.isfinite(values).sum(axis=1, keepdims=True)
+        centred = values - np.nansum(values, axis=1, keepdims=True) / count
+        spreads = np.sqrt(np.nansum(centred**2, axis=1, keepdims=True) / count)
+        varied = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
+        return cls(np.where(varied[:, None], centred / spreads, np.nan), spreads)
+
+
+def _correlations(scores: Floats) -> tuple[Floats, float]:
+    """Each pair's correlation in the rows that have both, and about how far gaps may move it."""
+    filled = np.isfinite(scores)
+    zeroed = np.where(filled, scores, 0)
+    if (filled == filled[:, :1]).all():
+        return zeroed @ zeroed.T / scores.shape[1], 0.0
+    squares = zeroed**2 @ filled.T
+    gaps = (1 - filled.mean(axis=1))[filled.any(axis=1)].max()
+    return np.nan_to_num(zeroed @ zeroed.T / np.sqrt(squares * squares.T)), 3 * gaps
+
+
+def _suspects(scores: Floats) -> Matrix:
+    """The columns that the others nearly determine. Most tables have none, and end here."""
+    correlations, slack = _correlations(scores)
+    np.fill_diagonal(correlations, 0)
+    if 2 * len(scores) > scores.shape[1]:
+        # With so many columns, any is a sum of the others. A short formula has a close source.
+        return abs(correlations).max(axis=1) > 0.45
+    np.fill_diagonal(correlations, 1 + 1e-6)
+    return 1 / np.diag(np.linalg.inv(correlations)) < 2 * UNEXPLAINED + min(slack, 0.3)
+
+
+def _candidates(scores: Floats, target: int, live: Matrix) -> Iterator[list[int]]:
+    """Add sources while they clearly help, and offer each set that leaves little over."""
+    members, rows = [target], np.isfinite(scores[target])
+    others = live.copy()
+    while live[target] and len(members) <= min(MOST_SOURCES, rows.sum() - FEWEST_ROWS):
+        known = scores[:, rows]
+        basis = np.linalg.qr(np.vstack([np.ones(rows.sum()), known[members[1:]]]).T)[0]
+        left = known[target] - basis @ (basis.T @ known[target])
+        if left @ left < UNEXPLAINED * len(left):
+            yield members
+        known = np.nan_to_num(known)
+        lengths = (known**2).sum(axis=1) - ((known @ basis) ** 2).sum(axis=1)
+        others[members] = False
+        gains = np.where(others & (lengths > ARITHMETIC), (known @ left) ** 2 / lengths, 0)
+        if not gains.max() * len(left) > 2 * math.log(len(scores)) * (left @ left):
+            return
+        members = [*members, int(gains.argmax())]
+        rows = rows & np.isfinite(scores[members[-1]])
+
+
+def _confirm(members: list[int], scores: Floats, errors: Floats) -> Formula:
+    """The formula of the first member, without needless sources; empty if there is none."""
+    # A row that repeats, such as one of zeros, is one piece of evidence.
+    complete = np.flatnonzero(np.isfinite(scores).all(axis=0))
+    rows = complete[np.unique(scores[:, complete], axis=1, return_index=True)[1]]
+    scores, errors, kept = scores[:, rows], errors[:, rows], list(range(len(members)))
+    if not (ranks := _fit(scores, errors)):
+        return {}
+    for source in range(1, len(members)):
+        fewer = [each for each in kept if each != source]
+        if smaller := _fit(scores[fewer], errors[fewer]):
+            kept, ranks = fewer, smaller
+    return {members[each]: rank for each, rank in zip(kept, ranks, strict=True)}
+
+
+def _fit(scores: Floats, errors: Floats) -> list[tuple[float, ...]]:
+    """Each column's rank, if the first is linear in the rest up to their rounding ``errors``."""
+    count, n = scores.shape
+    if n < count + FEWEST_ROWS:
+        return []
+    design, rows = np.vstack([np.ones(n), scores[1:]]).T, np.arange(n)
+    for _ in range(3):
+        slopes = np.linalg.lstsq(design[rows], scores[0, rows], rcond=None)[0]
+        left = scores[0] - design @ slopes
+        rows = np.argsort(abs(left))[: n - int(EXCEPTIONS * n)]
+    # Quartiles, as one wild row would make any error look small.
+    spread = np.ptp(np.quantile(scores[0], [0.25, 0.75]))
+    if not (spread > ARITHMETIC and left[rows].var() < UNEXPLAINED * spread**2):
+        return []
+    weights = abs(np.append(1, slopes[1:]))
+    left, widths = abs(left[rows]), weights[:, None] * errors[:, rows]
+    size, sizes = math.sqrt(np.mean(left**2)), np.sqrt(np.mean(widths**2, axis=1))
+    # The fitted formula is itself a little off.
+    slack = ARITHMETIC * spread + 4 * size * math.sqrt(count / n)
+    covers = (left <= widths + slack).all(axis=1)
+    # A rounding error is uniform, so its size is its bound over the root of 3. Noise that is much
+    # smaller than a coarse column's steps is no rounding either.
+    expected = [*sizes[covers], math.hypot(*sizes) * (left <= widths.sum(axis=0) + slack).all()]
+    rounded = any(0.7 * each < size * math.sqrt(3) < 1.3 * each for each in expected)
+    if not (rounded or size < ARITHMETIC * spread):
+        return []
+    bounds = np.where(covers, np.maximum(sizes, ARITHMETIC), np.inf)
+    return [*zip(bounds > 1.5 * bounds.min(), -weights * scores[:, rows].std(axis=1), strict=True)]
+
+
+def _rounding(values: Floats) -> Floats:
+    """How far rounding may have moved each value: half a step of its grid, or of its last digit."""
+    distinct = np.unique(values[np.isfinite(values)])
+    step = np.diff(distinct).min(initial=np.ptp(distinct))
+    digits = [f"{value:.11e}".partition("e") for value in distinct[distinct != 0].tolist()]
+    lengths = [len(mantissa.lstrip("-").rstrip("0")) - 1 for mantissa, _, _ in digits]
+    last = min(
+        int(power) + 1 - length for (_, _, power), length in zip(digits, lengths, strict=True)
+    )
+    steps = (distinct - distinct[0]) / step
+    grid = step if np.allclose(steps, steps.round(), rtol=0, atol=1e-3) else 10.0**last
+    if max(lengths) <= 9 or (distinct.astype(np.float32) == distinct).all():
+        grid = np.fmax(grid, np.spacing(abs(values).astype(np.float32)))
+    return np.fmax(grid, 10 ** (np.floor(np.log10(abs(values))) + 1 - max(lengths))) / 2
+
+
+def _monotone_pairs(values: Floats, searched: Matrix, live: Matrix) -> Iterator[Formula]:
+    """Pairs that put the rows in one order, as a number and its logarithm do."""
+    nodes = np.flatnonzero(searched)
+    ranks = np.where(np.isnan(values[nodes]), np.nan, values[nodes].argsort().argsort())
+    correlations, _ = _correlations(_Scale.of(ranks).scores)
+    for first, second in np.argwhere(np.triu(abs(correlations) > 1 - 2 * UNEXPLAINED, 1)):
+        pair = nodes[[first, second]]
+        rows = values[pair] * [[1], [np.sign(correlations[first, second])]]
+        rows = np.unique(rows[:, np.isfinite(rows).all(axis=0)], axis=1)
+        counts = [len(set(each)) for each in rows.tolist()]
+        # A few doses that each have their own range of responses are no rounding of these.
+        fine = min(counts) >= max(2 * FEWEST_ROWS, min(50, max(counts) / 2))
+        if live[pair].all() and fine and (np.diff(rows[1]) >= 0).all():
+            yield {
+                node: (count, _decimals(own))
+                for node, count, own in zip(pair, counts, rows, strict=True)
+            }
+
+
+def _decimals(values: Floats) -> float:
+    """Lower for a column with more digits, as a function of a recorded number has."""
+    return float(np.median(_rounding(values) / np.ptp(values)))
