@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import pytest
 from click.testing import CliRunner
 
 from permbn import Graph, Knowledge, pc, stranded
@@ -23,7 +24,7 @@ def two_units(rows=1000):
 
 def test_learn_names_an_effect_whose_causes_stand_in_for_each_other(tmp_path):
     two_units().to_csv(tmp_path / "t.csv", index=False)
-    result = CliRunner().invoke(main, ["learn", str(tmp_path / "t.csv"), "--json"])
+    result = CliRunner().invoke(main, ["learn", str(tmp_path / "t.csv"), "--learner=pc", "--json"])
     record = json.loads(result.stdout)
     assert list(record["stranded"]) == ["effect"]
     assert any("depend strongly" in note and "effect (on " in note for note in record["notes"])
@@ -57,3 +58,11 @@ def test_an_edge_between_copies_counts_as_none():
 def test_the_graph_may_be_a_file(tmp_path):
     (tmp_path / "g.txt").write_text("kg -- lb\neffect\nnoise\n")
     assert list(stranded(two_units(), tmp_path / "g.txt")) == ["effect"]
+
+
+def test_a_learner_warns_of_a_chain_of_near_copies():
+    steps = np.random.default_rng(0).normal(size=(4, 1000)).T / 30 ** np.arange(4)
+    frame = pd.DataFrame(steps.cumsum(axis=1), columns=[*"abcd"])
+    with pytest.warns(UserWarning, match=r"no edge, yet depend strongly.* a \(on b\)"):
+        graph = pc(frame)
+    assert graph.stranded == stranded(frame, graph)

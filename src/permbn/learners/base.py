@@ -21,7 +21,8 @@ class Learner(ABC):
     Attributes:
         merge_copies: of columns that are one-to-one recodings of each other, search with only one,
             and join the others to it afterwards. That one is the first by name, unless the
-            knowledge favours another.
+            knowledge favours another. Likewise, leave out a column that is computed from others,
+            and join it to them.
 
     Example:
         >>> import permbn

@@ -28,6 +28,7 @@ def bootstrap(
     learner: str | Learner = "pc",
     knowledge: Knowledge | None = None,
     kinds: Declared = None,
+    keep_rows: bool = False,
     **options: Any,
 ) -> pd.DataFrame:
     """Run a learner on many subsamples, and count the edges and arrows that it finds.
@@ -37,7 +38,7 @@ def bootstrap(
     order of rows or columns.
 
     Args:
-        data, knowledge, kinds: as for `learn`. Each table is subsampled on its own.
+        data, knowledge, kinds, keep_rows: as for `learn`. Each table is subsampled on its own.
         resamples: the number of subsamples.
         fraction: the share of rows in a subsample. The default is the share of distinct rows
             in a draw with replacement.
@@ -69,7 +70,7 @@ def bootstrap(
     learner = resolve_learner(learner, **options)
     # Encoded once, so that every subsample has the levels of the whole, and sorted, so that a
     # draw picks the same rows from any file.
-    tables = [table.in_order() for table in encode_for(learner, data, kinds)]
+    tables = [table.in_order() for table in encode_for(learner, data, kinds, keep_rows)]
     if round(fraction * max(map(len, tables))) < 2:
         raise InputError(f"A fraction of {fraction} leaves too few rows to test.")
     seeds = (derive_seed("bootstrap", int(seed), draw) for draw in range(resamples))

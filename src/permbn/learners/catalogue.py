@@ -24,6 +24,7 @@ def learn(
     seed: int = 0,
     jobs: int = 1,
     kinds: Declared = None,
+    keep_rows: bool = False,
 ) -> Graph:
     """Learn a graph with any learner, built in or your own.
 
@@ -35,6 +36,7 @@ def learn(
         seed: fixes the learner's random numbers.
         jobs: threads, or -1 for one per core. The graph is the same for any number.
         kinds: what some columns hold, such as ``{"age": "numbers"}``. See `Schema.infer`.
+        keep_rows: go on though many rows of measurements repeat, as each is a case of its own.
 
     Returns:
         A `Graph` with a node for each column.
@@ -45,7 +47,7 @@ def learn(
         >>> sorted(permbn.learn(frame, permbn.PC(alpha=0.01)).skeleton)
         [('bronc', 'smoke'), ('lung', 'smoke')]
     """
-    return run_learner(resolve_learner(learner), data, knowledge, seed, jobs, kinds)
+    return run_learner(resolve_learner(learner), data, knowledge, seed, jobs, kinds, keep_rows)
 
 
 def resolve_learner(learner: str | Learner, **settings: Any) -> Learner:

@@ -16,6 +16,10 @@ from permbn.data.cells import number
 from permbn.data.dataset import Dataset
 from permbn.numerics.arrays import Floats, Matrix
 
+Computed = dict[str, tuple[str, ...]]
+#: The columns of a formula, each with a rank: the lowest is the likeliest to be the computed one.
+Formula = dict[int, tuple[float, ...]]
+
 #: A formula holds in every row, so a sample of this many shows it.
 ROWS = 1_000
 #: The fewest different rows that show a formula, beyond one for each source.
@@ -29,9 +33,7 @@ EXCEPTIONS = 0.02
 ARITHMETIC = 1e-6
 
 
-def find_computed(
-    datasets: Sequence[Dataset], names: Sequence[str], banned: Matrix
-) -> dict[str, tuple[str, ...]]:
+def find_computed(datasets: Sequence[Dataset], names: Sequence[str], banned: Matrix) -> Computed:
     """Each column of numbers among ``names`` that is computed, with its sources.
 
     A formula can be solved for any of its columns. The computed one is that which ``banned[a, b]``,
@@ -40,7 +42,7 @@ def find_computed(
     """
     values = _sample(datasets, names)
     measured = np.array([any(name in data.numbers for data in datasets) for name in names])
-    live, found = ~np.isnan(values).all(axis=1), {}
+    live, found = np.isfinite(values).sum(axis=1) > FEWEST_ROWS, {}
     with np.errstate(all="ignore"):
         for formula in _formulas(values, measured, live):
             members = list(formula)
@@ -51,7 +53,7 @@ def find_computed(
                 and _has_sources(datasets, names[node], [names[m] for m in members])
             ]
             if choices:
-                node = min(choices)[-1]
+                node = int(min(choices)[-1])
                 live[node] = False
                 found[names[node]] = tuple(names[each] for each in sorted(members) if each != node)
     return dict(sorted(found.items()))
@@ -69,6 +71,8 @@ def _sample(datasets: Sequence[Dataset], names: Sequence[str]) -> Floats:
         rows = slice(None, None, math.ceil(len(data) / ROWS))
         parts.append(part := np.full((len(names), len(data.codes[0, rows])), np.nan))
         for name, levels, codes in zip(data.names, data.levels, data.codes, strict=True):
+            if name not in position:
+                continue
             if name in data.numbers:
                 part[position[name]] = data.numbers[name][rows]
             elif not np.isnan(numbers := [*map(number, levels)]).any():
@@ -76,23 +80,20 @@ def _sample(datasets: Sequence[Dataset], names: Sequence[str]) -> Floats:
     return np.hstack(parts)
 
 
-#: The columns of a formula, each with a rank: the lowest is the likeliest to be the computed one.
-Formula = dict[int, tuple[float, ...]]
-
-
 def _formulas(values: Floats, measured: Matrix, live: Matrix) -> Iterator[Formula]:
     """The formulas among the ``live`` columns, which the caller may thin out meanwhile."""
 
     @cache
     def rounding(node: int) -> Floats:
-        return _rounding(values[node]) * measured[node]
+        return _rounding(values[node]) if measured[node] else np.zeros(values.shape[1])
 
     logs = np.where(values == 0, np.nan, np.log(abs(values)))
-    signed = (values < 0).any(axis=1)
+    signed = (values < 0).sum(axis=1) > 0
     for terms in (values, logs):
         scale = _Scale.of(terms)
-        for target in np.flatnonzero(_suspects(scale.scores) & measured):
-            for members in _candidates(scale.scores, target, live):
+        zeroed = np.nan_to_num(scale.scores)
+        for target in np.flatnonzero(_suspects(scale.scores) & measured).tolist():
+            for members in _candidates(scale.scores, zeroed, target, live):
                 # An error in a logarithm is a relative error in the number.
                 slopes = 1 if terms is values else abs(values[members])
                 errors = np.array([*map(rounding, members)]) / slopes / scale.spreads[members]
@@ -132,32 +133,41 @@ def _correlations(scores: Floats) -> tuple[Floats, float]:
     return np.nan_to_num(zeroed @ zeroed.T / np.sqrt(squares * squares.T)), 3 * gaps
 
 
+def _is_wide(scores: Floats) -> bool:
+    """Whether any column is nearly a sum of all the others, so that only a short formula shows."""
+    return bool(len(scores) > 0.8 * scores.shape[1])
+
+
 def _suspects(scores: Floats) -> Matrix:
     """The columns that the others nearly determine. Most tables have none, and end here."""
     correlations, slack = _correlations(scores)
     np.fill_diagonal(correlations, 0)
-    if 2 * len(scores) > scores.shape[1]:
-        # With so many columns, any is a sum of the others. A short formula has a close source.
-        return abs(correlations).max(axis=1) > 0.45
+    if _is_wide(scores):
+        # A short formula has a close source.
+        return np.asarray(abs(correlations).max(axis=1) > 0.45)
     np.fill_diagonal(correlations, 1 + 1e-6)
     return 1 / np.diag(np.linalg.inv(correlations)) < 2 * UNEXPLAINED + min(slack, 0.3)
 
 
-def _candidates(scores: Floats, target: int, live: Matrix) -> Iterator[list[int]]:
-    """Add sources while they clearly help, and offer each set that leaves little over."""
-    members, rows = [target], np.isfinite(scores[target])
-    others = live.copy()
-    while live[target] and len(members) <= min(MOST_SOURCES, rows.sum() - FEWEST_ROWS):
-        known = scores[:, rows]
-        basis = np.linalg.qr(np.vstack([np.ones(rows.sum()), known[members[1:]]]).T)[0]
-        left = known[target] - basis @ (basis.T @ known[target])
-        if left @ left < UNEXPLAINED * len(left):
+def _candidates(scores: Floats, zeroed: Floats, target: int, live: Matrix) -> Iterator[list[int]]:
+    """Add sources while they clearly help, and offer each set that leaves little over.
+
+    ``zeroed`` is ``scores`` with 0 for a gap.
+    """
+    members, rows, others = [target], np.isfinite(scores[target]), live.copy()
+    while live[target] and len(members) <= min(MOST_SOURCES, (n := rows.sum()) - FEWEST_ROWS):
+        basis = np.linalg.qr((np.vstack([rows, zeroed[members[1:]]]) * rows).T)[0]
+        left = zeroed[target] * rows
+        left -= basis @ (basis.T @ left)
+        if left @ left < UNEXPLAINED * n:
             yield members
-        known = np.nan_to_num(known)
-        lengths = (known**2).sum(axis=1) - ((known @ basis) ** 2).sum(axis=1)
+        known = zeroed if rows.all() else zeroed * rows
+        lengths = np.einsum("ij,ij->i", known, known) - ((known @ basis) ** 2).sum(axis=1)
         others[members] = False
         gains = np.where(others & (lengths > ARITHMETIC), (known @ left) ** 2 / lengths, 0)
-        if not gains.max() * len(left) > 2 * math.log(len(scores)) * (left @ left):
+        # The share of what is left that the best source must explain: more than chance would.
+        least = max(2 * math.log(len(scores)) / n, 0.2 * _is_wide(scores))
+        if not gains.max() > least * (left @ left):
             return
         members = [*members, int(gains.argmax())]
         rows = rows & np.isfinite(scores[members[-1]])
@@ -221,7 +231,8 @@ def _rounding(values: Floats) -> Floats:
     grid = step if np.allclose(steps, steps.round(), rtol=0, atol=1e-3) else 10.0**last
     if max(lengths) <= 9 or (distinct.astype(np.float32) == distinct).all():
         grid = np.fmax(grid, np.spacing(abs(values).astype(np.float32)))
-    return np.fmax(grid, 10 ** (np.floor(np.log10(abs(values))) + 1 - max(lengths))) / 2
+    digit: Floats = 10 ** (np.floor(np.log10(abs(values))) + 1 - max(lengths))
+    return np.where(digit > grid, digit, grid) / 2
 
 
 def _monotone_pairs(values: Floats, searched: Matrix, live: Matrix) -> Iterator[Formula]:

@@ -1,23 +1,28 @@
-"""Running any learner. Copies and background knowledge are handled here, once for all."""
+"""Running any learner. Copies, computed columns and knowledge are handled here, once for all."""
 
 import os
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from permbn.data.dataset import Data, Dataset, all_names, encode_all, schema_of
 from permbn.data.schema import Declared
-from permbn.errors import InputError, require_integer, require_jobs
+from permbn.errors import InputError, listed, require_integer, require_jobs
 from permbn.graphs.equivalence import Orientation, Triples, is_acyclic
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Constraints, Knowledge
-from permbn.graphs.pairs import PairSet, named_pairs, upper_pairs
+from permbn.graphs.pairs import PairSet, SeparatingSets, named_pairs, upper_pairs
 from permbn.independence.base import CITest
 from permbn.independence.catalogue import AUTO, default_label
 from permbn.learners.base import Learner
+from permbn.learners.computed import Computed, find_computed
 from permbn.learners.copies import Copies, find_copies
+from permbn.learners.repeats import refuse_repeats
+from permbn.learners.stranded import find_stranded
 from permbn.reading.reader import as_tables
 from permbn.writing.stored import plain
 
@@ -28,12 +33,18 @@ class GraphWarning(UserWarning):
     """Something that the graph records too, so that its summary will say it."""
 
 
-def encode_for(learner: Learner, data: Data, kinds: Declared = None) -> list[Dataset]:
+def encode_for(
+    learner: Learner, data: Data, kinds: Declared = None, keep_rows: bool = False
+) -> list[Dataset]:
     """The data sets, with the kinds of column that the learner accepts."""
     tables = as_tables(data)
     if len(tables) > 1:
         all_names(tables)  # Checks the limits on them all.
-    return encode_all(tables, learner.kinds_for(len(tables)), None, kinds)
+    datasets = encode_all(tables, learner.kinds_for(len(tables)), None, kinds)
+    for table, dataset in zip(tables, datasets, strict=True):
+        if not (keep_rows or isinstance(table, Dataset) or table.attrs.get("keep_rows")):
+            refuse_repeats(dataset, table)
+    return datasets
 
 
 def run_learner(
@@ -43,12 +54,13 @@ def run_learner(
     seed: int,
     jobs: int,
     kinds: Declared = None,
+    keep_rows: bool = False,
 ) -> Graph:
     """See `permbn.learn`."""
     require_integer("seed", seed, 0)
     if not isinstance(knowledge, Knowledge | None):
         raise InputError(f"knowledge must be a permbn.Knowledge, not {type(knowledge).__name__}.")
-    threads, datasets = count_threads(jobs), encode_for(learner, data, kinds)
+    threads, datasets = count_threads(jobs), encode_for(learner, data, kinds, keep_rows)
     names, knowledge = all_names(datasets), knowledge or _NO_KNOWLEDGE
     constraints = knowledge.constraints(names)
     origin: dict[str, Any] = {
@@ -56,21 +68,64 @@ def run_learner(
         "rows": sum(map(len, datasets)),
         "settings": _settings(learner, datasets) | {"seed": int(seed)},
     }
-    copies = find_copies(datasets, names, constraints) if learner.merge_copies else ()
-    searched = set(names).difference(*(group[1:] for group in copies))
-    if copies:
-        listed = "; ".join(" = ".join(group) for group in copies)
-        warnings.warn(f"These columns are copies, and were merged: {listed}.", GraphWarning, 3)
-        _warn_of_lost_freedom(copies, names, constraints)
-        datasets, knowledge = [own.select(searched) for own in datasets], knowledge.about(searched)
-    graph = learner.learn_all(datasets, knowledge, int(seed), threads)
+    if knowledge is not _NO_KNOWLEDGE:
+        origin["settings"]["knowledge"] = plain(knowledge)
+    copies, computed = (
+        _redundant(datasets, names, constraints) if learner.merge_copies else ((), {})
+    )
+    searched = set(names).difference(computed, *(group[1:] for group in copies))
+    if copies or computed:
+        parts, known = [own.select(searched) for own in datasets], knowledge.about(searched)
+        graph = learner.learn_all(parts, known, int(seed), threads)
+    else:
+        graph = learner.learn_all(datasets, knowledge, int(seed), threads)
     if not isinstance(graph, Graph) or not searched.issuperset(graph.nodes):
         raise InputError(f"{type(learner).__name__} must return a permbn.Graph on data.names.")
     whole = graph.nodes == names and len(graph.p_values) == len(graph.skeleton)
     # Most graphs need nothing added, which saves time in a small search.
     if not (whole and knowledge is _NO_KNOWLEDGE and is_acyclic(graph.directed)):
-        graph = _complete(graph, names, copies, constraints)
-    return replace(graph, **origin)
+        graph = _complete(graph, names, copies, computed, constraints)
+    # PC has looked already, with the tests that it had at hand.
+    looked = isinstance(graph.separating_sets, SeparatingSets)
+    lost = graph.stranded if looked else find_stranded(datasets, graph, constraints.allowed)
+    graph = replace(graph, stranded=lost, **origin)
+    for doubt in _doubts(graph):
+        warnings.warn(doubt, GraphWarning, 3)
+    _warn_of_lost_freedom(copies, names, constraints)
+    return graph
+
+
+def _redundant(
+    datasets: list[Dataset], names: tuple[str, ...], constraints: Constraints
+) -> tuple[Copies, Computed]:
+    """The groups of copies, and the computed columns among those that remain."""
+    copies = find_copies(datasets, names, constraints)
+    if not any(data.numbers for data in datasets):
+        return copies, {}
+    kept = ~np.isin(names, [name for group in copies for name in group[1:]])
+    banned = constraints.banned[np.ix_(kept, kept)]
+    return copies, find_computed(datasets, [*compress(names, kept)], banned)
+
+
+def _doubts(graph: Graph) -> Iterator[str]:
+    if graph.copies:
+        groups = "; ".join(" = ".join(group) for group in graph.copies)
+        yield f"These columns are copies, and were merged: {groups}."
+    if graph.computed:
+        named = (f"{name} (from {', '.join(own)})" for name, own in graph.computed.items())
+        yield f"These columns are computed, and were joined to their sources only: {listed(named)}."
+    if graph.gap_biased:
+        named = (f"{a} and {b}" for a, b in sorted(graph.gap_biased))
+        yield (
+            "Dropping the rows with gaps, which depend on other columns, may be all that joins "
+            f"{listed(named)}. The posterior learner keeps those rows."
+        )
+    if graph.stranded:
+        named = (f"{name} (on {other})" for name, other in graph.stranded.items())
+        yield (
+            f"These variables have no edge, yet depend strongly on others: {listed(named)}. "
+            "Columns that nearly repeat each other can explain each other's edges away."
+        )
 
 
 def _settings(learner: Learner, datasets: list[Dataset]) -> dict[str, Any]:
@@ -112,18 +167,25 @@ def count_threads(jobs: int) -> int:
 
 
 def _complete(
-    graph: Graph, names: tuple[str, ...], copies: Copies, constraints: Constraints
+    graph: Graph,
+    names: tuple[str, ...],
+    copies: Copies,
+    computed: Computed,
+    constraints: Constraints,
 ) -> Graph:
-    """Join each copy to its stand-in, obey the knowledge, and leave no directed cycle."""
+    """Join copies and computed columns to their sources, obey the knowledge, and leave no cycle."""
     required, allowed, banned = constraints
     position = {name: index for index, name in enumerate(names)}
     joined = [(first, other) for first, *others in copies for other in others]
+    derived = [(source, name) for name, own in computed.items() for source in own]
     wanted = np.zeros_like(required)
-    for a, b in (*graph.skeleton, *joined):
+    for a, b in (*graph.skeleton, *joined, *derived):
         wanted[position[a], position[b]] = wanted[position[b], position[a]] = True
     adjacent = wanted & allowed | required
     known = {(b, a) for a, b in np.argwhere(adjacent & banned).tolist()}
     found = {(position[a], position[b]) for a, b in graph.directed}
+    # With one source, either column could be computed from the other.
+    found |= {(position[a], position[b]) for a, b in derived if len(computed[b]) > 1}
     # An edge that the learner left undirected stays so, unless the knowledge directs it.
     edges = [
         (a, b)
@@ -151,6 +213,7 @@ def _complete(
         graph,
         nodes=names,
         copies=copies,
+        computed=computed,
         directed=directed,
         undirected=skeleton - directed - {(b, a) for a, b in directed},
         p_values={pair: graph.p_values.get(pair) for pair in sorted(skeleton)},

@@ -1,17 +1,21 @@
 """Variables that a graph shows as independent of all others, though they plainly are not."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from permbn.data.dataset import EVERY_KIND, Data, all_names, encode_all
+from permbn.data.dataset import EVERY_KIND, Data, Dataset, all_names, encode_all
 from permbn.data.schema import Declared
 from permbn.errors import require_known
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
+from permbn.independence.builtin import Asymptotic, Moments
+from permbn.independence.fisher_z import FisherZ
 from permbn.independence.mixed import Mixed
 from permbn.independence.tester import Tester
+from permbn.numerics.arrays import Matrix
 from permbn.reading.reader import as_tables
 
 if TYPE_CHECKING:
@@ -19,6 +23,7 @@ if TYPE_CHECKING:
 
 #: A dependence is strong if its p-value, times the number of pairs tested, is below this.
 STRONG = 1e-5
+BATCH = 100_000
 
 
 def stranded(
@@ -29,8 +34,9 @@ def stranded(
     A learner can lose all of a variable's edges when each of its neighbours makes the others look
     needless. That happens with two roundings of one quantity, or many items with one hidden cause.
     Each variable without an edge is tested against every other with `Mixed`, given nothing, in
-    each data set on its own. An edge between copies counts as none. For variables that have lost
-    only some of their edges, use `check_graph`.
+    each data set on its own. An edge to a copy or a computed column counts as none. Every learner
+    runs this, and keeps the result in ``graph.stranded``. For variables that have lost only some of
+    their edges, use `check_graph`.
 
     Args:
         data, kinds: those from which the graph was learned.
@@ -51,29 +57,58 @@ def stranded(
         from permbn.networks.conversion import as_graph
 
         graph = as_graph(graph)
+    tables = as_tables(data)
+    require_known("column", graph.nodes, all_names(tables))
+    datasets = encode_all(tables, [EVERY_KIND] * len(tables), graph.nodes, kinds)
+    names = sorted(graph.nodes)
+    return find_stranded(datasets, graph, (knowledge or Knowledge()).constraints(names).allowed)
+
+
+def stranded_in_search(
+    tester: Tester, dependent: Matrix, edges: Sequence[tuple[int, int]]
+) -> dict[str, str]:
+    """`stranded`, quickly, for a search that knows which pairs are ``dependent`` given nothing."""
+    alone = np.ones(len(dependent), bool)
+    alone[[node for edge in edges for node in edge]] = False
+    if not len(pairs := np.argwhere(dependent & alone[:, None]).astype(np.int32)):
+        return {}
+    # A test that draws permutations has no p-value so small.
+    if not all(isinstance(test, Asymptotic | Moments | Mixed | FisherZ) for test in tester.tests):
+        tester = Tester(tester.datasets, test=Mixed())
+    log_p = tester.answer(pairs)["log_p"].astype(np.float32)
+    strong = np.flatnonzero(log_p < math.log(STRONG / (alone.sum() * len(alone))))
+    # The strongest comes last, and so stays.
+    found = dict(pairs[strong[np.argsort(log_p[strong], kind="stable")[::-1]]].tolist())
+    return {tester.names[node]: tester.names[found[node]] for node in sorted(found)}
+
+
+def find_stranded(datasets: Sequence[Dataset], graph: Graph, allowed: Matrix) -> dict[str, str]:
+    """`stranded`, among the pairs of the sorted nodes that are ``allowed``."""
+    # Copies are one variable, and a computed column is none.
     names = sorted(graph.nodes)
     group = {name: name for name in names} | {name: own[0] for own in graph.copies for name in own}
-    joined = {group[name] for a, b in graph.skeleton if group[a] != group[b] for name in (a, b)}
-    alone = np.array([group[name] not in joined for name in names])
+    edges = ((group[a], group[b]) for a, b in graph.skeleton)
+    found = ((a, b) for a, b in edges if a != b and a not in graph.computed.get(b, ()))
+    joined = {name for a, b in found if b not in graph.computed.get(a, ()) for name in (a, b)}
+    searched = np.array([group[name] not in graph.computed for name in names])
+    alone = searched & [group[name] not in joined for name in names]
     if not alone.any():
         return {}
-    _, allowed, _ = (knowledge or Knowledge()).constraints(names)
-    groups = np.unique([group[name] for name in names], return_inverse=True)[1]
-    wanted = np.triu(allowed & (alone | alone[:, None]) & (groups != groups[:, None]))
-    tables = as_tables(data)
-    require_known("column", names, all_names(tables))
-    datasets = encode_all(tables, [EVERY_KIND] * len(tables), names, kinds)
-    datasets = [dataset for dataset in datasets if len(dataset.names) > 1]
+    groups = np.searchsorted(names, [*group.values()])
+    wanted = allowed & (alone | alone[:, None]) & (groups != groups[:, None])
+    wanted = np.triu(wanted & searched & searched[:, None])
+    limit = math.log(STRONG / max(1, int(wanted.sum()) * len(datasets)))
     log_p = np.zeros(wanted.shape, np.float32)
     for dataset in datasets:
-        tester = Tester(dataset, test=Mixed())
-        at = np.searchsorted(names, tester.names)
-        # A row of pairs at a time, because a wide table has millions.
-        for x, node in enumerate(at):
-            if len(ys := np.flatnonzero(wanted[node, at])):
-                answers = tester.answer(np.column_stack([np.full_like(ys, x), ys]))
-                found = np.where(answers["performed"], answers["log_p"], 0)
-                log_p[node, at[ys]] = np.fmin(log_p[node, at[ys]], found)
+        if len(dataset.names) < 2:
+            continue
+        tester, at = Tester(dataset, test=Mixed()), np.searchsorted(names, dataset.names)
+        pairs = np.argwhere(wanted[np.ix_(at, at)]).astype(np.int32)
+        # In batches, because a wide table has millions.
+        for start in range(0, len(pairs), BATCH):
+            answers = tester.answer(batch := pairs[start : start + BATCH])
+            own, cells = np.where(answers["performed"], answers["log_p"], 0), (*at[batch.T],)
+            log_p[cells] = np.fmin(log_p[cells], own)
     log_p = np.minimum(log_p, log_p.T)
-    strong = log_p.min(axis=1) < math.log(STRONG / max(1, wanted.sum() * len(datasets)))
-    return {names[node]: names[log_p[node].argmin()] for node in np.flatnonzero(alone & strong)}
+    strong = alone & (log_p.min(axis=1) < limit)
+    return {names[node]: names[log_p[node].argmin()] for node in np.flatnonzero(strong)}

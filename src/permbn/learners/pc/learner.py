@@ -16,16 +16,19 @@ from permbn.errors import InputError, require_integer, require_probability
 from permbn.graphs.equivalence import Orientation, Triples
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
-from permbn.graphs.pairs import SeparatingSets, named_pairs, upper_pairs
+from permbn.graphs.pairs import Pair, SeparatingSets, named_pairs, upper_pairs
 from permbn.independence.catalogue import AUTO
 from permbn.independence.kernels.procedures import Answer
 from permbn.independence.tester import Tester, Tests, each_test
 from permbn.learners.base import Learner
 from permbn.learners.learning import run_learner
 from permbn.learners.pc.discoveries import adjust_edges, without_edges
+from permbn.learners.pc.gaps import biased_edges, separating_set
 from permbn.learners.pc.largest_p import LargestP
 from permbn.learners.pc.subsets import Subsets
+from permbn.learners.stranded import stranded_in_search
 from permbn.numerics.arrays import Floats, Ints, Matrix
+from permbn.numerics.seeds import derive_seed
 
 # A separated pair moves on to no larger size after this many tests: a hub has thousands of subsets.
 ENOUGH_TESTS = 32
@@ -87,14 +90,24 @@ class PC(Learner):
         names, subsets = tester.names, Subsets(tester, knowledge.earlier(tester.names))
         required, allowed, banned = knowledge.constraints(names)
         found = search_skeleton(subsets, allowed, required, self.max_depth)
+        biased, retested = self._correct_for_gaps(tester, found, required, seed)
         adjacent, triples = found.adjacent | required, Triples()
         if self.orient:
             triples = vote_on_triples(subsets, found.adjacent, found.decided, self.max_depth)
+            # The votes on these pairs come from the selected rows.
+            for a, c in retested:
+                for b in np.flatnonzero(adjacent[a] & adjacent[c]).tolist():
+                    kinds = (triples.chains, triples.colliders)
+                    right, wrong = kinds if b in found.given[a, c] else kinds[::-1]
+                    right.add((a, b, c))
+                    wrong.discard((a, b, c))
         edges = [(a, b) for a, b in upper_pairs(adjacent).tolist()]
         known = {(b, a) for a, b in np.argwhere(adjacent & banned).tolist()}
         adjusted = adjust_edges(found.largest_p, found.tested & allowed & ~required, adjacent)
         if self.fdr is not None:
             weak = {edge for edge, p in adjusted.items() if p > self.fdr}
+            # Nothing bounds the share of false edges among those without a valid p-value.
+            weak |= {(names.index(a), names.index(b)) for a, b in biased}
             edges, triples = without_edges(edges, triples, weak)
         orientation = Orientation(names, edges, triples, known)
         arrows, absent = orientation.arrows, allowed & ~adjacent
@@ -110,12 +123,47 @@ class PC(Learner):
             separating_sets=SeparatingSets(names, found.separated & ~adjacent, found.given),
             undecidable=frozenset(named_pairs(names, absent & ~found.decided)),
             untested=frozenset(named_pairs(names, absent & ~found.tested)),
+            gap_biased=biased,
+            stranded=stranded_in_search(tester, found.dependent, edges),
             conflicts=tuple(orientation.conflicts),
             depth_limited=found.depth_limited,
             tests=found.tests,
             permutations=found.permutations,
             orientation_tests=triples.tests,
         )
+
+    def _correct_for_gaps(
+        self, tester: Tester, found: "Skeleton", required: Matrix, seed: int
+    ) -> tuple[frozenset[Pair], list[tuple[int, int]]]:
+        """Remove the edges that dropping rows made, and the p-values of those that it may have.
+
+        Returns the latter by name, and the former by position.
+        """
+        names, adjacent, biased, removed = tester.names, found.adjacent.copy(), set(), []
+        for data in tester.datasets:
+            for pair, causes in biased_edges(data, names, adjacent).items():
+                a, b = map(names.index, pair)
+                if required[a, b]:
+                    continue
+                given = None
+                if len(tester.datasets) == 1:
+                    rng = np.random.default_rng(derive_seed(seed, "gaps", *pair))
+                    pool = [
+                        names[c]
+                        for c in np.flatnonzero(adjacent[a] | adjacent[b])
+                        if c not in (a, b)
+                    ]
+                    depth = len(pool) if self.max_depth is None else self.max_depth
+                    given = separating_set(data, pair, causes, pool, depth, self.alpha, rng)
+                found.largest_p[a, b] = np.nan
+                if given is None:
+                    biased.add(pair)
+                    continue
+                found.adjacent[a, b] = found.adjacent[b, a] = False
+                found.separated[a, b] = found.decided[a, b] = True
+                found.given[a, b] = [*map(names.index, given)]
+                removed.append((a, b))
+        return frozenset(biased), removed
 
 
 def pc(
@@ -133,6 +181,7 @@ def pc(
     seed: int = 0,
     jobs: int = 1,
     kinds: Declared = None,
+    keep_rows: bool = False,
 ) -> Graph:
     """Learn a graph from tests of independence, with the PC algorithm.
 
@@ -150,6 +199,7 @@ def pc(
         fdr: keep only the edges whose adjusted p-value is at most this, so that the expected
             share of false ones among them is too (Tsamardinos and Brown, 2008).
         jobs: threads for a built-in test, or -1 for one per core. The graph is the same.
+        keep_rows: as for `learn`.
 
     Returns:
         A `Graph`, with each edge's largest p-value and the set that separated each other pair.
@@ -175,7 +225,7 @@ def pc(
         orient=orient,
         fdr=fdr,
     )
-    return run_learner(learner, data, knowledge, seed, jobs, kinds)
+    return run_learner(learner, data, knowledge, seed, jobs, kinds, keep_rows)
 
 
 @dataclass
@@ -183,6 +233,7 @@ class Skeleton:
     """The search's findings. Pairs are in the upper triangle of each matrix.
 
     Attributes:
+        dependent: the pair was adjacent after the tests with nothing given, in both triangles.
         tested: some test of the pair was performed.
         separated: a test found independence.
         decided: such a test could have found dependence instead.
@@ -191,6 +242,7 @@ class Skeleton:
     """
 
     adjacent: Matrix
+    dependent: Matrix
     tested: Matrix
     separated: Matrix
     decided: Matrix
@@ -227,7 +279,9 @@ def search_skeleton(
     others are still searched, since orientation needs to know what separates them.
     """
     blank = np.zeros_like(allowed)
-    found = Skeleton(blank, blank.copy(), blank.copy(), blank.copy(), np.full(blank.shape, np.nan))
+    found = Skeleton(
+        blank, blank, blank.copy(), blank.copy(), blank.copy(), np.full(blank.shape, np.nan)
+    )
     pending, largest = np.triu(~blank, 1), LargestP(subsets.tester)
     for depth in count():
         graph, pairs = subsets.freeze(found.adjacent), upper_pairs(pending)
@@ -244,6 +298,8 @@ def search_skeleton(
                 largest.settle(required | ~found.separated)
         pending &= found.tested & ~found.separated
         found.adjacent = ((pending | pending.T) & allowed) | required
+        if depth == 0:
+            found.dependent = found.adjacent
     found.largest_p = largest.settle(found.adjacent)
     return found
 
