@@ -106,13 +106,13 @@ def test_the_page_stands_alone_and_keeps_names_as_text(frame):
     assert page.texts["td"][0] == f"{name} -- age" and "100%" in page.texts["td"]
     assert f"Labels (1): {name} (no, x=1)." in page.texts["p"]
     assert page.texts["li"] == json.loads(Path("out/graph.json").read_text())["notes"]
-    assert page.texts["pre"] == [f"permbn {line}"]
+    assert page.texts["pre"] == [f"--tier '{name}' --tier age", f"permbn {line}"]
 
 
 def test_the_files_name_no_folder_of_the_users(tmp_path):
     Path("true.txt").write_text("age -> ill")
     run(f"learn {tmp_path}/t.csv --truth={tmp_path}/true.txt --output {tmp_path}/out")
     assert not any(str(tmp_path).encode() in path.read_bytes() for path in Path("out").iterdir())
-    assert Page("out/graph.html").texts["pre"] == [
+    assert Page("out/graph.html").texts["pre"][-1:] == [
         "permbn learn t.csv --truth=true.txt --output out"
     ]

@@ -4,13 +4,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
+from types import NoneType
 from typing import Any
 
 import pandas as pd
 
 from permbn.data.schema import Schema
 from permbn.errors import InputError, unknown
-from permbn.graphs.pairs import ArrowSet, Pair, PairMap, PairSet, SeparatingSets
+from permbn.graphs.pairs import ArrowSet, Deferred, Pair, PairMap, PairSet, SeparatingSets
+
+_BY_PAIR = (
+    "edge_probabilities",
+    "p_values",
+    "adjusted_p_values",
+    "separating_sets",
+    "strengths",
+    "signs",
+)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -44,6 +54,8 @@ class Evidence:
     remarks: tuple[str, ...] = ()
 
     # Where the graph came from, and what was measured of it afterwards, play no part in ==.
+    strengths: Mapping[Pair, float] = field(default_factory=dict, compare=False)
+    signs: Mapping[Pair, str] = field(default_factory=dict, compare=False)
     schema: Schema = field(default=Schema(), compare=False)
     kinds: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
     rows: int = field(default=0, compare=False)
@@ -58,8 +70,8 @@ class Evidence:
         spelt["directed"] = ArrowSet(self.directed)
         for name in ("undirected", "unsettled", "undecidable", "untested", "gap_biased"):
             spelt[name] = PairSet(spelt[name])
-        for name in ("edge_probabilities", "p_values", "adjusted_p_values", "separating_sets"):
-            if not isinstance(spelt[name], PairMap | SeparatingSets | None):
+        for name in _BY_PAIR:
+            if not isinstance(spelt[name], (PairMap, NoneType, Deferred, SeparatingSets)):
                 spelt[name] = PairMap(spelt[name])
         if isinstance(sets := self.separating_sets, PairMap):
             spelt["separating_sets"] = PairMap({pair: tuple(sorted(sets[pair])) for pair in sets})

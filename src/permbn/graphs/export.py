@@ -8,11 +8,17 @@ import pandas as pd
 from permbn.errors import InputError
 from permbn.graphs.evidence import Evidence
 from permbn.graphs.pairs import Pair
+from permbn.graphs.signs import high_levels
 from permbn.writing.text import graphviz, percent, terminal
 
 # DOT has no way to write an odd number of backslashes before a quote or at the end of a name.
 _NOT_DOT = re.compile(r'(?<!\\)(\\\\)*\\("|$)')
-_SIDES = {"from": "to", "forward": "backward", "probability_forward": "probability_backward"}
+_SIDES = {
+    "from_high": "to_high",
+    "from": "to",
+    "forward": "backward",
+    "probability_forward": "probability_backward",
+}
 _MIRROR = _SIDES | {right: left for left, right in _SIDES.items()}
 #: A pair without an edge is doubtful from this probability on.
 DOUBTFUL = 0.25
@@ -23,7 +29,8 @@ def edge_table(graph: Evidence) -> pd.DataFrame:
 
     A graph with probabilities has ``probability`` in place of the last two, and the parts of it
     ``probability_forward`` and ``probability_backward``. The `bootstrap` frequencies add
-    ``frequency``, ``forward`` and ``backward``.
+    ``frequency``, ``forward`` and ``backward``. Last come ``sign`` and ``strength``, and
+    ``from_high`` and ``to_high``, the levels that count as high.
     """
     kinds = {pair: kind for kind in ("directed", "undirected") for pair in getattr(graph, kind)}
     pairs, arrows = sorted(kinds), graph.arrow_probabilities
@@ -40,7 +47,22 @@ def edge_table(graph: Evidence) -> pd.DataFrame:
         table = _with_frequencies(table, bootstrap_table(graph))
     if "p_value" in table:
         table["adjusted_p"] = pd.Series(map(graph.adjusted_p_values.get, pairs), dtype=float)
+    if graph.signs:
+        table["sign"] = list(map(graph.signs.get, pairs))
+        table["strength"] = pd.Series(map(graph.strengths.get, pairs), dtype=float)
+    if high := high_levels(graph):
+        table["from_high"], table["to_high"] = table["from"].map(high), table["to"].map(high)
     return table
+
+
+def edge_label(graph: Evidence, a: str, b: str) -> list[str]:
+    """The lines that give the probability of an edge, and apart from it that of its direction."""
+    if graph.edge_probabilities is None:
+        return []
+    lines = [f"edge {percent(graph.edge_probabilities.get((a, b), 0))}"]
+    if (a, b) in graph.directed and graph.arrow_probabilities:
+        lines.append(f"direction {percent(graph.arrow_probabilities.get((a, b), 0))}")
+    return lines
 
 
 def bootstrap_table(graph: Evidence) -> pd.DataFrame:
@@ -85,8 +107,8 @@ def dot_text(graph: Evidence) -> str:
         lines.append(f"  {_quoted(name)} [label={_quoted(graphviz(name))}];")
     for a, b in (*sorted(graph.directed), *sorted(graph.undirected)):
         marks = [] if (a, b) in graph.directed else ["dir=none"]
-        if graph.edge_probabilities is not None:
-            marks.append(f'label="{percent(graph.edge_probabilities.get((a, b), 0))}"')
+        if label := ", ".join(edge_label(graph, a, b)):
+            marks.append(f'label="{label}"')
         listed = f" [{', '.join(marks)}]" if marks else ""
         lines.append(f"  {_quoted(a)} -> {_quoted(b)}{listed};")
     return "\n".join([*lines, "}", ""])
@@ -104,6 +126,7 @@ def graphml_text(graph: Evidence) -> str:
     for row in edge_table(graph).to_dict("records"):
         a, b = row.pop("from"), row.pop("to")
         values = {key: value for key, value in row.items() if pd.notna(value)}
+        values |= {key: terminal(own) for key, own in values.items() if isinstance(own, str)}
         network.add_edge(a, b, **values)
         if row["type"] == "undirected":
             network.add_edge(b, a, **{_MIRROR.get(key, key): values[key] for key in values})

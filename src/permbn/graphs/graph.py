@@ -44,10 +44,16 @@ class Graph(Evidence):
         tests, permutations: how many of each PC performed to find the edges.
         orientation_tests: how many further tests it performed to direct them.
         remarks: sentences that the learner adds to the notes of the `summary`.
+        strengths: how closely each edge's ends go together, given the other parents of its head:
+            a partial rank correlation from -1 to 1, or a size from 0 to 1 if it has no sign. An
+            edge is absent if those parents determine one of its ends.
+        signs: for the same edges, ``"+"`` if the ends rise together, ``"-"`` if one falls as the
+            other rises, ``"curved"`` if it does both, and ``"none"`` if one has no order. Of two
+            labels, the later in ``schema[name].levels`` counts as high.
         schema, rows, settings: the `Schema` and the size of the data, and the learner's settings.
         files, kinds, stranded, bootstrap, comparison: what ``permbn learn`` adds: the files' names
             and sizes, the columns of each kind, and the results of `stranded`, `bootstrap` and
-            `compare`. Like the three before, they play no part in ``==``.
+            `compare`. These and the five before play no part in ``==``.
 
     Example:
         >>> import permbn

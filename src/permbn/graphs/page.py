@@ -11,6 +11,7 @@ from permbn.graphs.notes import notes
 from permbn.graphs.pairs import Pair, as_pair
 from permbn.graphs.picture import inline_svg
 from permbn.graphs.summary import afterword, edge_rows, overview
+from permbn.graphs.tiers import tier_advice
 from permbn.writing.files import suffix_of, write_text
 from permbn.writing.text import percent, terminal
 
@@ -34,6 +35,7 @@ def write_page(graph: Evidence, path: Path, command: str = "") -> None:
         notes=notes(graph),
         rows=rows,
         meanings=meanings,
+        advice=tier_advice(graph),
         afterword=afterword(graph),
         doubts=[(f"{a} and {b}", reason) for (a, b), reason in _doubts(graph).items()],
         command=command,

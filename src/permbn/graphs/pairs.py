@@ -1,6 +1,7 @@
 """Sets and mappings of pairs of nodes, which take a pair in any container."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -83,6 +84,34 @@ class PairMap(dict[Pair, Value]):
 
     def get(self, pair: Any, default: Any = None) -> Any:
         return self[pair] if pair in self else default  # noqa: SIM401
+
+
+class Deferred(Mapping[Pair, Value]):
+    """A `PairMap` that is computed when it is first read, as most graphs of a study never are."""
+
+    def __init__(self, compute: Callable[[], Mapping[Pair, Value]]) -> None:
+        self._compute = compute
+
+    @cached_property
+    def _items(self) -> PairMap[Value]:
+        items = PairMap[Value](self._compute())
+        self._compute = items.copy  # Lets go of the data.
+        return items
+
+    def __getitem__(self, pair: Pair) -> Value:
+        return self._items[pair]
+
+    def __iter__(self) -> Iterator[Pair]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __repr__(self) -> str:
+        return repr(self._items)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PairMap, (dict(self._items),)
 
 
 class SeparatingSets(Mapping[Pair, tuple[str, ...]]):

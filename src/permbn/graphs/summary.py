@@ -1,5 +1,6 @@
 """A graph in words and a table, for a terminal and for the page."""
 
+import math
 from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -8,6 +9,8 @@ from permbn.errors import listed
 from permbn.graphs.evidence import Evidence
 from permbn.graphs.export import doubtful_pairs, edge_table
 from permbn.graphs.notes import notes
+from permbn.graphs.signs import CURVED, UNORDERED, high_levels
+from permbn.graphs.tiers import tier_advice
 from permbn.writing.text import aligned, p_value, percent, terminal
 
 
@@ -24,16 +27,29 @@ _FIGURES = {
         "largest p", p_value, "the largest p-value of the edge's tests. Smaller is surer."
     ),
     "adjusted_p": _Figure("adjusted p", p_value, "the same, allowing for the number of pairs."),
-    "probability": _Figure("probability", percent, "that the edge is there, in either direction."),
-    "probability_forward": _Figure(
-        "P(->)",
-        percent,
-        "the part of it in which the data shows this direction, and P(<-) the opposite one.",
+    "probability": _Figure(
+        "is there", percent, "the probability of the edge, whichever way it points."
     ),
-    "probability_backward": _Figure("P(<-)", percent),
+    "probability_forward": _Figure(
+        "points ->",
+        percent,
+        "the probability that it is there and the data shows this direction. The rest of "
+        "the edge's probability, after both directions, is for graphs that cannot tell.",
+    ),
+    "probability_backward": _Figure("points <-", percent),
     "frequency": _Figure("found in", _SHARE, "the share of subsamples that gave the edge."),
     "forward": _Figure("as ->", _SHARE),
     "backward": _Figure("as <-", _SHARE),
+    "strength": _Figure(
+        "strength",
+        str,
+        "from -1 (one falls as the other rises) to +1 (they rise together), with the other "
+        "possible causes held fixed.",
+    ),
+}
+_SIGNS = {
+    CURVED: "curved: one column first rises and then falls with the other, or the reverse.",
+    UNORDERED: "A strength with no sign, from 0 to 1, is that of a column with no order.",
 }
 _MARKS = {"directed": " -> ", "undirected": " -- "}
 
@@ -49,6 +65,8 @@ def summary(graph: Evidence) -> str:
         lines += ["", terminal(f"Doubtful, with a probability under 50%: {listed(pairs, 20)}.")]
     for sentence in afterword(graph):
         lines += ["", terminal(sentence)]
+    if advice := tier_advice(graph):
+        lines += ["", *map(terminal, advice)]
     return "\n".join([*lines, "", "Notes", *(terminal(f"- {note}") for note in notes(graph))])
 
 
@@ -76,12 +94,24 @@ def overview(graph: Evidence) -> list[str]:
 def edge_rows(graph: Evidence) -> tuple[list[list[str]], list[str]]:
     """The table of edges as text, with its headings first, and what the headings mean."""
     edges = edge_table(graph)
+    if graph.signs:
+        edges["strength"] = list(map(_strength, edges["sign"], edges["strength"]))
     shown = {key: _FIGURES[key] for key in _FIGURES if key in edges and edges[key].notna().any()}
     rows = [["edge", *(figure.heading for figure in shown.values())]]
     for edge in edges.to_dict("records"):
         name = edge["from"] + _MARKS[edge["type"]] + edge["to"]
         rows.append([name, *(figure.spell(edge[key]) for key, figure in shown.items())])
-    return rows, [f"{own.heading}: {own.meaning}" for own in shown.values() if own.meaning]
+    meanings = [f"{own.heading}: {own.meaning}" for own in shown.values() if own.meaning]
+    meanings += [meaning for sign, meaning in _SIGNS.items() if sign in graph.signs.values()]
+    if high := [f"{name} = {level}" for name, level in high_levels(graph).items()]:
+        meanings.append(f"These levels count as high: {', '.join(high)}.")
+    return rows, meanings
+
+
+def _strength(sign: str, strength: float) -> str:
+    if math.isnan(strength):
+        return "unknown"
+    return {CURVED: "curved {:.2f}", UNORDERED: "{:.2f}"}.get(sign, "{:+.2f}").format(strength)
 
 
 def afterword(graph: Evidence) -> list[str]:

@@ -23,6 +23,7 @@ from permbn.learners.computed import Computed, find_computed
 from permbn.learners.copies import Copies, find_copies
 from permbn.learners.repeats import refuse_repeats
 from permbn.learners.stranded import find_stranded
+from permbn.learners.strengths import strength_fields
 from permbn.reading.reader import as_tables
 from permbn.writing.stored import plain
 
@@ -88,7 +89,7 @@ def run_learner(
     # PC has looked already, with the tests that it had at hand.
     looked = isinstance(graph.separating_sets, SeparatingSets)
     lost = graph.stranded if looked else find_stranded(datasets, graph, constraints.allowed)
-    graph = replace(graph, stranded=lost, **origin)
+    graph = replace(graph, stranded=lost, **origin, **strength_fields(graph, datasets))
     for doubt in _doubts(graph):
         warnings.warn(doubt, GraphWarning, 3)
     _warn_of_lost_freedom(copies, names, constraints)
