@@ -15,7 +15,6 @@ from permbn.learners.base import Learner
 from permbn.learners.bootstrap import bootstrap
 from permbn.learners.catalogue import learn
 from permbn.learners.learning import GraphWarning
-from permbn.learners.stranded import stranded
 from permbn.writing.stored import plain
 
 
@@ -29,7 +28,7 @@ def investigate(
     resamples: int,
     truth: str | None,
 ) -> Graph:
-    """Learn, look for stranded variables, and resample and score if asked to."""
+    """Learn, and resample and score if asked to."""
     if truth is not None:
         # The readers of networks would slow the start of every other command.
         from permbn.evaluation.compare import compare
@@ -50,7 +49,6 @@ def investigate(
             for kind in reversed(Kind)
         },
         settings={**graph.settings, "bootstrap": resamples, "knowledge": plain(knowledge)},
-        stranded=stranded(datasets, graph, knowledge=knowledge),
         bootstrap=None if frequencies is None else tuple(frequencies.to_dict("records")),
         comparison=None if truth is None else plain(compare(graph, truth)),
     )

@@ -97,6 +97,7 @@ def posterior(
     effort: float = 1,
     merge_copies: bool = True,
     kinds: Declared = None,
+    keep_rows: bool = False,
 ) -> Graph:
     """Learn a graph, and every edge's probability, by averaging over graphs.
 
@@ -112,12 +113,12 @@ def posterior(
         effort: multiplies the sampling, and so the time. It is above 0 and at most 1,000. Raise
             it if the chains disagree.
         merge_copies: let one of several equivalent columns stand for all. See `Learner`.
-        kinds: what some columns hold, as for `learn`.
+        kinds, keep_rows: as for `learn`.
 
     Returns:
-        The edges whose probability exceeds a half, each with its most probable mark.
-        ``graph.probabilities`` has every pair, and ``graph.unsettled`` those on which the chains
-        disagree.
+        The edges whose probability exceeds a half. One is an arrow if that direction has over two
+        thirds of its probability. ``graph.probabilities`` has every pair, and ``graph.unsettled``
+        those on which the chains disagree.
 
     References:
         Friedman and Koller (2003). Being Bayesian about network structure. Machine Learning 50.
@@ -128,7 +129,7 @@ def posterior(
         True
     """
     learner = Posterior(effort=effort, merge_copies=merge_copies)
-    return run_learner(learner, data, knowledge, seed, jobs, kinds)
+    return run_learner(learner, data, knowledge, seed, jobs, kinds, keep_rows)
 
 
 def _summarise(problem: Problem, sample: Sample) -> Graph:
