@@ -64,14 +64,14 @@ def ask(data, x, y, *given, **options):
 def test_the_kernel_equals_its_twin(query):
     x, y, *given = query.split()
     result = ask(FRAME, x, y, *given)
-    expected = mixed_test(FRAME, x, y, given)
+    expected = mixed_test(FRAME, x, y, given)[0]
     assert (result.statistic, result.df, result.log_p) == pytest.approx(expected, rel=1e-6)
 
 
 def test_the_kernel_equals_its_twin_past_a_block_of_rows_and_the_cap_on_levels():
     # Zeros in front mark these as codes, though 24 whole numbers would be a measurement.
     frame = table(1100).assign(town=lambda own: own["town"].map("{:02}".format).astype(str))
-    expected = mixed_test(frame, "town", "x", ["z"])[2]
+    expected = mixed_test(frame, "town", "x", ["z"])[0][2]
     assert ask(frame, "town", "x", "z").log_p == pytest.approx(expected, rel=1e-6)
 
 
@@ -85,6 +85,58 @@ def test_the_level_is_held_and_dependence_is_found(name):
     low, high = stats.binom.ppf([0.001, 0.999], 600, [0.03, 0.07]) / 600
     assert low <= rate(0, 600) <= high
     assert rate(0.6, 40) > 0.75
+
+
+def jumping(name, n, samples, correlation=0.0):
+    """X, Y and the given columns, each as ``[sample, row]``, where both follow a sharp change."""
+    rng = np.random.default_rng(4)
+    (a, b, w), group = rng.normal(size=(3, samples, n)), rng.integers(3, size=(samples, n))
+    age, b = rng.uniform(20, 90, (samples, n)), correlation * a + (1 - correlation**2) ** 0.5 * b
+    old, years = age > 65, age.round()
+    mean, *given = {
+        "one jump": (3 * old, age),
+        "a huge jump": (100 * old, age),
+        "near the end": (4 * (age > 86), age),
+        "two jumps": (3 * (age > 40) - 3 * old, age),
+        "a kink": (2 * np.maximum(age - 65, 0), age),
+        "whole numbers": (3 * (years > 65), years),
+        "a skewed number": (3 * (w > 0.5), np.exp(2 * w)),
+        "a label": (3 * old, age),
+        "two numbers": (3 * old + 3 * (w > 1), age, w),
+        "one stratum": (4 * old * (group == 1), age, group),
+    }[name]
+    return [(mean + a > 1).astype(int) if name == "a label" else mean + a, mean + b, *given]
+
+
+JUMPS = (
+    *("one jump", "a huge jump", "near the end", "two jumps", "a kink", "whole numbers"),
+    *("a skewed number", "a label", "two numbers", "one stratum"),
+)
+
+
+@pytest.mark.parametrize("name", JUMPS)
+def test_the_kernel_finds_the_jumps_that_its_twin_finds(name):
+    columns = jumping(name, 400, 1, correlation=0.1)
+    frame = pd.DataFrame({f"c{k}": column[0] for k, column in enumerate(columns)})
+    x, y, *given = frame
+    result, (expected, jumps) = ask(frame, *frame), mixed_test(frame, x, y, given)
+    assert jumps > 0
+    assert (result.statistic, result.df, result.log_p) == pytest.approx(expected, rel=1e-6)
+
+
+@pytest.mark.parametrize("name", JUMPS)
+def test_the_level_is_held_where_both_columns_jump(name):
+    def count(samples, correlation):
+        return rejections(jumping(name, 1000, samples, correlation), False, permbn.Mixed(), 0.05, 0)
+
+    # The splines alone reject most of these samples.
+    assert count(80, 0.0) <= stats.binom.ppf(0.999, 80, 0.06)
+    assert count(10, 0.4) == 10
+
+
+def test_a_label_that_a_threshold_determines_is_undecidable():
+    x, y, age = (column[0] for column in jumping("one jump", 500, 1))
+    assert ask(pd.DataFrame({"x": age > 65, "y": x + y, "age": age}), "x", "y", "age").undecidable
 
 
 def test_rare_values_that_never_meet_are_no_evidence():

@@ -29,8 +29,10 @@ class Mixed(EncodedTest):
     """The test of conditional independence for any mix of labels, ordered labels and numbers.
 
     X and Y are each regressed on the given variables: labels form strata, and numbers enter as
-    splines. The statistic sums the squared correlations between features of the two residuals.
-    It is referred to a scaled chi-square with its null mean and variance, so nothing is sampled.
+    splines, with steps where X or Y clearly jumps. The statistic sums the squared correlations
+    between features of the two residuals. It is referred to a scaled chi-square with its null
+    mean and variance, so nothing is sampled.
+
     A query that has no numbers, and whose X and Y have no order, gets the answer of PGM.
 
     The test has no parameters. It uses the rows that are complete in the query's columns. Its

@@ -18,6 +18,8 @@ from permbn.numerics.vectors import ROUNDING, add_scaled, add_squares, copy, dot
 VALUES, SCORES = range(2)
 # A stratum has its own slopes, and its own bends, with more than these rows for each given number.
 ROWS_PER_SLOPE, ROWS_PER_BEND = 10, 20
+# The bins of jumps.py cover the normal scores from -4 to 4.
+BINS, BINS_PER_SCORE, LARGE_STRATUM = 64, 8, 60
 
 
 class MixedColumns(NamedTuple):
@@ -44,6 +46,10 @@ class Design(NamedTuple):
 
     Stratum s runs from ``starts[s]`` to ``starts[s + 1]``. Its own functions are that part of the
     first ``depths[s]`` rows of ``local``. Those of ``shared`` span all strata.
+
+    For each given number, ``scores`` has the rows' normal scores and ``bins`` their bins: a block
+    of bins for all the small strata, and one for each large stratum. ``bin_weights`` has one over
+    the square root of each bin's rows, or else 0.
     """
 
     rows: Ints
@@ -51,6 +57,9 @@ class Design(NamedTuple):
     depths: Ints
     local: Floats
     shared: Floats
+    scores: Floats
+    bins: Ints
+    bin_weights: Floats
 
 
 @jit()
@@ -73,9 +82,47 @@ def new_design(columns: MixedColumns, given: Ints, rows: Ints) -> Design:
             far[k, i] = value - near[k, i]
     depths, local = _local_functions(starts, near, scores)
     shared = _shared_functions(columns, numbers, near, far, scores, n - len(depths))
-    shares = np.empty(len(shared))
-    rank = orthonormalise(Design(rows, starts, depths, local, shared[:0]), shared, shares)
-    return Design(rows, starts, depths, local, shared[:rank])
+    design = Design(rows, starts, depths, local, shared[:0], scores, *_bin_rows(starts, scores))
+    return with_shared(design, shared[: orthonormalise(design, shared, np.empty(len(shared)))])
+
+
+@jit()
+def with_shared(design: Design, shared: Floats) -> Design:
+    """The design with other shared functions."""
+    rows, starts, depths, local, _, scores, bins, bin_weights = design
+    return Design(rows, starts, depths, local, shared, scores, bins, bin_weights)
+
+
+@jit()
+def _bin_rows(starts: Ints, scores: Floats) -> tuple[Ints, Floats]:
+    (count, n), large = scores.shape, 0
+    bins = np.empty((count, n), np.int32)
+    for s in range(len(starts) - 1):
+        a, b, first = starts[s], starts[s + 1], 0
+        if LARGE_STRATUM <= b - a < n:
+            large += 1
+            first = large * BINS
+        for k in range(count):
+            own, values = bins[k, a:b], scores[k, a:b]
+            for i in range(b - a):
+                place = min(max(values[i] * BINS_PER_SCORE + BINS / 2, 0.0), BINS - 1.0)
+                own[i] = first + np.int32(place)
+    weights, ones = np.zeros((count, (large + 1 + (large > 0)) * BINS)), np.full(n, 1.0)
+    for k in range(count):
+        counts = weights[k]
+        tally(bins[k], ones, counts)
+        for place in range(len(counts)):
+            counts[place] = 1 / math.sqrt(counts[place]) if counts[place] else 0.0
+    return bins, weights
+
+
+@kernel
+def tally(bins: Ints, vector: Floats, sums: Floats) -> None:
+    """Add the rows to their bins. If strata have their own, a last block of bins pools them."""
+    for i in range(len(bins)):
+        sums[np.uint32(bins[i])] += vector[i]
+    for first in range(0, len(sums) - BINS, BINS):
+        add_scaled(sums[first : first + BINS], 1.0, sums[-BINS:])
 
 
 @jit()

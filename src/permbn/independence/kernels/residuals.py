@@ -16,6 +16,7 @@ from permbn.independence.kernels.design import (
     unexplained,
 )
 from permbn.independence.kernels.distributions import chi_square_log_tail
+from permbn.independence.kernels.jumps import add_jump, bin_sums, share_between_bins
 from permbn.independence.kernels.procedures import Answer, set_p
 from permbn.numerics.arrays import Floats, Ints
 from permbn.numerics.compiled import jit, kernel, vectorised
@@ -33,6 +34,12 @@ FULL_SHARE = 0.5
 FLOOR = 0.8
 #: With fewer degrees of freedom left, a query is undecidable.
 MIN_SPARE = 3
+#: A query gets at most this many jumps, and at most one for so many rows beyond one a stratum.
+MAX_JUMPS, SPARE_PER_JUMP = 12, 20
+#: A larger p stands as it is: a jump that the design misses is a danger only if it lowers p.
+CHECKED_P = 0.1
+#: Jumps are sought for the smallest p only if this share of U'V lies between bins.
+SUSPECT_SHARE = 0.25
 # Bounds the memory of the features that are kept for the next queries.
 _KEPT_CELLS = 1 << 25
 _BLOCK = 1024
@@ -45,11 +52,13 @@ class Features(NamedTuple):
         vectors: orthogonal to the design and to each other.
         spread: each row's sum of their squares, times its weight.
         fitted_spread: the part of that which the design explains.
+        sums: the `bin_sums` of the vectors.
     """
 
     vectors: Floats
     spread: Floats
     fitted_spread: Floats
+    sums: Floats
 
 
 @jit()
@@ -83,7 +92,7 @@ def answer_by_design(
         decidable = _weigh_rows(design, weights) >= MIN_SPARE
         slots = min(len(columns.sizes), 1 + _KEPT_CELLS // (n * MAX_FEATURES))
         owners = np.full(slots, -1)
-        kept = [Features(design.shared[:0], weights, weights)]
+        kept = [Features(design.shared[:0], weights, weights, np.empty((0, 0, 0)))]
         places = np.zeros(slots, np.int64)
         for q in run:
             if q > stops[groups[q]] or n < min_rows[q]:
@@ -98,9 +107,46 @@ def answer_by_design(
                     owners[slot] = variable
                     kept[places[slot]] = _features(columns, variable, design, weights)
                 x, y = y, kept[places[slot]]
-            _test(x, y, weights, alpha, answers[q])
+            covariances = _test(x, y, weights, alpha, answers[q])
+            if _is_suspect(design, covariances, x, y, answers[q].log_p):
+                _test_with_jumps(columns, queries[q], design, x, y, alpha, answers[q])
             if answers[q].independent and not answers[q].undecidable:
                 stops[groups[q]] = q
+
+
+@kernel
+def _is_suspect(
+    design: Design, covariances: Floats, x: Features, y: Features, log_p: float
+) -> bool:
+    """Whether jumps could account for p. The smaller it is, the more of U'V they must explain."""
+    if log_p >= math.log(CHECKED_P):
+        return False
+    needed = SUSPECT_SHARE * (1 - math.sqrt(math.log(CHECKED_P) / log_p))
+    return share_between_bins(design, covariances, x.sums, y.sums) > needed
+
+
+@jit()
+def _test_with_jumps(
+    columns: MixedColumns,
+    query: Ints,
+    design: Design,
+    x: Features,
+    y: Features,
+    alpha: float,
+    answer: Answer,
+) -> None:
+    """Add the features' clear jumps to the design, one at a time, and test again after each."""
+    n = len(design.rows)
+    weights = np.empty(n)
+    for _ in range(min((n - len(design.depths)) // SPARE_PER_JUMP, MAX_JUMPS)):
+        rank = len(design.shared)
+        design = add_jump(design, x.vectors, y.vectors, columns.codes.shape[1])
+        if len(design.shared) == rank:
+            break
+        _weigh_rows(design, weights)
+        x = _features(columns, query[0], design, weights)
+        y = _features(columns, query[1], design, weights)
+        _test(x, y, weights, alpha, answer)
 
 
 @jit()
@@ -147,7 +193,7 @@ def _features(columns: MixedColumns, variable: int, design: Design, weights: Flo
     project(design, fitted)
     for i in range(n):
         fitted[i] = spread[i] - fitted[i]
-    return Features(vectors, spread, fitted)
+    return Features(vectors, spread, fitted, bin_sums(design, vectors))
 
 
 @jit()
@@ -207,9 +253,9 @@ def _residual(values: Floats, design: Design, residual: Floats) -> tuple[float, 
 
 
 @jit()
-def _test(x: Features, y: Features, weights: Floats, alpha: float, answer: Answer) -> None:
-    """Refer n |U'V|^2 to the scaled chi-square with its null mean and variance."""
-    n = len(weights)
+def _test(x: Features, y: Features, weights: Floats, alpha: float, answer: Answer) -> Floats:
+    """Refer n |U'V|^2 to the scaled chi-square with its null mean and variance. Return U'V."""
+    n, covariances = len(weights), np.zeros((len(x.vectors), len(y.vectors)))
     answer.n, answer.performed = n, True
     answer.statistic, answer.df, answer.scale = 0.0, 0.0, 1.0
     mean = dot(x.spread, y.spread) if len(x.vectors) and len(y.vectors) else 0.0
@@ -219,13 +265,15 @@ def _test(x: Features, y: Features, weights: Floats, alpha: float, answer: Answe
     if not answer.undecidable:
         for a in range(len(x.vectors)):
             for b in range(len(y.vectors)):
-                answer.statistic += n * dot(x.vectors[a], y.vectors[b]) ** 2
+                covariances[a, b] = dot(x.vectors[a], y.vectors[b])
+                answer.statistic += n * covariances[a, b] ** 2
         # Rare values of X and Y that never meet would otherwise look like dependence.
         floor = FLOOR * dot(x.fitted_spread, y.fitted_spread)
         answer.df = 2 * mean**2 / variance
         answer.scale = answer.df / (n * max(mean, floor))
         log_p = chi_square_log_tail(answer.statistic * answer.scale, answer.df)
     set_p(answer, math.exp(log_p), log_p, alpha)
+    return covariances
 
 
 @jit(fastmath={"reassoc", "contract"})
