@@ -5,6 +5,10 @@ learners: ${scaled.learners}  # files of learner/; the others are compared with 
 networks: ${scaled.networks}  # files of network/, or BIF files
 sample_sizes: ${scaled.sample_sizes}
 repeats: ${scaled.repeats}
+# In place of sample_sizes and repeats, for the networks noise-* and for real tables. null keeps those.
+noise_sizes: ${oc.select:scaled.noise_sizes,null}
+real_sizes: ${oc.select:scaled.real_sizes,null}
+real_repeats: ${oc.select:scaled.real_repeats,null}
 missing: 0  # the share of cells that are blanked, at random
 
 # For the held-out log likelihood.
@@ -18,8 +22,14 @@ scales:
     sample_sizes: [100, 500]
     repeats: 2
   paper:
-    learners: [posterior, pc, bnlearn-tabu, bnlearn-tabu-bde, bnlearn-hc, bnlearn-pc, pyagrum-miic]
+    learners: [posterior, pc, bnlearn-tabu, bnlearn-tabu-bde, bnlearn-hc, bnlearn-pc, pyagrum-miic,
+               flop, boss, direct-lingam]
     networks: [alarm, insurance, hailfinder, child, hepar2, win95pts, water, barley, sachs, mildew,
-               random, mixed-gaussian, mixed-linear, mixed-curved, mixed-skewed]
+               random, mixed-gaussian, mixed-linear, mixed-curved, mixed-skewed,
+               noise-normal, noise-exponential, noise-uniform, noise-t3, noise-lognormal,
+               noise-growing, tunnel, sachs-cells]
     sample_sizes: [100, 500, 5000]
     repeats: 3
+    noise_sizes: [300, 3000]
+    real_sizes: [200, 1000]
+    real_repeats: 10

@@ -4,6 +4,7 @@ import networkx as nx
 import pytest
 
 import permbn
+from permbn.evaluation.compare import count_arrows
 
 
 def graph(nodes, directed=(), undirected=()):
@@ -55,3 +56,9 @@ def test_an_edge_at_a_copy_counts_as_one_at_its_original():
 def test_edges_to_copies_are_not_counted(name, copies):
     score = permbn.compare(permbn.Graph(nodes=()), name)
     assert score.errors_up_to_copies == score.errors - copies
+
+
+def test_arrows_are_counted_in_the_equivalence_classes():
+    # The truth's class directs all but e -> a, and ours has a false collider at a.
+    counts = count_arrows("e -> a <- c; b -> d; f -> d", "e -> a -> c <- b; c -> d; f -> d; b -> d")
+    assert counts == {"arrows": 4, "true_arrows": 5, "right_arrows": 2}

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from permbn.errors import require_known
 from permbn.graphs.equivalence import equivalence_class
@@ -71,10 +72,7 @@ def compare(graph: GraphLike, truth: GraphLike) -> Comparison:
     """
     if isinstance(truth, str | os.PathLike):
         truth = load_graph(truth)
-    ours, true = (
-        equivalence_class(each.nodes, each.directed, each.undirected)
-        for each in map(as_graph, (graph, truth))
-    )
+    ours, true = _classes(graph, truth)
     require_known("node of the known network", ours.nodes, dict.fromkeys(true.nodes))
     found, wanted = ours.skeleton, true.skeleton
     extra, missing, shared = len(found - wanted), len(wanted - found), len(found & wanted)
@@ -88,6 +86,16 @@ def compare(graph: GraphLike, truth: GraphLike) -> Comparison:
         recall=shared / len(wanted) if wanted else math.nan,
         errors_up_to_copies=len(merge_copies(found, truth) ^ merge_copies(wanted, truth)),
     )
+
+
+def count_arrows(graph: GraphLike, truth: GraphLike) -> dict[str, int]:
+    """The arrows of the graph's equivalence class, of the truth's, and of both."""
+    ours, true = (each.directed for each in _classes(graph, truth))
+    return {"arrows": len(ours), "true_arrows": len(true), "right_arrows": len(ours & true)}
+
+
+def _classes(*graphs: GraphLike) -> list[Any]:
+    return [equivalence_class(g.nodes, g.directed, g.undirected) for g in map(as_graph, graphs)]
 
 
 def merge_copies(pairs: Iterable[Pair], truth: GraphLike) -> set[Pair]:

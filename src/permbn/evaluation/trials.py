@@ -7,15 +7,17 @@ import numpy as np
 import pandas as pd
 
 from permbn.data.dataset import EVERY_KIND, Dataset
+from permbn.evaluation.linear_networks import LinearNetwork
 from permbn.evaluation.mixed_networks import MixedNetwork
 from permbn.evaluation.random_networks import RandomNetwork
+from permbn.evaluation.real_tables import RealTable
 from permbn.graphs.graph import Graph
 from permbn.networks.network import Network
 from permbn.networks.sampling import sample
 from permbn.numerics.seeds import derive_seed
 
 #: Settings from which each seed draws a different network.
-Recipe = RandomNetwork | MixedNetwork
+Recipe = RandomNetwork | MixedNetwork | LinearNetwork
 
 
 @dataclass(frozen=True)
@@ -30,18 +32,23 @@ class Trial:
 # Neighbouring tasks differ only in their learner.
 @lru_cache(maxsize=1)
 def draw_trial(
-    source: Network | Recipe, n: int, seed: int, missing: float = 0, held_out_rows: int = 0
+    source: Network | RealTable | Recipe,
+    n: int,
+    seed: int,
+    missing: float = 0,
+    held_out_rows: int = 0,
 ) -> Trial:
     """``n`` rows, in which each cell is blank with the probability ``missing``.
 
     A `Dataset` sorts its columns by name, so new names hide the causal order from every learner.
     """
-    if isinstance(source, MixedNetwork):
-        # Its names are shuffled already.
+    if isinstance(source, RealTable):
+        source = source.renamed(_shuffled_names(source.frame.shape[1], seed))
+    if isinstance(source, RealTable | MixedNetwork | LinearNetwork):
+        # Their names are shuffled already.
         return Trial(source.graph, _blanked(source.sample(n, seed), missing, seed))
     network = source.build() if isinstance(source, RandomNetwork) else source
-    numbers = np.random.default_rng(derive_seed(seed, "names")).permutation(len(network.names))
-    names = [f"V{number + 1}" for number in numbers]
+    names = _shuffled_names(len(network.names), seed)
     truth = Network(names, network.levels, network.parents, network.tables, network.name)
 
     def rows(count: int, seed: int) -> pd.DataFrame:
@@ -52,6 +59,11 @@ def draw_trial(
     if not held_out_rows:
         return Trial(truth, data)
     return Trial(truth, data, Dataset.from_frame(rows(held_out_rows, derive_seed(seed, "held"))))
+
+
+def _shuffled_names(count: int, seed: int) -> list[str]:
+    numbers = np.random.default_rng(derive_seed(seed, "names")).permutation(count)
+    return [f"V{number + 1}" for number in numbers]
 
 
 def _blanked(frame: pd.DataFrame, share: float, seed: int) -> Dataset:

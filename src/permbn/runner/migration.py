@@ -8,6 +8,7 @@ _NO_LEARNERS: Record = {"learners": None, "learner": {}}
 _ADDED: dict[str, Record] = {
     "Structure": _NO_LEARNERS,
     "Meta": _NO_LEARNERS,
+    "Benchmark": {"noise_sizes": None, "real_sizes": None, "real_repeats": None},
     "Classification": {"calibrate": False},
     "Independence": {
         "mixed_scenarios": None,

@@ -43,12 +43,14 @@ class Task:
             that name it; it may return any JSON value, which is passed on and makes no rows.
         batch: neighbours with the same batch, unless it is ``None``, go to one worker together,
             where they can share what a ``functools.lru_cache`` holds.
+        repeatable: whether the arguments fix the result. If not, ``permbn verify`` leaves it out.
     """
 
     function: Callable[..., Any]
     cell: Mapping[str, Any]
     arguments: Mapping[str, Any]
     batch: Hashable = None
+    repeatable: bool = True
 
 
 @dataclass(kw_only=True)

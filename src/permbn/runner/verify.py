@@ -39,7 +39,8 @@ def verify(run: StoredRun, *, tasks: int, seed: int, jobs: int) -> Verdict:
     with TemporaryDirectory() as scratch:
         store = Store(Path(scratch))
         plan = survey(study, store)
-        chosen = set(random.Random(seed).sample(range(plan.tasks), min(tasks, plan.tasks)))
+        eligible = [position for position, task in enumerate(study.plan()) if task.repeatable]
+        chosen = set(random.Random(seed).sample(eligible, min(tasks, len(eligible))))
         sample = [task for position, task in enumerate(study.plan()) if position in chosen]
         with progress(len(sample) + len(prerequisites(sample))) as advance:
             executor = Executor(Local(jobs), store, advance)

@@ -13,6 +13,7 @@ from permbn.independence.tester import Tests
 from permbn.learners.base import Learner
 from permbn.learners.pc.learner import PC
 from permbn.learners.peers.base import Peer
+from permbn.networks.network import Network
 from permbn.numerics.seeds import derive_seed
 from permbn.runner.limits import NOT_NEGATIVE, least
 from permbn.runner.study import Input, Study
@@ -56,7 +57,7 @@ class SearchStudy(Study):
     def draws(self) -> Iterator[tuple[Input, int, int]]:
         """Each network and repeat, with the seed of its rows."""
         for name, network in load_networks(self.networks, self.network).items():
-            if not isinstance(network, Input):
+            if not (isinstance(network, Input) and isinstance(network.value, Network)):
                 raise InputError(f"Only experiment=benchmark draws networks such as {name}.")
             for repeat in range(self.repeats):
                 yield network, repeat, derive_seed(self.seed, name, repeat)

@@ -62,6 +62,13 @@ def test_bnlearn_takes_numbers_and_missing_cells(label):
     assert permbn.learn(blanked, installed(label)).skeleton - {(B, A)} == {(B, C), (A, C)}
 
 
+@pytest.mark.parametrize("label", ["flop", "boss", "direct-lingam"])
+def test_a_peer_for_numbers_finds_a_collider(label):
+    a, b, noise = np.random.default_rng(0).uniform(size=(3, 1000))
+    graph = permbn.learn(pd.DataFrame({A: a, B: b, C: a + b + noise}), installed(label))
+    assert (graph.directed, graph.undirected) == ({(A, C), (B, C)}, set())
+
+
 def test_copies_are_not_merged():
     frame = collider().assign(copy=collider()[A])
     assert permbn.learn(frame, installed("pgmpy-hc")).copies == ()

@@ -55,6 +55,11 @@ def test_a_sweep_of_missing_cells_reports_resumes_and_verifies(tmp_path, drawn):
     whole, half = (pd.read_parquet(tmp_path / f"missing={own}/raw.parquet") for own in (0, 0.5))
     assert (half["log_likelihood"] < whole["log_likelihood"]).all()
     assert sum(whole["pairs"][0]) == 15 and whole["pairs"][1] is None
+    groups = pd.read_csv(tmp_path / "missing=0/tables/groups.csv").set_index("learner")
+    assert groups["sure_false"]["posterior"] == whole["pairs"][0][-1] - whole["confirmed"][0][-1]
+    assert groups["arrow_recall"].tolist() == pytest.approx(
+        list(whole["arrow_recall"]), nan_ok=True
+    )
     assert {"promises", "comparison"} <= set(drawn)
     assert invoke("verify", tmp_path).stdout.count("2 of 2 recomputed tasks match") == 2
     assert check(sweep.points[1]).missing == 0
@@ -85,6 +90,13 @@ def test_a_users_names_stay_text(tmp_path, drawn):
     assert "<b>" not in (tmp_path / "out/report.md").read_text("utf-8")
     assert f"\n'{path.name}," in (tmp_path / "out/tables/networks.csv").read_text("utf-8")
     assert r"\$x\$" in drawn["networks"].axes[0].get_title("left")
+
+
+def test_a_peer_that_takes_no_seed_is_not_verified(tmp_path, drawn):
+    pytest.importorskip("flopsearch")
+    grid = ["networks=[noise-t3]", "learners=[flop,pc-mixed]", f"output={tmp_path}"]
+    assert not run(expand([*TINY.split(), *grid])).failures
+    assert "1 of 1 recomputed tasks match (2 in the run)" in invoke("verify", tmp_path).stdout
 
 
 def test_a_peer_is_not_applicable_to_missing_cells():

@@ -41,6 +41,8 @@ class Peer(Learner):
 
     package: ClassVar[str]
     installation: ClassVar[str] = "pip install {}"
+    #: Whether a seed fixes the result.
+    repeatable: ClassVar[bool] = True
 
     merge_copies: bool = False
     version: str | None = field(init=False)

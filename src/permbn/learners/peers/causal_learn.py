@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,9 @@ class CausalLearnPC(Peer):
         codes = np.column_stack([column.cat.codes for _, column in frame.items()]).astype(int)
         start = time.process_time()
         found = pc(codes, self.alpha, self.test, max_k=self.max_depth, show_progress=False)
-        seconds = time.process_time() - start
-        # [a, b] is the mark at a: -1 for a tail, 1 for a head. Equal marks give no direction.
-        marks = found.G.graph
-        return [(a, b) for a, b in np.argwhere((marks != 0) & (marks <= marks.T))], seconds
+        return arcs_of(found.G.graph), time.process_time() - start
+
+
+def arcs_of(marks: Any) -> list[tuple[int, int]]:
+    """``[a, b]`` is the mark at a: -1 for a tail, 1 for a head. Equal marks give no direction."""
+    return [(a, b) for a, b in np.argwhere((marks != 0) & (marks <= marks.T))]

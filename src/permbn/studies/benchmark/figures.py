@@ -26,6 +26,9 @@ def measures_figure(table: pd.DataFrame, looks: Looks, title: str, baseline: str
         "shd": "edges wrong or marked wrongly",
         "precision": "share of found edges",
         "recall": "share of true edges",
+        "arrow_precision": "share of found arrows",
+        "arrow_recall": "share of true arrows",
+        "sure_false": "edges",
         "log_likelihood_difference": f"nats a row, minus {baseline}",
         "seconds": "seconds",
     }
@@ -40,7 +43,7 @@ def measures_figure(table: pd.DataFrame, looks: Looks, title: str, baseline: str
         _against_size(panel, table, looks, column)
         if column == "seconds" and (table[column] > 0).any():
             _logarithmic(panel, "y")
-        elif column in (ERRORS, "errors", "shd"):
+        elif column in (ERRORS, "errors", "shd", "sure_false"):
             figures.include_zero(panel)
     return figures.finish(figure, title, figures.BAND_NOTE)
 
@@ -68,7 +71,7 @@ def time_figure(table: pd.DataFrame, looks: Looks) -> Figure:
         [f"{group}, n = {n:,}" for group, n in cells],
         MEASURES["seconds"].title,
         MEASURES[ERRORS].title,
-        columns=min(max(table["n"].nunique(), 2), 5),
+        columns=min(max(table.groupby("group")["n"].nunique().max(), 2), 5),
         inches=(4, 2.8),
     )
     for panel, cell in zip(axes, cells.values(), strict=True):

@@ -7,7 +7,9 @@ from typing import Annotated, Any
 
 from permbn.data.dataset import Kind
 from permbn.errors import InputError, require_number
+from permbn.evaluation.linear_networks import LinearNetwork
 from permbn.evaluation.mixed_networks import MixedNetwork
+from permbn.evaluation.real_tables import RealTable
 from permbn.evaluation.trials import Recipe
 from permbn.learners.base import Learner
 from permbn.learners.peers.base import Peer
@@ -16,12 +18,19 @@ from permbn.runner.limits import check_limits, least
 from permbn.runner.study import Input, Study, Task
 from permbn.studies import load_group, require_size
 from permbn.studies.benchmark.task import measure, skip
-from permbn.studies.known_networks import is_shipped, load_networks
+from permbn.studies.known_networks import Source, is_shipped, load_networks
+from permbn.studies.known_tables import AbsentTable
 
-#: The networks whose measures are summed. Any others are in the group "mixed" or "others".
+#: Each real table is a group of its own, named by this and the table's name.
+REAL = "real-"
+#: The shipped networks whose measures are summed. Any others are in the group "others".
 GROUPS = {
     "paper": ("alarm", "insurance", "hailfinder", "child"),
     "six": ("hepar2", "win95pts", "water", "barley", "sachs", "mildew"),
+}
+_KINDS: dict[type, set[Kind]] = {
+    MixedNetwork: {Kind.LABELS, Kind.NUMBERS},
+    LinearNetwork: {Kind.NUMBERS},
 }
 
 
@@ -33,6 +42,9 @@ class BenchmarkPlan(Study):
     network: dict[str, Any]
     sample_sizes: Annotated[list[int], require_size]
     repeats: Annotated[int, least(1)]
+    noise_sizes: Annotated[list[int] | None, require_size]
+    real_sizes: Annotated[list[int] | None, require_size]
+    real_repeats: Annotated[int | None, least(1)]
     missing: float
     held_out_rows: Annotated[int, require_size]
     smoothing: Annotated[float, require_number]
@@ -43,36 +55,57 @@ class BenchmarkPlan(Study):
             raise InputError(f"missing is a share, from 0 to under 1, not {self.missing:g}.")
         learners = load_group("learner", self.learners, self.learner, Learner)
         shared = {key: getattr(self, key) for key in ("missing", "held_out_rows", "smoothing")}
-        for name, source in load_networks(self.networks, self.network).items():
-            group = self._group(name, source)
-            obstacles = {label: self._obstacle(own, source) for label, own in learners.items()}
-            for repeat, n, label in product(range(self.repeats), self.sample_sizes, learners):
+        sources = load_networks(self.networks, self.network)
+        absent = [source for source in sources.values() if isinstance(source, AbsentTable)]
+        if len(absent) == len(sources):
+            raise InputError(absent[0].reason)
+        for name, source in sources.items():
+            group, sizes, repeats = self._grid(name, source)
+            for repeat, n, (label, learner) in product(range(repeats), sizes, learners.items()):
                 cell = {"group": group, "network": name, "n": n, "repeat": repeat, "learner": label}
                 seed = derive_seed(self.seed, "benchmark", name, repeat)
-                network = source if isinstance(source, Input) else replace(source, seed=seed)
-                if reason := obstacles[label]:
+                if reason := self._obstacle(learner, source, n):
                     yield Task(skip, cell, {"reason": reason, "cell": cell}, batch=seed)
                 else:
-                    own = {"network": network, "learner": learners[label], "n": n, "seed": seed}
-                    yield Task(measure, cell, own | shared, batch=seed)
+                    network = replace(source, seed=seed) if isinstance(source, Recipe) else source
+                    own = {"network": network, "learner": learner, "n": n, "seed": seed}
+                    repeatable = not isinstance(learner, Peer) or learner.repeatable
+                    yield Task(measure, cell, own | shared, seed, repeatable)
 
-    def _group(self, name: str, source: Input | Recipe) -> str:
-        # Their own group, as a learner gets a group's sum only if it takes all its networks.
+    def _grid(self, name: str, source: Source) -> tuple[str, list[int], int]:
+        """A network's group, sample sizes and repeats."""
+        if isinstance(source, AbsentTable) or _table(source):
+            sizes = self.real_sizes or self.sample_sizes
+            return REAL + name, sizes, self.real_repeats or self.repeats
+        # Their own groups, as a learner gets a group's sum only if it takes all its networks.
+        if isinstance(source, LinearNetwork):
+            return "noise", self.noise_sizes or self.sample_sizes, self.repeats
         if isinstance(source, MixedNetwork):
-            return "mixed"
+            return "mixed", self.sample_sizes, self.repeats
         fitting = (group for group, names in GROUPS.items() if name in names)
-        return next(fitting, "others") if is_shipped(name, self.network) else "others"
+        group = next(fitting, "others") if is_shipped(name, self.network) else "others"
+        return group, self.sample_sizes, self.repeats
 
-    def _obstacle(self, learner: Learner, source: Input | Recipe) -> str | None:
-        """Why a learner cannot run on a network, if so."""
+    def _obstacle(self, learner: Learner, source: Source, n: int) -> str | None:
+        """Why a learner cannot run on ``n`` rows of a network, if so."""
+        if isinstance(source, AbsentTable):
+            return source.reason
+        table = _table(source)
+        if table and n > len(table.frame):
+            return f"{n:,} rows were asked for, and the table has {len(table.frame):,}."
         if isinstance(learner, Peer):
             if learner.absence:
                 return learner.absence
-            if self.missing and not learner.takes_missing_cells:
+            if not learner.takes_missing_cells and (self.missing or (table and table.has_gaps)):
                 return "not applicable to missing cells."
         accepted = learner.kinds_for(1)[0]
-        needed = [Kind.LABELS, Kind.NUMBERS] if isinstance(source, MixedNetwork) else [Kind.LABELS]
-        for kind in needed:
-            if accepted is not None and kind not in accepted:
+        needed = table.kinds if table else _KINDS.get(type(source), {Kind.LABELS})
+        for kind in Kind:
+            if kind in needed and accepted is not None and kind not in accepted:
                 return f"not applicable to columns of {kind.value}."
         return None
+
+
+def _table(source: Source) -> RealTable | None:
+    value = source.value if isinstance(source, Input) else None
+    return value if isinstance(value, RealTable) else None

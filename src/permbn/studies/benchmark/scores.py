@@ -1,5 +1,6 @@
 """From the benchmark's rows to its tables of numbers."""
 
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -22,21 +23,29 @@ MEASURES = {
     "shd": Measure("SHD", 1),
     "precision": Measure("precision", 3),
     "recall": Measure("recall", 3),
+    "arrow_precision": Measure("arrow precision", 3),
+    "arrow_recall": Measure("arrow recall", 3),
+    "sure": Measure("edges above 0.9", 1),
+    "sure_false": Measure("false above 0.9", 1),
     "log_likelihood": Measure("log likelihood", 3),
     "seconds": Measure("CPU seconds", 3),
 }
 ALL = "all networks"
 #: The ranges of promised probability that the report judges.
 BANDS = {"above 0.9": (0.9, 1.0), "0.5 to 0.9": (0.5, 0.9)}
+_COUNTS = ["true_edges", "arrows", "true_arrows", "right_arrows"]
 _TALLIES = ["pairs", "promised", "confirmed"]
 
 
 def measured(rows: pd.DataFrame) -> pd.DataFrame:
     """The rows of the learners that ran."""
     ran = rows[rows["skipped"].isna()]
-    numbers = [*MEASURES, "true_edges"]
-    # A column is absent, or has no type, if no learner filled it.
-    return ran.assign(**ran.reindex(columns=numbers).astype(float))
+    # A column is absent, or has no type, if no learner filled it or the run is older than it.
+    ran = ran.assign(**ran.reindex(columns=[*MEASURES, *_COUNTS]).astype(float))
+    if "pairs" not in ran:
+        return ran
+    sure, true = (ran[tally].dropna().map(itemgetter(-1)) for tally in ("pairs", "confirmed"))
+    return ran.assign(sure=sure.astype(float), sure_false=(sure - true).astype(float))
 
 
 def group_totals(rows: pd.DataFrame) -> pd.DataFrame:
@@ -45,9 +54,11 @@ def group_totals(rows: pd.DataFrame) -> pd.DataFrame:
     for _, own in rows.groupby("group", sort=False):
         parts.append(complete(own, unit, ["network"]))
     whole = pd.concat(parts) if parts else rows
-    sums = whole.groupby(unit, sort=False)[[*MEASURES, "true_edges"]].sum(min_count=1)
+    sums = whole.groupby(unit, sort=False)[[*MEASURES, *_COUNTS]].sum(min_count=1)
     right = sums["true_edges"] - sums["missing"]
     shares = {"precision": right / (right + sums["extra"]), "recall": right / sums["true_edges"]}
+    shares["arrow_precision"] = sums["right_arrows"] / sums["arrows"]
+    shares["arrow_recall"] = sums["right_arrows"] / sums["true_arrows"]
     return sums.assign(**shares).reset_index()
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from permbn.errors import listed
 from permbn.studies.benchmark import figures, scores
 from permbn.studies.benchmark.figures import ERRORS, Looks
-from permbn.studies.benchmark.plan import GROUPS, BenchmarkPlan
+from permbn.studies.benchmark.plan import GROUPS, REAL, BenchmarkPlan
 from permbn.studies.benchmark.scores import MEASURES
 from permbn.studies.known_networks import network_title
 from permbn.studies.reporting.document import Report, spread, terminal_table
@@ -22,17 +22,21 @@ GROUP_TITLES = {
     "six": "the other six",
     "others": "others",
     "mixed": "mixed networks",
+    "noise": "kinds of noise",
 }
 GROUP_NOTES = {
     "paper": " The paper is Tsamardinos and Borboudakis (2010).",
     "mixed": " These are drawn at random, and have both labels and numbers.",
+    "noise": " These are random linear networks of numbers, which differ in their noise.",
 }
+REAL_NOTE = " These are real measurements. The samples come from one table, so they may overlap."
 DEFINITIONS = (
     "Errors are the extra plus the missing edges of the skeleton, which is the graph without its "
     "directions. A copy is a node that is a one-to-one function of its only parent. Errors up to "
     "copies are counted after merging the two, as no data can tell which of them has an edge. "
-    f"{GRAPH_MEASURES} CPU seconds leave out compiling and, for another library, starting it and "
-    "passing it the data."
+    f"{GRAPH_MEASURES} Arrow precision and arrow recall are the same for the arrows of those "
+    "classes. Edges above 0.9 are those to which a learner gives that probability. CPU seconds "
+    "leave out compiling and, for another library, starting it and passing it the data."
 )
 
 
@@ -49,7 +53,7 @@ class Benchmark(BenchmarkPlan):
         if len(ran):
             # The first of `learners` may be absent.
             baseline = next(filter(set(ran["learner"]).__contains__, self.learners))
-            looks, titled = styles(self.learners), _titled(ran)
+            looks, titled = styles(self.learners), self._titled(ran)
             report.paragraph(
                 f"{DEFINITIONS} The log likelihood is that of {self.held_out_rows:,} further rows, "
                 f"in nats per row, once the graph's tables are fitted with {self.smoothing:g} "
@@ -68,19 +72,21 @@ class Benchmark(BenchmarkPlan):
         return "\n".join(filter(None, [*printed, *map(terminal, notes)]))
 
     def summarise(self, rows: pd.DataFrame) -> pd.DataFrame:
-        totals = scores.group_totals(_titled(scores.measured(rows)))
+        totals = scores.group_totals(self._titled(scores.measured(rows)))
         table = means(totals, ["group", "n", "learner"], [ERRORS])
         return table.drop(columns="repeats").rename(columns={f"{ERRORS}_se": "se"})
 
     def _settings(self, ran: pd.DataFrame) -> str:
         libraries = ran["library"].dropna().unique() if len(ran) else []
         peers = f" Other libraries: {markdown(', '.join(libraries))}." * bool(len(libraries))
+        real = f", and {self.real_repeats} for a real table" * bool(self.real_repeats)
         blanks = f"; {100 * self.missing:g}% of the cells missing" * bool(self.missing)
         return (
             "Each learner gets n rows drawn from a known network, and its graph is compared with "
-            f"the true one. Repeats: {self.repeats}; seed {self.seed}{blanks}. Within a repeat, "
-            "every learner sees the same rows. The columns are renamed and shuffled, so that their "
-            f"order gives nothing away. The learners' settings are in config.yaml.{peers}"
+            f"the true one. Repeats: {self.repeats}{real}; seed {self.seed}{blanks}. Within a "
+            "repeat, every learner sees the same rows. The columns are renamed and shuffled, so "
+            "that their order gives nothing away. The learners' settings are in "
+            f"config.yaml.{peers}"
         )
 
     def _networks(self, report: Report, rows: pd.DataFrame, looks: Looks, baseline: str) -> None:
@@ -91,14 +97,13 @@ class Benchmark(BenchmarkPlan):
         report.figure("networks", figure, "Errors up to copies on each network.")
         _add_table(report, "networks", table, "Each network's measures.")
 
-
-def _titled(rows: pd.DataFrame) -> pd.DataFrame:
-    """The rows with titles as groups. A title says so if some of its networks are left out."""
-    titles = {}
-    for group, count in rows.groupby("group")["network"].nunique().items():
-        partial = count < len(GROUPS.get(group, ()))
-        titles[group] = f"{count} of " * partial + GROUP_TITLES[group]
-    return rows.assign(group=rows["group"].map(titles), group_key=rows["group"])
+    def _titled(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows with titles as groups. A title says so if some of its networks are left out."""
+        titles = {}
+        for group, count in rows.groupby("group")["network"].nunique().items():
+            title = GROUP_TITLES.get(group) or network_title(group.removeprefix(REAL), self.network)
+            titles[group] = f"{count} of " * (count < len(GROUPS.get(group, ()))) + title
+        return rows.assign(group=rows["group"].map(titles), group_key=rows["group"])
 
 
 def _skipped(rows: pd.DataFrame) -> list[str]:
@@ -119,9 +124,9 @@ def _groups(report: Report, rows: pd.DataFrame, looks: Looks, baseline: str) -> 
     report.heading("Summed over networks")
     report.paragraph(
         "\n".join(
-            f"- **{group}**: {markdown(', '.join(own['network'].unique()))}."
-            + GROUP_NOTES.get(own["group_key"].iloc[0], "")
-            for group, own in rows.groupby("group", sort=False)
+            f"- **{markdown(group)}**: {markdown(', '.join(own['network'].unique()))}."
+            + GROUP_NOTES.get(key, REAL_NOTE * key.startswith(REAL))
+            for (group, key), own in rows.groupby(["group", "group_key"], sort=False)
         )
     )
     caption = (
@@ -131,11 +136,12 @@ def _groups(report: Report, rows: pd.DataFrame, looks: Looks, baseline: str) -> 
     _add_table(report, "groups", table, caption)
     for group, own in table.groupby("group", sort=False):
         members = rows[rows["group"] == group]
-        report.figure(
-            f"measures_{members['group_key'].iloc[0]}",
-            figures.measures_figure(own, looks, f"Summed over {group}", baseline),
-            f"Summed over {listed(members['network'].unique())}.",
-        )
+        key, networks = members["group_key"].iloc[0], listed(members["network"].unique())
+        title, caption = f"Summed over {group}", f"Summed over {networks}."
+        if key.startswith(REAL):
+            title, caption = f"Real data: {group}", f"Samples from the table {networks}."
+        figure = figures.measures_figure(own, looks, title, baseline)
+        report.figure(f"measures_{key}", figure, caption)
     caption = "Errors against CPU time. Lower and to the left is better."
     report.figure("time", figures.time_figure(table, looks), caption)
     errors = table.assign(errors=with_errors(table, ERRORS))

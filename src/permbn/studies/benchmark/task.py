@@ -1,11 +1,13 @@
 """The benchmark's tasks: one learner on one sample, or the reason why it does not run."""
 
+import math
 from dataclasses import asdict
 from typing import Any
 
-from permbn.evaluation.compare import compare
+from permbn.evaluation.compare import compare, count_arrows
 from permbn.evaluation.likelihood import held_out_likelihood
 from permbn.evaluation.promises import tally_promises
+from permbn.evaluation.real_tables import RealTable
 from permbn.evaluation.trials import Recipe, draw_trial
 from permbn.learners.base import Learner
 from permbn.learners.peers.base import Peer
@@ -16,7 +18,7 @@ from permbn.studies.measuring import timed_learning
 
 
 def measure(
-    network: Network | Recipe,
+    network: Network | RealTable | Recipe,
     learner: Learner,
     n: int,
     seed: int,
@@ -27,10 +29,14 @@ def measure(
     """Learn from ``n`` rows, and return the row that judges the graph."""
     trial = draw_trial(network, n, seed, missing, held_out_rows)
     graph, seconds = timed_learning(learner, trial.data, derive_seed(seed, n))
+    arrows = count_arrows(graph, trial.truth)
     row = {
         "skipped": None,
         "true_edges": len(as_graph(trial.truth).skeleton),
         **asdict(compare(graph, trial.truth)),
+        **arrows,
+        "arrow_precision": arrows["right_arrows"] / (arrows["arrows"] or math.nan),
+        "arrow_recall": arrows["right_arrows"] / (arrows["true_arrows"] or math.nan),
         "log_likelihood": None,
         "unsettled": len(graph.unsettled),
         "seconds": seconds,

@@ -68,6 +68,9 @@ _FIXED |= {
     "pyagrum-miic": Style("#009E73", "P", "--"),
     "causal-learn-pc": Style("#882255", "X", "--"),
     "pgmpy-hc": Style("#777777", "*", "--"),
+    "flop": Style("#117733", "s", "--"),
+    "boss": Style("#AA4499", "p", "--"),
+    "direct-lingam": Style("#999933", ">", "--"),
 }
 # Paul Tol's muted palette, with markers that no built-in method has.
 _COLOURS = ("#332288", "#999933", "#AA4499", "#117733", "#CC6677", "#44AA99", "#664400")

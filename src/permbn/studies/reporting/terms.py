@@ -43,6 +43,9 @@ MEANINGS = {
     "pyagrum-miic": "pyAgrum's MIIC, which works from mutual information",
     "causal-learn-pc": "causal-learn's PC",
     "pgmpy-hc": "pgmpy's hill climbing, with the BIC score",
+    "flop": "FLOP, a search over orders of the columns, for linear effects and normal noise",
+    "boss": "causal-learn's BOSS, a search over orders, for linear effects and normal noise",
+    "direct-lingam": "DirectLiNGAM, for linear effects and noise that is not normal",
     # Classifiers.
     "NB": "naive Bayes, in which the class is each feature's only parent",
     "TAN-CMI": "naive Bayes with a tree of features, chosen by conditional mutual information",

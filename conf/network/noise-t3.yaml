@@ -1,0 +1,6 @@
+# For experiment=benchmark, which draws a new one for each repeat.
+_target_: LinearNetwork
+title: Student's t3 noise
+noise: t3
+nodes: 10
+density: 1.3
