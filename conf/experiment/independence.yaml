@@ -13,7 +13,8 @@ rounds: 10000  # of that paired permutation test
 distinct_permutations: 10000  # among which distinct statistics are counted; null leaves that out
 
 # Not in the paper: the tests on numbers beside labels. mixed_scenarios=null leaves it out.
-mixed_scenarios: [linear, curved, two-curves, labels, label-number, skewed, variances, outliers, scales]
+mixed_scenarios: [linear, curved, two-curves, labels, label-number, skewed, variances, outliers, scales,
+                  jump]
 mixed_tests: [Mixed, FisherZ, PGM]  # a test of labels gets each number in three bins
 mixed_sizes: ${oc.select:scaled.mixed_sizes,[100]}
 mixed_samples: ${oc.select:scaled.mixed_samples,25}  # per draw and size

@@ -72,6 +72,9 @@ SCENARIOS = {
     "variances": Scenario("variances that differ by group", _variances),
     "outliers": Scenario("ties and outliers", _outliers),
     "scales": Scenario("five-point scales, given a label", _scales, ordered=True),
+    "jump": Scenario(
+        "a shared jump", lambda c: (3 * (c.z > 0.4) + c.a, 3 * (c.z > 0.4) + c.b, c.z)
+    ),
 }
 
 
