@@ -52,13 +52,13 @@ class Report:
         self._parts.append(f"![{name}](figures/{name}.png)")
         self._parts.append(f"{markdown(caption)} ([PDF](figures/{name}.pdf))")
 
-    def claims(self, claims: Iterable[Claim]) -> str:
+    def claims(self, claims: Iterable[Claim], scope: str = f"{COVERAGE} {SIGNS}") -> str:
         """End with the table of claims, and return a line that counts the verdicts."""
         frame = pd.DataFrame(map(asdict, claims))
         rules = {rule: number for number, rule in enumerate(frame["rule"].unique(), 1)}
         self.heading("Claims")
         self.paragraph(
-            f"The paper's claims, beside this run's results. {COVERAGE} {SIGNS} Each verdict is "
+            f"The paper's claims, beside this run's results. {scope} Each verdict is "
             "computed from this run, by one of these rules:"
         )
         self.paragraph("\n".join(f"{number}. {markdown(rule)}" for rule, number in rules.items()))
