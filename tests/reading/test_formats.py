@@ -17,11 +17,11 @@ LABELLED = [["male", 0], ["female", 1], ["-", 1], ["female", 3]]
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("t.arff", "ARFF"),
-        ("t.arff.gz", "ARFF"),
-        ("t.sas7bdat", "SAS"),
-        ("t.RData", "R files"),
-        ("t.csv.zst", "Zstandard"),
+        ("t.arff", "read .arff files"),
+        ("t.arff.gz", "read .arff files"),
+        ("t.sas7bdat", "read .sas7bdat files"),
+        ("t.RData", "read .rdata files"),
+        ("t.csv.zst", ".zst files. Unpack"),
         ("t.tar.gz", "tar"),
         ("t.dta.gz", "compressed .dta"),
         ("t.dta", "Stata"),

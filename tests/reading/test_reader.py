@@ -116,9 +116,8 @@ def test_numbers_as_names_need_confirming(read):
     assert list(read(content, header=True)) == ["2019", "2020"]
 
 
-def test_a_name_that_is_also_a_level_is_only_noted(read, notes):
+def test_a_name_that_is_also_a_level_does_not_stop(read):
     assert len(read(CLEAN.replace("yes", "smoker"))) == len(ROWS)
-    assert "--no-header" in notes[0]
 
 
 def test_gzip_workbook_and_parquet(read, tmp_path):
@@ -296,9 +295,8 @@ def test_declared_codes_stay_as_typed_and_a_merge_is_noted(read, notes):
     assert "'250.1' and '250.10', read as one value" in notes[0]
 
 
-def test_one_column_needs_no_separator(read, notes):
+def test_one_column_needs_no_separator(read):
     assert read("size\nvery big\nsmall\n")["size"].tolist() == ["very big", "small"]
-    assert "single column" in notes[0]
 
 
 def test_a_float32_parquet_column_reads_as_its_csv_does(tmp_path):

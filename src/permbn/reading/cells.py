@@ -15,7 +15,7 @@ Row = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Cells:
+class Grid:
     """A file's non-blank rows, and the line on which each ends.
 
     ``blanks`` has the other lines, each with whether it holds empty cells or nothing at all.
@@ -27,8 +27,8 @@ class Cells:
     separator: str | None = None
 
 
-def collect(records: Iterable[tuple[int, list[str]]], separator: str | None) -> Cells:
-    cells = Cells([], [], {}, separator)
+def collect(records: Iterable[tuple[int, list[str]]], separator: str | None) -> Grid:
+    cells = Grid([], [], {}, separator)
     for line, record in records:
         # One more than the limit leaves room for row names. Spreadsheets pad with empty cells.
         if any(record[MAX_COLUMNS + 1 :]):
@@ -44,7 +44,9 @@ def collect(records: Iterable[tuple[int, list[str]]], separator: str | None) -> 
 
 
 def as_text(value: object, options: ReadOptions) -> str:
-    """A typed cell as a spreadsheet would save it."""
+    """A typed cell as a spreadsheet would save it. A cell that cannot be used holds the error."""
+    if isinstance(value, InputError):
+        raise value
     if value is None:
         return ""
     if isinstance(value, bool):

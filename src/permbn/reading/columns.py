@@ -46,39 +46,38 @@ def is_number(text: str) -> bool:
 
 def spell(
     name: str, cells: Iterable[str], options: ReadOptions, *, semicolons: bool, as_typed: bool
-) -> list[str | None]:
-    """The label of each of a column's distinct cells; ``None`` where it is missing.
+) -> tuple[list[str], set[str]]:
+    """The label of each of a column's distinct cells, "" if missing; and the markers that matched.
 
     ``semicolons`` says that the file comes from where 1.234 may well be a whole number.
     ``as_typed`` says that its numbers are codes, so that 250.1 is not 250.10.
     """
-    missing = {"", *map(tidy, options.missing)}
-    texts = ["" if text in missing else text for text in map(tidy, cells)]
-    if not as_typed:
-        pattern = _NUMBERS[options.decimal or _decimal_mark(name, texts, semicolons)]
-        texts = [_plain(text, pattern) for text in texts]
-        missing |= {_plain(marker, pattern) for marker in missing}
-    if options.case == "merge":
-        texts = [text.lower() for text in texts]
-        # The default NA must not take Na with it.
-        missing |= {marker.lower() for marker in missing.difference(ReadOptions.missing)}
-    elif options.case is None and (pair := twins(texts, str.lower)):
+    markers, texts = {entry: _marker(entry, name) for entry in options.missing}, [*map(tidy, cells)]
+    typed = set(markers.values())
+    filled = [text for text in texts if text not in typed]
+    mark = None if as_typed else options.decimal or _decimal_mark(name, filled, semicolons)
+
+    def respelt(text: str) -> str:
+        text = _plain(text, _NUMBERS[mark]) if mark else text
+        # The default marker NA must not take Na with it.
+        return text.lower() if options.case == "merge" and text not in typed & {"NA"} else text
+
+    labels, markers = [*map(respelt, texts)], {own: respelt(markers[own]) for own in markers}
+    found = set(markers.values()).intersection(labels)
+    labels = ["" if text in found else text for text in labels]
+    if options.case is None and (pair := twins(labels, str.lower)):
         raise InputError(
             f"Column {name!r} holds both {pair[0]!r} and {pair[1]!r}. Give "
             f"{option('case', 'merge')} if they are one level, or {option('case', 'keep')} if two."
         )
-    return [None if text in missing else text for text in texts]
+    return labels, {entry for entry, text in markers.items() if text in found}
 
 
-def merged_numbers(cells: Iterable[str], labels: Iterable[str | None]) -> tuple[str, str] | None:
-    """Two spellings of a number that got one label, if there are any."""
-    spellings: dict[str, str] = {}
-    for cell, label in zip(cells, labels, strict=True):
-        if label is not None and (other := spellings.setdefault(label, cell)) != cell:
-            pair = tidy(other), tidy(cell)
-            if pair[0].lower() != pair[1].lower():
-                return pair
-    return None
+def _marker(entry: str, name: str) -> str:
+    """The text that an entry of ``missing`` marks in a column. COLUMN=TEXT is for one alone."""
+    # A name may hold an equals sign, and so may a marker.
+    signs = (sign for sign in re.finditer("=", entry) if tidy(entry[: sign.start()]) == name)
+    return tidy(next((entry[sign.end() :] for sign in signs), entry))
 
 
 def _plain(text: str, pattern: re.Pattern[str]) -> str:

@@ -17,12 +17,10 @@ from permbn.reading.options import ReadOptions
 
 def expand(source: Source, name: str, options: ReadOptions) -> Source:
     """The table with each row as often as the column ``name`` says, and without that column."""
-    if fault := source.faults.get(name):
-        raise InputError(f"In column {name!r}, {fault}")
     codes, values = pd.factorize(source.table[name])
     texts = [as_text(value, options) for value in values.tolist()]
     plain = replace(options, missing=(), case="keep")
-    spelt = spell(name, texts, plain, semicolons=source.semicolons, as_typed=False)
+    spelt, _ = spell(name, texts, plain, semicolons=source.semicolons, as_typed=False)
     # pandas codes a missing cell as -1, which picks the last entry.
     counts = _numbers(pd.Series([*spelt, None]))[codes]
     if not (valid := _are_counts(counts)).all():
@@ -37,7 +35,7 @@ def expand(source: Source, name: str, options: ReadOptions) -> Source:
             f"and the limit is {MAX_ROWS:,}."
         )
     rows = np.repeat(np.arange(len(counts)), counts.astype(np.intp))
-    return replace(source, table=source.table.drop(columns=name).take(rows))
+    return source._replace(table=source.table.drop(columns=name).take(rows))
 
 
 def counts_advice(table: pd.DataFrame) -> str | None:

@@ -2,8 +2,8 @@
 
 import csv
 from collections.abc import Collection, Sequence
+from functools import partial
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,6 @@ from permbn.data.cells import Cells
 from permbn.data.column import Kind
 from permbn.data.rule import Declaration, infer_column
 from permbn.errors import InputError
-from permbn.numerics.arrays import Codes
 from permbn.numerics.bins import equal_cuts
 from permbn.reading.cells import tidy
 from permbn.reading.columns import resolve_names, spell
@@ -23,6 +22,7 @@ BINNING_COST = (
     "Binning has a cost: two columns that both depend on a binned one can get a false edge, and a "
     "weak edge can be lost. The default test and learner take numbers without binning."
 )
+_ordered = partial(pd.Categorical.from_codes, ordered=True)
 
 
 def declare(
@@ -63,10 +63,6 @@ def declare(
         note(BINNING_COST)
 
 
-def _ordered(codes: Codes, levels: Any) -> pd.Categorical:
-    return pd.Categorical.from_codes(codes, levels, ordered=True)
-
-
 def _scales(options: ReadOptions, names: Collection[str]) -> dict[str, Declaration]:
     """The option ``ordered``, whose entries are names of numbers, or NAME=LOW,MID,HIGH."""
     scales: dict[str, Declaration] = {}
@@ -76,6 +72,6 @@ def _scales(options: ReadOptions, names: Collection[str]) -> dict[str, Declarati
             scales |= dict.fromkeys(resolve_names([entry], names), Kind.ORDERED)
             continue
         typed = next(csv.reader([text], skipinitialspace=True), [])
-        spelt = spell(name, typed, options, semicolons=False, as_typed=False)
+        spelt, _ = spell(name, typed, options, semicolons=False, as_typed=False)
         scales |= dict.fromkeys(resolve_names([name], names), tuple(filter(None, spelt)))
     return scales

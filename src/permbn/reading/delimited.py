@@ -15,7 +15,7 @@ from typing import Any, TextIO
 from permbn.data.advice import option
 from permbn.data.dataset import MAX_ROWS
 from permbn.errors import InputError
-from permbn.reading.cells import Cells, check_limit, collect
+from permbn.reading.cells import Grid, check_limit, collect
 from permbn.reading.options import ReadOptions
 from permbn.reading.separator import find_separator
 
@@ -33,7 +33,7 @@ def inner_suffix(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
 
 
-def text_cells(path: Path, options: ReadOptions) -> Cells:
+def text_cells(path: Path, options: ReadOptions) -> Grid:
     """The cells of a delimited text file."""
     compression, opener = COMPRESSIONS.get(path.suffix.lower(), ("text", open))
     try:

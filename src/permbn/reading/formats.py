@@ -1,10 +1,9 @@
 """From a file to a table of raw cells. The suffix tells the format."""
 
 import re
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Collection
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -26,44 +25,14 @@ _TYPED = {
     ".sav": spss_frame,
     ".zsav": spss_frame,
 }
-_REFUSED = {
-    "ARFF": ".arff .xrff",
-    "Arrow or Feather": ".arrow .feather .ipc",
-    "Avro": ".avro",
-    "database": ".accdb .db .dbf .duckdb .mdb .sql .sqlite .sqlite3",
-    "document": ".doc .docx .odt .pdf .rtf",
-    "Excel 97-2003": ".xls",
-    "Excel binary": ".xlsb",
-    "HDF5 or NetCDF": ".h5 .hdf .hdf5 .nc",
-    "HTML": ".htm .html",
-    "jamovi or JASP": ".jasp .omv",
-    "JMP": ".jmp",
-    "JSON": ".json .jsonl .ndjson",
-    "MATLAB": ".mat",
-    "Minitab": ".mpx .mtw .mwx",
-    "Numbers": ".numbers",
-    "NumPy": ".npy .npz",
-    "OpenDocument": ".fods .ods",
-    "ORC": ".orc",
-    "pickle": ".pickle .pkl",
-    "R": ".fst .qs .rda .rdata .rds",
-    "SAS": ".sas7bcat .sas7bdat .sd2 .xport .xpt",
-    "SPSS portable": ".por",
-    "XML": ".xml",
-    "YAML": ".yaml .yml",
-}
-_PACKED = {
-    "7-Zip": ".7z",
-    "Brotli": ".br",
-    "LZ4": ".lz4",
-    "LZMA": ".lz .lzma",
-    "RAR": ".rar",
-    "Snappy": ".snappy .sz",
-    "tar": ".tar .tbz2 .tgz .txz",
-    "Unix compress": ".z",
-    "zip": ".zip",
-    "Zstandard": ".zst .zstd",
-}
+# Other programs' files. Read as text, they would fail with a misleading message, or not fail.
+_REFUSED = re.compile(
+    r"\.(arff|xrff|arrow|feather|ipc|avro|orc|h5|hdf5?|nc|mat|np[yz]|pickle|pkl"  # Data.
+    r"|accdb|db|dbf|duckdb|mdb|sql|sqlite3?"  # Databases.
+    r"|docx?|odt|pdf|rtf|html?|xml|jsonl?|ndjson|ya?ml|xlsb?|f?ods|numbers"  # Documents.
+    r"|fst|qs|rda|rdata|rds|sas7b[cd]at|sd2|xport|xpt|por|jasp|omv|jmp|mpx|mtw|mwx)"  # Statistics.
+)
+_PACKED = re.compile(r"\.(7z|br|lz4?|lzma|rar|snappy|sz|tar|tbz2|t[gx]z|z|zip|zstd?)")
 _SAVE = "Save the table as CSV, xlsx or Parquet."
 #: How a format's files begin, what it is, the suffixes that are right for it, and the remedy.
 _SIGNATURES: dict[bytes, tuple[str, Collection[str], str]] = {
@@ -81,57 +50,36 @@ _SIGNATURES: dict[bytes, tuple[str, Collection[str], str]] = {
 }
 
 
-@dataclass(frozen=True)
-class Source:
-    """A file's table, indexed by its lines or rows.
-
-    Attributes:
-        semicolons: the file comes from where 1.234 may well be a whole number.
-        faults: the columns that cannot be used, each with the reason.
-    """
+class Source(NamedTuple):
+    """A file's table by line or row. With ``semicolons``, 1.234 may well be a whole number."""
 
     path: Path
     table: pd.DataFrame
     semicolons: bool = False
-    faults: dict[str, str] = field(default_factory=dict)
 
 
 def load(path: Path, options: ReadOptions, note: Note) -> Source:
     """Read the file, or refuse its format by name."""
     require_file(path)
     suffix = inner_suffix(path)
-    for formats, advice in (
-        (_REFUSED, _SAVE),
-        (_PACKED, "Unpack it first."),
-    ):
-        if names := [name for name, suffixes in formats.items() if suffix in suffixes.split()]:
-            raise InputError(f"Cannot read {names[0]} files ({suffix}). {advice}")
-    if suffix not in {*_TYPED, *_WORKBOOKS}:
-        with _naming_true_format(path):
-            cells = text_cells(path, options)
-            return Source(path, find_table(cells, options, note), cells.separator == ";")
-    if suffix != path.suffix.lower():
+    if _REFUSED.fullmatch(suffix):
+        raise InputError(f"Cannot read {suffix} files. {_SAVE}")
+    if _PACKED.fullmatch(suffix) or (suffix in {*_TYPED, *_WORKBOOKS} - {path.suffix.lower()}):
         raise InputError(f"Cannot read compressed {suffix} files. Unpack it first.")
-    if suffix in _WORKBOOKS:
-        # Imported here because openpyxl is slow to load.
-        from permbn.reading.workbook import workbook_table
-
-        with _naming_true_format(path):
-            table, faults = workbook_table(path, options, note)
-        return Source(path, table, faults=faults)
-    table = _TYPED[suffix](path, note)
-    table.columns = [tidy(str(name)) for name in table.columns]
-    column_names(table)
-    table.index = pd.RangeIndex(1, len(table) + 1)
-    return Source(path, table)
-
-
-@contextmanager
-def _naming_true_format(path: Path) -> Iterator[None]:
-    """If reading fails because the suffix is wrong, say that in place of blaming the content."""
+    if suffix in _TYPED:
+        table = _TYPED[suffix](path, note).rename(columns=lambda name: tidy(str(name)))
+        column_names(table)
+        return Source(path, table.set_axis(range(1, len(table) + 1)))
     try:
-        yield
+        if suffix in _WORKBOOKS:
+            # Imported here because openpyxl is slow to load.
+            from permbn.reading.workbook import workbook_table
+
+            return Source(path, workbook_table(path, options, note))
+        cells = text_cells(path, options)
+        return Source(path, find_table(cells, options, note), cells.separator == ";")
     except InputError:
+        # If the suffix is wrong, say that in place of blaming the content.
         with path.open("rb") as stream:
             head = stream.read(10_000)
         for start, (what, suffixes, advice) in _SIGNATURES.items():

@@ -1,35 +1,32 @@
 """Finding the table among a file's rows, and naming its columns."""
 
 import re
-from collections import Counter
 from itertools import compress
+from statistics import multimode
 
 import numpy as np
 import pandas as pd
 
 from permbn.data.advice import option
 from permbn.errors import InputError
-from permbn.reading.cells import Cells, Row, tidy
-from permbn.reading.first_rows import check_first_rows
+from permbn.reading.cells import Grid, Row, tidy
+from permbn.reading.columns import is_number
 from permbn.reading.options import Note, ReadOptions
-from permbn.reading.remarks import keep_advice, without_remarks
-from permbn.reading.totals import without_totals
+from permbn.reading.remarks import keep_advice, without_remarks, without_totals
 
 # What pandas and R call the row names when a file is read and saved again.
 _ROW_NAMES = re.compile(r"|Unnamed: 0(\.\d+)?|\.\.\.1")
 
 
-def find_table(cells: Cells, options: ReadOptions, note: Note) -> pd.DataFrame:
+def find_table(cells: Grid, options: ReadOptions, note: Note) -> pd.DataFrame:
     """The table as text, with the file's line numbers as its index."""
     if not cells.rows:
         raise InputError(
             "The file has no rows" + (" after those skipped." if options.skip else ".")
         )
     rows, lines = without_remarks(cells, options, note)
-    if cells.separator and not options.separator and _width(rows) == 1:
-        note(f"Took the file for a single column. If it has more, give {option('separator')}.")
     if options.header is False:
-        body = _rectangle(rows, lines, _width(rows), cells.separator)
+        body = _rectangle(rows, lines, max(multimode(map(len, rows))), cells.separator)
         body = body.loc[:, : body.columns[(body != "").any()][-1]]
         body = without_totals(body, options, note)
         body = _with_empty_rows(body, cells, 0, options, note)
@@ -46,21 +43,49 @@ def find_table(cells: Cells, options: ReadOptions, note: Note) -> pd.DataFrame:
     body = without_totals(_rectangle(rows, lines, width, cells.separator, line), options, note)
     names = [tidy(name) for name in header[:width]]
     if options.header is None:
-        check_first_rows(names, line, body, options, note)
+        _check_first_rows(names, line, body, options)
     if repeats := is_data.count(False) - 1:
         note(f"Left out {repeats} more line(s) equal to the header. {keep_advice()}")
     body = _with_empty_rows(body, cells, line, options, note)
     return _name_columns(body, names, line, note)
 
 
-def _width(rows: list[Row]) -> int:
-    """The commonest number of cells in a row; of several, the largest."""
-    counts = Counter(map(len, rows))
-    return max(counts, key=lambda width: (counts[width], width))
+def _check_first_rows(
+    names: list[str], line: int, body: pd.DataFrame, options: ReadOptions
+) -> None:
+    """Stop if the header, on ``line``, looks like data, or the row under it does not."""
+    counts, missing = [body[position].value_counts() for position in body], ("", *options.missing)
+    like_data = [
+        name
+        for name, seen in zip(names, counts, strict=True)
+        if name and (name in seen.index or name in missing or is_number(name))
+    ]
+    if 2 * len(like_data) >= sum(map(bool, names)):
+        raise InputError(
+            f"Line {line} looks like data, not column names: it holds {like_data[0]!r}. Give "
+            f"{option('header', False)} if there are none, or {option('header', True)} to use it."
+        )
+    alone = [
+        seen[cell] == 1 and not is_number(cell)
+        for cell, seen in zip(body.iloc[0], counts, strict=True)
+        if cell not in missing and _is_regular(seen, {cell, *missing})
+    ]
+    if len(alone) > 1 and all(alone):
+        raise InputError(
+            f"Line {body.index[0]} looks like a second header: its cells occur nowhere else. "
+            f"Give {option('skip', line)} if it holds the names, remove it if it holds units or "
+            f"remarks, or give {option('header', True)} if it is data."
+        )
+
+
+def _is_regular(seen: pd.Series, ignored: set[str]) -> bool:
+    """Whether a stray word would stand out in the column: it has few levels, or numbers."""
+    commonest = [cell for cell in seen.index[:20] if cell not in ignored]
+    return bool(10 * len(seen) <= seen.sum() or (commonest and all(map(is_number, commonest))))
 
 
 def _with_empty_rows(
-    body: pd.DataFrame, cells: Cells, header: int, options: ReadOptions, note: Note
+    body: pd.DataFrame, cells: Grid, header: int, options: ReadOptions, note: Note
 ) -> pd.DataFrame:
     """Put back the rows that have no filled cell, short of the padding around the table."""
     if not options.by_line:

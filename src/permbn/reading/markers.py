@@ -1,14 +1,13 @@
-"""Markers of missing cells: those that the user gives, and levels that look like one."""
+"""Levels that look like another program's marker of a missing cell."""
 
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from permbn.data.advice import option
 from permbn.data.cells import number
 from permbn.errors import listed
-from permbn.reading.cells import tidy
 
 _MARKER = re.compile(
     r"[<(\[*$#]?(n[/.]?a\.?|-?nan|nat|null|nil|missing|blank|empty|undefined)[>)\]*$]?"
@@ -21,30 +20,6 @@ _SIGNS = re.compile(r"[-+*_/\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}]+")
 _SENTINEL = re.compile(r"-?(9+(\.9+)?|9+[78]|77+|88+|3276[78]|214748364[78])|-[178]|65535")
 
 
-def markers_of(name: str, entries: Iterable[str]) -> dict[str, str]:
-    """The text that each entry of ``missing`` marks in a column. COLUMN=TEXT is for one alone."""
-    markers = {}
-    for entry in entries:
-        # A name may hold an equals sign, and so may a marker.
-        signs = (sign for sign in re.finditer("=", entry) if tidy(entry[: sign.start()]) == name)
-        markers[entry] = next((tidy(entry[sign.end() :]) for sign in signs), entry)
-    return markers
-
-
-def matched(markers: Mapping[str, str], missing: Iterable[str]) -> set[str]:
-    """The entries that mark one of these cells, which were found missing."""
-    found = {_meaning(tidy(cell)) for cell in missing}
-    return {entry for entry, text in markers.items() if _meaning(text) in found}
-
-
-def _meaning(text: str) -> str:
-    """One spelling for the cells that a marker can match, as -99 matches -99.0."""
-    try:
-        return repr(float(text.replace(",", ".")))
-    except ValueError:
-        return text.lower()
-
-
 def marker_notes(levels: Mapping[str, list[str]]) -> Iterator[str]:
     """A sentence for each level that may stand for a missing cell."""
     holders = defaultdict(list)
@@ -52,11 +27,9 @@ def marker_notes(levels: Mapping[str, list[str]]) -> Iterator[str]:
         for level in _suspects(own):
             holders[level].append(name)
     for level, names in holders.items():
-        subject = f"Column {names[0]!r} holds"
-        if len(names) > 1:
-            subject = f"Columns {listed(map(repr, names), 5)} hold"
         # repr would double the backslash of \N.
-        yield f"{subject} '{level}'. If it means missing, give {option('missing', [level])}."
+        held = f"'{level}' is in column(s) {listed(map(repr, names), 5)}"
+        yield f"{held}. If it means missing, give {option('missing', [level])}."
 
 
 def _suspects(levels: list[str]) -> Iterator[str]:

@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import combinations
 from os import PathLike
@@ -18,17 +19,17 @@ from permbn.data.encoding import MAX_LEVELS
 from permbn.data.misfits import FEW_LEVELS
 from permbn.errors import InputError, about, require_known
 from permbn.reading.cells import as_text, tidy
-from permbn.reading.columns import merged_numbers, spell
-from permbn.reading.columns import resolve_names as resolve_names
+from permbn.reading.columns import resolve_names, spell
 from permbn.reading.counts import counts_advice, expand
 from permbn.reading.declared import declare
 from permbn.reading.formats import Source, load
 from permbn.reading.lookalikes import bare, twins
-from permbn.reading.markers import marker_notes, markers_of, matched
+from permbn.reading.markers import marker_notes
 from permbn.reading.options import Note, ReadOptions
 from permbn.writing.files import same_file
 
 _DEFAULTS = ReadOptions()
+_NAMING = ("columns", "drop", "categorical", "numeric", "bin")
 # 007 and 1E5 are more likely codes, and a float would round a longer whole number.
 _PLAIN = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
 
@@ -96,24 +97,18 @@ def read_tables(
         raise InputError(f"{twice[0]} is given twice, which would count its rows twice.")
     sources = []
     for path in files:
-        with about(path):
-            sources.append(load(path, options, _noting(path, note)))
-    sources = _align_names(sources, options)
+        with _about(path, note) as own_note:
+            sources.append(load(path, options, own_note))
+    _align_names(sources, options)
     names = list(dict.fromkeys(name for source in sources for name in source.table))
-    sources = _cases(sources, names, options, note)
+    if options.counts:
+        require_known("column of counts", [tidy(options.counts)], names)
     used: set[str] = set()  # The entries of `missing` that matched a cell.
-    options = replace(
-        options,
-        columns=resolve_names(options.columns, names),
-        drop=resolve_names(options.drop, names),
-        categorical=resolve_names(options.categorical, names),
-        numeric=resolve_names(options.numeric, names),
-        bin=resolve_names(options.bin, names),
-    )
-    frames = []
+    named: Any = {key: resolve_names(getattr(options, key), names) for key in _NAMING}
+    options, frames = replace(options, **named), []
     for source in sources:
-        with about(source.path):
-            frames.append(_clean(source, options, used, _noting(source.path, note)))
+        with _about(source.path, note) as own_note:
+            frames.append(_clean(_cases(source, options, own_note), options, used, own_note))
     for entry in sorted(set(options.missing) - used - {"", *options.optional_missing}):
         name, own, _ = entry.partition("=")
         if not own or name not in names:
@@ -134,40 +129,34 @@ def read_names(path: str | Path, options: ReadOptions = _DEFAULTS) -> list[str]:
 
 def read_cells(path: Path, options: ReadOptions, note: Note = _warn) -> pd.DataFrame:
     """The table's cells as they were typed, by line number: for a table of names, not of data."""
-    return load(path, options, _noting(path, note)).table
+    table = load(path, options, lambda sentence: note(f"{path}: {sentence}")).table
+    if faults := [cell for cell in table.head(1).to_numpy().flat if isinstance(cell, InputError)]:
+        raise faults[0]
+    return table
 
 
-def _noting(path: Path, note: Note) -> Note:
-    return lambda sentence: note(f"{path}: {sentence}")
+@contextmanager
+def _about(path: Path, note: Note) -> Iterator[Note]:
+    """Name the file in errors, and in the notes given to what this yields."""
+    with about(path):
+        yield lambda sentence: note(f"{path}: {sentence}")
 
 
-def _cases(
-    sources: list[Source], names: list[str], options: ReadOptions, note: Note
-) -> list[Source]:
-    """The tables with a row for each case."""
-    column = tidy(options.counts or "")
-    if column:
-        require_known("column of counts", [column], names)
-    expanded = []
-    for source in sources:
-        if column in source.table:
-            with about(source.path):
-                source = expand(source, column, options)
-        # By line, each row gets its own answer, however many cases it stands for.
-        elif not options.by_line and (advice := counts_advice(source.table)):
-            note(
-                f"{source.path}: Took each of the {len(source.table):,} rows for one case. {advice}"
-            )
-        elif column:
-            note(f"{source.path}: There is no column {column!r}, so each row is one case.")
-        expanded.append(source)
-    return expanded
+def _cases(source: Source, options: ReadOptions, note: Note) -> Source:
+    """The table with a row for each case."""
+    if (column := tidy(options.counts or "")) in source.table:
+        return expand(source, column, options)
+    # By line, each row gets its own answer, however many cases it stands for.
+    if not options.by_line and (advice := counts_advice(source.table)):
+        note(f"Took each of the {len(source.table):,} rows for one case. {advice}")
+    elif column:
+        note(f"There is no column {column!r}, so each row is one case.")
+    return source
 
 
-def _align_names(sources: list[Source], options: ReadOptions) -> list[Source]:
+def _align_names(sources: list[Source], options: ReadOptions) -> None:
     """Age in one file and age in another must not quietly become two variables."""
     seen: dict[str, tuple[str, Path]] = {}
-    aligned = []
     for source in sources:
         renamed = {}
         for name in source.table:
@@ -181,21 +170,16 @@ def _align_names(sources: list[Source], options: ReadOptions) -> list[Source]:
                     f"{option('case', 'keep')} if they are two."
                 )
             renamed[name] = other
-        faults = {renamed.get(name, name): fault for name, fault in source.faults.items()}
-        aligned.append(replace(source, table=source.table.rename(columns=renamed), faults=faults))
-    return aligned
+        source.table.columns = [renamed.get(name, name) for name in source.table]
 
 
 def _clean(source: Source, options: ReadOptions, used: set[str], note: Note) -> pd.DataFrame:
     chosen = set(options.columns or source.table) - set(options.drop)
     columns, levels = {}, {}
     for name, cells in source.table.items():
-        if name not in chosen:
-            continue
-        if fault := source.faults.get(name):
-            raise InputError(f"In column {name!r}, {fault} Or give {option('drop', [name])}.")
-        columns[name], levels[name] = _labels(cells, options, used, source.semicolons, note)
-    frame = pd.DataFrame(columns).reset_index(drop=True)
+        if name in chosen:
+            columns[name], levels[name] = _labels(cells, options, used, source.semicolons, note)
+    frame = pd.DataFrame(columns)
     column_names(frame)
     for sentence in marker_notes(levels):
         note(sentence)
@@ -203,8 +187,7 @@ def _clean(source: Source, options: ReadOptions, used: set[str], note: Note) -> 
         frame.attrs["keep_rows"] = True  # Tells a learner that repeated rows are meant.
     if options.by_line:
         frame.index = source.table.index
-    missing = frame.isna().sum()
-    if missing.any() and COMMAND_LINE.get():
+    if COMMAND_LINE.get() and (missing := frame.isna().sum()).any():
         texts = "".join(f" or {marker!r}" for marker in options.missing if marker)
         note(
             f"{missing.sum():,} of {frame.size:,} cells are missing (empty{texts}), most of all "
@@ -214,47 +197,41 @@ def _clean(source: Source, options: ReadOptions, used: set[str], note: Note) -> 
 
 
 def _labels(
-    cells: pd.Series,
-    options: ReadOptions,
-    used: set[str],
-    semicolons: bool,
-    note: Note,
+    cells: pd.Series, options: ReadOptions, used: set[str], semicolons: bool, note: Note
 ) -> tuple[pd.Series, list[str]]:
     """The column with one spelling per label, and its labels. The work is per distinct cell."""
-    declared = isinstance(cells.dtype, pd.CategoricalDtype)
+    name, declared = cells.name, isinstance(cells.dtype, pd.CategoricalDtype)
     codes, values = (cells.cat.codes, cells.cat.categories) if declared else pd.factorize(cells)
     texts = [as_text(value, options) for value in values.tolist()]
-    as_typed = (
-        declared or cells.name in options.categorical
-    ) and cells.name not in options.label_columns
-    markers = markers_of(cells.name, options.missing)
-    own = replace(options, missing=tuple(markers.values()))
-    labels = spell(cells.name, texts, own, semicolons=semicolons, as_typed=as_typed)
-    gone = [text for text, label in zip(texts, labels, strict=True) if label is None]
-    used |= matched(markers, gone)
+    as_typed = (declared or name in options.categorical) and name not in options.label_columns
+    labels, markers = spell(name, texts, options, semicolons=semicolons, as_typed=as_typed)
+    used |= markers
     levels = list(dict.fromkeys(filter(None, labels)))
-    ordered = getattr(cells.dtype, "ordered", False) and cells.name not in options.categorical
+    numeric = all(map(_PLAIN.fullmatch, levels))
     # pandas codes a missing cell as -1, which picks the last entry.
     spelt: Any = np.array([*(label or np.nan for label in labels), np.nan], object)
     dtype: Any = None
-    if as_typed or cells.name in options.label_columns:
+    if as_typed or name in options.label_columns:
+        ordered = declared and cells.cat.ordered and name not in options.categorical
         dtype = pd.CategoricalDtype(levels if ordered else sorted(levels), ordered)
-    elif all(map(_PLAIN.fullmatch, levels)):
+    elif numeric:
         spelt = spelt.astype(float)
         dtype = None if np.isnan(spelt[codes]).any() or np.nansum(spelt % 1) else np.int64
-    if "NA" in gone and not COMMAND_LINE.get() and not all(map(_PLAIN.fullmatch, levels)):
+    if "NA" in markers and not numeric and not COMMAND_LINE.get():
         note(
-            f"Took 'NA' in column {cells.name!r} for a missing cell. If it is a level, read the "
-            f"file with {option('not_missing', ['NA'])}."
+            f"Took 'NA' in column {name!r} for a missing cell. If it is a level, read the file "
+            f"with {option('not_missing', ['NA'])}."
         )
     if len(levels) <= MAX_LEVELS and (pair := twins(levels, bare)):
         note(
-            f"Column {cells.name!r} holds both {pair[0]!r} and {pair[1]!r}, which differ only in "
+            f"Column {name!r} holds both {pair[0]!r} and {pair[1]!r}, which differ only in "
             "punctuation, markup or invisible characters. If they are one level, spell them alike."
         )
-    if len(levels) <= FEW_LEVELS and (pair := merged_numbers(texts, labels)):
-        note(
-            f"Column {cells.name!r} holds {pair[0]!r} and {pair[1]!r}, read as one value. If they "
-            f"are two, give {option('categorical', [cells.name])}."
-        )
-    return pd.Series(spelt[codes], name=cells.name, dtype=dtype), levels
+    if len(levels) <= FEW_LEVELS:
+        read = {tidy(text).lower(): own for text, own in zip(texts, labels, strict=True) if own}
+        if pair := twins(read, read.__getitem__):
+            note(
+                f"Column {name!r} holds {pair[0]!r} and {pair[1]!r}, read as one value. If they "
+                f"are two, give {option('categorical', [name])}."
+            )
+    return pd.Series(spelt[codes], name=name, dtype=dtype), levels

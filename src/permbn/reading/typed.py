@@ -28,10 +28,6 @@ def parquet_frame(path: Path, note: Note) -> pd.DataFrame:
             frame = file.read().to_pandas(integer_object_nulls=True)
     except pyarrow.ArrowException as error:
         raise InputError(f"This is not a readable Parquet file ({error}).") from None
-    return _with_index(frame, note)
-
-
-def _with_index(frame: pd.DataFrame, note: Note) -> pd.DataFrame:
     named = []
     for level, name in enumerate(frame.index.names):
         values = frame.index.get_level_values(level)

@@ -2,8 +2,7 @@
 
 import warnings
 import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,49 +17,42 @@ from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from permbn.data.advice import option
 from permbn.errors import InputError, require_known
-from permbn.reading.cells import Cells, as_text, collect, tidy
+from permbn.reading.cells import Grid, as_text, collect, tidy
 from permbn.reading.header import find_table
 from permbn.reading.options import Note, ReadOptions
 
 _TAG = f"{{{SHEET_MAIN_NS}}}"
 
 
-@dataclass(frozen=True)
-class _Hole:
-    """Cells that Excel shows filled and the file stores empty: merged ones, or a formula."""
+def workbook_table(path: Path, options: ReadOptions, note: Note) -> pd.DataFrame:
+    """A sheet's table as text. A formula gives its last saved value.
 
-    reference: str
-    merged: bool
-
-    @property
-    def cause(self) -> str:
-        if self.merged:
-            return (
-                f"{self.reference} are merged cells, of which only the first holds a value. "
-                "Unmerge them and fill each one."
-            )
-        return (
-            f"{self.reference} holds a formula with no stored value. Open the workbook in Excel "
-            "or LibreOffice and save it, which computes the formulas."
-        )
-
-
-def workbook_table(
-    path: Path, options: ReadOptions, note: Note
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    """A sheet's table as text, and the reason for each column that cannot be used.
-
-    A formula gives its last saved value.
+    A hole is what Excel shows filled and the file stores empty: a merged range such as A1:B2, or
+    one cell with a formula. It does no harm in a title or a footnote. Elsewhere, its column's first
+    cell becomes an error, which is raised if that column is read.
     """
     cells, holes = _read(path, options, note)
     try:
         table = find_table(cells, options, note)
     except InputError as error:
-        raise InputError(f"{error} {holes[0].cause}" if holes else str(error)) from None
-    return table, _faults(table, cells, holes, options)
+        raise InputError(f"{error} {_cause(holes[0])}" if holes else str(error)) from None
+    for name, hole in _spoilt(table, cells, holes, options).items():
+        if name in table:
+            fault = f"In column {name!r}, {_cause(hole)} Or give {option('drop', [name])}."
+            table.loc[table.index[0], name] = InputError(fault)
+    return table
 
 
-def _read(path: Path, options: ReadOptions, note: Note) -> tuple[Cells, list[_Hole]]:
+def _cause(hole: str) -> str:
+    if ":" in hole:
+        return f"{hole} are merged cells, and only the first holds a value. Unmerge and fill them."
+    return (
+        f"{hole} holds a formula with no stored value. Open the workbook in Excel or LibreOffice "
+        "and save it, which computes the formulas."
+    )
+
+
+def _read(path: Path, options: ReadOptions, note: Note) -> tuple[Grid, list[str]]:
     try:
         # openpyxl warns about styles and validation rules, which hold no data.
         with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
@@ -113,7 +105,7 @@ def _sheet(book: Any, name: str | None) -> Any:
     return sheets[tables[0]]
 
 
-def _scan(sheet: Any) -> tuple[list[_Hole], set[str]]:
+def _scan(sheet: Any) -> tuple[list[str], set[str]]:
     """The sheet's holes, and the values stored for its formulas.
 
     openpyxl shows neither while it streams values, and its other mode holds every cell in memory.
@@ -121,46 +113,40 @@ def _scan(sheet: Any) -> tuple[list[_Hole], set[str]]:
     holes, results = [], set()
     with sheet._get_source() as source:
         for _, element in iterparse(source):
-            if element.tag == f"{_TAG}mergeCell":
-                holes.append(_Hole(element.attrib["ref"], merged=True))
+            if element.tag == f"{_TAG}mergeCell" and ":" in element.attrib["ref"]:
+                holes.append(element.attrib["ref"])
             elif element.tag == f"{_TAG}c" and element.find(f"{_TAG}f") is not None:
                 value = element.findtext(f"{_TAG}v")
                 # A formula may well compute the empty text.
                 if value or (value == "" and element.get("t") == "str"):
                     results.add(value)
                 else:
-                    holes.append(_Hole(element.attrib["r"], merged=False))
+                    holes.append(element.attrib["r"])
             elif element.tag == f"{_TAG}row":
                 element.clear()
     return holes, results
 
 
-def _faults(
-    table: pd.DataFrame, cells: Cells, holes: list[_Hole], options: ReadOptions
+def _spoilt(
+    table: pd.DataFrame, cells: Grid, holes: list[str], options: ReadOptions
 ) -> dict[str, str]:
-    """Each column's first hole. One in a title or a footnote does no harm."""
-    lines, header = set(table.index), options.skip
-    names = {position: f"V{position}" for position in range(1, table.shape[1] + 1)}
+    """Each column's first hole."""
+    lines, header, names = set(table.index), options.skip, list(table)
     if options.header is not False:
         index = sum(line < table.index[0] for line in cells.lines) - 1
-        header, names = cells.lines[index], dict(enumerate(map(tidy, cells.rows[index]), 1))
-    faults: dict[str, str] = {}
-    for hole in holes:
-        for line, position in _empty_cells(hole, table.index[-1], len(names)):
-            if line == header and not hole.merged:
-                raise InputError(hole.cause)
+        header, names = cells.lines[index], list(map(tidy, cells.rows[index]))
+    found: dict[str, str] = {}
+    for hole in reversed(holes):
+        left, top, right, bottom = range_boundaries(hole)
+        if ":" in hole:
+            # A range's first cell is filled, and the range may reach far beyond the table.
+            below = lines.intersection(range(top + 1, min(bottom, table.index[-1]) + 1))
+            empty = names[left - 1 : right] if below else names[left:right] if top in lines else []
+        elif top == header:
+            raise InputError(_cause(hole))
+        else:
             # A row of nothing but formulas was taken for a blank one.
-            if line in lines or (not hole.merged and line > header and line in cells.blanks):
-                faults.setdefault(names.get(position, ""), hole.cause)
-    return faults
-
-
-def _empty_cells(hole: _Hole, height: int, width: int) -> Iterator[tuple[int, int]]:
-    """Their lines and columns, from 1. A merged range may reach far beyond the table."""
-    left, top, right, bottom = range_boundaries(hole.reference)
-    if not hole.merged:
-        yield top, left
-        return
-    for line in range(top, min(bottom, height) + 1):
-        for position in range(left + (line == top), min(right, width) + 1):
-            yield line, position
+            is_row = top in lines or (top > header and top in cells.blanks)
+            empty = names[left - 1 : left] if is_row else []
+        found |= dict.fromkeys(empty, hole)
+    return found
