@@ -1,13 +1,13 @@
 """A column of text: one spelling for each label and each number."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Sequence
 from decimal import Decimal
 
 from permbn.data.advice import option
 from permbn.errors import InputError, require_known
 from permbn.reading.cells import tidy
-from permbn.reading.lookalikes import twins
 from permbn.reading.options import ReadOptions
 
 
@@ -23,6 +23,10 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 # Digits and signs as East Asian keyboards type them.
 _FULL_WIDTH = {ord(mark) + 0xFEE0: mark for mark in "0123456789+-."}
+# What a word processor makes of quotes and hyphens, and the selectors of a character's style.
+_TYPESET = str.maketrans(
+    "\u2018\u2019\u201c\u201d\u2010\u2011\u2012\u2013\u2014\u2212", "''\"\"------", "\ufe0e\ufe0f"
+)
 
 
 def resolve_names(typed: Sequence[str], names: Collection[str]) -> tuple[str, ...]:
@@ -78,6 +82,21 @@ def _marker(entry: str, name: str) -> str:
     # A name may hold an equals sign, and so may a marker.
     signs = (sign for sign in re.finditer("=", entry) if tidy(entry[: sign.start()]) == name)
     return tidy(next((entry[sign.end() :] for sign in signs), entry))
+
+
+def twins(texts: Iterable[str], key: Callable[[str], str]) -> tuple[str, str] | None:
+    """The first two different texts with one key."""
+    spellings: dict[str, str] = {}
+    for text in texts:
+        if (other := spellings.setdefault(key(text), text)) != text:
+            return other, text
+    return None
+
+
+def as_seen(label: str) -> str:
+    """The label without what a printed summary would not show: invisible or typeset characters."""
+    text = unicodedata.normalize("NFKC", label).translate(_TYPESET)
+    return "".join(char for char in text if unicodedata.category(char) not in {"Cc", "Cf"})
 
 
 def _plain(text: str, pattern: re.Pattern[str]) -> str:

@@ -43,7 +43,7 @@ class TableOptions:
         None, None, "Whether the first row names the columns. Without names they are V1, V2, ..."
     )
     skip: int = _option(0, range(10**9 + 1), "The number of lines to skip above the header.")
-    keep_rows: bool = _option(False, None, "Keep rows that look like totals, footnotes or repeats.")
+    keep_rows: bool = _option(False, None, "Keep totals, footnotes, repeats and wild values.")
     sheet: str | None = _option(None, "NAME", "The sheet to read in a workbook.")
     encoding: str | None = _option(None, "NAME", "The encoding if not Unicode, such as cp1252.")
     separator: str | None = _option(
