@@ -69,3 +69,10 @@ def test_the_separations_tell_independent_from_undecidable():
         ["a", "c", "undecidable", "d", ""],
         ["a", "d", "untested", "", ""],
     ]
+
+
+@pytest.mark.parametrize("edges", [[], [("b", "a")]])
+def test_an_edge_list_keeps_the_nodes_without_edges(tmp_path, edges):
+    graph = Graph(nodes=("=c", "a", "b"), directed=edges)
+    graph.save(tmp_path / "g.csv")
+    assert Graph.load(tmp_path / "g.csv") == graph

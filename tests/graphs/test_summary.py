@@ -48,17 +48,17 @@ def test_the_picture_has_a_colour_for_each_sign_and_a_width_for_the_strength():
     assert widest_last == ["#0072b2", "#1a1a1a", "#d55e00"]
 
 
-def test_the_advice_on_tiers_can_be_typed_and_settles_what_it_says(star):
+def test_the_advice_on_tiers_proposes_no_order_and_settles_what_it_says(star):
     def learn(flags=""):
         return CliRunner().invoke(main, shlex.split(f"learn t.csv --learner pc {flags}")).stdout
 
     summary, partly = learn("-o out"), learn("--tier a --tier b")
     assert "would settle 3: the hub (in 3)." in summary
-    (flags,) = re.findall(r"(?m)^--tier.*", summary)
-    assert "3 directed" in learn(flags) and "Tiers" not in learn(flags)
+    assert "--tier EARLY,COLUMNS --tier LATER,COLUMNS" in summary
+    settled = learn("--tier 'the hub' --tier a,b,c")
+    assert "3 directed" in settled and "Tiers" not in settled
     assert "--tier" not in partly and "split them" in partly
-    (typed,) = re.findall(r"(?m)^knowledge=.*", permbn.pc(star).summary())
-    assert len(eval(f"permbn.pc(star, {typed})").directed) == 3
+    assert "knowledge=permbn.Knowledge(tiers=[EARLY" in permbn.pc(star).summary()
 
     edges = pd.read_csv("out/edges.csv")
     assert edges["sign"].tolist() == [*"++-"] and set(edges["to_high"]) == {"yes"}

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from permbn.errors import InputError, listed
-from permbn.graphs.export import bootstrap_table, separation_table
+from permbn.graphs.export import bootstrap_table, edge_table, separation_table
 from permbn.graphs.graph import Graph
 from permbn.graphs.page import write_page
 from permbn.networks.files.saved import NETWORK_FILE, SavedNetwork
@@ -18,8 +18,8 @@ from permbn.writing.files import atomic_paths, check_outputs, remove_partials, w
 from permbn.writing.text import write_csv
 
 RECORD = "graph.json"
-_TABLES = ("separating_sets.csv", "bootstrap.csv", "probabilities.csv")
-_SAVED = (RECORD, "edges.csv", "graph.dot", "graph.graphml")
+_TABLES = ("edges.csv", "separating_sets.csv", "bootstrap.csv", "probabilities.csv")
+_SAVED = (RECORD, "graph.dot", "graph.graphml")
 _DRAWN = ("graph.png", "graph.svg")
 FILES = (*_SAVED, *_DRAWN, *_TABLES, "network.json", "graph.html")
 # The user asked for a graph, so its network may not take much more time or disk.
@@ -47,6 +47,7 @@ def write_folder(
 ) -> None:
     """Write every file, in place of any earlier result."""
     tables = (
+        edge_table(graph),
         separation_table(graph) if "alpha" in graph.settings else None,
         None if graph.bootstrap is None else bootstrap_table(graph),
         graph.probabilities,

@@ -5,11 +5,12 @@ changes. All the proposals of a round are judged together, so their order plays 
 that contradict each other or close a cycle are reported, and their edges stay undirected.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
+from typing import Any
 
 from permbn.errors import InputError
 from permbn.graphs.graph import Graph
@@ -116,7 +117,7 @@ def equivalence_class(
     return Graph(nodes=nodes, directed=kept, undirected=undirected | directed - kept)
 
 
-def triples_of(edges: Iterable[Arrow], arrows: set[Arrow]) -> Triples:
+def triples_of(edges: Iterable[Arrow], arrows: Container[Any]) -> Triples:
     """The unshielded triples of a skeleton. Those at which two of the arrows meet are colliders."""
     import networkx as nx
 
@@ -150,8 +151,6 @@ def _on_cycles(new: set[Arrow], old: set[Arrow]) -> set[Arrow]:
         return set()
     import networkx as nx
 
-    graph = nx.DiGraph()
-    graph.add_edges_from(new | old)
-    parts = nx.strongly_connected_components(graph)
+    parts = nx.strongly_connected_components(nx.DiGraph([*new, *old]))
     part = {node: number for number, nodes in enumerate(parts) for node in nodes}
     return {(a, b) for a, b in new if part[a] == part[b]}

@@ -89,8 +89,8 @@ class Graph(Evidence):
 
         Args:
             path: ends in ``.json``, which holds all the evidence; ``.dot`` or ``.graphml``, for
-                other programs; or ``.csv``, for the table of edges, which omits nodes without
-                any. Only an earlier graph is replaced.
+                other programs; or ``.csv``, for the table of edges, with a row too for each node
+                without any. Only an earlier graph is replaced.
 
         Example:
             >>> import permbn

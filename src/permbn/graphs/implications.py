@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import networkx as nx
 
 from permbn.errors import InputError
+from permbn.graphs.equivalence import triples_of
 from permbn.graphs.graph import Graph
 
 
@@ -14,6 +15,10 @@ class Independence(NamedTuple):
     x: str
     y: str
     given: tuple[str, ...]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.x, self.y, *self.given
 
 
 def as_dag(graph: Graph) -> Any:
@@ -25,14 +30,10 @@ def as_dag(graph: Graph) -> Any:
     return (graph.to_dag() if graph.undirected else graph).to_networkx()
 
 
-def new_colliders(graph: Graph, dag: Any) -> list[tuple[str, str, str]]:
+def new_colliders(graph: Graph, dag: Any) -> list[tuple[Any, ...]]:
     """The colliders a -> b <- c that directing the graph's edges has made."""
-    return [
-        (a, b, c)
-        for b in sorted(dag)
-        for a, c in combinations(sorted(dag.pred[b]), 2)
-        if (a, c) not in graph.skeleton and not {(a, b), (c, b)} <= graph.directed
-    ]
+    now, before = (triples_of(dag.edges, own).colliders for own in (dag.edges, graph.directed))
+    return sorted(now - before)
 
 
 def implied_independences(dag: Any, observed: set[str]) -> Iterator[Independence]:

@@ -63,11 +63,9 @@ class Knowledge:
         if any(isinstance(tier, str) or not isinstance(tier, Iterable) for tier in tiers):
             raise InputError("tiers must be lists of names, as in [['age', 'sex'], ['income']].")
         object.__setattr__(self, "tiers", tuple(tuple(map(str, tier)) for tier in tiers))
-        tiered = [name for tier in self.tiers for name in tier]
-        if twice := repeated(tiered):
+        if twice := repeated([*chain(*self.tiers)]):
             raise InputError(f"Contradictory knowledge: {twice[0]!r} is in the tiers twice.")
-        paired = (name for field in PAIR_FIELDS for pair in getattr(self, field) for name in pair)
-        if named := sorted({*tiered, *paired}):
+        if named := self._named():
             self._refuse_contradictions(named)
 
     def constraints(self, names: Sequence[str]) -> Constraints:
@@ -81,19 +79,14 @@ class Knowledge:
             ``banned`` for the arrow from a to b, each at ``[a, b]``.
         """
         position = {name: index for index, name in enumerate(names)}
-        kind = "column in the background knowledge"
-
-        def locate(group: Collection[str]) -> list[int]:
-            require_known(kind, group, position)
-            return [position[name] for name in group]
+        require_known("column in the background knowledge", self._named(), position)
 
         def matrix(pairs: Pairs) -> Matrix:
             marked = np.zeros((len(names), len(names)), bool)
-            for pair in pairs:
-                marked[tuple(locate(pair))] = True
+            for a, b in pairs:
+                marked[position[a], position[b]] = True
             return marked
 
-        require_known(kind, chain(*self.tiers), position)
         arrows = matrix(self.required_arrows)
         required = arrows | matrix(self.required_edges)
         banned = matrix(self.forbidden_arrows) | arrows.T | self.earlier(names).T
@@ -111,6 +104,10 @@ class Knowledge:
         kept = set(names)
         pairs = {key: list(filter(kept.issuperset, getattr(self, key))) for key in PAIR_FIELDS}
         return Knowledge(**pairs, tiers=[[n for n in tier if n in kept] for tier in self.tiers])
+
+    def _named(self) -> list[str]:
+        pairs = (pair for field in PAIR_FIELDS for pair in getattr(self, field))
+        return sorted(set().union(*self.tiers, *pairs))
 
     def _refuse_contradictions(self, names: Sequence[str]) -> None:
         required, allowed, banned = self.constraints(names)

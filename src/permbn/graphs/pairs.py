@@ -76,14 +76,9 @@ class PairMap(dict[Pair, Value]):
     def __getitem__(self, pair: Any) -> Value:
         return super().__getitem__(_key(pair))
 
-    def __contains__(self, pair: object) -> bool:
-        try:
-            return super().__contains__(as_pair(pair))
-        except InputError:
-            return False
-
-    def get(self, pair: Any, default: Any = None) -> Any:
-        return self[pair] if pair in self else default  # noqa: SIM401
+    # Unlike a dictionary's own, these go through __getitem__.
+    __contains__: Any = Mapping.__contains__
+    get: Any = Mapping.get
 
 
 class Deferred(Mapping[Pair, Value]):

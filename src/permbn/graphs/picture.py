@@ -14,7 +14,7 @@ from permbn.errors import InputError
 from permbn.graphs.directing import sinks_first
 from permbn.graphs.evidence import Evidence
 from permbn.graphs.export import doubtful_pairs, edge_label, edge_table
-from permbn.graphs.fonts import FONT, own_fonts, quiet
+from permbn.graphs.fonts import FONT, own_fonts
 from permbn.graphs.signs import high_levels
 from permbn.graphs.summary import method
 from permbn.writing.files import atomic_path, suffix_of
@@ -77,7 +77,8 @@ def render(graph: Evidence, form: str, caption: Sequence[str] | None = None) -> 
     }
     layer = dict.fromkeys(graph.nodes, 0)
     for a, b in sorted(styles, key=lambda pair: -height(pair[0])):
-        drawing.add_edge(number[a], number[b], **styles[a, b])
+        label = "".join(f" {line} \\l" for line in edge_label(graph, a, b))
+        drawing.add_edge(number[a], number[b], label=label, **styles[a, b])
         layer[b] = max(layer[b], layer[a] + 1)
     span = sum(abs(layer[a] - layer[b]) for a, b in styles)
     if max(Counter(layer.values()).values(), default=0) > 20:
@@ -87,7 +88,7 @@ def render(graph: Evidence, form: str, caption: Sequence[str] | None = None) -> 
     drawing.add_edges_from(zip(alone, alone[isqrt(len(alone)) :], strict=False), style="invis")
     if form == "png":
         drawing.graph_attr.update(dpi=150, size="30,30")
-    with own_fonts(), quiet():
+    with own_fonts():
         content: bytes = drawing.draw(format=form, prog="dot" if span <= MAX_SPAN else "neato")
     # A browser would show the nodes' numbers as tips.
     return re.sub(rb"<title>.*</title>\n", b"", content) if form == "svg" else content
@@ -96,7 +97,8 @@ def render(graph: Evidence, form: str, caption: Sequence[str] | None = None) -> 
 def _caption(graph: Evidence) -> Iterator[tuple[str, str]]:
     """Each line, with its colour."""
     yield method(graph), _TEXT
-    yield "Arrow: the likely direction. Line: the direction is unknown.", _TEXT
+    yield "Arrow: the likely direction." if graph.directed else "", _TEXT
+    yield "Line: the direction is unknown." if graph.undirected else "", _TEXT
     if graph.edge_probabilities is not None:
         yield "edge: the probability that it is there, whichever way it points.", _TEXT
     if graph.directed and graph.arrow_probabilities:
@@ -126,12 +128,7 @@ def _edges(graph: Evidence) -> Iterator[tuple[str, str, dict[str, Any]]]:
             "penwidth": 0.6 + 3.4 * abs(graph.strengths.get((a, b), 0.15)),
             "style": "dashed" if edge.get("frequency", 1) < 0.5 else "solid",
         }
-        yield a, b, style | _label(graph, a, b)
+        yield a, b, style
     # Only the likeliest doubtful pairs are drawn, as many would hide the edges.
     for a, b in list(doubtful_pairs(graph))[:10]:
-        style = {"color": _DOUBT, "fontcolor": _DOUBT, "style": "dotted", "dir": "none"}
-        yield a, b, style | _label(graph, a, b)
-
-
-def _label(graph: Evidence, a: str, b: str) -> dict[str, str]:
-    return {"label": "".join(f" {line} \\l" for line in edge_label(graph, a, b))}
+        yield a, b, {"color": _DOUBT, "fontcolor": _DOUBT, "style": "dotted", "dir": "none"}

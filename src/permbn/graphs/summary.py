@@ -63,10 +63,8 @@ def summary(graph: Evidence) -> str:
     if doubts := doubtful_pairs(graph):
         pairs = (f"{a} and {b} ({p:.0%})" for (a, b), p in doubts.items())
         lines += ["", terminal(f"Doubtful, with a probability under 50%: {listed(pairs, 20)}.")]
-    for sentence in afterword(graph):
+    for sentence in filter(None, [*afterword(graph), tier_advice(graph)]):
         lines += ["", terminal(sentence)]
-    if advice := tier_advice(graph):
-        lines += ["", *map(terminal, advice)]
     return "\n".join([*lines, "", "Notes", *(terminal(f"- {note}") for note in notes(graph))])
 
 

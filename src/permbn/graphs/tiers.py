@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from permbn.data.advice import COMMAND_LINE, option
+from permbn.data.advice import COMMAND_LINE
 from permbn.errors import listed
 from permbn.graphs.evidence import Evidence
 from permbn.graphs.pairs import PairSet
@@ -10,11 +10,11 @@ from permbn.graphs.pairs import PairSet
 MOST_COLUMNS = 3
 
 
-def tier_advice(graph: Evidence) -> list[str]:
-    """Sentences on the columns that touch most such edges, and then what to type, if anything."""
+def tier_advice(graph: Evidence) -> str:
+    """Which columns touch most such edges. It proposes no order, as the data shows none."""
     copies = PairSet((first, other) for first, *others in graph.copies for other in others)
     if not (unknown := graph.undirected - copies):
-        return []
+        return ""
     touched = Counter(sorted(name for pair in unknown for name in pair))
     parents = Counter(head for _, head in graph.directed)
     first: set[str] = set()
@@ -27,25 +27,12 @@ def tier_advice(graph: Evidence) -> list[str]:
         if settled(first | {best}) > settled(first):
             first.add(best)
     named = [f"{name} (in {count:,})" for name, count in touched.most_common() if name in first]
-    sentences = [
+    pattern = "knowledge=permbn.Knowledge(tiers=[EARLY_COLUMNS, LATER_COLUMNS])"
+    how = "--tier EARLY,COLUMNS --tier LATER,COLUMNS" if COMMAND_LINE.get() else pattern
+    if graph.settings.get("knowledge", {}).get("tiers"):
+        how = "split them from their neighbours' tiers"
+    return (
         f"{len(unknown):,} edge(s) have no direction. Tiers, which say what comes first, give one "
         f"to each edge between two tiers. These columns would settle {settled(first):,}: "
-        f"{listed(named)}."
-    ]
-    if graph.settings.get("knowledge", {}).get("tiers"):
-        return [
-            *sentences,
-            "If you know their order, split them from their neighbours' tiers.",
-        ]
-    # A column in no tier is free, so the neighbours must be named.
-    later = {name for pair in unknown if first.intersection(pair) for name in pair} - first
-    tiers = [sorted(first), sorted(later)]
-    typed = f"knowledge=permbn.Knowledge(tiers={tiers})"
-    if COMMAND_LINE.get():
-        typed = option("tier", [",".join(tier) for tier in tiers])
-    return [
-        *sentences,
-        "The data does not say that they come first. If you know that they do, add the line "
-        "below; swap its tiers if they come last.",
-        typed,
-    ]
+        f"{listed(named)}. If you know whether they come before or after their neighbours: {how}."
+    )

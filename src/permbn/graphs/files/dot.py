@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 from permbn.errors import InputError
 from permbn.graphs.evidence import Evidence
+from permbn.graphs.export import edge_label
 from permbn.graphs.files.draft import Draft
+from permbn.writing.text import graphviz, terminal
 
 Attributes = dict[str, str]
 
@@ -24,6 +26,8 @@ _TOKEN = re.compile(
     |(?P<sign>.)""",
     re.VERBOSE | re.DOTALL,
 )
+# DOT has no way to write an odd number of backslashes before a quote or at the end of a name.
+_NOT_DOT = re.compile(r'(?<!\\)(\\\\)*\\("|$)')
 _ESCAPES = {'\\"': '"', "\\\n": ""}
 _DOT, _DAGITTY = ("digraph", "graph"), ("dag", "pdag")
 _ENDS = {(False, True): "->", (True, False): "<-", (False, False): "--", (True, True): "<->"}
@@ -33,6 +37,26 @@ class _Token(NamedTuple):
     kind: str
     text: str
     line: int
+
+
+def dot_text(graph: Evidence) -> str:
+    """The file for Graphviz. An undirected edge has ``dir=none``."""
+    lines = ["digraph permbn {", "  node [shape=box, style=rounded];"]
+    for name in graph.nodes:
+        if _NOT_DOT.search(name) or terminal(name) != name:
+            raise InputError(f"DOT cannot hold the name {name!r}.")
+        lines.append(f"  {_quoted(name)} [label={_quoted(graphviz(name))}];")
+    for a, b in (*sorted(graph.directed), *sorted(graph.undirected)):
+        marks = [] if (a, b) in graph.directed else ["dir=none"]
+        if label := ", ".join(edge_label(graph, a, b)):
+            marks.append(f'label="{label}"')
+        listed = f" [{', '.join(marks)}]" if marks else ""
+        lines.append(f"  {_quoted(a)} -> {_quoted(b)}{listed};")
+    return "\n".join([*lines, "}", ""])
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '\\"') + '"'
 
 
 def parse_dot(text: str) -> Evidence:
@@ -69,9 +93,10 @@ class _Parser:
         if kind not in _DOT + _DAGITTY:
             raise InputError(f"A {kind} is not supported: give a digraph, graph, dag or pdag.")
         self._dagitty = kind in _DAGITTY
-        if not self._accept("{"):
+        if self._rest[-1].kind != "sign":
             self._name()
-            self._expect("{")
+        if not self._accept("{"):
+            raise self._unexpected("'{'")
         self._block({})
         self._accept(";")
         if self._rest[-1].kind != "end":
@@ -144,10 +169,6 @@ class _Parser:
     def _accept(self, text: str) -> bool:
         token = self._rest[-1]
         return token.kind != "quoted" and token.text.lower() == text and bool(self._take())
-
-    def _expect(self, text: str) -> None:
-        if not self._accept(text):
-            raise self._unexpected(repr(text))
 
     def _unexpected(self, wanted: str) -> InputError:
         token = self._take()

@@ -6,12 +6,19 @@ import pandas as pd
 
 from permbn.errors import InputError, about, listed
 from permbn.graphs.evidence import Evidence
+from permbn.graphs.export import edge_table
 from permbn.graphs.files.draft import MARKS, Draft
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import read_cells
-from permbn.writing.text import spreadsheet
+from permbn.writing.text import csv_text, spreadsheet
 
 _ENDS = (("from", "to"), ("source", "target"), ("parent", "child"), ("cause", "effect"))
+
+
+def edge_list(graph: Evidence) -> str:
+    """The `edge_table` as CSV, and then a row for each node without edges."""
+    edges, alone = edge_table(graph), sorted(set(graph.nodes).difference(*graph.skeleton))
+    return csv_text(pd.concat([edges, pd.DataFrame({"from": alone})]))
 
 
 def read_edge_table(path: Path) -> Evidence:

@@ -1,29 +1,25 @@
 """The formats of a graph's file: telling them apart, to read or to write."""
 
 import re
-import warnings
 from collections.abc import Callable
 from pathlib import Path
-from xml.etree.ElementTree import ParseError
 
 from permbn.errors import InputError, about
 from permbn.graphs.evidence import Evidence
-from permbn.graphs.export import dot_text, edge_table, graphml_text
-from permbn.graphs.files.dot import parse_dot
-from permbn.graphs.files.draft import Draft
-from permbn.graphs.files.edge_table import read_edge_table
+from permbn.graphs.files.dot import dot_text, parse_dot
+from permbn.graphs.files.edge_table import edge_list, read_edge_table
 from permbn.graphs.files.graph_json import graph_json, parse_graph_json
+from permbn.graphs.files.graphml import graphml_text, parse_graphml
 from permbn.graphs.files.typed import ARROW, parse_arrows, parse_model
 from permbn.reading.text import read_text
 from permbn.writing.files import check_file, suffix_of, write_text
-from permbn.writing.text import csv_text
 
 # Each format's text, and the beginning by which an earlier file of it is known.
 _WRITERS: dict[str, tuple[Callable[[Evidence], str], bytes]] = {
     ".json": (graph_json, rb'\{\s*"format": \d+,\s*"(nodes|files)"'),
     ".dot": (dot_text, rb"digraph permbn "),
     ".graphml": (graphml_text, rb"<\?xml[^>]*>\s*<graphml"),
-    ".csv": (lambda graph: csv_text(edge_table(graph)), rb"from,to,type"),
+    ".csv": (edge_list, rb"from,to,type"),
 }
 _TABLES = {".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq", ".gz"}
 _REMARKS = r"(?:\s|//[^\n]*|#[^\n]*|/\*.*?\*/)*+"
@@ -55,28 +51,9 @@ def parse_graph(text: str, suffix: str = "") -> Evidence | None:
         if text.lstrip().startswith("{") or suffix == ".json":
             return parse_graph_json(text)
         if text.lstrip().startswith("<"):
-            return _parse_graphml(text)
+            return parse_graphml(text)
     except RecursionError:
         raise InputError("The graph is nested too deeply.") from None
     if _MODEL.match(text):
         return parse_model(text)
     return parse_arrows(text) if ARROW.search(text) else None
-
-
-def _parse_graphml(text: str) -> Evidence:
-    import networkx as nx
-
-    if len(re.findall(r"<graph[\s>]", text)) > 1:
-        raise InputError("The file holds several graphs, or groups of nodes. Give one flat graph.")
-    try:
-        # networkx warns about ports and untyped keys, which hold no edges.
-        with warnings.catch_warnings(action="ignore"):
-            network = nx.parse_graphml(text.lstrip())
-    except (ParseError, nx.NetworkXError, LookupError, ValueError, TypeError, AttributeError) as e:
-        raise InputError(f"This is not readable GraphML ({e}).") from None
-    draft = Draft(paired_arcs=True)
-    for name, attributes in network.nodes(data=True):
-        draft.node(name, attributes)
-    for a, b, attributes in network.edges(data=True):
-        draft.edge(a, str(attributes.get("type", "->" if network.is_directed() else "--")), b)
-    return draft.graph()
