@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from permbn import check_graph
 from permbn.cli.main import main
 
 
@@ -71,3 +72,10 @@ def test_fdr_names_what_it_removed():
 def test_a_node_that_is_spelt_in_two_ways_is_noted(command, slip):
     Path("g.csv").write_text(f"from,to\na,b\n{slip},c\n")
     assert "are two nodes" in run(command).stderr
+
+
+def test_python_gets_the_notes_that_the_command_prints():
+    Path("g").write_text("a -- b\nb -> c\nu -> a")
+    with pytest.warns(UserWarning, match="unobserved"):
+        notes = check_graph(pd.read_csv("t.csv"), "g").attrs["notes"]
+    assert len(notes) == 4 and notes == json.loads(run("check t.csv g --json").stdout)["notes"]

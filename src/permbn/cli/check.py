@@ -9,14 +9,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from permbn.cli.options import analysis_options, reading_options
-from permbn.errors import listed
 from permbn.reading.options import ReadOptions
 from permbn.writing.text import aligned, p_value, terminal
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from permbn.graphs.graph import Graph
 
 LISTED = 20
 
@@ -41,7 +38,7 @@ def command(
     """
     # Imported here so that --help is quick.
     from permbn.cli.analysis import load_with_tests, note_similar_nodes, to_json
-    from permbn.evaluation.checking import CheckWarning, check_graph, observed_nodes
+    from permbn.evaluation.checking import CheckWarning, check_graph, left_out, observed_nodes
     from permbn.networks.conversion import as_graph
     from permbn.reading.columns import chosen_names
     from permbn.reading.reader import read_names
@@ -53,13 +50,13 @@ def command(
     # Only the graph's columns are read, so a fault in another does no harm.
     observed = observed_nodes(graph.nodes, sorted(chosen))
     frames, used, tests = load_with_tests(files, labels, replace(reading, columns=(*observed,)))
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", CheckWarning)
+    # The notes say these.
+    with warnings.catch_warnings(action="ignore", category=CheckWarning):
         table = check_graph(frames, graph, test=tests, **settings)
     alpha, rows = settings["alpha"], sum(map(len, frames))
     failed, undecidable = int((table["adjusted_p"] <= alpha).sum()), int(table["undecidable"].sum())
     passed = len(table) - failed - undecidable
-    notes = [*(str(each.message) for each in caught), *_notes(graph, chosen, undecidable, failed)]
+    notes = [*left_out(graph, chosen), *table.attrs["notes"]]
     if as_json:
         record = {
             "rejected": failed > 0 if failed + passed else None,
@@ -73,8 +70,9 @@ def command(
         }
         click.echo(to_json(record))
         return
+    verdict = f"The data {'contradicts' if failed else 'does not contradict'} the graph"
     lines = [
-        f"{_verdict(failed, passed)} at alpha = {alpha:g}.",
+        f"{verdict if failed or passed else 'Nothing could be tested'} at alpha = {alpha:g}.",
         f"Of {len(table):,} independence(s) that it implies, {failed:,} failed, {passed:,} passed "
         f"and {undecidable:,} were undecidable ({', '.join(used)} on {rows:,} rows).",
         *_worst(table[~table["undecidable"]], failed),
@@ -83,12 +81,6 @@ def command(
         *(f"- {sentence}" for sentence in notes),
     ]
     click.echo("\n".join(map(terminal, lines)))
-
-
-def _verdict(failed: int, passed: int) -> str:
-    if failed:
-        return "The data contradicts the graph"
-    return "The data does not contradict the graph" if passed else "Nothing could be tested"
 
 
 def _worst(table: "pd.DataFrame", failed: int) -> Iterator[str]:
@@ -101,22 +93,3 @@ def _worst(table: "pd.DataFrame", failed: int) -> Iterator[str]:
         yield from ("", *aligned(rows, texts=[2]).splitlines())
     if failed > LISTED:
         yield f"  and {failed - LISTED:,} more, which --json lists."
-
-
-def _notes(graph: "Graph", columns: set[str], undecidable: int, failed: int) -> Iterator[str]:
-    if unused := sorted(columns.difference(graph.nodes)):
-        yield f"Not in the graph, so left out: {listed(unused, 10)}."
-    if graph.undirected:
-        yield f"{len(graph.undirected):,} undirected edge(s) were given a direction for the check."
-    if undecidable:
-        yield "An undecidable test could not have shown dependence, so it does not count as passed."
-    if failed:
-        yield (
-            "A failure means a missing edge, a wrong direction or a hidden cause. One such fault "
-            "can fail many tests, so mend the graph for the top line and check again."
-        )
-    else:
-        yield (
-            "Passing does not prove a graph: the check cannot find a needless edge, and may "
-            "overlook a missing edge that is weak."
-        )

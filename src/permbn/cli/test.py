@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -29,11 +29,9 @@ def command(
     y: str,
     given: tuple[str, ...],
     labels: tuple[str, ...],
-    alpha: float,
-    combine: str | None,
-    seed: int,
     as_json: bool,
     reading: ReadOptions,
+    **settings: Any,
 ) -> None:
     """Test whether columns X and Y of FILE are independent. Several files are combined."""
     # Imported here so that --help is quick.
@@ -54,12 +52,14 @@ def command(
     if len(pair) != 2:
         raise InputError("X and Y must be one column each.")
     x, y = pair
-    result = ci_test(data, x, y, given=given, test=tests, alpha=alpha, seed=seed, combine=combine)
+    result = ci_test(data, x, y, given=given, test=tests, **settings)
     if as_json:
         click.echo(to_json(result))
         return
     condition = f" given {', '.join(given)}" if given else ""
-    click.echo(terminal(f"{x} and {y}{condition}: {_verdict(result)} at alpha = {alpha:g}"))
+    decision = "independent" if result.independent else "dependent"
+    verdict = "undecidable" if result.undecidable else decision
+    click.echo(terminal(f"{x} and {y}{condition}: {verdict} at alpha = {settings['alpha']:g}"))
     click.echo(aligned([*_figures(result, used).items()], texts=2))
     if result.undecidable:
         click.echo(
@@ -69,12 +69,6 @@ def command(
     elif result.independent:
         click.echo("This is a lack of evidence for dependence, which with few rows proves little.")
     click.echo("\n".join(map(terminal, ["", *schema_of(data).summary()])))
-
-
-def _verdict(result: "CIResult") -> str:
-    if result.undecidable:
-        return "undecidable"
-    return "independent" if result.independent else "dependent"
 
 
 def _figures(result: "CIResult", labels: list[str]) -> dict[str, str]:

@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Collection, Iterator, Sequence
 from difflib import get_close_matches
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pandas as pd
 from permbn.data.dataset import Data, all_names
 from permbn.data.schema import Declared
 from permbn.errors import InputError, listed
+from permbn.graphs.graph import Graph
 from permbn.graphs.implications import Independence, as_dag, implied_independences, new_colliders
 from permbn.independence.builtin import Moments, Permutation
 from permbn.independence.catalogue import AUTO
@@ -62,6 +64,7 @@ def check_graph(
         A frame with a row for each test. Its columns are ``x``, ``y``, ``given`` (a tuple),
         ``p_value``, ``adjusted_p`` by Holm's method, and ``undecidable``. An undecidable test could
         not have shown dependence. It comes last with p-values of 1, and is not adjusted for.
+        ``attrs["notes"]`` has sentences on what was left out or assumed, and on reading the result.
 
     References:
         Holm (1979), A simple sequentially rejective multiple test procedure.
@@ -79,21 +82,12 @@ def check_graph(
     if not graph.nodes:
         raise InputError("The graph has no nodes.")
     dag, observed = as_dag(graph), observed_nodes(graph.nodes, all_names(tables))
-    if absent := sorted(set(graph.nodes).difference(observed)):
-        warnings.warn(
-            f"Not in the data, so taken as unobserved: {listed(absent)}.", CheckWarning, 2
-        )
     tester = Tester(
         tables, test=test, alpha=alpha, seed=seed, combine=combine, only=observed, kinds=kinds
     )
-    if made := new_colliders(graph, dag):
-        paths = listed(("{} -> {} <- {}".format(*path) for path in made), 5)
-        warnings.warn(
-            f"The undirected edges cannot be directed without a new collider. A failure near "
-            f"these may come from that choice: {paths}.",
-            CheckWarning,
-            stacklevel=2,
-        )
+    doubts = list(_doubts(graph, dag, observed))
+    for doubt in doubts:
+        warnings.warn(doubt, CheckWarning, 2)
     claims = list(implied_independences(dag, set(observed)))
     _require_resolution(tester, len(claims), alpha)
     answers = _answer(tester, claims)
@@ -108,8 +102,43 @@ def check_graph(
     adjusted[decided] = holm(p_values[decided])
     table = pd.DataFrame(claims, columns=Independence._fields)
     table = table.assign(p_value=p_values, adjusted_p=adjusted, undecidable=~decided)
+    advice = _advice(graph, not decided.all(), bool((adjusted <= alpha).any()))
+    table.attrs["notes"] = [*left_out(graph, all_names(tables)), *doubts, *advice]
     # The logarithm orders the p-values that underflow.
     return table.iloc[np.lexsort([answers["log_p"], p_values, ~decided])].reset_index(drop=True)
+
+
+def left_out(graph: Graph, columns: Collection[str]) -> Iterator[str]:
+    """The note on the columns that a check does not use, if there are any."""
+    if unused := sorted(set(columns).difference(graph.nodes)):
+        yield f"Not in the graph, so left out: {listed(unused, 10)}."
+
+
+def _doubts(graph: Graph, dag: Any, observed: Collection[str]) -> Iterator[str]:
+    if absent := sorted(set(graph.nodes).difference(observed)):
+        yield f"Not in the data, so taken as unobserved: {listed(absent)}."
+    if made := ["{} -> {} <- {}".format(*path) for path in new_colliders(graph, dag)]:
+        yield (
+            "The undirected edges cannot be directed without a new collider. A failure near "
+            f"these may come from that choice: {listed(made, 5)}."
+        )
+
+
+def _advice(graph: Graph, undecidable: bool, failed: bool) -> Iterator[str]:
+    if graph.undirected:
+        yield f"{len(graph.undirected):,} undirected edge(s) were given a direction for the check."
+    if undecidable:
+        yield "An undecidable test could not have shown dependence, so it does not count as passed."
+    if failed:
+        yield (
+            "A failure means a missing edge, a wrong direction or a hidden cause. One such fault "
+            "can fail many tests, so mend the graph for the top line and check again."
+        )
+    else:
+        yield (
+            "Passing does not prove a graph: the check cannot find a needless edge, and may "
+            "overlook a missing edge that is weak."
+        )
 
 
 def observed_nodes(nodes: Sequence[str], columns: Collection[str]) -> list[str]:
@@ -150,13 +179,9 @@ def _answer(tester: Tester, claims: Sequence[Independence]) -> Answer:
     answers, depths = np.zeros(len(claims), ANSWER), np.array([len(each.given) for each in claims])
     for depth in np.unique(depths):
         rows = np.flatnonzero(depths == depth).tolist()
-        queries = [[position[name] for name in _columns(claims[row])] for row in rows]
+        queries = [[position[name] for name in claims[row].columns] for row in rows]
         answers[rows] = tester.answer(np.array(queries))
     return answers
-
-
-def _columns(claim: Independence) -> Iterator[str]:
-    yield from (claim.x, claim.y, *claim.given)
 
 
 def _is_smoothed(tester: Tester, claim: Independence) -> bool:
@@ -165,7 +190,7 @@ def _is_smoothed(tester: Tester, claim: Independence) -> bool:
         return True
     # Mixed is PGM unless a column holds numbers, or X or Y has more than two ordered levels.
     return all(isinstance(test, Mixed) for test in tester.tests) and not any(
-        any(name in data.numbers for name in _columns(claim))
+        any(name in data.numbers for name in claim.columns)
         or any(len(data.scales.get(name, ())) > 2 for name in (claim.x, claim.y))
         for data in tester.datasets
     )
@@ -175,7 +200,7 @@ def _sample(
     tester: Tester, claims: Sequence[Independence], draws: int, combine: str | None, seed: int
 ) -> Answer:
     """The share of permuted tables that are as extreme as the data, which may be 0."""
-    names = {name for claim in claims for name in _columns(claim)}
+    names = {name for claim in claims for name in claim.columns}
     tests = [
         Permutation(statistic=getattr(test, "statistic", "g"), permutations=draws, add_one=False)
         for test in tester.tests

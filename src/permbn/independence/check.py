@@ -1,8 +1,9 @@
 """Trying a test of independence on made-up data, for the author of a new one."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -15,6 +16,7 @@ from permbn.data.column import Kind
 from permbn.errors import require_integer, require_probability
 from permbn.independence.base import CIResult, CITest, CountTest, Levels
 from permbn.independence.catalogue import resolve_test
+from permbn.independence.engines import checked
 from permbn.numerics.seeds import derive_seed
 
 #: The chance that luck alone gives one rejection rate a verdict other than "calibrated".
@@ -126,9 +128,6 @@ class _Case:
     z: NDArray[Any]
     levels: tuple[int, int]
 
-    def swapped(self) -> "_Case":
-        return _Case(self.name, self.y, self.x, self.z, self.levels[::-1])
-
     def ask(self, test: CITest, alpha: float, rng: np.random.Generator) -> CIResult:
         if not isinstance(test, CountTest):
             given = pd.DataFrame(self.z.T).add_prefix("z")
@@ -150,7 +149,7 @@ class _Trial:
 
     def calibrate(self) -> Iterator[dict[str, object]]:
         for shape, rows in product(_SHAPES, _ROWS):
-            rate, verdict = self._rejections(shape, rows)
+            rate, verdict = self._rejections(partial(self._null, shape, rows))
             yield {
                 "shape": _describe(shape),
                 "rows": rows,
@@ -165,7 +164,7 @@ class _Trial:
             # A Monte Carlo test may permute other rows once X and Y swap, so compare averages.
             a, b = (
                 np.array([_score(self._ask(side, stream)) for stream in range(16)])
-                for side in (case, case.swapped())
+                for side in (case, replace(case, x=case.y, y=case.x, levels=case.levels[::-1]))
             )
             if abs(a.mean() - b.mean()) > 6 * math.sqrt((a.var() + b.var()) / 15) + 1e-7:
                 raise _Problem(
@@ -199,7 +198,7 @@ class _Trial:
         self._ask(_Case("X = Y, with unused levels", varied, varied, constant[None], (3, 3)))
 
     def check_level(self) -> None:
-        rate, verdict = self._rejections((2, 2, 1), 1000)
+        rate, verdict = self._rejections(partial(self._null, (2, 2, 1), 1000))
         if verdict == "liberal":
             raise _Problem(f"it rejects {rate:.1%} of true nulls on 2x2x2 tables of 1,000 rows.")
 
@@ -211,7 +210,7 @@ class _Trial:
             raise _Problem(f"it finds independence in {case.name}. Is p the wrong tail?")
 
     def check_numbers(self) -> None:
-        rate, verdict = self._rate(map(self._mixed_null, range(self.trials)))
+        rate, verdict = self._rejections(self._mixed_null)
         null = self._mixed_null(0)
         if verdict == "liberal":
             raise _Problem(f"it rejects {rate:.1%} of true nulls on {null.name}.")
@@ -224,12 +223,8 @@ class _Trial:
         name = "a label and a number that both follow a given number"
         return _Case(name, (z + a > 0).astype(np.int64), z + b, z[None], (2, 1))
 
-    def _rejections(self, shape: tuple[int, int, int], rows: int) -> tuple[float, str]:
-        return self._rate(self._null(shape, rows, draw) for draw in range(self.trials))
-
-    def _rate(self, nulls: Iterable[_Case]) -> tuple[float, str]:
-        results = (self._ask(case, draw) for draw, case in enumerate(nulls))
-        count = sum(not result.independent for result in results)
+    def _rejections(self, null: Callable[[int], _Case]) -> tuple[float, str]:
+        count = sum(not self._ask(null(draw), draw).independent for draw in range(self.trials))
         if count and 1 - bdtr(count - 1, self.trials, self.alpha) < FALSE_ALARM / 2:
             return count / self.trials, "liberal"
         low = bdtr(count, self.trials, self.alpha) < FALSE_ALARM / 2
@@ -247,16 +242,11 @@ class _Trial:
     def _ask(self, case: _Case, stream: int = 0) -> CIResult:
         rng = np.random.default_rng(derive_seed("check", self.seed, stream))
         try:
-            result = case.ask(self.test, self.alpha, rng)
+            result = checked(self.test, case.ask(self.test, self.alpha, rng))
         except Exception as error:  # Whatever a user's test raises is a finding.
             raise _Problem(f"on {case.name} it raises {type(error).__name__}: {error}") from error
-        if not isinstance(result, CIResult):
-            raise _Problem(f"it returns {type(result).__name__}, not a permbn.CIResult.")
-        if self.test.gives_p_value:
-            if result.p_value is None or not 0 <= result.p_value <= 1:
-                raise _Problem(f"on {case.name} its p-value is {result.p_value}, not in [0, 1].")
-            if result.independent != (result.p_value > self.alpha):
-                raise _Problem(f"on {case.name} its decision is not p > alpha.")
+        if self.test.gives_p_value and result.independent != (_score(result) > self.alpha):
+            raise _Problem(f"on {case.name} its decision is not p > alpha.")
         return result
 
 

@@ -1,13 +1,14 @@
 """The two ways to answer a batch of queries: in compiled code, or through a test's Python method.
 
-Given a built-in test, both give the same answers.
+An engine's ``answer`` fills in ``answers``, and ends a group of queries once a decidable test finds
+independence. Given a built-in test, both give the same answers.
 """
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,11 +33,6 @@ from permbn.independence.kernels.stacks import Stack
 from permbn.numerics.arrays import Ints
 
 
-class Engine(Protocol):
-    def answer(self, queries: Ints, groups: Ints, answers: Answer, shortcuts: bool) -> None:
-        """Fill in ``answers``. A group ends once a decidable test finds independence."""
-
-
 class Share(NamedTuple):
     """A query's test on one data set, or on all of them stacked. ``run`` takes alpha and a seed."""
 
@@ -50,7 +46,7 @@ def _from_counts(test: CountTest, tabulator: Tabulator, query: Ints) -> Share | 
 
     def run(alpha: float, seed: int) -> CIResult:
         x_varies, y_varies = (tables.any(axis=axis).sum(axis=1) > 1 for axis in (2, 1))
-        result = _checked(test, test.test_counts(tables, levels, alpha, generator(seed)))
+        result = checked(test, test.test_counts(tables, levels, alpha, generator(seed)))
         constant = result.independent and not (x_varies & y_varies).any()
         return replace(result, undecidable=True) if constant else result
 
@@ -72,7 +68,7 @@ def _source(
         if size == 0 or not (complete := filled[own].all(axis=0)).any():
             return None
         n = int(np.count_nonzero(complete))
-        return Share(lambda *rest: _checked(test, bound(own, complete, *rest)), n, n / size)
+        return Share(lambda *rest: checked(test, bound(own, complete, *rest)), n, n / size)
 
     return from_columns
 
@@ -130,7 +126,8 @@ class PythonEngine:
             batches.combine_by_fisher(records, alpha, answer)
 
 
-def _checked(test: CITest, result: object) -> CIResult:
+def checked(test: CITest, result: object) -> CIResult:
+    """What a test returned, once it is known to be valid."""
     name = type(test).__name__
     if not isinstance(result, CIResult):
         raise InputError(f"{name} must return a permbn.CIResult, not {type(result).__name__}.")

@@ -104,9 +104,7 @@ class _Queries:
         if alpha not in self._testers:
             self._testers[alpha] = self._tester(alpha=alpha)
         answer = _ask(self._testers[alpha], [*map(str, query)])
-        if not answer["performed"]:
-            return 1.0
-        return float(answer[self._field])
+        return float(answer[self._field]) if answer["performed"] else 1.0
 
     def __call__(
         self,

@@ -14,7 +14,7 @@ from permbn.errors import InputError, require_integer, require_known, require_pr
 from permbn.independence.base import CITest, CountTest, stack_data
 from permbn.independence.builtin import CompiledTest, Moments
 from permbn.independence.catalogue import AUTO, resolve_test
-from permbn.independence.engines import CompiledEngine, Engine, PythonEngine
+from permbn.independence.engines import CompiledEngine, PythonEngine
 from permbn.independence.kernels.procedures import ANSWER, Answer, Procedure, Rules
 from permbn.independence.mixed import Mixed, MixedEngine, MixedTables, only_counts
 from permbn.numerics.arrays import Ints
@@ -39,19 +39,13 @@ def each_test(test: Tests, count: int) -> tuple[CITest, ...]:
     return tuple(map(resolve_test, chosen))  # type: ignore[arg-type]
 
 
-def _all_mixed(tests: Sequence[CITest]) -> bool:
-    # A subclass may have methods of its own, which the compiled code would pass over.
-    return all(type(test) is Mixed for test in tests)
-
-
-def _needs_fisher(tests: Sequence[CITest], combine: str | None) -> bool:
+def _needs_fisher(tests: Sequence[CITest], combine: str | None, mixed: bool) -> bool:
     """Whether to test each data set and combine the p-values, or else to stack their tables."""
     if combine is not None:
         require_known("combine", [combine], COMBINATIONS)
     if len(tests) == 1:
         return False
-    stackable = isinstance(tests[0], CountTest) and all(test == tests[0] for test in tests)
-    stackable |= _all_mixed(tests)
+    stackable = mixed or (isinstance(tests[0], CountTest) and all(t == tests[0] for t in tests))
     if combine == "stratified" and not stackable:
         raise InputError(
             "combine='stratified' needs the same test of counts, or Mixed, for every data set. "
@@ -108,12 +102,13 @@ class Tester:
             tables, [t.kinds for t in self.tests], only, kinds
         )
         self.names: tuple[str, ...] = all_names(self.datasets)
-        fisher = _needs_fisher(self.tests, combine)
+        # A subclass may have methods of its own, which the compiled code would pass over.
+        mixed = all(type(test) is Mixed for test in self.tests)
+        fisher = _needs_fisher(self.tests, combine, mixed)
         self.power_threshold: float = float(power_threshold)
         self.rows: int = sum(map(len, self.datasets))
-        self._engines: SimpleQueue[Engine] = SimpleQueue()
+        self._engines: SimpleQueue[CompiledEngine | MixedEngine | PythonEngine] = SimpleQueue()
         self._cost: int = self.rows + 500
-        mixed = _all_mixed(self.tests)
         counting = [Moments()] if mixed and only_counts(self.datasets) else self.tests
         procedure = _shared_procedure(counting)
         self.procedure: Procedure | None = procedure

@@ -2,8 +2,10 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +13,17 @@ import click
 
 from permbn.cli.analysis import choose, choose_tests, load
 from permbn.cli.options import TYPED, note, was_typed
-from permbn.data.dataset import schema_of
-from permbn.errors import InputError
-from permbn.evaluation.findings import investigate
+from permbn.data.dataset import Kind, all_names, schema_of
+from permbn.errors import InputError, listed
 from permbn.graphs.files.graph_json import graph_json
 from permbn.graphs.files.knowledge import join_knowledge, read_knowledge
+from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import PAIR_FIELDS, Knowledge
 from permbn.independence.catalogue import AUTO, default_label
 from permbn.learners.base import Learner
-from permbn.learners.catalogue import LEARNERS
-from permbn.learners.learning import encode_for
+from permbn.learners.bootstrap import bootstrap
+from permbn.learners.catalogue import LEARNERS, learn
+from permbn.learners.learning import GraphWarning, encode_for
 from permbn.reading.columns import resolve_names
 from permbn.writing.stored import plain
 from permbn.writing.text import terminal
@@ -45,25 +48,55 @@ def search(files: Sequence[Path], output: Path | None, as_json: bool, **options:
     datasets = encode_for(learner, frames)
     if not as_json:
         click.echo("\n".join(map(terminal, schema_of(datasets).summary())) + "\n")
-    arguments = {name: options[name] for name in ("seed", "jobs", "resamples", "truth")}
-    graph = investigate(datasets, learner, knowledge=knowledge, **arguments)
+    truth, resamples = options["truth"], options["resamples"]
+    score = None if truth is None else _scorer(truth, all_names(datasets))
+    arguments: Any = {"seed": options["seed"], "jobs": options["jobs"]}
+    arguments |= {"knowledge": knowledge, "keep_rows": options["reading"].keep_rows}
+    # The graph's notes say these.
+    with warnings.catch_warnings(action="ignore", category=GraphWarning):
+        graph = learn(datasets, learner, **arguments)
+    if resamples:
+        frequencies = bootstrap(datasets, resamples=resamples, learner=learner, **arguments)
+        graph = replace(graph, bootstrap=tuple(frequencies.to_dict("records")))
     typed = {
         "learner": _unrooted(label),
-        "truth": options["truth"] and _unrooted(options["truth"]),
+        "bootstrap": resamples,
+        "truth": truth and _unrooted(truth),
         "reading": plain(options["reading"]),
     }
     if labels := changes.get("labels"):
         typed["test"] = [default_label(datasets) if x == AUTO else _unrooted(x) for x in labels]
-    sizes = zip(files, map(len, frames), strict=True)
+    sizes, columns = zip(files, map(len, frames), strict=True), graph.schema.columns
     graph = replace(
         graph,
         files=tuple({"path": path.name, "rows": rows} for path, rows in sizes),
         settings={**graph.settings, **typed},
+        kinds={k.value: tuple(c.name for c in columns if c.kind is k) for k in reversed(Kind)},
+        comparison=None if score is None else plain(score(graph)),
     )
     click.echo(graph_json(graph).rstrip() if as_json else graph.summary())
     if output is not None:
         words = click.get_current_context().meta[TYPED]
         write_folder(graph, frames, output, note, shlex.join(map(_unrooted, words)))
+
+
+def _scorer(truth: str, names: Sequence[str]) -> Callable[[Graph], object]:
+    """What compares a graph with ``--truth``. A bad truth is refused now, not after the search."""
+    # The readers of networks would slow the start of every other search.
+    from permbn.evaluation.compare import compare
+    from permbn.networks.conversion import as_graph
+
+    nodes = as_graph(truth).nodes
+    if strangers := [name for name in names if name not in nodes]:
+        raise InputError(
+            f"--truth {truth} has no node for the column(s) {listed(map(repr, strangers), 8)}. "
+            f"Add them to it, or leave them out with --drop. Its nodes are {listed(nodes, 20)}."
+        )
+    if absent := len(nodes) - len(names):
+        message = f"The data lacks {absent} variable(s) of {truth}. Their edges count as missing."
+        warnings.warn(message, stacklevel=2)
+    compare(Graph(nodes=tuple(names)), truth)
+    return partial(compare, truth=truth)
 
 
 def _unrooted(word: str) -> str:

@@ -7,7 +7,7 @@ the causes of the gaps, and so every row.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import combinations, islice
@@ -83,7 +83,8 @@ def separating_set(
     rng: np.random.Generator,
 ) -> tuple[str, ...] | None:
     """Some ``neighbours`` given which the pair is dependent in the complete rows only."""
-    for given in islice(_subsets(neighbours, depth), MOST_SETS):
+    sets = (given for size in range(depth + 1) for given in combinations(neighbours, size))
+    for given in islice(sets, MOST_SETS):
         query = [*pair, *given]
         values = _as_numbers(data, [*dict.fromkeys([*query, *causes])])
         if values is None:
@@ -93,11 +94,6 @@ def separating_set(
         if _p_value(kept, len(query), rng) <= alpha < _p_value(values, len(query), rng):
             return given
     return None
-
-
-def _subsets(pool: Sequence[str], depth: int) -> Iterator[tuple[str, ...]]:
-    for size in range(depth + 1):
-        yield from combinations(pool, size)
 
 
 def _as_numbers(data: Dataset, names: Sequence[str]) -> Floats | None:

@@ -6,7 +6,7 @@ The skeleton is PC-stable's, and colliders follow the majority rule of Colombo a
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 
@@ -19,10 +19,10 @@ from permbn.graphs.knowledge import Knowledge
 from permbn.graphs.pairs import Pair, SeparatingSets, named_pairs, upper_pairs
 from permbn.independence.catalogue import AUTO
 from permbn.independence.kernels.procedures import Answer
+from permbn.independence.multiplicity import benjamini_hochberg
 from permbn.independence.tester import Tester, Tests, each_test
 from permbn.learners.base import Learner
 from permbn.learners.learning import run_learner
-from permbn.learners.pc.discoveries import adjust_edges, without_edges
 from permbn.learners.pc.gaps import biased_edges, separating_set
 from permbn.learners.pc.largest_p import LargestP
 from permbn.learners.pc.subsets import Subsets
@@ -51,6 +51,8 @@ class PC(Learner):
         >>> ("bronc", "dysp") in permbn.learn(permbn.sample("asia", 1000), strict).skeleton
         True
     """
+
+    tames = True
 
     test: Tests = AUTO
     alpha: float = 0.05
@@ -103,12 +105,16 @@ class PC(Learner):
                     wrong.discard((a, b, c))
         edges = [(a, b) for a, b in upper_pairs(adjacent).tolist()]
         known = {(b, a) for a, b in np.argwhere(adjacent & banned).tolist()}
-        adjusted = adjust_edges(found.largest_p, found.tested & allowed & ~required, adjacent)
+        adjusted = found.adjusted_p(allowed & ~required)
         if self.fdr is not None:
             weak = {edge for edge, p in adjusted.items() if p > self.fdr}
             # Nothing bounds the share of false edges among those without a valid p-value.
             weak |= {(names.index(a), names.index(b)) for a, b in biased}
-            edges, triples = without_edges(edges, triples, weak)
+            # No test separated their ends, so they make no new collider.
+            edges = [edge for edge in edges if edge not in weak]
+            weak |= {(b, a) for a, b in weak}
+            for paths in triples.colliders, triples.chains:
+                paths -= {(a, b, c) for a, b, c in paths if (a, b) in weak or (b, c) in weak}
         orientation = Orientation(names, edges, triples, known)
         arrows, absent = orientation.arrows, allowed & ~adjacent
         p_values = {(names[a], names[b]): found.largest_p[a, b].item() for a, b in edges}
@@ -148,11 +154,8 @@ class PC(Learner):
                 given = None
                 if len(tester.datasets) == 1:
                     rng = np.random.default_rng(derive_seed(seed, "gaps", *pair))
-                    pool = [
-                        names[c]
-                        for c in np.flatnonzero(adjacent[a] | adjacent[b])
-                        if c not in (a, b)
-                    ]
+                    near = compress(names, adjacent[a] | adjacent[b])
+                    pool = [name for name in near if name not in pair]
                     depth = len(pool) if self.max_depth is None else self.max_depth
                     given = separating_set(data, pair, causes, pool, depth, self.alpha, rng)
                 found.largest_p[a, b] = np.nan
@@ -268,6 +271,17 @@ class Skeleton:
         if given.shape[1]:
             keys = map(tuple, pairs[found].tolist())
             self.given.update(zip(keys, given[found].tolist(), strict=True))
+
+    def adjusted_p(self, free: Matrix) -> dict[tuple[int, int], float]:
+        """Each edge's p-value, adjusted for false discoveries among the ``free`` pairs tested.
+
+        A false edge has some separating set. If the search tried that set, the edge's largest
+        p-value is at least that test's, and so is a valid p-value for "there is no edge".
+        """
+        candidates = free & self.tested
+        a, b = np.nonzero(candidates & self.adjacent & (self.largest_p >= 0))
+        adjusted = benjamini_hochberg(self.largest_p[a, b], int(np.count_nonzero(candidates)))
+        return dict(zip(zip(a.tolist(), b.tolist(), strict=True), adjusted.tolist(), strict=True))
 
 
 def search_skeleton(
