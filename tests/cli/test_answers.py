@@ -1,5 +1,6 @@
 """The commands query and effect, and the files of learn that serve them."""
 
+import io
 import json
 import shlex
 from html.parser import HTMLParser
@@ -56,18 +57,19 @@ def test_a_mistyped_condition_is_refused(flags, message):
     assert message in run(f"query asia lung {flags}", 1).stderr
 
 
-def test_several_files_are_pooled_and_their_numbers_cut_together(frame):
+def test_several_files_are_pooled(frame):
     frame[:150].to_csv("young.csv", index=False)
     frame[150:].to_csv("old.csv", index=False)
     run("learn young.csv old.csv -o out")
-    assert Network.load("out/network.json").cuts == {"age": [31, 61]}
+    assert Network.load("out/network.json").schema["age"].range == (1.5, 90.5)
     run("learn young.csv old.csv --bin age -o out")
     assert Network.load("out/network.json").cuts == {"age": [31, 61]}
 
 
-def test_a_network_that_cannot_be_fitted_costs_only_its_file(monkeypatch):
+def test_a_network_that_cannot_be_fitted_costs_only_its_file(frame, monkeypatch):
     run("learn t.csv --bin age -o out")
-    monkeypatch.setattr(outputs, "MAX_ENTRIES", 3)
+    monkeypatch.setattr(outputs, "MAX_WORK", 0)
+    frame.assign(ill=frame["ill"][1:]).to_csv("t.csv", index=False)
     assert "Did not write network.json" in run("learn t.csv --bin age -o out").stderr
     assert Path("out/graph.html").exists() and not Path("out/network.json").exists()
 
@@ -116,3 +118,34 @@ def test_the_files_name_no_folder_of_the_users(tmp_path):
     assert Page("out/graph.html").texts["pre"][-1:] == [
         "permbn learn t.csv --truth=true.txt --output out"
     ]
+
+
+def printed(line):
+    return pd.read_csv(io.StringIO(run(line).stdout), dtype=str, keep_default_na=False)
+
+
+def test_a_network_of_numbers_answers_every_command(frame):
+    (network := Network.fit(frame, "age -> ill")).save("n.json")
+    answer = json.loads(run("query n.json age --given ill=no --json").stdout)
+    assert answer["summary"] == network.query("age", given={"ill": "no"}).to_dict()
+    assert "Sampled: the standard error" in run("query n.json ill").stdout
+    assert "far outside the data" in run("query n.json ill --given age=-500").stderr
+    predicted = printed("predict n.json t.csv --target age")["predicted"].astype(float)
+    assert predicted.to_numpy() == pytest.approx(network.predict(frame, "age").to_numpy())
+    logs = printed("likelihood n.json t.csv")["log_likelihood"].astype(float)
+    assert logs.to_numpy() == pytest.approx(network.log_likelihood(frame), abs=1e-6)
+    assert set(printed("sample n.json 50")["age"].astype(float)) <= set(frame["age"])
+    assert "--target" in run("predict n.json t.csv", 1).stderr
+    assert "would be overwritten" in run("sample n.json 5 -o t.csv", 1).stderr
+
+
+def test_imputing_a_file_changes_only_its_gaps(frame):
+    Network.fit(frame, "age -> ill").save("n.json")
+    Path("new.csv").write_text("id;age;ill;note\n007;80,5;NA;\n008;;no;NA\n009;12;maybe;a, b\n")
+    filled = printed("impute n.json new.csv --best")
+    assert 1 < float(filled.loc[1, "age"]) < 61
+    assert filled.drop(index=1).to_numpy().tolist() == [
+        ["007", "80.5", "x=1", ""],
+        ["009", "12", "maybe", "a, b"],
+    ]
+    assert filled.loc[1, "note"] == "NA"

@@ -91,7 +91,7 @@ def test_only_what_must_change_does_and_no_two_names_become_one(tmp_path):
 def test_a_saved_network_is_respelt_on_request_and_otherwise_warns(title, tmp_path):
     pyagrum, path = pytest.importorskip("pyagrum"), tmp_path / "n.bif"
     frame = load_iris(as_frame=True).data.set_axis(NAMES, axis=1)
-    fitted = Network.fit(frame, Graph(nodes=NAMES, directed=[NAMES[:2]]))
+    fitted = Network.fit(frame, Graph(nodes=NAMES, directed=[NAMES[:2]]), bins=3)
     network = rebuilt(fitted, name=title)
     with pytest.warns(UserWarning, match="pyAgrum or bnlearn cannot read"):
         network.save(path)

@@ -60,7 +60,7 @@ def test_a_column_that_was_cut_takes_raw_numbers(prepare, tmp_path):
     ages = pd.Series(np.arange(1.0, 91).repeat(2))
     frame = pd.DataFrame({"a": prepare(ages), "b": np.where(ages > 60, "old", "young")})
     with pytest.warns(UserWarning, match="Numbers were cut into groups: a"):
-        Network.fit(frame, PAIR, smoothing=0).save(tmp_path / "n.json")
+        Network.fit(frame, PAIR, smoothing=0, bins=3).save(tmp_path / "n.json")
     network = Network.load(tmp_path / "n.json")
     assert network.cuts == {"a": [30, 60]}
     for age, old in [(-5, 0), (60, 0), ("60.5", 1), (1e9, 1), (network.levels[0][2], 1)]:
@@ -75,7 +75,7 @@ def test_a_column_that_was_cut_takes_raw_numbers(prepare, tmp_path):
 def test_a_column_of_numbers_may_have_missing_cells(dtype):
     frame = pd.DataFrame({"a": pd.Series([None, *range(11, 41)], dtype=dtype), "b": "x"})
     with pytest.warns(UserWarning, match="cut"):
-        network = Network.fit(frame, PAIR)
+        network = Network.fit(frame, PAIR, bins=3)
     assert network.cuts == {"a": [20, 30]}
     assert np.exp(network.log_likelihood(frame[:2])) == pytest.approx([1, 1 / 3])
 
@@ -119,15 +119,17 @@ def test_a_frame_and_its_file_give_one_network(tmp_path):
     assert network.log_likelihood(tmp_path / "t.csv") == pytest.approx(
         network.log_likelihood(frame)
     )
-    assert list(network.cuts) == ["a"]
-    assert list(Network.fit(frame, PAIR, kinds={"a": "labels", "b": "numbers"}).cuts) == ["b"]
+    assert [bool(levels) for levels in network.levels] == [False, True]
+    assert list(Network.fit(frame, PAIR, bins=3, kinds={"a": "labels", "b": "numbers"}).cuts) == [
+        "b"
+    ]
 
 
-def test_a_family_too_large_for_memory_is_refused():
+def test_a_table_of_counts_too_large_for_memory_is_refused():
     frame = pd.DataFrame({str(column): [*"xy"] for column in range(50)})
     graph = Graph(nodes=frame.columns, directed=[(name, "0") for name in frame.columns[1:]])
     with pytest.raises(InputError, match="that of '0', with 49 parents"):
-        Network.fit(frame, graph)
+        Network.fit(frame, graph, smoothing=1)
 
 
 def test_numbers_that_differ_in_the_last_digit_get_bins_with_different_names():

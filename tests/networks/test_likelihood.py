@@ -37,7 +37,7 @@ def test_an_unseen_level_counts_as_missing_and_an_impossible_row_as_zero():
     asia = Network.load("asia")
     rows = [{"smoke": "yes", "xray": "blurred"}, {"lung": "yes", "either": "no"}]
     frame = pd.DataFrame(rows, columns=[*asia.names, "other"])
-    with pytest.warns(UserWarning, match=r"count as missing: xray=blurred \(1 cells\)"):
+    with pytest.warns(UserWarning, match="of 'xray', such as 'blurred'"):
         assert asia.log_likelihood(frame) == pytest.approx([np.log(0.5), -np.inf])
     with pytest.raises(InputError, match="Unknown column 'tub'"):
         asia.log_likelihood(frame.drop(columns="tub"))

@@ -27,6 +27,9 @@ COMMANDS = (
     "effect",
     "fit",
     "predict",
+    "impute",
+    "sample",
+    "likelihood",
 )
 
 

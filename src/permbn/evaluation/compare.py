@@ -12,6 +12,7 @@ from permbn.graphs.equivalence import equivalence_class
 from permbn.graphs.pairs import Pair, as_pair
 from permbn.networks.conversion import GraphLike, as_graph, load_graph
 from permbn.networks.joint import Joint
+from permbn.nodes.table import TableNode
 
 #: A copy may differ from its parent once in a thousand rows, as two in the network win95pts do.
 COPY_NOISE = 0.0011
@@ -110,7 +111,9 @@ def originals(network: Joint) -> dict[str, str]:
     """For each node that copies its only parent, the first node of that line of copies."""
     found: dict[str, str] = {}
     for node in reversed(network.dag.children_first()):
-        exact = network.tables[node] > 1 - COPY_NOISE
+        if not isinstance(own := network.nodes[node], TableNode):
+            continue
+        exact = own.table > 1 - COPY_NOISE
         if exact.ndim == 2 and (exact.sum(axis=0) == 1).all() and exact.any(axis=1).all():
             parent = network.names[network.parents[node][0]]
             found[network.names[node]] = found.get(parent, parent)

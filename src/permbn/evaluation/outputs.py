@@ -78,17 +78,16 @@ def write_folder(
 
 def _write_network(graph: Graph, frames: Sequence[pd.DataFrame], note: Note, path: Path) -> None:
     """Fit the graph to the rows of all the files, and pass on what `Network.fit` warns of."""
-    pooled, bins = pd.concat(frames, ignore_index=True), graph.settings["reading"]["bins"]
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        joint = fit_joint(
-            pooled, graph, bins=bins, kinds=graph.schema, max_entries=MAX_ENTRIES, max_work=MAX_WORK
-        )
+        joint = fit_joint(frames, graph, max_entries=MAX_ENTRIES, max_work=MAX_WORK)
     write_text(NETWORK_FILE.dumps(SavedNetwork.of(joint)), path)
     for warning in caught:
         if issubclass(warning.category, UserWarning):
             note(f"network.json: {warning.message}")
-    labels = [name for name, column in joint.schema.items() if column.cuts is None]
+    labels = [
+        name for name, column in joint.schema.items() if column.levels and column.cuts is None
+    ]
     if len(frames) > 1 and (unlike := [name for name in labels if _differs(name, frames)]):
         note(
             f"network.json: The files have different levels in {listed(unlike, 8)}. Levels were "

@@ -21,7 +21,7 @@ Parents = tuple[tuple[int, ...], ...]
 
 @dataclass(frozen=True)
 class Dag:
-    """A directed acyclic graph. A cycle is refused."""
+    """A directed acyclic graph. A cycle is refused. A number has the size 0."""
 
     names: tuple[str, ...]
     sizes: tuple[int, ...]
@@ -57,15 +57,19 @@ class Dag:
     def shape(self, node: int) -> tuple[int, ...]:
         return tuple(self.sizes[member] for member in self.family(node))
 
+    def _entries(self, node: int) -> float:
+        # NumPy's arrays have at most 64 axes, which parents of one level could pass.
+        return math.prod(self.shape(node)) if len(self.parents[node]) < 60 else math.inf
+
+    @property
+    def entries(self) -> float:
+        """The probabilities that tables would hold, for the nodes that have only labels."""
+        return sum(map(self._entries, self.nodes))
+
     def limited(self, limit: int) -> "Dag":
         """This graph, unless its tables would hold over ``limit`` probabilities."""
-        # NumPy's arrays have at most 64 axes, which parents of one level could pass.
-        entries = [
-            math.prod(shape) if len(shape) <= 60 else math.inf
-            for shape in map(self.shape, self.nodes)
-        ]
-        if sum(entries) > limit:
-            widest = entries.index(max(entries))
+        if self.entries > limit:
+            widest = max(self.nodes, key=self._entries)
             raise InputError(
                 f"The tables would be too large; the limit is {limit:,} probabilities. The largest "
                 f"is that of {self.names[widest]!r}, with {len(self.parents[widest])} parents: "

@@ -2,79 +2,225 @@
 
 import math
 import warnings
-from os import PathLike
-from typing import TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from permbn.data.cells import cells_of
-from permbn.data.dataset import Table
+from permbn.data.cells import Cells, cells_of
+from permbn.data.dataset import Data
 from permbn.data.encoding import MISSING
-from permbn.data.schema import Declared, Kind, Schema, infer_schema, require_declared
+from permbn.data.schema import Column, Declared, Kind, Schema, infer_schema, require_declared
 from permbn.errors import InputError, listed, require_integer, require_number
 from permbn.graphs.graph import Graph
 from permbn.networks.dag import Dag, Tables
 from permbn.networks.elimination import Engine
 from permbn.networks.files.bif import MAX_TABLE_CELLS
 from permbn.networks.frequencies import count_families, estimate, log_table
-from permbn.networks.joint import Edges, Joint, dag_of, table_nodes
-from permbn.nodes.table import SMOOTHING
+from permbn.networks.gaps import hidden_cells
+from permbn.networks.joint import Edges, Joint, dag_of, families
+from permbn.networks.rows import Source as Source
+from permbn.networks.rows import fill_tables, values_of
+from permbn.nodes.base import Family, Node, Values
+from permbn.nodes.fitting import fit_family
+from permbn.nodes.imputing import PREDICTORS, draw_from_seen_rows, redraw_gaps
+from permbn.nodes.label import LabelNode
+from permbn.nodes.table import SMOOTHING, TableNode, count, normalise
+from permbn.nodes.wild import wild
 from permbn.numerics.arrays import Codes
 from permbn.numerics.bins import equal_cuts
-from permbn.reading.reader import as_frame
+from permbn.reading.reader import as_frame, as_tables
 
-#: A frame, a `Dataset` or a file.
-Source: TypeAlias = "Table | str | PathLike[str]"
 BINS = 3
+#: A table is small if its parents have few combinations, or there are enough rows for each.
+FEW_COMBINATIONS, ENOUGH_ROWS = 8, 50
 #: EM stops when a round gains less than this, in nats for each incomplete row.
 TOLERANCE = 1e-4
 MAX_ROUNDS = 200
 
 
 def fit_joint(
-    data: Source,
+    data: Data,
     graph: Graph,
-    smoothing: float = SMOOTHING,
-    bins: int = BINS,
+    smoothing: float | None = None,
+    bins: int | None = None,
     kinds: Declared = None,
+    seed: int = 0,
     *,
     max_entries: int = MAX_TABLE_CELLS,
     max_work: float = math.inf,
 ) -> Joint:
     """`Network.fit`. It refuses if a round of EM spans over ``max_work`` cells."""
-    require_number("smoothing", smoothing, zero=True)
+    if smoothing is not None:
+        require_number("smoothing", smoothing, zero=True)
     if not (names := graph.nodes):
         raise InputError("The graph has no nodes.")
-    schema, codes = in_groups(data, names, bins, kinds, graph.schema)
-    arrows = sorted(graph.to_dag().directed)
+    schema, columns, notes = _columns(data, names, bins, kinds, graph.schema)
+    arrows, place = (
+        sorted((_as_drawn(graph) if graph.draws else graph).to_dag().directed),
+        {name: at for at, name in enumerate(names)},
+    )
     given: dict[str, list[int]] = {name: [] for name in names}
     for tail, head in arrows:
-        given[head].append(names.index(tail))
+        given[head].append(place[tail])
     parents = tuple(map(tuple, given.values()))
-    dag = dag_of(schema, parents).limited(max_entries)
-    nodes = table_nodes(schema, parents, _em(dag, codes, smoothing, max_work))
+    dag, rng = dag_of(schema, parents), np.random.default_rng(seed)
+    if smoothing is not None:
+        dag.limited(max_entries)
+    if all(dag.sizes) and dag.entries <= max_entries:
+        nodes = _tables(dag, families(schema, parents), np.array(columns), smoothing, max_work, rng)
+    else:
+        nodes = _any_nodes(dag, families(schema, parents), columns, smoothing, rng)
     chosen = tuple(arrow for arrow in arrows if arrow not in graph.directed)
-    for sentence in (*_direction_notes(chosen, graph), *cut_notes(schema)):
+    for sentence in (*_direction_notes(chosen, graph), *cut_notes(schema), *notes):
         warnings.warn(sentence, stacklevel=3)
-    return Joint(schema, parents, nodes, chosen=chosen)
+    return Joint(schema, parents, tuple(nodes), chosen=chosen)
+
+
+def _as_drawn(graph: Graph) -> Graph:
+    """The graph with its open edges directed as in the posterior's draw that agrees best with it.
+
+    Each direction may be in doubt, and yet few combinations of them fit the data.
+    """
+    import networkx as nx
+
+    loose = {*graph.undirected, *((b, a) for a, b in graph.undirected)}
+    chances = graph.arrow_probabilities
+    worth = {arrow: 1 + chances.get(arrow, 0) for arrow in loose | graph.directed}
+    best = max(graph.draws, key=lambda own: math.fsum(worth.get(a, -1) for a in own), default=())
+    arrows = nx.DiGraph(list(graph.directed))
+    arrows.add_nodes_from(graph.nodes)
+    for tail, head in sorted(loose.intersection(best), key=lambda arrow: (-worth[arrow], arrow)):
+        if not nx.has_path(arrows, head, tail):
+            arrows.add_edge(tail, head)
+    left = {(a, b) for a, b in graph.undirected if b not in arrows[a] and a not in arrows[b]}
+    return Graph(nodes=graph.nodes, directed=frozenset(arrows.edges), undirected=frozenset(left))
+
+
+def _columns(
+    data: Data, names: Sequence[str], bins: int | None, kinds: Declared, learned: Declared
+) -> tuple[Schema, list[NDArray[Any]], list[str]]:
+    """The named columns of all the tables, their values with gaps for wild ones, and notes.
+
+    A column that ``kinds`` does not name has its kind in ``learned``, the schema of a graph.
+    """
+    if bins is not None:
+        require_integer("bins", bins, 2)
+    tables = [cells_of(as_frame(table)) for table in as_tables(data)]
+    require_declared(kinds, tables)
+    schema, columns, wilds = [], [], []
+    for column in infer_schema(tables, {**(learned or {}), **(kinds or {})}, names).columns:
+        values = _pooled(column, tables)
+        if hidden_cells([values]).all():
+            raise InputError(f"Column {column.name!r} is empty. Leave it out of the graph.")
+        if column.kind is Kind.NUMBERS and bins:
+            column = column.cut(equal_cuts(values, bins))
+            values = _pooled(column, tables)
+        elif column.kind is Kind.NUMBERS and (far := wild(values)).any():
+            wilds.append(f"{column.name} ({listed(map('{:g}'.format, np.unique(values[far])))})")
+            values[far] = np.nan
+            column = replace(column, range=(float(np.nanmin(values)), float(np.nanmax(values))))
+        schema.append(column)
+        columns.append(values)
+    note = f"Took values that lie far from all others as missing, in {listed(wilds, 8)}."
+    return Schema(tuple(schema)), columns, [note] if wilds else []
+
+
+def _pooled(column: Column, tables: Sequence[Mapping[str, Cells]]) -> NDArray[Any]:
+    """A table that lacks the column has gaps in it."""
+    blanks = (Cells("", np.full(len(next(iter(own.values())).array), np.nan)) for own in tables)
+    parts = (own.get(column.name, blank) for own, blank in zip(tables, blanks, strict=True))
+    return np.concatenate([values_of(column, cells) for cells in parts])
+
+
+def _is_plain(family: Family, rows: int, smoothing: float | None) -> bool:
+    """Whether the node is a table of smoothed counts."""
+    *parents, own = (len(column.levels) for column in family)
+    most = max(FEW_COMBINATIONS, rows / ENOUGH_ROWS) if smoothing is None else math.inf
+    return own > 0 and 0 < math.prod(parents) <= most and len(parents) < 60
+
+
+def _tables(
+    dag: Dag,
+    described: Sequence[Family],
+    codes: Codes,
+    smoothing: float | None,
+    max_work: float,
+    rng: np.random.Generator,
+) -> list[Node]:
+    """A table for each node, so that answers are exact. A large one spells out a smoother form."""
+    tables = [*_em(dag, codes, SMOOTHING if smoothing is None else smoothing, max_work)]
+    large = [node for node in dag.nodes if not _is_plain(described[node], len(codes.T), smoothing)]
+    needed = np.isin(dag.nodes, [member for node in large for member in dag.family(node)])
+    if (wanted := (codes == MISSING) & needed[:, None]).any():
+        codes = fill_tables(Engine(dag, tables), codes, wanted, rng)
+    for node in large:
+        form = fit_family(described[node], [*codes[[*dag.family(node)]]])
+        assert isinstance(form, LabelNode)
+        combinations = np.indices(dag.shape(node)[:-1], np.int16).reshape(
+            len(dag.parents[node]), -1
+        )
+        blocks = np.array_split(combinations, 1 + len(combinations.T) // 100_000, axis=1)
+        chances = np.hstack([form.chances([*block], len(block.T)) for block in blocks])
+        tables[node] = chances.T.reshape(dag.shape(node))
+    return [*map(TableNode.of, described, tables)]
+
+
+def _any_nodes(
+    dag: Dag,
+    described: Sequence[Family],
+    columns: Values,
+    smoothing: float | None,
+    rng: np.random.Generator,
+) -> list[Node]:
+    """Fit the nodes and draw the gaps under them, in turns (stochastic EM)."""
+
+    def fit(node: int) -> Node:
+        family, values = described[node], [columns[member] for member in dag.family(node)]
+        if not _is_plain(family, len(values[0]), smoothing):
+            return fit_family(family, values)
+        counts = count(values, dag.shape(node)) + (SMOOTHING if smoothing is None else smoothing)
+        return TableNode.of(family, normalise(counts))
+
+    hidden, members = hidden_cells(columns), [*map(dag.family, dag.nodes)]
+    gaps = {node: np.flatnonzero(own) for node, own in enumerate(hidden) if own.any()}
+    for node, rows in gaps.items():
+        columns[node][rows] = rng.choice(columns[node][~hidden[node]], len(rows))
+    # A flexible node would bend to suit those cells, and keep them. So they are first drawn from
+    # the rows in which they are seen.
+    for node, near in [*_neighbours(dag, gaps).items()] * 2:
+        draw_from_seen_rows([columns[at] for at in (*near, node)], (), hidden[node], rng)
+    nodes = {node: fit(node) for node in dag.nodes}
+    # A column with more gaps needs more turns to forget how they were first filled.
+    for _ in range(3 + round(24 * hidden.mean(axis=1).max()) if gaps else 0):
+        for _ in range(2):
+            redraw_gaps(nodes, members, columns, gaps, rng)
+        nodes |= {own[-1]: fit(own[-1]) for own in members if not gaps.keys().isdisjoint(own)}
+    return [*nodes.values()]
+
+
+def _neighbours(dag: Dag, nodes: Iterable[int]) -> dict[int, list[int]]:
+    """For each of these nodes, a few of its parents, its children and their other parents."""
+    children: dict[int, list[int]] = {node: [] for node in dag.nodes}
+    for node, parents in enumerate(dag.parents):
+        for parent in parents:
+            children[parent].append(node)
+    found = {}
+    for node in nodes:
+        others = (at for child in children[node] for at in dag.parents[child] if at != node)
+        found[node] = [*dict.fromkeys([*children[node], *dag.parents[node], *others])][:PREDICTORS]
+    return found
 
 
 def in_groups(
     data: Source, names: tuple[str, ...], bins: int, kinds: Declared, learned: Declared = None
 ) -> tuple[Schema, Codes]:
-    """The named columns and their codes, with numbers cut into groups of about equal size.
-
-    A column that ``kinds`` does not name has its kind in ``learned``, the schema of a graph.
-    """
+    """The named columns and their codes, with numbers cut into groups of about equal size."""
     require_integer("bins", bins, 2)
-    cells, columns = cells_of(as_frame(data)), []
-    require_declared(kinds, [cells])
-    for name, column in infer_schema([cells], {**(learned or {}), **(kinds or {})}, names).items():
-        if cells[name].gaps == len(cells[name].array):
-            raise InputError(f"Column {name!r} is empty. Leave it out of the graph.")
-        numeric = column.kind is Kind.NUMBERS
-        columns.append(column.cut(equal_cuts(cells[name].numbers, bins)) if numeric else column)
-    return Schema(tuple(columns)), np.array([own.codes(cells[own.name]) for own in columns])
+    schema, columns, _ = _columns(data, names, bins, kinds, learned)
+    return schema, np.array(columns)
 
 
 def cut_notes(schema: Schema) -> list[str]:

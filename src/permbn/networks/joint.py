@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 
 from permbn.data.encoding import label
 from permbn.data.schema import Column, Kind, Schema
-from permbn.errors import InputError, require_known
+from permbn.errors import InputError, listed, require_known
 from permbn.networks.dag import Dag, Parents
+from permbn.networks.elimination import Engine
 from permbn.nodes.base import Family, Node
 from permbn.nodes.table import TableNode
 from permbn.numerics.arrays import Floats
@@ -64,11 +65,24 @@ class Joint:
         return {name: list(own.cuts) for name, own in self.schema.items() if own.cuts is not None}
 
     @cached_property
+    def all_tables(self) -> bool:
+        return all(isinstance(node, TableNode) for node in self.nodes)
+
+    @cached_property
     def tables(self) -> tuple[Floats, ...]:
-        tables = tuple(node.table for node in self.nodes if isinstance(node, TableNode))
-        if len(tables) < len(self.nodes):
-            raise InputError("This needs a network in which every node is a table.")
-        return tables
+        if not self.all_tables:
+            pairs = zip(self.names, self.nodes, strict=True)
+            others = [name for name, node in pairs if not isinstance(node, TableNode)]
+            raise InputError(
+                f"This needs a table for every node, and there is none for {listed(others, 5)}. "
+                "Fit the network again with bins=3 (permbn learn --bin-all), which cuts numbers "
+                "into groups, and give no node very many parents."
+            )
+        return tuple(node.table for node in self.nodes if isinstance(node, TableNode))
+
+    @cached_property
+    def engine(self) -> Engine:
+        return Engine(self.dag, self.tables)
 
 
 def dag_of(schema: Schema, parents: Parents) -> Dag:
@@ -79,6 +93,10 @@ def dag_of(schema: Schema, parents: Parents) -> Dag:
         name, count = column.name, len(column.levels)
         if column.kind is not Kind.NUMBERS and not 0 < count == len(set(column.levels)):
             raise InputError(f"Node {name!r} must have levels, all different.")
+        if column.kind is Kind.NUMBERS and (count or column.cuts is not None):
+            raise InputError(
+                f"Node {name!r} holds numbers, so it cannot have levels or cut points."
+            )
         if column.cuts is not None:
             ascending = all(a < b for a, b in pairwise((-math.inf, *column.cuts, math.inf)))
             if len(column.cuts) != count - 1 or not ascending:

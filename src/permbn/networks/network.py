@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -12,20 +12,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from permbn.data.encoding import MISSING
+from permbn.data.dataset import Data
 from permbn.data.schema import Declared
-from permbn.errors import InputError
+from permbn.errors import InputError, require_integer
 from permbn.graphs.graph import Graph
-from permbn.networks import conversion, queries
+from permbn.networks import conversion, queries, rows
 from permbn.networks.conversion import GraphLike, as_graph
-from permbn.networks.elimination import Engine
 from permbn.networks.files.finding import read_joint, write_joint
-from permbn.networks.fitting import BINS, Source, fit_joint
+from permbn.networks.fitting import fit_joint
 from permbn.networks.joint import Edges, Joint, from_tables
-from permbn.nodes.table import SMOOTHING
+from permbn.networks.rows import Source
 from permbn.numerics.arrays import Floats
 from permbn.numerics.seeds import derive_seed
-from permbn.reading.reader import as_frame
 
 #: A network, the name of a shipped one, or a file.
 NetworkLike: TypeAlias = "Network | str | os.PathLike[str]"
@@ -33,17 +31,18 @@ NetworkLike: TypeAlias = "Network | str | os.PathLike[str]"
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class Network(Joint):
-    """A Bayesian network: a directed acyclic graph of discrete variables, each with a table.
+    """A Bayesian network: a directed acyclic graph, and how each column depends on its parents.
 
     Get one from `load` or `fit`, or make one from the first four attributes. Its tables are
     read-only. Two networks are equal if they differ at most in ``name`` and ``chosen``.
 
     Attributes:
         names: each node's name.
-        levels: the labels of each node's levels.
+        levels: the labels of each node's levels. A number has none.
         parents: each node's parents, as positions in ``names``.
         tables: each node's probabilities, with an axis for each of its parents, in their order,
-            and a last one for its own levels, along which they sum to one.
+            and a last one for its own levels, along which they sum to one. It is an error to ask
+            for them if a node is no table, as in a network that keeps its numbers.
         name: the network's own name, such as that of its file.
         cuts: for each node whose levels are groups of numbers, the points between them. A number
             equal to a cut point is in the lower group.
@@ -121,27 +120,31 @@ class Network(Joint):
 
     @staticmethod
     def fit(
-        frame: Source,
+        frame: Data,
         graph: GraphLike,
         *,
-        smoothing: float = SMOOTHING,
-        bins: int = BINS,
+        smoothing: float | None = None,
+        bins: int | None = None,
         kinds: Declared = None,
+        seed: int = 0,
     ) -> "Network":
-        """Estimate the tables of a graph from data.
+        """Estimate how each column of a graph depends on its parents.
 
-        Undirected edges are directed as by `Graph.to_dag`, and a cycle is broken by turning arrows.
-        Missing cells are handled by EM, which assumes that they are missing at random. A warning
-        names the directions chosen and the columns cut.
+        A number is a regression, and a label with few combinations of parents is a table of counts.
+        Any other label gets the form that the posterior learner's score prefers. Undirected edges
+        are directed as by `Graph.to_dag`, and a cycle is broken by turning arrows. Missing cells
+        are taken to be missing at random. A warning names the directions chosen.
 
         Args:
-            frame: a frame or a file, with a column for each node; others are ignored. A
-                Categorical keeps all the levels that it declares.
+            frame: a frame or a file, with a column for each node, or a list of them. Other columns
+                are ignored. A Categorical keeps all the levels that it declares.
             graph: anything that `as_graph` takes, such as the result of any learner.
-            smoothing: added to every count. Above 0, no row is impossible.
-            bins: a column of numbers is cut into this many groups, of about equal size.
+            smoothing: added to every count of a table, 0.5 by default. Above 0, no row is
+                impossible. If it is given, every label whose parents are labels is such a table.
+            bins: cut each column of numbers into this many groups, of about equal size.
             kinds: says of some columns whether they hold numbers or labels, as for `Schema.infer`.
                 The others have the kinds under which the graph was learned.
+            seed: fixes the values that are drawn for missing cells.
 
         Returns:
             A `Network` with the graph's nodes and skeleton.
@@ -156,29 +159,31 @@ class Network(Joint):
             >>> network.query("bronc", given={"smoke": "yes"}).round(2).to_dict()
             {'yes': 0.6, 'no': 0.4}
         """
-        return Network.of(fit_joint(frame, as_graph(graph), smoothing, bins, kinds))
+        require_integer("seed", seed, 0)
+        return Network.of(fit_joint(frame, as_graph(graph), smoothing, bins, kinds, seed))
 
     def query(
-        self,
-        target: str,
-        *,
-        given: queries.Given | None = None,
-        do: queries.Given | None = None,
+        self, target: str, *, given: queries.Given = None, do: queries.Given = None, seed: int = 0
     ) -> pd.Series:
-        """Compute the exact distribution of one node, P(target | do(...), given).
+        """Compute the distribution of one node, P(target | do(...), given).
 
-        An unknown node or level is an `InputError`. So is evidence of probability zero, and a query
-        that needs a table of over 50,000,000 cells.
+        The answer is exact, unless it rests on an unknown number and another unknown value. Then it
+        is sampled. An unknown node or level is an `InputError`. So is evidence that is impossible
+        or too unlikely to sample, and a query that needs a table of over 50,000,000 cells.
 
         Args:
             target: the node's name.
             given: observed values, by node. 1, 1.0 and "1" are one level, and a node that was cut
-                takes a number as well as a level.
+                takes a number as well as a level. A number far outside the data gives a warning.
             do: values set by an intervention, which cuts their nodes off from their parents.
                 This reads the arrows as causes.
+            seed: fixes a sampled answer.
 
         Returns:
-            A Series of probabilities, indexed by the target's levels.
+            For a label, a Series of probabilities, indexed by its levels. For a number, a Series
+            of its ``mean``, its ``sd`` and five quantiles, from ``2.5%`` to ``97.5%``. A sampled
+            answer has ``attrs["error"]``, the standard error of the mean or the largest of a
+            probability, and ``attrs["draws"]``, the independent draws that it is worth.
 
         References:
             Zhang and Poole (1994), A simple approach to Bayesian network computations.
@@ -193,16 +198,63 @@ class Network(Joint):
             >>> asia.query("smoke", do={"bronc": "yes"}).to_dict()
             {'yes': 0.5, 'no': 0.5}
         """
-        return queries.answer(self, _engine(self), target, given, do)
+        require_integer("seed", seed, 0)
+        return queries.answer(self, target, given, do, seed)
 
-    def log_likelihood(self, frame: Source) -> Floats:
+    def predict(self, frame: Source, target: str, *, seed: int = 0) -> pd.Series:
+        """Predict one column from all the others, its children too.
+
+        Args:
+            frame: a frame or a file. Gaps are summed out. So are absent columns and unknown
+                levels, with a warning. The target's own cells are not read.
+            target: the node's name.
+            seed: fixes the draws for rows with gaps.
+
+        Returns:
+            A Series with the frame's index: a number's mean, or a label's likeliest level.
+
+        Example:
+            >>> import numpy as np, pandas as pd, permbn
+            >>> rng = np.random.default_rng(0)
+            >>> frame = pd.DataFrame({"size": rng.normal(80, 10, 1000)})
+            >>> frame["price"] = 3 * frame["size"] + rng.normal(0, 5, 1000)
+            >>> network = permbn.Network.fit(frame, "size -> price")
+            >>> network.predict(pd.DataFrame({"size": [70, 90]}), "price").round(-1).tolist()
+            [210.0, 270.0]
+        """
+        return rows.predict(self, frame, target, _generator(seed))
+
+    def impute(self, frame: Source, *, seed: int = 0, draw: bool = True) -> pd.DataFrame:
+        """Fill the gaps in the network's columns, from the rest of each row.
+
+        Args:
+            frame: a frame or a file. Its other cells and columns stay as they are.
+            seed: fixes the draws.
+            draw: draw each row's gaps together, so that the columns keep their spread and their
+                relations. If False, give each gap its best guess, as `predict` does.
+
+        Returns:
+            A copy of the frame with its gaps filled.
+
+        Example:
+            >>> import permbn
+            >>> frame = permbn.sample("asia", 3)
+            >>> frame.loc[1, "smoke"] = None
+            >>> int(permbn.Network.load("asia").impute(frame).isna().sum().sum())
+            0
+        """
+        return rows.impute(self, frame, _generator(seed), draw)
+
+    def log_likelihood(self, frame: Source, *, seed: int = 0) -> Floats:
         """Compute the natural logarithm of each row's probability.
 
-        Missing cells are summed out exactly. A value that is not among its node's levels counts
-        as missing, with a warning. A number has the probability of its group, not a density.
+        Missing cells are summed out. A value that is not among its node's levels counts as
+        missing, with a warning. A number has a density, in its own units. But one that was cut has
+        the probability of its group, and a value that many rows had, such as 0, its own.
 
         Args:
             frame: a frame or a file, with a column for each node; others are ignored.
+            seed: fixes the draws that sum out linked gaps, unless all nodes are tables.
 
         Returns:
             An array with a value for each row, in order; minus infinity for an impossible one.
@@ -216,16 +268,7 @@ class Network(Joint):
             >>> asia.log_likelihood(pd.DataFrame([{"smoke": "yes"}], columns=asia.names)).round(3)
             array([-0.693])
         """
-        codes = queries.row_codes(self.schema, as_frame(frame))
-        gaps = (codes == MISSING).any(axis=0)
-        result, complete = np.zeros(len(gaps)), codes[:, ~gaps]
-        result[~gaps] = sum(
-            node.log_density([complete[member] for member in self.dag.family(at)])
-            for at, node in enumerate(self.nodes)
-        )
-        if gaps.any():
-            result[gaps] = _engine(self).log_joint(codes[:, gaps])[:, 0]
-        return result
+        return rows.log_likelihood(self, frame, _generator(seed))
 
     def save(self, path: str | os.PathLike[str], *, rename: bool = False) -> None:
         """Write the network to a file that `load` reads.
@@ -233,8 +276,9 @@ class Network(Joint):
         An existing file is replaced only if it holds a network in the same format.
 
         Args:
-            path: ends in .json for permbn's own format, or in .bif for other programs. BIF has
-                no place for ``cuts`` and ``chosen``, and a warning says if they are lost.
+            path: ends in .json for permbn's own format, or in .bif for other programs. BIF holds
+                only tables, so fit with ``bins``. It has no place for ``cuts`` and ``chosen``, and
+                a warning says if they are lost.
             rename: in BIF, respell the names and levels that other programs cannot read. Without
                 it, one that BIF cannot hold (``my var``) is refused, and one that would stop
                 pyAgrum or bnlearn (``Sepal.Length``) is written as it is, with a warning.
@@ -274,6 +318,6 @@ def load_graph(source: GraphLike) -> "Graph | Network":
     return Network.of(loaded) if isinstance(loaded, Joint) else loaded
 
 
-@lru_cache(maxsize=8)
-def _engine(network: Network) -> Engine:
-    return Engine(network.dag, network.tables)
+def _generator(seed: int) -> np.random.Generator:
+    require_integer("seed", seed, 0)
+    return np.random.default_rng(seed)

@@ -1,4 +1,4 @@
-"""Drawing rows from a network, with pgmpy's forward sampler."""
+"""Drawing rows from a network, parents first. pgmpy draws from a network of tables."""
 
 import threading
 import warnings
@@ -9,10 +9,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from permbn.data.dataset import MAX_ROWS
 from permbn.errors import InputError, require_integer
 from permbn.networks.network import Network, NetworkLike
+from permbn.nodes.base import Node
+from permbn.nodes.number import NumberNode
 from permbn.numerics.arrays import Codes
 from permbn.numerics.seeds import derive_seed
 
@@ -30,7 +33,8 @@ def sample(network: NetworkLike, n: int, *, seed: int = 0) -> pd.DataFrame:
         seed: fixes the rows. With one seed, a smaller sample is the beginning of a larger one.
 
     Returns:
-        A frame with a column for each node: a Categorical that declares all the node's levels.
+        A frame with a column for each node. A label is a Categorical that declares all its levels.
+        A number is rounded and bounded as those that the network was fitted on.
 
     Example:
         >>> import permbn
@@ -45,8 +49,29 @@ def sample(network: NetworkLike, n: int, *, seed: int = 0) -> pd.DataFrame:
     if n > MAX_ROWS:
         raise InputError(f"n is {n:,}; the limit is {MAX_ROWS:,} rows.")
     network = Network.load(network)
-    columns = map(pd.Categorical.from_codes, draw_codes(network, n, int(seed)), network.levels)
-    return pd.DataFrame(dict(zip(network.names, columns, strict=True)))
+    if network.all_tables:
+        columns = [*draw_codes(network, n, int(seed))]
+    else:
+        blocks = (_any_block(network, int(seed), start) for start in range(0, n, BLOCK_ROWS))
+        columns = [np.concatenate(parts)[:n] for parts in zip(*blocks, strict=True)]
+    typed = map(_typed, network.nodes, network.levels, columns)
+    return pd.DataFrame(dict(zip(network.names, typed, strict=True)))
+
+
+def _typed(node: Node, levels: tuple[str, ...], values: NDArray[Any]) -> Any:
+    if not isinstance(node, NumberNode):
+        return pd.Categorical.from_codes(values, levels)
+    whole = node.rounding.decimals == 0 and not (values % 1).any() and abs(values).max() < 2**53
+    return values.astype(np.int64) if whole else values
+
+
+def _any_block(network: Network, seed: int, start: int) -> list[NDArray[Any]]:
+    rng = np.random.default_rng(derive_seed("sample", seed, start))
+    columns: dict[int, NDArray[Any]] = {}
+    for node in reversed(network.dag.children_first()):
+        parents = [columns[parent] for parent in network.parents[node]]
+        columns[node] = network.nodes[node].sample(parents, BLOCK_ROWS, rng)
+    return [columns[node] for node in network.dag.nodes]
 
 
 def draw_codes(network: Network, n: int, seed: int) -> Codes:

@@ -1,6 +1,9 @@
 """The kinds of node that a saved network may hold."""
 
 from permbn.nodes.base import Node
+from permbn.nodes.label import LogisticNode, StrataNode
+from permbn.nodes.number import NumberNode
 from permbn.nodes.table import TableNode
 
-KINDS: dict[str, type[Node]] = {node.kind: node for node in (TableNode,)}
+_NODES: tuple[type[Node], ...] = (TableNode, StrataNode, LogisticNode, NumberNode)
+KINDS = {node.kind: node for node in _NODES}

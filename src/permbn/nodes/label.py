@@ -1,23 +1,31 @@
 """A fitted label whose parents may be numbers, or too many for a whole table."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import scipy
 
-from permbn.nodes.base import Values
+from permbn.nodes.base import Family, Node, Values
 from permbn.nodes.features import Features
 from permbn.nodes.forms import BINS, label_forms
 from permbn.nodes.likelihoods.dirichlet import STRENGTHS
+from permbn.nodes.saving import Saved, flat, flat_terms
 from permbn.nodes.strata import Strata
-from permbn.nodes.terms import Terms, design
+from permbn.nodes.table import SUM_TOLERANCE
+from permbn.nodes.terms import NumberTerms, Terms, design
 from permbn.numerics.arrays import Codes, Floats
 from permbn.numerics.bins import equal_cuts
 
+#: How far the curved terms of a number go on past the data, in normal scores.
+MARGIN = 0.5
 
-class LabelNode(ABC):
+
+class LabelNode(Node):
+    """A label that can give the chance of each of its levels."""
+
     @abstractmethod
     def chances(self, parents: Values, rows: int) -> Floats:
         """``[level, row]``."""
@@ -42,15 +50,25 @@ class LabelNode(ABC):
 class LogisticNode(LabelNode):
     """The log odds are ``weights[level, term]`` times the parents' ``terms``."""
 
+    kind = "logistic"
     terms: tuple[Terms, ...]
     curved: bool
     weights: Floats
 
     def chances(self, parents: Values, rows: int) -> Floats:
-        blocks = [(own, own(values)) for own, values in zip(self.terms, parents, strict=True)]
-        odds = self.weights @ design(blocks, rows, 1, self.curved)
+        odds = self.weights @ design(evaluate(self.terms, parents), rows, 1, self.curved)
         odds = np.exp(np.maximum(odds - odds.max(axis=0), -40))
         return np.asarray(odds / odds.sum(axis=0))
+
+    def parameters(self) -> dict[str, Floats]:
+        return flat({"curved": self.curved, "weights": self.weights}) | flat_terms(self.terms)
+
+    @classmethod
+    def restore(cls, family: Family, parameters: Mapping[str, Floats]) -> Self:
+        saved = Saved(family[-1].name, parameters)
+        terms, curved = saved.terms(family[:-1]), bool(saved.number("curved"))
+        width = 1 + sum(len(own.roles.mean(1, curved)) for own in terms)
+        return cls(terms, curved, saved.array("weights", len(family[-1].levels), width))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +79,7 @@ class StrataNode(LabelNode):
         cuts: by parent, the points at which a number is cut into groups, or None for a label.
     """
 
+    kind = "strata"
     cuts: tuple[tuple[float, ...] | None, ...]
     strata: Strata
     table: Floats
@@ -68,19 +87,51 @@ class StrataNode(LabelNode):
     def chances(self, parents: Values, rows: int) -> Floats:
         return self.table[self.strata.find(_grouped(parents, self.cuts), rows)].T
 
+    def parameters(self) -> dict[str, Floats]:
+        cuts = {f"{at}.cuts": own for at, own in enumerate(self.cuts)}
+        return flat({"strata": self.strata.codes, "table": self.table, **cuts})
+
+    @classmethod
+    def restore(cls, family: Family, parameters: Mapping[str, Floats]) -> Self:
+        saved = Saved(family[-1].name, parameters)
+        table = saved.array("table", -1, len(family[-1].levels), positive=True)
+        saved.require((abs(table.sum(axis=1) - 1) < SUM_TOLERANCE).all(), "table", "must sum to 1")
+        cuts = tuple(
+            None if column.levels else tuple(saved.rising(f"{at}.cuts", -1).tolist())
+            for at, column in enumerate(family[:-1])
+        )
+        return cls(cuts, saved.strata(len(cuts), max(len(table) - 1, 0)), table)
+
+
+def evaluate(terms: Sequence[Terms], parents: Values) -> list[tuple[Terms, Floats]]:
+    """Each parent's terms with their values. Past the data, only the straight line goes on.
+
+    A curve says nothing of values that it has not seen, and its end pieces rest on few rows.
+    """
+    blocks = []
+    for own, values in zip(terms, parents, strict=True):
+        if isinstance(own, NumberTerms):
+            ends = own.mapped.inverse(own.mapped.heights[[0, -1]] + [-MARGIN, MARGIN])
+            block = own(values.clip(*ends))
+            block[0] = own.plain(values)
+        else:
+            block = own(values)
+        blocks.append((own, block))
+    return blocks
+
 
 def fit_label(
-    features: Features, labels: Codes, ordered: bool, parents: Sequence[int]
+    features: Features, labels: Codes, ordered: bool, parents: Sequence[int], levels: int = 0
 ) -> LabelNode:
     """The form that gains most over the labels' margin: a logistic regression, or strata."""
-    levels, values = int(labels.max()) + 1, [features.values(parent) for parent in parents]
+    levels, values = max(levels, int(labels.max()) + 1), [*map(features.values, parents)]
     numeric = [parent in features.numbers for parent in parents]
-    alone, forms = fit_strata([], (), labels)[0], []
+    alone, forms = fit_strata([], (), labels, levels)[0], []
     for bins in BINS if any(numeric) else BINS[:1]:
         cuts = [
             equal_cuts(own, bins) if cut else None for own, cut in zip(values, numeric, strict=True)
         ]
-        evidence, node = fit_strata(values, tuple(cuts), labels)
+        evidence, node = fit_strata(values, tuple(cuts), labels, levels)
         forms.append((evidence - alone, node))
     alone = next(label_forms(features, labels, levels, ordered, ())).evidence
     terms = tuple(features.terms[parent] for parent in parents)
@@ -91,11 +142,11 @@ def fit_label(
 
 
 def fit_strata(
-    parents: Values, cuts: tuple[tuple[float, ...] | None, ...], labels: Codes
+    parents: Values, cuts: tuple[tuple[float, ...] | None, ...], labels: Codes, levels: int = 0
 ) -> tuple[float, LabelNode]:
     """Each stratum's counts, shrunk to the margin by the likeliest strength; and that evidence."""
     strata, places = Strata.of(_grouped(parents, cuts), len(labels))
-    levels = int(labels.max()) + 1
+    levels = max(levels, int(labels.max()) + 1)
     counts = np.bincount(places * levels + labels, minlength=len(strata) * levels).reshape(
         -1, levels
     )

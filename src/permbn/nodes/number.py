@@ -1,25 +1,33 @@
 """A fitted number: a regression on its parents with noise of its own, and maybe a spike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from permbn.nodes.base import Values
+from permbn.data.column import Column, Kind
+from permbn.nodes.base import Family, Node, Values
 from permbn.nodes.features import Features
 from permbn.nodes.forms import MAX_SPREAD_TERMS, number_forms
-from permbn.nodes.label import LabelNode, fit_label
+from permbn.nodes.label import LabelNode, LogisticNode, StrataNode, evaluate, fit_label
 from permbn.nodes.likelihoods.noise import Noise
+from permbn.nodes.likelihoods.shape import POINTS, Shape
+from permbn.nodes.likelihoods.spread import OWN_TERMS
+from permbn.nodes.rounding import Rounding
+from permbn.nodes.saving import Saved, flat, flat_terms
 from permbn.nodes.strata import Strata
 from permbn.nodes.terms import LabelTerms, Terms, design
 from permbn.numerics.arrays import Floats
 from permbn.numerics.scales import Scale
 
+#: `NumberNode.at` covers the noise with places from minus this to this: 45 times its scale.
+REACH = 4.5
+
 
 @dataclass(frozen=True, eq=False)
-class NumberNode:
+class NumberNode(Node):
     """On its ``scale``, the number is a weighted sum of its parents' ``terms``, plus ``noise``.
 
     Attributes:
@@ -28,9 +36,10 @@ class NumberNode:
         weights, deviations: each stratum's line and the size of its noise. The last serves a
             stratum that was not seen.
         spike: a value that many rows have, and the node that says whether a row has it.
-        grid: numbers the values of a rounded column, so that a drawn value is rounded as well.
+        rounding: makes a drawn value look like those of the column.
     """
 
+    kind = "regression"
     terms: tuple[Terms, ...]
     scale: Scale
     mapped: bool
@@ -40,7 +49,7 @@ class NumberNode:
     deviations: Floats
     noise: Noise
     spike: tuple[float, LabelNode] | None
-    grid: Scale | None
+    rounding: Rounding
 
     @classmethod
     def of(cls, features: Features, child: int, parents: Sequence[int]) -> Self:
@@ -48,7 +57,7 @@ class NumberNode:
         form = max(number_forms(features, child, parents), key=lambda form: form.evidence)
         outcome, values = features.outcomes[child], features.numbers[child]
         weights, deviations = form.weights, form.deviations
-        strata = spike = grid = None
+        strata = spike = None
         if form.strata is not None:
             labels = [features.codes[p, form.strata] for p in parents if p not in features.numbers]
             strata, places = Strata.of(labels, len(weights))
@@ -58,8 +67,6 @@ class NumberNode:
         if (common := features.spikes.get(child)) is not None:
             at_spike = (values == common).astype(np.int16)
             spike = common, fit_label(features, at_spike, False, parents)
-        if 1 < len(distinct := np.unique(values[outcome.rows])) < len(outcome.rows) / 2:
-            grid = Scale(distinct, np.arange(len(distinct), dtype=float))
         return cls(
             terms=tuple(features.terms[parent] for parent in parents),
             scale=outcome.scales[form.scale],
@@ -70,7 +77,7 @@ class NumberNode:
             deviations=deviations,
             noise=form.noise,
             spike=spike,
-            grid=grid,
+            rounding=Rounding.of(values[outcome.rows]),
         )
 
     def log_density(self, values: Values) -> Floats:
@@ -87,12 +94,73 @@ class NumberNode:
 
     def sample(self, parents: Values, rows: int, rng: np.random.Generator) -> Floats:
         means, sizes = self._predict(parents, rows)
-        values = self.scale.inverse(means + sizes * self.noise.sample(rows, rng))
-        if self.grid is not None:
-            values = self.grid.inverse(self.grid(values).round())
+        values = self.rounding(self.scale.inverse(means + sizes * self.noise.sample(rows, rng)))
         if self.spike is not None:
             values[self.spike[1].sample(parents, rows, rng) == 1] = self.spike[0]
         return values
+
+    def at(self, parents: Values, places: Floats) -> tuple[Floats, Floats]:
+        """Each row's value at a place, and the log density of that place. The spike is left out.
+
+        The noise grows as the sinh of the place, so that evenly spaced ones reach its tails.
+        """
+        means, sizes = self._predict(parents, len(places))
+        normal, shape = self.noise.deviation, self.noise.shape
+        centre, unit = (0.0, normal) if normal else (shape.centre, shape.scale)
+        noise = centre + unit * np.sinh(places)
+        logs = self.noise.log_density(noise) + np.log(unit * np.cosh(places))
+        if self.spike is not None:
+            logs += self.spike[1].log_density([*parents, np.zeros(len(places), np.int16)])
+        return self.rounding(self.scale.inverse(means + sizes * noise)), logs
+
+    def parameters(self) -> dict[str, Floats]:
+        noise, (spike, chooser) = self.noise, self.spike or (None, None)
+        own: dict[str, Any] = {
+            "scale": self.scale,
+            "mapped": self.mapped,
+            "curved": self.curved,
+            "strata": self.strata and self.strata.codes,
+            "weights": self.weights,
+            "deviations": self.deviations,
+            "spike": spike,
+            "noise.means": (noise.mean_centre, noise.mean_scale),
+            "noise.spread": noise.spread,
+        }
+        shape = {"deviation": noise.deviation} if noise.deviation else noise.shape._asdict()
+        parts = flat(own | vars(self.rounding)) | flat(shape, "noise.") | flat_terms(self.terms)
+        return parts | flat(chooser.parameters() if chooser else {}, "spike.")
+
+    @classmethod
+    def restore(cls, family: Family, parameters: Mapping[str, Floats]) -> Self:
+        *parents, column = family
+        saved, strata, spike = Saved(column.name, parameters), None, None
+        terms = lined = saved.terms(parents)
+        mapped, curved = bool(saved.number("mapped")), bool(saved.number("curved"))
+        deviations = saved.array("deviations", -1 if "strata" in saved else 1, positive=True)
+        if "strata" in saved:
+            lined = tuple(own for own in terms if not isinstance(own, LabelTerms))
+            strata = saved.strata(len(terms) - len(lined), max(len(deviations) - 1, 0))
+        if "spike" in saved:
+            own = {k[6:]: values for k, values in parameters.items() if k.startswith("spike.")}
+            switch = Column(column.name, Kind.LABELS, ("no", "yes"))
+            chooser = (StrataNode if "table" in own else LogisticNode).restore(
+                [*parents, switch], own
+            )
+            spike = saved.number("spike"), chooser
+        width = 1 + sum(len(own.roles.mean(mapped, curved and not strata)) for own in lined)
+        sizers = min(sum(len(own.roles.spread) for own in terms), MAX_SPREAD_TERMS)
+        return cls(
+            terms=terms,
+            scale=saved.scale("scale"),
+            mapped=mapped,
+            curved=curved,
+            strata=strata,
+            weights=saved.array("weights", len(deviations), width),
+            deviations=deviations,
+            noise=_restore_noise(saved.under("noise"), sizers and OWN_TERMS + sizers),
+            spike=spike,
+            rounding=Rounding.restore(saved),
+        )
 
     def residuals(self, values: Values) -> Floats:
         """``[1, row]``: what is left unexplained, in units of the noise; 0 at the spike."""
@@ -103,7 +171,7 @@ class NumberNode:
 
     def _predict(self, parents: Values, rows: int) -> tuple[Floats, Floats]:
         """Each row's mean on the node's scale, and the size of its noise."""
-        blocks = [(own, own(values)) for own, values in zip(self.terms, parents, strict=True)]
+        blocks = evaluate(self.terms, parents)
         spread = np.vstack([np.empty((0, rows)), *(all_[own.roles.spread] for own, all_ in blocks)])
         if self.strata is None:
             means = self.weights[0] @ design(blocks, rows, self.mapped, self.curved)
@@ -114,3 +182,15 @@ class NumberNode:
             terms = design([*compress(blocks, np.invert(labelled))], rows, self.mapped, False)
             means, sizes = (self.weights[places].T * terms).sum(axis=0), self.deviations[places]
         return means, sizes * self.noise.sizes(means, spread[:MAX_SPREAD_TERMS])
+
+
+def _restore_noise(saved: Saved, terms: int) -> Noise:
+    centre, scale = saved.array("means", 2)
+    saved.require(scale > 0, "means", "must end with a scale above 0")
+    deviation, shape = 0.0, Shape(0.0, 1.0, np.zeros(POINTS))
+    if "deviation" in saved:
+        deviation = saved.number("deviation", positive=True)
+    else:
+        tilt = saved.array("tilt", POINTS)
+        shape = Shape(saved.number("centre"), saved.number("scale", positive=True), tilt)
+    return Noise(0.0, centre, scale, saved.array("spread", terms), deviation, shape)

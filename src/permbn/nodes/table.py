@@ -52,7 +52,7 @@ class TableNode(Node):
     @classmethod
     def restore(cls, family: Family, parameters: Mapping[str, Floats]) -> Self:
         flat, shape = parameters.get("table", ()), _shape(family)
-        if len(flat) != math.prod(shape):
+        if not 0 < len(flat) == math.prod(shape):
             raise InputError(f"The table of node {family[-1].name!r} must hold {shape} numbers.")
         return cls.of(family, np.reshape(flat, shape))
 

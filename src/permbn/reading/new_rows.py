@@ -54,6 +54,21 @@ def read_new_rows(
     The file's other columns are not looked at. An absent column is empty, and so is a cell whose
     value is no level. The user is told of both, but for the ``target``, whose values all stay.
     """
+    table = read_known_columns(path, options, schema, trained, note, target)[0]
+    known = {
+        name: table[name].astype("category").cat.set_categories(schema[name].levels)
+        for name in table
+        if name != target and schema[name].levels and schema[name].cuts is None
+    }
+    cells = [Cells(name, table[name]) for name in known]
+    warn_of_unseen(cells, [column.array.codes for column in known.values()])
+    return pd.DataFrame(dict(table) | known).reindex(columns=list(schema))
+
+
+def read_known_columns(
+    path: Path, options: ReadOptions, schema: Schema, trained: Reading, note: Note, target: str = ""
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The schema's columns that the file has, with all their values, and each one's name there."""
     path, options = path.expanduser(), _as_trained(options, trained)
     meaning = _meanings(all_names(path, options), options, schema, target, trained, note)
     levels = {name: own.levels for name, own in schema.items() if own.levels and own.cuts is None}
@@ -84,14 +99,7 @@ def read_new_rows(
         found = set(table[name].cat.categories) - set(spelling)
         spelling |= _spellings(found, levels[name], options, f"In {name!r},")
         table[name] = table[name].astype(object).map(spelling)
-    known = {
-        name: table[name].astype("category").cat.set_categories(levels[name])
-        for name in labelled
-        if name != target
-    }
-    cells = [Cells(name, table[name]) for name in known]
-    warn_of_unseen(cells, [column.array.codes for column in known.values()])
-    return pd.DataFrame(dict(table) | known).reindex(columns=list(schema))
+    return table, meaning
 
 
 def all_names(path: Path, options: ReadOptions) -> list[str]:

@@ -36,7 +36,7 @@ def write_bif(
     ``portable`` respells what pyAgrum or bnlearn cannot read. With ``rename``, an underscore
     replaces whatever BIF cannot hold. Returns the changes, as "'a.b' as 'a_b'".
     """
-    changes: dict[str, None] = {}
+    tables, changes = network.tables, dict[str, None]()
 
     def respell(
         texts: Sequence[str], what: str, spell: Callable[[str], str], unsafe: re.Pattern[str]
@@ -75,7 +75,7 @@ def write_bif(
         lines += [f"variable {name} {{", f"  type discrete [ {len(own)} ] {{ {', '.join(own)} }};"]
         lines.append("}")
         levels.append(own)
-    for node, (parents, table) in enumerate(zip(network.parents, network.tables, strict=True)):
+    for node, (parents, table) in enumerate(zip(network.parents, tables, strict=True)):
         bar = f" | {', '.join(names[parent] for parent in parents)}" if parents else ""
         lines.append(f"probability ( {names[node]}{bar} ) {{")
         domains, size = [levels[parent] for parent in parents], table.shape[-1]

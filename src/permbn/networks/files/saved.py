@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from permbn.data.schema import Schema
-from permbn.errors import require_known
+from permbn.errors import InputError, require_known
 from permbn.networks.joint import Edges, Joint, families, from_tables
 from permbn.nodes.kinds import KINDS
+from permbn.nodes.number import NumberNode
 from permbn.writing.stored import Record, StoredFormat, to_record
 
 
@@ -44,6 +45,9 @@ class SavedNetwork:
             require_known("kind of node", [node.kind], KINDS)
             require_known("parent", node.parents, position)
         parents = tuple(tuple(position[parent] for parent in node.parents) for node in self.nodes)
+        for node, column in zip(self.nodes, self.schema.columns, strict=False):
+            if (KINDS[node.kind] is NumberNode) == bool(column.levels):
+                raise InputError(f"A node of the kind {node.kind!r} does not suit {column.name!r}.")
         nodes = (
             KINDS[node.kind].restore(family, {k: np.array(v) for k, v in node.parameters.items()})
             for node, family in zip(self.nodes, families(self.schema, parents), strict=True)

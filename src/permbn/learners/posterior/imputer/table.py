@@ -6,17 +6,14 @@ import numpy as np
 
 from permbn.data.encoding import MISSING
 from permbn.learners.posterior.imputer.labels import sweep_labels
-from permbn.learners.posterior.imputer.regressions import draw_from_seen_rows, sweep_nodes
 from permbn.learners.posterior.problem import Problem
 from permbn.learners.posterior.sampler.orders import MAX_PARENTS
 from permbn.nodes.features import Features
 from permbn.nodes.forms import BINS
+from permbn.nodes.imputing import PREDICTORS, draw_from_seen_rows, sweep_nodes
 from permbn.nodes.likelihoods.dirichlet import DirichletScore
 from permbn.numerics.arrays import Codes, Floats
 from permbn.numerics.bins import equal_groups
-
-#: A first imputation draws each column from this many others.
-PREDICTORS = 6
 
 
 class ImputedTable:

@@ -1,14 +1,16 @@
-"""Drawing missing cells from the fitted nodes, which reach values that were never seen.
+"""Drawing missing cells from fitted nodes, which reach values that were never seen.
 
 That matters when the gaps depend on other columns: the missing values are then unlike the rest.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from permbn.nodes.base import Node, Values
 from permbn.nodes.features import Features
 from permbn.nodes.fitting import fit_node
 from permbn.nodes.terms import fit_terms
@@ -16,6 +18,38 @@ from permbn.numerics.arrays import Matrix, Positions
 
 #: The values that compete for a cell, its present one among them.
 CANDIDATES = 12
+#: A first imputation draws each column from this many others.
+PREDICTORS = 6
+
+
+def redraw_gaps(
+    nodes: Mapping[int, Node],
+    families: Sequence[Sequence[int]],
+    columns: Values,
+    gaps: Mapping[int, Positions],
+    rng: np.random.Generator,
+) -> None:
+    """Draw each column's ``gaps`` anew, in place. ``families[v]`` has the parents of v, and then v.
+
+    Candidates come from the node's own distribution, and are weighed by how well they explain its
+    children. With the present value among them, that is an exact step of a Gibbs sampler.
+    ``nodes`` needs only those whose families have gaps.
+    """
+    below = defaultdict(list)
+    for family in families:
+        for parent in family[:-1]:
+            below[parent].append(family)
+    for node, rows in gaps.items():
+        repeated = np.tile(rows, CANDIDATES)
+        parents = [columns[parent][repeated] for parent in families[node][:-1]]
+        candidates = nodes[node].sample(parents, len(repeated), rng)
+        candidates[: len(rows)] = columns[node][rows]
+        fits = rng.gumbel(size=len(repeated))
+        for family in below[node]:
+            values = [candidates if v == node else columns[v][repeated] for v in family]
+            fits += nodes[family[-1]].log_density(values)
+        best = fits.reshape(CANDIDATES, -1).argmax(axis=0)
+        columns[node][rows] = candidates[best * len(rows) + np.arange(len(rows))]
 
 
 def sweep_nodes(
@@ -24,24 +58,10 @@ def sweep_nodes(
     gaps: Mapping[int, Positions],
     rng: np.random.Generator,
 ) -> None:
-    """Draw each node's ``gaps`` anew, in place. ``families[v]`` has the parents of v, and then v.
-
-    Candidates come from the node's own distribution, and are weighed by how well they explain its
-    children. With the present value among them, that is an exact step of a Gibbs sampler.
-    """
+    """Fit the nodes whose families have gaps, and `redraw_gaps` under them."""
     touched = [own for own in families if not gaps.keys().isdisjoint(own)]
     fitted = {own[-1]: fit_node(features, own[-1], own[:-1]) for own in touched}
-    for node, rows in gaps.items():
-        repeated = np.tile(rows, CANDIDATES)
-        parents = [features.values(parent)[repeated] for parent in families[node][:-1]]
-        candidates = fitted[node].sample(parents, len(repeated), rng)
-        candidates[: len(rows)] = features.values(node)[rows]
-        fits = rng.gumbel(size=len(repeated))
-        for family in (own for own in touched if node in own[:-1]):
-            values = [candidates if v == node else features.values(v)[repeated] for v in family]
-            fits += fitted[family[-1]].log_density(values)
-        best = fits.reshape(CANDIDATES, -1).argmax(axis=0)
-        features.values(node)[rows] = candidates[best * len(rows) + np.arange(len(rows))]
+    redraw_gaps(fitted, families, [*map(features.values, range(len(families)))], gaps, rng)
 
 
 def draw_from_seen_rows(

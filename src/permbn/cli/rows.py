@@ -1,0 +1,50 @@
+"""What the commands that apply a network to a file of rows share."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from permbn.cli.options import FILE, note
+from permbn.writing.files import check_file, remove_partials
+from permbn.writing.text import csv_text, write_csv
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from permbn.networks.network import Network
+    from permbn.reading.options import ReadOptions
+
+OUTPUT = click.option(
+    "--output", "-o", type=FILE, help="A CSV file to write, in place of printing."
+)
+SEED = click.option("--seed", type=click.IntRange(0), default=0, help="Fixes the random draws.")
+
+
+def read_rows(
+    network: "Network", file: Path, reading: "ReadOptions", target: str = ""
+) -> "pd.DataFrame":
+    """The network's columns, by line of the file."""
+    from dataclasses import replace
+
+    from permbn.reading.new_rows import Reading, read_new_rows
+
+    options, schema = replace(reading, by_line=True), network.schema
+    return read_new_rows(file, options, schema, Reading.keeping(schema), note, target)
+
+
+def require_new(output: Path | None) -> None:
+    """A table of rows cannot be told from the user's own, so none is ever replaced."""
+    if output:
+        check_file(output, "empty", rb"(?!)", [])
+
+
+def print_or_write(table: "pd.DataFrame", output: Path | None) -> None:
+    if output:
+        remove_partials([output])
+        write_csv(table, output)
+    else:
+        # Redirected, it is a file: UTF-8 whatever the code page.
+        text = csv_text(table)
+        click.echo(text if sys.stdout.isatty() else text.encode(), nl=False)
