@@ -1,5 +1,6 @@
 """A column of text: one spelling for each label and each number."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -23,10 +24,12 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 # Digits and signs as East Asian keyboards type them.
 _FULL_WIDTH = {ord(mark) + 0xFEE0: mark for mark in "0123456789+-."}
-# What a word processor makes of quotes and hyphens, and the selectors of a character's style.
-_TYPESET = str.maketrans(
-    "\u2018\u2019\u201c\u201d\u2010\u2011\u2012\u2013\u2014\u2212", "''\"\"------", "\ufe0e\ufe0f"
-)
+# An HTML tag, a terminal's colour code, Excel's escape of a control code, a variation selector.
+_MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|\x1b\[[0-9;]*m|_x00[01][0-9A-F]_|[\ufe00-\ufe0f]")
+# Markdown's emphasis, quotes, Python's b'...', and the two ways to force text in a spreadsheet.
+_WRAPPED = re.compile(r"""(?:([*_`]{1,3})|[b=]?(['"]))(?P<inner>.+?)(?:\1|\2)|'(?P<forced>.+)""")
+# What a word processor makes of quotes and hyphens.
+_TYPESET = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2012\u2013\u2014\u2212", "''\"\"-----")
 
 
 def resolve_names(typed: Sequence[str], names: Collection[str]) -> tuple[str, ...]:
@@ -93,10 +96,15 @@ def twins(texts: Iterable[str], key: Callable[[str], str]) -> tuple[str, str] | 
     return None
 
 
-def as_seen(label: str) -> str:
-    """The label without what a printed summary would not show: invisible or typeset characters."""
-    text = unicodedata.normalize("NFKC", label).translate(_TYPESET)
-    return "".join(char for char in text if unicodedata.category(char) not in {"Cc", "Cf"})
+def bare(label: str) -> str:
+    """The label without markup, invisible characters, typeset punctuation or a final period."""
+    text = unicodedata.normalize("NFKC", html.unescape(_MARKUP.sub("", label)))
+    visible = (char for char in text if unicodedata.category(char) not in {"Cc", "Cf"})
+    text = " ".join("".join(visible).translate(_TYPESET).split())
+    if wrapped := _WRAPPED.fullmatch(text):
+        text = wrapped["inner"] or wrapped["forced"]
+    # Signs alone, such as the * and *** of significance, are not markup.
+    return text.rstrip(".") if any(map(str.isalnum, text)) else label
 
 
 def _plain(text: str, pattern: re.Pattern[str]) -> str:

@@ -19,7 +19,7 @@ from permbn.data.encoding import MAX_LEVELS
 from permbn.data.misfits import FEW_LEVELS
 from permbn.errors import InputError, about, require_known
 from permbn.reading.cells import as_text, tidy
-from permbn.reading.columns import as_seen, resolve_names, spell, twins
+from permbn.reading.columns import bare, resolve_names, spell, twins
 from permbn.reading.counts import counts_advice, expand
 from permbn.reading.declared import declare
 from permbn.reading.formats import Source, load
@@ -221,10 +221,10 @@ def _labels(
             f"Took 'NA' in column {name!r} for a missing cell. If it is a level, read the file "
             f"with {option('not_missing', ['NA'])}."
         )
-    if len(levels) <= MAX_LEVELS and (pair := twins(levels, as_seen)):
+    if len(levels) <= MAX_LEVELS and (pair := twins(levels, bare)):
         note(
             f"Column {name!r} holds both {pair[0]!r} and {pair[1]!r}, which differ only in "
-            "invisible or typeset characters. If they are one level, spell them alike."
+            "punctuation, markup or invisible characters. If they are one level, spell them alike."
         )
     if len(levels) <= FEW_LEVELS:
         read = {tidy(text).lower(): own for text, own in zip(texts, labels, strict=True) if own}
