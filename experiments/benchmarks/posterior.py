@@ -1,11 +1,13 @@
 """The posterior learner's figures that experiment=benchmark does not give.
 
-    python experiments/benchmarks/posterior.py [noise] [real] [speed] [recovery] [mixed] [pigs]
+    python experiments/benchmarks/posterior.py [PART...]
 
-With no argument it runs every part. `real` reads the folder uci/ of PERMBN_DATA. `real`, `speed`
-and `recovery` need R with bnlearn, and `pigs` needs Linux. Times are CPU seconds on one thread.
+The parts are noise, real, births, arrows, speed, recovery, mixed and pigs; with none it runs all.
+`real` reads the folder uci/ of PERMBN_DATA, and `births` the folder people/. `real`, `speed` and
+`recovery` need R with bnlearn, and `pigs` needs Linux. Times are CPU seconds on one thread.
 """
 
+import json
 import os
 import re
 import sys
@@ -101,6 +103,39 @@ def real(splits: int = SPLITS) -> None:
     print(f"Mean lead {np.mean([*leads.values()]):+.3f}; least {min(leads.values()):+.3f}.")
 
 
+def sure_arrows(graph: permbn.Graph) -> set[tuple[str, str]]:
+    return {arrow for arrow, probability in graph.arrow_probabilities.items() if probability > 0.9}
+
+
+def births() -> None:
+    """Arrows at columns that nothing in a table can cause, such as age (target: 3 sure ones in)."""
+    folder, rows = Path(os.environ.get("PERMBN_DATA", ""), "people"), {}
+    if not (folder / "born.json").is_file():
+        raise permbn.InputError("PERMBN_DATA has no people/born.json.")
+    for name, born in json.loads((folder / "born.json").read_text()).items():
+        graph = permbn.posterior(folder / f"{name}.csv.gz")
+        rows[name] = {"edges": len(graph.skeleton), "arrows": len(graph.directed)}
+        for label, own in {"sure": sure_arrows(graph), "drawn": graph.directed}.items():
+            rows[name][f"{label}, in"] = sum(b in born and a not in born for a, b in own)
+            rows[name][f"{label}, out"] = sum(a in born and b not in born for a, b in own)
+    table = pd.DataFrame.from_dict(rows, "index")
+    table.loc["all"] = table.sum()
+    show(table)
+
+
+def arrows(samples: int = 5) -> None:
+    """Sure arrows, summed over ALARM, Child and Insurance (target: 35 and 55 right)."""
+    for n in (500, 5000):
+        right, wrong = [0] * samples, [0] * samples
+        for repeat, name in product(range(samples), ("alarm", "child", "insurance")):
+            trial = draw_trial(permbn.Network.load(name), n, derive_seed("arrows", name, repeat))
+            sure = sure_arrows(timed_learning(POSTERIOR, trial.data, repeat)[0])
+            true = permbn.as_graph(trial.truth).directed
+            right[repeat] += len(sure & true)
+            wrong[repeat] += len(sure - true)
+        print(f"{n:,} rows: {with_error(right, 0)} right, {with_error(wrong, 0)} wrong")
+
+
 def speed(rounds: int = 3) -> None:
     """Seconds on the twelve files, the median of turns (target: at most twice tabu's)."""
     learners, rows = {"posterior": POSTERIOR, "tabu": BnlearnGreedy()}, {}
@@ -162,7 +197,9 @@ def pigs(network: str = "pigs", sizes: tuple[int, ...] = (1_000, 10_000)) -> Non
 
 
 def main(chosen: list[str]) -> None:
-    parts = {part.__name__: part for part in (noise, real, speed, recovery, mixed, pigs)}
+    parts = {
+        part.__name__: part for part in (noise, real, births, arrows, speed, recovery, mixed, pigs)
+    }
     if not set(chosen) <= set(parts):
         sys.exit(__doc__)
     print(peers.describe_peers(["permbn", "bnlearn"]))
