@@ -21,8 +21,7 @@ class Learner(ABC):
     Attributes:
         merge_copies: of columns that are one-to-one recodings of each other, search with only one,
             and join the others to it afterwards. That one is the first by name, unless the
-            knowledge favours another. Likewise, leave out a column that is computed from others,
-            and join it to them.
+            knowledge favours another. Likewise, join a column that is computed from others to them.
 
     Example:
         >>> import permbn
@@ -35,6 +34,10 @@ class Learner(ABC):
 
     #: The kinds of column that the learner accepts. ``None`` takes any column as it is.
     kinds: ClassVar[Kinds] = LABELLED
+    #: Whether wild values become gaps, and wild rows are left out, before it sees the data.
+    tames: ClassVar[bool] = False
+    #: Whether a computed column stays, as a child of its sources alone. Tests need it left out.
+    keeps_computed: ClassVar[bool] = False
 
     merge_copies: bool = True
 

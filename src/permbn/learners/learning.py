@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import compress
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from permbn.learners.copies import Copies, find_copies
 from permbn.learners.repeats import refuse_repeats
 from permbn.learners.stranded import find_stranded
 from permbn.learners.strengths import strength_fields
+from permbn.learners.taming import tame
 from permbn.reading.reader import as_tables
 from permbn.writing.stored import plain
 
@@ -71,29 +72,64 @@ def run_learner(
     }
     if knowledge is not _NO_KNOWLEDGE:
         origin["settings"]["knowledge"] = plain(knowledge)
+    datasets, oddities, remarks = _tamed(datasets, learner.tames and not keep_rows)
     copies, computed = (
         _redundant(datasets, names, constraints) if learner.merge_copies else ((), {})
     )
     searched = set(names).difference(computed, *(group[1:] for group in copies))
+    parts, known = datasets, knowledge
     if copies or computed:
-        parts, known = [own.select(searched) for own in datasets], knowledge.about(searched)
-        graph = learner.learn_all(parts, known, int(seed), threads)
-    else:
-        graph = learner.learn_all(datasets, knowledge, int(seed), threads)
+        formulas = computed if learner.keeps_computed else {}
+        searched, known = _with_formulas(searched, knowledge, formulas)
+        parts = [own.select(searched) for own in datasets]
+    graph = learner.learn_all(parts, known, int(seed), threads)
     if not isinstance(graph, Graph) or not searched.issuperset(graph.nodes):
         raise InputError(f"{type(learner).__name__} must return a permbn.Graph on data.names.")
     whole = graph.nodes == names and len(graph.p_values) == len(graph.skeleton)
     # Most graphs need nothing added, which saves time in a small search.
-    if not (whole and knowledge is _NO_KNOWLEDGE and is_acyclic(graph.directed)):
+    if computed or not (whole and knowledge is _NO_KNOWLEDGE and is_acyclic(graph.directed)):
         graph = _complete(graph, names, copies, computed, constraints)
     # PC has looked already, with the tests that it had at hand.
     looked = isinstance(graph.separating_sets, SeparatingSets)
     lost = graph.stranded if looked else find_stranded(datasets, graph, constraints.allowed)
+    origin["remarks"] = (*oddities, *remarks, *graph.remarks)
     graph = replace(graph, stranded=lost, **origin, **strength_fields(graph, datasets))
-    for doubt in _doubts(graph):
+    for doubt in (*oddities, *_doubts(graph)):
         warnings.warn(doubt, GraphWarning, 3)
     _warn_of_lost_freedom(copies, names, constraints)
     return graph
+
+
+def _tamed(datasets: list[Dataset], wanted: bool) -> tuple[list[Dataset], list[str], list[str]]:
+    """The data sets without what is wild, and sentences on their odd values and on lost rows."""
+    if not wanted:
+        return datasets, [], []
+    tamed, oddities, counts = zip(*map(tame, datasets), strict=True)
+    lost = [f"Left out {sum(counts):,} row(s) that lie far out in two or more columns."]
+    return [*tamed], [*dict.fromkeys(chain(*oddities))], lost * any(counts)
+
+
+def _with_formulas(
+    searched: set[str], knowledge: Knowledge, computed: Computed
+) -> tuple[set[str], Knowledge]:
+    """The columns to search, now with those that have several sources, as children of those alone.
+
+    Such a column can then be a parent. Left out, its effects would seem to need edges between them.
+    """
+    names = searched | {
+        name for name, own in computed.items() if len(own) > 1 and searched >= {*own}
+    }
+    known, kept = knowledge.about(names), sorted(names - searched)
+    required = [(source, name) for name in kept for source in computed[name]]
+    others = [(own, name) for name in kept for own in sorted(names - {name, *computed[name]})]
+    try:
+        return names, replace(
+            known,
+            required_arrows=(*known.required_arrows, *required),
+            forbidden_arrows=(*known.forbidden_arrows, *others),
+        )
+    except InputError:  # The user's own knowledge says otherwise.
+        return searched, knowledge.about(searched)
 
 
 def _redundant(
@@ -114,7 +150,7 @@ def _doubts(graph: Graph) -> Iterator[str]:
         yield f"These columns are copies, and were merged: {groups}."
     if graph.computed:
         named = (f"{name} (from {', '.join(own)})" for name, own in graph.computed.items())
-        yield f"These columns are computed, and were joined to their sources only: {listed(named)}."
+        yield f"These columns are computed, and were joined to their sources: {listed(named)}."
     if graph.gap_biased:
         named = (f"{a} and {b}" for a, b in sorted(graph.gap_biased))
         yield (

@@ -10,8 +10,8 @@ from permbn.graphs.knowledge import Knowledge
 from permbn.learners.computed import find_computed
 from permbn.learners.copies import find_copies
 
-#: Fewer different rows that repeat, in number or as a share, do no harm.
-FEWEST, SHARE = 10, 0.2
+#: Fewer different rows that repeat do no harm, nor do repeats in a smaller share of all rows.
+FEWEST, SHARE = 10, 1 / 6
 
 
 def refuse_repeats(data: Dataset, frame: pd.DataFrame) -> None:
@@ -50,7 +50,7 @@ def _repeated(data: Dataset) -> bool:
         same &= (values[1:] == values[:-1]) | np.isnan(values[1:])
     firsts = np.flatnonzero(np.append(True, ~same))
     repeated = np.count_nonzero(np.diff(firsts, append=len(data)) > 1)
-    if repeated < max(FEWEST, SHARE * len(firsts)):
+    if repeated < FEWEST or len(firsts) > (1 - SHARE) * len(data):
         return False
     distinct = data.take(firsts).to_frame()
     hashes = {name: pd.util.hash_pandas_object(own, index=False) for name, own in distinct.items()}

@@ -62,7 +62,7 @@ class Features:
             first = len(self._rows)
             self._rows.extend(own(self.values(node)))
             if isinstance(own, NumberTerms):
-                self.outcomes[node] = self._outcome(node, own, first, refit=bool(terms))
+                self.outcomes[node] = self._outcome(node, own.spike)
                 self.spikes |= {} if own.spike is None else {node: own.spike}
             self.blocks.append(slice(first, len(self._rows)))
             self.roles.append(own.roles.shifted(first))
@@ -87,16 +87,14 @@ class Features:
         pairs = enumerate(zip(self.blocks, other.blocks, strict=True))
         return {node for node, (a, b) in pairs if np.array_equal(self.matrix[a], other.matrix[b])}
 
-    def _outcome(self, node: int, terms: NumberTerms, first: int, refit: bool) -> Outcome:
-        rows = np.flatnonzero(self.numbers[node] != terms.spike).astype(np.int32)
+    def _outcome(self, node: int, spike: float | None) -> Outcome:
+        rows = np.flatnonzero(self.numbers[node] != spike).astype(np.int32)
         values = _unrounded(self.numbers[node][rows], np.random.default_rng(node))
-        scales, places = (terms.plain, terms.mapped), (first, first + 1)
-        if refit or not np.array_equal(values, self.numbers[node]):
-            scales = Scale.standard(values), Scale.normal(values)
-            places = len(self._rows), len(self._rows) + 1
-            self._rows.extend(np.zeros((2, len(self._rows[0]))))
-            for scale, place in zip(scales, places, strict=True):
-                self._rows[place][rows] = scale(values)
+        scales = Scale.standard(values), Scale.normal(values)
+        places = len(self._rows), len(self._rows) + 1
+        self._rows.extend(np.zeros((2, len(self._rows[0]))))
+        for scale, place in zip(scales, places, strict=True):
+            self._rows[place][rows] = scale(values)
         plain, mapped = (
             float(own.log_slopes(values).sum() - (len(own.knots) - 2) / 2 * math.log(len(rows)))
             for own in scales

@@ -16,6 +16,8 @@ from permbn.numerics.splines import fill_spline
 
 #: The knots of a number's spline, on its normal scores.
 KNOTS = np.linspace(-2.1, 2.1, 7)
+#: The most pieces of a parent's map to its normal scores.
+PIECES = 60
 #: A value is a spike if it has this share of the rows, and this many times those of any other.
 SPIKE_SHARE, SPIKE_RATIO = 0.05, 3
 
@@ -61,7 +63,8 @@ class NumberTerms:
 
     @classmethod
     def fit(cls, values: Floats) -> "NumberTerms":
-        mapped = Scale.normal(values)
+        # Few pieces would leave a sawtooth on a very skewed number, which its children would show.
+        mapped = Scale.normal(values, min(len(values) // 8, PIECES))
         basis, rows = _spline_basis(mapped(values)), len(values)
         bends = np.hstack([-basis[2:] @ basis[:2].T / rows, np.eye(len(KNOTS) - 2)])
         turns, sizes, _ = np.linalg.svd(bends @ basis, full_matrices=False)

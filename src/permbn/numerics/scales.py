@@ -26,13 +26,13 @@ class Scale:
         return cls(ends, np.array([0.0, 1.0]))._standardised(values)
 
     @classmethod
-    def normal(cls, values: Floats) -> "Scale":
-        """Towards the values' normal scores, in about n^(1/3) pieces."""
+    def normal(cls, values: Floats, pieces: int = 0) -> "Scale":
+        """Towards the values' normal scores, in about n^(1/3) pieces or, if more, ``pieces``."""
         distinct, first = np.unique(values, return_index=True)
         if len(distinct) < 2:
             return cls.standard(values)
         scores = normal_scores(values)[first]
-        targets = np.linspace(scores[0], scores[-1], 1 + round(len(values) ** (1 / 3)))
+        targets = np.linspace(scores[0], scores[-1], 1 + max(round(len(values) ** (1 / 3)), pieces))
         knots = np.unique([0, *scores.searchsorted(targets[1:-1]), len(scores) - 1])
         return cls(distinct[knots], scores[knots])._standardised(values)
 

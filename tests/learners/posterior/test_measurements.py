@@ -60,6 +60,24 @@ def test_one_wild_row_is_no_edge(value):
     assert not pairs({"a": np.append(A, value), "b": np.append(B, value)})
 
 
+def test_a_small_group_with_extreme_values_keeps_its_edge():
+    ill, (u, v) = np.arange(1000) < 40, np.random.default_rng(0).uniform(6, 15, (2, 1000))
+    assert pairs({"a": A + ill * u, "b": B + ill * v}) == {"ab"}
+
+
+def test_the_effects_of_a_computed_column_stay_apart():
+    height, weight = 1.7 + 0.09 * A, 75 + 13 * B
+    index = (weight / height**2).round(1)
+    frame = {"h": height, "w": weight, "i": index, "x": index + 2 * C, "y": index + 2 * D}
+    with pytest.warns(UserWarning, match="computed"):
+        assert pairs(frame) == {"hi", "iw", "ix", "iy"}
+    items = pd.DataFrame(np.random.default_rng(0).integers(1, 6, (1000, 10)))
+    total = items.sum(axis=1)
+    with pytest.warns(UserWarning, match="computed"):
+        found = pairs(items.assign(t=total, x=total + 3 * C, y=total + 3 * D))
+    assert found == {"tx", "ty", *(f"{item}t" for item in items)}
+
+
 def test_many_wild_rows_are_left_out_and_counted():
     frame = CHAIN.assign(d=D)
     frame[:40] = np.random.default_rng(0).normal(0, 15, (40, 4))

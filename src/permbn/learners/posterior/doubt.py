@@ -11,7 +11,6 @@ from functools import cache
 from graphlib import TopologicalSorter
 
 import numpy as np
-import scipy
 
 from permbn.graphs.equivalence import Orientation, Triples, triples_of
 from permbn.learners.posterior.imputer.table import ImputedTable
@@ -47,7 +46,7 @@ def credibility(
 
 
 def misfit_probability(table: ImputedTable, dag: Sequence[Sequence[int]]) -> float:
-    """From even odds, by whether nodes without an edge have correlated residuals."""
+    """By whether nodes without an edge have correlated residuals."""
     adjacent = np.eye(len(dag), dtype=bool)
     for child, parents in enumerate(dag):
         adjacent[child, parents] = adjacent[parents, child] = True
@@ -61,7 +60,10 @@ def misfit_probability(table: ImputedTable, dag: Sequence[Sequence[int]]) -> flo
     apart = np.triu(~adjacent[np.ix_(owners, owners)] & (variances > 1e-9))
     chi_squares = (residuals @ residuals.T)[apart] ** 2 / variances[apart]
     odds = chi_squares.clip(max=_STRIKING) * (1 / FITTING - 1 / MISFITTING)
-    return float(scipy.special.expit((odds - math.log(MISFITTING / FITTING)).sum() / 2))
+    factor = math.exp(min((odds - math.log(MISFITTING / FITTING)).sum() / 2, 50))
+    # The prior odds are nearly even, but a graph that claims few independences seldom misfits.
+    prior = len(odds) / (len(odds) + 3)
+    return prior * factor / (1 + prior * factor)
 
 
 def _residuals(

@@ -1,7 +1,7 @@
 """The posterior learner as a class, and as a function."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -24,6 +24,10 @@ from permbn.writing.progress import progress
 MAX_EFFORT = 1_000
 #: An edge is an arrow if that has over this share of its probability: twice the other two marks.
 CLEAR_LEAD = 2 / 3
+MISFIT = (
+    "The graph leaves some dependence unexplained, as is usual in real tables. So a direction is "
+    "shown only where a strong pattern of dependence supports it."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +53,7 @@ class Posterior(Learner):
     """
 
     kinds = EVERY_KIND
+    tames = keeps_computed = True
 
     effort: float = 1
 
@@ -76,8 +81,6 @@ class Posterior(Learner):
                 "would be missed or shown as a child.",
                 stacklevel=4,
             )
-        for remark in problem.blanked:
-            warnings.warn(remark, GraphWarning, stacklevel=4)
         if graph.unsettled:
             warnings.warn(
                 f"The chains disagree on {len(graph.unsettled):,} pair(s), listed in "
@@ -157,19 +160,8 @@ def _summarise(problem: Problem, sample: Sample) -> Graph:
         unsettled=frozenset(named_pairs(names, unsettled)),
         undecidable=apart,
         untested=apart,
-        remarks=tuple(_remarks(problem, sample)),
+        remarks=(MISFIT,) if sample.misfit > 0.9 else (),
     )
-
-
-def _remarks(problem: Problem, sample: Sample) -> Iterator[str]:
-    yield from problem.blanked
-    if problem.wild_rows:
-        yield f"Left out {problem.wild_rows:,} row(s) that lie far out in two or more columns."
-    if sample.misfit > 0.9:
-        yield (
-            "The graph leaves some dependence unexplained, as is usual in real tables. So a "
-            "direction is shown only where a strong pattern of dependence supports it."
-        )
 
 
 def _arrows(parents: Codes, names: Sequence[str]) -> frozenset[Pair]:

@@ -12,7 +12,6 @@ from permbn.errors import InputError
 from permbn.graphs.knowledge import Knowledge
 from permbn.learners.posterior.codings import Coarsening, align_codings
 from permbn.learners.posterior.sampler.orders import MAX_PARENTS
-from permbn.learners.posterior.taming import blank_wild_values, drop_wild_rows
 from permbn.nodes.forms import BINS
 from permbn.numerics.arrays import Codes, Floats, Matrix
 from permbn.numerics.bins import equal_groups
@@ -45,8 +44,6 @@ class Problem:
         before: ``[a, b]`` keeps a ahead of b in every order.
         banned: ``[a, b]`` rules out the arrow a -> b.
         apart: pairs of columns that no row has both of.
-        blanked: a sentence that names the wild values, which are now gaps, if there were any.
-        wild_rows: how many rows were left out.
     """
 
     names: tuple[str, ...]
@@ -58,8 +55,6 @@ class Problem:
     banned: Matrix
     apart: Matrix
     coarsenings: list[Coarsening]
-    blanked: tuple[str, ...]
-    wild_rows: int
 
     @property
     def required_parents(self) -> Matrix:
@@ -71,10 +66,8 @@ class Problem:
         names = all_names(datasets)
         _check_size(len(names), "columns", MAX_NODES)
         datasets = sorted((own.in_order() for own in datasets), key=_content)
-        data, blanked = blank_wild_values(pool(datasets))
+        data = pool(datasets)
         source = np.repeat(np.arange(len(datasets), dtype=np.int16), list(map(len, datasets)))
-        rows = len(data)
-        data, source = drop_wild_rows(data, source)
         codes = np.array([_codes(data, node) for node in range(len(names))])
         numbers = {names.index(name): values for name, values in sorted(data.numbers.items())}
         # The order of two levels tells nothing.
@@ -93,10 +86,13 @@ class Problem:
 
         columns = len(names)
         required, allowed, banned = knowledge.constraints(names)
-        for name, count in zip(names, (required & banned.T).sum(axis=0), strict=True):
+        counts = (required & banned.T).sum(axis=0)
+        # A family that is given whole, as a long total's is, need only keep its place in the order.
+        whole = (counts >= MAX_PARENTS) & ((allowed & ~banned).sum(axis=0) == counts + 1)
+        for name, count in zip(names, counts * ~whole, strict=True):
             _check_size(count, f"required parents of {name}", MAX_PARENTS)
         varies = codes[:columns].max(axis=1) > 0
-        possible = allowed & ~banned.T & (required | ~apart) & varies & varies[:, None]
+        possible = allowed & ~banned.T & (required | ~apart) & varies & (varies & ~whole)[:, None]
         # The prior expects about one edge for each node, however many nodes there are.
         cost = math.log(2 / (varies.sum() + 2))
         priors = np.full((len(codes), len(codes)), -np.inf)
@@ -111,19 +107,7 @@ class Problem:
         before = np.pad((required & banned.T) | knowledge.earlier(names), (0, int(several)))
         before[columns:, :columns] = True
         banned = np.pad(banned, (0, int(several))) | before.T
-        return cls(
-            names,
-            codes,
-            numbers,
-            ordered,
-            priors,
-            before,
-            banned,
-            apart,
-            coarsenings,
-            blanked,
-            rows - len(data),
-        )
+        return cls(names, codes, numbers, ordered, priors, before, banned, apart, coarsenings)
 
 
 def _content(data: Dataset) -> tuple[object, ...]:
