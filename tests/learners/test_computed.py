@@ -56,12 +56,12 @@ def test_noise_is_no_rounding(case):
     assert computed(NO_FORMULAS[case]) == {}
 
 
-@pytest.mark.parametrize("learner", ["pc", permbn.Posterior(effort=0.1)])
-def test_the_sources_stay_apart_and_keep_their_edges(learner):
+@pytest.mark.parametrize(("learner", "causes"), [("pc", "ab"), (permbn.Posterior(effort=0.1), "t")])
+def test_the_sources_stay_apart_and_their_effect_keeps_an_edge(learner, causes):
     with pytest.warns(GraphWarning, match=r"t \(from a, b\)"):
         graph = permbn.learn(SUM, learner)
-    assert graph.directed == {("a", "t"), ("b", "t"), ("a", "y"), ("b", "y")}
-    assert graph.computed == {"t": ("a", "b")} and not graph.undirected
+    assert graph.directed == {("a", "t"), ("b", "t"), *((cause, "y") for cause in causes)}
+    assert graph.computed == {"t": ("a", "b")} and not graph.undirected and not graph.stranded
 
 
 def test_knowledge_chooses_the_computed_column_and_is_obeyed():

@@ -21,8 +21,8 @@ def notes(graph: Evidence) -> Iterator[str]:
         )
     for name, sources in graph.computed.items():
         yield (
-            f"{name} is computed from {listed(sources, LISTED)}. It was left out of the search and "
-            "joined to its sources, so their edges may belong to it."
+            f"{name} is computed from {listed(sources, LISTED)}. It was joined to them by rule, "
+            "and the data can hardly tell its other edges from theirs."
         )
     if pairs := _named(graph.gap_biased):
         yield (

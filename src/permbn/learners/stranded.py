@@ -90,6 +90,7 @@ def find_stranded(datasets: Sequence[Dataset], graph: Graph, allowed: Matrix) ->
     edges = ((group[a], group[b]) for a, b in graph.skeleton)
     found = ((a, b) for a, b in edges if a != b and a not in graph.computed.get(b, ()))
     joined = {name for a, b in found if b not in graph.computed.get(a, ()) for name in (a, b)}
+    joined |= {source for name in joined for source in graph.computed.get(name, ())}
     searched = np.array([group[name] not in graph.computed for name in names])
     alone = searched & [group[name] not in joined for name in names]
     if not alone.any():

@@ -21,6 +21,7 @@ from permbn.numerics.arrays import Codes, Floats, Ints
 BINS = (2, 3, 5)
 #: The sizes of the curved terms. A strong effect with a slight bend needs a prior of its own.
 BENDS = (0.1, 1.0)
+_FORMS = 3 + len(BENDS)
 #: A logistic regression with more weights than this is left out.
 MAX_WEIGHTS = 80
 #: The size of the noise depends on no more than this many of the parents' terms.
@@ -35,13 +36,14 @@ class NumberForm(NamedTuple):
     Attributes:
         evidence: the log of its marginal likelihood times its prior probability.
         scale: 0 for the number as it is, and 1 for its normal scores.
-        curved: whether it has the parents' curved terms.
+        mapped, curved: whether it has the parents' normal scores, and their curved terms.
         strata: a row of each stratum of the labelled parents, if each has a line of its own.
         weights, deviations: each stratum's line, and the size of its noise.
     """
 
     evidence: float
     scale: int
+    mapped: bool
     curved: bool
     strata: Ints | None
     weights: Floats
@@ -58,9 +60,10 @@ class LabelForm(NamedTuple):
 
 
 def number_forms(features: Features, child: int, parents: Sequence[int]) -> Iterator[NumberForm]:
-    """Straight, with each size of `BENDS`, and by stratum; as it is, and then as normal scores.
+    """The forms of the number as it is, and then those of its normal scores.
 
-    One that cannot be leaves its prior to the straight one. Fitting the noise takes most of the
+    They are straight; straight in parents on the other scale; with each size of `BENDS`; and by
+    stratum. One that cannot be leaves its prior to the first. Fitting the noise takes most of the
     time, so a form that is behind another under normal noise is given that one's, and stays behind.
     """
     outcome, matrix = features.outcomes[child], features.matrix
@@ -69,22 +72,24 @@ def number_forms(features: Features, child: int, parents: Sequence[int]) -> Iter
     sizers = np.array([*chain(*(features.roles[parent].spread for parent in parents))], np.intp)
     curved = {term for parent in parents for term in features.roles[parent].curved}
     whole = outcome.rows, np.array([0, len(outcome.rows)], np.int32)
-    options = [(parents, bend, whole) for bend in (0, *(BENDS if curved else ()))]
+    options = [(parents, crossed, 0.0, whole) for crossed in range(1 + bool(numbers))]
+    options += [(parents, 0, bend, whole) for bend in BENDS if curved]
     if labels:
-        options.append((numbers, 0, _strata(features.codes[labels], outcome.rows)))
+        options.append((numbers, 0, 0, _strata(features.codes[labels], outcome.rows)))
     lead = -np.inf
-    for scale, (given, bend, (rows, starts)) in product(range(2), options):
-        terms = [*features.design(given, scale, bend > 0), outcome.places[scale]]
+    for scale, (given, crossed, bend, (rows, starts)) in product(range(2), options):
+        terms = [*features.design(given, scale ^ crossed, bend > 0), outcome.places[scale]]
         sizes = np.array([bend if term in curved else 1.0 for term in terms])
         layout = Layout(np.array(terms), sizes, rows, starts)
         lines = regress(matrix, features.gram, layout)
         if (normal := lines.evidence + outcome.corrections[scale]) > lead:
             lead, noise = normal, fit_noise(matrix, layout, lines, sizers[:MAX_SPREAD_TERMS])
-        straight = given is parents and not bend
-        share = (1 + straight * (2 + len(BENDS) - len(options))) / (4 + 2 * len(BENDS))
+        first = given is parents and not (crossed or bend)
+        share = (1 + first * (_FORMS - len(options))) / (2 * _FORMS)
         yield NumberForm(
             evidence=normal + noise.gain + math.log(share),
             scale=scale,
+            mapped=scale != crossed,
             curved=bend > 0,
             strata=None if given is parents else rows[starts[:-1]],
             weights=lines.weights * sizes[:-1],

@@ -70,7 +70,7 @@ class NumberNode(Node):
         return cls(
             terms=tuple(features.terms[parent] for parent in parents),
             scale=outcome.scales[form.scale],
-            mapped=bool(form.scale),
+            mapped=form.mapped,
             curved=form.curved,
             strata=strata,
             weights=weights,

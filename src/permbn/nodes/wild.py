@@ -59,7 +59,9 @@ def _apart(distinct: Floats, counts: Positions) -> Floats:
     for sign in (1, -1):
         rising, rows = sign * distinct[::sign] / 2, counts[::sign]
         step, leap = (rising[-2] - rising[-6]) / 4, rising[-1] - rising[-2]
-        if leap / APART > step and rows[-1] >= max(10, counts.sum() / 100, 3 * rows[-6:-1].mean()):
+        common = rows[-1] >= max(10, counts.sum() / 100, 3 * rows[-6:-1].mean())
+        # A column that is mostly 0 is an amount.
+        if leap / APART > step and common and (rising[-1] or 2 * rows[-1] < counts.sum()):
             ends.append(distinct[::sign][-1])
     return np.array(ends)
 

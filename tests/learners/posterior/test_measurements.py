@@ -35,6 +35,10 @@ def test_two_columns_that_jump_at_one_threshold_stay_apart():
     assert pairs({"z": AGE, "x": 3 * (AGE > 65) + A, "y": 3 * (AGE > 65) + B}) == {"xz", "yz"}
 
 
+def test_a_very_skewed_mediator_still_separates():
+    assert pairs(CHAIN.assign(b=np.exp(2 * CHAIN["b"]))) == {"ab", "bc"}
+
+
 def test_a_parent_that_only_widens_the_noise_is_found():
     assert pairs({"a": A, "b": B * np.exp(A / 3), "c": C}) == {"ab"}
 
