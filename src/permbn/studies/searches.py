@@ -1,12 +1,10 @@
 """What the experiments that run learners on known networks share: keys, tables and figures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from permbn.errors import InputError
 from permbn.independence.tester import Tests
@@ -19,11 +17,10 @@ from permbn.runner.limits import NOT_NEGATIVE, least
 from permbn.runner.study import Input, Study
 from permbn.studies import load_group, require_discrete, require_size
 from permbn.studies.known_networks import is_shipped, load_networks, network_title
-from permbn.studies.reporting import figures
 from permbn.studies.reporting.claims import PUBLISHED, papers_tests
-from permbn.studies.reporting.document import Report, spread, terminal_table
+from permbn.studies.reporting.document import Report, spread, terminal_table, with_marks
 from permbn.studies.reporting.estimates import complete, means, with_errors
-from permbn.studies.reporting.figures import flag_additions, marked, styles
+from permbn.studies.reporting.figures import Axis, Chart, Titled, styles
 from permbn.studies.reporting.terms import GRAPH_MEASURES, PAPER_NOTE
 from permbn.writing.text import markdown
 
@@ -34,7 +31,6 @@ MEASURES = (
 )  # fmt: skip
 NO_EDGES = "no edges at all"
 DOTTED_LINE = "Above the dotted line, a method does worse than a graph with no edges."
-ERRORS_AXIS = "extra + missing edges"
 
 
 @dataclass(kw_only=True)
@@ -87,9 +83,8 @@ class SearchStudy(Study):
         return ", ".join(self.learners or ["PC"])
 
     def summarise(self, rows: pd.DataFrame) -> pd.DataFrame:
-        by = ["network", self.method]
-        table = means(self._per_repeat(self.main_rows(rows)), by, ["errors"])
-        return table.drop(columns="repeats").rename(columns={"errors_se": "se"})
+        table = self._overall(self.main_rows(rows)).rename(columns={"errors_se": "se"})
+        return table[["network", self.method, "errors", "se"]]
 
     def main_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows of the main grid, without those of other power thresholds."""
@@ -99,9 +94,6 @@ class SearchStudy(Study):
     def method(self) -> str:
         """The column that tells the methods apart."""
         return "learner" if self.learners else "test"
-
-    def network_panels(self, rows: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
-        return [(self.title(name), own) for name, own in rows.groupby("network", sort=False)]
 
     def title(self, network: str) -> str:
         return network_title(network, self.network)
@@ -141,77 +133,49 @@ class SearchStudy(Study):
             & (self.pc_settings == PUBLISHED["search"])
         ]
 
-    def error_table(self, rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-        """Every measure's mean and standard error, per cell and method."""
-        return flag_additions(means(rows, [*by, self.method], MEASURES), self.method)
+    def chart(self, x: Axis, labels: Iterable[str]) -> Chart:
+        """For tables from `curves`."""
+        errors = Axis("errors", "extra + missing edges", "zero")
+        return Chart(self.method, styles(labels), x, errors, level=NO_EDGES)
+
+    def curves(self, rows: pd.DataFrame, *by: str) -> pd.DataFrame:
+        """Each method's errors, beside those of a graph with no edges."""
+        table = means(rows, [self.method, *by], ["errors"])
+        return table.assign(**{NO_EDGES: rows["true_edges"].max()})
+
+    def network_curves(self, rows: pd.DataFrame, x: str) -> Titled:
+        networks = rows.groupby("network", sort=False)
+        return [(self.title(name), self.curves(own, x)) for name, own in networks]
 
     def add_totals(self, report: Report, name: str, rows: pd.DataFrame, grid: list[str]) -> None:
         """Report the errors in each cell of the grid."""
-        summed = means(totals(rows, [*grid, self.method]), [*grid, self.method], ["errors"])
+        by = [*grid, self.method]
+        summed = means(totals(rows, by), by, ["errors"])
+        shown = spread(summed, grid, self.method, with_errors(summed, "errors"))
         caption = (
             "Errors summed over the networks. The CSV file has each network and every measure."
         )
-        table = self.error_table(rows, ["network", *grid])
-        report.table(name, table, caption, self.by_method(summed, grid))
-
-    def by_method(self, table: pd.DataFrame, index: list[str]) -> pd.DataFrame:
-        """Errors as text, with a column per method."""
-        shown = table.assign(
-            errors=with_errors(table, "errors"), **{self.method: table[self.method].map(marked)}
-        )
-        return spread(shown, index, self.method, "errors")
+        report.methods(name, means(rows, ["network", *by], MEASURES), self.method, caption, shown)
 
     def add_summary(self, report: Report, rows: pd.DataFrame) -> str:
         """Report each network and method over the rest of the grid; return the errors as text."""
-        table = self.error_table(self._per_repeat(rows), ["network"])
-        shown = table[["network"]].assign(**{self.method: table[self.method].map(marked)})
+        table = self._overall(rows)
+        shown = table[["network", self.method]].copy()
         for measure, digits in zip(MEASURES, (1, 1, 1, 1, 3, 3, 0, 0, 4), strict=True):
             shown[measure] = with_errors(table, measure, digits)
         caption = (
             f"Means over the settings above. {GRAPH_MEASURES} Tests and permutations are counted "
             "in one search for the skeleton. The CPU seconds also cover directing its edges."
         )
-        report.table("summary", table, caption, shown.rename(columns={"shd": "SHD"}))
-        overview = terminal_table(self.by_method(table, ["network"]))
-        return f"Extra + missing edges, mean over the grid (* not in the paper):\n{overview}\n"
+        report.methods("summary", table, self.method, caption, shown.rename(columns={"shd": "SHD"}))
+        errors = with_marks(spread(shown, ["network"], self.method, "errors"), table[self.method])
+        heading = "Extra + missing edges, mean over the grid (* not in the paper):"
+        return f"{heading}\n{terminal_table(errors)}\n"
 
-    def _per_repeat(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def _overall(self, rows: pd.DataFrame) -> pd.DataFrame:
         # The cells of a repeat share their rows, so only whole repeats are independent.
-        repeats = rows.groupby(["network", self.method, "repeat"], sort=False)
-        return repeats[list(MEASURES)].mean().reset_index()
-
-
-class Lines(NamedTuple):
-    """Errors against the column ``x``, for each of the ``labels`` in the column ``method``.
-
-    With ``sizes`` to tick, the x axis is logarithmic.
-    """
-
-    method: str
-    labels: Sequence[str]
-    x: str
-    x_label: str
-    sizes: Sequence[int] = ()
-
-    def figure(
-        self, groups: Sequence[tuple[str, pd.DataFrame]], title: str, columns: int = 2
-    ) -> Figure:
-        """A panel for each title and its rows."""
-        titles = [name for name, _ in groups]
-        figure, axes = figures.panels(titles, self.x_label, ERRORS_AXIS, columns=columns)
-        for panel, (_, rows) in zip(axes, groups, strict=True):
-            self.draw(panel, rows)
-        return figures.finish(figure, title, figures.legend_note(self.labels))
-
-    def draw(self, panel: Axes, rows: pd.DataFrame) -> None:
-        table = means(rows, [self.method, self.x], ["errors"])
-        figures.method_lines(panel, table, styles(self.labels), self.method, self.x, "errors")
-        figures.reference(panel, NO_EDGES, rows["true_edges"].max())
-        figures.include_zero(panel)
-        if self.sizes:
-            figures.size_axis(panel, self.sizes)
-        else:
-            panel.locator_params("x", integer=True)
+        by = ["network", self.method]
+        return means(means(rows, [*by, "repeat"], MEASURES), by, MEASURES)
 
 
 def totals(rows: pd.DataFrame, by: list[str], averaged: tuple[str, ...] = ()) -> pd.DataFrame:

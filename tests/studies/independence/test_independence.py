@@ -51,7 +51,7 @@ def test_only_a_cheap_batch_is_repeated_for_its_timing(query_seconds, repeated, 
     monkeypatch.setattr(Tester, "answer", counted)
     monkeypatch.setattr(task, "timed", lambda call: (call(), 70e-6 + sizes[-1] * query_seconds))
     rows = task.run_tests("fork", [2, 2, 2], 20, 5, 0, TESTS["AG"], 0.05)
-    assert rows["seconds"] == pytest.approx([query_seconds] * 10, rel=0.08)
+    assert [row["seconds"] for row in rows] == pytest.approx([query_seconds] * 10, rel=0.08)
     assert (max(sizes) > 5) == repeated
 
 

@@ -144,8 +144,7 @@ def _groups(report: Report, rows: pd.DataFrame, looks: Looks, baseline: str) -> 
         report.figure(f"measures_{key}", figure, caption)
     caption = "Errors against CPU time. Lower and to the left is better."
     report.figure("time", figures.time_figure(table, looks), caption)
-    errors = table.assign(errors=with_errors(table, ERRORS))
-    overview = spread(errors, ["group", "n"], "learner", "errors")
+    overview = spread(table, ["group", "n"], "learner", with_errors(table, ERRORS))
     return f"Skeleton errors up to copies, summed over networks:\n{terminal_table(overview)}"
 
 

@@ -1,6 +1,7 @@
 """The claims of sections 4 and 5."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import combinations
 
 import pandas as pd
@@ -9,17 +10,11 @@ from permbn.studies.independence import rates
 from permbn.studies.independence.plan import IndependencePlan
 from permbn.studies.independence.rates import Ranking
 from permbn.studies.independence.task import PARENTS
-from permbn.studies.reporting.claims import (
-    PUBLISHED,
-    SAME_MEAN,
-    Claim,
-    cells,
-    papers_tests,
-    same_mean,
-)
+from permbn.studies.reporting.claims import PUBLISHED, Claim, cells, papers_tests, same_mean
 from permbn.studies.reporting.estimates import Estimate, interval
 
 PAPER = PUBLISHED["independence"]
+HARDEST = PAPER["hardest_domain"]
 LEVELS = (0.01, 0.05, 0.1)
 _RATE = ["rate", "low", "high"]
 
@@ -31,7 +26,9 @@ def claims(
     grid = {"domain": PAPER["domains"], "n": PAPER["sample_sizes"], "structure": PARENTS}
     whole = cells(rows, "draw", **grid, test=tests)
     ranking = Ranking(whole)
-    yield from (_auc(ranking, test) for test in PAPER["auc"])
+    published_mean = partial(same_mean, repeats=PAPER["draws"])
+    for test, auc in PAPER["auc"].items():
+        yield published_mean(f"AUC of {test}", f"{auc:.4f}", ranking.auc(test), 4, rounding=0.00005)
     yield _ordering(ranking)
     # Table 1's permutation test serves only if it is on the paper's grid and nothing else.
     same_table = len(whole) == rows["test"].isin(tests).sum() and study.baseline == "PGF"
@@ -41,25 +38,19 @@ def claims(
             covered = same_table and {test, "PGF"} <= ranking.scores.keys()
             yield _direction(table1, test, ahead=low > 0, covered=covered)
     yield from (_lead(ranking, test) for test in PAPER["pgf_lead"])
-    hardest = rows[rows["test"].isin(tests) & (rows["domain"] == PAPER["hardest_domain"])]
+    hardest = rows[rows["test"].isin(tests) & (rows["domain"] == HARDEST)]
     yield from (_calibrated(hardest, test) for test in PAPER["calibrated_from"])
     yield _biased(hardest, "AGh", liberal=True)
     yield _biased(hardest, "AG", liberal=False)
     if study.distinct_permutations != PAPER["distinct_permutations"]:
         distinct = distinct.iloc[:0]
-    yield from (_distinct(distinct, n) for n in PAPER["distinct_percent"])
+    for n, percent in PAPER["distinct_percent"].items():
+        ours = Estimate.of(cells(distinct, "draw", domain=[HARDEST], n=[n])["percent"])
+        subject = f"Distinct permuted statistics on {HARDEST} at n = {n}, %"
+        rounding = 0.5 if isinstance(percent, int) else 0.005
+        yield published_mean(subject, str(percent), ours, 2, rounding=rounding)
     costs = rates.cost_per_draw(whole, "AG").dropna()
     yield from (_cost(costs, test) for test in PAPER["cost"])
-
-
-def _auc(ranking: Ranking, test: str) -> Claim:
-    value = PAPER["auc"][test]
-    claim = Claim(claim=f"AUC of {test}", published=f"{value:.4f}", rule=SAME_MEAN)
-    if test not in ranking.scores:
-        return claim
-    ours = ranking.auc(test)
-    holds = same_mean(ours, value, repeats=PAPER["draws"], rounding=0.00005)
-    return claim.judged(ours.describe(4), holds)
 
 
 def _ordering(ranking: Ranking) -> Claim:
@@ -103,18 +94,16 @@ def _lead(ranking: Ranking, test: str) -> Claim:
         rule="Reproduced if our paired 95% interval over parameter draws meets the published "
         "interval. The permutation interval would not do: it holds only for the networks drawn.",
     )
-    if not {test, "PGF"} <= ranking.scores.keys():
-        return claim
     lead = ranking.lead("PGF", test)
     ours = Estimate(100 * lead.mean, 100 * lead.se, lead.count)
     opposite = ours.mean * low < 0 and ours.mean * high < 0
-    return claim.judged(ours.describe(2), ours.low <= high and ours.high >= low, opposite=opposite)
+    return claim.judged(ours.describe(2), ours.meets(low, high), opposite=opposite)
 
 
 def _calibrated(rows: pd.DataFrame, test: str) -> Claim:
     start, needed = PAPER["calibrated_from"][test], PAPER["draws"] * PAPER["samples"]
     claim = Claim(
-        claim=f"{test} is calibrated on {PAPER['hardest_domain']}",
+        claim=f"{test} is calibrated on {HARDEST}",
         published=f"from n = {start}",
         rule="Reproduced if the levels 0.01, 0.05 and 0.1 all lie in simultaneous (Bonferroni) 95% "
         "binomial intervals of the rejection rates, marginal and conditional, at every size from "
@@ -136,7 +125,7 @@ def _calibrated(rows: pd.DataFrame, test: str) -> Claim:
 
 def _biased(rows: pd.DataFrame, test: str, *, liberal: bool) -> Claim:
     claim = Claim(
-        claim=f"{test} is {'liberal' if liberal else 'conservative'} on {PAPER['hardest_domain']}",
+        claim=f"{test} is {'liberal' if liberal else 'conservative'} on {HARDEST}",
         published=f"rejects {'above' if liberal else 'below'} its level",
         rule="Reproduced if the binomial 95% interval of the conditional tests' rejection rate at "
         "0.05, over all sizes, lies wholly on the claimed side.",
@@ -150,21 +139,6 @@ def _biased(rows: pd.DataFrame, test: str, *, liberal: bool) -> Claim:
     return claim.judged(ours, low > 0.05 if liberal else high < 0.05)
 
 
-def _distinct(distinct: pd.DataFrame, n: int) -> Claim:
-    domain, value = PAPER["hardest_domain"], PAPER["distinct_percent"][n]
-    claim = Claim(
-        claim=f"Distinct permuted statistics on {domain} at n = {n}, %",
-        published=str(value),
-        rule=SAME_MEAN,
-    )
-    rows = cells(distinct, "draw", domain=[domain], n=[n])
-    if rows.empty:
-        return claim
-    ours, rounding = Estimate.of(rows["percent"]), 0.5 if isinstance(value, int) else 0.005
-    holds = same_mean(ours, value, repeats=PAPER["draws"], rounding=rounding)
-    return claim.judged(ours.describe(2), holds)
-
-
 def _cost(costs: pd.DataFrame, test: str) -> Claim:
     low, high = PAPER["cost"][test]
     claim = Claim(
@@ -174,6 +148,4 @@ def _cost(costs: pd.DataFrame, test: str) -> Claim:
         "range. The ratio depends on the implementation and the machine.",
     )
     ours = Estimate.of(costs.loc[costs["test"] == test, "ratio"])
-    if not ours.count:
-        return claim
-    return claim.judged(ours.describe(2), ours.low <= high and ours.high >= low)
+    return claim.judged(ours.describe(2), ours.meets(low, high))

@@ -3,6 +3,7 @@
 The AUC, the area under the ROC curve, is how often a true null has a larger p than a false one.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from permbn.numerics.arrays import Floats
-from permbn.studies.reporting.estimates import Estimate, binomial_interval, sign_flips, upper_p
+from permbn.studies.reporting.estimates import Estimate, sign_flips, upper_p, with_rates
 
 Flags = NDArray[np.bool_]
 _CASE = ["domain", "structure", "draw", "n", "sample", "kind", "null"]
@@ -71,9 +72,10 @@ class Ranking:
         self.null = wide.index.get_level_values("null").to_numpy(bool)
         self.scores = {test: wide[test].to_numpy(float) for test in rows["test"].unique()}
         draws = wide.index.get_level_values("draw").to_numpy()
-        self._per_draw = {
-            test: auc_per_draw(scores, self.null, draws) for test, scores in self.scores.items()
-        }
+        # A test that did not run has no estimate.
+        self._per_draw: dict[str, Floats] = defaultdict(lambda: np.array([np.nan]))
+        for test, scores in self.scores.items():
+            self._per_draw[test] = auc_per_draw(scores, self.null, draws)
 
     def auc(self, test: str) -> Estimate:
         return Estimate.of(self._per_draw[test])
@@ -113,13 +115,12 @@ def calibration(
     rows: pd.DataFrame, by: list[str], levels: Sequence[float], confidence: float = 0.95
 ) -> pd.DataFrame:
     """How often a true null has p <= alpha, for each alpha in ``levels``."""
-    nulls = rows[rows["null"]]
-    rejected = pd.DataFrame({level: nulls["p_value"] <= level for level in levels})
-    groups = rejected.groupby([nulls[column] for column in by], sort=False)
-    table = groups.sum().rename_axis(columns="alpha").stack().rename("rejected").reset_index()
-    table = table.merge(groups.size().rename("tests").reset_index(), on=by)
-    low, high = binomial_interval(table["rejected"], table["tests"], confidence)
-    return table.assign(rate=table["rejected"] / table["tests"], low=low, high=high)
+    records = []
+    for key, p_values in rows[rows["null"]].groupby(by, sort=False)["p_value"]:
+        hits = np.searchsorted(np.sort(p_values), levels, "right")
+        records += [(*key, *pair, len(p_values)) for pair in zip(levels, hits, strict=True)]
+    table = pd.DataFrame(records, columns=[*by, "alpha", "rejected", "tests"])
+    return with_rates(table, "tests", confidence)
 
 
 def distinct(rows: pd.DataFrame) -> pd.DataFrame:

@@ -6,20 +6,19 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from permbn.evaluation.scenarios import SCENARIOS
 from permbn.numerics.seeds import derive_seed
-from permbn.studies.independence import mixed_report, rates
+from permbn.studies.independence import rates
 from permbn.studies.independence.claims import claims
 from permbn.studies.independence.plan import IndependencePlan, parse_domain
-from permbn.studies.reporting import figures
-from permbn.studies.reporting.document import Report, spread
-from permbn.studies.reporting.estimates import means, with_errors, with_intervals
-from permbn.studies.reporting.figures import Style, flag_additions, marked, styles
+from permbn.studies.reporting.document import Report, spread, with_marks
+from permbn.studies.reporting.estimates import means, with_errors, with_intervals, with_rates
+from permbn.studies.reporting.figures import SAMPLE_SIZE, Axis, Chart, Style, marked, styles
 from permbn.studies.reporting.terms import PAPER_NOTE
 
-_LEVELS = np.linspace(0, 1, 101)
+_LEVELS = np.linspace(0, 1, 101).tolist()
 _PAPERS_SIZES = [20, 60, 150, 500]
 
 
@@ -48,7 +47,7 @@ class Independence(IndependencePlan):
             _cost(report, rows)
         if len(distinct):
             _distinct(report, self, distinct)
-        mixed_report.add_section(report, self, stored)
+        _mixed(report, self, stored)
         verdicts = report.claims(claims(self, rows, table1, distinct))
         report.write()
         aucs = ", ".join(f"{marked(row.test)} {row.auc:.3f}" for row in table1.itertuples())
@@ -65,8 +64,7 @@ def _table1(report: Report, study: Independence, rows: pd.DataFrame) -> pd.DataF
     baseline = study.baseline if study.baseline in ranking.scores else next(iter(ranking.scores))
     table = ranking.table(baseline, study.rounds, derive_seed(study.seed, "table1"))
     points = table.filter(regex="lead|permutation|draws") * 100
-    shown = pd.DataFrame({"test": table["test"].map(marked)})
-    shown["AUC"] = with_intervals(table.filter(like="auc"), 4)
+    shown = table[["test"]].assign(AUC=with_intervals(table.filter(like="auc"), 4))
     for title, source in (("by permutation", "permutation"), ("over draws", "draws")):
         columns = points[["lead", f"{source}_low", f"{source}_high"]]
         shown[f"lead of {baseline}, {title}"] = with_intervals(columns, 2)
@@ -83,20 +81,24 @@ def _table1(report: Report, study: Independence, rows: pd.DataFrame) -> pd.DataF
         "The other intervals are over the draws of their probabilities. A negative lead means that "
         f"{baseline} is behind."
     )
-    report.table("table1", flag_additions(table, "test"), caption, shown)
+    report.methods("table1", table, "test", caption, shown)
     return table
 
 
 def _auc_by_size(report: Report, study: Independence, rows: pd.DataFrame) -> None:
     for suffix, remark, looks, drawn in _families(study, rows):
+        chart = Chart("test", looks, SAMPLE_SIZE, Axis("auc", "AUC"), level="chance")
+        tables = [
+            (name, rates.auc_by(own, ["test", "n"]).assign(chance=0.5))
+            for name, own in _domain_groups(drawn).items()
+        ]
+        figure = chart.figure("Telling dependence from independence", tables, share_y=True)
         caption = f"Figure 1{remark}. AUC by sample size, on the largest domains."
-        report.figure(f"figure1{suffix}", _figure1(drawn, looks), caption)
-    table = rates.auc_by(rows, ["domain", "n", "test"])
+        report.figure(f"figure1{suffix}", figure, caption)
     pooled = rates.auc_by(rows, ["n", "test"])
-    text = with_errors(pooled, "auc", 3)
-    shown = spread(pooled.assign(test=pooled["test"].map(marked), auc=text), ["test"], "n", "auc")
+    shown = spread(pooled, ["test"], "n", with_errors(pooled, "auc", 3))
     caption = "AUC by sample size, ± its standard error. The CSV file has each domain."
-    report.table("auc", flag_additions(table, "test"), caption, shown)
+    report.methods("auc", rates.auc_by(rows, ["domain", "n", "test"]), "test", caption, shown)
 
 
 def _calibration(report: Report, study: Independence, nulls: pd.DataFrame) -> None:
@@ -116,37 +118,28 @@ def _calibration(report: Report, study: Independence, nulls: pd.DataFrame) -> No
             report.figure("figure2_conditional", _figure2(conditional, looks, title), caption)
     pooled = rates.calibration(nulls, ["kind", "test"], study.calibration_levels)
     pooled = pooled.sort_values("kind", ascending=False, kind="stable")
-    shown = pooled.assign(
-        test=pooled["test"].map(marked),
-        rate=with_intervals(pooled[["rate", "low", "high"]], 4),
-        alpha=pooled["alpha"].map("alpha = {:g}".format),
-    )
+    headed = pooled.assign(alpha=pooled["alpha"].map("alpha = {:g}".format))
+    cells = with_intervals(pooled[["rate", "low", "high"]], 4)
+    shown = spread(headed, ["kind", "test"], "alpha", cells)
     caption = "Rejection rates of a true null, with exact binomial 95% intervals."
-    shown = spread(shown, ["kind", "test"], "alpha", "rate")
-    report.table("calibration", flag_additions(pooled, "test"), caption, shown)
-    _calibration_by_cell(report, study, nulls)
-
-
-def _calibration_by_cell(report: Report, study: Independence, nulls: pd.DataFrame) -> None:
+    report.methods("calibration", pooled.drop(columns="rate_se"), "test", caption, shown)
     table = rates.calibration(nulls, ["kind", "domain", "n", "test"], study.calibration_levels)
     level = min(study.calibration_levels, key=lambda level: abs(level - study.alpha))
     part = table[(table["kind"] == "conditional") & (table["alpha"] == level)]
-    part = part.assign(test=part["test"].map(marked), rate=part["rate"].map("{:.3f}".format))
     caption = (
         f"Rejection rates of a true null by conditional tests at alpha = {level:g}, each from "
         f"{study.draws * study.samples:,} samples. The CSV file adds the marginal tests, the other "
         "levels and the intervals."
     )
-    shown = spread(part, ["domain", "n"], "test", "rate")
-    report.table("calibration_by_cell", flag_additions(table, "test"), caption, shown)
+    shown = spread(part, ["domain", "n"], "test", part["rate"].map("{:.3f}".format))
+    report.methods("calibration_by_cell", table.drop(columns="rate_se"), "test", caption, shown)
 
 
 def _cost(report: Report, rows: pd.DataFrame) -> None:
     tests = list(rows["test"].unique())
     reference = "AG" if "AG" in tests else tests[0]
     table = means(rates.cost_per_draw(rows, reference), ["test"], ["seconds", "ratio"])
-    shown = pd.DataFrame({"test": table["test"].map(marked)})
-    shown["microseconds"] = with_errors(table[["seconds", "seconds_se"]] * 1e6, "seconds")
+    shown = table[["test"]].assign(microseconds=with_errors(table.iloc[:, 1:] * 1e6, "seconds"))
     shown[f"times {reference}"] = with_errors(table, "ratio")
     report.heading("Cost")
     caption = (
@@ -154,7 +147,7 @@ def _cost(report: Report, rows: pd.DataFrame) -> None:
         "test's queries are repeated until a call takes a millisecond, so that the fixed cost of "
         "the call counts for little."
     )
-    report.table("cost", flag_additions(table, "test"), caption, shown)
+    report.methods("cost", table, "test", caption, shown)
 
 
 def _distinct(report: Report, study: Independence, distinct: pd.DataFrame) -> None:
@@ -167,6 +160,52 @@ def _distinct(report: Report, study: Independence, distinct: pd.DataFrame) -> No
     )
     shown = spread(table.round({"percent": 2}), ["domain"], "n", "percent")
     report.table("distinct", table, caption, shown)
+
+
+def _mixed(report: Report, study: Independence, rows: pd.DataFrame) -> None:
+    cell = ["null", "scenario", "n", "method"]
+    rows = rows.reindex(columns=[*cell, "trials", "rejected"]).dropna()
+    if rows.empty:
+        return
+    rows = rows.astype({"null": bool, "trials": int, "rejected": int})
+    table = with_rates(rows.groupby(cell, sort=False).sum().reset_index(), "trials")
+    report.heading("Numbers beside labels")
+    report.paragraph(
+        "The paper has no such experiment. Here the columns may hold labels or numbers. X is "
+        f"tested against Y given Z at alpha = {study.alpha:g}, and each rate is from "
+        f"{study.draws * study.mixed_samples:,} samples. A test of labels gets each number in "
+        "equally filled bins, and a test of numbers gets labels as integer codes."
+    )
+    report.key(study.mixed_tests)
+    captions = {
+        "size": "Rejections of a true null.",
+        "power": "Rejections of a false null, in which the noises of X and Y correlate at "
+        f"{study.mixed_correlation:g}. Higher is better only where a test rejects true nulls at "
+        "about alpha.",
+    }
+    for name, caption in captions.items():
+        part = table[table["null"] == (name == "size")].drop(columns="null")
+        titled = part.assign(scenario=[SCENARIOS[key].title for key in part["scenario"]])
+        figure = _mixed_figure(titled.assign(alpha=study.alpha), caption, name == "size")
+        report.figure(f"mixed_{name}", figure, caption)
+        shown = spread(titled, ["scenario", "n"], "method", part["rate"].map("{:.3f}".format))
+        shown = with_marks(shown, part["method"])
+        report.table(f"mixed_{name}", part, f"{caption} The CSV file has the intervals.", shown)
+
+
+def _mixed_figure(table: pd.DataFrame, title: str, null: bool) -> Figure:
+    share, level = Axis("rate", "share rejected"), "alpha" if null else None
+    chart = Chart("method", styles(table["method"]), SAMPLE_SIZE, share, level=level)
+    tables = table.groupby("scenario", sort=False)
+    figure = chart.figure(title, tables, columns=3, share_y=True, inches=(3.4, 2.5))
+    panel, alpha = figure.axes[0], table["alpha"].max()
+    if null:
+        # Linear around alpha, where small differences matter, and logarithmic above.
+        panel.set_yscale("symlog", linthresh=2 * alpha)
+        ticks = sorted({0, alpha, min(2 * alpha, 1), 0.3, 1})
+        panel.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
+    panel.set_ylim(0, 1.1)
+    return figure
 
 
 def _families(
@@ -190,40 +229,15 @@ def tested(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[rows["test"].notna()].astype({"null": bool})
 
 
-def _figure1(rows: pd.DataFrame, looks: Mapping[str, Style]) -> Figure:
-    groups = _domain_groups(rows)
-    figure, axes = figures.panels(list(groups), "sample size", "AUC", share_y=True)
-    for panel, group in zip(axes, groups.values(), strict=True):
-        figures.method_lines(panel, rates.auc_by(group, ["test", "n"]), looks, "test", "n", "auc")
-        figures.reference(panel, "chance", 0.5)
-        figures.size_axis(panel, rows["n"].unique())
-    title = "Telling dependence from independence"
-    return figures.finish(figure, title, figures.legend_note(looks))
-
-
 def _figure2(nulls: pd.DataFrame, looks: Mapping[str, Style], title: str) -> Figure:
     domain = _largest_domains(nulls)[-1]
     hardest = nulls[nulls["domain"] == domain]
     groups = {f"{domain}, n = {n:,}": hardest[hardest["n"] == n] for n in _four_sizes(hardest)}
     groups |= {f"{name}, all sizes": group for name, group in _domain_groups(nulls).items()}
-    figure, axes = figures.panels(
-        list(groups), "significance level", "type I error", columns=4, inches=(3.1, 2.9)
-    )
-    for panel, group in zip(axes, groups.values(), strict=True):
-        _calibration_panel(panel, group, looks)
-    return figures.finish(figure, title, figures.legend_note(looks))
-
-
-def _calibration_panel(panel: Axes, nulls: pd.DataFrame, looks: Mapping[str, Style]) -> None:
-    for position, (test, style) in enumerate(looks.items()):
-        p_values = np.sort(nulls.loc[nulls["test"] == test, "p_value"])
-        if len(p_values):
-            rate = np.searchsorted(p_values, _LEVELS, "right") / len(p_values)
-            se = np.sqrt(rate * (1 - rate) / len(p_values))
-            # Calibrated tests lie on top of each other, so their markers take turns.
-            marks = (2 + 25 * position // len(looks), 25)
-            figures.line(panel, marked(test), style, _LEVELS, rate, se, mark_every=marks)
-    panel.plot([0, 1], [0, 1], label="calibrated", color="0.35", linestyle=":", linewidth=1.3)
+    tables = [(name, rates.calibration(own, ["test"], _LEVELS)) for name, own in groups.items()]
+    axes = Axis("alpha", "significance level"), Axis("rate", "type I error")
+    chart = Chart("test", looks, *axes, diagonal="calibrated")
+    return chart.figure(title, tables, columns=4, inches=(3.1, 2.9))
 
 
 def _largest_domains(rows: pd.DataFrame) -> list[str]:

@@ -27,25 +27,21 @@ _SHORTEST_TIMING = 1e-3
 
 def run_tests(
     structure: str, levels: list[int], n: int, samples: int, seed: int, test: CITest, alpha: float
-) -> dict[str, list[Any]]:
+) -> list[dict[str, Any]]:
     """A row for each sample's marginal test, then one for each conditional test."""
     data = side_by_side(structure, tuple(levels), n, samples, seed)
     triples = np.arange(3 * samples, dtype=np.int32).reshape(samples, 3)
     tester = Tester(data, test=test, alpha=alpha, seed=derive_seed(seed, n))
     # Not timed: it compiles, and fills the caches that would slow whichever test came first.
     tester.answer(triples[:1, :2])
-    rows: dict[str, list[Any]] = {}
+    rows = []
     for kind, queries in (("marginal", triples[:, :2]), ("conditional", triples)):
         answers, seconds = _timed_answers(tester, queries)
-        columns = {
-            "sample": list(range(samples)),
-            "kind": [kind] * samples,
-            "null": [(structure, kind) in TRUE_NULLS] * samples,
-            "p_value": answers["p_value"].tolist(),
-            "log_p": answers["log_p"].tolist(),
-            "seconds": [seconds] * samples,
-        }
-        rows = {name: rows.get(name, []) + values for name, values in columns.items()}
+        case = {"kind": kind, "null": (structure, kind) in TRUE_NULLS}
+        for sample, (p, log_p) in enumerate(answers[["p_value", "log_p"]].tolist()):
+            rows.append(
+                {"sample": sample, **case, "p_value": p, "log_p": log_p, "seconds": seconds}
+            )
     return rows
 
 

@@ -1,21 +1,23 @@
 """The `meta` experiment: its plan and its report."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from matplotlib import colormaps
-from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from permbn.evaluation.simulation import WEIGHTS
 from permbn.studies.meta.claims import claims
 from permbn.studies.meta.plan import MIXES, VARIANTS, MetaPlan
-from permbn.studies.reporting import figures
-from permbn.studies.reporting.document import Report
-from permbn.studies.reporting.estimates import Estimate, means, with_errors, with_intervals
-from permbn.studies.reporting.figures import Style, marked, styles
-from permbn.studies.searches import DOTTED_LINE, ERRORS_AXIS, Lines, totals
+from permbn.studies.reporting.document import Report, with_marks
+from permbn.studies.reporting.estimates import Estimate, with_errors, with_intervals
+from permbn.studies.reporting.figures import Axis, Chart, Style, facets, marked
+from permbn.studies.searches import DOTTED_LINE, totals
 
 _RULES = (
     "A method tests each data set and combines the p-values by Fisher's rule, unless it is called "
@@ -51,15 +53,15 @@ class Meta(MetaPlan):
 
 def _errors(report: Report, study: Meta, rows: pd.DataFrame) -> str:
     report.heading("Errors")
-    labels = study.learners or list(study.methods())
-    lines = Lines("method", labels, "datasets", "number of data sets", study.collection_sizes)
+    x = Axis("datasets", "number of data sets", "grid")
+    chart = study.chart(x, study.learners or study.methods())
     subject, variant = f"Skeleton errors of {study.subject}", rows["data"].iloc[0]
     first = rows[rows["data"] == variant]
     n = first["n"].min()
-    groups = study.network_panels(first[first["n"] == n])
-    figure = lines.figure(groups, f"{subject} on {variant} data sets of {n:,} rows")
+    tables = study.network_curves(first[first["n"] == n], "datasets")
+    figure = chart.figure(f"{subject} on {variant} data sets of {n:,} rows", tables)
     report.figure("figure4", figure, f"Figure 4. Errors by the number of data sets. {DOTTED_LINE}")
-    figure = _figure5(rows, lines, f"{subject}, summed over the networks")
+    figure = _figure5(study, rows, chart, f"{subject}, summed over the networks")
     caption = (
         "Figure 5. Errors by the size of each data set, and with and without collapsed levels."
     )
@@ -68,34 +70,23 @@ def _errors(report: Report, study: Meta, rows: pd.DataFrame) -> str:
     return study.add_summary(report, rows)
 
 
-def _figure5(rows: pd.DataFrame, lines: Lines, title: str) -> Figure:
+def _figure5(study: Meta, rows: pd.DataFrame, chart: Chart, title: str) -> Figure:
     """Errors summed over the networks: two methods by sample size, then each variant."""
-    variants = list(rows["data"].unique())
-    first = rows[rows["data"] == variants[0]]
-    methods = sorted(first["method"].unique(), key=lambda name: name not in ("AGh", "PGF"))[:2]
-    titles = [f"{marked(method)}, {variants[0]} data sets" for method in methods]
-    titles += [f"{variant.capitalize()} data sets, mean over sizes" for variant in variants]
-    figure, axes = figures.panels(titles, lines.x_label, ERRORS_AXIS, share_y=True)
-    for panel, method in zip(axes, methods, strict=False):
-        _size_panel(panel, first[first["method"] == method], styles(lines.labels)[method].marker)
-        figures.size_axis(panel, lines.sizes)
-    for panel, variant in zip(axes[len(methods) :], variants, strict=True):
-        own = rows[rows["data"] == variant]
-        lines.draw(panel, totals(own, ["datasets", "method"], ("n",)))
-    return figures.finish(figure, title, figures.legend_note(lines.labels))
-
-
-def _size_panel(panel: Axes, rows: pd.DataFrame, marker: str) -> None:
-    table = means(totals(rows, ["n", "datasets"]), ["n", "datasets"], ["errors"])
-    sizes = table.sort_values("datasets").groupby("n")
-    for rank, (n, own) in enumerate(sizes):
+    variant, sizes, parts = rows["data"].iloc[0], sorted(rows["n"].unique()), []
+    first = rows[rows["data"] == variant]
+    by_size = replace(chart, method="n", name="{:,}".format, level=None, legend="rows per data set")
+    for method in sorted(first["method"].unique(), key=lambda name: name not in ("AGh", "PGF"))[:2]:
         # Greys, so that no size is mistaken for a method.
-        shade = to_hex(colormaps["Greys"](0.4 + 0.6 * (rank + 1) / len(sizes)))
-        style = Style(shade, marker, ("-", "--", "-.", ":")[rank % 4])
-        figures.line(panel, f"{n:,}", style, own["datasets"], own["errors"], own["errors_se"])
-    if len(table):
-        panel.legend(title="rows per data set", fontsize="small", ncols=2, handlelength=3)
-    figures.include_zero(panel)
+        greys = [to_hex(colormaps["Greys"](x)) for x in np.linspace(0.4, 1, len(sizes) + 1)[1:]]
+        looks = map(Style, greys, cycle(chart.looks[method].marker), cycle(["-", "--", "-.", ":"]))
+        own = totals(first[first["method"] == method], ["method", "n", "datasets"])
+        drawn = replace(by_size, looks=dict(zip(sizes, looks, strict=True)))
+        heading = f"{marked(method)}, {variant} data sets"
+        parts.append((heading, drawn, study.curves(own, "n", "datasets")))
+    for variant, own in rows.groupby("data", sort=False):
+        table = study.curves(totals(own, ["datasets", "method"], ("n",)), "datasets")
+        parts.append((f"{variant.capitalize()} data sets, mean over sizes", chart, table))
+    return facets(title, parts, share_y=True)
 
 
 def _stratified(report: Report, study: Meta, rows: pd.DataFrame) -> None:
@@ -114,8 +105,7 @@ def _stratified(report: Report, study: Meta, rows: pd.DataFrame) -> None:
             "summed over the networks."
         )
         table = table.sort_values("power_threshold", kind="stable")
-        shown = table.assign(**{side: table[side].map(marked) for side in ("baseline", "method")})
-        _gains_table(report, "stratified", table, caption, shown)
+        _gains_table(report, "stratified", table, caption, study.compared())
 
 
 def _mixed(report: Report, study: Meta, rows: pd.DataFrame) -> None:
@@ -133,7 +123,7 @@ def _mixed(report: Report, study: Meta, rows: pd.DataFrame) -> None:
             "has twice the rows of either. The power threshold is 0."
         )
         report.key(MIXES["mixed"])
-        _gains_table(report, "mixed", table, "Both data sets against each alone.", table)
+        _gains_table(report, "mixed", table, "Both data sets against each alone.")
 
 
 def paired_gains(rows: pd.DataFrame, by: list[str], pairs: list[tuple[str, str]]) -> pd.DataFrame:
@@ -165,9 +155,9 @@ def _gain(baseline: pd.Series, method: pd.Series) -> dict[str, float]:
 
 
 def _gains_table(
-    report: Report, name: str, table: pd.DataFrame, caption: str, labelled: pd.DataFrame
+    report: Report, name: str, table: pd.DataFrame, caption: str, marks: Iterable[str] = ()
 ) -> None:
-    shown = labelled.loc[:, :"method"].copy()
+    shown = with_marks(table.loc[:, :"method"], marks)
     for title, column in (("baseline's errors", "baseline_errors"), ("method's errors", "errors")):
         shown[title] = with_errors(table, column)
     shown["errors saved"] = with_intervals(table[["gain", "gain_low", "gain_high"]])

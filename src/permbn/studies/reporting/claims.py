@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -38,19 +38,20 @@ FEWER_ERRORS = (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Claim:
     claim: str
     published: str
-    ours: str = ABSENT
-    verdict: str = NOT_COVERED
+    ours: str = field(default=ABSENT, kw_only=True)
+    verdict: str = field(default=NOT_COVERED, kw_only=True)
     rule: str
 
     def judged(
         self, ours: str, holds: bool, *, covered: bool = True, opposite: bool = False
     ) -> "Claim":
+        """A claim of which we have no estimate, so that ``ours`` is `ABSENT`, is not covered."""
         passed = INCONCLUSIVE if opposite else REPRODUCED
-        verdict = (passed if holds else DIFFERS) if covered else NOT_COVERED
+        verdict = (passed if holds else DIFFERS) if covered and ours != ABSENT else NOT_COVERED
         return replace(self, ours=ours, verdict=verdict)
 
 
@@ -73,10 +74,13 @@ def cells(rows: pd.DataFrame, unit: str, **grid: Iterable[object]) -> pd.DataFra
     return rows[rows[unit].isin(whole) & (len(whole) >= MIN_REPEATS)]
 
 
-def same_mean(ours: Estimate, value: float, *, repeats: int, rounding: float) -> bool:
-    """The rule `SAME_MEAN`, for a mean of ``repeats`` that ``rounding`` may have moved."""
+def same_mean(
+    claim: str, published: str, ours: Estimate, digits: int, *, repeats: int, rounding: float
+) -> Claim:
+    """Judge by the rule `SAME_MEAN` a mean of ``repeats`` that ``rounding`` may have moved."""
     allowed = ours.margin * math.sqrt(1 + ours.count / repeats) + rounding
-    return abs(ours.mean - value) <= allowed
+    holds = abs(ours.mean - float(published)) <= allowed
+    return Claim(claim, published, SAME_MEAN).judged(ours.describe(digits), holds)
 
 
 def fewer_errors(claim: Claim, rows: pd.DataFrame, ahead: str, behind: str) -> Claim:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from permbn.studies.reporting.claims import COVERAGE, SIGNS, Claim
 from permbn.studies.reporting.estimates import ABSENT
-from permbn.studies.reporting.figures import save_figure
+from permbn.studies.reporting.figures import PAPER_METHODS, marked, save_figure
 from permbn.studies.reporting.latex import latex_table
 from permbn.studies.reporting.terms import MEANINGS
 from permbn.writing.files import write_text
@@ -46,6 +46,14 @@ class Report:
         links = f"([CSV](tables/{name}.csv), [LaTeX](tables/{name}.tex))"
         self._parts.append(f"{markdown(caption)} {links}")
         self._parts.append(markdown_table(shown))
+
+    def methods(
+        self, name: str, frame: pd.DataFrame, method: str, caption: str, shown: pd.DataFrame
+    ) -> None:
+        """A `table` whose column ``method`` is flagged, and marked, where the papers lack one."""
+        flagged, position = frame.copy(), frame.columns.get_loc(method) + 1
+        flagged.insert(position, "addition", ~frame[method].isin(PAPER_METHODS))
+        self.table(name, flagged, caption, with_marks(shown, frame[method]))
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
         save_figure(figure, self._folder, name)
@@ -86,11 +94,21 @@ def terminal_table(frame: pd.DataFrame, names: int = 1) -> str:
     return aligned(_cells(frame), names)
 
 
-def spread(frame: pd.DataFrame, index: list[str], columns: str, values: str) -> pd.DataFrame:
-    """A pivot table whose rows and columns keep the frame's order."""
-    wide = frame.pivot(index=index, columns=columns, values=values)
+def spread(
+    frame: pd.DataFrame, index: list[str], columns: str, cells: str | Iterable[object]
+) -> pd.DataFrame:
+    """A pivot table that keeps the frame's order. ``cells`` is a column, or one for each row."""
+    frame = frame.assign(cell=frame[cells] if isinstance(cells, str) else cells)
+    wide = frame.pivot(index=index, columns=columns, values="cell")
     order = frame[index].drop_duplicates()
     return order.merge(wide[frame[columns].unique()].reset_index(), on=index)
+
+
+def with_marks(shown: pd.DataFrame, methods: Iterable[str]) -> pd.DataFrame:
+    """The table with these methods `marked`, in its header or in a column of methods."""
+    marks = {method: marked(method) for method in methods}
+    columns = dict.fromkeys(["test", "learner", "method", "baseline"], marks)
+    return shown.rename(columns=marks).replace(columns)
 
 
 def _cells(frame: pd.DataFrame) -> list[list[str]]:

@@ -41,6 +41,9 @@ class Estimate:
     def high(self) -> float:
         return self.mean + self.margin
 
+    def meets(self, low: float, high: float) -> bool:
+        return self.low <= high and self.high >= low
+
     def describe(self, digits: int = 1) -> str:
         return interval(self.mean, self.low, self.high, digits)
 
@@ -98,6 +101,13 @@ def binomial_interval(
     low = np.where(hits == 0, 0, special.betaincinv(hits, misses + 1, tail))
     high = np.where(misses == 0, 1, special.betaincinv(hits + 1, misses, 1 - tail))
     return low, high
+
+
+def with_rates(table: pd.DataFrame, trials: str, confidence: float = 0.95) -> pd.DataFrame:
+    """Add the ``rate`` at which ``trials`` were ``rejected``, its standard error and interval."""
+    hits, count = table["rejected"].astype(float), table[trials].astype(float)
+    rate, (low, high) = hits / count, binomial_interval(hits, count, confidence)
+    return table.assign(rate=rate, rate_se=np.sqrt(rate * (1 - rate) / count), low=low, high=high)
 
 
 def plus_minus(mean: float, se: float, digits: int = 1) -> str:

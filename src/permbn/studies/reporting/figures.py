@@ -4,15 +4,17 @@ Nothing here touches pyplot or a display.
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 from numpy.typing import ArrayLike
 
 from permbn.numerics.seeds import derive_seed
@@ -22,6 +24,7 @@ PAPER_METHODS = frozenset(
     ["AG", "AX", "AGh", "AXh", "PGB", "PXB", "PGA", "PXA", "PGF", "PXF", "ML", "CLL", "MM"]
 )
 BAND_NOTE = "Bands: one standard error."
+_GUIDE: dict[str, Any] = {"color": "0.35", "linestyle": ":", "linewidth": 1.3}
 _LEGEND_INCHES = 0.6
 
 
@@ -80,13 +83,6 @@ _MARKERS = ("<", ">", "p", "h", "d", "8", "H")
 def marked(label: str) -> str:
     """A method's name for a reader: with an asterisk unless the papers have it."""
     return label if label in PAPER_METHODS else f"{label}*"
-
-
-def flag_additions(table: pd.DataFrame, method: str) -> pd.DataFrame:
-    """The table with a column ``addition`` after its column of methods."""
-    table = table.copy()
-    table.insert(table.columns.get_loc(method) + 1, "addition", ~table[method].isin(PAPER_METHODS))
-    return table
 
 
 def styles(labels: Iterable[str]) -> dict[str, Style]:
@@ -167,44 +163,6 @@ def line(
         panel.fill_between(x, y - se, y + se, color=style.colour, alpha=0.16, linewidth=0)
 
 
-def method_lines(
-    panel: Axes, table: pd.DataFrame, looks: Mapping[str, Style], method: str, x: str, y: str
-) -> None:
-    """A line for each of ``looks`` that the column ``method`` has, with the band ``Y_se``."""
-    for label, style in looks.items():
-        points = table[table[method] == label].sort_values(x)
-        if len(points):
-            line(panel, marked(label), style, points[x], points[y], points[f"{y}_se"])
-
-
-def legend_note(labels: Iterable[str]) -> str:
-    additions = "" if set(labels) <= PAPER_METHODS else " * Not in the paper."
-    return BAND_NOTE + additions
-
-
-def reference(panel: Axes, label: str, y: float) -> None:
-    """A level to compare the methods with."""
-    panel.axhline(y, label=figure_label(label), color="0.35", linestyle=":", linewidth=1.3)
-
-
-def include_zero(panel: Axes) -> None:
-    """Start the y axis at 0, and let its top go on following the data of panels that share it."""
-    panel.axhline(0, linewidth=0).sticky_edges.y.append(0)
-
-
-def size_axis(panel: Axes, sizes: Iterable[float]) -> None:
-    """A logarithmic x axis, ticked at as many of the sizes as fit."""
-    ordered = sorted(set(sizes))
-    gap = math.log(ordered[-1] / ordered[0]) / 9
-    ticks = ordered[:1]
-    for size in ordered[1:]:
-        if size == ordered[-1] or min(size / ticks[-1], ordered[-1] / size) >= math.exp(gap):
-            ticks.append(size)
-    panel.set_xscale("log")
-    panel.set_xticks(ticks, [f"{tick:,.10g}" for tick in ticks])
-    panel.minorticks_off()
-
-
 def finish(figure: Figure, title: str, note: str = "") -> Figure:
     """Add a title, and one legend for the panels that have none of their own, headed by a note."""
     entries = {
@@ -227,6 +185,106 @@ def finish(figure: Figure, title: str, note: str = "") -> Figure:
             title_fontsize="small",
         )
     return figure
+
+
+class Axis(NamedTuple):
+    """A table's column on an axis. A ``grid`` is ticked at its values, such as sample sizes."""
+
+    column: str
+    label: str
+    scale: Literal["plain", "zero", "log", "grid"] = "plain"
+
+
+Titled = Iterable[tuple[str, pd.DataFrame]]
+SAMPLE_SIZE = Axis("n", "sample size", "grid")
+
+
+@dataclass(frozen=True)
+class Chart:
+    """How to draw a table: ``y`` against ``x``, for each of ``looks`` in the column ``method``.
+
+    The table's column ``Y_se`` makes a band. ``X_se``, and ``Y_low`` with ``Y_high``, make bars.
+
+    Attributes:
+        name: gives a method's name in the legend.
+        level: a column whose value is drawn as a dotted line, under the column's name.
+        diagonal: the name of a dotted diagonal.
+        legend: the title of a legend inside the panel, in place of the figure's.
+    """
+
+    method: str
+    looks: Mapping[Any, Style]
+    x: Axis
+    y: Axis
+    name: Callable[[Any], str] = marked
+    level: str | None = None
+    diagonal: str | None = None
+    legend: str | None = None
+    note: str = BAND_NOTE
+
+    def figure(self, title: str, tables: Titled, **layout: Any) -> Figure:
+        """A panel for each title and its table."""
+        return facets(title, [(key, self, table) for key, table in tables], **layout)
+
+    def draw(self, panel: Axes, table: pd.DataFrame) -> None:
+        x, y = self.x.column, self.y.column
+        for position, (label, style) in enumerate(self.looks.items()):
+            own = table[table[self.method] == label].sort_values(x)
+            if own.empty:
+                continue
+            # Dense curves may lie on top of each other, so their markers take turns.
+            marks = (2 + 25 * position // len(self.looks), 25) if len(own) > 100 else 1
+            se = own.get(f"{y}_se")
+            line(panel, self.name(label), style, own[x], own[y], se, mark_every=marks)
+            if f"{y}_low" in own:
+                panel.vlines(own[x], own[f"{y}_low"], own[f"{y}_high"], style.colour, linewidth=0.8)
+            if (se := own.get(f"{x}_se")) is not None:
+                panel.hlines(own[y], own[x] - se, own[x] + se, style.colour, linewidth=0.8)
+        if self.level:
+            panel.axhline(table[self.level].max(), label=self.level, **_GUIDE)
+        if self.diagonal:
+            panel.plot([0, 1], [0, 1], label=self.diagonal, **_GUIDE)
+        if self.legend and len(table):
+            panel.legend(title=self.legend, fontsize="small", ncols=2, handlelength=3)
+        _set_axis(panel, "x", self.x, table[x])
+        _set_axis(panel, "y", self.y, table[y])
+
+
+def facets(title: str, parts: Sequence[tuple[str, Chart, pd.DataFrame]], **layout: Any) -> Figure:
+    """A panel for each title, chart and table. ``layout`` goes to `panels`."""
+    figure, axes = panels([key for key, _, _ in parts], "", "", **layout)
+    for panel, (_, chart, table) in zip(axes, parts, strict=True):
+        chart.draw(panel, table)
+    additions = chart.name is marked and not PAPER_METHODS.issuperset(chart.looks)
+    return finish(figure, title, chart.note + " * Not in the paper." * additions)
+
+
+def _set_axis(panel: Axes, side: str, axis: Axis, values: pd.Series) -> None:
+    drawn = panel.xaxis if side == "x" else panel.yaxis
+    drawn.set_label_text(figure_label(axis.label))
+    if axis.scale == "zero":
+        # Unlike a limit, this lets the top go on following the panels that share the axis.
+        panel.axhline(0, linewidth=0).sticky_edges.y.append(0)
+    elif axis.scale == "log" and (values > 0).any():
+        panel.set(**{f"{side}scale": "log"})
+        drawn.set(major_locator=LogLocator(subs=(1, 3)), minor_formatter=NullFormatter())
+        drawn.set_major_formatter("{x:g}")
+    elif axis.scale == "grid" and len(values):
+        _tick_grid(panel, sorted(set(values)))
+
+
+def _tick_grid(panel: Axes, values: list[float]) -> None:
+    """Tick the x axis at as many of the values as fit. A wide range is logarithmic."""
+    places = np.array(values)
+    if values[0] > 0 and values[-1] >= 10 * values[0]:
+        panel.set_xscale("log")
+        panel.minorticks_off()
+        places = np.log(places)
+    gap, kept = np.ptp(places) / 9, [0]
+    for k, place in enumerate(places[1:], 1):
+        if place == places[-1] or min(place - places[kept[-1]], places[-1] - place) >= gap:
+            kept.append(k)
+    panel.set_xticks([values[k] for k in kept], [f"{values[k]:,.10g}" for k in kept])
 
 
 def save_figure(figure: Figure, folder: Path, name: str) -> None:

@@ -7,7 +7,6 @@ import pandas as pd
 from permbn.studies.reporting.claims import (
     FEWER_ERRORS,
     PUBLISHED,
-    SAME_MEAN,
     Claim,
     cells,
     fewer_errors,
@@ -22,8 +21,12 @@ ABOUT = 0.2
 def claims(rows: pd.DataFrame) -> Iterator[Claim]:
     """Verdicts from the rows that have the paper's settings."""
     grid = {"network": PUBLISHED["networks"], "n": PAPER["sample_sizes"]}
-    for test in PAPER["hailfinder"]["errors"]:
-        yield _hailfinder(rows, test)
+    n = PAPER["hailfinder"]["n"]
+    for test, errors in PAPER["hailfinder"]["errors"].items():
+        ours = Estimate.of(cells(rows, "repeat", network=["hailfinder"], n=[n], test=[test]).errors)
+        subject = f"Errors of {test} on Hailfinder at n = {n}"
+        # The published value is the sum of two rounded means.
+        yield same_mean(subject, str(errors), ours, 1, repeats=PAPER["repeats"], rounding=1)
     for rival in ("AG", "AGh"):
         claim = Claim(
             claim=f"PGF makes fewer errors than {rival}, summed over the networks",
@@ -35,28 +38,9 @@ def claims(rows: pd.DataFrame) -> Iterator[Claim]:
     yield _adjustable(cells(rows, "repeat", **grid, test=["PGA"]), PAPER["pga_permutations"])
 
 
-def _hailfinder(rows: pd.DataFrame, test: str) -> Claim:
-    n, errors = PAPER["hailfinder"]["n"], PAPER["hailfinder"]["errors"][test]
-    claim = Claim(
-        claim=f"Errors of {test} on Hailfinder at n = {n}", published=str(errors), rule=SAME_MEAN
-    )
-    rows = cells(rows, "repeat", network=["hailfinder"], n=[n], test=[test])
-    if rows.empty:
-        return claim
-    ours = Estimate.of(rows["errors"])
-    # The published value is the sum of two rounded means.
-    holds = same_mean(ours, errors, repeats=PAPER["repeats"], rounding=1)
-    return claim.judged(ours.describe(), holds)
-
-
 def _adjustable(rows: pd.DataFrame, permutations: int) -> Claim:
-    claim = Claim(
-        claim="Permutations that PGA needs per test",
-        published=f"about {permutations}",
-        rule=f"Reproduced if our mean is within {ABOUT:.0%} of the published value.",
-    )
-    if rows.empty:
-        return claim
     repeats = rows.groupby("repeat")[["permutations", "tests"]].sum()
     ours = Estimate.of(repeats["permutations"] / repeats["tests"])
+    rule = f"Reproduced if our mean is within {ABOUT:.0%} of the published value."
+    claim = Claim("Permutations that PGA needs per test", f"about {permutations}", rule)
     return claim.judged(ours.describe(0), abs(ours.mean / permutations - 1) <= ABOUT)

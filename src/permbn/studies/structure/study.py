@@ -12,8 +12,10 @@ from permbn.runner.limits import NOT_NEGATIVE, check_limits, least
 from permbn.runner.study import Task
 from permbn.studies import discrete_tests, require_size
 from permbn.studies.measuring import search
-from permbn.studies.reporting.document import Report
-from permbn.studies.searches import DOTTED_LINE, NO_EDGES, Lines, SearchStudy
+from permbn.studies.reporting.document import Report, spread
+from permbn.studies.reporting.estimates import means, with_errors
+from permbn.studies.reporting.figures import SAMPLE_SIZE, Axis
+from permbn.studies.searches import DOTTED_LINE, MEASURES, NO_EDGES, SearchStudy
 from permbn.studies.structure.claims import claims
 from permbn.studies.unused_keys import refuse_unused
 
@@ -57,30 +59,30 @@ class Structure(SearchStudy):
 
     def _errors(self, report: Report, rows: pd.DataFrame) -> str:
         report.heading("Errors")
-        lines = Lines(
-            self.method, self.learners or self.tests, "n", "sample size", self.sample_sizes
-        )
         threshold = "" if self.learners else f", power threshold {self.power_threshold:g}"
-        figure = lines.figure(
-            self.network_panels(rows), f"Skeleton errors of {self.subject}{threshold}"
-        )
+        title = f"Skeleton errors of {self.subject}{threshold}"
+        chart = self.chart(SAMPLE_SIZE, self.learners or self.tests)
+        figure = chart.figure(title, self.network_curves(rows, "n"))
         report.figure("figure3", figure, f"Figure 3. Errors by sample size. {DOTTED_LINE}")
-        table = self.error_table(rows, ["network", "n"])
-        shown = self.by_method(table, ["network", "n"])
+        table = means(rows, ["network", "n", self.method], MEASURES)
+        shown = spread(table, ["network", "n"], self.method, with_errors(table, "errors"))
         shown[NO_EDGES] = shown["network"].map(rows.groupby("network")["true_edges"].first())
         caption = "The numbers behind Figure 3. The CSV file has every measure."
-        report.table("errors", table, caption, shown)
+        report.methods("errors", table, self.method, caption, shown)
         return self.add_summary(report, rows)
 
     def _sweep(self, report: Report, rows: pd.DataFrame) -> None:
         report.heading("The power threshold")
-        lines = Lines("test", self.tests, "power_threshold", "power threshold (rows per cell)")
+        x = Axis("power_threshold", "power threshold (rows per cell)", "grid")
         cells = rows.groupby(["network", "n"], sort=False)
-        groups = [(f"{self.title(name)}, n = {n:,}", own) for (name, n), own in cells]
+        tables = [
+            (f"{self.title(name)}, n = {n:,}", self.curves(own, x.column))
+            for (name, n), own in cells
+        ]
         title = "Skeleton errors of PC against the power threshold"
         report.figure(
             "threshold",
-            lines.figure(groups, title, max(2, rows["n"].nunique())),
+            self.chart(x, self.tests).figure(title, tables, columns=max(2, rows["n"].nunique())),
             "A test is skipped when the rows per cell fall under the threshold. The gap between "
             "lines is the effect of the test; the change along a line is that of the threshold.",
         )
