@@ -134,7 +134,7 @@ def test_a_dry_run_lists_the_keys_and_the_plan_and_writes_nothing(tmp_path, log)
     result = invoke("run", "-cd", TOY, "experiment=toy", "dry_run=true", f"output={folder}")
     keys, plan = result.stdout.split("\n\n")
     assert yaml.safe_load(keys)["sizes"] == [2, 3]
-    assert "4 tasks: 0 stored, 4 to run, after 1 that they share.\n  size: 2, 3\n" in plan
+    assert "4 tasks: 0 stored, 4 to run.\n  size: 2, 3\n" in plan
     assert not list(tmp_path.iterdir())
 
 

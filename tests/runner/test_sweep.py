@@ -81,12 +81,6 @@ def test_a_recipe_is_a_sweep_with_a_plan(recipe, tmp_path):
     assert check(points[-1]).tasks > 0
 
 
-def test_a_range_without_assert_statements_names_the_cause():
-    driver = start("-m", "seed=range(0,2)", PYTHONOPTIMIZE="1")
-    message = driver.communicate()[1]
-    assert driver.returncode == 1 and message.count("\n") == 1 and "PYTHONOPTIMIZE" in message
-
-
 @pytest.mark.parametrize("values", ["range(0,2,0)", "range(0,0.5,0.0)"])
 def test_a_range_with_no_step_is_refused(values, tmp_path):
     assert f"Cannot sweep seed={values}" in sweep(tmp_path, f"seed={values}").stderr

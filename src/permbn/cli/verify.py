@@ -23,20 +23,12 @@ def command(folder: Path, tasks: int, seed: int, jobs: int, config_dir: Path | N
     from permbn.runner.folder import StoredRun, members
     from permbn.runner.verify import verify
 
-    differs = False
+    failed = False
     for member in members(folder):
-        verdict = verify(StoredRun.load(member, config_dir), tasks=tasks, seed=seed, jobs=jobs)
-        matched = verdict.checked - len(verdict.mismatches)
-        click.echo(
-            f"{member}: {matched} of {verdict.checked} recomputed tasks match "
-            f"({verdict.planned:,} in the run)."
+        matches, text = verify(
+            StoredRun.load(member, config_dir), tasks=tasks, seed=seed, jobs=jobs
         )
-        for line in verdict.mismatches:
-            click.echo(f"  Differs: {line}")
-        for line in verdict.changes:
-            click.echo(f"  Changed: {line}")
-        if not verdict.changes:
-            click.echo("  Package versions, commit and inputs are the same.")
-        differs |= bool(verdict.mismatches)
-    if differs:
+        click.echo(text)
+        failed |= not matches
+    if failed:
         raise SystemExit(1)

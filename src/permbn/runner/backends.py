@@ -8,7 +8,6 @@ import threading
 import time
 import warnings
 from collections.abc import Generator, Iterator
-from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from typing import Protocol
 
@@ -17,17 +16,13 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from permbn.runner.worker import Call, Outcomes, run_batch
 
 
-class WorkerDiedError(Exception):
-    """A worker was killed or crashed, and the batches under way are lost."""
-
-
 class Backend(Protocol):
     """Runs batches."""
 
     workers: int
 
     def map(self, batches: Iterator[list[Call]]) -> Generator[Outcomes]:
-        """Yield each batch's outcomes as it ends. May raise `WorkerDiedError`."""
+        """Yield each batch's outcomes as it ends. A worker's death raises `BrokenExecutor`."""
 
 
 class Local:
@@ -42,22 +37,19 @@ class Local:
             return
         # The path is among the arguments so that joblib does not reuse workers that lack it.
         setup = {"initializer": _start_worker, "initargs": (os.getpid(), tuple(sys.path))}
-        try:
-            with parallel_config("loky", inner_max_num_threads=1), warnings.catch_warnings():
-                # joblib's advice when a run stops early is meant for a programmer.
-                warnings.filterwarnings("ignore", category=UserWarning, module="joblib")
-                parallel = Parallel(
-                    self.workers,
-                    return_as="generator_unordered",
-                    batch_size=1,
-                    max_nbytes=None,
-                    **setup,
-                )
-                with _ignoring_ctrl_c():
-                    answers = parallel(map(delayed(run_batch), batches))
-                yield from answers
-        except BrokenExecutor as error:
-            raise WorkerDiedError from error
+        with parallel_config("loky", inner_max_num_threads=1), warnings.catch_warnings():
+            # joblib's advice when a run stops early is meant for a programmer.
+            warnings.filterwarnings("ignore", category=UserWarning, module="joblib")
+            parallel = Parallel(
+                self.workers,
+                return_as="generator_unordered",
+                batch_size=1,
+                max_nbytes=None,
+                **setup,
+            )
+            with _ignoring_ctrl_c():
+                answers = parallel(map(delayed(run_batch), batches))
+            yield from answers
 
 
 @contextmanager

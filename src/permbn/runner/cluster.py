@@ -1,16 +1,14 @@
 """Batches on a dask cluster. The workers share no disk with the driver."""
 
 import hashlib
-import importlib
 import logging
 import pickle
 import sys
 import threading
-import warnings
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager, suppress
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,13 +17,13 @@ from typing import Any
 from distributed import Client, KilledWorker, wait
 
 from permbn.errors import InputError
-from permbn.runner.backends import WorkerDiedError
 from permbn.runner.identity import library_versions, source_files
 from permbn.runner.worker import Call, Outcomes, run_batch
 
 WATCH_SECONDS = 2
-#: The user's modules: the name, the path within their folder, and the source.
-Plugins = tuple[tuple[str, str, bytes], ...]
+#: The user's modules: the path within their folder, and the source.
+Plugins = tuple[tuple[Path, bytes], ...]
+_PREFIX = "permbn-plugins-"
 
 
 @contextmanager
@@ -47,14 +45,14 @@ def connect(address: str, timeout: float, plugins: Plugins) -> Iterator["Cluster
 
 def collect_plugins(modules: Iterable[str], config_dir: Path | None) -> Plugins:
     """The sources, of these modules and of what they import, that come from the user's folder."""
-    found = set()
+    found = {}
     for module in modules:
         for name, path in source_files(module).items():
             stem = name.replace(".", "/")
-            for relative in (f"{stem}.py", f"{stem}/__init__.py"):
-                if config_dir is not None and config_dir / relative == path:
-                    found.add((name, relative, path.read_bytes()))
-    return tuple(sorted(found))
+            for relative in (Path(f"{stem}.py"), Path(stem, "__init__.py")):
+                if config_dir and config_dir / relative == path:
+                    found[relative] = path.read_bytes()
+    return tuple(sorted(found.items()))
 
 
 class Cluster:
@@ -63,15 +61,8 @@ class Cluster:
     def __init__(self, client: Any, address: str, plugins: Plugins) -> None:
         self.client, self.address, self.plugins = client, address, plugins
         self._await_worker()
-        threads = client.nthreads().values()
-        if max(threads, default=1) > 1:
-            warnings.warn(
-                "A dask worker runs one task at a time. To use every core, start the workers "
-                "with --nthreads 1 and --nworkers.",
-                stacklevel=1,
-            )
         # Two or more get their tasks in batches, which saves round trips to a lone worker too.
-        self.workers: int = max(2, sum(threads))
+        self.workers: int = max(2, sum(client.nthreads().values()))
 
     def map(self, batches: Iterator[list[Call]]) -> Generator[Outcomes]:
         answer = partial(_answer, self.plugins, _installation())
@@ -87,7 +78,7 @@ class Cluster:
                 done, running = self._wait(running)
                 yield from (future.result() for future in done)
         except KilledWorker as error:
-            raise WorkerDiedError from error
+            raise BrokenExecutor from error
         except (CancelledError, OSError) as error:
             raise ConnectionError(
                 f"Lost the dask scheduler at {self.address}. Finished tasks are stored, "
@@ -120,7 +111,6 @@ def _installation() -> dict[str, str]:
 
 # pgmpy samples from NumPy's global generator, which two threads would disturb for each other.
 _ONE_AT_A_TIME = threading.Lock()
-_installed: dict[Plugins, TemporaryDirectory[str]] = {}
 
 
 def _answer(plugins: Plugins, expected: dict[str, str], calls: bytes) -> Outcomes:
@@ -135,28 +125,17 @@ def _answer(plugins: Plugins, expected: dict[str, str], calls: bytes) -> Outcome
         return run_batch(pickle.loads(calls))
 
 
-def _install(plugins: Plugins) -> None:
-    """Make these sources importable, in place of those of an earlier run."""
-    if plugins in _installed:
-        return
-    while _installed:
-        stale, folder = _installed.popitem()
-        sys.path.remove(folder.name)
-        _forget(stale)
-        folder.cleanup()
-    folder = TemporaryDirectory(prefix="permbn-plugins-")
-    for _, relative, source in plugins:
-        path = Path(folder.name, relative)
+@lru_cache(maxsize=1)
+def _install(plugins: Plugins) -> TemporaryDirectory[str]:
+    """Make these sources importable, in place of an earlier run's. The cache keeps the folder."""
+    folder = TemporaryDirectory(prefix=_PREFIX)
+    for relative, source in plugins:
+        path = folder.name / relative
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(source)
-    sys.path.insert(0, folder.name)
-    _forget(plugins)
-    _installed[plugins] = folder
-
-
-def _forget(plugins: Plugins) -> None:
-    packages = {name.partition(".")[0] for name, _, _ in plugins}
+    sys.path[:] = [folder.name, *(entry for entry in sys.path if _PREFIX not in entry)]
+    packages = {relative.with_suffix("").parts[0] for relative, _ in plugins}
     for name in list(sys.modules):
         if name.partition(".")[0] in packages:
             del sys.modules[name]
-    importlib.invalidate_caches()
+    return folder

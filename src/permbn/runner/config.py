@@ -17,7 +17,12 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+from omegaconf.errors import (
+    ConfigAttributeError,
+    ConfigKeyError,
+    MissingMandatoryValue,
+    OmegaConfBaseException,
+)
 
 from permbn.errors import InputError, repeated, require_jobs, require_known, unknown
 from permbn.numerics.seeds import derive_seed
@@ -197,14 +202,6 @@ def parse(argument: str) -> Override:
             return OverridesParser.create().parse_override(key + equals + spelling)
         except HydraException:
             continue
-        except AttributeError:
-            if __debug__:
-                raise
-            # Hydra's parser does part of its work inside assert statements.
-            raise InputError(
-                f"Hydra cannot read {argument!r} under PYTHONOPTIMIZE or python -O. Unset it, or "
-                "list the values."
-            ) from None
     raise InputError(f"Cannot read {argument!r}. Write key=value or 'key=[a,b]', in quotes.")
 
 
@@ -237,21 +234,19 @@ def options(group: str, config_dir: Path | None) -> list[str]:
 def compose_groups(overrides: Sequence[Override], config_dir: Path | None) -> DictConfig:
     """The unresolved config, Hydra's own part included. Call it inside `hydra_session`."""
     _check_choices(overrides, config_dir)
-    try:
-        return _compose(overrides, config_dir)
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
-        if str(error).startswith("Could not override"):
-            _check_keys(overrides, config_dir)
-        cause = f": {error.__context__}" if str(error).startswith("Error merging") else ""
-        message = f"{error}{cause}".partition("Config search path")[0]
-        raise InputError(" ".join(message.split())) from error
-
-
-def _compose(overrides: Sequence[Override], config_dir: Path | None) -> DictConfig:
     arguments = [spell(override) for override in overrides]
     if config_dir is not None:
         arguments.append(f"hydra.searchpath=[{quote(f'file://{config_dir}')}]")
-    return hydra.compose("config", arguments, return_hydra_config=True)
+    try:
+        return hydra.compose("config", arguments, return_hydra_config=True)
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
+        cause = error.__context__
+        if isinstance(cause, ConfigAttributeError | ConfigKeyError) and cause.parent_node:
+            prefix = str(cause.full_key).removesuffix(str(cause.key))
+            keys = (key for key in cause.parent_node if key not in (*SCAFFOLDING, *CATALOGUES))
+            raise unknown("key", cause.full_key, (prefix + key for key in keys)) from error
+        message = f"{error}: {cause}" if isinstance(cause, OmegaConfBaseException) else str(error)
+        raise InputError(" ".join(message.partition("Config search path")[0].split())) from error
 
 
 def _check_folder(config_dir: Path) -> None:
@@ -283,18 +278,3 @@ def _check_choices(overrides: Sequence[Override], config_dir: Path | None) -> No
     if not any(override.key_or_group == "experiment" for override in overrides):
         choices = ", ".join(options("experiment", config_dir))
         raise InputError(f"Name an experiment with experiment=NAME. Choose from: {choices}.")
-
-
-def _check_keys(overrides: Sequence[Override], config_dir: Path | None) -> None:
-    """Name the first key that the config lacks, and the keys that it has in that place."""
-    chosen = [o for o in overrides if o.is_add() or o.is_force_add() or o.key_or_group in CHOICES]
-    config = OmegaConf.to_container(_compose(chosen, config_dir))
-    for override in overrides:
-        node, prefix = None if override.is_hydra_override() else config, ""
-        for part in override.key_or_group.split("."):
-            if override in chosen or not isinstance(node, dict):
-                break
-            if part not in node:
-                keys = (key for key in node if key not in (*SCAFFOLDING, *CATALOGUES))
-                raise unknown("key", prefix + part, (f"{prefix}{key!s}" for key in keys))
-            node, prefix = node[part], f"{prefix}{part}."

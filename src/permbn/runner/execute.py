@@ -2,12 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain, groupby, islice
 from typing import Any
 
-from permbn.runner.backends import Backend, WorkerDiedError
+from permbn.runner.backends import Backend
 from permbn.runner.identity import parts_of, task_key
 from permbn.runner.store import Store
 from permbn.runner.study import Input, Study, Task
@@ -26,7 +27,6 @@ class Survey:
 
     Attributes:
         missing: the planned tasks that are not stored.
-        shared: the keys of the prerequisites that those need and that are not stored.
         axes: the first distinct values of each key of the cells.
         inputs: checksums by name.
         modules: where the tasks' functions and objects are defined.
@@ -34,15 +34,13 @@ class Survey:
 
     tasks: int = 0
     missing: int = 0
-    shared: set[str] = field(default_factory=set)
     axes: dict[str, list[Any]] = field(default_factory=dict)
     inputs: dict[str, str] = field(default_factory=dict)
     modules: set[str] = field(default_factory=set)
 
     def __str__(self) -> str:
-        shared = f", after {len(self.shared):,} that they share" if self.shared else ""
         stored = self.tasks - self.missing
-        return f"{self.tasks:,} tasks: {stored:,} stored, {self.missing:,} to run{shared}."
+        return f"{self.tasks:,} tasks: {stored:,} stored, {self.missing:,} to run."
 
     def grid(self) -> str:
         """The axes, one to a line."""
@@ -58,9 +56,7 @@ def survey(study: Study, store: Store) -> Survey:
     found = Survey()
     for task in study.plan():
         found.tasks += 1
-        if task_key(task) not in store:
-            found.missing += 1
-            _note_shared(task, store, found.shared)
+        found.missing += task_key(task) not in store
         for key, value in task.cell.items():
             values = found.axes.setdefault(key, [])
             if len(values) <= MAX_VALUES and value not in values:
@@ -72,30 +68,16 @@ def survey(study: Study, store: Store) -> Survey:
     return found
 
 
-def _note_shared(task: Task, store: Store, keys: set[str]) -> None:
-    for key, prerequisite in prerequisites([task]).items():
-        if key not in keys and key not in store:
-            keys.add(key)
-            _note_shared(prerequisite, store, keys)
-
-
-def prerequisites(tasks: Iterable[Task]) -> dict[str, Task]:
-    """The distinct tasks among these tasks' arguments, by key."""
-    arguments = (argument for task in tasks for argument in task.arguments.values())
-    return {task_key(argument): argument for argument in arguments if isinstance(argument, Task)}
-
-
 class Executor:
     """Runs tasks on a back end and stores each result as it arrives.
 
-    Attributes:
-        failures: by key, the tasks that raised, crashed their worker or lack a prerequisite.
+    ``advance`` is called after each task that makes rows, so not after a prerequisite.
     """
 
     def __init__(self, backend: Backend, store: Store, advance: Callable[[], None]) -> None:
         self.backend, self.store, self.advance = backend, store, advance
         self.failures: dict[str, Failure] = {}
-        self._deaths = 0
+        self._deaths = self.finished = 0
 
     def run(self, tasks: Iterable[Task], *, makes_rows: bool = True) -> None:
         """Compute those of ``tasks`` that are not stored, after their prerequisites."""
@@ -104,10 +86,20 @@ class Executor:
             pair for pair in keyed if pair[0] not in self.store and pair[0] not in self.failures
         )
         while window := dict(islice(missing, WINDOW * self.backend.workers)):
-            self.run(prerequisites(window.values()).values(), makes_rows=False)
+            arguments = (value for task in window.values() for value in task.arguments.values())
+            self.run((value for value in arguments if isinstance(value, Task)), makes_rows=False)
             queue = deque(self._batches(window, makes_rows))
             window.clear()
             self._drain(queue)
+
+    def rows(self, task: Task) -> list[dict[str, Any]] | Failure:
+        """A task's rows, each led by its cell, or why it has none."""
+        key = task_key(task)
+        try:
+            return [{**task.cell, **record} for record in self.store.get(key)]
+        except KeyError:
+            gone = "Its stored result was deleted, or its input changed, during the run."
+            return self.failures.get(key, Failure(gone))
 
     def _batches(self, tasks: dict[str, Task], makes_rows: bool) -> Iterator[list[Call]]:
         # Without worker processes a batch saves no time, and would delay storing its results.
@@ -117,14 +109,14 @@ class Executor:
             yield from _split([call for call in calls if call], 1 if batch is None else size)
 
     def _call(self, key: str, task: Task, makes_rows: bool) -> Call | None:
-        arguments = dict(task.arguments)
+        call = Call(key, task.function, dict(task.arguments), makes_rows)
         for name, argument in task.arguments.items():
             if isinstance(argument, Task):
                 if cause := self.failures.get(task_key(argument)):
-                    self._record(key, Failure(dict(task.cell), cause.error, cause.traceback))
+                    self._record(call, cause)
                     return None
-                arguments[name] = self.store.get(task_key(argument))
-        return Call(key, dict(task.cell), task.function, arguments, makes_rows)
+                call.arguments[name] = self.store.get(task_key(argument))
+        return call
 
     def _drain(self, queue: deque[list[Call]]) -> None:
         """Run the queue. Batches lost with a worker are retried together, then a task at a time."""
@@ -134,7 +126,7 @@ class Executor:
                 for call in chain.from_iterable(self._attempt(again)):
                     if self._attempt(deque([[call]])):
                         error = "Its worker died: it crashed, or ran out of memory."
-                        self._record(call.key, Failure(call.cell, error))
+                        self._record(call, Failure(error))
 
     def _attempt(self, queue: deque[list[Call]]) -> list[list[Call]]:
         """Take batches from the queue and run them. Return those that a worker's death lost."""
@@ -150,11 +142,11 @@ class Executor:
             with closing(self.backend.map(feed())) as answers:
                 for outcomes in answers:
                     calls = sent.pop(next(iter(outcomes)))
-                    for key, outcome in outcomes.items():
-                        self._record(key, outcome)
+                    for call in calls[: len(outcomes)]:
+                        self._record(call, outcomes[call.key])
                     # The batch ran out of time: the rest goes back in pieces of the size that fit.
                     queue.extendleft(reversed(_split(calls[len(outcomes) :], len(outcomes))))
-        except WorkerDiedError as error:
+        except BrokenExecutor as error:
             self._deaths += 1
             if self._deaths == MAX_DEATHS:
                 raise ChildProcessError(
@@ -163,12 +155,14 @@ class Executor:
                 ) from error
         return list(sent.values())
 
-    def _record(self, key: str, outcome: bytes | Failure) -> None:
+    def _record(self, call: Call, outcome: bytes | Failure) -> None:
         if isinstance(outcome, Failure):
-            self.failures[key] = outcome
+            self.failures[call.key] = outcome
         else:
-            self.store.put(key, outcome)
-        self.advance()
+            self.store.put(call.key, outcome)
+        self.finished += 1
+        if call.makes_rows:
+            self.advance()
 
 
 def _split(calls: list[Call], size: int) -> list[list[Call]]:

@@ -2,14 +2,12 @@
 
 import json
 import sys
-import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import asdict, dataclass, replace
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import asdict, dataclass
 from importlib.util import find_spec
-from itertools import islice
 from pathlib import Path
+from threading import Timer
 from typing import Any
 
 import pandas as pd
@@ -20,10 +18,9 @@ from permbn.runner import folder as files
 from permbn.runner.backends import Backend, Local
 from permbn.runner.config import Config, make_study, picked
 from permbn.runner.execute import Executor, Survey, survey
-from permbn.runner.folder import present
-from permbn.runner.identity import provenance, task_key
+from permbn.runner.identity import provenance
 from permbn.runner.store import Store
-from permbn.runner.study import Study, Task
+from permbn.runner.study import Study
 from permbn.runner.worker import Failure
 from permbn.writing.files import atomic_path, write_text
 from permbn.writing.progress import progress
@@ -55,8 +52,7 @@ def run(config: Config) -> Outcome:
     plan = survey(study, store)
     with _backend(config, plan) as backend, files.claim(config.output, "run"):
         print(f"{config.output}: {plan}", file=sys.stderr)
-        failures: list[Failure] = []
-        rows = gather(_results(study, compute(study, plan, backend, store), failures))
+        rows, failures = _gather(study, compute(study, plan, backend, store))
         _write_records(config, rows, failures)
         files.write_manifest(
             config.output,
@@ -74,64 +70,39 @@ def run(config: Config) -> Outcome:
             seconds=round(time.time() - start, 1),
         )
         del rows  # Presenting reads them back, as `permbn report` does.
-        stored = files.StoredRun.load(config.output)
-        return Outcome(config.output, present(stored), stored.failures())
+        return Outcome(config.output, files.present(files.StoredRun.load(config.output)), failures)
 
 
 def compute(study: Study, plan: Survey, backend: Backend, store: Store) -> Executor:
     """Run the plan's missing tasks."""
-    with progress(plan.missing + len(plan.shared)) as step, _explaining(backend, step) as advance:
+    # The driver cannot tell when workers are compiling, so it explains a slow start after a while.
+    message = "No task has finished yet. On first use, workers compile their code, and save it."
+    timer = Timer(PATIENCE_SECONDS, lambda: executor.finished or print(message, file=sys.stderr))
+    with progress(plan.missing) as advance, ExitStack() as stack:
         executor = Executor(backend, store, advance)
-        if plan.missing:
-            executor.run(study.plan())
+        stack.callback(timer.cancel)
+        if backend.workers > 1:
+            timer.start()
+        executor.run(study.plan() if plan.missing else ())
     return executor
 
 
-def task_rows(task: Task, records: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    """A task's stored records, each led by the task's cell."""
-    return ({**task.cell, **record} for record in records)
-
-
-def gather(rows: Iterator[dict[str, Any]]) -> pd.DataFrame:
-    """One frame, built in pieces because a row takes far more memory as a dictionary."""
-    pieces = []
-    while piece := list(islice(rows, ROWS_PER_PIECE)):
-        pieces.append(pd.DataFrame(piece))
-    return pd.concat(pieces, ignore_index=True) if pieces else pd.DataFrame()
-
-
-@contextmanager
-def _explaining(backend: Backend, step: Callable[[], None]) -> Iterator[Callable[[], None]]:
-    """Explain a slow start after a while, as the driver cannot tell when workers are compiling."""
-    message = "No task has finished yet. On first use, workers compile their code, and save it."
-    timer = threading.Timer(PATIENCE_SECONDS, lambda: print(message, file=sys.stderr))
-
-    def advance() -> None:
-        timer.cancel()
-        step()
-
-    if not (isinstance(backend, Local) and backend.workers == 1):
-        timer.start()
-    try:
-        yield advance
-    finally:
-        timer.cancel()
-
-
-def _results(study: Study, executor: Executor, failures: list[Failure]) -> Iterator[dict[str, Any]]:
-    """The rows of this plan's tasks and no others. Failed tasks go to ``failures``."""
+def _gather(study: Study, executor: Executor) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
+    """The rows of this plan's tasks and no others, and the tasks that failed."""
+    pieces, rows, failures = [], [], []
     for task in study.plan():
-        key = task_key(task)
-        try:
-            yield from task_rows(task, executor.store.get(key))
-        except KeyError:
-            gone = Failure(
-                {}, "Its stored result was deleted, or its input changed, during the run."
-            )
-            failures.append(replace(executor.failures.get(key, gone), cell=dict(task.cell)))
+        if isinstance(own := executor.rows(task), Failure):
+            failures.append({"cell": dict(task.cell), **asdict(own)})
+        else:
+            rows += own
+        # In pieces, because a row takes far more memory as a dictionary.
+        if len(rows) >= ROWS_PER_PIECE:
+            pieces.append(pd.DataFrame(rows))
+            rows.clear()
+    return pd.concat([*pieces, pd.DataFrame(rows)], ignore_index=True), failures
 
 
-def _write_records(config: Config, rows: pd.DataFrame, failures: Iterable[Failure]) -> None:
+def _write_records(config: Config, rows: pd.DataFrame, failures: list[dict[str, Any]]) -> None:
     folder = config.output
     with atomic_path(folder / "raw.parquet") as scratch:
         rows.to_parquet(scratch, index=False, write_page_checksum=True)
@@ -141,8 +112,8 @@ def _write_records(config: Config, rows: pd.DataFrame, failures: Iterable[Failur
         files.remove(folder / "failures.json")
     stored = {**picked(config.settings), "jobs": config.jobs, "backend": config.backend}
     write_text(as_yaml(stored), folder / "config.yaml")
-    if records := [asdict(failure) for failure in failures]:
-        write_text(json.dumps(records, indent=2, default=str), folder / "failures.json")
+    if failures:
+        write_text(json.dumps(failures, indent=2, default=str), folder / "failures.json")
 
 
 def as_yaml(settings: dict[str, Any]) -> str:

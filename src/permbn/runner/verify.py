@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,69 +10,64 @@ import numpy as np
 import pandas as pd
 
 from permbn.runner.backends import Local
-from permbn.runner.execute import Executor, prerequisites, survey
+from permbn.runner.execute import Executor, survey
 from permbn.runner.folder import StoredRun, describe_cell
-from permbn.runner.identity import commit, package_versions, processor, task_key
-from permbn.runner.run import task_rows
+from permbn.runner.identity import commit, package_versions, processor
 from permbn.runner.store import Store
 from permbn.runner.study import Task
+from permbn.runner.worker import Failure
 from permbn.writing.progress import progress
 
 #: Another processor may round a sum differently.
 RELATIVE_TOLERANCE = 1e-9
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """How many tasks were recomputed, a line for each that differs, and what else has changed."""
-
-    checked: int
-    planned: int
-    mismatches: list[str]
-    changes: list[str]
-
-
-def verify(run: StoredRun, *, tasks: int, seed: int, jobs: int) -> Verdict:
-    """Recompute a random sample, with no use of the run's store, and compare with its raw rows."""
-    study, rows = run.study(), run.rows()
+def verify(run: StoredRun, *, tasks: int, seed: int, jobs: int) -> tuple[bool, str]:
+    """Recompute a random sample without the run's store. Say if it matches, and what changed."""
+    study, rows, then = run.study(), run.rows(), run.manifest
     with TemporaryDirectory() as scratch:
         store = Store(Path(scratch))
         plan = survey(study, store)
         eligible = [position for position, task in enumerate(study.plan()) if task.repeatable]
         chosen = set(random.Random(seed).sample(eligible, min(tasks, len(eligible))))
         sample = [task for position, task in enumerate(study.plan()) if position in chosen]
-        with progress(len(sample) + len(prerequisites(sample))) as advance:
+        with progress(len(sample)) as advance:
             executor = Executor(Local(jobs), store, advance)
             executor.run(sample)
-        found = [(task, _difference(task, executor, rows)) for task in sample]
-    then = run.manifest
+        found = [(task, _difference(task, executor.rows(task), rows)) for task in sample]
+    mismatches = [f"Differs: {describe_cell(task.cell)}: {text}" for task, text in found if text]
     changes = [
-        *_changes(then.packages, package_versions()),
-        *_changes({"commit": then.commit}, {"commit": commit()}),
+        *_changes(
+            then.packages | {"commit": then.commit}, package_versions() | {"commit": commit()}
+        ),
         *_changes(then.inputs, plan.inputs, "checksum of "),
     ]
-    mismatches = [f"{describe_cell(task.cell)}: {text}" for task, text in found if text]
     if mismatches and then.processor != processor():
         changes.append(
-            f"processor: {then.processor} in the run, {processor()} here. "
+            f"Changed: processor: {then.processor} in the run, {processor()} here. "
             "Processors round differently, and training a classifier magnifies the difference"
         )
-    return Verdict(len(sample), plan.tasks, mismatches, changes)
+    head = (
+        f"{run.folder}: {len(sample) - len(mismatches)} of {len(sample)} recomputed tasks match "
+        f"({plan.tasks:,} in the run)."
+    )
+    changes = changes or ["Package versions, commit and inputs are the same."]
+    return not mismatches, "\n  ".join([head, *mismatches, *changes])
 
 
 def _changes(then: Mapping[str, Any], now: Mapping[str, Any], prefix: str = "") -> list[str]:
     return [
-        f"{prefix}{name}: {value} in the run, {now.get(name)} here"
+        f"Changed: {prefix}{name}: {value} in the run, {now.get(name)} here"
         for name, value in then.items()
         if now.get(name) != value
     ]
 
 
-def _difference(task: Task, executor: Executor, rows: pd.DataFrame) -> str | None:
-    key = task_key(task)
-    if key in executor.failures:
-        return executor.failures[key].error
-    fresh = list(task_rows(task, executor.store.get(key)))
+def _difference(
+    task: Task, fresh: list[dict[str, Any]] | Failure, rows: pd.DataFrame
+) -> str | None:
+    if isinstance(fresh, Failure):
+        return fresh.error
     results = {name for row in fresh for name in row if not name.endswith("seconds")} - {*task.cell}
     if results and results.isdisjoint(rows.columns):
         return f"the stored rows have no column {min(results)}"

@@ -24,7 +24,6 @@ class Call:
     """A task whose prerequisites have been replaced by their results."""
 
     key: str
-    cell: dict[str, Any]
     function: Callable[..., Any]
     arguments: dict[str, Any]
     makes_rows: bool
@@ -34,7 +33,6 @@ class Call:
 class Failure:
     """Why a task has no result."""
 
-    cell: dict[str, Any]
     error: str
     traceback: str = ""
 
@@ -74,7 +72,7 @@ def _run(call: Call) -> bytes | Failure:
         seconds = time.process_time() - start
         return pack(_records(result, seconds) if call.makes_rows else result)
     except (Exception, SystemExit) as error:
-        return Failure(call.cell, f"{type(error).__name__}: {error}", traceback.format_exc())
+        return Failure(f"{type(error).__name__}: {error}", traceback.format_exc())
 
 
 def _records(result: Any, seconds: float) -> list[dict[str, Any]]:
