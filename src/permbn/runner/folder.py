@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -141,7 +142,8 @@ def claim(folder: Path, kind: str) -> Iterator[None]:
             f"Another run is writing to {folder}. Wait for it, or choose another output."
         ) from None
     with lock:
-        remove(*folder.glob(".partial-*"))
+        for left in folder.glob(".partial-*"):
+            (shutil.rmtree if left.is_dir() and not left.is_symlink() else Path.unlink)(left)
         if _manifest_or_none(folder) is None:
             write_manifest(folder, finished=False)
         yield
@@ -150,10 +152,8 @@ def claim(folder: Path, kind: str) -> Iterator[None]:
 @contextmanager
 def presenting(folder: Path) -> Iterator[Path]:
     """Yield an empty folder, whose files replace the old tables, figures and report."""
-    scratch = folder / ".partial-presentation"
-    scratch.mkdir()
-    try:
-        yield scratch
+    with TemporaryDirectory(prefix=".partial-", dir=folder) as temporary:
+        yield (scratch := Path(temporary))
         made = sorted(path.relative_to(scratch) for path in scratch.rglob("*") if path.is_file())
         remove_presentation(folder)
         # First, so that an interruption leaves no file of ours unlisted.
@@ -161,8 +161,6 @@ def presenting(folder: Path) -> Iterator[Path]:
         for name in made:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (scratch / name).replace(folder / name)
-    finally:
-        remove(scratch)
 
 
 def remove_presentation(folder: Path) -> None:
@@ -176,15 +174,6 @@ def remove_presentation(folder: Path) -> None:
                 for parent in name.parents[:-1]:
                     (folder / parent).rmdir()
     listing.unlink(missing_ok=True)
-
-
-def remove(*paths: Path) -> None:
-    """Delete those of these files and folders that exist."""
-    for path in paths:
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
 
 
 def _manifest_or_none(folder: Path) -> dict[str, Any] | None:

@@ -159,8 +159,9 @@ def _imported_names(tree: ast.Module, package: str) -> Iterator[str]:
 
 def provenance() -> dict[str, Any]:
     """The part of a manifest that describes this installation."""
+    packages = {name: version(name) for name in PACKAGES}
     return {
-        "packages": package_versions(),
+        "packages": {"python": platform.python_version(), **packages},
         "commit": commit(),
         "platform": platform.platform(),
         "processor": processor(),
@@ -172,11 +173,6 @@ def processor() -> str:
     extensions = np.show_config(mode="dicts")["SIMD Extensions"]
     blas = {library.get("architecture") for library in threadpool_info()} - {None}
     return " ".join([platform.machine(), *extensions.get("found", []), *sorted(blas)])
-
-
-def package_versions() -> dict[str, str]:
-    """The versions of Python and of the packages that shape a run's files."""
-    return {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
 
 
 def commit() -> str | None:

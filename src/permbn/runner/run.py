@@ -109,7 +109,7 @@ def _write_records(config: Config, rows: pd.DataFrame, failures: list[dict[str, 
         # Until the manifest says otherwise, nothing reads these files as belonging together.
         files.write_manifest(folder, finished=False)
         files.remove_presentation(folder)
-        files.remove(folder / "failures.json")
+        (folder / "failures.json").unlink(missing_ok=True)
     stored = {**picked(config.settings), "jobs": config.jobs, "backend": config.backend}
     write_text(as_yaml(stored), folder / "config.yaml")
     if failures:

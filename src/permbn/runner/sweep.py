@@ -36,11 +36,10 @@ MAX_NAME = 100
 
 @dataclass(frozen=True)
 class Sweep:
-    """The points of a sweep, with the overrides that made each, and the launcher's config."""
+    """The points of a sweep, and the launcher's config."""
 
     folder: Path
     points: list[Config]
-    overrides: list[list[Override]]
     master: DictConfig
 
 
@@ -111,7 +110,7 @@ def _sweep(overrides: list[Override], master: DictConfig, config_dir: Path | Non
         ]
         # One store, so that points share the tasks that they have in common.
         points.append(replace(config, output=folder / _subfolder(swept), store=first.store))
-    return Sweep(folder, points, choices, master)
+    return Sweep(folder, points, master)
 
 
 def _subfolder(swept: list[str]) -> str:
@@ -123,7 +122,7 @@ def _subfolder(swept: list[str]) -> str:
 def _launch_elsewhere(sweep: Sweep) -> list[Outcome]:
     from hydra._internal.callbacks import Callbacks
 
-    # Hydra makes a folder per job, and composes each job's config anew from these overrides.
+    # Hydra makes a folder per job, and composes each job's config anew.
     logs = str((sweep.folder / "launcher").resolve())
     sweep.master.hydra.sweep.dir = logs
     sweep.master.hydra.overrides.hydra.append(f"hydra.sweep.dir={quote(logs)}")
@@ -135,10 +134,8 @@ def _launch_elsewhere(sweep: Sweep) -> list[Outcome]:
             task_function=partial(_run_job, sweep.points),
             config=sweep.master,
         )
-        jobs = [
-            [spell(item) for item in choice if not item.is_hydra_override()]
-            for choice in sweep.overrides
-        ]
+        # A job finds its point by its number, so any config that composes will do.
+        jobs = [[f"experiment={sweep.master.hydra.runtime.choices.experiment}"]] * len(sweep.points)
         try:
             results = launcher.launch(jobs, initial_job_idx=0)
         except RuntimeError as error:

@@ -12,7 +12,7 @@ import pandas as pd
 from permbn.runner.backends import Local
 from permbn.runner.execute import Executor, survey
 from permbn.runner.folder import StoredRun, describe_cell
-from permbn.runner.identity import commit, package_versions, processor
+from permbn.runner.identity import provenance
 from permbn.runner.store import Store
 from permbn.runner.study import Task
 from permbn.runner.worker import Failure
@@ -24,7 +24,7 @@ RELATIVE_TOLERANCE = 1e-9
 
 def verify(run: StoredRun, *, tasks: int, seed: int, jobs: int) -> tuple[bool, str]:
     """Recompute a random sample without the run's store. Say if it matches, and what changed."""
-    study, rows, then = run.study(), run.rows(), run.manifest
+    study, rows, then, now = run.study(), run.rows(), run.manifest, provenance()
     with TemporaryDirectory() as scratch:
         store = Store(Path(scratch))
         plan = survey(study, store)
@@ -37,14 +37,13 @@ def verify(run: StoredRun, *, tasks: int, seed: int, jobs: int) -> tuple[bool, s
         found = [(task, _difference(task, executor.rows(task), rows)) for task in sample]
     mismatches = [f"Differs: {describe_cell(task.cell)}: {text}" for task, text in found if text]
     changes = [
-        *_changes(
-            then.packages | {"commit": then.commit}, package_versions() | {"commit": commit()}
-        ),
+        *_changes(then.packages, now["packages"]),
+        *_changes({"commit": then.commit}, now),
         *_changes(then.inputs, plan.inputs, "checksum of "),
     ]
-    if mismatches and then.processor != processor():
+    if mismatches and then.processor != now["processor"]:
         changes.append(
-            f"Changed: processor: {then.processor} in the run, {processor()} here. "
+            f"Changed: processor: {then.processor} in the run, {now['processor']} here. "
             "Processors round differently, and training a classifier magnifies the difference"
         )
     head = (

@@ -1,6 +1,5 @@
 """The searches of bnlearn, the R package (Scutari, 2010)."""
 
-from abc import abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
@@ -27,13 +26,9 @@ class _Bnlearn(Peer):
     def find_version(self) -> str | None:
         return r.version(self.package)
 
-    @abstractmethod
-    def arguments(self) -> dict[str, object]:
-        """The arguments for the function ``learn`` of the R script."""
-
-    def search(self, frame: pd.DataFrame, seed: int) -> Found:
+    def _call(self, frame: pd.DataFrame, seed: int, **arguments: object) -> Found:
         with csv_file(frame) as path:
-            seconds, *ends = r.call(_SCRIPT, "learn", path, seed % 2**31, **self.arguments())
+            seconds, *ends = r.call(_SCRIPT, "learn", path, seed % 2**31, **arguments)
         nodes = list(map(int, ends))
         return list(zip(nodes[::2], nodes[1::2], strict=True)), float(seconds)
 
@@ -58,8 +53,8 @@ class BnlearnGreedy(_Bnlearn):
     def kinds_for(self, count: int) -> list[Kinds]:
         return [EVERY_KIND if self.score is None else LABELLED] * count
 
-    def arguments(self) -> dict[str, object]:
-        return {"algorithm": self.algorithm, "score": self.score}
+    def search(self, frame: pd.DataFrame, seed: int) -> Found:
+        return self._call(frame, seed, algorithm=self.algorithm, score=self.score)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +77,6 @@ class BnlearnPC(_Bnlearn):
     def kinds_for(self, count: int) -> list[Kinds]:
         return [EVERY_KIND if self.test is None else LABELLED] * count
 
-    def arguments(self) -> dict[str, object]:
+    def search(self, frame: pd.DataFrame, seed: int) -> Found:
         settings = {"test": self.test, "alpha": self.alpha, "max.sx": self.max_depth}
-        return {"algorithm": "pc.stable", **settings}
+        return self._call(frame, seed, algorithm="pc.stable", **settings)

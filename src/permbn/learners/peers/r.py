@@ -42,7 +42,7 @@ def _literal(value: object) -> str:
 
 @cache
 def _server(program: str) -> Any:
-    command, environment = [program, _SERVER], os.environ | _ONE_THREAD
+    command, environment = [program, str(_SERVER)], os.environ | _ONE_THREAD
     return Popen(
         command, stdin=PIPE, stdout=PIPE, env=environment, encoding="utf-8", errors="replace"
     )

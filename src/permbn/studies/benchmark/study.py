@@ -1,22 +1,23 @@
 """The `benchmark` experiment's report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from permbn.errors import listed
-from permbn.studies.benchmark import figures, scores
-from permbn.studies.benchmark.figures import ERRORS, Looks
+from permbn.studies.benchmark import scores
 from permbn.studies.benchmark.plan import GROUPS, REAL, BenchmarkPlan
 from permbn.studies.benchmark.scores import MEASURES
 from permbn.studies.known_networks import network_title
 from permbn.studies.reporting.document import Report, spread, terminal_table
 from permbn.studies.reporting.estimates import means, with_errors, with_intervals
-from permbn.studies.reporting.figures import styles
+from permbn.studies.reporting.figures import SAMPLE_SIZE, Axis, Chart, facets, styles
 from permbn.studies.reporting.terms import GRAPH_MEASURES
 from permbn.writing.text import markdown, terminal
 
+ERRORS = "errors_up_to_copies"
 GROUP_TITLES = {
     "paper": "the paper's four",
     "six": "the other six",
@@ -53,7 +54,8 @@ class Benchmark(BenchmarkPlan):
         if len(ran):
             # The first of `learners` may be absent.
             baseline = next(filter(set(ran["learner"]).__contains__, self.learners))
-            looks, titled = styles(self.learners), self._titled(ran)
+            errors, titled = Axis(ERRORS, MEASURES[ERRORS].title, "zero"), self._titled(ran)
+            chart = Chart("learner", styles(self.learners), SAMPLE_SIZE, errors, name=str)
             report.paragraph(
                 f"{DEFINITIONS} The log likelihood is that of {self.held_out_rows:,} further rows, "
                 f"in nats per row, once the graph's tables are fitted with {self.smoothing:g} "
@@ -64,10 +66,10 @@ class Benchmark(BenchmarkPlan):
                 f"learner's value minus that of {markdown(baseline)} on the same rows, so its "
                 "standard error is paired."
             )
-            printed.append(_groups(report, titled, looks, baseline))
+            printed.append(_groups(report, titled, chart, baseline))
             if "pairs" in ran:
-                printed.append(_promises(report, titled, looks))
-            self._networks(report, ran, looks, baseline)
+                printed.append(_promises(report, titled, chart))
+            self._networks(report, ran, chart, baseline)
         report.write()
         return "\n".join(filter(None, [*printed, *map(terminal, notes)]))
 
@@ -89,11 +91,12 @@ class Benchmark(BenchmarkPlan):
             f"config.yaml.{peers}"
         )
 
-    def _networks(self, report: Report, rows: pd.DataFrame, looks: Looks, baseline: str) -> None:
+    def _networks(self, report: Report, rows: pd.DataFrame, chart: Chart, baseline: str) -> None:
         report.heading("By network")
         table = scores.paired_means(rows, "network", baseline)
-        titles = {name: network_title(name, self.network) for name in table["network"]}
-        figure = figures.networks_figure(table, looks, titles)
+        networks = table.groupby("network", sort=False)
+        tables = [(network_title(name, self.network), own) for name, own in networks]
+        figure = chart.figure("Skeleton errors by network", tables, columns=4, inches=(3.5, 2.8))
         report.figure("networks", figure, "Errors up to copies on each network.")
         _add_table(report, "networks", table, "Each network's measures.")
 
@@ -116,7 +119,7 @@ def _skipped(rows: pd.DataFrame) -> list[str]:
     return notes
 
 
-def _groups(report: Report, rows: pd.DataFrame, looks: Looks, baseline: str) -> str:
+def _groups(report: Report, rows: pd.DataFrame, chart: Chart, baseline: str) -> str:
     """Report the sums over each group, and return their errors as text."""
     table = scores.paired_means(scores.group_totals(rows), "group", baseline)
     if table.empty:
@@ -140,15 +143,44 @@ def _groups(report: Report, rows: pd.DataFrame, looks: Looks, baseline: str) -> 
         title, caption = f"Summed over {group}", f"Summed over {networks}."
         if key.startswith(REAL):
             title, caption = f"Real data: {group}", f"Samples from the table {networks}."
-        figure = figures.measures_figure(own, looks, title, baseline)
+        figure = _measures_figure(own, chart, title, baseline)
         report.figure(f"measures_{key}", figure, caption)
-    caption = "Errors against CPU time. Lower and to the left is better."
-    report.figure("time", figures.time_figure(table, looks), caption)
+    seconds = Axis("seconds", MEASURES["seconds"].title, "log")
+    chart = replace(chart, x=seconds, note="Bars: one standard error.")
+    cells = table.groupby(["group", "n"], sort=False)
+    tables = [(f"{group}, n = {n:,}", own) for (group, n), own in cells]
+    columns = min(max(table.groupby("group")["n"].nunique().max(), 2), 5)
+    figure = chart.figure("Skeleton errors against time", tables, columns=columns, inches=(4, 2.8))
+    report.figure("time", figure, "Errors against CPU time. Lower and to the left is better.")
     overview = spread(table, ["group", "n"], "learner", with_errors(table, ERRORS))
     return f"Skeleton errors up to copies, summed over networks:\n{terminal_table(overview)}"
 
 
-def _promises(report: Report, rows: pd.DataFrame, looks: Looks) -> str:
+def _measures_figure(table: pd.DataFrame, chart: Chart, title: str, baseline: str) -> Figure:
+    """One group's measures against the sample size."""
+    axes = [
+        Axis(ERRORS, "extra + missing edges", "zero"),
+        Axis(f"{ERRORS}_difference", f"minus {baseline}"),
+        Axis("errors", "extra + missing edges", "zero"),
+        Axis("shd", "edges wrong or marked wrongly", "zero"),
+        Axis("precision", "share of found edges"),
+        Axis("recall", "share of true edges"),
+        Axis("arrow_precision", "share of found arrows"),
+        Axis("arrow_recall", "share of true arrows"),
+        Axis("sure_false", "edges", "zero"),
+        Axis("log_likelihood_difference", f"nats a row, minus {baseline}"),
+        Axis("seconds", "seconds", "log"),
+    ]
+    parts = []
+    for y in axes:
+        if table[y.column].notna().any():
+            measure, paired, _ = y.column.partition("_difference")
+            heading = MEASURES[measure].title + ", paired" * bool(paired)
+            parts.append((heading, replace(chart, y=y), table))
+    return facets(title, parts, columns=4, inches=(3.5, 2.8))
+
+
+def _promises(report: Report, rows: pd.DataFrame, chart: Chart) -> str:
     """Report how often probable edges are true, and return that as text."""
     report.heading("Promised against true probability")
     bins = scores.promise_bins(rows)
@@ -162,7 +194,11 @@ def _promises(report: Report, rows: pd.DataFrame, looks: Looks) -> str:
         "All pairs of nodes, at all sample sizes, in ten bins of probability. Below the diagonal, "
         "a learner promises too much."
     )
-    report.figure("promises", figures.promises_figure(bins, looks), caption)
+    x, y = Axis("promised_share", "promised probability"), Axis("true", "share of true edges")
+    chart = replace(chart, x=x, y=y, diagonal="as promised", note="Bars: 95% binomial intervals.")
+    groups = bins.rename(columns={"true_share": "true"}).groupby("group", sort=False)
+    title = "Promised against true probability, up to copies"
+    report.figure("promises", chart.figure(title, groups, columns=3, inches=(3.6, 3.3)), caption)
     bands = scores.promise_bands(bins)
     shown = bands[["probability", "group", "learner", "pairs"]].assign(
         promised=bands["promised_share"].map("{:.3f}".format),
