@@ -1,17 +1,14 @@
-"""Exact queries against pgmpy's and pyAgrum's, the time of EM, and the coverage of effects."""
+"""Exact queries against pgmpy's and pyAgrum's, and the time of EM."""
 
 import gc
 import time
 import warnings
 from importlib.util import find_spec
-from itertools import product
 
 import numpy as np
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import permbn
-from permbn.networks.effects import EffectWarning
 
 NETWORKS = ("alarm", "hailfinder", "hepar2")
 QUERIES = 500
@@ -95,37 +92,10 @@ def time_fitting(name, rows):
     print(f"{name:11}EM, {rows:,} rows, 15% missing: {time.process_time() - began:.1f} s")
 
 
-def cover_effects(name, rows, gaps, trials=150):
-    """Each trial has its own rows and a random arrow of the network.
-
-    A pair of levels is central if positivity holds and its probability is from 0.1 to 0.9.
-    """
-    network, random = permbn.Network.load(name), np.random.default_rng(0)
-    pool, shares = permbn.sample(network, rows * trials), []
-    for trial in range(trials):
-        frame = pool[trial::trials]
-        frame = frame.mask(random.random(frame.shape) < gaps)
-        cause, outcome = network.edges[random.integers(len(network.edges))]
-        table = permbn.effect(frame, network, cause, outcome, resamples=400, seed=trial)
-        truths = [network.query(outcome, do={cause: x}) for x in table["cause"].unique()]
-        truth = np.concatenate(truths)
-        covered = (table["ci_low"] - 1e-12 <= truth) & (truth <= table["ci_high"] + 1e-12)
-        central = (table["unsupported"] == 0) & (abs(truth - 0.5) < 0.4)
-        shares.append({"all pairs": covered.mean(), "central pairs": covered[central].mean()})
-    figures = (
-        f"{label} {own.mean():.1%} +- {own.sem():.1%}"
-        for label, own in pd.DataFrame(shares).items()
-    )
-    print(f"{name:11}effects, {rows:,} rows, {gaps:.0%} missing, covered: {', '.join(figures)}")
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore", FutureWarning)
-    warnings.simplefilter("ignore", EffectWarning)
     with threadpool_limits(1):
         for name in NETWORKS:
             compare_queries(name)
         for rows in (500, 5000):
             time_fitting("alarm", rows)
-        for name, gaps in product(("alarm", "child"), (0, 0.15)):
-            cover_effects(name, 500, gaps)

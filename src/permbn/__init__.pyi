@@ -5,6 +5,7 @@ from .data.dataset import Dataset as Dataset
 from .data.dataset import Kind as Kind
 from .data.discretise import MDLDiscretizer as MDLDiscretizer
 from .data.schema import Schema as Schema
+from .effects.effect import effect as effect
 from .errors import InputError as InputError
 from .evaluation.checking import check_graph as check_graph
 from .evaluation.compare import compare as compare
@@ -39,7 +40,6 @@ from .learners.posterior.learner import posterior as posterior
 from .learners.selector import BlanketSelector as BlanketSelector
 from .learners.stranded import stranded as stranded
 from .networks.conversion import as_graph as as_graph
-from .networks.effects import effect as effect
 from .networks.network import Network as Network
 from .networks.sampling import sample as sample
 from .reading.reader import read_table as read_table

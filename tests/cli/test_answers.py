@@ -45,8 +45,8 @@ def test_the_network_of_learn_answers_queries_and_serves_in_experiments():
     # Either age causes illness, or illness keeps its overall share of 0.4.
     line = "effect t.csv out/network.json age ill"
     oldest = json.loads(run(f"{line} --json").stdout)["effects"][-1]
-    assert (oldest["lowest"], oldest["highest"]) == pytest.approx((0.4, 0.8))
-    assert all(text in run(line).stdout for text in ("0.400     0.800", "no hidden common cause"))
+    assert (oldest["lowest"], oldest["highest"]) == pytest.approx((0.4, 0.8), abs=0.002)
+    assert all(text in run(line).stdout for text in ("0.400 to 0.800", "no hidden common cause"))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from enumeration import rebuilt
 
 from permbn.errors import InputError
-from permbn.networks import effects, network
+from permbn.networks import network
 from permbn.networks.conversion import as_graph
 from permbn.networks.network import Network
 
@@ -67,7 +67,7 @@ def test_saving_spares_a_file_of_another_kind(name, tmp_path):
     assert (tmp_path / name).read_text() == "mine"
 
 
-@pytest.mark.parametrize("module", [network, effects])
+@pytest.mark.parametrize("module", [network])
 def test_the_examples_in_docstrings_run(module, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = doctest.testmod(module)

@@ -7,80 +7,145 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from permbn.cli.options import reading_options
-from permbn.errors import about, listed
+from permbn.cli.options import FILE, reading_options, was_typed
+from permbn.errors import about
 from permbn.reading.options import ReadOptions
 from permbn.writing.text import aligned, terminal
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from permbn.data.schema import Schema
+    from permbn.effects.words import Wording
+
 
 @click.command("effect", short_help="Estimate what setting one variable does to another.")
 @click.argument("file", type=Path)
-@click.argument("source", metavar="GRAPH")
+@click.argument("sources", nargs=-1, metavar="[GRAPH]")
 @click.argument("cause")
 @click.argument("outcome")
+@click.option(
+    "--value",
+    "values",
+    multiple=True,
+    metavar="VALUE",
+    help="What to set CAUSE to. Repeat it; differences are from the first. By default its levels, "
+    "or a number's quartiles.",
+)
+@click.option(
+    "--adjust",
+    multiple=True,
+    metavar="A,B",
+    help="Adjust for these columns, or with '' for none. GRAPH may then be left out.",
+)
+@click.option("--picture", type=FILE, help="Draw the effect in this .png, .svg or .pdf file.")
 @click.option(
     "--confidence", type=float, default=0.95, show_default=True, help="The confidence level."
 )
 @click.option(
-    "--resamples", type=int, default=1000, show_default=True, help="Resamples for the interval."
+    "--resamples",
+    type=int,
+    default=1000,
+    show_default=True,
+    help="The points tried for each end of an interval over drawn graphs.",
 )
-@click.option("--seed", type=int, default=0, show_default=True, help="The seed of the resamples.")
+@click.option("--seed", type=int, default=0, show_default=True, help="The random seed.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @reading_options()
 def command(
     file: Path,
-    source: str,
+    sources: tuple[str, ...],
     cause: str,
     outcome: str,
-    confidence: float,
-    resamples: int,
-    seed: int,
+    values: tuple[str, ...],
+    adjust: tuple[str, ...],
+    picture: Path | None,
     as_json: bool,
     reading: ReadOptions,
+    **settings: Any,
 ) -> None:
-    """Estimate from FILE the probability of each level of OUTCOME, if CAUSE were set to each of
-    its levels in turn. This assumes no hidden common cause.
+    """Estimate from FILE how OUTCOME would change if CAUSE were set to other values: its mean, or
+    the probability of each of its levels. This assumes no hidden common cause.
 
-    GRAPH is the graph.json of permbn learn --output, another graph file, or a network.
+    GRAPH is the graph.json of permbn learn --output, another graph file, a network, or text such
+    as 'age -> dose -> weight <- age'.
     """
     # Imported here so that --help is quick.
     from permbn.cli.analysis import load, note_similar_nodes, to_json
-    from permbn.networks.effects import EffectWarning, effect, needed_columns, open_graph
+    from permbn.effects.candidates import open_graph
+    from permbn.effects.effect import EffectWarning, effect
+    from permbn.effects.plan import make_plan
+    from permbn.effects.words import Wording
+    from permbn.reading.columns import chosen_names, resolve_names
+    from permbn.reading.reader import read_names
 
-    graph = open_graph(source)
-    note_similar_nodes(graph.nodes, source)
+    if len(sources) > 1 or not (sources or adjust):
+        raise click.UsageError("Give FILE GRAPH CAUSE OUTCOME, or --adjust in place of GRAPH.")
+    if picture:
+        from permbn.effects.picture import check_picture, write_picture
+
+        check_picture(picture, [file])
+    graph = open_graph(sources[0]) if sources else None
+    if graph:
+        note_similar_nodes(graph.nodes, sources[0])
+    names = sorted(chosen_names(read_names(file, reading), reading))
+    given = resolve_names([*filter(None, adjust)], names) if adjust else None
     # Only these columns are read, so a fault in another does no harm.
-    reading = replace(reading, columns=needed_columns(graph, cause, outcome))
-    (frame,) = load([file], reading)
-    settings: dict[str, Any] = {"confidence": confidence, "resamples": resamples, "seed": seed}
+    used = make_plan(graph, cause, outcome, names, given, settings["seed"]).columns
+    (frame,) = load([file], replace(reading, columns=(*used,)))
+    bins = reading.bins if was_typed("bins") and not reading.bin else None
     with warnings.catch_warnings(), about(file):
         # The notes say these.
         warnings.simplefilter("ignore", EffectWarning)
-        table = effect(frame, graph, cause, outcome, bins=reading.bins, **settings)
+        arguments = frame.reindex(columns=names), graph, cause, outcome, values or None, given
+        table = effect(*arguments, bins=bins, kinds=_declared(frame, reading), **settings)
+    wording = Wording(cause, outcome, table["outcome"].nunique() == 1, settings["confidence"])
     if as_json:
         record = {"cause": cause, "outcome": outcome, "rows": len(frame), **settings}
         click.echo(to_json(record | {"effects": table.to_dict("records"), **table.attrs}))
     else:
-        click.echo(terminal(f"P({outcome} | do({cause})), from {len(frame):,} rows"))
-        click.echo(_summary(table, cause, outcome, confidence))
+        click.echo(_summary(table, wording, len(frame)))
+    if picture:
+        write_picture(table, wording, picture)
 
 
-def _summary(table: "pd.DataFrame", cause: str, outcome: str, confidence: float) -> str:
-    rows = [[f"do({cause})", outcome, "lowest", "highest", f"{100 * confidence:g}% interval"]]
-    for row in table.itertuples():
-        interval = f"{row.ci_low:.3f} to {row.ci_high:.3f}"
-        rows.append([row.cause, row.outcome, f"{row.lowest:.3f}", f"{row.highest:.3f}", interval])
-    sets = [f"{{{', '.join(parents)}}}" for parents in table.attrs["parent_sets"]]
-    adjusted = f"Adjusted for the parents of {cause}: {sets[0]}."
-    if len(sets) > 1:
-        adjusted = (
-            f"The graph leaves {len(sets)} sets of parents possible for {cause}, and lowest and "
-            f"highest are over them: {listed(sets, 8)}."
-        )
-    elif sets == ["{}"]:
-        adjusted = f"{cause} has no parents in the graph, so nothing is adjusted for."
-    notes = (terminal(f"- {sentence}") for sentence in (adjusted, *table.attrs["notes"]))
-    return "\n".join(["", aligned(rows, texts=2), "", "Notes", *notes])
+def _declared(frame: "pd.DataFrame", reading: ReadOptions) -> "Schema":
+    """The columns whose kind a flag gives, which overrides the graph's."""
+    from permbn.data.schema import Schema
+
+    flags = (*reading.numeric, *reading.categorical, *reading.bin, *reading.ordered)
+    typed = {name.strip() for own in flags for name in (own, *own.partition("=")[0].split(","))}
+    return Schema.infer(frame, only=[name for name in frame if name in typed or reading.bin_all])
+
+
+def _summary(table: "pd.DataFrame", wording: "Wording", rows: int) -> str:
+    from permbn.effects.words import decimals, shown
+
+    digits = decimals((table["ci_high"] - table["ci_low"]).min()) if wording.numeric else 3
+
+    def figures(*names: str) -> list[str]:
+        return [" to ".join(f"{own:,.{digits}f}" for own in row) for row in table[[*names]].values]
+
+    columns = [(wording.cause, [*map(shown, table["cause"])])]
+    if not wording.numeric:
+        columns.append((wording.outcome, [*table["outcome"]]))
+    columns.append(
+        (f"mean of {wording.outcome}" if wording.numeric else "probability", figures("estimate"))
+    )
+    if (
+        table.attrs["no_effect"]
+        or (table["highest"] - table["lowest"] > (table["ci_high"] - table["ci_low"]) / 3).any()
+    ):
+        columns.append(("lowest to highest", figures("lowest", "highest")))
+    columns.append((wording.interval, figures("ci_low", "ci_high")))
+    first = table["outcome"].nunique()
+    for title, *names in (
+        ("difference", "difference"),
+        (wording.interval, "difference_low", "difference_high"),
+    ):
+        columns.append((title, [""] * first + figures(*names)[first:]))
+    cells = [*zip(*([title, *own] for title, own in columns), strict=True)]
+    title = f"The effect of {wording.cause} on {wording.outcome}, from {rows:,} rows"
+    notes = (terminal(f"- {sentence}") for sentence in table.attrs["notes"])
+    lines = terminal(title), "", terminal(table.attrs["answer"]), ""
+    return "\n".join([*lines, aligned(cells, texts=2 - wording.numeric), "", "Notes", *notes])

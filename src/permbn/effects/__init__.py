@@ -1,0 +1,1 @@
+"""What setting one column does to another."""
