@@ -186,7 +186,10 @@ def measure(path, arguments):
         network = permbn.Network.fit(train, learn(train, permbn.learn, key, arguments.cache))
         errors += squared_errors(network, train, test)
         on_pc = permbn.Network.fit(train, learn(train, permbn.pc, f"{key}-pc", arguments.cache))
-        own = {"ours": our_logs(network, test, units), "on PC": our_logs(on_pc, test, units)}
+        own = {
+            "ours": our_logs(network, test, units),
+            "ours on PC's graph": our_logs(on_pc, test, units),
+        }
         if "RSCRIPT" in os.environ:
             own["bnlearn"] = bnlearn_logs(train, test, units)
         logs.append(pd.DataFrame(own))
@@ -200,7 +203,10 @@ def measure(path, arguments):
         f"  imputation  {np.mean(imputed):.3f}; labels right "
         + "{:.1%} against {:.1%}".format(*np.mean(right or [[np.nan] * 2], axis=0))
         + f"\n  likelihood  {logs['ours'].mean():.2f}"
-        + "".join(f"; {own.mean():+.2f} +- {own.sem():.2f} over {k}" for k, own in gains.items()),
+        + "".join(
+            f"\n    {own.mean():+.2f} +- {own.sem():.2f} (median {own.median():+.2f}) over {k}"
+            for k, own in gains.items()
+        ),
         flush=True,
     )
     return predicted.tolist(), imputed, right

@@ -237,7 +237,7 @@ def test_a_network_of_tables_draws_gaps_exactly():
         asia.impute(rows[:1].assign(lung="yes", either="no"))
 
 
-@pytest.mark.filterwarnings("ignore:.*holds 'NA'")
+@pytest.mark.filterwarnings("ignore:.*'NA'")
 def test_a_label_named_like_a_gap_is_read_as_a_label(tmp_path):
     frame = pd.DataFrame({"d": ["NA", "EU", "EU"] * 20, "y": [1, 0, 0] * 20})
     frame.to_csv(tmp_path / "t.csv", index=False)
@@ -332,3 +332,11 @@ def test_open_edges_are_directed_as_the_posterior_drew_them():
     assert set(network.edges) == set(network.chosen) == drawn
     with pytest.warns(UserWarning, match="chosen, not learned"):
         network.query("b", do={"a": 1})
+
+
+def test_two_close_values_at_the_top_do_not_make_a_higher_one_impossible():
+    pay = np.sort(np.random.default_rng(0).lognormal(2, 0.5, 300))
+    pay[-6:] = pay[-6] + np.arange(6) * 1e-4
+    network = Network.fit(pd.DataFrame({"pay": pay}), permbn.Graph(nodes=["pay"]))
+    # The true log density there is about -8.
+    assert network.log_likelihood(pd.DataFrame({"pay": [1.45 * pay[-1]]}))[0] > -20

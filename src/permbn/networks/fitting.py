@@ -21,7 +21,6 @@ from permbn.networks.files.bif import MAX_TABLE_CELLS
 from permbn.networks.frequencies import count_families, estimate, log_table
 from permbn.networks.gaps import hidden_cells
 from permbn.networks.joint import Edges, Joint, dag_of, families
-from permbn.networks.rows import Source as Source
 from permbn.networks.rows import fill_tables, values_of
 from permbn.nodes.base import Family, Node, Values
 from permbn.nodes.fitting import fit_family
@@ -33,7 +32,6 @@ from permbn.numerics.arrays import Codes
 from permbn.numerics.bins import equal_cuts
 from permbn.reading.reader import as_frame, as_tables
 
-BINS = 3
 #: A table is small if its parents have few combinations, or there are enough rows for each.
 FEW_COMBINATIONS, ENOUGH_ROWS = 8, 50
 #: EM stops when a round gains less than this, in nats for each incomplete row.
@@ -74,7 +72,7 @@ def fit_joint(
     else:
         nodes = _any_nodes(dag, families(schema, parents), columns, smoothing, rng)
     chosen = tuple(arrow for arrow in arrows if arrow not in graph.directed)
-    for sentence in (*_direction_notes(chosen, graph), *cut_notes(schema), *notes):
+    for sentence in (*_direction_notes(chosen, graph), *_cut_notes(schema), *notes):
         warnings.warn(sentence, stacklevel=3)
     return Joint(schema, parents, tuple(nodes), chosen=chosen)
 
@@ -214,16 +212,7 @@ def _neighbours(dag: Dag, nodes: Iterable[int]) -> dict[int, list[int]]:
     return found
 
 
-def in_groups(
-    data: Source, names: tuple[str, ...], bins: int, kinds: Declared, learned: Declared = None
-) -> tuple[Schema, Codes]:
-    """The named columns and their codes, with numbers cut into groups of about equal size."""
-    require_integer("bins", bins, 2)
-    schema, columns, _ = _columns(data, names, bins, kinds, learned)
-    return schema, np.array(columns)
-
-
-def cut_notes(schema: Schema) -> list[str]:
+def _cut_notes(schema: Schema) -> list[str]:
     """The sentence that says which columns were cut, and where, if any was."""
     cut = [
         f"{own.name} ({', '.join(own.levels)})" for own in schema.columns if own.cuts is not None

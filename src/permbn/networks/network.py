@@ -15,8 +15,7 @@ from numpy.typing import ArrayLike
 from permbn.data.dataset import Data
 from permbn.data.schema import Declared
 from permbn.errors import InputError, require_integer
-from permbn.graphs.graph import Graph
-from permbn.networks import conversion, queries, rows
+from permbn.networks import queries, rows
 from permbn.networks.conversion import GraphLike, as_graph
 from permbn.networks.files.finding import read_joint, write_joint
 from permbn.networks.fitting import fit_joint
@@ -311,11 +310,6 @@ class Network(Joint):
             columns = table.reshape(-1, size).T
             model.add_cpds(TabularCPD(name, size, columns, given, given_sizes, states))
         return model
-
-
-def load_graph(source: GraphLike) -> "Graph | Network":
-    loaded = conversion.load_graph(source)
-    return Network.of(loaded) if isinstance(loaded, Joint) else loaded
 
 
 def _generator(seed: int) -> np.random.Generator:

@@ -69,7 +69,7 @@ class NumberNode(Node):
             spike = common, fit_label(features, at_spike, False, parents)
         return cls(
             terms=tuple(features.terms[parent] for parent in parents),
-            scale=outcome.scales[form.scale],
+            scale=_with_tails(outcome.scales[form.scale]),
             mapped=form.mapped,
             curved=form.curved,
             strata=strata,
@@ -182,6 +182,21 @@ class NumberNode(Node):
             terms = design([*compress(blocks, np.invert(labelled))], rows, self.mapped, False)
             means, sizes = (self.weights[places].T * terms).sum(axis=0), self.deviations[places]
         return means, sizes * self.noise.sizes(means, spread[:MAX_SPREAD_TERMS])
+
+
+def _with_tails(scale: Scale) -> Scale:
+    """The scale, no steeper past either end than from the middle to that end.
+
+    An end piece may join two values that happen to be close. A value beyond it would then seem
+    hundreds of standard deviations away.
+    """
+    if len(scale.knots) == 2:
+        return scale
+    ends, heights = scale.knots[[0, -1]], scale.heights[[0, -1]]
+    middle = np.array([heights.mean()])
+    outer = ends + (ends - scale.inverse(middle))
+    low, high = scale(outer).clip(*(2 * heights - middle))
+    return Scale(np.r_[outer[0], scale.knots, outer[1]], np.r_[low, scale.heights, high])
 
 
 def _restore_noise(saved: Saved, terms: int) -> Noise:
