@@ -108,7 +108,7 @@ def test_the_page_stands_alone_and_keeps_names_as_text(frame):
     assert page.texts["td"][0] == f"{name} -- age" and "100%" in page.texts["td"]
     assert f"Labels (1): {name} (no, x=1)." in page.texts["p"]
     assert page.texts["li"] == json.loads(Path("out/graph.json").read_text())["notes"]
-    assert page.texts["pre"] == [f"--tier '{name}' --tier age", f"permbn {line}"]
+    assert page.texts["pre"] == [f"permbn {line}"]
 
 
 def test_the_files_name_no_folder_of_the_users(tmp_path):
