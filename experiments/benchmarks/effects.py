@@ -101,24 +101,29 @@ def double_ml(frame, earlier=BASELINE, cause="treated"):
 
 
 def studies(options):
-    for form, rows in product(("straight", "curved"), (200, 1000)):
-        records = []
-        for seed in range(options.first, options.first + options.studies):
+    """The cells take turns, and the figures so far are printed after every tenth study of each."""
+    records, columns = [], ["form", "rows", "method", "error", "covered", "width"]
+    for count, seed in enumerate(range(options.first, options.first + options.studies), 1):
+        for form, rows in product(("straight", "curved"), (200, 1000)):
             frame, truth = study(form, rows, seed)
             graph = learned(frame, TIERS, options.cache / f"{form}-{rows}-{seed}.json")
             answers = {"effect": ours(frame, graph), "least squares": least_squares(frame)}
-            if seed < options.first + options.doubleml:
+            if count <= options.doubleml:
                 answers |= {"DoubleML": double_ml(frame), "effect, on those": answers["effect"]}
-            for method, (estimate, low, high) in answers.items():
-                records.append((method, estimate - truth, low <= truth <= high, high - low))
-        table = pd.DataFrame(records, columns=["method", "error", "covered", "width"])
-        summary = table.groupby("method", sort=False).agg(
-            studies=("error", "size"),
-            rmse=("error", lambda errors: np.sqrt(np.mean(errors**2))),
-            coverage=("covered", "mean"),
-            width=("width", "mean"),
-        )
-        print(f"\n{form}, {rows:,} rows\n{summary.round(3)}", flush=True)
+            for name, (found, low, high) in answers.items():
+                records.append((form, rows, name, found - truth, low <= truth <= high, high - low))
+        if count % 10 == 0 or count == options.studies:
+            summary = (
+                pd.DataFrame(records, columns=columns)
+                .groupby(columns[:3])
+                .agg(
+                    studies=("error", "size"),
+                    rmse=("error", lambda errors: np.sqrt(np.mean(errors**2))),
+                    coverage=("covered", "mean"),
+                    width=("width", "mean"),
+                )
+            )
+            print(f"\n{summary.round(3)}", flush=True)
 
 
 def ihdp(options):
