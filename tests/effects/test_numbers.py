@@ -120,6 +120,7 @@ def test_a_long_tail_belongs_to_the_mean():
 def test_a_value_beyond_the_data_is_unsupported_and_a_usual_dose_of_0_is_compared_with_others():
     w, b, c = noise(400)
     assert last(w, b, b + c, values=[0, 50]).unsupported == 1
+    assert last(w, b > 0, np.where(b > 0, np.nan, c)).unsupported == 1
     dose = (b - 1).clip(0)
     row = last(w, dose, 4 * dose + c)
     assert holds(row, 4 * row.cause, 1) and row.cause > 0

@@ -80,7 +80,7 @@ def _unsupported(
     else:
         shares = predict(fit_column(terms, design.groups, cause, len(table.cause.levels)), terms)
         rare = (shares * RARER < shares.mean(axis=1, keepdims=True))[settings]
-        rare |= ~np.isin(settings, cause)[:, None]
+        rare |= ~np.isin(settings, cause[~table.gaps[table.outcome.name]])[:, None]
     return np.asarray(rare & (rare.mean(axis=1, keepdims=True) >= MIN_SHARE))
 
 

@@ -101,10 +101,8 @@ def make_plan(
     found = candidates(graph, x, seed)
     paths = {Paths(own, x, y): count / found.total() for own, count in found.items()}
     plan.parent_sets = _parent_sets(found, x, RARE if graph.draws else 0)
-    plan.nearby = observed & {v for pair in graph.skeleton if {x, y} & {*pair} for v in pair} - {
-        x,
-        y,
-    }
+    beside = {node for pair in graph.skeleton if x in pair or y in pair for node in pair}
+    plan.nearby = observed & beside - {x, y}
     plan.remarks += [
         f"{own} holds the same facts as {stand_in[own]}, and takes its place in the graph."
         for own in (cause, outcome)

@@ -123,4 +123,4 @@ def decimals(width: float) -> int:
 
 def shown(value: str | float) -> str:
     """A level, or a number that the cause is set to."""
-    return value if isinstance(value, str) else f"{value:.{4 + len(f'{value:.0f}')}g}"
+    return value if isinstance(value, str) else f"{value:.{max(4, len(f'{abs(value):.0f}') + 2)}g}"
