@@ -35,9 +35,9 @@ def test_numbers_with_gaps_give_the_model_of_a_pipeline():
     pipeline = make_pipeline(MDLDiscretizer(), BNClassifier(calibrate=False)).fit(X[::2], y[::2])
     assert list(model.cut_points_.values()) == [cuts.tolist() for cuts in pipeline[0].cut_points_]
     np.testing.assert_array_equal(model.predict_proba(X), pipeline.predict_proba(X))
-    assert model.training_curve_["monitor_accuracy"].iloc[-1] == model.score(X[1::2], y[1::2])
-    rebuilt = BNClassifier.from_network(model.network_)
-    np.testing.assert_array_equal(rebuilt.predict_proba(X), model.predict_proba(X))
+    alone = BNClassifier.from_network(model.network_)
+    accuracy = alone.score(X[1::2], y[1::2].astype(str))
+    assert model.training_curve_["monitor_accuracy"].iloc[-1] == accuracy
 
 
 def test_which_columns_are_cut():

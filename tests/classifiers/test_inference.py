@@ -39,7 +39,8 @@ def test_posteriors_agree_with_pgmpy(shape):
     assert set(network.edges) == set(edges)
     for missing in (0, 0.4):
         X = labelled_frame(shape, rows=10, missing=missing)[0]
-        for (_, row), posterior in zip(X.iterrows(), model.predict_proba(X), strict=True):
+        alone = BNClassifier.from_network(model.network_, model.temperature_) if missing else model
+        for (_, row), posterior in zip(X.iterrows(), alone.predict_proba(X), strict=True):
             answer = VariableElimination(network).query(["class"], row.dropna().to_dict())
             tempered = answer.values ** (1 / model.temperature_)
             np.testing.assert_allclose(posterior, tempered / tempered.sum(), rtol=1e-8)

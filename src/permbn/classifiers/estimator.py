@@ -1,6 +1,7 @@
 """The scikit-learn estimator."""
 
 import os
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -16,11 +17,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from permbn.classifiers import inputs
 from permbn.classifiers.folds import Rng
-from permbn.classifiers.model_file import BEGINNING, MODEL_FILE, SavedModel
+from permbn.classifiers.gaps import Fallback
+from permbn.classifiers.model_file import BEGINNING, MODEL_FILE, SavedFallback, SavedModel
 from permbn.classifiers.network import CLASS, log_joint
 from permbn.classifiers.structure.trees import build_dag
-from permbn.classifiers.training.calibration import held_out_temperature
-from permbn.classifiers.training.objectives import ConditionalLikelihood, Mapper, Margin
+from permbn.classifiers.training.calibration import fit_folds, gap_temperatures, network_temperature
+from permbn.classifiers.training.objectives import ConditionalLikelihood, Margin
 from permbn.classifiers.training.rows import Rows
 from permbn.classifiers.training.trainers import (
     Fit,
@@ -56,9 +58,10 @@ NAME = "classifier"
 class BNClassifier(ClassifierMixin, BaseEstimator):
     """A Bayesian network classifier for scikit-learn. It takes labels, numbers and missing cells.
 
-    Numbers are cut into bins, as `MDLDiscretizer` does. At prediction, missing features and
-    levels that training never saw are summed out exactly, the latter with a warning. `fit` drops no
-    row: a row counts in each table for which it has the node and all its parents.
+    Numbers are cut into bins, as `MDLDiscretizer` does. At prediction, a level that training never
+    saw counts as missing, with a warning. The more of a row's evidence is missing, the more the
+    trained tables give way to the ML tables, from which gaps are summed out exactly. `fit` drops
+    no row: a row counts in each table for which it has the node and all its parents.
 
     Args:
         structure: ``"nb"`` for naive Bayes. ``"tan-cmi"``, ``"tan-omi-cr"`` and ``"tan-cr"`` add a
@@ -76,8 +79,8 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
             those that a `Schema` takes for numbers.
         kinds: says of some columns whether they hold numbers or labels, as for `Schema.infer`.
         calibrate: whether to divide the log odds by a temperature, which is fitted on held-out
-            rows and changes no predicted class. ``"auto"`` does so for ``"mm"``, unless the
-            training is ``"manual"``.
+            rows and changes no predicted class. ``"auto"`` does so for ``"mm"``, and for the
+            rows with gaps of ``"cll"``, unless the training is ``"manual"``.
         iterations: the number of steps of ``"manual"`` training.
         kappa: for ``"mm"``, the width of the hinge loss's rounded corner.
         lam: for ``"mm"``, one over the log odds that each row should reach.
@@ -89,8 +92,11 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
 
     Attributes:
         classes_: the sorted classes.
-        network_: the fitted `Network`, class first. It does not apply the temperature.
-        temperature_: what the log odds are divided by; 1 without calibration.
+        network_: the fitted `Network`, class first. It scores complete rows, before the
+            temperature.
+        temperature_: what a complete row's log odds are divided by; 1 without calibration.
+        fallback_: the counts and temperatures for rows with gaps. With ``None``, as for ``"ml"``
+            and ``"manual"`` training, ``network_`` sums the gaps out.
         reading_: how a file of new rows is read, so that its cells mean what they did here.
         edges_: the (parent, child) names, which ``structure`` accepts.
         training_curve_: a frame of the ``objective`` per row and the ``training_accuracy``, by
@@ -173,7 +179,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         require_number("temperature", temperature)
         model = cls(structure=network.edges)
         model._adopt(network, np.array(network.levels[CLASS], object), named=True)
-        model.temperature_ = temperature
+        model.temperature_, model.fallback_ = temperature, None
         return model
 
     def fit(self, X: Any, y: Any, monitor: tuple[Any, Any] | None = None) -> Self:
@@ -204,7 +210,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
             trainer, self.validation_score_ = self._trainer(fit, rng)
             nodes = table_nodes(rows.schema, dag.parents, trainer(fit))
             network = Network.of(Joint(rows.schema, dag.parents, nodes, NAME))
-            self.temperature_ = self._temperature(rows, network, trainer, mapper, rng)
+            self.temperature_, self.fallback_ = self._calibrated(rows, fit, trainer, rng)
         self._adopt(network, rows.classes, named)
         self.training_curve_ = pd.DataFrame(fit.curve)
         tuned = trainer.keywords if self.training == "auto" else {}
@@ -227,7 +233,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         Returns:
             An array with a row for each of ``X`` and a column for each of ``classes_``.
         """
-        posterior: Floats = log_softmax(self._scores(X) / self.temperature_, axis=1)
+        posterior: Floats = log_softmax(np.divide(*self._scores(X)), axis=1)
         return posterior
 
     def predict_proba(self, X: Any) -> Floats:
@@ -261,7 +267,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
             An array with one of ``classes_`` for each row.
         """
         # Without the temperature, whose rounding could make a tie.
-        best = log_softmax(self._scores(X), axis=1).argmax(axis=1)
+        best = log_softmax(self._scores(X)[0], axis=1).argmax(axis=1)
         labels: NDArray[Any] = self.classes_[best]
         return labels
 
@@ -287,6 +293,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
             objective=self.objective,  # type: ignore[arg-type]
             temperature=float(self.temperature_),
             classes=tuple(classes),
+            fallback=self.fallback_ and SavedFallback.of(self.fallback_),
             named=hasattr(self, "feature_names_in_"),
             reading=self.reading_,
             network=SavedNetwork.of(self.network_),
@@ -307,14 +314,16 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         with about(f"{path} is not a usable model"):
             saved = MODEL_FILE.loads(read_text(Path(path).expanduser()).encode())
             network = Network.of(saved.network.joint(NAME))
+            fallback = saved.fallback and saved.fallback.restored(network.dag)
         model = cls(structure=network.edges, objective=saved.objective)
+        model.fallback_ = fallback
         classes = np.array(saved.classes, object if isinstance(saved.classes[0], str) else None)
         model._adopt(network, classes, saved.named)
         model.temperature_, model.reading_ = saved.temperature, saved.reading
         return model
 
     def to_pgmpy(self) -> Any:
-        """Convert the fitted network for pgmpy. Like ``network_``, it has no temperature.
+        """Convert the fitted network for pgmpy. It has no temperature and no fallback.
 
         Returns:
             A ``pgmpy.models.DiscreteBayesianNetwork`` whose states are text.
@@ -354,20 +363,36 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         method = Fit.count if self.objective == "ml" else climbing
         return partial(method, smoothing=self.smoothing), None
 
-    def _temperature(
-        self, rows: Rows, network: Network, trainer: Trainer, mapper: Mapper, rng: Rng
-    ) -> float:
-        by_default = self.objective == "mm" and self.training == "auto"
-        if not (by_default if self.calibrate == "auto" else self.calibrate):
-            return 1.0
-        structure = self.structure if isinstance(self.structure, str) else network.edges
-        return held_out_temperature(rows, structure, trainer, mapper, rng)
+    def _calibrated(
+        self, rows: Rows, fit: Fit, trainer: Trainer, rng: Rng
+    ) -> tuple[float, Fallback | None]:
+        """The temperature, and the fallback of self-tuned tables that are no frequencies."""
+        falls_back = self.objective != "ml" and self.training == "auto"
+        automatic, fitted, temperature = self.calibrate == "auto", [], 1.0
+        if falls_back if automatic else self.calibrate:
+            structure = self.structure if isinstance(self.structure, str) else fit.dag.edges
+            fitted = fit_folds(rows, structure, trainer, fit.mapper, rng)
+            # On complete rows, self-tuned CLL is calibrated as it is.
+            if self.objective == "mm" or not automatic:
+                temperature = network_temperature(fitted)
+        if not falls_back:
+            return temperature, None
+        smoothing = trainer.keywords["smoothing"]
+        temperatures = gap_temperatures(fitted, smoothing, rng) if fitted else ()
+        fallback = Fallback.of(fit.dag, fit.codes, smoothing)
+        return temperature, replace(fallback, temperatures=temperatures)
 
-    def _scores(self, X: Any) -> Floats:
+    def _scores(self, X: Any) -> tuple[Floats, Any]:
+        """Each row's score for each of ``classes_``, and its temperature."""
         check_is_fitted(self)
-        network = self.network_
+        network, temperature = self.network_, np.array(self.temperature_)
         codes = inputs.encode(network.schema, X, hasattr(self, "feature_names_in_"), self.reading_)
-        return log_joint(network.dag, network.tables, codes).take(self._levels, axis=1)
+        if self.fallback_ is None:
+            scores = log_joint(network.dag, network.tables, codes)
+        else:
+            scores, lost = self.fallback_.scores(network.dag, network.tables, codes)
+            temperature = self.fallback_.temperature(lost, self.temperature_)[:, None]
+        return scores.take(self._levels, axis=1), temperature
 
     def _adopt(self, network: Network, classes: NDArray[Any], named: bool) -> None:
         """``classes`` are in the order of the first node's levels."""

@@ -1,10 +1,16 @@
 """A saved classifier: a saved network, and a few fields of its own. See docs/formats.md."""
 
+import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
+import numpy as np
+
+from permbn.classifiers.gaps import Fallback
 from permbn.data.encoding import label
-from permbn.errors import InputError, require_number
+from permbn.errors import InputError, require_known, require_number
+from permbn.networks.dag import Dag
 from permbn.networks.files.saved import SavedNetwork, from_version_1
 from permbn.numerics.bins import bin_names
 from permbn.reading.new_rows import Reading
@@ -12,6 +18,33 @@ from permbn.writing.stored import Record, StoredFormat
 
 #: How a file that permbn wrote begins.
 BEGINNING = rb'\s*\{\s*"format":\s*"permbn-model"'
+
+
+@dataclass(frozen=True)
+class SavedFallback:
+    """A `Fallback`, whose counts are flat."""
+
+    counts: tuple[list[int], ...]
+    smoothing: float
+    telling: tuple[int, ...]
+    temperatures: tuple[tuple[float, float], ...]
+
+    @classmethod
+    def of(cls, fallback: Fallback) -> "SavedFallback":
+        counts = tuple(table.astype(int).ravel().tolist() for table in fallback.counts)
+        return cls(counts, float(fallback.smoothing), fallback.telling, fallback.temperatures)
+
+    def restored(self, dag: Dag) -> Fallback:
+        shapes, shares = [*map(dag.shape, dag.nodes)], [share for share, _ in self.temperatures]
+        if [*map(len, self.counts)] != [*map(math.prod, shapes)] or min(map(min, self.counts)) < 0:
+            raise InputError("Its fallback needs a count of at least 0 for each cell of a table.")
+        if not all(low < high for low, high in pairwise([0, *shares, 1])):
+            raise InputError("The shares of its fallback must rise from above 0 to below 1.")
+        require_known("telling node of its fallback", self.telling, dag.nodes[1:])
+        for number in (self.smoothing, *(value for _, value in self.temperatures)):
+            require_number("its fallback's smoothing or temperature", number)
+        counts = [np.array(own, float).reshape(shapes[at]) for at, own in enumerate(self.counts)]
+        return Fallback(counts, self.smoothing, self.telling, self.temperatures)
 
 
 @dataclass(frozen=True)
@@ -24,6 +57,7 @@ class SavedModel:
     named: bool
     reading: Reading
     network: SavedNetwork
+    fallback: SavedFallback | None
 
     def __post_init__(self) -> None:
         require_number("its temperature", self.temperature)
@@ -42,6 +76,7 @@ def _migrate(record: Record, version: int) -> Record:
         "temperature": 1.0 if version == 1 else record["temperature"],
         "classes": nodes[0]["levels"],
         "named": True,
+        "fallback": None,
         "network": from_version_1({"nodes": nodes, "chosen": []}),
     }
 

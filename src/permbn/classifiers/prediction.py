@@ -29,6 +29,11 @@ def predict_file(model: BNClassifier, path: Path, options: ReadOptions, note: No
             "This maximum margin model is not calibrated, so its probabilities are usually too "
             "sure. For calibrated ones, fit it again with --calibrate."
         )
+    if model.objective != "ml" and not model.fallback_ and rows.isna().any(axis=None):
+        note(
+            "This model has no fallback for rows with gaps, so it can be sure of a wrong class "
+            "where features are missing. `permbn fit` makes one that has."
+        )
     if (known := truth.notna().to_numpy()).any():
         # By position: under --counts, a line is in the index once for each of its cases.
         right = probabilities.idxmax(axis=1).to_numpy() == truth.to_numpy()

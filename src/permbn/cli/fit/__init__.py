@@ -34,7 +34,7 @@ from permbn.writing.text import terminal
 @click.option(
     "--calibrate/--no-calibrate",
     default=None,
-    help="Calibrate the probabilities on held-out rows. By default, only for mm.",
+    help="Calibrate the probabilities on held-out rows. By default mm's, and cll's with gaps.",
 )
 @click.option(
     "--seed",
@@ -100,10 +100,15 @@ def command(
     if bif:
         if changes := write_bif(model.network_, bif, portable=True, rename=bif_rename):
             note(f"For pyAgrum and bnlearn, the BIF file spells {listed(changes, 3)}.")
+        if model.fallback_:
+            note(
+                "BIF holds no fallback for rows with gaps. If features will be missing in another "
+                "program, fit with --objective ml."
+            )
         if model.temperature_ != 1:
             note(
-                "BIF holds no temperature, so the file's network predicts the same classes with "
-                "uncalibrated probabilities. To calibrate them, divide its log odds by "
+                "BIF holds no temperature, so the file's network gives uncalibrated "
+                "probabilities. To calibrate those of complete rows, divide its log odds by "
                 f"{model.temperature_:.6g}."
             )
         tell("Wrote its network to", bif)
