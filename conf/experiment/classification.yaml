@@ -5,8 +5,8 @@ datasets: ${scaled.datasets}
 structures: ${scaled.structures}
 objectives: [ml, cll, mm]
 trainings: [manual, auto]
-baselines: [logistic, svm]  # null for none
-baseline_structure: tan-cmi  # the baselines get a 0/1 column for each cell of its tables
+baselines: [logistic, svm, rbf]  # svm is linear, and rbf an SVM with a radial kernel; null for none
+baseline_structure: tan-cmi  # the linear baselines get a 0/1 column for each cell of its tables
 best: true  # also choose a structure and an objective on validation rows
 best_only: ${scaled.best_only}  # data sets that get nothing but that choice
 score_on: test  # or validation, a fifth of the training rows: for sweeps that choose a setting

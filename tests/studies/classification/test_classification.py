@@ -13,7 +13,7 @@ from permbn.runner.config import make_study
 from permbn.runner.run import run
 from permbn.runner.sweep import expand
 from permbn.studies.classification import task as networks
-from permbn.studies.classification.claims import targets
+from permbn.studies.classification.claims import claims
 from permbn.studies.classification.plan import Source
 from permbn.studies.classification.task import Problem
 
@@ -40,8 +40,8 @@ def table(rows=200, seed=0):
 
 def test_the_paper_scale_shares_each_structure_and_uses_the_manuals_settings():
     tasks = list(study("scale=paper", "datasets=[digits]", "dataset.digits.manual=mnist").plan())
-    assert len(tasks) == 2 * 4 * 3 + 2 + 1
-    shared = [task.arguments["structure"] for task in tasks[:-1]]
+    assert len(tasks) == 2 * 4 * 3 + 3 + 1
+    shared = [task.arguments["structure"] for task in tasks[:-2]]
     assert len({(each.arguments["name"], each.arguments["problem"]) for each in shared}) == 4
     mm = {"objective": "mm", "training": "manual", "iterations": 39, "kappa": 0.075, "lam": 0.1}
     assert tasks[5].arguments["settings"] == mm
@@ -89,7 +89,7 @@ def test_a_users_file_gives_every_table_and_figure(tmp_path):
     own = ["datasets=[own]", f"dataset.own.train={tmp_path}/t.csv", "dataset.own.target=kind"]
     rows = rows_of(tmp_path / "run", *own, "structures=[tan-cmi]", "objectives=[ml,mm]")
     scores = rows[rows["kind"] == "score"]
-    assert len(scores) == 7
+    assert len(scores) == 8
     assert (scores["rows"] + scores["training_rows"] == 200).all()
     assert (scores["hits"] / scores["rows"] > 0.8).all()
     assert (rows["kind"] == "mistake").sum() == (scores["rows"] - scores["hits"]).sum()
@@ -172,7 +172,7 @@ def test_scoring_on_validation_rows_never_hands_a_task_the_test_rows():
 
 
 @needs("usps")
-def test_usps_reaches_its_targets_with_nb_and_tan_cmi():
+def test_usps_reproduces_the_published_accuracies_with_nb_and_tan_cmi():
     usps = study("datasets=[usps]", "structures=[nb,tan-cmi]", "missing_shares=null", *SMALL[1:])
     frames, structures = [], {}
     for task in usps.plan():
@@ -181,9 +181,8 @@ def test_usps_reaches_its_targets_with_nb_and_tan_cmi():
             structures[name] = networks.learn_structure(problem, name)
         arguments = {**task.arguments, "problem": problem, "structure": structures[name]}
         frames.append(pd.DataFrame(task.function(**arguments)).assign(**task.cell))
-    verdicts = targets(usps, pd.concat(frames, ignore_index=True))
-    covered = verdicts[verdicts["ours"] != "-"]
-    assert covered["verdict"].tolist() == ["met"] * 6, covered.to_string()
+    found = claims(usps, pd.concat(frames, ignore_index=True))
+    assert [claim.verdict for claim in found if claim.ours != "-"] == ["reproduced"] * 6
 
 
 def test_the_config_of_a_users_table_lists_the_readers_options_with_their_defaults():

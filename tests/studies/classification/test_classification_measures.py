@@ -3,12 +3,14 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import metrics
+from sklearn.svm import SVC
 
 from permbn.classifiers.examples import Examples
 from permbn.runner.config import make_study
 from permbn.runner.sweep import expand
 from permbn.studies.classification.accuracies import paired_difference
-from permbn.studies.classification.claims import targets
+from permbn.studies.classification.claims import claims
+from permbn.studies.classification.kernel_svm import votes
 from permbn.studies.classification.measures import Scorer, calibration_error, measure, reliability
 
 
@@ -23,8 +25,7 @@ def verdicts(rows, *overrides):
     study = make_study(
         expand(["experiment=classification", "scale=paper", "datasets=[usps]", *overrides])
     )
-    found = targets(study, rows)
-    return found.loc[found["ours"] != "-", "verdict"].tolist()
+    return [claim.verdict for claim in claims(study, rows) if claim.ours != "-"]
 
 
 def test_measures_agree_with_scikit_learn():
@@ -59,22 +60,19 @@ def test_the_paired_difference_is_that_of_a_paired_t_test():
 @pytest.mark.parametrize(
     ("structure", "method", "training", "mistakes", "verdict"),
     [
-        ("nb", "ml", "manual", 130, "met"),
-        ("nb", "ml", "manual", 127, "missed"),
-        ("nb", "mm", "manual", 10, "met"),
-        ("nb", "mm", "manual", 68, "missed"),
-        ("best", "best", "auto", 43, "met"),
-        ("best", "best", "auto", 44, "missed"),
+        ("nb", "ml", "manual", 130, "reproduced"),
+        ("nb", "ml", "manual", 127, "differs"),
+        ("nb", "mm", "manual", 70, "reproduced"),
+        ("nb", "mm", "manual", 80, "differs"),
+        ("nb", "mm", "manual", 30, "differs"),
+        ("tan-cmi", "rbf", "auto", 25, "reproduced"),
+        ("tan-cmi", "rbf", "auto", 45, "differs"),
     ],
 )
-def test_a_target_can_be_met_or_missed(structure, method, training, mistakes, verdict):
+def test_a_published_accuracy_can_be_reproduced_or_not(
+    structure, method, training, mistakes, verdict
+):
     assert verdicts(model(structure, method, training, range(mistakes))) == [verdict]
-
-
-@pytest.mark.parametrize(("wrong", "verdict"), [(range(20, 63), "met"), (range(43), "missed")])
-def test_the_same_shortfall_is_judged_by_its_paired_error(wrong, verdict):
-    rows = [model("tan-cmi", "mm", "auto", wrong), model("tan-cmi", "logistic", "auto", range(40))]
-    assert verdicts(pd.concat(rows, ignore_index=True)) == [verdict]
 
 
 @pytest.mark.parametrize("override", ["kappa=0.3", "manual.usps.nb.lam=1", "score_on=validation"])
@@ -82,6 +80,16 @@ def test_other_settings_get_no_verdict(override):
     assert verdicts(model("nb", "mm", "manual", range(10)), override) == []
 
 
-@pytest.mark.parametrize("override", ["structures=[nb]", "objectives=[ml,cll]"])
-def test_the_best_of_fewer_candidates_gets_no_verdict(override):
-    assert verdicts(model("best", "best", "auto", range(100)), override) == []
+def test_a_self_tuned_model_does_not_stand_in_for_the_published_one():
+    assert verdicts(model("nb", "mm", "auto", range(51))) == []
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_the_svm_s_votes_are_scikit_learn_s(classes):
+    rng = np.random.default_rng(0)
+    y = rng.integers(classes, size=120)
+    X = rng.normal(y[:, None], size=(120, 3))
+    svm = SVC(gamma=0.5, break_ties=True).fit(X[:60], y[:60])
+    np.testing.assert_array_equal(votes(svm, X).argmax(axis=1), svm.predict(X))
+    if classes > 2:
+        np.testing.assert_allclose(votes(svm, X) + (classes - 1) / 2, svm.decision_function(X))

@@ -9,7 +9,12 @@ from permbn.studies.reporting.estimates import Estimate, binomial_interval
 BEST = "best"
 #: A calibrated model also has rows of the kinds "uncalibrated score" and the like.
 UNCALIBRATED = "uncalibrated"
-_NAMES = {"logistic": "logistic regression", "svm": "linear SVM", BEST: "best on validation"}
+_NAMES = {
+    "logistic": "logistic regression",
+    "svm": "linear SVM",
+    "rbf": "RBF SVM",
+    BEST: "best on validation",
+}
 
 
 def model_name(method: str, training: str) -> str:

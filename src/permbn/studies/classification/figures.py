@@ -26,6 +26,7 @@ MAX_LABELLED_CLASSES = 20
 _OTHER_STYLES = {
     "logistic": Style("#000000", "^", ":"),
     "svm": Style("#CC79A7", "v", ":"),
+    "rbf": Style("#777777", "P", ":"),
 }
 
 
@@ -70,7 +71,8 @@ def missing_features(rows: pd.DataFrame, title: str, part: str) -> Figure:
     figure, lines = _by_structure(points, "Features missing at random (%)")
     for panel, model, style, own in lines:
         line(panel, model, style, 100 * own["share"], own["accuracy"], own["se"])
-    note = f"Networks sum a missing feature out; baselines take its commonest level. {BAND_NOTE}"
+    falling_back = "Self-tuned MM (the default) and CLL fall back on ML tables. "
+    note = (falling_back if rows["fallback"].eq(True).any() else "") + BAND_NOTE
     return finish(figure, f"{title}: {part} accuracy as features go missing", note)
 
 

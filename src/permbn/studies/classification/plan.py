@@ -30,6 +30,7 @@ from permbn.runner.config import instantiate
 from permbn.runner.limits import check_limits, one_of
 from permbn.runner.study import Input, Study, Task
 from permbn.studies.classification.accuracies import BEST
+from permbn.studies.classification.kernel_svm import RBF, fit_kernel_svm
 from permbn.studies.classification.task import (
     BASELINES,
     Problem,
@@ -132,7 +133,7 @@ class ClassificationPlan(Study):
     structures: Annotated[list[str], one_of(STRUCTURES)]
     objectives: Annotated[list[str], one_of(OBJECTIVES)]
     trainings: Annotated[list[str], one_of(TRAININGS)]
-    baselines: Annotated[list[str] | None, one_of(BASELINES)]
+    baselines: Annotated[list[str] | None, one_of([*BASELINES, RBF])]
     baseline_structure: Annotated[str, one_of(STRUCTURES)]
     best: bool
     best_only: list[str] | None
@@ -201,7 +202,11 @@ class ClassificationPlan(Study):
                     yield Task(fit_network, cell, learned(structure) | arguments)
         for method in self.baselines or []:
             cell = _cell(name, self.baseline_structure, method, "auto")
-            yield Task(fit_baseline, cell, learned(self.baseline_structure) | {"method": method})
+            if method == RBF:
+                yield Task(fit_kernel_svm, cell, shared)
+            else:
+                arguments = learned(self.baseline_structure) | {"method": method}
+                yield Task(fit_baseline, cell, arguments)
 
     def _candidate(self, name: str, validation: Input, structure: str) -> Task:
         arguments = {"validation": validation, "name": structure, "seed": self._seed("models")}

@@ -12,9 +12,9 @@ from permbn.studies.classification.accuracies import (
     paired_difference,
     with_uncalibrated,
 )
-from permbn.studies.classification.claims import targets
+from permbn.studies.classification.claims import SCOPE, claims
 from permbn.studies.classification.plan import ClassificationPlan
-from permbn.studies.reporting.document import Report, count_verdicts, spread, terminal_table
+from permbn.studies.reporting.document import Report, spread, terminal_table
 from permbn.studies.reporting.estimates import ABSENT, plus_minus, with_intervals
 from permbn.writing.text import markdown, terminal
 
@@ -29,13 +29,14 @@ steps. The manual does not state the MM objective, so ours is a reconstruction.
 
 Self-tuned models are permbn's own way of training. They choose their settings on a part of \
 the training rows, and are then fitted on all of them. So do the baselines, logistic regression \
-and a linear SVM. A baseline is listed under the structure that gives its inputs: one 0/1 column \
-for each combination of a feature's level and its parent's."""
+and support vector machines (SVM). A linear baseline is listed under the structure that gives its \
+inputs: one 0/1 column for each combination of a feature's level and its parent's. An SVM with a \
+radial kernel (RBF) is listed there too, but takes the numbers uncut and uses no structure."""
 _MEASURES = (
     "The first two measures are accuracies. AUC is the area under the ROC curve of each class "
     "against the rest, averaged over the classes. The calibration error is the mean gap between "
-    "the predicted class's probability and the accuracy, over ten bins. The SVM gives no "
-    "probabilities. Entries counts the numbers in the tables, or a baseline's weights. Times are "
+    "the predicted class's probability and the accuracy, over ten bins. An SVM gives no "
+    "probabilities. Entries counts the numbers in the tables, or in a baseline. Times are "
     "CPU seconds; that of the parameters includes tuning, calibration and the training curve."
 )
 _MODEL = ["dataset", "structure", "model"]
@@ -50,7 +51,7 @@ _FORMS = {
     "seconds": ("parameters (s)", "{:.1f}"),
     "settings": ("settings", "{}"),
 }
-_OPTIONAL = ["auc", "log_loss", "calibration_error", "share", "confidence"]
+_OPTIONAL = ["auc", "log_loss", "calibration_error", "share", "confidence", "fallback"]
 
 
 class Classification(ClassificationPlan):
@@ -74,11 +75,12 @@ class Classification(ClassificationPlan):
         losses = _log_loss(report, rows, titles, part)
         _against_logistic(report, rows, titles)
         lines = [overview, losses, *_best(report, rows, titles, part)]
-        lines += _targets(report, targets(self, rows), titles)
         _all_measures(report, scores, titles, part)
         for name, own in rows.groupby("dataset", sort=False):
             report.heading(titles[name])
             _figures(report, own, name, titles[name], part)
+        if published := list(claims(self, rows)):
+            lines.append(report.claims(published, SCOPE))
         report.write()
         return "\n".join(filter(None, lines))
 
@@ -175,18 +177,6 @@ def _best(report: Report, rows: pd.DataFrame, titles: dict[str, str], part: str)
     return lines
 
 
-def _targets(report: Report, frame: pd.DataFrame, titles: dict[str, str]) -> list[str]:
-    if frame.empty:
-        return []
-    report.heading("Targets")
-    caption = (
-        "The manual prints no accuracies. These targets are the project's own, set from a separate "
-        "prototype; each verdict is computed from this run. SE is the standard error."
-    )
-    report.table("targets", frame, caption, _for_reading(frame, titles))
-    return [f"Targets: {count_verdicts(frame)}."]
-
-
 def _all_measures(report: Report, scores: pd.DataFrame, titles: dict[str, str], part: str) -> None:
     training = accuracies(scores.assign(hits=scores["training_hits"], rows=scores["training_rows"]))
     measures = scores[list(_FORMS)].astype({"entries": int})
@@ -237,6 +227,7 @@ def _figures(report: Report, rows: pd.DataFrame, name: str, title: str, part: st
     if (grid["kind"] == "missing").any():
         caption = (
             "Accuracy when a share of the features is hidden at prediction. Every model is trained "
-            "as before, and loses the same cells."
+            "as before, and loses the same cells. A network sums a missing feature out, unless the "
+            "figure says otherwise. A baseline fills in its commonest level, or its mean."
         )
         report.figure(f"missing_{name}", figures.missing_features(grid, title, part), caption)

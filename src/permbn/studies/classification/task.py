@@ -6,7 +6,7 @@ import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from typing import Any
 
@@ -127,6 +127,7 @@ def fit_network(
         shares,
         seed,
         entries=model.network_.entries,
+        fallback=model.fallback_ is not None,
         settings=", ".join(
             f"{key}={value:.3g}" for key, value in used.items() if not isinstance(value, str)
         ),
@@ -134,8 +135,9 @@ def fit_network(
         seconds=seconds,
     )
     if calibrate:
-        plain = BNClassifier.from_network(model.network_)
-        rows += uncalibrated(Scorer(list(plain.classes_), plain.predict_log_proba), test)
+        model.temperature_ = 1.0
+        model.fallback_ = model.fallback_ and replace(model.fallback_, temperatures=())
+        rows += uncalibrated(Scorer(list(model.classes_), model.predict_log_proba), test)
     curve = model.training_curve_.rename(columns={"monitor_accuracy": "accuracy"})
     return [*rows, *curve.assign(kind="curve").to_dict("records")]
 
