@@ -293,7 +293,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
             objective=self.objective,  # type: ignore[arg-type]
             temperature=float(self.temperature_),
             classes=tuple(classes),
-            fallback=self.fallback_ and SavedFallback.of(self.fallback_),
+            fallback=SavedFallback.of(self.fallback_) if self.fallback_ else None,
             named=hasattr(self, "feature_names_in_"),
             reading=self.reading_,
             network=SavedNetwork.of(self.network_),
@@ -314,7 +314,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         with about(f"{path} is not a usable model"):
             saved = MODEL_FILE.loads(read_text(Path(path).expanduser()).encode())
             network = Network.of(saved.network.joint(NAME))
-            fallback = saved.fallback and saved.fallback.restored(network.dag)
+            fallback = saved.fallback.restored(network.dag) if saved.fallback else None
         model = cls(structure=network.edges, objective=saved.objective)
         model.fallback_ = fallback
         classes = np.array(saved.classes, object if isinstance(saved.classes[0], str) else None)
