@@ -30,7 +30,8 @@ def answer(
     start, used = roughly_filled(table, rng), (plan.cause, plan.outcome, *plan.adjusted)
     basis = Basis.fit(table.schema, start)
     gaps = int(np.any([table.gaps[name] for name in used], axis=0).sum())
-    filled = [*fillings(table, start, basis, rng)] if gaps else [start]
+    sets = _confounder_sets(plan)
+    filled = [*fillings(table, start, basis, sets[0] if sets else (), rng)] if gaps else [start]
     parts = {
         own: Part(
             Estimate.pooled([estimate(table, values, basis, own, settings) for values in filled]),
@@ -40,7 +41,7 @@ def answer(
         for own, share in plan.shares.items()
     }
     mix, names = Mixer(plan.probable, (1 - confidence) / 2, points), table.named(settings)
-    lacking = lacks(table, filled[-1], basis, _confounder_sets(plan), settings)
+    lacking = lacks(table, filled[-1], basis, sets, settings)
     levels = table.outcome.levels or ("mean",)
     result = pd.MultiIndex.from_product([names, levels]).to_frame(False, ["cause", "outcome"])
     result = result.assign(

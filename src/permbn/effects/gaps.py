@@ -33,21 +33,25 @@ def roughly_filled(table: Columns, rng: np.random.Generator) -> Values:
 
 
 def fillings(
-    table: Columns, values: Values, basis: Basis, rng: np.random.Generator
+    table: Columns,
+    values: Values,
+    basis: Basis,
+    confounders: tuple[str, ...],
+    rng: np.random.Generator,
 ) -> Iterator[Values]:
-    """Complete tables, from a chain that starts at ``values``."""
+    """Complete tables, from a chain that starts at ``values``. Only ``confounders`` interact."""
     *others, cause, outcome = values
     gaps, blocks, values = table.gaps, basis.blocks(values), dict(values)
     every, seen = np.arange(len(values[cause])), np.flatnonzero(~gaps[outcome])
     gappy = [name for name in values if gaps[name].any() and len(np.unique(table.seen(name))) > 1]
 
     def model(name: str) -> _Model:
-        given = Adjustment(tuple(own for own in others if own != name))
+        joint = confounders if name in (cause, outcome) else ()
+        given = Adjustment(joint, tuple(own for own in others if own not in (name, *joint)))
         if name == outcome:
             return _Model(table, name, Design(basis, cause, given), None, values, blocks, seen, rng)
         terms = basis.terms[name]
         scale = terms.mapped if isinstance(terms, NumberTerms) else None
-        given = given if name == cause else Adjustment(predictors=given.confounders)
         return _Model(table, name, Design(basis, None, given), scale, values, blocks, every, rng)
 
     for sweep in range(WARM_UP + FILLINGS):
