@@ -149,3 +149,20 @@ def test_imputing_a_file_changes_only_its_gaps(frame):
         ["009", "12", "maybe", "a, b"],
     ]
     assert filled.loc[1, "note"] == "NA"
+
+
+def test_a_network_reads_the_rows_that_it_wrote(frame):
+    frame["ill"] = np.where(frame["ill"] == "no", "-ve", "+ve")
+    (network := Network.fit(frame, "ill -> age")).save("n.json")
+    run("sample n.json 20 -o s.csv")
+    rows = pd.read_csv("s.csv")
+    assert set(rows["ill"]) == {"'+ve", "'-ve"}
+    expected = network.predict(rows.assign(ill=rows["ill"].str[1:]), "age").to_numpy()
+    assert network.predict("s.csv", "age").to_numpy() == pytest.approx(expected)
+    assert printed("impute n.json s.csv")["ill"].tolist() == rows["ill"].tolist()
+
+
+def test_a_wrong_file_name_gets_the_remedy(frame):
+    Path("out").mkdir()
+    Network.fit(frame, "age -> ill").save("out/network.json")
+    assert str(Path("out/network.json")) in run("query out ill", 1).stderr

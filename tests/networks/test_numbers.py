@@ -320,7 +320,8 @@ def test_a_curve_is_not_continued_far_past_the_data():
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 10, 500)
     frame = pd.DataFrame({"x": x, "y": np.exp(np.sin(x) + rng.normal(0, 0.1, 500))})
-    predicted = Network.fit(frame, "x -> y").predict(pd.DataFrame({"x": [-4, 14]}), "y")
+    with pytest.warns(ExtrapolationWarning, match="x=-4"):
+        predicted = Network.fit(frame, "x -> y").predict(pd.DataFrame({"x": [-4, 14]}), "y")
     assert predicted.between(0, 2 * frame["y"].max()).all()
 
 
@@ -340,3 +341,36 @@ def test_two_close_values_at_the_top_do_not_make_a_higher_one_impossible():
     network = Network.fit(pd.DataFrame({"pay": pay}), permbn.Graph(nodes=["pay"]))
     # The true log density there is about -8.
     assert network.log_likelihood(pd.DataFrame({"pay": [1.45 * pay[-1]]}))[0] > -20
+
+
+@pytest.fixture
+def births():
+    grams, noise = np.random.default_rng(0).uniform(1000, 5000, (2, 300)).round()
+    return pd.DataFrame({"grams": grams, "length": 30 + grams / 200 + noise / 2000})
+
+
+@pytest.mark.parametrize("code", [-1, -999, 99999])
+def test_a_code_in_a_new_row_is_a_gap(births, code):
+    network, row = Network.fit(births, "grams -> length"), births[:1].assign(length=np.nan)
+    blank, coded = row.assign(grams=np.nan), row.assign(grams=code)
+    with pytest.warns(UserWarning, match=rf"as missing, in grams \({code}\)"):
+        assert network.predict(coded, "length").equals(network.predict(blank, "length"))
+        assert network.log_likelihood(coded) == 0
+        assert network.impute(coded)["grams"].tolist() == [code]
+
+
+def test_a_number_in_other_units_gives_a_warning(births):
+    network = Network.fit(births, "grams -> length")
+    assert network.query("length", given={"grams": 500})["mean"] == pytest.approx(34, abs=0.5)
+    with pytest.warns(ExtrapolationWarning, match="grams=2.5"):
+        network.query("length", given={"grams": 2.5})
+
+
+def test_a_code_is_not_counted_in_the_lowest_group(births):
+    blank, coded = (
+        births.assign(length=births["length"].shift(60, fill_value=own)) for own in (np.nan, -999)
+    )
+    with pytest.warns(UserWarning):
+        assert Network.fit(coded, "grams -> length", bins=3) == Network.fit(
+            blank, "grams -> length", bins=3
+        )

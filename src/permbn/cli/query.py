@@ -53,6 +53,7 @@ def command(
         click.echo(f"Sampled: the standard error of {subject} {error:g}.")
     if forced:
         click.echo("--do reads the arrows as causes, which assumes no hidden common cause.")
+        click.echo("It takes this one graph as certain. For an interval, use permbn effect.")
 
 
 def _values(flag: str, entries: Sequence[str], names: Collection[str]) -> dict[str, str]:

@@ -113,13 +113,13 @@ def _columns(
         values = _pooled(column, tables)
         if hidden_cells([values]).all():
             raise InputError(f"Column {column.name!r} is empty. Leave it out of the graph.")
-        if column.kind is Kind.NUMBERS and bins:
-            column = column.cut(equal_cuts(values, bins))
-            values = _pooled(column, tables)
-        elif column.kind is Kind.NUMBERS and (far := wild(values)).any():
+        if column.kind is Kind.NUMBERS and (far := wild(values)).any():
             wilds.append(f"{column.name} ({listed(map('{:g}'.format, np.unique(values[far])))})")
             values[far] = np.nan
             column = replace(column, range=(float(np.nanmin(values)), float(np.nanmax(values))))
+        if column.kind is Kind.NUMBERS and bins:
+            column = column.cut(equal_cuts(values, bins))
+            values = column.codes(Cells(column.name, values))
         schema.append(column)
         columns.append(values)
     note = f"Took values that lie far from all others as missing, in {listed(wilds, 8)}."

@@ -23,15 +23,20 @@ from permbn.networks.elimination import Engine
 from permbn.networks.gaps import DRAWS, Guess, guesses, hidden_cells, sound_guesses
 from permbn.networks.joint import Joint
 from permbn.nodes.base import Values
+from permbn.nodes.wild import FAR as LEAP
+from permbn.nodes.wild import is_code
 from permbn.numerics.arrays import Codes, Floats, Matrix
 from permbn.reading.new_rows import Reading
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import as_frame, read_tables
+from permbn.writing.text import spreadsheet
 
 #: A frame, a `Dataset` or a file.
 Source: TypeAlias = "Table | str | PathLike[str]"
 #: A number is far outside the data if it passes their range by this share of its width.
 FAR = 0.5
+#: This share is enough for one that is under a tenth of their least, like kilograms among grams.
+SLIP = 0.1
 
 
 class ExtrapolationWarning(UserWarning):
@@ -58,12 +63,37 @@ def encode(
             require_known("column", absent, cells)
         warnings.warn(f"Absent columns count as missing: {listed(absent, 8)}.", stacklevel=4)
     blank = np.full(len(frame), np.nan)
-    found = [cells.get(name) or Cells(name, blank) for name in schema]
+    found = [_unguarded(schema[name], cells.get(name) or Cells(name, blank)) for name in schema]
     columns = [*map(values_of, schema.columns, found)]
     labels = [at for at, column in enumerate(schema.columns) if column.levels]
     warn_of_unseen([found[at] for at in labels], [columns[at] for at in labels])
+    _blank_codes(schema, columns)
     warn_of_far(schema, columns)
     return columns
+
+
+def _unguarded(column: Column, cells: Cells) -> Cells:
+    """Our own CSV files spell the level +ve as '+ve, so that no spreadsheet runs it."""
+    guarded = {own: level for level in column.levels if (own := spreadsheet(level)) != level}
+    if not guarded or not guarded.keys().isdisjoint(column.levels):
+        return cells
+    return Cells(cells.name, pd.Series(cells.array, dtype=object).replace(guarded).to_numpy())
+
+
+def _blank_codes(schema: Schema, columns: list[NDArray[Any]]) -> None:
+    """As in fitting, a code such as -999 is a gap, if no measurement could reach it."""
+    found = []
+    for at, (column, values) in enumerate(zip(schema.columns, columns, strict=True)):
+        if column.kind is Kind.NUMBERS and column.range:
+            low, high = column.range
+            beyond = abs(values - values.clip(low, high)) > LEAP * (high - low)
+            odd = np.unique(values[beyond | ((values < 0) & (low >= 0))])
+            if codes := [value for value in odd if is_code(label(value))]:
+                columns[at] = np.where(np.isin(values, codes), np.nan, values)
+                found.append(f"{column.name} ({listed(map(label, codes), 3)})")
+    if found:
+        message = f"Took values that look like codes for a gap as missing, in {listed(found, 8)}."
+        warnings.warn(message, stacklevel=5)
 
 
 def values_of(column: Column, cells: Cells) -> NDArray[Any]:
@@ -75,7 +105,8 @@ def warn_of_far(schema: Schema, columns: Values) -> None:
     for column, values in zip(schema.columns, columns, strict=True):
         if column.kind is Kind.NUMBERS and column.range:
             low, high = column.range
-            if len(out := values[abs(values - values.clip(low, high)) > FAR * (high - low)]):
+            share = np.where((values < low / 10) & (low > 0), SLIP, FAR)
+            if len(out := values[abs(values - values.clip(low, high)) > share * (high - low)]):
                 far.append(f"{column.name}={out[0]:g} (the data had {low:g} to {high:g})")
     if far:
         message = f"Answers are guesses where a value is far outside the data: {listed(far, 8)}."

@@ -70,9 +70,11 @@ def network_path(source: str | os.PathLike[str]) -> Path:
     path = Path(text).expanduser()
     if path.is_file():
         return path
+    if (inside := path / "network.json").is_file():
+        raise InputError(f"{text} is a folder. Name a file in it, such as {inside}.")
     if path.suffix or len(path.parts) > 1:
         raise InputError(f"There is no graph or network file {text!r}.")
-    raise unknown("network", text, [*network_names(), "or the path of a BIF file"])
+    raise unknown("network", text, [*network_names(), "or the path of a BIF file or network.json"])
 
 
 def _shipped() -> Path:
