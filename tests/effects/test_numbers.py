@@ -126,6 +126,19 @@ def test_a_value_beyond_the_data_is_unsupported_and_a_usual_dose_of_0_is_compare
     assert holds(row, 4 * row.cause, 1) and row.cause > 0
 
 
+def test_an_extrapolation_is_called_one_and_a_count_gets_its_mean():
+    _, b, c = noise(400)
+    count = np.random.default_rng(0).poisson(0.3 + (b > 0))
+    frame = pd.DataFrame({"x": b, "y": b + c > 0, "t": b > 0, "count": count})
+    for values in ([0, 1], [0, 50]):
+        attrs = effect(frame, None, "x", "y", values, []).attrs
+        sure = any("explain this difference away" in own for own in attrs["notes"])
+        assert sure == ("extrapolation" not in attrs["answer"]) == (values[1] == 1)
+    note = effect(frame, None, "t", "count", adjust=[]).attrs["notes"][0]
+    change = count[b > 0].mean() - count[b <= 0].mean()
+    assert float(note.split("changes by ")[1].split(";")[0]) == pytest.approx(change, abs=0.02)
+
+
 def test_the_kinds_are_the_graphs_unless_they_are_given_but_its_cuts_blunt_no_confounder():
     w, b, c = noise(1000)
     frame = pd.DataFrame({"w": w, "x": (w + b).round().clip(-2, 2), "y": 5 * w + c})

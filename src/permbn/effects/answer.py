@@ -13,7 +13,7 @@ from permbn.effects.design import Basis
 from permbn.effects.estimate import Estimate, estimate
 from permbn.effects.gaps import fillings, roughly_filled
 from permbn.effects.mixture import Mixer, Part, robustness
-from permbn.effects.overlap import lacks
+from permbn.effects.overlap import MIN_SHARE, lacks
 from permbn.effects.plan import Plan
 from permbn.numerics.arrays import Floats
 from permbn.numerics.seeds import derive_seed
@@ -51,13 +51,21 @@ def answer(
     )
 
     wording = words.Wording(plan.cause, plan.outcome, not table.outcome.levels, confidence)
-    overlap = wording.overlap(dict(zip(names, lacking, strict=True)))
-    cautions, notes = [*plan.cautions, *table.cautions, *overlap], []
+    overlap = [*wording.overlap(dict(zip(names, lacking, strict=True)))]
+    # Among labels even one such row widens the bounds.
+    serious = not wording.numeric or result["unsupported"].max() >= MIN_SHARE
+    cautions, notes = [*plan.cautions, *table.cautions, *overlap * serious], []
     if causal := [parts[own] for own in parts if not own.zero]:
         result["robustness"] = robustness(causal, len(start[plan.cause]) - len(used))
         forward = result.assign(**mix(causal)).loc[words.leading_row(result)]
-        notes += [words.adjusted(plan.adjusted), *wording.directions(plan, forward)]
-        if forward["difference_low"] * forward["difference_high"] > 0:
+        notes += [
+            *wording.as_count(result),
+            words.adjusted(plan.adjusted),
+            *wording.directions(plan, forward),
+        ]
+        if forward["difference_low"] * forward["difference_high"] > 0 and not words.extrapolated(
+            result
+        ):
             notes.append(wording.hidden_cause(forward["robustness"]))
     else:
         notes.append(
@@ -70,7 +78,7 @@ def answer(
         "parent_sets": plan.parent_sets,
         "adjusted": plan.adjusted,
         "no_effect": plan.zero,
-        "notes": [*cautions, *notes, *plan.remarks, words.ASSUMPTION],
+        "notes": [*cautions, *notes, *overlap * (not serious), *plan.remarks, words.ASSUMPTION],
     }
     return result, cautions
 

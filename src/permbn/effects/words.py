@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from permbn.data.advice import declaration
+from permbn.data.cells import number
 from permbn.effects.overlap import Lack
 from permbn.effects.plan import Plan
 from permbn.errors import listed
@@ -42,7 +44,20 @@ class Wording:
         if low == high == 0:
             return f"Setting {change} does not change {what}."
         verdict = "" if low > 0 or high < 0 else " That includes no effect."
-        return f"Setting {change} changes {what} by {self.difference(row)}.{verdict}"
+        sentence = f"Setting {change} changes {what} by {self.difference(row)}.{verdict}"
+        if extrapolated(table):
+            return f"The data cannot support this comparison. By extrapolation alone: {sentence}"
+        return sentence
+
+    def as_count(self, table: pd.DataFrame) -> Iterator[str]:
+        """A count with few values is read as labels, though its mean may be what is wanted."""
+        rows = table[table["cause"] == table["cause"][leading_row(table)]]
+        if len(rows) > 2 and not (levels := rows["outcome"].map(number)).isna().any():
+            yield (
+                f"{self.outcome} has few values, so they were taken as labels. If it is a count or "
+                f"a score, its mean changes by {levels @ rows['difference']:+.3g}; give "
+                f"{declaration(self.outcome, 'numbers')} for the mean and its interval."
+            )
 
     def difference(self, row: Mapping[str, Any]) -> str:
         scale, unit = (1, "") if self.numeric else (100, " percentage points")
@@ -114,6 +129,11 @@ def leading_row(table: pd.DataFrame) -> int:
     """The row of the largest difference, or the last of those that tie."""
     sizes = table["difference"].abs()
     return int(sizes.index[sizes >= sizes.max() * (1 - 1e-9)][-1])
+
+
+def extrapolated(table: pd.DataFrame) -> bool:
+    """Whether half of the rows or more lack one of the two values of the largest difference."""
+    return bool(table["unsupported"][[0, leading_row(table)]].max() >= 0.5)
 
 
 def decimals(width: float) -> int:
