@@ -52,9 +52,10 @@ def answer(
 
     wording = words.Wording(plan.cause, plan.outcome, not table.outcome.levels, confidence)
     overlap = [*wording.overlap(dict(zip(names, lacking, strict=True)))]
+    cautions, notes, remarks = [*plan.cautions, *table.cautions], [], [*plan.remarks]
     # Among labels even one such row widens the bounds.
     serious = not wording.numeric or result["unsupported"].max() >= MIN_SHARE
-    cautions, notes = [*plan.cautions, *table.cautions, *overlap * serious], []
+    (cautions if serious else remarks).extend(overlap)
     if causal := [parts[own] for own in parts if not own.zero]:
         result["robustness"] = robustness(causal, len(start[plan.cause]) - len(used))
         forward = result.assign(**mix(causal)).loc[words.leading_row(result)]
@@ -78,7 +79,7 @@ def answer(
         "parent_sets": plan.parent_sets,
         "adjusted": plan.adjusted,
         "no_effect": plan.zero,
-        "notes": [*cautions, *notes, *overlap * (not serious), *plan.remarks, words.ASSUMPTION],
+        "notes": [*cautions, *notes, *remarks, words.ASSUMPTION],
     }
     return result, cautions
 
