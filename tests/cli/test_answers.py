@@ -159,6 +159,8 @@ def test_a_network_reads_the_rows_that_it_wrote(frame):
     assert set(rows["ill"]) == {"'+ve", "'-ve"}
     expected = network.predict(rows.assign(ill=rows["ill"].str[1:]), "age").to_numpy()
     assert network.predict("s.csv", "age").to_numpy() == pytest.approx(expected)
+    predicted = printed("predict n.json s.csv --target age")["predicted"].astype(float)
+    assert predicted.to_numpy() == pytest.approx(expected)
     assert printed("impute n.json s.csv")["ill"].tolist() == rows["ill"].tolist()
 
 
@@ -166,3 +168,5 @@ def test_a_wrong_file_name_gets_the_remedy(frame):
     Path("out").mkdir()
     Network.fit(frame, "age -> ill").save("out/network.json")
     assert str(Path("out/network.json")) in run("query out ill", 1).stderr
+    assert "end the name in .csv" in run("sample out/network.json 5 -o s.xlsx", 2).stderr
+    assert not Path("s.xlsx").exists()

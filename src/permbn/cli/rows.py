@@ -16,8 +16,22 @@ if TYPE_CHECKING:
     from permbn.networks.network import Network
     from permbn.reading.options import ReadOptions
 
+#: Other programs would fail to open CSV under these endings.
+_NOT_CSV = {".xlsx", ".xls", ".ods", ".parquet", ".feather", ".dta", ".sav", ".rds", ".gz", ".zip"}
+
+
+def _csv_name(context: click.Context, flag: click.Parameter, path: Path | None) -> Path | None:
+    if path and path.suffix.lower() in _NOT_CSV:
+        raise click.BadParameter(f"This command writes CSV, so end the name in .csv: {path}.")
+    return path
+
+
 OUTPUT = click.option(
-    "--output", "-o", type=FILE, help="A CSV file to write, in place of printing."
+    "--output",
+    "-o",
+    type=FILE,
+    callback=_csv_name,
+    help="A CSV file to write, in place of printing.",
 )
 SEED = click.option("--seed", type=click.IntRange(0), default=0, help="Fixes the random draws.")
 

@@ -17,6 +17,7 @@ from permbn.errors import InputError, listed
 from permbn.reading.columns import chosen_names
 from permbn.reading.options import Note, ReadOptions
 from permbn.reading.reader import read_names, read_tables
+from permbn.writing.text import spreadsheet
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +97,9 @@ def read_known_columns(
         as_typed = name in trained.categorical or options.case == "keep"
         # A spreadsheet saves true as TRUE, so that is no question of letter case.
         spelling = {} if as_typed else truth_aliases(levels[name])
+        # Our own CSV files spell the level +ve as '+ve.
+        guarded = {spreadsheet(own): own for own in levels[name]}
+        spelling |= {text: own for text, own in guarded.items() if text not in levels[name]}
         found = set(table[name].cat.categories) - set(spelling)
         spelling |= _spellings(found, levels[name], options, f"In {name!r},")
         table[name] = table[name].astype(object).map(spelling)
