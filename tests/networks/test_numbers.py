@@ -374,3 +374,11 @@ def test_a_code_is_not_counted_in_the_lowest_group(births):
         assert Network.fit(coded, "grams -> length", bins=3) == Network.fit(
             blank, "grams -> length", bins=3
         )
+
+
+def test_fit_makes_no_collider_that_few_draws_have():
+    rare, usual = frozenset({("a", "b"), ("c", "b")}), frozenset({("b", "a"), ("b", "c")})
+    graph = replace(permbn.as_graph("a -- b -- c"), draws=(rare, usual, usual))
+    frame = pd.DataFrame(np.random.default_rng(0).integers(2, size=(50, 3)), columns=[*"abc"])
+    with pytest.warns(UserWarning, match="Chose a direction"):
+        assert set(Network.fit(frame, graph).chosen) == usual

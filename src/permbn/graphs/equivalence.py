@@ -117,7 +117,7 @@ def equivalence_class(
     return Graph(nodes=nodes, directed=kept, undirected=undirected | directed - kept)
 
 
-def triples_of(edges: Iterable[Arrow], arrows: Container[Any]) -> Triples:
+def triples_of(edges: Iterable[Any], arrows: Container[Any]) -> Triples:
     """The unshielded triples of a skeleton. Those at which two of the arrows meet are colliders."""
     import networkx as nx
 

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,7 +15,9 @@ from permbn.data.dataset import Data
 from permbn.data.encoding import MISSING
 from permbn.data.schema import Column, Declared, Kind, Schema, infer_schema, require_declared
 from permbn.errors import InputError, listed, require_integer, require_number
+from permbn.graphs.equivalence import triples_of
 from permbn.graphs.graph import Graph
+from permbn.graphs.pairs import Pair
 from permbn.networks.dag import Dag, Tables
 from permbn.networks.elimination import Engine
 from permbn.networks.files.bif import MAX_TABLE_CELLS
@@ -56,10 +59,8 @@ def fit_joint(
     if not (names := graph.nodes):
         raise InputError("The graph has no nodes.")
     schema, columns, notes = _columns(data, names, bins, kinds, graph.schema)
-    arrows, place = (
-        sorted((_as_drawn(graph) if graph.draws else graph).to_dag().directed),
-        {name: at for at, name in enumerate(names)},
-    )
+    arrows = sorted((_as_drawn(graph) if graph.draws else graph).to_dag().directed)
+    place = {name: at for at, name in enumerate(names)}
     given: dict[str, list[int]] = {name: [] for name in names}
     for tail, head in arrows:
         given[head].append(place[tail])
@@ -85,12 +86,19 @@ def _as_drawn(graph: Graph) -> Graph:
     import networkx as nx
 
     loose = {*graph.undirected, *((b, a) for a, b in graph.undirected)}
-    chances = graph.arrow_probabilities
-    worth = {arrow: 1 + chances.get(arrow, 0) for arrow in loose | graph.directed}
-    best = max(graph.draws, key=lambda own: math.fsum(worth.get(a, -1) for a in own), default=())
+    wanted = loose | graph.directed
+    colliders = {own: triples_of(own, own).colliders for own in graph.draws}
+    counts = Counter(triple for own in graph.draws for triple in colliders[own])
+
+    def agreement(drawn: frozenset[Pair]) -> float:
+        # A collider counts against a draw if most others lack it.
+        usual = sum(2 * counts[triple] - len(graph.draws) for triple in colliders[drawn])
+        return len(drawn & wanted) - len(drawn - wanted) + usual / len(graph.draws)
+
+    best = max(graph.draws, key=agreement)
     arrows = nx.DiGraph(list(graph.directed))
     arrows.add_nodes_from(graph.nodes)
-    for tail, head in sorted(loose.intersection(best), key=lambda arrow: (-worth[arrow], arrow)):
+    for tail, head in sorted(loose & best):
         if not nx.has_path(arrows, head, tail):
             arrows.add_edge(tail, head)
     left = {(a, b) for a, b in graph.undirected if b not in arrows[a] and a not in arrows[b]}
