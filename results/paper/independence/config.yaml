@@ -1,4 +1,4 @@
-study: permbn.studies.independence.study.Independence
+study: Independence
 experiment: independence
 scale: paper
 seed: 0
@@ -28,10 +28,10 @@ baseline: PGF
 rounds: 10000
 distinct_permutations: 10000
 mixed_scenarios: [linear, curved, two-curves, labels, label-number, skewed, variances,
-  outliers, scales]
+  outliers, scales, jump]
 mixed_tests: [Mixed, FisherZ, PGM]
 mixed_sizes: [100, 200, 500, 2000]
 mixed_samples: 100
 mixed_correlation: 0.2
-jobs: -1
+jobs: 1
 backend: {name: local}

@@ -50,10 +50,15 @@ class Graph(Evidence):
         signs: for the same edges, ``"+"`` if the ends rise together, ``"-"`` if one falls as the
             other rises, ``"curved"`` if it does both, and ``"none"`` if one has no order. Of two
             labels, the later in ``schema[name].levels`` counts as high.
-        schema, rows, settings: the `Schema` and the size of the data, and the learner's settings.
-        files, kinds, stranded, bootstrap, comparison: what ``permbn learn`` adds: the files' names
-            and sizes, the columns of each kind, and the results of `stranded`, `bootstrap` and
-            `compare`. These and the five before play no part in ``==``.
+        schema: the `Schema` of the data.
+        rows: how many rows the data had.
+        settings: the learner's settings.
+        stranded: what `stranded` gives for this graph.
+        files: the names and sizes of the files that ``permbn learn`` read.
+        kinds: the columns of each kind, from that command.
+        bootstrap: the result of its ``--bootstrap``.
+        comparison: the result of its ``--truth``. The fields from ``strengths`` on play no part
+            in ``==``.
 
     Example:
         >>> import permbn
