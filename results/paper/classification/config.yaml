@@ -1,4 +1,4 @@
-study: permbn.studies.classification.study.Classification
+study: Classification
 experiment: classification
 scale: paper
 seed: 0
@@ -10,7 +10,7 @@ dataset:
 structures: [nb, tan-cmi, tan-omi-cr, tan-cr]
 objectives: [ml, cll, mm]
 trainings: [manual, auto]
-baselines: [logistic, svm]
+baselines: [logistic, svm, rbf]
 baseline_structure: tan-cmi
 best: true
 best_only: [mnist-means]
@@ -31,5 +31,5 @@ manual:
     tan-omi-cr: {kappa: 0.25, lam: 0.075, mm_iterations: 33.0, cll_iterations: 24.0}
     tan-cr: {kappa: 0.05, lam: 0.1, mm_iterations: 34.0, cll_iterations: 21.0}
 calibrate: true
-jobs: -1
+jobs: 2
 backend: {name: local}
