@@ -7,7 +7,7 @@ from permbn.networks import elimination
 from permbn.networks.network import Network
 
 
-@pytest.mark.parametrize("route", [{}, {"quick_cells": lambda _: 6}, {"TINY": np.inf}], ids=str)
+@pytest.mark.parametrize("route", [{}, {"quick_cells": lambda _: 6}, {"TINY": np.inf}])
 def test_queries_equal_enumeration_by_every_route(route, monkeypatch):
     for name, value in route.items():
         monkeypatch.setattr(elimination, name, value)

@@ -8,7 +8,7 @@ from permbn.networks import elimination
 from permbn.networks.network import Network
 
 
-@pytest.mark.parametrize("route", [{}, {"quick_cells": lambda _: 6}, {"TINY": np.inf}], ids=str)
+@pytest.mark.parametrize("route", [{}, {"quick_cells": lambda _: 6}, {"TINY": np.inf}])
 @pytest.mark.parametrize("seed", range(4))
 def test_likelihoods_and_expected_counts_equal_enumeration(seed, route, monkeypatch):
     for name, value in route.items():
