@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -86,6 +87,15 @@ def test_a_difference_names_another_processor(tmp_path):
     raw = pd.read_parquet(tmp_path / "raw.parquet")
     raw.assign(value=raw["value"] * 1.001).to_parquet(tmp_path / "raw.parquet")
     assert "processor: x86_64 SSE3 in the run" in invoke("verify", tmp_path).stdout
+
+
+def test_resuming_removes_a_half_written_result(tmp_path):
+    run(toy(tmp_path))
+    stale = next(tmp_path.glob("store/??")) / ".partial-0.gz"
+    stale.touch()
+    os.utime(stale, (0, 0))
+    run(toy(tmp_path))
+    assert not stale.exists()
 
 
 @pytest.mark.parametrize("command", ["report", "verify"])

@@ -53,6 +53,7 @@ def run(config: Config) -> Outcome:
     with _backend(config, plan) as backend, files.claim(config.output, "run"):
         print(f"{config.output}: {plan}", file=sys.stderr)
         rows, failures = _gather(study, compute(study, plan, backend, store))
+        store.tidy(before=start)
         _write_records(config, rows, failures)
         files.write_manifest(
             config.output,
