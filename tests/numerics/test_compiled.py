@@ -5,7 +5,6 @@ import tempfile
 
 import numba
 import pytest
-from numba.core.caching import FunctionCache
 
 from permbn.numerics import compiled
 
@@ -40,7 +39,6 @@ def test_the_private_parts_of_numba_that_we_extend_are_where_they_were(load):
     }
     for ours, names in overrides.items():
         assert all(hasattr(ours.__base__, name) for name in names)
-    assert hasattr(FunctionCache, "_load_overload")
     kernel = load()
     assert kernel(1) == 4
     [callee] = kernel.py_func.__globals__["double"]._callee.overloads.values()
@@ -49,14 +47,25 @@ def test_the_private_parts_of_numba_that_we_extend_are_where_they_were(load):
 
 
 @pytest.mark.parametrize("kept", [0, 0.5])
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-def test_a_damaged_cache_is_compiled_again_and_mended(load, tmp_path, suffix, kept):
+def test_a_damaged_cache_is_compiled_again_and_mended(load, tmp_path, kept):
     assert load()(1) == 4
-    [path] = tmp_path.rglob(f"*.{suffix}")
+    [path] = tmp_path.rglob("*.nbc")
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
     for hits in (0, 1):
         kernel = load()
         assert kernel(3) == 12 and len(kernel.dispatcher.stats.cache_hits) == hits
+
+
+def test_processes_that_compile_other_signatures_at_once_keep_both(load, monkeypatch):
+    first, second = load(), load()
+    save = first.dispatcher._cache.save_overload
+    # The second saves its form after the first has looked at the cache, and before that one saves.
+    monkeypatch.setattr(
+        first.dispatcher._cache, "save_overload", lambda *form: (second(0.5), save(*form))
+    )
+    assert first(1) == 4
+    kernel = load()
+    assert (kernel(0.25), kernel(2)) == (1, 8) and len(kernel.dispatcher.stats.cache_hits) == 2
 
 
 def test_with_no_writable_folder_a_kernel_runs_and_gives_a_hint(load, monkeypatch):

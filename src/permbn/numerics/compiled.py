@@ -2,7 +2,10 @@
 
 import hashlib
 import inspect
+import pickle
 import re
+import sys
+import uuid
 import warnings
 from collections.abc import Callable
 from functools import cache, cached_property, update_wrapper
@@ -10,10 +13,11 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache, NullCache
+from numba.core.caching import CompileResultCacheImpl, NullCache
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+from numba.core.compiler import Compiler, CompileResult
 from numba.core.registry import CPUDispatcher
+from numba.core.serialize import dumps
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -41,37 +45,42 @@ def _warn_uncached() -> None:
 
 
 class _Cache(NullCache):  # type: ignore[misc]
-    """numba's disk cache, opened on first use. Unwritable or damaged, it counts as empty."""
+    """A file for each compiled form, named by all that it depends on.
+
+    numba's own cache misses a change to a callee in another file, and its index breaks when two
+    processes write at once. Unwritable or damaged, this one counts as empty.
+    """
 
     def __init__(self, function: Callable[..., Any], allocates: bool) -> None:
         self._function, self._allocates = function, allocates
 
-    @cached_property
-    def _disk(self) -> Any:
-        try:
-            return FunctionCache(self._function)
-        except RuntimeError:  # numba found no folder that it can write to.
-            return None
+    def _file(self, signature: Any, codegen: Any) -> Path:
+        function, machine = self._function, codegen.magic_tuple()
+        source = _digest(Path(inspect.getfile(function)))
+        key = source, signature, machine, sys.version, numba.__version__, numba.config.BOUNDSCHECK
+        name = f"{function.__name__}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc"
+        # This raises RuntimeError if numba finds no folder that it can write to.
+        found = CompileResultCacheImpl(function).locator.get_cache_path()
+        return Path(numba.config.CACHE_DIR or found, name)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        if self._disk is None:
-            return None
         # This imports the whole compiler, and SciPy. Stored code needs only its allocator.
         if self._allocates:
             context.refresh()
         try:
-            return self._disk._load_overload(signature, context)
+            stored = pickle.loads(self._file(signature, context.codegen()).read_bytes())
+            return CompileResult._rebuild(context, *stored)
         except Exception:  # Unpickling a damaged file can raise anything.
-            self._write(lambda disk: disk.flush())
             return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        self._write(lambda disk: disk.save_overload(signature, result))
-
-    def _write(self, action: Callable[[Any], None]) -> None:
+        assert not result.library.has_dynamic_globals, "Such code holds this process's addresses."
         try:
-            _warn_uncached() if self._disk is None else action(self._disk)
-        except OSError:
+            path = self._file(signature, result.codegen)
+            scratch = path.with_suffix(f".{uuid.uuid4().hex}")
+            scratch.write_bytes(dumps(result._reduce()))
+            scratch.replace(path)
+        except (OSError, RuntimeError):
             _warn_uncached()
 
 
@@ -136,9 +145,8 @@ def jit(**options: Any) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
         if numba.config.DISABLE_JIT:
             return function
-        # numba's cache misses a change to a callee in another file. Its key includes the
-        # qualified name, so that name carries a digest of all that the kernel may call.
-        function.__qualname__ += "_" + _digest(Path(inspect.getfile(function)))
+        # Read now, since the file may be edited before the kernel's first call.
+        _digest(Path(inspect.getfile(function)))
         return cast(Function, _Kernel(function, options))
 
     return decorate
