@@ -16,6 +16,7 @@ from permbn.data.column import EVERY_KIND as EVERY_KIND
 from permbn.data.column import LABELLED as LABELLED
 from permbn.data.column import Kind as Kind
 from permbn.data.column import Kinds as Kinds
+from permbn.data.conditions import Conditions
 from permbn.data.encoding import MAX_LEVELS, MISSING
 from permbn.data.schema import Declared, Schema, infer_schema, require_declared
 from permbn.errors import InputError
@@ -43,6 +44,7 @@ class Dataset:
         scales: the levels of each column of ordered labels, lowest first.
         source: the user's own columns, kept for a test that takes any column as it is.
         schema: the `Schema` under which the table was encoded.
+        conditions: for rows from an experiment, each one's condition and the columns that it set.
 
     Example:
         >>> import pandas as pd, permbn
@@ -58,6 +60,7 @@ class Dataset:
     scales: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     source: pd.DataFrame | None = None
     schema: Schema = field(default_factory=Schema)
+    conditions: Conditions | None = None
 
     @classmethod
     def from_frame(
@@ -91,6 +94,10 @@ class Dataset:
         special |= dict.fromkeys(self.numbers, Kind.NUMBERS)
         return tuple(special.get(name, Kind.LABELS) for name in self.names)
 
+    def was_set(self, name: str) -> NDArray[np.bool_]:
+        """By row, whether an experiment set this column, so that its parents had no say."""
+        return self.conditions.was_set(name) if self.conditions else np.zeros(len(self), bool)
+
     def to_frame(self) -> pd.DataFrame:
         """The data as a frame of Categoricals and floats."""
         if self.source is not None:
@@ -115,6 +122,7 @@ class Dataset:
             {name: scale for name, scale in self.scales.items() if name in wanted},
             None if self.source is None else self.source.iloc[:, kept],
             self.schema.select(name for name in self.schema if name in wanted),
+            self.conditions,
         )
 
     def take(self, rows: NDArray[np.intp]) -> "Dataset":
@@ -124,13 +132,19 @@ class Dataset:
             codes=self.codes.take(rows, axis=1),
             numbers={name: values[rows] for name, values in self.numbers.items()},
             source=None if self.source is None else self.source.iloc[rows].reset_index(drop=True),
+            conditions=self.conditions and self.conditions.take(rows),
         )
 
     def in_order(self) -> "Dataset":
         """The rows in an order that does not depend on the source's."""
         if self.numbers or self.source is not None:
             return self  # `encode_all` has sorted them.
-        return self.take(np.lexsort(self.codes))
+        return _sorted(self, *self.codes)
+
+
+def _sorted(data: Dataset, *keys: NDArray[Any]) -> Dataset:
+    """The rows in order of the keys, the last first. Their conditions break ties."""
+    return data.take(np.lexsort((data.conditions.codes, *keys) if data.conditions else keys))
 
 
 def encode_all(
@@ -138,17 +152,22 @@ def encode_all(
     accepted: Sequence[Kinds],
     only: Collection[str] | None = None,
     kinds: Declared = None,
+    conditions: Sequence[Conditions | None] = (),
 ) -> list[Dataset]:
     """Each table, or ``only`` some of its columns, with the kinds that are accepted in it.
 
     Tables that accept the same kinds share one schema. ``kinds`` is what the user declared.
+    ``conditions`` are those of each table's rows, in place of any that it has.
     """
     encoded, frames = {}, {}
+    conditions = conditions or [t.conditions if isinstance(t, Dataset) else None for t in tables]
     for k, table in enumerate(tables):
         if not isinstance(table, Dataset):
             frames[k] = table
             continue
-        encoded[k] = data = table if only is None else table.select(only)
+        data = table if only is None else table.select(only)
+        same = data.conditions is conditions[k]
+        encoded[k] = data if same else replace(data, conditions=conditions[k])
         own: Kinds = accepted[k]
         if kinds or not (own is None or own == EVERY_KIND or set(data.kinds).issubset(own)):
             frames[k] = table.to_frame()
@@ -161,11 +180,18 @@ def encode_all(
         if own is None:
             cells |= {k: {name: _as_it_is(each) for name, each in cells[k].items()} for k in group}
         schema = infer_schema([cells[k] for k in group], kinds, sorted(names), own)
-        encoded |= {k: _encode(frames.pop(k), cells[k], schema, own is None) for k in group}
+        for k in group:
+            encoded[k] = _encode(frames.pop(k), cells[k], schema, own is None, conditions[k])
     return [encoded[k] for k in range(len(tables))]
 
 
-def _encode(frame: pd.DataFrame, cells: Mapping[str, Cells], schema: Schema, keep: bool) -> Dataset:
+def _encode(
+    frame: pd.DataFrame,
+    cells: Mapping[str, Cells],
+    schema: Schema,
+    keep: bool,
+    conditions: Conditions | None,
+) -> Dataset:
     """A table of labels has only its own levels, in an order that fixes the random streams."""
     columns = [column for column in schema.columns if column.name in cells]
     names = tuple(column.name for column in columns)
@@ -185,13 +211,11 @@ def _encode(frame: pd.DataFrame, cells: Mapping[str, Cells], schema: Schema, kee
             position = {level: code for code, level in enumerate(levels[-1])}
             codes[at] = own.recode([position[each] for each in own.labels])
     source = frame.set_axis(list(cells), axis=1)[list(names)] if keep else None
-    data = Dataset(names, tuple(levels), codes, numbers, scales, source, schema)
+    data = Dataset(names, tuple(levels), codes, numbers, scales, source, schema, conditions)
     if not names or not (numbers or keep):
         return data
     # Sort the rows, so that no sum or shuffle depends on their order in the file.
-    return data.take(
-        np.argsort(pd.util.hash_pandas_object(data.to_frame(), index=False).to_numpy())
-    )
+    return _sorted(data, pd.util.hash_pandas_object(data.to_frame(), index=False).to_numpy())
 
 
 def _as_it_is(cells: Cells) -> Cells:
@@ -253,4 +277,13 @@ def pool(datasets: Sequence[Dataset]) -> Dataset:
         if set(scale) == set(levels[name])
     }
     pooled = Dataset(names, tuple(levels.values()), np.array([*codes.values()]), numbers, scales)
-    return replace(pooled, schema=schema_of(datasets))
+    return replace(pooled, schema=schema_of(datasets), conditions=_pooled_conditions(datasets))
+
+
+def _pooled_conditions(datasets: Sequence[Dataset]) -> Conditions | None:
+    each = [data.conditions for data in datasets if data.conditions]
+    if not each:
+        return None
+    if len(each) < len(datasets) or len({(own.names, own.targets) for own in each}) > 1:
+        raise InputError("The data sets were encoded with different conditions or targets.")
+    return replace(each[0], codes=np.concatenate([own.codes for own in each]))
