@@ -44,6 +44,7 @@ class Problem:
         before: ``[a, b]`` keeps a ahead of b in every order.
         banned: ``[a, b]`` rules out the arrow a -> b.
         apart: pairs of columns that no row has both of.
+        intervened: for each node that an experiment set, the rows in which it did.
     """
 
     names: tuple[str, ...]
@@ -55,6 +56,7 @@ class Problem:
     banned: Matrix
     apart: Matrix
     coarsenings: list[Coarsening]
+    intervened: dict[int, Matrix]
 
     @property
     def required_parents(self) -> Matrix:
@@ -107,7 +109,11 @@ class Problem:
         before = np.pad((required & banned.T) | knowledge.earlier(names), (0, int(several)))
         before[columns:, :columns] = True
         banned = np.pad(banned, (0, int(several))) | before.T
-        return cls(names, codes, numbers, ordered, priors, before, banned, apart, coarsenings)
+        rows = enumerate(map(data.was_set, names))
+        intervened = {node: own for node, own in rows if own.any()}
+        return cls(
+            names, codes, numbers, ordered, priors, before, banned, apart, coarsenings, intervened
+        )
 
 
 def _content(data: Dataset) -> tuple[object, ...]:
