@@ -19,6 +19,14 @@ BY_HAND = Graph(
     separating_sets={("c", " a,b"): ("年", "z"), ("年", "c"): ()},
     copies=(("z", "c"),),
     bootstrap=(),
+    other_marks={("c", "年"): "arrow", ("年", "c"): "circle"},
+    mark_probabilities={("c", "年"): {"arrow": 0.75, "circle": 0.25}},
+    confounded=[("z", "c")],
+    condition="batch",
+    targets={"drug": ("z",), "none": ()},
+    settled_arrows=[("z", " a,b")],
+    moved={"drug": {"c": 0.9}},
+    lags={"z": ("c", 1)},
 )
 
 
@@ -36,7 +44,7 @@ def test_a_saved_graph_opens_with_every_field(tmp_path, learner):
 @pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.parent.name)
 def test_version_1_keeps_all_that_it_held(path):
     old, new = json.loads(path.read_bytes()), json.loads(graph_json(Graph.load(path)))
-    assert (old.pop("format"), new["format"]) == (1, 2)
+    assert (old.pop("format"), new["format"]) == (1, 3)
     assert len(new["notes"]) >= len(old.pop("notes")) - 1  # That on P(->) is now under the table.
     for edge, now in zip(old.pop("edges"), new["edges"], strict=True):
         assert edge.items() <= now.items()
@@ -47,7 +55,7 @@ def test_version_1_keeps_all_that_it_held(path):
     ("change", "message"),
     [
         ({"format": "permbn-network"}, "holds a 'permbn-network'"),
-        ({"format": 3}, "version 3, .* Upgrade"),
+        ({"format": 4}, "version 4, .* Upgrade"),
         ({"directed": [["z"]]}, "damaged at directed"),
         ({"directed": [["z", "y"]]}, "Unknown node 'y'"),
         ({"directed": [["z", "年"], ["年", "z"]]}, "twice"),

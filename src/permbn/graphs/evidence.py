@@ -10,7 +10,8 @@ from typing import Any
 import pandas as pd
 
 from permbn.data.schema import Schema
-from permbn.errors import InputError, unknown
+from permbn.errors import InputError, listed, unknown
+from permbn.graphs.marks import ARROW, TAIL, EdgeKind, edge_fields, edge_kinds
 from permbn.graphs.pairs import ArrowSet, Deferred, Pair, PairMap, PairSet, SeparatingSets
 
 _BY_PAIR = (
@@ -21,6 +22,7 @@ _BY_PAIR = (
     "strengths",
     "signs",
 )
+_PAIRS = ("undirected", "unsettled", "undecidable", "untested", "gap_biased", "confounded")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -33,9 +35,12 @@ class Evidence:
     nodes: tuple[str, ...]
     directed: frozenset[Pair] = frozenset()
     undirected: frozenset[Pair] = frozenset()
+    other_marks: Mapping[Pair, str] = field(default_factory=dict)
+    hidden: bool = False
 
     edge_probabilities: Mapping[Pair, float] | None = None
     arrow_probabilities: Mapping[Pair, float] = field(default_factory=dict)
+    mark_probabilities: Mapping[Pair, Mapping[str, float]] = field(default_factory=dict)
     draws: tuple[frozenset[Pair], ...] = ()
     unsettled: frozenset[Pair] = frozenset()
     p_values: Mapping[Pair, float | None] = field(default_factory=dict)
@@ -46,6 +51,12 @@ class Evidence:
     copies: tuple[tuple[str, ...], ...] = ()
     computed: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     gap_biased: frozenset[Pair] = frozenset()
+    confounded: frozenset[Pair] = frozenset()
+    condition: str | None = None
+    targets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    settled_arrows: frozenset[Pair] = frozenset()
+    moved: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    lags: Mapping[str, tuple[str, int]] = field(default_factory=dict)
     conflicts: tuple[str, ...] = ()
     depth_limited: bool = False
     tests: int = 0
@@ -67,15 +78,24 @@ class Evidence:
 
     def __post_init__(self) -> None:
         spelt = vars(self)  # The class is frozen.
-        spelt["directed"] = ArrowSet(self.directed)
-        for name in ("undirected", "unsettled", "undecidable", "untested", "gap_biased"):
+        for name in ("directed", "settled_arrows"):
+            spelt[name] = ArrowSet(spelt[name])
+        for name in _PAIRS:
             spelt[name] = PairSet(spelt[name])
         for name in _BY_PAIR:
             if not isinstance(spelt[name], (PairMap, NoneType, Deferred, SeparatingSets)):
                 spelt[name] = PairMap(spelt[name])
         if isinstance(sets := self.separating_sets, PairMap):
             spelt["separating_sets"] = PairMap({pair: tuple(sorted(sets[pair])) for pair in sets})
-        if twice := [pair for pair in self.directed if pair in self.undirected]:
+        if self.other_marks:
+            if (others := edge_fields(self.other_marks)["other_marks"]) != self.other_marks:
+                raise InputError("other_marks is not for -> or --. Use Graph.from_marks.")
+            arrows = PairSet(self.directed)
+            spelt["other_marks"] = {pair: others[pair] for pair in others if pair not in arrows}
+            spelt["hidden"] = True
+        if twice := [
+            pair for pair in (*self.directed, *self.other_marks) if pair in self.undirected
+        ]:
             spelt["undirected"] = PairSet(self.undirected - PairSet(twice))
         ends = {node for pair in self.skeleton for node in pair}
         spelt["nodes"] = tuple(dict.fromkeys(map(str, self.nodes)) or sorted(ends))
@@ -87,7 +107,33 @@ class Evidence:
     @cached_property
     def skeleton(self) -> frozenset[Pair]:
         """Every edge, without its direction."""
-        return PairSet(self.undirected | self.directed)
+        return PairSet(self.undirected.union(self.directed, self.other_marks))
+
+    @cached_property
+    def marks(self) -> Mapping[Pair, str]:
+        """For each edge, both ways round: ``marks[a, b]`` is the mark at b.
+
+        It is ``"arrow"``, ``"tail"`` or ``"circle"``. An edge a -- b has two tails.
+        """
+        tails = {end: TAIL for pair in self.skeleton for end in (pair, pair[::-1])}
+        return {**tails, **dict.fromkeys(self.directed, ARROW), **self.other_marks}
+
+    @cached_property
+    def edge_kinds(self) -> Mapping[Pair, EdgeKind]:
+        """Each edge once, as (from, to), with the ``name`` and ``symbol`` of its kind."""
+        return edge_kinds(self.marks)
+
+    def refuse_hidden(self, use: str) -> None:
+        """Raise an `InputError` if the graph allows hidden causes, which ``use`` cannot take."""
+        if self.hidden:
+            edges = self.edge_kinds.items()
+            shown = [f"{a} {own.symbol} {b}" for (a, b), own in edges if (a, b) in self.other_marks]
+            raise InputError(
+                f"{use} cannot use a graph that allows hidden causes, as its edges need not be "
+                f"direct causes{f' ({listed(shown, 3)})' if shown else ''}. Give a graph of -> and "
+                "-- alone: learn one without hidden causes, or write your own, with a node for "
+                "each hidden cause."
+            )
 
     @property
     def probabilities(self) -> pd.DataFrame | None:

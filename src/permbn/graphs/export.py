@@ -22,9 +22,9 @@ def edge_table(graph: Evidence) -> pd.DataFrame:
     ``frequency``, ``forward`` and ``backward``. Last come ``sign`` and ``strength``, and
     ``from_high`` and ``to_high``, the levels that count as high.
     """
-    pairs = sorted(graph.directed | graph.undirected)
+    pairs = list(graph.edge_kinds)
     table = pd.DataFrame(pairs, columns=["from", "to"])
-    table["type"] = ["directed" if pair in graph.directed else "undirected" for pair in pairs]
+    table["type"] = [kind.name for kind in graph.edge_kinds.values()]
 
     def add(name: str, values: Mapping[Pair, Any], absent: Any = None, back: bool = False) -> None:
         keys = [(b, a) for a, b in pairs] if back else pairs

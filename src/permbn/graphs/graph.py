@@ -1,12 +1,15 @@
 """What a learner returns."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
 from permbn.graphs.directing import sinks_first
 from permbn.graphs.evidence import Evidence
+from permbn.graphs.marks import edge_fields
+from permbn.graphs.pairs import Pair
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -22,9 +25,14 @@ class Graph(Evidence):
         directed: the arrows, as (tail, head).
         undirected: the edges with no direction, each sorted by name. A pair that is also in
             ``directed`` is an arrow.
+        other_marks: the `marks` of the edges that have a circle or two arrowheads. Those edges are
+            in `skeleton`, and in neither ``directed`` nor ``undirected``. See `from_marks`.
+        hidden: whether the graph allows hidden causes. It is true if there are ``other_marks``.
         edge_probabilities: each pair's probability of an edge, 0 for a pair left out. ``None`` if
             the learner gives no probabilities.
         arrow_probabilities: for (tail, head), the probability that the edge is that arrow.
+        mark_probabilities: for (a, b) and each mark, the probability that the edge is there and
+            has that mark at b. Only a graph that allows hidden causes has them.
         draws: up to about 200 DAGs drawn from the posterior, each a set of (tail, head).
         unsettled: pairs on which the runs of the posterior learner's sampler disagreed. More
             ``effort`` may help.
@@ -39,6 +47,12 @@ class Graph(Evidence):
             each group was searched, and the others were then joined to it.
         computed: for each column that is computed from others, those others.
         gap_biased: PC's edges that may come from dropping rows with missing cells.
+        confounded: pairs whose tests show the signature of a hidden common cause.
+        condition: the column that gave each row's experimental condition, if one did.
+        targets: for each condition, the columns that it set.
+        settled_arrows: the arrows whose direction an intervention settles.
+        moved: for each condition, the columns that it moves, each with its probability.
+        lags: for each node that is an earlier value of a column, that column and the lag.
         conflicts: a sentence for each direction that contradicted another, and was dropped.
         depth_limited: whether PC stopped at ``max_depth`` with larger sets left to try.
         tests, permutations: how many of each PC performed to find the edges.
@@ -75,7 +89,25 @@ class Graph(Evidence):
 
     def __repr__(self) -> str:
         edges = f"{len(self.directed)} directed and {len(self.undirected)} undirected edges"
+        if self.hidden:
+            edges = f"{len(self.skeleton)} edges, allowing hidden causes"
         return f"<Graph of {len(self.nodes)} nodes, {edges}>"
+
+    @classmethod
+    def from_marks(cls, marks: Mapping[Pair, str], **attributes: Any) -> Self:
+        """Make a graph from the mark at each end of each edge.
+
+        Args:
+            marks: ``marks[a, b]`` is the mark at b: ``"arrow"``, ``"tail"`` or ``"circle"``.
+            **attributes: any others, such as ``nodes`` and ``hidden``.
+
+        Example:
+            >>> import permbn
+            >>> graph = permbn.Graph.from_marks({("a", "b"): "arrow", ("b", "a"): "circle"})
+            >>> graph.hidden, graph.edge_kinds["a", "b"].symbol, len(graph.directed)
+            (True, 'o->', 0)
+        """
+        return cls(**{"nodes": (), **attributes, **edge_fields(marks)})
 
     def summary(self) -> str:
         """The edges with their figures, and the notes on them, as ``permbn learn`` prints them.
@@ -163,7 +195,8 @@ class Graph(Evidence):
 
         The arrows are kept, unless they form a cycle. The other edges are directed so as to make
         no new collider (a -> c <- b, with no edge between a and b) or, if that is impossible, few.
-        Those directions are arbitrary: do not read them as causes.
+        Those directions are arbitrary: do not read them as causes. A graph that allows hidden
+        causes is refused.
 
         Returns:
             A `Graph` with the same nodes, skeleton and evidence, and no undirected edge.
@@ -178,6 +211,7 @@ class Graph(Evidence):
             >>> sorted(graph.to_dag().directed)
             [('a', 'b'), ('b', 'c')]
         """
+        self.refuse_hidden("to_dag")
         order = sinks_first(self.nodes, self.directed, self.undirected)
         rank = {node: position for position, node in enumerate(order)}
         arrows = frozenset((a, b) if rank[a] > rank[b] else (b, a) for a, b in self.skeleton)
@@ -215,6 +249,7 @@ class Graph(Evidence):
         Returns:
             A ``pgmpy.base.PDAG`` with the same nodes and edges, and none of the evidence.
         """
+        self.refuse_hidden("to_pgmpy")
         from pgmpy.base import PDAG
 
         graph = PDAG(

@@ -23,6 +23,7 @@ class Independence(NamedTuple):
 
 def as_dag(graph: Graph) -> Any:
     """The graph with every edge directed, as a ``networkx.DiGraph``. A cycle is refused."""
+    graph.refuse_hidden("The check")
     arrows = nx.DiGraph(sorted(graph.directed))
     if not nx.is_directed_acyclic_graph(arrows):
         cycle = [tail for tail, _ in nx.find_cycle(arrows)]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from permbn.errors import listed
 from permbn.graphs.evidence import Evidence
 from permbn.graphs.export import doubtful_pairs, edge_table
+from permbn.graphs.marks import KINDS
 from permbn.graphs.notes import notes
 from permbn.graphs.signs import CURVED, UNORDERED, high_levels
 from permbn.graphs.tiers import tier_advice
@@ -51,7 +52,7 @@ _SIGNS = {
     CURVED: "curved: one column first rises and then falls with the other, or the reverse.",
     UNORDERED: "A strength with no sign, from 0 to 1, is that of a column with no order.",
 }
-_MARKS = {"directed": " -> ", "undirected": " -- "}
+_MARKS = {kind.name: f" {kind.symbol} " for kind in KINDS}
 
 
 def summary(graph: Evidence) -> str:

@@ -16,7 +16,7 @@ from permbn.graphs.pairs import Pair, SeparatingSets, as_pair
 from permbn.numerics.arrays import Matrix
 from permbn.writing.stored import Record, StoredFormat, parse_record, plain
 
-VERSION = 2
+VERSION = 3
 # The fields that map pairs to values, which JSON holds as lists, and the types of those values.
 _BY_PAIR = {
     each.name: get_args(option)[1]
@@ -75,7 +75,7 @@ def parse_graph_json(text: str) -> Evidence:
     if not all(isinstance(record.get(key), list) for key in ("nodes", "directed", "undirected")):
         raise InputError("A graph's JSON has the lists nodes, directed and undirected.")
     if record.get("bidirected"):
-        raise InputError("It has bidirected edges, which are not supported.")
+        raise InputError("It has the key 'bidirected'. Such edges belong in 'other_marks'.")
     stored = StoredFormat("graph", VERSION, _shape(), _migrate)
     read = vars(stored.validate(record, record.get("format")))
     given = {name: value for name, value in read.items() if value is not None}
@@ -93,13 +93,18 @@ def parse_graph_json(text: str) -> Evidence:
     if len(separated):
         given["separating_sets"].separated |= np.triu(separated, 1)
     graph = Evidence(**given)
-    if len(graph.skeleton) < len(read["directed"]) + len(read["undirected"]):
+    if (
+        len(graph.skeleton)
+        < len(read["directed"]) + len(read["undirected"]) + len(read["other_marks"] or ()) / 2
+    ):
         raise InputError("It joins a pair of nodes twice.")
     return graph
 
 
 def _migrate(old: Record, version: int) -> Record:
-    """Version 1 held its evidence in the tables ``edges`` and ``doubtful``."""
+    """Version 1 held its evidence in the tables ``edges`` and ``doubtful``. 3 only adds keys."""
+    if version > 1:
+        return old
     edges = old.get("edges", [])
 
     def column(key: str, rows: Iterable[Record] = edges) -> list[tuple[Pair, Any]]:
