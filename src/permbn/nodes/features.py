@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from permbn.nodes.terms import NumberTerms, Roles, Terms, fit_terms
-from permbn.numerics.arrays import Codes, Floats, Ints
+from permbn.nodes.terms import NumberTerms, Roles, Terms, fit_terms, spike
+from permbn.numerics.arrays import Codes, Floats, Ints, Matrix
 from permbn.numerics.scales import Scale
 
 
@@ -17,7 +17,7 @@ class Outcome(NamedTuple):
     """A number as a regression explains it, on two scales: as it is, and as normal scores.
 
     Attributes:
-        rows: those that are not at its spike.
+        rows: those that are not at its spike, nor set by an experiment.
         places: where the matrix has its values on each scale.
         corrections: the log Jacobian of each scale, less half of log n for each fitted knot.
     """
@@ -36,6 +36,7 @@ class Features:
         numbers: the values of the nodes that are numbers.
         ordered: the nodes whose codes are in order.
         terms: each node's, if they are not to be fitted on these rows.
+        intervened: by node, the rows in which an experiment set it. Its own fit leaves them out.
 
     Attributes:
         blocks: by node, its rows of the matrix.
@@ -50,7 +51,9 @@ class Features:
         numbers: Mapping[int, Floats],
         ordered: Collection[int],
         terms: Sequence[Terms] = (),
+        intervened: Mapping[int, Matrix] | None = None,
     ) -> None:
+        self.intervened = intervened or {}
         self.codes, self.numbers, self.ordered = codes, numbers, ordered
         self.terms = terms or fit_terms([*map(self.values, range(len(codes)))], ordered)
         self.spikes: dict[int, float] = {}
@@ -62,8 +65,9 @@ class Features:
             first = len(self._rows)
             self._rows.extend(own(self.values(node)))
             if isinstance(own, NumberTerms):
-                self.outcomes[node] = self._outcome(node, own.spike)
-                self.spikes |= {} if own.spike is None else {node: own.spike}
+                common = spike(numbers[node][self.rows(node)]) if intervened else own.spike
+                self.outcomes[node] = self._outcome(node, common)
+                self.spikes |= {} if common is None else {node: common}
             self.blocks.append(slice(first, len(self._rows)))
             self.roles.append(own.roles.shifted(first))
         self.matrix = np.array(self._rows)
@@ -72,6 +76,10 @@ class Features:
 
     def values(self, node: int) -> NDArray[Any]:
         return self.numbers.get(node, self.codes[node])
+
+    def rows(self, node: int) -> Matrix | slice:
+        """Those in which the node follows its parents."""
+        return ~self.intervened[node] if node in self.intervened else slice(None)
 
     def design(self, parents: Sequence[int], scale: int, curved: bool) -> list[int]:
         """The constant, and each parent's straight terms and maybe its curved ones."""
@@ -87,8 +95,9 @@ class Features:
         pairs = enumerate(zip(self.blocks, other.blocks, strict=True))
         return {node for node, (a, b) in pairs if np.array_equal(self.matrix[a], other.matrix[b])}
 
-    def _outcome(self, node: int, spike: float | None) -> Outcome:
-        rows = np.flatnonzero(self.numbers[node] != spike).astype(np.int32)
+    def _outcome(self, node: int, common: float | None) -> Outcome:
+        rows = np.arange(self.codes.shape[1], dtype=np.int32)[self.rows(node)]
+        rows = rows[self.numbers[node][rows] != common]
         values = _unrounded(self.numbers[node][rows], np.random.default_rng(node))
         scales = Scale.standard(values), Scale.normal(values)
         places = len(self._rows), len(self._rows) + 1

@@ -24,7 +24,7 @@ def fit_node(
     """A label has at least this many ``levels``."""
     if child in features.numbers:
         return NumberNode.of(features, child, parents)
-    return fit_label(features, features.codes[child], child in features.ordered, parents, levels)
+    return fit_label(features, child, features.codes[child], parents, levels)
 
 
 def fit_family(family: Family, values: Values) -> NumberNode | LabelNode:

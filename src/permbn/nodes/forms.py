@@ -99,9 +99,10 @@ def number_forms(features: Features, child: int, parents: Sequence[int]) -> Iter
 
 
 def label_forms(
-    features: Features, labels: Codes, levels: int, ordered: bool, parents: Sequence[int]
+    features: Features, child: int, labels: Codes, levels: int, parents: Sequence[int]
 ) -> Iterator[LabelForm]:
     """Straight and, if a parent can bend, curved. One with too many weights has no evidence."""
+    ordered, rows = child in features.ordered, features.rows(child)
     basis = contrasts(levels, ordered)
     for curved in (False, True)[: 1 + any(features.roles[parent].curved for parent in parents)]:
         design = features.design(parents, 1, curved)
@@ -112,7 +113,8 @@ def label_forms(
         scales[:, 0] = 2  # A rare level has a large intercept.
         if ordered and not curved:
             scales[1:, 1:] = _SIDEWAYS
-        evidence, weights = fit_logistic(Model(features.matrix[design], labels, basis, scales))
+        terms = np.ascontiguousarray(features.matrix[design][:, rows])
+        evidence, weights = fit_logistic(Model(terms, labels[rows], basis, scales))
         yield LabelForm(evidence, curved, basis @ (scales * weights.reshape(scales.shape)))
 
 

@@ -28,14 +28,16 @@ def redraw_gaps(
     columns: Values,
     gaps: Mapping[int, Positions],
     rng: np.random.Generator,
+    intervened: Mapping[int, Matrix] | None = None,
 ) -> None:
     """Draw each column's ``gaps`` anew, in place. ``families[v]`` has the parents of v, and then v.
 
     Candidates come from the node's own distribution, and are weighed by how well they explain its
     children. With the present value among them, that is an exact step of a Gibbs sampler.
-    ``nodes`` needs only those whose families have gaps.
+    ``nodes`` needs only those whose families have gaps. In the rows in which a node was
+    ``intervened`` on, it says nothing of its parents, and is drawn from those rows.
     """
-    below = defaultdict(list)
+    below, intervened = defaultdict(list), intervened or {}
     for family in families:
         for parent in family[:-1]:
             below[parent].append(family)
@@ -43,11 +45,17 @@ def redraw_gaps(
         repeated = np.tile(rows, CANDIDATES)
         parents = [columns[parent][repeated] for parent in families[node][:-1]]
         candidates = nodes[node].sample(parents, len(repeated), rng)
+        if node in intervened:
+            inside = intervened[node][repeated]
+            candidates[inside] = rng.choice(columns[node][intervened[node]], inside.sum())
         candidates[: len(rows)] = columns[node][rows]
         fits = rng.gumbel(size=len(repeated))
         for family in below[node]:
             values = [candidates if v == node else columns[v][repeated] for v in family]
-            fits += nodes[family[-1]].log_density(values)
+            logs = nodes[family[-1]].log_density(values)
+            if family[-1] in intervened:
+                logs[intervened[family[-1]][repeated]] = 0
+            fits += logs
         best = fits.reshape(CANDIDATES, -1).argmax(axis=0)
         columns[node][rows] = candidates[best * len(rows) + np.arange(len(rows))]
 
@@ -61,7 +69,8 @@ def sweep_nodes(
     """Fit the nodes whose families have gaps, and `redraw_gaps` under them."""
     touched = [own for own in families if not gaps.keys().isdisjoint(own)]
     fitted = {own[-1]: fit_node(features, own[-1], own[:-1]) for own in touched}
-    redraw_gaps(fitted, families, [*map(features.values, range(len(families)))], gaps, rng)
+    columns = [*map(features.values, range(len(families)))]
+    redraw_gaps(fitted, families, columns, gaps, rng, features.intervened)
 
 
 def draw_from_seen_rows(

@@ -121,21 +121,22 @@ def evaluate(terms: Sequence[Terms], parents: Values) -> list[tuple[Terms, Float
 
 
 def fit_label(
-    features: Features, labels: Codes, ordered: bool, parents: Sequence[int], levels: int = 0
+    features: Features, child: int, labels: Codes, parents: Sequence[int], levels: int = 0
 ) -> LabelNode:
     """The form that gains most over the labels' margin: a logistic regression, or strata."""
-    levels, values = max(levels, int(labels.max()) + 1), [*map(features.values, parents)]
+    levels, rows = max(levels, int(labels.max()) + 1), features.rows(child)
+    values = [features.values(parent)[rows] for parent in parents]
     numeric = [parent in features.numbers for parent in parents]
-    alone, forms = fit_strata([], (), labels, levels)[0], []
+    alone, forms = fit_strata([], (), labels[rows], levels)[0], []
     for bins in BINS if any(numeric) else BINS[:1]:
         cuts = [
             equal_cuts(own, bins) if cut else None for own, cut in zip(values, numeric, strict=True)
         ]
-        evidence, node = fit_strata(values, tuple(cuts), labels, levels)
+        evidence, node = fit_strata(values, tuple(cuts), labels[rows], levels)
         forms.append((evidence - alone, node))
-    alone = next(label_forms(features, labels, levels, ordered, ())).evidence
+    alone = next(label_forms(features, child, labels, levels, ())).evidence
     terms = tuple(features.terms[parent] for parent in parents)
-    for evidence, curved, weights in label_forms(features, labels, levels, ordered, parents):
+    for evidence, curved, weights in label_forms(features, child, labels, levels, parents):
         if np.isfinite(evidence):
             forms.append((evidence - alone, LogisticNode(terms, curved, weights)))
     return max(forms, key=lambda form: form[0])[1]

@@ -66,7 +66,7 @@ class NumberNode(Node):
             deviations = np.append(deviations[places.argsort()], unseen)
         if (common := features.spikes.get(child)) is not None:
             at_spike = (values == common).astype(np.int16)
-            spike = common, fit_label(features, at_spike, False, parents)
+            spike = common, fit_label(features, child, at_spike, parents)
         return cls(
             terms=tuple(features.terms[parent] for parent in parents),
             scale=_with_tails(outcome.scales[form.scale]),

@@ -52,6 +52,9 @@ def misfit_probability(table: ImputedTable, dag: Sequence[Sequence[int]]) -> flo
         adjacent[child, parents] = adjacent[parents, child] = True
     nodes = np.argsort(-adjacent.sum(axis=0), kind="stable")[:_NODES].tolist()
     blocks = [own[: min(max(len(own) - 1, 1), _LEVELS)] for own in _residuals(table, dag, nodes)]
+    for node, block in zip(nodes, blocks, strict=True):
+        if node in table.intervened:
+            block[:, table.intervened[node][_spaced(table, _ROWS)]] = 0
     owners, residuals = np.repeat(nodes, [*map(len, blocks)]), np.vstack(blocks)
     residuals -= residuals.mean(axis=1, keepdims=True)
     squares, sums = residuals**2, (residuals**2).sum(axis=1)
@@ -78,7 +81,10 @@ def _residuals(
     else:
         for node in nodes:
             values = [*table.codes[[*dag[node], node], _spaced(table, _ROWS)]]
-            yield fit_strata(values[:-1], (None,) * len(dag[node]), values[-1])[1].residuals(values)
+            rows = _intervened(table, _ROWS).get(node)
+            *parents, own = values if rows is None else [column[~rows] for column in values]
+            fitted = fit_strata(parents, (None,) * len(parents), own, int(values[-1].max()) + 1)[1]
+            yield fitted.residuals(values)
 
 
 def _shown_clearly(
@@ -146,4 +152,10 @@ def _spaced(table: ImputedTable, rows: int) -> slice:
 def _features(table: ImputedTable, most: int) -> Features:
     rows = _spaced(table, most)
     numbers = {node: values[rows] for node, values in table.numbers.items()}
-    return Features(np.ascontiguousarray(table.codes[:, rows]), numbers, table.ordered)
+    codes = np.ascontiguousarray(table.codes[:, rows])
+    return Features(codes, numbers, table.ordered, intervened=_intervened(table, most))
+
+
+def _intervened(table: ImputedTable, most: int) -> dict[int, Matrix]:
+    spaced = {node: own[_spaced(table, most)] for node, own in table.intervened.items()}
+    return {node: own for node, own in spaced.items() if not own.all()}

@@ -18,9 +18,10 @@ from permbn.learners.posterior.problem import Problem
 from permbn.learners.posterior.sampler.chains import Chains
 from permbn.learners.posterior.sampler.families import Families, Map
 from permbn.learners.posterior.sampler.orders import MAX_PARENTS
-from permbn.learners.posterior.score.base import Score
+from permbn.learners.posterior.score.base import Scorer
+from permbn.learners.posterior.score.custom import CustomScorer, ScoreFunction
+from permbn.learners.posterior.score.labels import LabelScorer
 from permbn.learners.posterior.score.mixed import MixedScore
-from permbn.nodes.likelihoods.dirichlet import DirichletScore
 from permbn.numerics.arrays import Codes, Floats, Ints
 
 CHAINS = 8
@@ -68,13 +69,21 @@ class Stages:
         rounds: how many rounds `run` takes.
     """
 
-    def __init__(self, problem: Problem, effort: float, seed: int, map_: Map) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        effort: float,
+        seed: int,
+        map_: Map,
+        score: ScoreFunction | None = None,
+    ) -> None:
+        self._custom = score
         self._problem, self._map, self._rng = problem, map_, np.random.default_rng(seed)
         scale, hottest = math.sqrt(effort), max(problem.codes.shape[1] / ROWS_PER_DEGREE, 1)
         self._imputations, self._chains = 1, max(2, round(CHAINS * scale))
         self._stages = [Stage(hottest, math.ceil(15 * scale), math.ceil(3 * scale))]
         shares = (problem.codes == MISSING).mean(axis=1)
-        self._score: Score | None = None
+        self._score: Scorer | None = None
         if gaps := shares.max():
             # Chains that share an imputation share its random errors. Regressions make one costly.
             self._chains = 4 if problem.numbers or problem.ordered else 2
@@ -105,6 +114,7 @@ class Stages:
         children, parents = self._first_families()
         for number, (hottest, cooling, counting, penalty) in enumerate(self._stages, 1):
             priors = problem.priors - penalty * problem.codes.shape[1]
+            priors[[*problem.intervened.keys() - table.intervened.keys()]] = -np.inf
             if penalty:  # A poor imputation would also look like a shift between data sets.
                 priors[:, len(problem.names) :] = -np.inf
             families = Families(
@@ -121,11 +131,13 @@ class Stages:
         counts = chains.counts.sum(axis=1, dtype=np.int32)
         return Sample(counts, chains.graphs, np.array(kept), arrows * shares, misfit)
 
-    def _renew_score(self, table: ImputedTable, priors: Floats) -> Score:
-        if table.numbers or table.ordered:
+    def _renew_score(self, table: ImputedTable, priors: Floats) -> Scorer:
+        if self._custom is not None:
+            self._score = CustomScorer(self._custom, table.to_frame(), table.intervened, priors)
+        elif table.numbers or table.ordered:
             self._score = MixedScore(table.features(), priors, self._score)
         else:
-            self._score = DirichletScore(table.codes)
+            self._score = LabelScorer(table.codes, table.intervened)
         return self._score
 
     def _first_families(self) -> tuple[Ints, Codes]:

@@ -1,5 +1,7 @@
 """Drawing missing labels from the counts of the other rows."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,20 +12,33 @@ from permbn.numerics.splitmix import State, advance, uniform
 SLOTS = 1 << 13
 
 
+class Labels(NamedTuple):
+    """A table and its graph.
+
+    Attributes:
+        intervened: ``[node, row]``, where an experiment set the node. Those rows are one stratum.
+        parents: by node, padded with the number of nodes.
+    """
+
+    codes: Codes
+    intervened: Matrix
+    sizes: Codes
+    parents: Codes
+
+
 @jit()
-def sweep_labels(
-    codes: Codes, missing: Matrix, sizes: Codes, parents: Codes, seeds: NDArray[np.uint64]
-) -> None:
-    """For each seed, a Gibbs sweep over the ``missing`` cells, under the graph ``parents``.
+def sweep_labels(table: Labels, missing: Matrix, seeds: NDArray[np.uint64]) -> None:
+    """For each seed, a Gibbs sweep over the ``missing`` cells.
 
     The tables are counts of the other rows, so a drawn cell is never evidence for itself.
     """
+    codes, _, sizes, parents = table
     nodes, rows = codes.shape
     # A node's counts, and the totals of its strata, wrap around if its table is larger than this.
     counts = np.zeros((nodes, 2, SLOTS), np.int32)
     for node in range(nodes):
         for row in range(rows):
-            _count(codes, sizes, parents, counts, node, row, 1)
+            _count(table, counts, node, row, 1)
     affected, odds = np.empty(nodes, np.int32), np.empty(sizes.max())
     for seed in seeds:
         for node in range(nodes):
@@ -35,48 +50,42 @@ def sweep_labels(
             for row in range(rows):
                 if missing[node, row]:
                     seed = advance(seed)
-                    _redraw_cell(codes, sizes, parents, counts, affected[:size], row, odds, seed)
+                    _redraw_cell(table, counts, affected[:size], row, odds, seed)
 
 
 @kernel
 def _redraw_cell(
-    codes: Codes,
-    sizes: Codes,
-    parents: Codes,
-    counts: Ints,
-    affected: Ints,
-    row: int,
-    odds: Floats,
-    seed: State,
+    table: Labels, counts: Ints, affected: Ints, row: int, odds: Floats, seed: State
 ) -> None:
     """Draw the first of the ``affected`` nodes anew. The others are its children."""
-    node, total = affected[0], 0.0
+    codes, sizes, node, total = table.codes, table.sizes, affected[0], 0.0
     for other in affected:
-        _count(codes, sizes, parents, counts, other, row, -1)
+        _count(table, counts, other, row, -1)
     for level in range(sizes[node]):
         codes[node, row], chance = level, 1.0
         for other in affected:
-            chance *= _count(codes, sizes, parents, counts, other, row, 0)
+            chance *= _count(table, counts, other, row, 0)
         total = odds[level] = total + chance + 1e-300
     level = 0
     while odds[level] < uniform(seed) * total:
         level += 1
     codes[node, row] = level
     for other in affected:
-        _count(codes, sizes, parents, counts, other, row, 1)
+        _count(table, counts, other, row, 1)
 
 
 @kernel
-def _count(
-    codes: Codes, sizes: Codes, parents: Codes, counts: Ints, node: int, row: int, change: int
-) -> float:
+def _count(table: Labels, counts: Ints, node: int, row: int, change: int) -> float:
     """Change the counts of the row's cell in the node's table; return that cell's probability."""
+    codes, intervened, sizes, parents = table
     key = np.uint64(0)
     for parent in parents[node]:
         if parent == len(codes):
             break
         key = key * np.uint64(sizes[parent]) + np.uint64(codes[parent, row])
     slots = np.uint64(SLOTS)
+    if intervened[node, row]:
+        key = slots - np.uint64(1)
     cell = (key * np.uint64(sizes[node]) + np.uint64(codes[node, row])) % slots
     counts[node, 0, cell] += change
     counts[node, 1, key % slots] += change

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 
 from permbn.data.encoding import MISSING
-from permbn.learners.posterior.imputer.labels import sweep_labels
+from permbn.learners.posterior.imputer.labels import Labels, sweep_labels
 from permbn.learners.posterior.problem import Problem
 from permbn.learners.posterior.sampler.orders import MAX_PARENTS
 from permbn.nodes.features import Features
@@ -27,6 +28,11 @@ class ImputedTable:
         ]
         self._all = np.vstack([problem.codes, *further])
         self._missing = self._all == MISSING
+        self._intervened = np.zeros_like(self._missing)
+        # A node that was always set has no parents, and so the same score in every graph.
+        self.intervened = {node: own for node, own in problem.intervened.items() if not own.all()}
+        for node, rows in self.intervened.items():
+            self._intervened[node] = rows
         self._further_parents = np.full((len(further), MAX_PARENTS), len(self._all), np.int16)
         self.codes, self.ordered = self._all[:nodes], problem.ordered
         self.numbers = {node: values.copy() for node, values in problem.numbers.items()}
@@ -51,7 +57,16 @@ class ImputedTable:
                 self._draw_given(node, related[related != node].tolist())
 
     def features(self) -> Features:
-        return Features(self.codes, self.numbers, self.ordered)
+        return Features(self.codes, self.numbers, self.ordered, intervened=self.intervened)
+
+    def to_frame(self) -> pd.DataFrame:
+        columns = {
+            node: self.numbers.get(node, pd.Categorical(own, ordered=node in self.ordered))
+            for node, own in enumerate(self.codes)
+        }
+        names = self._problem.names
+        further = [f"(context {k})" for k in range(len(columns) - len(names))]
+        return pd.DataFrame(columns).set_axis([*names, *further], axis=1)
 
     def redraw(self, graph: Codes) -> None:
         """Draw the missing cells anew, under the graph in which node v has parents ``graph[v]``."""
@@ -68,7 +83,7 @@ class ImputedTable:
         counted[[*gaps, *self.numbers]] = False
         seeds = self._rng.integers(2**64, size=sweeps, dtype=np.uint64)
         if counted.any():
-            sweep_labels(self._all, counted, sizes, parents, seeds)
+            sweep_labels(Labels(self._all, self._intervened, sizes, parents), counted, seeds)
         for _ in range(sweeps if gaps else 0):
             sweep_nodes(self.features(), families, gaps, self._rng)
         for node in gaps.keys() & self.numbers.keys():

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from permbn.learners.posterior.sampler.orders import MAX_PARENTS, Lists, Runs
-from permbn.learners.posterior.score.base import Score
+from permbn.learners.posterior.score.base import Scorer
 from permbn.numerics.arrays import Codes, Floats, Ints
 from permbn.numerics.compiled import jit
 from permbn.numerics.splitmix import mix
@@ -45,7 +45,7 @@ class Families:
     """
 
     def __init__(
-        self, score: Score, priors: Floats, children: Ints, parents: Codes, map_: Map
+        self, score: Scorer, priors: Floats, children: Ints, parents: Codes, map_: Map
     ) -> None:
         nodes = len(priors)
         self._score, self._map = score, map_
@@ -112,6 +112,8 @@ def _promising(
                 total += priors[child, column]
                 if size == MAX_PARENTS or total < floor:
                     continue
+            if not total > -np.inf:  # Ruled out, by its prior or its score.
+                continue
             members[kept], slot, key = nodes, 0, mix(np.uint64(nodes + 1 + child))
             for position in range(size + 1):
                 member = parents[family, position] if position < size else column

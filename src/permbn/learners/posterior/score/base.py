@@ -5,8 +5,10 @@ from typing import Protocol
 from permbn.numerics.arrays import Codes, Floats, Ints
 
 
-class Score(Protocol):
+class Scorer(Protocol):
     """The log marginal likelihood of families, on a table in which no cell is missing.
+
+    A node is scored on the rows in which no experiment set it.
 
     Attributes:
         cost: about how many nanoseconds `neighbours` takes for a family.

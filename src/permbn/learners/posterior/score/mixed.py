@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from permbn.learners.posterior.score.base import Score
+from permbn.learners.posterior.score.base import Scorer
+from permbn.learners.posterior.score.labels import LabelScorer
 from permbn.nodes.features import Features
 from permbn.nodes.forms import BINS, label_forms, number_forms
-from permbn.nodes.likelihoods.dirichlet import DirichletScore
 from permbn.numerics.arrays import Codes, Floats, Ints
 from permbn.numerics.bins import equal_groups
 
@@ -20,14 +20,14 @@ SHORTLIST = 5
 
 
 class MixedScore:
-    """A `Score` of regressions. A further parent off the shortlist gets -inf.
+    """A `Scorer` of regressions. A further parent off the shortlist gets -inf.
 
     Args:
         priors: see `Families`. A forbidden parent takes no place on a shortlist.
         earlier: the score of another imputation. A regression on unchanged columns is kept.
     """
 
-    def __init__(self, features: Features, priors: Floats, earlier: Score | None = None) -> None:
+    def __init__(self, features: Features, priors: Floats, earlier: Scorer | None = None) -> None:
         codes, numbers = features.codes, features.numbers
         self._codes, self._numbers, self._priors, self._features = codes, numbers, priors, features
         self._fitted: dict[tuple[int, ...], float] = {}
@@ -40,17 +40,16 @@ class MixedScore:
                 equal_groups(numbers[node], bins) if node in numbers else own
                 for node, own in enumerate(codes)
             ]
-            self._binned.append(DirichletScore(np.array(binned)))
+            self._binned.append(LabelScorer(np.array(binned), features.intervened))
         self._labels = {node: own for node, own in enumerate(codes) if node not in numbers}
         for node, spike in features.spikes.items():
             self._labels[node] = (numbers[node] == spike).astype(np.int16)
-        self._levels = {node: int(own.max()) + 1 for node, own in self._labels.items()}
         self._intercepts = {node: self._logistic(node, ()) for node in self._labels}
         self._terms = [self._features.design([node], 1, True)[1:] for node in range(len(codes))]
         self.cost = 3_000 * codes.shape[1] + 1_000_000
 
     def neighbours(self, children: Ints, parents: Codes) -> Floats:
-        """See `Score.neighbours`."""
+        """See `Scorer.neighbours`."""
         binned = _log_mean(
             np.array([score.neighbours(children, parents) for score in self._binned])
         )
@@ -98,8 +97,8 @@ class MixedScore:
         return float(np.logaddexp.reduce(forms)) + spike
 
     def _logistic(self, child: int, parents: tuple[int, ...]) -> float:
-        labels, ordered = self._labels[child], child in self._features.ordered
-        forms = label_forms(self._features, labels, self._levels[child], ordered, parents)
+        labels = self._labels[child]
+        forms = label_forms(self._features, child, labels, int(labels.max()) + 1, parents)
         return float(_log_mean(np.array([form.evidence for form in forms])))
 
 
