@@ -24,7 +24,7 @@ def test_the_folder_holds_the_config_the_manifest_and_the_rows(tmp_path):
     run(toy(tmp_path, seed=3))
     manifest = json.loads((tmp_path / "manifest.json").read_text())
     raw = pd.read_parquet(tmp_path / "raw.parquet")
-    assert (manifest["format"], manifest["seed"], manifest["tasks"]) == (2, 3, 4)
+    assert (manifest["format"], manifest["seed"], manifest["tasks"]) == (3, 3, 4)
     assert manifest["inputs"] == {"source": "sum-abc"}
     assert manifest["packages"]["pandas"] == pd.__version__
     assert list(raw.columns) == ["size", "repeat", "position", "value", "seconds"]
@@ -156,7 +156,7 @@ def test_a_report_and_a_second_run_remove_only_what_permbn_wrote(tmp_path):
         path.write_text("text")
     with (folder / ".written").open("a") as listing:
         listing.write("tables/stale.csv\n../outside\n")
-    assert invoke("report", folder).exit_code == 0
+    assert invoke("report", folder, "-cd", TOY).exit_code == 0
     run(toy(folder, seed=1))
     assert [path.read_text() for path in mine] == ["text"] * 3
     assert {path.name for path in (folder / "tables").iterdir()} == {"means.csv", "mine.csv"}

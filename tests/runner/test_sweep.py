@@ -32,7 +32,7 @@ def test_a_sweep_has_a_subfolder_per_point_and_one_table(tmp_path, log):
 
     sweep(folder, "factor=2,3")
     shutil.rmtree(folder / "figures")
-    assert invoke("report", folder).exit_code == 0
+    assert invoke("report", "-cd", TOY, folder).exit_code == 0
     assert table(folder)["run"].unique().tolist() == ["factor=2", "factor=3"]
     assert (folder / "figures/comparison.png").exists()
 
@@ -49,15 +49,17 @@ def test_several_runs_are_compared_by_the_keys_that_differ(tmp_path):
         run(toy(tmp_path / "a", source="=$x$")).folder,
         run(toy(tmp_path / "b", source="_y", seed=1)).folder,
     ]
-    result = invoke("report", *runs, "--output", tmp_path / "both")
+    result = invoke("report", "-cd", TOY, *runs, "--output", tmp_path / "both")
     assert "value by seed, source" in result.stdout
     assert table(tmp_path / "both")["source"].unique().tolist() == ["'=$x$", "_y"]
-    assert "holds a run" in invoke("report", *runs, "--output", runs[0]).stderr
+    assert "holds a run" in invoke("report", "-cd", TOY, *runs, "--output", runs[0]).stderr
 
 
 def test_runs_with_the_same_settings_are_told_apart_by_folder(tmp_path):
     runs = [run(toy(tmp_path / name)).folder for name in "ab"]
-    assert "value by run" in invoke("report", *runs, "--output", tmp_path / "both").stdout
+    assert (
+        "value by run" in invoke("report", "-cd", TOY, *runs, "--output", tmp_path / "both").stdout
+    )
 
 
 def test_submitit_runs_the_points_in_processes_of_its_own(tmp_path, log):

@@ -52,11 +52,11 @@ def test_a_folder_of_format_1_still_redraws_and_verifies(tmp_path):
 @pytest.mark.parametrize("command", ["report", "verify", "run"])
 def test_a_newer_format_is_refused_by_name(command, tmp_path):
     folder = shutil.copytree(FORMAT_1, tmp_path / "new")
-    edit_manifest(folder, format=3)
+    edit_manifest(folder, format=4)
     arguments = ["experiment=toy", f"output={folder}"] if command == "run" else [folder]
     result = invoke(command, "-cd", TOY, *arguments)
     assert result.exit_code == 1
-    assert "format version 3" in result.stderr
+    assert "format version 4" in result.stderr
 
 
 @pytest.mark.parametrize("name", ["raw.parquet", "config.yaml", "manifest.json"])
@@ -72,7 +72,7 @@ def test_damage_anywhere_in_the_rows_is_named_or_harmless(tmp_path):
     whole, refused = path.read_bytes(), 0
     for start in range(4, len(whole), len(whole) // 40):
         path.write_bytes(whole[:start] + b"\xff" * 6 + whole[start + 6 :])
-        if (result := invoke("report", tmp_path)).exit_code:
+        if (result := invoke("report", tmp_path, "-cd", TOY)).exit_code:
             refused += 1
             assert "raw.parquet is missing or damaged" in result.stderr
         else:
@@ -103,7 +103,7 @@ def test_rows_that_lost_a_column_are_refused(command, tmp_path):
     run(toy(tmp_path))
     raw = pd.read_parquet(tmp_path / "raw.parquet")
     raw.rename(columns={"value": "walue"}).to_parquet(tmp_path / "raw.parquet")
-    assert "raw.parquet is missing or damaged" in invoke(command, tmp_path).stderr
+    assert "raw.parquet is missing or damaged" in invoke(command, tmp_path, "-cd", TOY).stderr
 
 
 def test_another_experiments_rows_do_not_verify_in_an_old_folder(tmp_path):

@@ -1,5 +1,6 @@
 """``permbn run``."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -43,6 +44,7 @@ def _run(overrides: tuple[str, ...], multirun: bool, config_dir: Path | None) ->
     from permbn.runner.config import picked
     from permbn.runner.folder import StoredRun, claim, describe
     from permbn.runner.run import as_yaml, check, run
+    from permbn.runner.several import write_rows
     from permbn.runner.sweep import Sweep, expand, launch
     from permbn.studies.reporting.comparison import compare_runs
 
@@ -59,7 +61,9 @@ def _run(overrides: tuple[str, ...], multirun: bool, config_dir: Path | None) ->
     if isinstance(job, Sweep):
         with claim(folder := job.folder, "sweep"):
             outcomes = launch(job)
-            summary = compare_runs([StoredRun.load(each.folder) for each in outcomes], folder)
+            runs = [replace(StoredRun.load(each.folder), trusted=True) for each in outcomes]
+            write_rows(runs, folder)
+            summary = compare_runs(runs, folder)
     else:
         outcomes = [run(job)]
         folder, summary = job.output, outcomes[0].summary

@@ -3,12 +3,14 @@
 Hydra composes the ``key=value`` arguments with the YAML files of ``conf/`` and the user's folder.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, cast, get_origin, get_type_hints
+from types import UnionType
+from typing import Any, cast, get_args, get_origin, get_type_hints
 
 import hydra
 import yaml
@@ -26,7 +28,8 @@ from omegaconf.errors import (
 
 from permbn.errors import InputError, repeated, require_jobs, require_known, unknown
 from permbn.numerics.seeds import derive_seed
-from permbn.runner.plugins import locate, make_importable, with_names
+from permbn.runner.names import with_names
+from permbn.runner.plugins import locate, make_importable
 from permbn.runner.study import Study
 
 RUNS = Path("results/runs")
@@ -36,9 +39,11 @@ BUILT_IN = Path(str(files("permbn.conf")))
 #: A run takes one file from each of these groups.
 CHOICES = ("experiment", "scale", "backend")
 #: Every file of these groups is composed, as ``test.PGF``, and a list such as ``tests`` picks.
-CATALOGUES = ("test", "learner", "network", "dataset")
+CATALOGUES = ("test", "learner", "network", "dataset", "measure", "score")
 #: Keys that only serve to compose a config, and are dropped once it is resolved.
 SCAFFOLDING = ("hydra", "scales", "scaled")
+
+OmegaConf.register_new_resolver("unless", lambda given, own: None if given else own, replace=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +76,16 @@ def study_from(settings: dict[str, Any], config_dir: Path | None) -> Study:
 
 def instantiate(schema: type, settings: dict[str, Any]) -> Any:
     """A dataclass with these fields, converted to their types."""
-    return OmegaConf.to_object(_typed(schema, settings))
+    return OmegaConf.to_object(_typed(schema, _literal(settings)))
+
+
+def _literal(value: Any) -> Any:
+    """Escape ``${...}``, so that a stored config cannot call one of OmegaConf's resolvers."""
+    if isinstance(value, dict):
+        return {key: _literal(own) for key, own in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(_literal, value)]
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
 
 
 def resolve(composed: DictConfig, overrides: Sequence[Override], config_dir: Path | None) -> Config:
@@ -123,18 +137,27 @@ def default_folder(stem: str, overrides: Sequence[Override]) -> Path:
 
 
 def picked(settings: dict[str, Any]) -> dict[str, Any]:
-    """The settings without the catalogue entries that the run does not use."""
-    trimmed = dict(settings)
-    for group in CATALOGUES:
-        # Without a list of learners, an experiment uses none of their definitions.
-        if group in settings and ((names := settings.get(f"{group}s")) or group == "learner"):
-            # A study may pick again under a key such as mixed_tests.
-            lists = (own for key, own in settings.items() if key.endswith(f"_{group}s"))
-            further = [name for own in lists if isinstance(own, list) for name in own]
-            folded = {str(name).casefold() for name in (*(names or ()), *further)}
-            entries = settings[group].items()
-            trimmed[group] = {key: entry for key, entry in entries if key.casefold() in folded}
-    return trimmed
+    """The settings with only those catalogue entries that some other setting names."""
+    groups = [key for key in CATALOGUES if isinstance(settings.get(key), dict)]
+    kept: dict[str, Any] = settings | {group: {} for group in groups}
+    while True:
+        named = {text.casefold() for text in texts(kept)}
+        wider = kept | {
+            group: {key: own for key, own in settings[group].items() if key.casefold() in named}
+            for group in groups
+        }
+        if wider == kept:
+            return kept
+        kept = wider
+
+
+def texts(value: Any) -> Iterator[str]:
+    """Every text among nested settings, keys aside."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for own in value.values() if isinstance(value, dict) else value:
+            yield from texts(own)
 
 
 def _schema(settings: dict[str, Any], config_dir: Path | None) -> type[Study]:
@@ -150,7 +173,9 @@ def _typed(schema: type, settings: dict[str, Any]) -> DictConfig:
         if key == "study":
             continue
         require_known("key", [key], types)
-        if get_origin(types[key]) is list and isinstance(value, str | int | float):
+        union = get_args(types[key]) if get_origin(types[key]) is UnionType else ()
+        is_list = list in map(get_origin, (types[key], *union))
+        if is_list and isinstance(value, str | int | float):
             value = [value]  # tests=PGF can only mean tests=[PGF].
         with _one_line(key):
             typed[key] = value

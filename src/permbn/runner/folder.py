@@ -2,9 +2,10 @@
 
 import json
 import shutil
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,7 +16,9 @@ from filelock import FileLock, Timeout
 
 from permbn.errors import InputError, about
 from permbn.runner.config import EXECUTION, study_from
-from permbn.runner.migration import migrate
+from permbn.runner.identity import checksum
+from permbn.runner.migration import migrate, migrate_rows
+from permbn.runner.names import CLASSES
 from permbn.runner.study import Study
 from permbn.writing.files import check_outputs, write_text
 from permbn.writing.stored import StoredFormat
@@ -33,6 +36,7 @@ MAX_LISTED = 20
 class Manifest:
     """What is read of a finished run's manifest. docs/formats.md lists every key."""
 
+    format: int
     tasks: int
     failed: int
     columns: list[str]
@@ -41,19 +45,27 @@ class Manifest:
     commit: str | None
     processor: str
     config_dir: Path | None
+    directory: Path | None = None
+    plugins: dict[str, str] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
 
 
-FORMAT = StoredFormat("run folder", 2, Manifest)
+FORMAT = StoredFormat("run folder", 3, Manifest)
 
 
 @dataclass(frozen=True)
 class StoredRun:
-    """A run that went through its whole plan, read back from its folder."""
+    """A run that went through its whole plan, read back from its folder.
+
+    Attributes:
+        trusted: whether the user named the config folder, and so asked for its code to run.
+    """
 
     folder: Path
     manifest: Manifest
     settings: dict[str, Any]
     config_dir: Path | None
+    trusted: bool
 
     @classmethod
     def load(cls, folder: Path, config_dir: Path | None = None) -> "StoredRun":
@@ -72,11 +84,30 @@ class StoredRun:
                 manifest, settings = migrate(manifest, settings)
         with about(folder / "manifest.json"):
             read = FORMAT.validate(manifest, FORMAT.version)
-        return cls(folder, read, settings, config_dir.resolve() if config_dir else read.config_dir)
+        place = config_dir.resolve() if config_dir else read.config_dir
+        return cls(folder, read, settings, place, trusted=config_dir is not None)
 
     def study(self) -> Study:
-        """The study, with the stored settings."""
-        return study_from(self.settings, self.config_dir)
+        """The study, with the stored settings. Only a trusted run's may be a class of its own."""
+        if not self.trusted and str(name := self.settings.get("study")) not in CLASSES:
+            raise InputError(
+                f"Drawing {self.folder} runs the code of its own experiment, {name}. "
+                f"If you trust that, add --config-dir {self.config_dir or 'FOLDER'}."
+            )
+        return study_from(self.settings, self.config_dir if self.trusted else None)
+
+    def changes(self) -> list[str]:
+        """Sentences on the run's plug-ins and files that now differ. They are read, not run."""
+        then, lines = self.manifest, []
+        places = [self.config_dir, then.directory, Path(), *map(Path, sys.path)]
+        for name, recorded in (then.plugins | then.files).items():
+            paths = (place / Path(name).expanduser() for place in places if place)
+            if (path := next(filter(Path.is_file, paths), None)) and checksum(path) != recorded:
+                lines.append(f"{name} has changed since the run: {path}")
+        for name, recorded in then.plugins.items():
+            if not (path := self.folder / "plugins" / name).is_file() or checksum(path) != recorded:
+                lines.append(f"The run's copy of {name} is missing or was edited: {path}")
+        return lines
 
     def rows(self) -> pd.DataFrame:
         """The raw rows."""
@@ -85,7 +116,7 @@ class StoredRun:
         # The checksums do not cover the columns' names.
         if not set(rows.columns).issuperset(self.manifest.columns):
             raise _damaged(path)
-        return rows
+        return migrate_rows(rows, self.settings) if self.manifest.format < FORMAT.version else rows
 
     def failures(self) -> list[dict[str, Any]]:
         """The cell, error and traceback of each task that failed."""
@@ -110,6 +141,10 @@ def members(folder: Path) -> list[Path]:
     if not all(point.exists() for point in points):
         raise InputError(f"The sweep in {folder} did not finish. Repeat its command to resume it.")
     return points or [folder]
+
+
+def write_parquet(rows: pd.DataFrame, path: Path) -> None:
+    rows.to_parquet(path, index=False, compression="zstd", write_page_checksum=True)
 
 
 def write_manifest(folder: Path, **entries: Any) -> None:
@@ -220,11 +255,15 @@ def present(run: StoredRun) -> str:
         text = (
             report.read_text("utf-8") if report.exists() else f"# {study.experiment}\n\n{summary}\n"
         )
-        if failures:
-            title, _, body = text.partition("\n")
-            text = f"{title}\n\n{_missing(failures, run.manifest.tasks)}\n{body}"
-        report.write_text(text, "utf-8")
-    return summary
+        title, _, body = text.partition("\n")
+        incomplete = (
+            f"**Incomplete: {len(failures):,} of {run.manifest.tasks:,} tasks failed, and their "
+            "rows are missing from everything below.** `failures.json` has each with its traceback."
+        )
+        head = _listing(incomplete, [*map(describe, failures)])
+        head += _listing("**Code or data differ from the run's.**", changes := run.changes())
+        report.write_text(f"{title}\n{head}{body}", "utf-8")
+    return "\n".join([summary.rstrip(), *changes])
 
 
 def describe(failure: Mapping[str, Any]) -> str:
@@ -237,13 +276,9 @@ def describe_cell(cell: Mapping[str, Any]) -> str:
     return " ".join(f"{key}={value}" for key, value in cell.items())
 
 
-def _missing(failures: list[dict[str, Any]], tasks: int) -> str:
-    # An indented block is shown as it is, whatever the messages hold.
-    lines = [f"    {describe(failure)}" for failure in failures[:MAX_LISTED]]
-    if len(failures) > MAX_LISTED:
-        lines.append(f"    and {len(failures) - MAX_LISTED:,} more")
-    heading = (
-        f"**Incomplete: {len(failures):,} of {tasks:,} tasks failed, and their rows are missing "
-        "from everything below.** `failures.json` has each with its traceback."
-    )
-    return "\n".join([heading, "", *lines])
+def _listing(heading: str, lines: list[str]) -> str:
+    if len(lines) > MAX_LISTED:
+        lines = [*lines[:MAX_LISTED], f"and {len(lines) - MAX_LISTED:,} more"]
+    # An indented block is shown as it is, whatever the lines hold.
+    block = "".join(f"    {' '.join(line.split())}\n" for line in lines)
+    return block and f"\n{heading}\n\n{block}"

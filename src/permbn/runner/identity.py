@@ -48,6 +48,12 @@ def task_key(task: Task) -> str:
     return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
 
 
+def checksum(path: Path) -> str:
+    """The SHA-256 of a file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 @cache
 def library_versions() -> dict[str, str]:
     """The installed versions of `NUMERICAL`."""

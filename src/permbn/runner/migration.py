@@ -1,6 +1,8 @@
 """From a run folder of format 1 to format 2. The files on disk stay as they are."""
 
-from permbn.runner.plugins import with_names
+import pandas as pd
+
+from permbn.runner.names import with_names
 from permbn.writing.stored import Record
 
 _NO_LEARNERS: Record = {"learners": None, "learner": {}}
@@ -25,3 +27,8 @@ def migrate(manifest: Record, settings: Record) -> tuple[Record, Record]:
     settings = with_names(settings)
     unrecorded = {"columns": [], "processor": "not recorded"}
     return unrecorded | manifest, _ADDED.get(settings["study"], {}) | settings
+
+
+def migrate_rows(rows: pd.DataFrame, settings: Record) -> pd.DataFrame:
+    """A run's rows, given its migrated config."""
+    return rows

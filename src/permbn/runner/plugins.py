@@ -7,34 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from permbn.errors import InputError, unknown
-
-#: The classes that a config names without a path, so that they can move, and their modules.
-CLASSES = {
-    "Benchmark": "studies.benchmark.study",
-    "Classification": "studies.classification.study",
-    "Independence": "studies.independence.study",
-    "Meta": "studies.meta.study",
-    "Structure": "studies.structure.study",
-    "LinearNetwork": "evaluation.linear_networks",
-    "MixedNetwork": "evaluation.mixed_networks",
-    "RandomNetwork": "evaluation.random_networks",
-    "BnlearnGreedy": "learners.peers.bnlearn",
-    "BnlearnPC": "learners.peers.bnlearn",
-    "CausalLearnPC": "learners.peers.causal_learn",
-    "BOSS": "learners.peers.linear",
-    "DirectLiNGAM": "learners.peers.linear",
-    "FLOP": "learners.peers.linear",
-    "PgmpyHillClimbing": "learners.peers.pgmpy",
-    "PyagrumMIIC": "learners.peers.pyagrum",
-}
-
-
-def with_names(value: Any) -> Any:
-    """A config in which each dotted path of one of `CLASSES` is replaced by its name."""
-    if isinstance(value, dict):
-        return {key: with_names(own) for key, own in value.items()}
-    name = str(value).rpartition(".")[2]
-    return name if name in CLASSES and str(value).startswith("permbn.") else value
+from permbn.runner.names import CLASSES, with_names
 
 
 def make_importable(config_dir: Path | None) -> None:
@@ -44,23 +17,28 @@ def make_importable(config_dir: Path | None) -> None:
         sys.path.append(str(config_dir))
 
 
-def locate(key: str, name: str, base: type = object) -> Any:
-    """Import the subclass of ``base`` that the config names under ``key``."""
+def locate(key: str, name: str, base: type | None = None) -> Any:
+    """Import the subclass of ``base``, or else any callable, that the config names at ``key``."""
     path = f"permbn.{CLASSES[name]}.{name}" if name in CLASSES else name
     try:
         target = pkgutil.resolve_name(path)
     except Exception as error:  # Importing a user's module can raise anything.
         raise InputError(f"{key}: cannot load {name}: {type(error).__name__}: {error}") from error
-    if not (isinstance(target, type) and issubclass(target, base)):
+    if not callable(target):
+        raise InputError(f"{key}: {name} must be a class or a function.")
+    if base and not (isinstance(target, type) and issubclass(target, base)):
         raise InputError(f"{key}: {name} must be a subclass of {base.__name__}.")
     return target
 
 
-def build(key: str, definition: object, base: type = object) -> Any:
-    """Call a definition's ``_target_`` with its other entries."""
+def build(key: str, definition: object, base: type | None = None) -> Any:
+    """Call a definition's ``_target_`` with its other entries, which may be definitions too."""
     if not isinstance(definition, dict) or "_target_" not in definition:
         raise InputError(f"{key} needs a _target_, the dotted name of its class.")
-    parameters = dict(definition)
+    parameters = {
+        name: build(f"{key}.{name}", own) if isinstance(own, dict) and "_target_" in own else own
+        for name, own in definition.items()
+    }
     target = locate(key, str(parameters.pop("_target_")), base)
     try:
         return target(**parameters)

@@ -4,7 +4,7 @@ import json
 import sys
 import time
 from contextlib import AbstractContextManager, ExitStack, nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Timer
@@ -71,7 +71,8 @@ def run(config: Config) -> Outcome:
             seconds=round(time.time() - start, 1),
         )
         del rows  # Presenting reads them back, as `permbn report` does.
-        return Outcome(config.output, files.present(files.StoredRun.load(config.output)), failures)
+        stored = replace(files.StoredRun.load(config.output), trusted=True)
+        return Outcome(config.output, files.present(stored), failures)
 
 
 def compute(study: Study, plan: Survey, backend: Backend, store: Store) -> Executor:
@@ -106,7 +107,7 @@ def _gather(study: Study, executor: Executor) -> tuple[pd.DataFrame, list[dict[s
 def _write_records(config: Config, rows: pd.DataFrame, failures: list[dict[str, Any]]) -> None:
     folder = config.output
     with atomic_path(folder / "raw.parquet") as scratch:
-        rows.to_parquet(scratch, index=False, write_page_checksum=True)
+        files.write_parquet(rows, scratch)
         # Until the manifest says otherwise, nothing reads these files as belonging together.
         files.write_manifest(folder, finished=False)
         files.remove_presentation(folder)

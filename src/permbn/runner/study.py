@@ -78,10 +78,10 @@ class Study(ABC):
         The rows of failed tasks are absent, and the inputs may no longer be on this machine.
         """
 
-    @abstractmethod
     def summarise(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The few numbers by which runs are compared.
 
         The columns are one or more labels (the last makes a figure's lines, the others its
         panels), then the measure under its own name, then its standard error ``se``.
         """
+        return pd.DataFrame()

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -24,7 +25,12 @@ RELATIVE_TOLERANCE = 1e-9
 
 def verify(run: StoredRun, *, tasks: int, seed: int, jobs: int) -> tuple[bool, str]:
     """Recompute a random sample without the run's store. Say if it matches, and what changed."""
-    study, rows, then, now = run.study(), run.rows(), run.manifest, provenance()
+    study, rows, then, now = (
+        replace(run, trusted=True).study(),
+        run.rows(),
+        run.manifest,
+        provenance(),
+    )
     with TemporaryDirectory() as scratch:
         store = Store(Path(scratch))
         plan = survey(study, store)
