@@ -31,7 +31,9 @@ def columns(source):
 
 
 def tables(folder):
-    return {str(path.relative_to(folder)): columns(path) for path in folder.rglob("tables/*.csv")}
+    # Verdicts are no stored result: they follow today's rule.
+    paths = (path for path in folder.rglob("tables/*.csv") if path.name != "claims.csv")
+    return {str(path.relative_to(folder)): columns(path) for path in paths}
 
 
 @each("runs/*/manifest.json")

@@ -62,8 +62,8 @@ def test_the_paired_difference_is_that_of_a_paired_t_test():
     [
         ("nb", "ml", "manual", 130, "reproduced"),
         ("nb", "ml", "manual", 127, "differs"),
-        ("nb", "mm", "manual", 70, "reproduced"),
-        ("nb", "mm", "manual", 80, "differs"),
+        ("nb", "mm", "manual", 60, "reproduced"),
+        ("nb", "mm", "manual", 65, "differs"),
         ("nb", "mm", "manual", 30, "differs"),
         ("tan-cmi", "rbf", "auto", 25, "reproduced"),
         ("tan-cmi", "rbf", "auto", 45, "differs"),

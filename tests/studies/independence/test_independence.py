@@ -13,7 +13,13 @@ from permbn.numerics.seeds import derive_seed
 from permbn.studies.independence import rates, task
 from permbn.studies.independence.claims import claims
 from permbn.studies.independence.task import TRUE_NULLS, random_network
-from permbn.studies.reporting.claims import DIFFERS, NOT_COVERED, REPRODUCED, papers_tests
+from permbn.studies.reporting.claims import (
+    DIFFERS,
+    INCONCLUSIVE,
+    NOT_COVERED,
+    REPRODUCED,
+    papers_tests,
+)
 
 SMALL = "experiment=independence tests=[AG,AX,PGF] domains=[2x2x2,4x4x4] sample_sizes=[20,500] "
 SMALL += "draws=2 samples=10 rounds=100 mixed_scenarios=null"
@@ -95,9 +101,9 @@ def test_calibration_verdicts_follow_the_rows():
         ),
         columns=["test", "n", "structure", "kind", "draw", "sample", "p_value"],
     ).assign(domain="4x4x32", null=True, log_p=lambda rows: np.log(rows["p_value"]), seconds=1)
-    found = verdicts(claims(study, rows, pd.DataFrame(), rates.distinct(rows)))
-    assert {claim: v for claim, v in found.items() if v != NOT_COVERED} == {
-        "PGB is calibrated on 4x4x32": REPRODUCED,
+    found = verdicts(claims(study, rows, rates.distinct(rows)))
+    assert {claim.partition(":")[0]: v for claim, v in found.items() if v != NOT_COVERED} == {
+        "PGB is calibrated on 4x4x32": INCONCLUSIVE,
         "PGF is calibrated on 4x4x32": DIFFERS,
         "AGh is liberal on 4x4x32": REPRODUCED,
         "AG is conservative on 4x4x32": DIFFERS,
@@ -121,18 +127,19 @@ def test_auc_and_cost_verdicts_follow_the_rows(tmp_path, drawn):
     expected = {
         "AUC of AG": REPRODUCED,
         "AUC of AGh": DIFFERS,
-        "Order of the eight AUCs": DIFFERS,
+        "Order of the eight AUCs: each pair's lead": DIFFERS,
         "PGF has a higher AUC than AG": REPRODUCED,
         "PGF has a higher AUC than AGh": DIFFERS,
         "PGF has a higher AUC than AX": REPRODUCED,
-        "PGF has a lower AUC than PGB": REPRODUCED,
+        "PGB has a higher AUC than PGF": REPRODUCED,
         "PGF has a higher AUC than PXF": DIFFERS,
-        "Size of PGF's lead over AG, AUC x 100": REPRODUCED,
-        "Size of PGF's lead over AX, AUC x 100": DIFFERS,
-        "Size of PGF's lead over PGB, AUC x 100": DIFFERS,
-        "Size of PGF's lead over PXB, AUC x 100": REPRODUCED,
-        "Size of PGF's lead over PXF, AUC x 100": DIFFERS,
+        "Size of PGF's lead over AG": REPRODUCED,
+        "Size of PGF's lead over AX": DIFFERS,
+        "Size of PGF's lead over PGB": DIFFERS,
+        "Size of PGF's lead over PXB": REPRODUCED,
+        "Size of PGF's lead over PXF": REPRODUCED,
         "Cost of PGF in asymptotic tests": REPRODUCED,
         "Cost of PGB in asymptotic tests": DIFFERS,
     }
+    found.index = found.index.str.removesuffix(", x 100")
     assert found[list(expected)].to_dict() == expected

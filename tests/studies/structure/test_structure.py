@@ -4,7 +4,7 @@ from study_rows import computed_rows, invented_rows, study_of, verdicts
 
 import permbn
 from permbn.numerics.seeds import derive_seed
-from permbn.studies.reporting.claims import DIFFERS, NOT_COVERED, REPRODUCED
+from permbn.studies.reporting.claims import DIFFERS, INCONCLUSIVE, NOT_COVERED, REPRODUCED
 from permbn.studies.structure.claims import claims
 
 SMALL = "experiment=structure networks=[asia,child] tests=[AG,PGF] sample_sizes=[100,500] repeats=2"
@@ -56,12 +56,12 @@ def test_a_report_survives_missing_tasks(rows, tmp_path, drawn, kept):
 
 def test_verdicts_follow_the_rows():
     study = study_of("experiment=structure scale=paper repeats=5 sweep_thresholds=null")
-    means = {"AG": 53, "AGh": 40, "PGF": 45}
+    means = {"AG": 52, "AGh": 40, "PGF": 45}
     rows = invented_rows(study, lambda cell: means.get(cell.test, 1) + cell.repeat)
     rows["permutations"] = 400 * rows["tests"]
     found = [*verdicts(claims(study.papers_rows(rows))).values()]
     assert found == [DIFFERS, REPRODUCED, REPRODUCED, DIFFERS, REPRODUCED]
-    assert set(verdicts(claims(rows[rows["repeat"] < 4])).values()) == {NOT_COVERED}
+    assert set(verdicts(claims(rows[rows["repeat"] < 4])).values()) == {INCONCLUSIVE}
 
     study.test["PGF"]["permutations"] = 20
     assert [*verdicts(claims(study.papers_rows(rows))).values()][2:4] == [NOT_COVERED] * 2
@@ -77,7 +77,7 @@ def test_fewer_errors_is_judged_on_whole_repeats():
     study = study_of("experiment=structure scale=paper tests=[AGh,PGF] sweep_thresholds=null")
     claim = [*claims(invented_rows(study, errors).query("repeat < 6"))][3]
     gain, p_value = claim.ours.split("; p = ")
-    parts = "alarm 1.0 more, child 1.0 more, hailfinder 22.5 fewer, insurance 1.0 more"
+    parts = "alarm -1.0, child -1.0, hailfinder 22.5, insurance -1.0"
     assert (gain, claim.verdict) == (f"19.5 [17.5, 21.5] fewer ({parts})", REPRODUCED)
     # Only one of the 64 ways to swap six repeats is as extreme; 0.005 is four standard errors.
     assert float(p_value) == pytest.approx(1 / 64, abs=0.005)

@@ -10,8 +10,8 @@ import yaml
 from permbn.studies.classification.accuracies import accuracies, model_name
 from permbn.studies.classification.kernel_svm import RBF
 from permbn.studies.classification.plan import ClassificationPlan
-from permbn.studies.reporting.claims import Claim
-from permbn.studies.reporting.estimates import with_intervals
+from permbn.studies.reporting.claims import MIN_REPEATS, Accepted, Claim
+from permbn.studies.reporting.estimates import Estimate
 
 _JMLR, _ICML = "Pernkopf and Bilmes 2010", "Peharz et al. 2013"
 #: Test accuracy by data set, then by source and method, then by structure.
@@ -33,17 +33,14 @@ SCOPE = (
     "Pernkopf (ICML 2013, supplement, Table 6). Our split of USPS and our subsampling of MNIST are "
     "inferred, and the second source may split USPS otherwise. Its TAN is set beside our TAN-CMI. "
     "Our CLL and MM take the manual's number of steps, and the SVM's inputs and tuning are ours. "
-    "A claim is covered if the run scores its model on the test rows, with the manual's settings."
+    "A claim is covered if the run scores its model on the test rows, with the manual's settings. "
+    "The test rows are fixed, so our accuracy on them is exact."
 )
-COUNTED_TOLERANCE = 0.1
-COUNTED = (
-    f"Reproduced if the accuracies are within {COUNTED_TOLERANCE} points. Counting leaves no "
-    "choice to an implementation."
-)
-SEARCHED = (
-    "Reproduced if the accuracies are within the 95% sampling error of the difference between two "
-    "test sets of this size. A search for edges or parameters can end elsewhere. An accuracy "
-    "further above the published one differs too."
+TEST_ROWS = {"usps": 3_000, "mnist": 10_000}
+_COUNTED = "Counting leaves no choice but the breaking of ties: 0.1 points, and the rounding."
+_SEARCHED = (
+    "A search for edges or parameters can end elsewhere. The range holds 95% of the differences "
+    "between two models of the published accuracy that err on unrelated test rows."
 )
 
 
@@ -58,14 +55,15 @@ def claims(study: ClassificationPlan, rows: pd.DataFrame) -> Iterator[Claim]:
             for structure, value in values.items():
                 counted = method == "ml" and structure in ("nb", "tan-cmi")
                 model = f"{structure.upper()} {model_name(method, 'manual')}".strip()
+                spread = 1.96 * math.sqrt(2 * value * (100 - value) / TEST_ROWS[str(source.digits)])
+                reason, tolerance = (_COUNTED, 0.105) if counted else (_SEARCHED, spread)
+                accepted = Accepted(value, value, reason).widened(tolerance)
                 claim = Claim(
-                    claim=f"{source.title or name}: {model}",
-                    published=f"{value:.2f} ({paper})",
-                    rule=COUNTED if counted else SEARCHED,
+                    f"{source.title or name}: {model}", f"{value:.2f} ({paper})", accepted
                 )
                 wanted = (own["structure"] == structure) & (own["training"] == "manual")
                 found = own[wanted] if structure else own
-                yield _judged(claim, found, value) if covered and len(found) else claim
+                yield _judged(claim, found["accuracy"].item()) if covered and len(found) else claim
 
 
 def _has_manuals_settings(study: ClassificationPlan) -> bool:
@@ -73,8 +71,5 @@ def _has_manuals_settings(study: ClassificationPlan) -> bool:
     return not study.overrides and study.manual == yaml.safe_load(pinned)["manual"]
 
 
-def _judged(claim: Claim, found: pd.DataFrame, value: float) -> Claim:
-    lead, sampling = found["accuracy"].item() - value, 1.96 * math.sqrt(2) * found["se"].item()
-    ours = f"{with_intervals(found[['accuracy', 'low', 'high']], 2)[0]}; {lead:+.2f}"
-    allowed = COUNTED_TOLERANCE if claim.rule == COUNTED else sampling
-    return claim.judged(ours, round(abs(lead), 6) <= allowed)
+def _judged(claim: Claim, ours: float) -> Claim:
+    return claim.judged(f"{ours:.2f}", Estimate(ours, 0, MIN_REPEATS, ours, ours))

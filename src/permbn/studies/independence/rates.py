@@ -80,9 +80,9 @@ class Ranking:
     def auc(self, test: str) -> Estimate:
         return Estimate.of(self._per_draw[test])
 
-    def lead(self, test: str, other: str) -> Estimate:
+    def lead(self, test: str, other: str, scale: float = 1, among: int = 1) -> Estimate:
         """How far the AUC of ``test`` exceeds that of ``other``, paired by draw."""
-        return Estimate.of(self._per_draw[test] - self._per_draw[other])
+        return Estimate.of(scale * (self._per_draw[test] - self._per_draw[other]), among)
 
     def table(self, baseline: str, rounds: int, seed: int) -> pd.DataFrame:
         """Table 1: each AUC, and the baseline's lead over it with two intervals."""

@@ -48,7 +48,7 @@ class Independence(IndependencePlan):
         if len(distinct):
             _distinct(report, self, distinct)
         _mixed(report, self, stored)
-        verdicts = report.claims(claims(self, rows, table1, distinct))
+        verdicts = report.claims(claims(self, rows, distinct), draws=self.draws)
         report.write()
         aucs = ", ".join(f"{marked(row.test)} {row.auc:.3f}" for row in table1.itertuples())
         return f"AUC (* not in the paper): {aucs}\n{verdicts}"

@@ -42,7 +42,7 @@ class Meta(MetaPlan):
         headline = _errors(report, self, main) if len(main) else ""
         _stratified(report, self, rows[rows["data"].isin(VARIANTS)])
         _mixed(report, self, rows[rows["data"].isin(MIXES)])
-        verdicts = report.claims(claims(self, main))
+        verdicts = report.claims(claims(self, main), repeats=self.repeats)
         report.write()
         return headline + verdicts
 

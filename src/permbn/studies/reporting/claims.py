@@ -1,10 +1,10 @@
-"""Published claims beside our results. Only verdicts read the published values."""
+"""Published claims beside our results, all judged by one rule."""
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import yaml
@@ -12,47 +12,80 @@ import yaml
 from permbn.numerics.seeds import derive_seed
 from permbn.studies.reporting.estimates import ABSENT, Estimate, sign_flips, upper_p
 
-REPRODUCED, DIFFERS, NOT_COVERED = "reproduced", "differs", "not covered by this grid"
-INCONCLUSIVE = "inconclusive"
+REPRODUCED, DIFFERS, INCONCLUSIVE = "reproduced", "differs", "inconclusive"
+NOT_COVERED = "not covered by this grid"
 PUBLISHED = yaml.safe_load(Path(__file__).with_name("published.yaml").read_bytes())
+#: Fewer repeats may agree by chance, and so give an interval of no width.
 MIN_REPEATS = 5
-ROUNDS = 10_000
-COVERAGE = (
-    "A claim is covered if the run has the paper's settings and all the networks, sizes and tests "
-    f"that the claim is about, in at least {MIN_REPEATS} repeats."
+RULE = (
+    "A claim accepts a range of values, which follows from the paper alone. It is reproduced if "
+    "our 95% interval lies inside that range, and differs if the interval lies outside. If the "
+    f"interval crosses a limit, or rests on fewer than {MIN_REPEATS} repeats, it is inconclusive."
 )
-SIGNS = (
-    "A claim about the size of a difference is inconclusive if it passes its rule although our "
-    "estimate has the opposite sign."
-)
-SAME_MEAN = (
-    "Reproduced if the published value lies within rounding and the 95% sampling error of the "
-    "difference between two runs, ours and the paper's, taken to have our spread between repeats."
-)
-FEWER_ERRORS = (
-    "Errors are summed over the networks and averaged over the rest of the grid, so a single "
-    "network may go the other way. Reproduced if a one-sided paired permutation test "
-    f"({ROUNDS:,} rounds) finds fewer errors at p < 0.05. The test swaps whole repeats and the "
-    "interval is over repeats: both take the networks as given, and r repeats cannot give a p "
-    "much below 1 in 2 to the power r."
-)
+
+
+class Accepted(NamedTuple):
+    """The values at which a claim holds, and the reason for those limits."""
+
+    least: float
+    most: float
+    reason: str
+
+    def __str__(self) -> str:
+        if math.isinf(self.least) or math.isinf(self.most):
+            return f"above {self.least:g}" if math.isinf(self.most) else f"below {self.most:g}"
+        return f"{self.least:.4g} to {self.most:.4g}"
+
+    def widened(self, by: float) -> "Accepted":
+        return Accepted(self.least - by, self.most + by, self.reason)
+
+
+POSITIVE = Accepted(0, math.inf, "The paper claims a direction, so any size will do.")
+
+
+def roughly(value: float, rounding: float = 0) -> Accepted:
+    reason = (
+        "The paper gives a rough figure. Its own rough ranges, such as 500-700 and 6-9, reach "
+        "about a fifth to either side, and so does this one, beyond any rounding."
+    )
+    return Accepted(value, value, reason).widened(value / 5 + rounding)
 
 
 @dataclass(frozen=True)
 class Claim:
+    """``more`` is how many times its repeats a run needs to settle an inconclusive claim."""
+
     claim: str
     published: str
-    ours: str = field(default=ABSENT, kw_only=True)
-    verdict: str = field(default=NOT_COVERED, kw_only=True)
-    rule: str
+    accepted: Accepted
+    ours: str = ABSENT
+    verdict: str = NOT_COVERED
+    more: float = math.nan
 
-    def judged(
-        self, ours: str, holds: bool, *, covered: bool = True, opposite: bool = False
-    ) -> "Claim":
-        """A claim of which we have no estimate, so that ``ours`` is `ABSENT`, is not covered."""
-        passed = INCONCLUSIVE if opposite else REPRODUCED
-        verdict = (passed if holds else DIFFERS) if covered and ours != ABSENT else NOT_COVERED
-        return replace(self, ours=ours, verdict=verdict)
+    def judged(self, ours: str, *estimates: Estimate) -> "Claim":
+        """By `RULE`. Several estimates must all be accepted; give them simultaneous intervals."""
+        if not estimates or any(math.isnan(each.mean) for each in estimates):
+            return self
+        if (count := min(each.count for each in estimates)) < MIN_REPEATS:
+            return replace(self, ours=ours, verdict=INCONCLUSIVE, more=MIN_REPEATS / count)
+        least, most, _ = self.accepted
+        if all(least < each.low and each.high < most for each in estimates):
+            return replace(self, ours=ours, verdict=REPRODUCED)
+        if any(each.high <= least or most <= each.low for each in estimates):
+            return replace(self, ours=ours, verdict=DIFFERS)
+        # One estimate outside the range would settle the claim; inside, it takes all of them.
+        outside = [self._more(each) for each in estimates if not least < each.mean < most]
+        more = min(outside) if outside else max(map(self._more, estimates))
+        return replace(self, ours=ours, verdict=INCONCLUSIVE, more=more)
+
+    def on(self, estimate: Estimate, digits: int = 1) -> "Claim":
+        return self.judged(estimate.describe(digits), estimate)
+
+    def _more(self, estimate: Estimate) -> float:
+        """Twice what shrinks the interval to the nearest limit, which succeeds 4 times in 5."""
+        gap = min(abs(estimate.mean - limit) for limit in self.accepted[:2])
+        reach = max(estimate.high - estimate.mean, estimate.mean - estimate.low)
+        return 2 * (reach / gap) ** 2 if gap else math.inf
 
 
 def papers_tests(catalogue: Mapping[str, Any]) -> list[str]:
@@ -65,35 +98,25 @@ def papers_tests(catalogue: Mapping[str, Any]) -> list[str]:
 
 
 def cells(rows: pd.DataFrame, unit: str, **grid: Iterable[object]) -> pd.DataFrame:
-    """The rows in a grid, for the units that have all of it; none if those are too few."""
+    """The rows in a grid, for the units that have all of it."""
     axes = {column: list(values) for column, values in grid.items()}
     for column, values in axes.items():
         rows = rows[rows[column].isin(values)]
     present = rows[[unit, *axes]].drop_duplicates()[unit].value_counts()
-    whole = present.index[present == math.prod(map(len, axes.values()))]
-    return rows[rows[unit].isin(whole) & (len(whole) >= MIN_REPEATS)]
+    return rows[rows[unit].isin(present.index[present == math.prod(map(len, axes.values()))])]
 
 
-def same_mean(
-    claim: str, published: str, ours: Estimate, digits: int, *, repeats: int, rounding: float
-) -> Claim:
-    """Judge by the rule `SAME_MEAN` a mean of ``repeats`` that ``rounding`` may have moved."""
-    allowed = ours.margin * math.sqrt(1 + ours.count / repeats) + rounding
-    holds = abs(ours.mean - float(published)) <= allowed
-    return Claim(claim, published, SAME_MEAN).judged(ours.describe(digits), holds)
-
-
-def fewer_errors(claim: Claim, rows: pd.DataFrame, ahead: str, behind: str) -> Claim:
-    """Judge by the rule `FEWER_ERRORS`, on rows from `cells`."""
+def fewer_errors(rows: pd.DataFrame, rival: str, published: str, where: str = "") -> Claim:
+    """PGF's gain in errors, summed over the networks and averaged over the rest of the `cells`."""
+    subject = f"PGF makes fewer errors than {rival}{where}, summed over the networks"
+    claim = Claim(subject, published, POSITIVE)
     if rows.empty:
         return claim
     errors = rows.pivot_table("errors", "repeat", ["test", "network"])
-    by_network = errors[behind] - errors[ahead]
+    by_network = errors[rival] - errors["PGF"]
     gains = by_network.sum(axis=1)
-    p_value = upper_p(sign_flips(gains, ROUNDS, derive_seed(ahead, behind)), gains.sum())
-    parts = ", ".join(
-        f"{network} {abs(gain):.1f} {'more' if round(gain, 1) < 0 else 'fewer'}"
-        for network, gain in by_network.mean().items()
-    )
-    ours = f"{Estimate.of(gains).in_words('fewer', 'more')} ({parts}); p = {p_value:.4f}"
-    return claim.judged(ours, p_value < 0.05)
+    # The paper's test, which here swaps whole repeats.
+    p_value = upper_p(sign_flips(gains, 10_000, derive_seed("PGF", rival)), gains.sum())
+    parts = ", ".join(f"{network} {gain:z.1f}" for network, gain in by_network.mean().items())
+    gain = Estimate.of(gains)
+    return claim.judged(f"{gain.describe()} fewer ({parts}); p = {p_value:.4f}", gain)

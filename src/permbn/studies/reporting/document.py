@@ -1,19 +1,27 @@
 """A run's report.md, with the tables and figures that it shows."""
 
+import math
+import shlex
 from collections.abc import Iterable
-from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from permbn.studies.reporting.claims import COVERAGE, SIGNS, Claim
+from permbn.studies.reporting.claims import RULE, Claim
 from permbn.studies.reporting.estimates import ABSENT
 from permbn.studies.reporting.figures import PAPER_METHODS, marked, save_figure
 from permbn.studies.reporting.latex import latex_table
 from permbn.studies.reporting.terms import MEANINGS
 from permbn.writing.files import write_text
-from permbn.writing.text import aligned, markdown, write_csv
+from permbn.writing.text import aligned, markdown, terminal, write_csv
+
+#: A claim that needs this many times the repeats has its estimate all but on a limit.
+HOPELESS = 100
+COVERAGE = (
+    "A claim is covered if the run has the paper's settings, and all the cells of the grid that "
+    "the claim is about, as scale=paper has."
+)
 
 
 class Report:
@@ -60,27 +68,40 @@ class Report:
         self._parts.append(f"![{name}](figures/{name}.png)")
         self._parts.append(f"{markdown(caption)} ([PDF](figures/{name}.pdf))")
 
-    def claims(self, claims: Iterable[Claim], scope: str = f"{COVERAGE} {SIGNS}") -> str:
-        """End with the table of claims, and return a line that counts the verdicts."""
-        frame = pd.DataFrame(map(asdict, claims))
-        rules = {rule: number for number, rule in enumerate(frame["rule"].unique(), 1)}
+    def claims(self, claims: Iterable[Claim], scope: str = COVERAGE, **size: int) -> str:
+        """End with the claims, and sum them up. ``size`` is the config's key for its repeats."""
+        claims = list(claims)
+        frame = pd.DataFrame(map(vars, claims)).drop(columns="more").astype({"accepted": str})
+        frame["to settle"] = [_settling(claim.more, "FOLDER", size) for claim in claims]
+        frame["reason"] = [claim.accepted.reason for claim in claims]
+        numbers = {reason: number for number, reason in enumerate(frame["reason"].unique(), 1)}
         self.heading("Claims")
-        self.paragraph(
-            f"The paper's claims, beside this run's results. {scope} Each verdict is "
-            "computed from this run, by one of these rules:"
+        self.paragraph(f"{RULE} {scope} The reasons for the ranges are:")
+        self.paragraph("\n".join(f"{number}. {markdown(why)}" for why, number in numbers.items()))
+        caption = "Brackets hold 95% intervals." + bool(size) * (
+            " A command, with this run's folder as FOLDER, asks for five repeats at least, and "
+            "then for enough to settle its claim four times in five, if our estimate is right."
         )
-        self.paragraph("\n".join(f"{number}. {markdown(rule)}" for rule, number in rules.items()))
-        shown = frame.assign(rule=frame["rule"].map(rules))
-        self.table("claims", frame, "Brackets hold 95% intervals.", shown)
-        return f"Claims: {count_verdicts(frame)}."
+        self.table("claims", frame, caption, frame.assign(reason=frame["reason"].map(numbers)))
+        counts = "; ".join(f"{name}: {n}" for name, n in frame["verdict"].value_counts().items())
+        if not (near := [claim.more for claim in claims if claim.more < HOPELESS]):
+            return f"Claims: {counts}."
+        # A report is drawn in a scratch folder inside the run's.
+        command = _settling(min(near), terminal(shlex.quote(str(self._folder.parent))), size)
+        return f"Claims: {counts}.\nTo settle one more: {command}"
 
     def write(self) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
         write_text("\n\n".join(self._parts) + "\n", self._folder / "report.md")
 
 
-def count_verdicts(frame: pd.DataFrame) -> str:
-    return "; ".join(f"{verdict}: {n}" for verdict, n in frame["verdict"].value_counts().items())
+def _settling(more: float, folder: str, size: dict[str, int]) -> str:
+    if math.isnan(more):
+        return ""
+    if more >= HOPELESS:
+        return f"over {HOPELESS} times the repeats"
+    keys = (f"{key}={math.ceil(round(count * more, 6))}" for key, count in size.items())
+    return " ".join(["permbn run", folder, *keys])
 
 
 def markdown_table(frame: pd.DataFrame) -> str:

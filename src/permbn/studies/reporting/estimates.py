@@ -17,40 +17,24 @@ _SIGNS_PER_CHUNK = 2**22
 
 @dataclass(frozen=True)
 class Estimate:
-    """A mean of ``count`` independent values. One value has no standard error: it is NaN."""
+    """A mean of ``count`` independent values, with its 95% interval. One value has none: NaN."""
 
     mean: float
     se: float
     count: int
+    low: float
+    high: float
 
     @classmethod
-    def of(cls, values: ArrayLike) -> "Estimate":
+    def of(cls, values: ArrayLike, among: int = 1) -> "Estimate":
+        """Student's interval, widened to hold ``among`` so many at once (Bonferroni)."""
         series = pd.Series(values, dtype=float)
-        return cls(float(series.mean()), float(series.sem()), int(series.count()))
-
-    @property
-    def margin(self) -> float:
-        """Half the width of Student's 95% interval."""
-        return float(self.se * special.stdtrit(self.count - 1, 0.975))
-
-    @property
-    def low(self) -> float:
-        return self.mean - self.margin
-
-    @property
-    def high(self) -> float:
-        return self.mean + self.margin
-
-    def meets(self, low: float, high: float) -> bool:
-        return self.low <= high and self.high >= low
+        mean, se, count = float(series.mean()), float(series.sem()), int(series.count())
+        margin = se * special.stdtrit(count - 1, 1 - 0.025 / among)
+        return cls(mean, se, count, mean - margin, mean + margin)
 
     def describe(self, digits: int = 1) -> str:
         return interval(self.mean, self.low, self.high, digits)
-
-    def in_words(self, above: str, below: str) -> str:
-        """The size, and a word for the sign: "10.2 [6.8, 13.6] fewer"."""
-        size = Estimate(abs(self.mean), self.se, self.count)
-        return f"{size.describe()} {below if self.mean < 0 else above}"
 
 
 def means(rows: pd.DataFrame, by: Sequence[str], measures: Sequence[str]) -> pd.DataFrame:
@@ -121,7 +105,7 @@ def interval(value: float, low: float, high: float, digits: int = 1) -> str:
     """``12.3 [11.5, 13.1]``, or the value alone where there is no interval."""
     if math.isnan(value):
         return ABSENT
-    bounds = "" if math.isnan(low) else f" [{low:.{digits}f}, {high:.{digits}f}]"
+    bounds = "" if math.isnan(low) else f" [{low:z.{digits}f}, {high:z.{digits}f}]"
     return f"{value:z.{digits}f}{bounds}"
 
 

@@ -1,5 +1,5 @@
 # Tsamardinos and Borboudakis (2010), "Permutation Testing Improves Bayesian Network Learning":
-# what was run, and what was found. Only the tables of claims read this file.
+# what was run, and what was found. Only verdicts, captions and the marks in figures read this file.
 tests:
   AG: {_target_: permbn.Asymptotic, statistic: g, adjusted: false}
   AX: {_target_: permbn.Asymptotic, statistic: pearson, adjusted: false}
@@ -27,6 +27,8 @@ independence:  # sections 4 and 5
     PGB: [-0.34, -0.10]
     PXB: [-0.19, 0.07]
     PXF: [0.037, 0.16]  # as printed, although the two AUCs above differ by 0.26
+  negligible_lead: 0.4  # "less than 0.4% AUC ... a good trade-off"
+  smallest_gain: 1.75  # "improvements range from at least 1.75%"
   hardest_domain: 4x4x32
   calibrated_from: {PGB: 60, PGF: 150}
   distinct_permutations: 10000

@@ -1,21 +1,18 @@
 """The claims of section 6."""
 
+import math
 from collections.abc import Iterator
 
 import pandas as pd
 
-from permbn.studies.reporting.claims import (
-    FEWER_ERRORS,
-    PUBLISHED,
-    Claim,
-    cells,
-    fewer_errors,
-    same_mean,
-)
+from permbn.studies.reporting.claims import PUBLISHED, Accepted, Claim, cells, fewer_errors, roughly
 from permbn.studies.reporting.estimates import Estimate
 
 PAPER = PUBLISHED["structure"]
-ABOUT = 0.2
+_COUNT = (
+    f"The paper's value is a mean of {PAPER['repeats']} counts. The range is its 95% sampling "
+    "error, if a count's variance is its mean, and 1 more as it is a sum of two rounded parts."
+)
 
 
 def claims(rows: pd.DataFrame) -> Iterator[Claim]:
@@ -23,24 +20,15 @@ def claims(rows: pd.DataFrame) -> Iterator[Claim]:
     grid = {"network": PUBLISHED["networks"], "n": PAPER["sample_sizes"]}
     n = PAPER["hailfinder"]["n"]
     for test, errors in PAPER["hailfinder"]["errors"].items():
-        ours = Estimate.of(cells(rows, "repeat", network=["hailfinder"], n=[n], test=[test]).errors)
-        subject = f"Errors of {test} on Hailfinder at n = {n}"
-        # The published value is the sum of two rounded means.
-        yield same_mean(subject, str(errors), ours, 1, repeats=PAPER["repeats"], rounding=1)
+        own = cells(rows, "repeat", network=["hailfinder"], n=[n], test=[test])
+        tolerance = 1 + 1.96 * math.sqrt(errors / PAPER["repeats"])
+        accepted = Accepted(errors, errors, _COUNT).widened(tolerance)
+        claim = Claim(f"Errors of {test} on Hailfinder at n = {n}", str(errors), accepted)
+        yield claim.on(Estimate.of(own["errors"]))
     for rival in ("AG", "AGh"):
-        claim = Claim(
-            claim=f"PGF makes fewer errors than {rival}, summed over the networks",
-            published=PAPER["pgf_ahead"],
-            rule=f"{FEWER_ERRORS} The verdict is at 0.05, although the paper prints "
-            f"{PAPER['pgf_ahead']}.",
-        )
-        yield fewer_errors(claim, cells(rows, "repeat", **grid, test=["PGF", rival]), "PGF", rival)
-    yield _adjustable(cells(rows, "repeat", **grid, test=["PGA"]), PAPER["pga_permutations"])
-
-
-def _adjustable(rows: pd.DataFrame, permutations: int) -> Claim:
-    repeats = rows.groupby("repeat")[["permutations", "tests"]].sum()
-    ours = Estimate.of(repeats["permutations"] / repeats["tests"])
-    rule = f"Reproduced if our mean is within {ABOUT:.0%} of the published value."
-    claim = Claim("Permutations that PGA needs per test", f"about {permutations}", rule)
-    return claim.judged(ours.describe(0), abs(ours.mean / permutations - 1) <= ABOUT)
+        pair = cells(rows, "repeat", **grid, test=["PGF", rival])
+        yield fewer_errors(pair, rival, PAPER["pgf_ahead"])
+    sums = cells(rows, "repeat", **grid, test=["PGA"]).groupby("repeat")
+    needed = PAPER["pga_permutations"]
+    claim = Claim("Permutations that PGA needs per test", f"about {needed}", roughly(needed))
+    yield claim.on(Estimate.of(sums["permutations"].sum() / sums["tests"].sum()), 0)

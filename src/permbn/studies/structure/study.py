@@ -49,7 +49,7 @@ class Structure(SearchStudy):
         swept &= rows["n"].isin(self.sweep_sizes) & (rows["repeat"] < self.sweep_repeats)
         if swept.any():
             self._sweep(report, rows[swept])
-        verdicts = report.claims(claims(self.papers_rows(main)))
+        verdicts = report.claims(claims(self.papers_rows(main)), repeats=self.repeats)
         report.write()
         return headline + verdicts
 
