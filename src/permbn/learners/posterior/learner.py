@@ -17,6 +17,7 @@ from permbn.learners.base import Learner
 from permbn.learners.learning import GraphWarning, run_learner
 from permbn.learners.posterior.problem import Problem
 from permbn.learners.posterior.sampler.orders import MAX_PARENTS
+from permbn.learners.posterior.score.custom import ScoreFunction
 from permbn.learners.posterior.stages import Sample, Stages
 from permbn.numerics.arrays import Codes
 from permbn.writing.progress import progress
@@ -40,6 +41,7 @@ class Posterior(Learner):
     Attributes:
         effort: multiplies the sampling, and so the time. It is above 0 and at most 1,000. Raise
             it if the chains disagree.
+        score: a `Score`, or a function like its method, in place of the built-in score.
         merge_copies: let one of several equivalent columns stand for all. See `Learner`.
 
     References:
@@ -56,11 +58,16 @@ class Posterior(Learner):
     tames = keeps_computed = True
 
     effort: float = 1
+    score: ScoreFunction | None = None
 
     def __post_init__(self) -> None:
         require_number("effort", self.effort)
         if self.effort > MAX_EFFORT:
             raise InputError(f"effort is {self.effort:g}; the limit is {MAX_EFFORT:,}.")
+        if not (self.score is None or callable(self.score)) or isinstance(self.score, type):
+            raise InputError(
+                f"score must be a function or an instance of permbn.Score, not {self.score!r}."
+            )
 
     def learn(self, data: Dataset, knowledge: Knowledge, seed: int) -> Graph:
         return self.learn_all([data], knowledge, seed, 1)
@@ -70,7 +77,8 @@ class Posterior(Learner):
     ) -> Graph:
         problem = Problem.of(datasets, knowledge)
         with ThreadPoolExecutor(jobs) as threads:
-            stages = Stages(problem, self.effort, seed, threads.map if jobs > 1 else map)
+            map_ = threads.map if jobs > 1 else map
+            stages = Stages(problem, self.effort, seed, map_, self.score)
             with progress(stages.rounds, "rounds of sampling", quiet=2) as advance:
                 sample = stages.run(advance)
         graph = _summarise(problem, sample)
