@@ -3,12 +3,15 @@
 import math
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 from permbn.errors import require_known
+from permbn.graphs.ancestral import ancestral_class, reach
 from permbn.graphs.equivalence import equivalence_class
+from permbn.graphs.graph import Graph
+from permbn.graphs.marks import ARROW, BIDIRECTED, CIRCLE
 from permbn.graphs.pairs import Pair, as_pair
 from permbn.networks.conversion import GraphLike, as_graph, load_graph
 from permbn.networks.joint import Joint
@@ -30,6 +33,10 @@ class Comparison:
         errors_up_to_copies: ``errors``, once each node that is a one-to-one function of its only
             parent is merged with that parent in both graphs. No data can tell which of the two
             has an edge. Only a truth with tables has such nodes.
+        wrong_marks: the ends of edges whose mark differs. An extra or missing edge has two.
+        false_arrowheads: the arrowheads at a node that does cause the edge's other end.
+        hidden_named, hidden_true, hidden_right: the edges with two arrowheads in the graph, in the
+            truth, and in both. These five counts are ``None`` unless causes may be hidden.
     """
 
     extra: int
@@ -39,25 +46,38 @@ class Comparison:
     precision: float
     recall: float
     errors_up_to_copies: int | None = None
+    wrong_marks: int | None = None
+    false_arrowheads: int | None = None
+    hidden_named: int | None = None
+    hidden_true: int | None = None
+    hidden_right: int | None = None
 
 
-def compare(graph: GraphLike, truth: GraphLike) -> Comparison:
+def compare(graph: GraphLike, truth: GraphLike, *, hidden: bool = False) -> Comparison:
     """Count the edges in which a graph differs from the true one.
 
     Directions that no data could settle do not count: both graphs are first reduced to their
     equivalence classes, in which only colliders and what follows from them are directed.
 
+    If either graph allows hidden causes, the marks at the ends of the edges are compared instead.
+    A true DAG then gives way to its partial ancestral graph over the nodes of ``graph``, which is
+    all that those nodes can show. An undirected edge counts as two circles.
+
     Args:
         graph: anything that `as_graph` takes. A node that only ``truth`` has counts as one with no
-            edge here.
+            edge here or, when marks are compared, as hidden.
         truth: the same, for the true graph.
+        hidden: compare marks, even if neither graph allows hidden causes.
 
     Returns:
         A record of counts and shares. ``extra`` and ``missing`` count edges whatever their
         direction, and ``errors`` is their sum. ``shd``, the structural Hamming distance, adds the
         shared edges whose direction differs. ``precision`` is the share of the graph's edges that
         are true, and ``recall`` the share of true edges found. ``errors_up_to_copies`` does not
-        count an edge that goes to a copy of the right node, if ``truth`` is a network.
+        count an edge that goes to a copy of the right node, if ``truth`` is a network. A comparison
+        of marks adds ``wrong_marks``, two for each extra or missing edge; ``false_arrowheads``,
+        those at a node that does cause the other end; and the edges with two arrowheads, as
+        ``hidden_named`` in the graph, ``hidden_true`` in the truth and ``hidden_right`` in both.
 
     References:
         Tsamardinos, Brown and Aliferis (2006), The max-min hill-climbing Bayesian network
@@ -73,12 +93,11 @@ def compare(graph: GraphLike, truth: GraphLike) -> Comparison:
     """
     if isinstance(truth, str | os.PathLike):
         truth = load_graph(truth)
-    ours, true = _classes(graph, truth)
-    require_known("node of the known network", ours.nodes, dict.fromkeys(true.nodes))
+    ours, true = _classes(graph, truth, hidden)
     found, wanted = ours.skeleton, true.skeleton
     extra, missing, shared = len(found - wanted), len(wanted - found), len(found & wanted)
-    agreed = len(ours.directed & true.directed) + len(ours.undirected & true.undirected)
-    return Comparison(
+    agreed = len(ours.edge_kinds.items() & true.edge_kinds.items())
+    counts = Comparison(
         extra=extra,
         missing=missing,
         errors=extra + missing,
@@ -87,16 +106,46 @@ def compare(graph: GraphLike, truth: GraphLike) -> Comparison:
         recall=shared / len(wanted) if wanted else math.nan,
         errors_up_to_copies=len(merge_copies(found, truth) ^ merge_copies(wanted, truth)),
     )
+    return replace(counts, **_count_marks(ours, true, as_graph(truth))) if true.hidden else counts
 
 
-def count_arrows(graph: GraphLike, truth: GraphLike) -> dict[str, int]:
+def _count_marks(ours: Graph, true: Graph, causal: Graph) -> dict[str, Any]:
+    children: dict[str, list[str]] = {node: [] for node in causal.nodes}
+    for tail, head in causal.directed:
+        children[tail].append(head)
+    heads = [end for end, mark in ours.marks.items() if mark == ARROW]
+    named, real = (
+        {pair for pair, kind in own.edge_kinds.items() if kind is BIDIRECTED}
+        for own in (ours, true)
+    )
+    return {
+        "wrong_marks": len({end for end, _ in ours.marks.items() ^ true.marks.items()}),
+        "false_arrowheads": sum(a in reach([b], children.__getitem__) for a, b in heads),
+        "hidden_named": len(named),
+        "hidden_true": len(real),
+        "hidden_right": len(named & real),
+    }
+
+
+def count_arrows(graph: GraphLike, truth: GraphLike, *, hidden: bool = False) -> dict[str, int]:
     """The arrows of the graph's equivalence class, of the truth's, and of both."""
-    ours, true = (each.directed for each in _classes(graph, truth))
+    ours, true = (each.directed for each in _classes(graph, truth, hidden))
     return {"arrows": len(ours), "true_arrows": len(true), "right_arrows": len(ours & true)}
 
 
-def _classes(*graphs: GraphLike) -> list[Any]:
-    return [equivalence_class(g.nodes, g.directed, g.undirected) for g in map(as_graph, graphs)]
+def _classes(graph: GraphLike, truth: GraphLike, hidden: bool) -> list[Graph]:
+    ours, true = as_graph(graph), as_graph(truth)
+    require_known("node of the known network", ours.nodes, dict.fromkeys(true.nodes))
+    if not (hidden or ours.hidden or true.hidden):
+        return [equivalence_class(g.nodes, g.directed, g.undirected) for g in (ours, true)]
+    if not true.hidden:
+        true = ancestral_class((true.to_dag() if true.undirected else true).directed, ours.nodes)
+    return [_with_circles(ours), _with_circles(true)]
+
+
+def _with_circles(graph: Graph) -> Graph:
+    circles = {end: CIRCLE for pair in graph.undirected for end in (pair, pair[::-1])}
+    return Graph.from_marks({**graph.marks, **circles}, nodes=graph.nodes, hidden=True)
 
 
 def merge_copies(pairs: Iterable[Pair], truth: GraphLike) -> set[Pair]:

@@ -5,6 +5,7 @@ changes. All the proposals of a round are judged together, so their order plays 
 that contradict each other or close a cycle are reported, and their edges stay undirected.
 """
 
+from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -119,12 +120,13 @@ def equivalence_class(
 
 def triples_of(edges: Iterable[Any], arrows: Container[Any]) -> Triples:
     """The unshielded triples of a skeleton. Those at which two of the arrows meet are colliders."""
-    import networkx as nx
-
-    skeleton, triples = nx.Graph(list(edges)), Triples()
-    for b in skeleton:
-        for a, c in combinations(sorted(skeleton[b]), 2):
-            if not skeleton.has_edge(a, c):
+    neighbours, triples = defaultdict(set), Triples()
+    for a, b in edges:
+        neighbours[a].add(b)
+        neighbours[b].add(a)
+    for b, around in neighbours.items():
+        for a, c in combinations(sorted(around), 2):
+            if c not in neighbours[a]:
                 collides = (a, b) in arrows and (c, b) in arrows
                 (triples.colliders if collides else triples.chains).add((a, b, c))
     return triples

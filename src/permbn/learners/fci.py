@@ -1,0 +1,241 @@
+"""The FCI algorithm: PC's search, a second one that hidden causes make necessary, and marks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import count
+
+import numpy as np
+
+from permbn.data.dataset import Data, Dataset
+from permbn.data.schema import Declared
+from permbn.errors import InputError
+from permbn.graphs.ancestral import Marking, known_marks, named_marks, reach, without_contradictions
+from permbn.graphs.equivalence import Arrow, Triple, Triples, triples_of
+from permbn.graphs.graph import Graph
+from permbn.graphs.knowledge import Knowledge
+from permbn.graphs.marks import edge_fields
+from permbn.graphs.pairs import SeparatingSets, upper_pairs
+from permbn.independence.catalogue import AUTO
+from permbn.independence.tester import Tester, Tests
+from permbn.learners.learning import run_learner
+from permbn.learners.pc.learner import PC, vote_on_triples
+from permbn.learners.pc.subsets import Subsets
+from permbn.numerics.arrays import Matrix
+
+
+@dataclass(frozen=True, kw_only=True)
+class FCI(PC):
+    """The FCI algorithm, which is PC without the assumption that no common cause is hidden.
+
+    Pass it to `learn` or `bootstrap`. `fci` is the same as a function.
+
+    Attributes:
+        test, alpha, power_threshold, max_depth, combine, fdr, merge_copies: as for `pc`.
+
+    Example:
+        >>> import permbn
+        >>> permbn.learn(permbn.sample("asia", 1000), permbn.FCI(alpha=0.01)).hidden
+        True
+    """
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.orient:
+            raise InputError("FCI needs directions to find its edges. For a skeleton, use PC.")
+
+    def learn_all(
+        self, datasets: Sequence[Dataset], knowledge: Knowledge, seed: int, jobs: int
+    ) -> Graph:
+        first = replace(PC(**vars(self)), orient=False).learn_all(datasets, knowledge, seed, jobs)
+        tester = Tester(
+            datasets,
+            test=self.test,
+            alpha=self.alpha,
+            seed=seed,
+            combine=self.combine,
+            power_threshold=self.power_threshold,
+            threads=jobs,
+        )
+        names, constraints = tester.names, knowledge.constraints(tester.names)
+        search = _Search(Subsets(tester, knowledge.earlier(names)), first, self.max_depth)
+        triples = search.vote()
+        if removed := search.remove_edges(triples, constraints.required):
+            triples = search.vote()
+        edges = [(a, b) for a, b in upper_pairs(search.adjacent).tolist()]
+        known, separates = known_marks(constraints, edges), cache(search.separates)
+        # The neighbours of a and c may hold no set that separates them, and so give no vote.
+        for triple in triples_of(edges, ()).chains - triples.chains - triples.colliders:
+            if search.needs_others(*triple[::2]) and (between := separates(*triple)) is not None:
+                (triples.chains if between else triples.colliders).add(triple)
+        marking = Marking(edges, triples, known, separates)
+        marks = without_contradictions(marking.marks, known)
+        disputed = marking.disputed | {end for end in marks if marks[end] != marking.marks[end]}
+        gone = {(names[a], names[b]) for a, b in removed}
+        sets = {
+            (names[a], names[b]): (*(names[v] for v in own),) for (a, b), own in removed.items()
+        }
+        return replace(
+            first,
+            **edge_fields(named_marks(marks, names)),
+            hidden=True,
+            p_values={pair: p for pair, p in first.p_values.items() if pair not in gone},
+            adjusted_p_values={k: p for k, p in first.adjusted_p_values.items() if k not in gone},
+            separating_sets=SeparatingSets.of(names, {**first.separating_sets, **sets}),
+            gap_biased=first.gap_biased - gone,
+            conflicts=tuple(
+                f"The tests disagree on the marks of {names[a]} - {names[b]}; it keeps a circle."
+                for a, b in sorted({(min(end), max(end)) for end in disputed})
+            ),
+            tests=first.tests + search.tests,
+            orientation_tests=search.orientation_tests,
+        )
+
+
+def fci(
+    data: Data,
+    *,
+    test: Tests = AUTO,
+    alpha: float = 0.05,
+    power_threshold: float = 0,
+    max_depth: int | None = 3,
+    merge_copies: bool = True,
+    knowledge: Knowledge | None = None,
+    combine: str | None = None,
+    fdr: float | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+    kinds: Declared = None,
+    keep_rows: bool = False,
+) -> Graph:
+    """Learn a graph that allows hidden common causes, from tests of independence.
+
+    Two columns are joined unless some others make them independent. Each end of an edge gets a
+    mark. ``graph.marks[a, b]`` is ``"tail"`` if b causes a, maybe through other columns,
+    ``"arrow"`` if it does not, and ``"circle"`` if the tests leave that open. So two arrowheads
+    show a hidden common cause. The rows must not have been selected by their values.
+
+    Args:
+        data, test, alpha, power_threshold, max_depth, merge_copies: as for `pc`.
+        knowledge: as for `pc`. Ruling out a -> b puts an arrowhead at a, and leaves the other end
+            open. Only a required edge gets a tail from it too.
+        combine, fdr, seed, jobs, kinds, keep_rows: as for `pc`.
+
+    Returns:
+        A `Graph` whose marks are those of a partial ancestral graph, with the evidence of `pc`.
+
+    References:
+        Spirtes, Glymour and Scheines (2000), Causation, Prediction, and Search. Zhang (2008), "On
+        the completeness of orientation rules for causal discovery in the presence of latent
+        confounders and selection bias".
+
+    Example:
+        >>> import numpy as np, pandas as pd, permbn
+        >>> a, b, hidden, e, f = np.random.default_rng(0).normal(size=(5, 1000))
+        >>> frame = pd.DataFrame({"a": a, "b": b, "x": a + hidden + e, "y": b + hidden + f})
+        >>> graph = permbn.fci(frame)
+        >>> graph.marks["x", "y"], graph.marks["y", "x"], graph.marks["x", "a"]
+        ('arrow', 'arrow', 'circle')
+    """
+    learner = FCI(
+        test=test,
+        alpha=alpha,
+        power_threshold=power_threshold,
+        max_depth=max_depth,
+        merge_copies=merge_copies,
+        combine=combine,
+        fdr=fdr,
+    )
+    return run_learner(learner, data, knowledge, seed, jobs, kinds, keep_rows)
+
+
+class _Search:
+    """The tests that follow PC's skeleton, which is that of ``first``."""
+
+    def __init__(self, subsets: Subsets, first: Graph, max_depth: int | None) -> None:
+        self._subsets, self._max_depth, names = subsets, max_depth, subsets.tester.names
+        self._first, self._position = first, {name: at for at, name in enumerate(names)}
+        self._removed: dict[Arrow, list[int]] = {}
+        self.tests = self.orientation_tests = 0
+        self.adjacent = self._matrix(first.skeleton)
+        separated = SeparatingSets.of(names, first.separating_sets).separated
+        self._decided = separated & ~self._matrix(first.undecidable)
+
+    def _matrix(self, pairs: frozenset[tuple[str, str]]) -> Matrix:
+        marked = np.zeros((len(self._position),) * 2, bool)
+        for a, b in pairs:
+            marked[self._position[a], self._position[b]] = True
+        return marked | marked.T
+
+    def vote(self) -> Triples:
+        triples = vote_on_triples(self._subsets, self.adjacent, self._decided, self._max_depth)
+        self.orientation_tests += triples.tests
+        return triples
+
+    def remove_edges(self, triples: Triples, required: Matrix) -> dict[Arrow, list[int]]:
+        """Try the sets that a hidden cause could make necessary. Returns each pair's that did."""
+        for possible, edges in _possible_separators(self.adjacent, triples.chains):
+            graph, pairs = self._subsets.freeze(possible), upper_pairs(edges & ~required)
+            for size in count(1) if self._max_depth is None else range(1, self._max_depth + 1):
+                pairs = pairs[[(a, b) not in self._removed for a, b in pairs.tolist()]]
+                if not self._subsets.exist(graph, pairs, size):
+                    break
+                for owners, sets, answers in self._subsets.test(
+                    graph, pairs, size, stop_early=True
+                ):
+                    self.tests += len(answers)
+                    found = answers["independent"] & ~answers["undecidable"]
+                    keys = map(tuple, pairs[owners[found]].tolist())
+                    self._removed.update(zip(keys, sets[found].tolist(), strict=True))
+        for a, b in self._removed:
+            self.adjacent[a, b] = self.adjacent[b, a] = False
+            self._decided[a, b] = True
+        return self._removed
+
+    def _given(self, a: int, c: int) -> set[int] | None:
+        """The set that separated a pair, if a test that could have found dependence did."""
+        a, c, names = min(a, c), max(a, c), self._subsets.tester.names
+        if (a, c) in self._removed:
+            return set(self._removed[a, c])
+        if not self._decided[a, c]:
+            return None
+        return {self._position[name] for name in self._first.separating_sets[names[a], names[c]]}
+
+    def needs_others(self, a: int, c: int) -> bool:
+        """Whether the set that separated a pair lies among the neighbours of neither."""
+        given = sorted(self._given(a, c) or ())
+        return not (self.adjacent[a, given].all() or self.adjacent[c, given].all())
+
+    def separates(self, a: int, b: int, c: int) -> bool | None:
+        """Whether a and c are separated with b, or without it. If both, nothing is known."""
+        if (given := self._given(a, c)) is None:
+            return None
+        answer = self._subsets.tester.answer(np.array([[a, c, *given ^ {b}]]))[0]
+        self.orientation_tests += 1
+        return b in given if answer["performed"] and not answer["independent"] else None
+
+
+def _possible_separators(adjacent: Matrix, chains: set[Triple]) -> Iterator[tuple[Matrix, Matrix]]:
+    """For each block of the skeleton, ``[a, v]`` if v may be needed to separate a; and its edges.
+
+    Such a v lies on a path from a on which every inner node may be a collider ("Possible-D-SEP"),
+    and on a cycle with the edge (Colombo and others, 2012). A block is a largest part in which any
+    two edges lie on a cycle.
+    """
+    import networkx as nx
+
+    skeleton = nx.Graph(adjacent)
+    for block in map(skeleton.subgraph, nx.biconnected_components(skeleton)):
+        around = {node: [*block[node]] for node in block}
+
+        def onward(step: Arrow, around: dict[int, list[int]] = around) -> Iterator[Arrow]:
+            a, b = step
+            return ((b, c) for c in around[b] if c != a and (min(a, c), b, max(a, c)) not in chains)
+
+        possible, edges = np.zeros((2, *adjacent.shape), bool)
+        for a in block:
+            possible[a, [v for _, v in reach([(a, b) for b in around[a]], onward) if v != a]] = True
+            edges[a, around[a]] = True
+        # PC has tried the neighbours.
+        further = (possible & ~edges).any(axis=1)
+        yield possible, edges & (further | further[:, None])

@@ -1,0 +1,93 @@
+"""The marks are checked against all the ancestral graphs that have the same independences."""
+
+from itertools import combinations, product
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from permbn import as_graph
+from permbn.graphs.ancestral import ancestral_class, without_contradictions
+from permbn.graphs.marks import ARROW, CIRCLE, TAIL
+
+
+def independences(dag, observed):
+    for a, b in combinations(observed, 2):
+        others = [node for node in observed if node not in (a, b)]
+        for given in (own for size in range(len(others) + 1) for own in combinations(others, size)):
+            yield a, b, set(given), nx.is_d_separator(dag, a, b, set(given))
+
+
+def marks_by_enumeration(dag, observed):
+    """Try every marking of the inseparable pairs, with a hidden parent for each double arrow."""
+    facts = list(independences(dag, observed))
+    edges = sorted({(a, b) for a, b, *_ in facts} - {(a, b) for a, b, _, apart in facts if apart})
+    seen = {end: set() for edge in edges for end in (edge, edge[::-1])}
+    for kinds in product([(TAIL, ARROW), (ARROW, TAIL), (ARROW, ARROW)], repeat=len(edges)):
+        marks = {}
+        for (a, b), own in zip(edges, kinds, strict=True):
+            marks[b, a], marks[a, b] = own
+        if all(mark in seen[end] for end, mark in marks.items()):
+            continue
+        other = nx.DiGraph([(b, a) for (a, b), mark in marks.items() if mark == TAIL])
+        other.add_nodes_from(observed)
+        if any(mark == ARROW and nx.has_path(other, b, a) for (a, b), mark in marks.items()):
+            continue
+        double = [edge for edge, own in zip(edges, kinds, strict=True) if TAIL not in own]
+        other.add_edges_from((edge, node) for edge in double for node in edge)
+        for at, (a, b, given, apart) in enumerate(facts):
+            if nx.is_d_separator(other, a, b, given) != apart:
+                facts.insert(0, facts.pop(at))  # It is likely to refute the next one too.
+                break
+        else:
+            for end, mark in marks.items():
+                seen[end].add(mark)
+    return {end: own.pop() if len(own) == 1 else CIRCLE for end, own in seen.items()}
+
+
+#: Between them they need every rule. Capitals are hidden.
+CASES = {
+    "rule 1": "a->c b->c c->d",
+    "rule 2": "a->c b->c c->d U->d U->e e->c",
+    "rule 3": "d->a d->c a->b c->b d->b",
+    "rule 4, a tail": "t->a U->a U->b a->c b->c",
+    "rule 4, a collider": "t->a U->a U->b a->c V->b V->c",
+    "rule 8": "a->c b->c c->d d->e c->e a->e b->e",
+    "rule 9": "a->b b->c c->d a->e e->d",
+    "rule 10": "a->b a->d b->c d->c a->c e->b e->d",
+}
+
+
+@pytest.mark.parametrize("arrows", CASES.values(), ids=CASES)
+def test_each_rule_agrees_with_enumeration(arrows):
+    dag = nx.DiGraph(arrow.split("->") for arrow in arrows.split())
+    observed = tuple(sorted(node for node in dag if node.islower()))
+    found = ancestral_class(frozenset(dag.edges), observed)
+    assert dict(found.marks) == marks_by_enumeration(dag, observed)
+
+
+def test_random_graphs_agree_with_enumeration():
+    rng, tried = np.random.default_rng(0), 0
+    while tried < 15:
+        dag = nx.relabel_nodes(nx.DiGraph(np.triu(rng.random((7, 7)) < 0.35, 1)), str)
+        observed = tuple(rng.permutation(list("23456")).tolist())
+        found = ancestral_class(frozenset(dag.edges), observed)
+        if 4 <= len(found.skeleton) <= 6:
+            assert dict(found.marks) == marks_by_enumeration(dag, observed)
+            tried += 1
+
+
+def test_a_chain_of_hidden_nodes_makes_one_edge():
+    arrows = as_graph("a -> u\nu -> v\nv -> c\nb -> c\nc -> w").directed
+    graph = ancestral_class(arrows, ("a", "b", "c"))
+    assert {pair: kind.symbol for pair, kind in graph.edge_kinds.items()} == {
+        ("a", "c"): "o->",
+        ("b", "c"): "o->",
+    }
+
+
+def test_a_path_of_arrows_that_an_arrowhead_denies_loses_its_tails():
+    path = {(0, 1): ARROW, (1, 0): TAIL, (1, 2): ARROW, (2, 1): TAIL, (2, 3): ARROW, (3, 2): TAIL}
+    assert without_contradictions(path, {}) == path
+    marks = path | {(0, 2): ARROW, (2, 0): ARROW}
+    assert without_contradictions(marks, {(1, 0): TAIL}) == marks | {(2, 1): CIRCLE}
