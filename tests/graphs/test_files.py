@@ -59,9 +59,9 @@ def test_our_own_files_come_back_with_awkward_names(tmp_path):
     names = ["=1+1", "1.0", "NA", 'a "b", c', "a\\b", "edge", "x -> y", "X", "x", "β"]
     pairs = list(pairwise(names))
     graph = Graph(nodes=sorted(names), directed=pairs[::2], undirected=pairs[1::2])
-    for suffix in "csv", "dot", "graphml", "json":
+    for suffix in "csv", "dot", "graphml", "json", "dagitty":
         graph.save(tmp_path / f"g.{suffix}")
-    assert [Graph.load(path) for path in tmp_path.iterdir()] == [graph] * 4
+    assert [Graph.load(path) for path in tmp_path.iterdir()] == [graph] * 5
 
 
 def test_files_that_peers_wrote(tmp_path):
@@ -85,26 +85,18 @@ def test_the_released_graph_json():
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("g", "a -> b\nb <-> c", "Line 2: The edge b <-> c is bidirected"),
-        ("g", "a o-> b", "marked 'o->'"),
         ("g", "a -> b, c", "'b, c' is not one name"),
         ("g", "a -> b\nb - c", "Line 2: 'b - c' has no arrow"),
         ("g", "a -> b\nb -> a", "Line 2: b and a are joined twice"),
         ("g", "a ->", "no name"),
-        ("g", "dag {\nu [latent]\nu -> a }", "Line 2: 'u' is marked latent"),
-        ("g", "dag { a <-> b }", "bidirected"),
-        ("g", "pag { a @-> b }", "A pag is not supported"),
-        ("g", "digraph { edge [dir=both]\n a -> b }", "Line 2: The edge a <-> b is bidirected"),
-        ("g", "digraph { a -> b [style=invis] }", "style=invis"),
         ("g", "digraph { a -> b }\nc -> d", "Line 2: Expected the end"),
         ("g", "digraph { a -> b\n", "closing brace"),
         ("g", "digraph { heart-rate -> b }", "Line 1"),
         ("g", "[a][b|c]", "'c' has no brackets"),
         ("g", "[a]\n[b|a", "Line 2: Expected [node]"),
         ("g.csv", "a,b\nb,c\n", "needs a header with from,to"),
-        ("g.csv", "from,to,e\na,b,->\nb,c,<->\n", "Line 3: The edge b <-> c is bidirected"),
         ("g.csv", "from,to,frequency,undirected\na,b,1,0\n", "how probable"),
-        ("g.json", SAME["graph.json"].replace("1", "3"), "format version 3"),
+        ("g.json", SAME["graph.json"].replace("1", "4"), "format version 4"),
         ("g.graphml", "<graphml>\n<graph>", "line 2"),
     ],
 )

@@ -101,6 +101,6 @@ def test_a_graph_may_be_text_or_pairs():
     wanted = Graph(nodes="abc", directed=[("a", "b")], undirected=[("b", "c")])
     assert permbn.as_graph("a -> b; c -- b") == permbn.as_graph("a->b\nb--c\n" * 99) == wanted
     assert permbn.as_graph([("a", "b"), ("b", "c"), ["c", "b"]]) == wanted
-    for mistake in ["ab"], [("a", "a")], "a <-> b", "mistyped--name.dot":
+    for mistake in ["ab"], [("a", "a")], "a *-> b", "mistyped--name.dot":
         with pytest.raises(InputError):
             permbn.as_graph(mistake)

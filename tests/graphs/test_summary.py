@@ -1,5 +1,6 @@
 import re
 import shlex
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -66,3 +67,27 @@ def test_the_advice_on_tiers_proposes_no_order_and_settles_what_it_says(star):
     saved = permbn.Graph.load("out/graph.json")
     assert arc["strength"] == saved.strengths["c", "the hub"] < -0.5
     assert permbn.as_graph("out/edges.csv").skeleton == saved.skeleton
+
+
+def test_marks_are_put_in_words_with_their_probabilities():
+    chances = {("b", "a"): {"circle": 0.7, "tail": 0.2}, ("a", "b"): {"arrow": 0.8, "tail": 0.1}}
+    graph = permbn.as_graph("a o-> b <-> c")
+    text = replace(
+        graph, edge_probabilities={("a", "b"): 0.9}, mark_probabilities=chances
+    ).summary()
+    assert re.search(r"a o-> b +90% +70% +80% +a causes b, or .* b does not cause a", text)
+    assert re.search(r"b <-> c +0% +unknown +unknown +b and c share a hidden cause", text)
+    assert "only if no common cause" not in text
+
+
+def test_the_summary_tells_what_an_experiment_shows_and_where_a_cause_may_hide():
+    text = replace(
+        GRAPH,
+        settled_arrows=[("a", "b")],
+        moved={"drug": {"c": 0.6, "d": 0.9}, "placebo": {}},
+        confounded=[("d", "c")],
+        settings={"learner": "posterior", "baseline": "control"},
+    ).summary()
+    assert "settle 1 direction(s): a -> b." in text
+    assert "from control: drug moves d (90%), c (60%)." in text
+    assert re.search(r"may share a hidden cause.*\(c and d\)\. hidden=True", text)

@@ -37,6 +37,7 @@ class Evidence:
     undirected: frozenset[Pair] = frozenset()
     other_marks: Mapping[Pair, str] = field(default_factory=dict)
     hidden: bool = False
+    latent: tuple[str, ...] = ()
 
     edge_probabilities: Mapping[Pair, float] | None = None
     arrow_probabilities: Mapping[Pair, float] = field(default_factory=dict)
@@ -97,9 +98,10 @@ class Evidence:
             pair for pair in (*self.directed, *self.other_marks) if pair in self.undirected
         ]:
             spelt["undirected"] = PairSet(self.undirected - PairSet(twice))
+        spelt["latent"] = tuple(sorted(map(str, self.latent)))
         ends = {node for pair in self.skeleton for node in pair}
         spelt["nodes"] = tuple(dict.fromkeys(map(str, self.nodes)) or sorted(ends))
-        if strangers := ends.difference(self.nodes):
+        if strangers := ends.union(self.latent).difference(self.nodes):
             raise unknown("node", min(strangers), self.nodes)
         if loops := [a for a, b in self.skeleton if a == b]:
             raise InputError(f"An edge joins {loops[0]!r} to itself.")

@@ -6,21 +6,24 @@ from typing import Any
 import pandas as pd
 
 from permbn.graphs.evidence import Evidence
+from permbn.graphs.marks import ARROW, CIRCLE, DIRECTED, TAIL, UNDIRECTED, EdgeKind
 from permbn.graphs.pairs import Pair, PairMap
 from permbn.graphs.signs import high_levels
 from permbn.writing.text import percent
 
 #: A pair without an edge is doubtful from this probability on.
 DOUBTFUL = 0.25
+_SHAPES = {TAIL: "none", CIRCLE: "odot", ARROW: "normal"}
 
 
 def edge_table(graph: Evidence) -> pd.DataFrame:
     """One row per edge: ``from``, ``to``, ``type``, its largest ``p_value`` and ``adjusted_p``.
 
     A graph with probabilities has ``probability`` in place of the last two, and the parts of it
-    ``probability_forward`` and ``probability_backward``. The `bootstrap` frequencies add
-    ``frequency``, ``forward`` and ``backward``. Last come ``sign`` and ``strength``, and
-    ``from_high`` and ``to_high``, the levels that count as high.
+    ``probability_forward`` and ``probability_backward``; or, if it ``allows_hidden`` causes,
+    ``probability_from_mark`` and ``probability_to_mark``. The `bootstrap` frequencies add
+    ``frequency``, ``forward`` and ``backward``, and an experiment adds ``settled``. Last come
+    ``sign`` and ``strength``, and ``from_high`` and ``to_high``, the levels that count as high.
     """
     pairs = list(graph.edge_kinds)
     table = pd.DataFrame(pairs, columns=["from", "to"])
@@ -34,8 +37,16 @@ def edge_table(graph: Evidence) -> pd.DataFrame:
         add("p_value", graph.p_values)
     else:
         add("probability", graph.edge_probabilities, 0)
-        add("probability_forward", graph.arrow_probabilities, 0)
-        add("probability_backward", graph.arrow_probabilities, 0, back=True)
+        if graph.hidden:
+            add("probability_from_mark", mark_chances(graph), back=True)
+            add("probability_to_mark", mark_chances(graph))
+        else:
+            add("probability_forward", graph.arrow_probabilities, 0)
+            add("probability_backward", graph.arrow_probabilities, 0, back=True)
+    if graph.hidden:
+        table["allows_hidden"] = True
+    if graph.targets:
+        table["settled"] = [pair in graph.settled_arrows for pair in pairs]
     if graph.bootstrap is not None:
         rows = {(str(row["from"]), str(row["to"])): row for row in graph.bootstrap}
         arrows = {pair: row["forward"] for pair, row in rows.items()}
@@ -53,12 +64,50 @@ def edge_table(graph: Evidence) -> pd.DataFrame:
     return table
 
 
+def mark_chances(graph: Evidence) -> dict[Pair, float]:
+    """For (a, b), the probability that the edge is there and has, at b, the mark that it shows."""
+    known = graph.mark_probabilities
+    return {end: known[end].get(mark, 0) for end, mark in graph.marks.items() if end in known}
+
+
+def arrowheads(kind: EdgeKind) -> dict[str, str]:
+    """The attributes with which Graphviz draws this kind of edge."""
+    both = {"dir": "both", "arrowtail": _SHAPES[kind.start], "arrowhead": _SHAPES[kind.end]}
+    return {DIRECTED: {}, UNDIRECTED: {"dir": "none"}}.get(kind, both)
+
+
+def to_networkx(graph: Evidence) -> Any:
+    """`Graph.to_networkx`."""
+    import networkx as nx
+
+    network = nx.DiGraph(**{"hidden": True} if graph.hidden else {})
+    network.add_nodes_from(graph.nodes)
+    network.add_nodes_from(graph.latent, latent=True)
+    for (a, b), kind in graph.edge_kinds.items():
+        evidence: dict[str, Any] = {"directed": kind is DIRECTED}
+        if (p_value := graph.p_values.get((a, b))) is not None:
+            evidence["p_value"] = p_value
+        if graph.edge_probabilities is not None:
+            evidence["probability"] = graph.edge_probabilities.get((a, b), 0.0)
+        for arc in [(a, b)] if kind is DIRECTED else [(a, b), (b, a)]:
+            network.add_edge(*arc, **evidence, **{"mark": graph.marks[arc]} if graph.hidden else {})
+    return network
+
+
 def edge_label(graph: Evidence, a: str, b: str) -> list[str]:
     """The lines that give the probability of an edge, and apart from it that of its direction."""
     if graph.edge_probabilities is None:
         return []
     lines = [f"edge {percent(graph.edge_probabilities.get((a, b), 0))}"]
-    if (a, b) in graph.directed and graph.arrow_probabilities:
+    if graph.hidden:
+        ends = [(end, graph.marks.get(end, "")) for end in ((b, a), (a, b))]
+        chances = graph.mark_probabilities
+        lines += [
+            f"{mark} {percent(chances[end].get(mark, 0))}"
+            for end, mark in ends
+            if mark in (ARROW, TAIL) and end in chances
+        ]
+    elif (a, b) in graph.directed and graph.arrow_probabilities:
         lines.append(f"direction {percent(graph.arrow_probabilities.get((a, b), 0))}")
     return lines
 

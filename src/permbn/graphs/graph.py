@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from permbn.graphs.directing import sinks_first
 from permbn.graphs.evidence import Evidence
+from permbn.graphs.export import to_networkx
 from permbn.graphs.marks import edge_fields
 from permbn.graphs.pairs import Pair
 
@@ -28,6 +29,7 @@ class Graph(Evidence):
         other_marks: the `marks` of the edges that have a circle or two arrowheads. Those edges are
             in `skeleton`, and in neither ``directed`` nor ``undirected``. See `from_marks`.
         hidden: whether the graph allows hidden causes. It is true if there are ``other_marks``.
+        latent: the nodes that were not observed, as dagitty and Tetrad mark them.
         edge_probabilities: each pair's probability of an edge, 0 for a pair left out. ``None`` if
             the learner gives no probabilities.
         arrow_probabilities: for (tail, head), the probability that the edge is that arrow.
@@ -125,9 +127,9 @@ class Graph(Evidence):
         """Write the graph to a file, whole or not at all.
 
         Args:
-            path: ends in ``.json``, which holds all the evidence; ``.dot`` or ``.graphml``, for
-                other programs; or ``.csv``, for the table of edges, with a row too for each node
-                without any. Only an earlier graph is replaced.
+            path: ends in ``.json``, which holds all the evidence; ``.dot``, ``.graphml``,
+                ``.dagitty`` or Tetrad's ``.txt``, for other programs; or ``.csv``, for the table of
+                edges, with a row too for each node without any. Only an earlier graph is replaced.
 
         Example:
             >>> import permbn
@@ -221,8 +223,9 @@ class Graph(Evidence):
         """Convert the graph for networkx.
 
         Returns:
-            A ``networkx.DiGraph``, in which an undirected edge is an arc each way. Each arc has the
-            attribute ``directed``, and ``p_value`` or ``probability`` if the learner gave one.
+            A ``networkx.DiGraph``, in which every edge but an arrow is an arc each way. Each arc
+            has the attribute ``directed``, and ``p_value`` or ``probability`` if the learner gave
+            one. If the graph allows hidden causes, each also has the ``mark`` at its head.
 
         Example:
             >>> import permbn
@@ -230,18 +233,7 @@ class Graph(Evidence):
             >>> list(graph.to_networkx().edges(data="directed"))
             [('a', 'b', False), ('b', 'a', False)]
         """
-        import networkx as nx
-
-        graph = nx.DiGraph()
-        graph.add_nodes_from(self.nodes)
-        for a, b in sorted(self.directed | self.undirected):
-            directed, p_value = (a, b) in self.directed, self.p_values.get((a, b))
-            evidence = {} if p_value is None else {"p_value": p_value}
-            if self.edge_probabilities is not None:
-                evidence["probability"] = self.edge_probabilities.get((a, b), 0.0)
-            arcs = [(a, b)] if directed else [(a, b), (b, a)]
-            graph.add_edges_from(arcs, directed=directed, **evidence)
-        return graph
+        return to_networkx(self)
 
     def to_pgmpy(self) -> Any:
         """Convert the graph for pgmpy.

@@ -43,6 +43,7 @@ def implied_independences(dag: Any, observed: set[str]) -> Iterator[Independence
     A node's parents separate it from all but its descendants. Where either node's would do, both
     are given: a missing edge shows best given its head's parents, and either may be the head.
     """
+    observed = {node for node in observed if not dag.nodes[node].get("latent")}
     below = {node: nx.descendants(dag, node) for node in observed}
     parents = {node: tuple(sorted(dag.pred[node])) for node in observed}
     for x, y in combinations(sorted(observed), 2):

@@ -11,9 +11,8 @@ FEW_ROWS = 5_000
 LISTED = 8
 
 
-def notes(graph: Evidence) -> Iterator[str]:
-    """A sentence or two on each thing that applies."""
-    settings, by_tests = graph.settings, "alpha" in graph.settings
+def doubts(graph: Evidence) -> Iterator[str]:
+    """The notes that a learner also gives as warnings."""
     for first, *others in graph.copies:
         yield (
             f"Copies merged: {first} stood for {listed(others, LISTED)}, which the data cannot "
@@ -29,10 +28,6 @@ def notes(graph: Evidence) -> Iterator[str]:
             f"{len(pairs):,} edge(s) may come from dropping rows whose gaps depend on other "
             f"columns ({listed(pairs, LISTED)}). The posterior learner keeps those rows."
         )
-    columns = graph.schema.columns
-    if constant := sorted(own.name for own in columns if len(set(own.range or own.levels)) < 2):
-        yield f"Constant or empty, so they can have no edge: {listed(constant, LISTED)}."
-    yield from graph.remarks
     if graph.stranded:
         named = (f"{name} (on {other})" for name, other in graph.stranded.items())
         yield (
@@ -41,6 +36,16 @@ def notes(graph: Evidence) -> Iterator[str]:
             "each other, or share a hidden cause, can each explain the others' edges away; "
             "keep one of such a group, or combine them."
         )
+
+
+def notes(graph: Evidence) -> Iterator[str]:
+    """A sentence or two on each thing that applies."""
+    settings, by_tests = graph.settings, "alpha" in graph.settings
+    yield from doubts(graph)
+    columns = graph.schema.columns
+    if constant := sorted(own.name for own in columns if len(set(own.range or own.levels)) < 2):
+        yield f"Constant or empty, so they can have no edge: {listed(constant, LISTED)}."
+    yield from graph.remarks
     if pairs := _named(graph.undecidable - graph.untested, constant):
         yield (
             f"{len(pairs):,} pair(s) undecidable, not independent: the test that removed the "
@@ -80,7 +85,15 @@ def notes(graph: Evidence) -> Iterator[str]:
             f"tests find only strong dependence. {option('learner', 'posterior')} makes fewer "
             "errors, and gives each edge a probability."
         )
-    yield "An arrow is causal only if no common cause of two variables is left out."
+    if pairs := _named(graph.confounded):
+        yield (
+            f"{len(pairs):,} pair(s) may share a hidden cause, so that neither causes the other "
+            f"({listed(pairs, LISTED)}). {option('hidden', True)} allows for such causes."
+        )
+    if graph.hidden:
+        yield "Hidden causes are allowed for. Feedback loops are not."
+    else:
+        yield "An arrow is causal only if no common cause of two variables is left out."
 
 
 def _named(pairs: Iterable[Pair], without: Sequence[str] = ()) -> list[str]:

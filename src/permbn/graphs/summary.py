@@ -1,6 +1,7 @@
 """A graph in words and a table, for a terminal and for the page."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -8,7 +9,6 @@ from typing import Any, NamedTuple
 from permbn.errors import listed
 from permbn.graphs.evidence import Evidence
 from permbn.graphs.export import doubtful_pairs, edge_table
-from permbn.graphs.marks import KINDS
 from permbn.graphs.notes import notes
 from permbn.graphs.signs import CURVED, UNORDERED, high_levels
 from permbn.graphs.tiers import tier_advice
@@ -38,6 +38,10 @@ _FIGURES = {
         "the edge's probability, after both directions, is for graphs that cannot tell.",
     ),
     "probability_backward": _Figure("points <-", percent),
+    "probability_from_mark": _Figure(
+        "left mark", percent, "the probability that the edge is there, with the mark at its left."
+    ),
+    "probability_to_mark": _Figure("right mark", percent, "the same for the mark at its right."),
     "frequency": _Figure("found in", _SHARE, "the share of subsamples that gave the edge."),
     "forward": _Figure("as ->", _SHARE),
     "backward": _Figure("as <-", _SHARE),
@@ -52,7 +56,15 @@ _SIGNS = {
     CURVED: "curved: one column first rises and then falls with the other, or the reverse.",
     UNORDERED: "A strength with no sign, from 0 to 1, is that of a column with no order.",
 }
-_MARKS = {kind.name: f" {kind.symbol} " for kind in KINDS}
+#: What each kind of edge says in a graph that allows hidden causes.
+IN_WORDS = {
+    "->": "{a} causes {b}",
+    "<->": "{a} and {b} share a hidden cause, and neither causes the other",
+    "o->": "{a} causes {b}, or they share a hidden cause; {b} does not cause {a}",
+    "o-o": "{a} or {b} causes the other, or they share a hidden cause",
+    "--o": "{a} causes {b}, or bears on which rows were kept",
+    "--": "the direction is unknown, or both bear on which rows were kept",
+}
 
 
 def summary(graph: Evidence) -> str:
@@ -60,7 +72,8 @@ def summary(graph: Evidence) -> str:
     lines = [*map(terminal, overview(graph))]
     if graph.skeleton:
         rows, meanings = edge_rows(graph)
-        lines += ["", aligned(rows), *[""] * bool(meanings), *map(terminal, meanings)]
+        texts = [0, len(rows[0]) - 1] if graph.hidden else [0]
+        lines += ["", aligned(rows, texts), *[""] * bool(meanings), *map(terminal, meanings)]
     if doubts := doubtful_pairs(graph):
         pairs = (f"{a} and {b} ({p:.0%})" for (a, b), p in doubts.items())
         lines += ["", terminal(f"Doubtful, with a probability under 50%: {listed(pairs, 20)}.")]
@@ -74,7 +87,8 @@ def method(graph: Evidence) -> str:
     settings = graph.settings
     if "test" in settings and "alpha" in settings:
         tests = ", ".join(dict.fromkeys(settings["test"]))
-        return f"PC with {tests} at alpha = {settings['alpha']:g} on {graph.rows:,} rows"
+        name = "FCI" if graph.hidden else "PC"
+        return f"{name} with {tests} at alpha = {settings['alpha']:g} on {graph.rows:,} rows"
     return f"The {settings['learner']} learner on {graph.rows:,} rows" if settings else ""
 
 
@@ -83,11 +97,18 @@ def overview(graph: Evidence) -> list[str]:
     files = [PurePath(file["path"]).name for file in graph.files]
     source = f" of {listed(files, 3)}" if files else ""
     work = f", {graph.tests:,} tests" if graph.tests else ""
-    return [
-        f"{method(graph) or 'A graph'}{source}: {len(graph.nodes):,} variables{work}.",
+    edges = (
         f"Edges: {len(graph.directed):,} directed (->), "
-        f"{len(graph.undirected):,} of unknown direction (--).",
-    ]
+        f"{len(graph.undirected):,} of unknown direction (--)."
+    )
+    if graph.hidden:
+        counts = Counter(kind.symbol for kind in graph.edge_kinds.values())
+        kinds = [f"{counts[own]:,} a {own} b" for own in IN_WORDS if own in counts]
+        edges = (
+            f"Edges, allowing for hidden causes: {', '.join(kinds) or 'none'}. An arrowhead marks "
+            "a node that does not cause the other, and a circle (o) one that may or may not."
+        )
+    return [f"{method(graph) or 'A graph'}{source}: {len(graph.nodes):,} variables{work}.", edges]
 
 
 def edge_rows(graph: Evidence) -> tuple[list[list[str]], list[str]]:
@@ -96,10 +117,13 @@ def edge_rows(graph: Evidence) -> tuple[list[list[str]], list[str]]:
     if graph.signs:
         edges["strength"] = list(map(_strength, edges["sign"], edges["strength"]))
     shown = {key: _FIGURES[key] for key in _FIGURES if key in edges and edges[key].notna().any()}
-    rows = [["edge", *(figure.heading for figure in shown.values())]]
-    for edge in edges.to_dict("records"):
-        name = edge["from"] + _MARKS[edge["type"]] + edge["to"]
-        rows.append([name, *(figure.spell(edge[key]) for key, figure in shown.items())])
+    rows = [["edge", *(figure.heading for figure in shown.values()), *["in words"] * graph.hidden]]
+    for ((a, b), kind), edge in zip(
+        graph.edge_kinds.items(), edges.to_dict("records"), strict=True
+    ):
+        figures = (figure.spell(edge[key]) for key, figure in shown.items())
+        words = [IN_WORDS[kind.symbol].format(a=a, b=b)] * graph.hidden
+        rows.append([f"{a} {kind.symbol} {b}", *figures, *words])
     meanings = [f"{own.heading}: {own.meaning}" for own in shown.values() if own.meaning]
     meanings += [meaning for sign, meaning in _SIGNS.items() if sign in graph.signs.values()]
     if high := [f"{name} = {level}" for name, level in high_levels(graph).items()]:
@@ -114,10 +138,26 @@ def _strength(sign: str, strength: float) -> str:
 
 
 def afterword(graph: Evidence) -> list[str]:
-    """What follows the table: the nodes without an edge, and the score against a true graph."""
+    """What follows the table: nodes of note, what an experiment shows, and the score."""
     sentences = []
     if alone := sorted(set(graph.nodes).difference(*graph.skeleton)):
         sentences.append(f"No edge: {listed(alone)}.")
+    if graph.latent:
+        sentences.append(f"Not observed: {listed(graph.latent)}.")
+    if arrows := [f"{a} -> {b}" for a, b in sorted(graph.settled_arrows & graph.directed)]:
+        sentences.append(
+            f"The interventions settle {len(arrows):,} direction(s): {listed(arrows)}."
+        )
+    if moves := {name: own for name, own in graph.moved.items() if own}:
+        base = f" from {graph.settings['baseline']}" if graph.settings.get("baseline") else ""
+        besides = ", besides its targets" if any(graph.targets.values()) else ""
+        sentences.append(f"What each condition moves directly{base}{besides}:")
+        for name, own in moves.items():
+            columns = (
+                f"{column} ({percent(own[column])})"
+                for column in sorted(own, key=lambda c: -own[c])
+            )
+            sentences[-1] += f" {name} moves {listed(columns, 12)}."
     if score := graph.comparison:
         shares = (score["precision"], score["recall"])
         precision, recall = ("undefined" if own is None else f"{own:.2f}" for own in shares)

@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from permbn.errors import InputError
 from permbn.graphs.files.formats import parse_graph
 from permbn.graphs.graph import Graph
+from permbn.graphs.marks import ARROW, MARKS, TAIL
 from permbn.graphs.pairs import Pair, as_arrow
 from permbn.networks.files.finding import holds_network, network_path, read_joint
 from permbn.networks.joint import Joint
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 #: A `Graph`, a `Network`, its name, a file, arrows as text or pairs, or a networkx or pgmpy graph.
 GraphLike: TypeAlias = "Graph | Joint | str | os.PathLike[str] | Collection[Pair] | nx.DiGraph"
 # A mistyped file name such as a--b.dot is no graph, so "--" needs a space beside it.
-_TYPED = re.compile(r"->|<-|[→←↔]|\s--|--\s|^\s*\[")
+_TYPED = re.compile(r"->|<-|[→←↔]|\s(--|o-|-o\s|@-)|--o?\s|^\s*\[|\{[^}]*\}\s*$|Graph Nodes:")
 
 
 def as_graph(source: GraphLike) -> Graph:
@@ -29,8 +30,8 @@ def as_graph(source: GraphLike) -> Graph:
     Args:
         source: a `Graph`, a `Network` or its name, text such as ``"a -> b; b -- c"``, a list of
             arrows as (tail, head), a networkx or pgmpy graph, or a file. A file holds such text,
-            an edge list, DOT, dagitty or bnlearn text, GraphML, BIF, or the JSON of a graph or
-            network. One with bidirected edges, or with nodes marked latent, is refused.
+            an edge list, an adjacency matrix, the text of DOT, dagitty, Tetrad or bnlearn, GraphML,
+            GML, GEXF, BIF, or the JSON of a graph or network.
 
     Returns:
         A `Graph`. From pairs, networkx or pgmpy, an arc each way becomes one undirected edge.
@@ -49,7 +50,7 @@ def as_graph(source: GraphLike) -> Graph:
     if isinstance(source, Joint):
         return Graph(nodes=tuple(sorted(source.names)), directed=frozenset(source.edges))
     if isinstance(source, list | tuple | set | frozenset):
-        return _from_arcs((), source)
+        return _from_arcs((), ((pair, None) for pair in source))
     import networkx as nx
 
     # Not its subclasses: pgmpy's have marks on their edges that this would lose.
@@ -60,15 +61,22 @@ def as_graph(source: GraphLike) -> Graph:
             "A graph is a permbn.Graph, a Network, a networkx.DiGraph, a network's name, a "
             f"file, text such as 'a -> b' or a list of pairs, not {type(source).__name__}."
         )
-    return _from_arcs(source.nodes, source.edges)
+    edges = source.edges.items()
+    arcs = ((pair, own.get("mark")) for pair, own in edges if own.get("weight", 1) != 0)
+    latent = [node for node, marked in source.nodes(data="latent") if marked]
+    return _from_arcs(source.nodes, arcs, latent=latent, hidden=source.graph.get("hidden") is True)
 
 
-def _from_arcs(nodes: Iterable[object], pairs: Iterable[object]) -> Graph:
-    arcs = set(map(as_arrow, pairs))
-    # networkx and pgmpy hold an undirected edge as an arc each way.
-    undirected = frozenset((a, b) for a, b in arcs if a <= b and (b, a) in arcs)
-    directed = frozenset((a, b) for a, b in arcs if (b, a) not in arcs)
-    return Graph(nodes=tuple(sorted(map(str, nodes))), directed=directed, undirected=undirected)
+def _from_arcs(
+    nodes: Iterable[object], arcs: Iterable[tuple[object, object]], **attributes: Any
+) -> Graph:
+    """Each arc comes with the mark at its head, or with anything else."""
+    heads = {as_arrow(pair): mark for pair, mark in arcs}
+    marks = {(b, a): TAIL for a, b in heads}
+    for (a, b), mark in heads.items():
+        # networkx and pgmpy hold an undirected edge as an arc each way.
+        marks[a, b] = str(mark) if mark in MARKS else TAIL if (b, a) in heads else ARROW
+    return Graph.from_marks(marks, nodes=sorted(map(str, nodes)), **attributes)
 
 
 def load_graph(source: GraphLike) -> Graph | Joint:

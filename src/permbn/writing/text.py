@@ -66,6 +66,8 @@ def aligned(rows: Sequence[Sequence[str]], texts: int | Container[int] = 1) -> s
 
 def percent(probability: float) -> str:
     """A sampled probability, which never shows that something is certain."""
+    if math.isnan(probability):
+        return "unknown"
     return ">99%" if probability >= 0.995 else f"{probability:.0%}"
 
 

@@ -1,18 +1,26 @@
-"""Graphs that are typed in a few words: lines such as ``a -> b``, and bnlearn's model text."""
+"""Graphs in plain words: lines such as ``a -> b``, Tetrad's list of them, and bnlearn's model."""
 
 import re
 
-from permbn.errors import InputError, about
+from permbn.errors import InputError, about, require_known
 from permbn.graphs.evidence import Evidence
 from permbn.graphs.files.draft import Draft
+from permbn.reading.cells import tidy
 
-#: Also the marks that are refused, so that no part of one is taken for part of a name.
-ARROW = re.compile(r"(?<=\s)o-+[o>]|<-+o(?=\s)|<-+>?|-+>|--+|[→←↔]")
+# An o is a circle if it touches the line and a space parts it from a name. Signs that are refused
+# count too, so that none is taken for part of a name.
+_START, _END = r"(?<=\s)[oO@∘○*]", r"(?:>|[oO@∘○*](?=\s+[^\s;#<-]))"
+ARROW = re.compile(
+    rf"{_START}(?:-+{_END}|--+|-(?=\s)|→)|(?:<-+|←|--+){_END}?|(?:(?<=\s)-){_END}|->|[→↔]"
+)
 _PIECE = re.compile(rf'(?P<mark>{ARROW.pattern})|(?P<remark>(?<!\S)(#|//).*)|"[^"]*"|.')
 # These would be a list, attributes, another kind of arrow, or a further column.
 _NOT_A_NAME = re.compile(r"""[,{}\[\]<>="“”\t]|  | [-+\N{EN DASH}\N{EM DASH}] |^'""")
 _LIST_ITEM = re.compile(r"(\d+[.)]|[-*•])\s")
 _FAMILY = re.compile(r"\[([^\[\]|]+)(?:\|([^\[\]|]+))?\]|\S")
+_TETRAD_EDGE = re.compile(r"\d+\.\s+(.+?)\s+([<o-]-[>o-])\s+(.+)")
+# What Tetrad adds after an edge: its properties, and its shares in a bootstrap.
+_TETRAD_REST = re.compile(r"(\s+(dd|pd|nl|pl))*(\s+\[[^\]]*\]:.*)?$")
 # R prints a string as: [1] "text"
 _PRINTED = re.compile(r'\s*(?:\[1\] +)?"(.*)"\s*', re.DOTALL)
 
@@ -65,6 +73,31 @@ def _name(text: str) -> str:
             "double quotes around a name with such signs."
         )
     return text
+
+
+def parse_tetrad_graph(text: str) -> Evidence:
+    """The sections "Graph Nodes:" and "Graph Edges:", as Tetrad and causal-learn print them."""
+    draft, section, nodes = Draft(), "", list[str]()
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        with about(f"Line {number}"):
+            if line.endswith(":") and not _TETRAD_EDGE.match(line):
+                section = line
+                if section == "Graph Nodes:" and nodes:
+                    raise InputError("A second graph begins. Give one.")
+            elif line and section == "Graph Nodes:":
+                for name in filter(None, map(str.strip, line.split(";" if ";" in line else ","))):
+                    latent = name[0] + name[-1] == "()"
+                    nodes.append(draft.node(name[1:-1] if latent else name, {"latent": latent}))
+            elif line and section == "Graph Edges:":
+                if not (edge := _TETRAD_EDGE.fullmatch(line)):
+                    raise InputError(f"Expected an edge such as 1. a --> b, not {line[:40]!r}.")
+                a, b = tidy(edge[1]), tidy(edge[3])
+                b = b if b in nodes else _TETRAD_REST.sub("", b, 1)
+                require_known("node", (a, b), nodes)
+                draft.edge(a, edge[2], b)
+            elif line == "hidden: true":
+                draft.hidden = True
+    return draft.graph()
 
 
 def parse_model(text: str) -> Evidence:

@@ -1,0 +1,148 @@
+"""A graph as a table: a row for each edge, as in edges.csv, or an adjacency matrix."""
+
+import re
+import warnings
+from pathlib import Path
+
+import pandas as pd
+
+from permbn.errors import InputError, about, listed
+from permbn.graphs.evidence import Evidence
+from permbn.graphs.files.draft import Draft, ends_of, is_set
+from permbn.reading.cells import tidy
+from permbn.reading.columns import is_number
+from permbn.reading.options import Note, ReadOptions
+from permbn.reading.reader import read_cells
+from permbn.writing.text import spreadsheet
+
+_ENDS = (("from", "to"), ("source", "target"), ("parent", "child"), ("cause", "effect"))
+# How R, pandas, SQL and spreadsheets write an empty cell.
+_GAPS = {"NA", "<NA>", "N/A", "#N/A", "NaN", "nan", "None", "NULL", "null"}
+_WEIGHT = re.compile(
+    r"(.*[ _.])?(weights?|wt|w|value|freq|count|n|coef(ficient)?|beta|estimate"
+    r"|edge|arc|adjacent|connected|present|exists|included?)"
+)
+_CHANCE = re.compile(r"prob(ability)?|posterior|frequency|confidence")
+
+
+def read_graph_table(path: Path) -> Evidence:
+    """The graph of an edge list or an adjacency matrix."""
+    notes: list[str] = []
+    table = _cells(path, ReadOptions(header=True), notes.append)
+    lower = table.rename(columns=str.lower)
+    if ends := next((pair for pair in _ENDS if set(pair) <= set(lower)), None):
+        if lower.columns.has_duplicates:
+            raise InputError("Two columns have the same name but for its letter case.")
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        return _edge_list(lower[list(ends)], lower.drop(columns=list(ends)))
+    if all(map(_is_entry, set(table.iloc[:, 1:].to_numpy().flat))) and len(table.columns) > 1:
+        # Read again for the names of the rows, which the first reading may have left out.
+        rows = ReadOptions(header=False, skip=int(table.index[0]) - 1, keep_rows=True)
+        return _matrix(table, _cells(path, rows, notes.append).iloc[:, 0].tolist())
+    raise InputError(
+        f"An edge list needs a header with {' or '.join(map(','.join, _ENDS))}, and this "
+        f"has {listed(map(repr, table), 5)}. Or write each edge as a line: a -> b."
+    )
+
+
+def _cells(path: Path, options: ReadOptions, note: Note) -> pd.DataFrame:
+    try:
+        table = read_cells(path, options, note)
+    except InputError as error:
+        raise InputError(
+            f"{error} (A graph's file takes no options: save it as a plain UTF-8 CSV file "
+            "with the header from,to, or write each edge as a line: a -> b.)"
+        ) from None
+    return table.astype(object).where(table.notna(), "").map(str)
+
+
+def _edge_list(ends: pd.DataFrame, others: pd.DataFrame) -> Evidence:
+    """A row with one name is a node alone, and so are the names of a row whose weight is 0."""
+    marks = _marks(others)
+    if marks is None and (twice := _GAPS.intersection(*ends.to_numpy().T)):
+        raise InputError(
+            f"{min(twice)!r} is in both columns, and may be a node or a gap. Empty those cells or, "
+            "for a node, add a column 'type' that says 'directed'."
+        )
+    weights = others.loc[:, [name for name in others if _WEIGHT.fullmatch(name)]]
+    # bnlearn and networkx list an undirected edge as an arc each way.
+    draft = Draft(paired_arcs=marks is None, hidden="allows_hidden" in others)
+    for line, *cells in ends.itertuples():
+        mark = "" if marks is None or marks[line] in _GAPS else marks[line]
+        names = [_unguarded(cell) for cell in cells if cell and (mark or cell not in _GAPS)]
+        with about(f"Line {line}"):
+            if len(names) < 2 or not all(map(is_set, weights.loc[line])):
+                if mark and mark != "latent" and len(names) < 2:
+                    raise InputError(f"An edge marked {mark!r} needs two names.")
+                for name in names:
+                    draft.node(name, {"latent": mark == "latent"})
+            elif marks is None and {"", *_GAPS}.intersection(weights.loc[line]):
+                raise InputError("The weight is missing. Give one, or 0 for no edge.")
+            else:
+                draft.edge(names[0], "->" if marks is None else mark, names[1])
+    return draft.graph()
+
+
+def _marks(others: pd.DataFrame) -> pd.Series | None:
+    """The column that says which edges are directed, whatever it is called."""
+    for name, cells in others.items():
+        if name == "type" or any(map(ends_of, set(cells))):
+            return cells
+    chances = others.loc[:, [name for name in others if _CHANCE.fullmatch(name)]].to_numpy().flat
+    if (
+        "undirected" in others
+        or {"strength", "direction"} <= set(others)
+        or any(re.match(r"0?[.,][0-4]|0$|.*e-", cell) for cell in chances)
+    ):
+        raise InputError("This lists how probable each pair is, not the edges of one graph.")
+    if not all(map(is_set, others.get("strength", ()))):
+        raise InputError(
+            "A strength of 0 may be no edge, or bnlearn's p-value of a strong one. Name the "
+            "column 'weight' for the first, or remove it for the second."
+        )
+    if "directed" in others:
+        marks = {"true": "->", "1": "->", "false": "--", "0": "--"}
+        return others["directed"].str.lower().replace(marks)
+    # Words such as "back" or "both" there must be refused, and not read as from -> to.
+    return others.get("direction", others.get("dir"))
+
+
+def _is_entry(cell: str) -> bool:
+    return cell.lower() in ("", "true", "false") or is_number(cell)
+
+
+def _matrix(table: pd.DataFrame, first_cells: list[str]) -> Evidence:
+    """An entry that is not 0 is an arrow from its row to its column."""
+    size, rows = len(table), [*map(tidy, first_cells)]
+    columns, cells = [*table][-size:], table.to_numpy()[:, -size:]
+    if table.shape[1] == size and sorted(rows) != sorted(columns):
+        # The rows have no names, or the numbers that pandas or R gave them.
+        numbers = [[*map(str, range(first, first + size))] for first in (0, 1)]
+        rows = columns if rows in ([*cells[:, 0]], *numbers) else rows
+    if sorted(rows) != sorted(columns) or table.shape[1] > size + 1:
+        raise InputError(
+            "This is no edge list, whose header has from,to, and no adjacency matrix, which has "
+            "the same names for its rows as for its columns."
+        )
+    if strangers := [cell for cell in cells.flat if not _is_entry(cell)]:
+        raise InputError(f"An adjacency matrix holds numbers, not {strangers[0][:40]!r}.")
+    entries = zip(((a, b) for a in rows for b in columns), cells.flat, strict=True)
+    arcs = {pair: cell for pair, cell in entries if cell and is_set(cell)}
+    draft = Draft(paired_arcs=True)
+    for name in columns:
+        draft.node(name)
+    for (a, b), cell in arcs.items():
+        if (b, a) in arcs and not re.fullmatch(r"(?i)true|1([.,]0*)?", cell):
+            raise InputError(
+                f"The matrix joins {a} and {b} both ways, with {cell} and {arcs[b, a]}. Those may "
+                "be weights, probabilities, or the codes of pcalg or causal-learn. Give 1 for an "
+                "arrow from row to column, or write each edge as a line: a o-> b."
+            )
+        draft.edge(a, "->", b)
+    return draft.graph()
+
+
+def _unguarded(cell: str) -> str:
+    """A name without the quote that keeps a spreadsheet from running it."""
+    return cell[1:] if spreadsheet(cell[1:]) == cell else cell
