@@ -1,13 +1,16 @@
 import re
+from dataclasses import replace
 from itertools import combinations
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from matplotlib.image import imread
 
 from permbn import Graph, InputError, as_graph
-from permbn.graphs import picture
+from permbn.cli.draw import command
+from permbn.graphs import layout, picture
 
 NAMES = ('a "b"', "ends in \\", r"\N \l", "<b>x</b>", "<html>", "&amp;", "年齢", "{a|b}", "$x$")
 
@@ -16,9 +19,9 @@ def groups(graph, kind):
     return ElementTree.fromstring(graph._repr_svg_()).findall(f".//{{*}}g[@class='{kind}']")
 
 
-@pytest.mark.parametrize("span", [picture.MAX_SPAN, 0], ids=["layers", "springs"])
+@pytest.mark.parametrize("span", [layout.MAX_SPAN, 0], ids=["layers", "springs"])
 def test_at_hailfinders_size_every_edge_is_drawn_and_no_boxes_overlap(monkeypatch, span):
-    monkeypatch.setattr(picture, "MAX_SPAN", span)
+    monkeypatch.setattr(layout, "MAX_SPAN", span)
     graph = as_graph("hailfinder")
     outlines = (node.find("{*}path").get("d") for node in groups(graph, "node"))
     points = [np.array(re.findall(r"([-\d.]+),([-\d.]+)", own), float) for own in outlines]
@@ -66,3 +69,87 @@ def test_a_wrong_suffix_or_folder_is_named(tmp_path, method):
         write(tmp_path / "g.xlsx")
     with pytest.raises(InputError, match="no folder"):
         write(tmp_path / "absent" / {"save": "g.json", "draw": "g.svg", "report": "g.html"}[method])
+
+
+def places(svg):
+    nodes = ElementTree.fromstring(svg).iterfind(".//{*}g[@class='node']/{*}text")
+    return {text.text: float(text.get("y")) for text in nodes}
+
+
+def drawn(folder, graph, **view):
+    graph.draw(folder / "g.svg", **view)
+    svg = (folder / "g.svg").read_text()
+    edges = re.findall(r'id="e(\d+)&#45;(\d+)"', svg)
+    return "".join(sorted(places(svg))), {
+        graph.nodes[int(a)] + graph.nodes[int(b)] for a, b in edges
+    }
+
+
+@pytest.mark.parametrize("span", [layout.MAX_SPAN, -1], ids=["layers", "springs"])
+@pytest.mark.parametrize(
+    "order",
+    [
+        {"settings": {"knowledge": {"tiers": [["f", "e"], ["d"], ["a", "b", "c"]]}}},
+        {"lags": {"e": ("a", 2), "f": ("b", 2), "d": ("a", 1)}},
+    ],
+    ids=["tiers", "lags"],
+)
+def test_each_tier_lies_above_the_next_even_with_no_edge_between(monkeypatch, span, order):
+    monkeypatch.setattr(layout, "MAX_SPAN", span)
+    y = places(replace(as_graph("e -> f; a -> b -- c; d"), **order)._repr_svg_())
+    assert max(y["e"], y["f"]) < y["d"] < min(y["a"], y["b"], y["c"])
+
+
+def test_a_part_of_the_graph(tmp_path):
+    graph = replace(
+        as_graph("a -> b -> c -> d; e"),
+        edge_probabilities={(*"ab",): 0.6, (*"bc",): 0.9, (*"cd",): 1.0, (*"de",): 0.1},
+        strengths={(*"ab",): -0.5, (*"bc",): 0.1, (*"cd",): 0.3},
+    )
+    assert drawn(tmp_path, graph, threshold=0.9) == ("abcde", {"bc", "cd"})
+    assert drawn(tmp_path, graph, threshold=0.1)[1] == {"ab", "bc", "cd", "de"}
+    assert drawn(tmp_path, graph, min_strength=0.3)[1] == {"ab", "cd"}
+    assert drawn(tmp_path, graph, around="a") == ("ab", {"ab"})
+    assert drawn(tmp_path, graph, around=["a", "e"], steps=2) == ("abce", {"ab", "bc"})
+    assert drawn(tmp_path, graph, around="a", threshold=0.9) == ("a", set())
+
+
+@pytest.mark.parametrize(
+    ("view", "message"),
+    [
+        ({"threshold": 0.5}, "no probabilities"),
+        ({"threshold": 80}, "from 0 to 1"),
+        ({"min_strength": 0.1}, "no strengths"),
+        ({"around": "c"}, "Unknown column 'c'"),
+        ({"groups": {"x": "a", "y": "a,b"}}, "'a' is in two groups"),
+    ],
+)
+def test_a_view_that_cannot_be_drawn_is_refused(tmp_path, view, message):
+    with pytest.raises(InputError, match=message):
+        as_graph("a -> b").draw(tmp_path / "g.svg", **view)
+
+
+def test_each_mark_has_its_shape_at_its_own_end():
+    for text, shapes in {
+        "a o-> b": "ellipse polygon",
+        "b --o a": "ellipse",
+        "a <-> b": "polygon polygon",
+    }.items():
+        graph = as_graph(text)
+        (edge,), y = groups(graph, "edge"), places(graph._repr_svg_())
+        assert sorted(own.tag.split("}")[1] for own in edge[1:]) == shapes.split()
+        for circle in edge.iterfind("{*}ellipse"):
+            assert min(y, key=lambda name: abs(y[name] - float(circle.get("cy")))) == "a"
+
+
+@pytest.mark.parametrize("name", ["g.svg", "g.png", "g.pdf"])
+def test_the_command_replaces_its_own_picture_and_no_other_file(tmp_path, name):
+    path = tmp_path / name
+    words = ["a -> b -> c", str(path), "--group", "<i>&=a,b", "--title", "<u>"]
+    assert [CliRunner().invoke(command, words).exit_code for _ in "ab"] == [0, 0]
+    if name == "g.svg":
+        texts = {own.strip() for own in ElementTree.parse(path).getroot().itertext()}
+        assert {"<i>&", "<u>"} <= texts
+        assert path.read_text().count('<path fill="#99ddff"') == 2
+    path.write_text("mine")
+    assert "would be overwritten" in str(CliRunner().invoke(command, words).exception)

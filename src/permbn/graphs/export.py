@@ -1,12 +1,13 @@
 """A learned graph's evidence as tables and labels."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
 from permbn.graphs.evidence import Evidence
-from permbn.graphs.marks import ARROW, CIRCLE, DIRECTED, TAIL, UNDIRECTED, EdgeKind
+from permbn.graphs.marks import ARROW, CIRCLE, DIRECTED, TAIL
 from permbn.graphs.pairs import Pair, PairMap
 from permbn.graphs.signs import high_levels
 from permbn.writing.text import percent
@@ -51,7 +52,7 @@ def edge_table(graph: Evidence) -> pd.DataFrame:
         rows = {(str(row["from"]), str(row["to"])): row for row in graph.bootstrap}
         arrows = {pair: row["forward"] for pair, row in rows.items()}
         arrows |= {(b, a): row["backward"] for (a, b), row in rows.items()}
-        add("frequency", PairMap({pair: row["frequency"] for pair, row in rows.items()}), 0)
+        add("frequency", bootstrap_chances(graph) or {}, 0)
         add("forward", arrows, 0)
         add("backward", arrows, 0, back=True)
     if "p_value" in table:
@@ -70,10 +71,23 @@ def mark_chances(graph: Evidence) -> dict[Pair, float]:
     return {end: known[end].get(mark, 0) for end, mark in graph.marks.items() if end in known}
 
 
-def arrowheads(kind: EdgeKind) -> dict[str, str]:
-    """The attributes with which Graphviz draws this kind of edge."""
-    both = {"dir": "both", "arrowtail": _SHAPES[kind.start], "arrowhead": _SHAPES[kind.end]}
-    return {DIRECTED: {}, UNDIRECTED: {"dir": "none"}}.get(kind, both)
+def arrowheads(start: str, end: str) -> dict[str, str]:
+    """The attributes with which Graphviz draws an edge with these marks."""
+    both = {"dir": "both", "arrowtail": _SHAPES[start], "arrowhead": _SHAPES[end]}
+    return {(TAIL, ARROW): {}, (TAIL, TAIL): {"dir": "none"}}.get((start, end), both)
+
+
+def bootstrap_chances(graph: Evidence) -> Mapping[Pair, float] | None:
+    """The share of the subsamples that joined each pair, if there was a bootstrap."""
+    shares = {(row["from"], row["to"]): row["frequency"] for row in graph.bootstrap or ()}
+    return None if graph.bootstrap is None else PairMap(shares)
+
+
+def edge_chances(graph: Evidence) -> Mapping[Pair, float] | None:
+    """Each pair's probability of an edge or, failing that, its share of the subsamples."""
+    return (
+        bootstrap_chances(graph) if graph.edge_probabilities is None else graph.edge_probabilities
+    )
 
 
 def to_networkx(graph: Evidence) -> Any:
@@ -94,22 +108,18 @@ def to_networkx(graph: Evidence) -> Any:
     return network
 
 
-def edge_label(graph: Evidence, a: str, b: str) -> list[str]:
-    """The lines that give the probability of an edge, and apart from it that of its direction."""
+def edge_label(graph: Evidence, a: str, b: str, under: float = math.inf) -> list[str]:
+    """Lines with the probabilities, if ``under`` a bound, of an edge and its direction or marks."""
     if graph.edge_probabilities is None:
         return []
-    lines = [f"edge {percent(graph.edge_probabilities.get((a, b), 0))}"]
+    figures = [("edge", graph.edge_probabilities.get((a, b), 0))]
     if graph.hidden:
-        ends = [(end, graph.marks.get(end, "")) for end in ((b, a), (a, b))]
-        chances = graph.mark_probabilities
-        lines += [
-            f"{mark} {percent(chances[end].get(mark, 0))}"
-            for end, mark in ends
-            if mark in (ARROW, TAIL) and end in chances
-        ]
+        for end in (b, a), (a, b):
+            if (mark := graph.marks.get(end, CIRCLE)) != CIRCLE and end in graph.mark_probabilities:
+                figures.append((mark, graph.mark_probabilities[end].get(mark, 0)))
     elif (a, b) in graph.directed and graph.arrow_probabilities:
-        lines.append(f"direction {percent(graph.arrow_probabilities.get((a, b), 0))}")
-    return lines
+        figures.append(("direction", graph.arrow_probabilities.get((a, b), 0)))
+    return [f"{word} {percent(p)}" for word, p in figures if p < under]
 
 
 def bootstrap_table(graph: Evidence) -> pd.DataFrame:

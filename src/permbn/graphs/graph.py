@@ -1,7 +1,7 @@
 """What a learner returns."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
@@ -159,19 +159,46 @@ class Graph(Evidence):
         """The graph with the fields that a reader has collected."""
         return cls(**{each.name: getattr(evidence, each.name) for each in fields(evidence)})
 
-    def draw(self, path: str | os.PathLike[str]) -> None:
-        """Draw the graph, if it has at most 300 nodes and 1,500 edges. A notebook shows it unasked.
+    def draw(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        threshold: float | None = None,
+        min_strength: float = 0,
+        around: str | Sequence[str] = (),
+        steps: int = 1,
+        groups: Mapping[str, str | Sequence[str]] | None = None,
+        title: str = "",
+        legend: bool = True,
+    ) -> None:
+        """Draw the graph or a part of it, with at most 300 nodes and 1,500 edges.
+
+        A notebook shows the whole unasked. Tiers, and the lags of a series, are bands. Names may
+        be patterns or ranges, such as ``"A*"`` and ``"A1:O5"``.
 
         Args:
             path: ends in ``.svg``, ``.png`` or ``.pdf``. A file there is replaced.
+            threshold: draw the pairs with at least this probability of an edge or, from PC, this
+                share of a bootstrap. One that has no edge is dotted.
+            min_strength: draw only the edges whose strength, without its sign, is at least this.
+            around: draw only these nodes and their neighbours.
+            steps: how many edges away from ``around`` a neighbour may be.
+            groups: for each title, nodes that get one colour and, among over 20 edges, lie
+                together.
+            title: text above the legend.
+            legend: whether to explain the signs, under the picture.
 
         Example:
             >>> import permbn
-            >>> permbn.as_graph("asia").draw("asia.svg")
+            >>> graph = permbn.as_graph("asia")
+            >>> graph.draw("asia.svg")
+            >>> graph.draw("part.pdf", around="either", groups={"diseases": ["tub", "lung"]})
         """
         from permbn.graphs.picture import draw
+        from permbn.graphs.view import view_of
 
-        draw(self, Path(path).expanduser())
+        view = view_of(self, threshold, min_strength, around, steps, groups)
+        draw(self, Path(path).expanduser(), view, title, legend)
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write one web page with the picture, the edges and the notes. It needs no other file.

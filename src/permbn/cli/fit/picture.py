@@ -1,7 +1,5 @@
 """The picture of a learned classifier."""
 
-import struct
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +7,7 @@ from permbn.classifiers.network import CLASS
 from permbn.cli.options import note
 from permbn.errors import InputError
 from permbn.graphs.graph import Graph
-from permbn.graphs.picture import render
+from permbn.graphs.picture import marked, render
 from permbn.networks.network import Network
 from permbn.writing.files import atomic_path, check_file, suffix_of
 
@@ -46,20 +44,11 @@ def write_picture(network: Network, title: str, path: Path) -> bool:
     graph = Graph(nodes=tuple(nodes), directed=edges)
     form = path.suffix.lower()[1:]
     try:
-        picture = render(graph, form, [title, *legend])
+        picture = render(graph, form, legend, title=title)
     except InputError as error:
         note(f"Drew no graph. {error}")
         path.unlink(missing_ok=True)  # It shows an earlier model.
         return False
     with atomic_path(path) as scratch:
-        scratch.write_bytes(_marked(picture, form))
+        scratch.write_bytes(marked(picture, form, _MARK))
     return True
-
-
-def _marked(picture: bytes, form: str) -> bytes:
-    """An SVG or a PNG with the mark by which `picture_path` knows it again."""
-    if form == "svg":
-        return picture.replace(b"<svg", b"<!-- %s -->\n<svg" % _MARK, 1)
-    text = b"tEXtTitle\0" + _MARK
-    chunk = struct.pack(">I", len(text) - 4) + text + struct.pack(">I", zlib.crc32(text))
-    return picture[:33] + chunk + picture[33:]  # After the signature and the header.

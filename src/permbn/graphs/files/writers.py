@@ -36,7 +36,7 @@ def dot_text(graph: Evidence) -> str:
         latent = ", latent=true, style=dashed" * (name in graph.latent)
         lines.append(f"{_quoted(name)} [label={_quoted(graphviz(name))}{latent}]")
     for (a, b), kind in graph.edge_kinds.items():
-        own = [f"{key}={value}" for key, value in arrowheads(kind).items()]
+        own = [f"{key}={value}" for key, value in arrowheads(kind.start, kind.end).items()]
         if label := ", ".join(edge_label(graph, a, b)):
             own.append(f'label="{label}"')
         lines.append(f"{_quoted(a)} -> {_quoted(b)}" + f" [{', '.join(own)}]" * bool(own))
