@@ -33,10 +33,13 @@ from .learners.blanket import Blanket as Blanket
 from .learners.blanket import markov_blanket as markov_blanket
 from .learners.bootstrap import bootstrap as bootstrap
 from .learners.catalogue import learn as learn
+from .learners.fci import FCI as FCI
+from .learners.fci import fci as fci
 from .learners.pc.learner import PC as PC
 from .learners.pc.learner import pc as pc
 from .learners.posterior.learner import Posterior as Posterior
 from .learners.posterior.learner import posterior as posterior
+from .learners.posterior.score.custom import Score as Score
 from .learners.selector import BlanketSelector as BlanketSelector
 from .learners.stranded import stranded as stranded
 from .networks.conversion import as_graph as as_graph

@@ -79,7 +79,7 @@ def test_a_set_is_allowed_just_if_it_gives_the_effect_and_one_is_found_if_there_
     for given in subsets:
         assert paths.allows(given) == right(given)
         found = paths.adjustment({*given, names[x], names[y]})
-        if found is None:
+        if found is None or found.mediators:
             assert not any(right(own) for own in subsets if set(own) <= set(given))
         else:
             assert total[x, y] == 0 if found.zero else right(found.columns)
@@ -160,7 +160,7 @@ def test_a_hidden_node_is_passed_by_or_named():
     arrows = "x <- u -> w -> y <- x"
     row = slope(linear(arrows).drop(columns="u"), arrows)
     assert row.difference == pytest.approx(1, abs=0.07)
-    arrows = "y <- u -> x -> m -> y; v -> x"
+    arrows = "y <- u -> x -> m -> y <- x; v -> x"
     with pytest.raises(InputError, match="hidden by 'u', which"):
         slope(linear(arrows).drop(columns=["u", "v"]), arrows)
     with pytest.raises(InputError, match="Spell them alike"):

@@ -16,15 +16,17 @@ class Adjustment(NamedTuple):
         confounders: they remove the bias.
         predictors: they only explain the outcome, which narrows the interval.
         zero: whether the graph alone says that there is no effect.
+        mediators: if there are any, the effect is found through them, by the front door.
     """
 
     confounders: tuple[str, ...] = ()
     predictors: tuple[str, ...] = ()
     zero: bool = False
+    mediators: tuple[str, ...] = ()
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return self.confounders + self.predictors
+        return self.confounders + self.predictors + self.mediators
 
 
 class Paths:
@@ -45,14 +47,15 @@ class Paths:
     def adjustment(self, columns: Set[str]) -> Adjustment | None:
         """The cause's parents, and those of the outcome and the mediators that it cannot affect.
 
-        If a parent is not among the ``columns``, another valid set. ``None`` if there is none.
+        If a parent is not among the ``columns``, another valid set, or else the front door.
+        ``None`` if there is neither.
         """
         cause, outcome, parents = self._cause, self._outcome, self._candidate.parents(self._cause)
         if outcome in self._above:
             return Adjustment(zero=True)
         if not columns >= set(parents):
             if (found := self._separator(columns)) is None:
-                return None if self.leads else Adjustment(zero=True)
+                return self._front_door(columns) if self.leads else Adjustment(zero=True)
             return Adjustment(tuple(sorted(found)))
         below = {cause, outcome}.union(*(nx.descendants(self._ways, v) for v in (cause, outcome)))
         mediators = below & nx.ancestors(self._arrows, outcome)
@@ -80,12 +83,43 @@ class Paths:
         )
         return found
 
-    def _back_doors(self) -> tuple[nx.DiGraph, set[str]]:
-        """A DAG without the first arrow of each causal path, and the nodes not to adjust for."""
-        cause, outcome, edges = self._cause, self._outcome, frozenset().union(*self._candidate)
+    def _front_door(self, columns: Set[str]) -> Adjustment | None:
+        """Few mediators and confounders with which the front door is open."""
+        cause, outcome, dag = self._cause, self._outcome, self._dag()
+        below = nx.descendants(dag, cause)
+        above = (nx.ancestors(dag, outcome) & columns) - {cause}
+
+        def confounded(a: Set[str], b: str, given: Set[str], cut: Set[str]) -> bool:
+            back = nx.restricted_view(dag, (), list(dag.out_edges(cut)))
+            return not nx.is_d_separator(back, set(a), b, set(given))
+
+        def mediators(given: Set[str], tried: Set[str]) -> set[str]:
+            """All that may serve (Wienöbst and others, 2024), if together they cut every path."""
+            own = {m for m in tried if not confounded({m}, cause, given, {cause})}
+            while bad := {m for m in own if confounded({m}, outcome, {cause, *given}, own)}:
+                own -= bad
+            return set() if nx.has_path(nx.restricted_view(dag, own, ()), cause, outcome) else own
+
+        # A confounder can also open a path, so they are tried all together, singly and not at all.
+        earlier = above - below
+        for given in (set(), earlier, *({own} for own in sorted(earlier))):
+            if found := mediators(given, above & below):
+                for node in sorted(found):
+                    found = mediators(given, found - {node}) or found
+                for node in sorted(given):
+                    given = given - {node} if mediators(given - {node}, found) == found else given
+                return Adjustment(tuple(sorted(given)), mediators=tuple(sorted(found)))
+        return None
+
+    def _dag(self) -> nx.DiGraph:
+        edges = frozenset().union(*self._candidate)
         order = sinks_first([*set(self._ways).union(*edges)], *self._candidate)
         rank = {node: at for at, node in enumerate(order)}
-        dag = digraph(((a, b) if rank[a] > rank[b] else (b, a) for a, b in sorted(edges)), order)
+        return digraph(((a, b) if rank[a] > rank[b] else (b, a) for a, b in sorted(edges)), order)
+
+    def _back_doors(self) -> tuple[nx.DiGraph, set[str]]:
+        """A DAG without the first arrow of each causal path, and the nodes not to adjust for."""
+        cause, outcome, dag = self._cause, self._outcome, self._dag()
         between = nx.descendants(dag, cause) & (nx.ancestors(dag, outcome) | {outcome})
         forbidden = {cause, outcome}.union(between, *(nx.descendants(dag, v) for v in between))
         dag.remove_edges_from([(cause, node) for node in between])

@@ -8,9 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from permbn.effects import words
-from permbn.effects.columns import Columns
+from permbn.effects.adjustment import Adjustment
+from permbn.effects.columns import Columns, Values
 from permbn.effects.design import Basis
 from permbn.effects.estimate import Estimate, estimate
+from permbn.effects.front_door import FrontDoor
 from permbn.effects.gaps import fillings, roughly_filled
 from permbn.effects.mixture import Mixer, Part, robustness
 from permbn.effects.overlap import MIN_SHARE, lacks
@@ -27,14 +29,23 @@ def answer(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The result of `effect`, and those of its notes that are cautions."""
     rng = np.random.default_rng(derive_seed(seed, "effect"))
-    start, used = roughly_filled(table, rng), (plan.cause, plan.outcome, *plan.adjusted)
+    start, used = (
+        roughly_filled(table, rng),
+        (plan.cause, plan.outcome, *plan.adjusted, *plan.mediators),
+    )
     basis = Basis.fit(table.schema, start)
     gaps = int(np.any([table.gaps[name] for name in used], axis=0).sum())
     sets = _confounder_sets(plan)
     filled = [*fillings(table, start, basis, sets[0] if sets else (), rng)] if gaps else [start]
+
+    def fit(own: Adjustment, values: Values) -> Estimate:
+        if own.mediators:
+            return FrontDoor(table, values, basis, own).estimate(settings, rng)
+        return estimate(table, values, basis, own, settings)
+
     parts = {
         own: Part(
-            Estimate.pooled([estimate(table, values, basis, own, settings) for values in filled]),
+            Estimate.pooled([fit(own, values) for values in filled]),
             share,
             _arm_rows(table, settings, own.zero),
         )
@@ -64,9 +75,11 @@ def answer(
             words.adjusted(plan.adjusted),
             *wording.directions(plan, forward),
         ]
-        if forward["difference_low"] * forward["difference_high"] > 0 and not words.extrapolated(
-            result
-        ):
+        clear = forward["difference_low"] * forward["difference_high"] > 0
+        if plan.mediators:
+            result["robustness"] = np.nan
+            notes.append(wording.front_door(plan.mediators))
+        elif clear and not words.extrapolated(result):
             notes.append(wording.hidden_cause(forward["robustness"]))
     else:
         notes.append(
@@ -78,6 +91,7 @@ def answer(
         "answer": wording.headline(result),
         "parent_sets": plan.parent_sets,
         "adjusted": plan.adjusted,
+        "mediators": plan.mediators,
         "no_effect": plan.zero,
         "notes": [*cautions, *notes, *remarks, words.ASSUMPTION],
     }
@@ -98,5 +112,5 @@ def _confounder_sets(plan: Plan) -> list[tuple[str, ...]]:
     shares: dict[tuple[str, ...], float] = defaultdict(float)
     for own, share in plan.shares.items():
         if not own.zero:
-            shares[own.confounders] += share
+            shares[own.confounders + own.mediators] += share
     return sorted(shares, key=lambda own: -shares[own])[: OVERLAP_SETS if plan.probable else None]

@@ -2,20 +2,20 @@
 
 import warnings
 from collections.abc import Iterable
-from os import PathLike
 
 import pandas as pd
 
-from permbn.data.cells import cells_of
-from permbn.data.dataset import Table
+from permbn.data.dataset import Data
 from permbn.data.schema import Declared, Schema
 from permbn.effects.answer import answer
 from permbn.effects.candidates import open_graph
 from permbn.effects.columns import read_columns, settings
-from permbn.effects.plan import make_plan
+from permbn.effects.experiments import plan_rows
 from permbn.errors import require_integer, require_probability
+from permbn.graphs.graph import Graph
 from permbn.networks.conversion import GraphLike
-from permbn.reading.reader import as_frame
+from permbn.networks.experiments import Experiment
+from permbn.reading.conditions import Targets
 
 
 class EffectWarning(UserWarning):
@@ -23,7 +23,7 @@ class EffectWarning(UserWarning):
 
 
 def effect(
-    frame: "Table | str | PathLike[str]",
+    frame: Data,
     graph: "GraphLike | None",
     cause: str,
     outcome: str,
@@ -34,17 +34,21 @@ def effect(
     resamples: int = 1000,
     bins: int | None = None,
     kinds: Declared = None,
+    condition: str | None = None,
+    targets: Targets = None,
     seed: int = 0,
 ) -> pd.DataFrame:
     """Estimate what the outcome would be if the cause were set to each of some values.
 
     The graph says which columns to adjust for. A regression on those and the cause, with curves
     and interactions, predicts every row at each value, and the predictions are averaged. Where the
-    graph is in doubt, so is the answer. **It assumes that there is no hidden common cause.**
+    graph is in doubt, so is the answer. **It assumes no hidden cause that the graph lacks.**
     Missing cells are taken to be missing at random, and filled several times.
 
     Args:
-        frame: a frame or a file. A node of the graph that is not among its columns is hidden.
+        frame: a frame or a file, or a list of them. A node of the graph that is not among the
+            columns is hidden, and so is the common cause that ``a <-> b`` stands for. Other columns
+            are then adjusted for, or the effect is found through its mediators (the front door).
         graph: anything that `as_graph` takes, or ``None`` with ``adjust``. A graph from
             `posterior` stands for all its draws. Other arrows are taken as known, except those
             that `Network.fit` chose.
@@ -57,6 +61,8 @@ def effect(
         bins: if given, each column of numbers is cut into this many groups of about equal size.
         kinds: says of some columns whether they hold numbers or labels, as for `Schema.infer`. By
             default they are what they were when the graph was learned.
+        condition, targets: as for `learn`, and by default those of the graph. Rows are left out if
+            their condition disturbs the outcome, or what leads to it other than the cause.
         seed: fixes the filling of gaps, and the turning of doubtful arrows.
 
     Returns:
@@ -68,8 +74,8 @@ def effect(
         ``unsupported`` is the share of rows whose like hardly ever have that value. ``robustness``
         is the share of the variance left in both the cause and the outcome that a hidden cause
         must explain to remove the difference. The frame's ``attrs`` has the ``answer`` in words,
-        the ``notes``, the cause's ``parent_sets``, how often each column was ``adjusted`` for, and
-        the share of the graphs that allow ``no_effect``.
+        the ``notes``, the cause's ``parent_sets``, how often each column was ``adjusted`` for, a
+        front door's ``mediators``, and the share of the graphs that allow ``no_effect``.
 
     References:
         Maathuis, Kalisch and Bühlmann (2009), Estimating high-dimensional intervention effects
@@ -94,11 +100,12 @@ def effect(
     require_integer("seed", seed, 0)
     if bins is not None:
         require_integer("bins", bins, 2)
-    frame, known = as_frame(frame), None if graph is None else open_graph(graph)
+    known = None if graph is None else open_graph(graph)
+    experiment = Experiment.of(frame, known or Graph(nodes=()), condition, targets)
     if adjust is not None:
         adjust = [adjust] if isinstance(adjust, str) else [*map(str, adjust)]
-    plan = make_plan(known, str(cause), str(outcome), cells_of(frame), adjust, int(seed))
-    table = read_columns(frame, plan.columns, known.schema if known else Schema(), kinds, bins)
+    plan, rows = plan_rows(experiment, known, str(cause), str(outcome), adjust, int(seed))
+    table = read_columns(rows, plan.columns, known.schema if known else Schema(), kinds, bins)
     result, cautions = answer(
         plan, table, settings(table, values), confidence, resamples, int(seed)
     )

@@ -11,6 +11,7 @@ import numpy as np
 from permbn.data.advice import option
 from permbn.effects.adjustment import Adjustment, Paths
 from permbn.effects.candidates import Candidate, candidates, unshown
+from permbn.effects.hidden import Unidentified, with_hidden_nodes
 from permbn.errors import InputError, listed, require_known
 from permbn.evaluation.checking import observed_nodes
 from permbn.graphs.graph import Graph
@@ -60,12 +61,17 @@ class Plan:
         """How often each column is adjusted for where there may be an effect, the most first."""
         shares: dict[str, float] = defaultdict(float)
         for own, share in self.shares.items():
-            for name in own.columns:
+            for name in own.confounders + own.predictors:
                 shares[name] += share / (1 - self.zero)
         return {
             name: round(shares[name], 9)
             for name in sorted(shares, key=lambda v: (-round(shares[v], 9), v))
         }
+
+    @property
+    def mediators(self) -> list[str]:
+        """Those of any front door."""
+        return sorted({name for own in self.shares for name in own.mediators})
 
     @property
     def zero(self) -> float:
@@ -95,7 +101,20 @@ def make_plan(
         if adjust is None:
             raise InputError(f"Give a graph, or the columns to adjust for with {option('adjust')}.")
         return plan
-    observed = set(observed_nodes(graph.nodes, columns))
+    observed = set(observed_nodes(graph.nodes, columns)).difference(graph.latent)
+    absent = sorted(set(graph.nodes) - observed)
+    if (cause, outcome) in graph.confounded:
+        plan.cautions.append(
+            f"The tests show the signature of a hidden common cause of {cause} and {outcome}. If "
+            f"there is one, this is not the effect. Learn with {option('hidden', True)} to see."
+        )
+    try:
+        graph = with_hidden_nodes(graph, cause, outcome)
+    except Unidentified as doubt:
+        if adjust is None:
+            raise
+        plan.cautions.append(str(doubt))
+        return plan
     graph, stand_in = _without_copies(graph, cause, outcome)
     x, y = stand_in[cause], stand_in[outcome]
     found = candidates(graph, x, seed)
@@ -116,7 +135,7 @@ def make_plan(
     if adjust is not None:
         plan.cautions += _objections(paths, [stand_in.get(own, own) for own in adjust])
         return plan
-    if absent := sorted(set(graph.nodes) - observed):
+    if absent:
         plan.remarks.append(f"These nodes are no columns, so count as hidden: {listed(absent, 8)}.")
     plan.probable, plan.pathless = bool(graph.draws), sum(paths[p] for p in paths if not p.leads)
     if len(sources := graph.computed.get(x, ())) > 1:
@@ -185,10 +204,10 @@ def _identified(plan: Plan, paths: dict[Paths, float], observed: set[str]) -> Sh
             shares[adjustment] += share
     total, names = sum(shares.values()), listed(map(repr, sorted(hiding)), 8)
     if hiding and (total < 1 - MAX_HIDDEN or not plan.probable):
-        raise InputError(
+        raise Unidentified(
             f"The effect of {plan.cause!r} on {plan.outcome!r} is hidden by {names}, which the "
-            "table lacks: no set of its columns blocks the other paths between them. Add that "
-            f"column, or choose the columns yourself with {option('adjust')}."
+            "table lacks: no set of its columns blocks the other paths between them, or carries "
+            f"the whole effect. Add that column, or choose the columns with {option('adjust')}."
         )
     if hiding:
         plan.cautions.append(f"Left out {percent(1 - total)} of the graphs, which need {names}.")

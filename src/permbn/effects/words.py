@@ -1,7 +1,7 @@
 """An effect in sentences."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,7 @@ from permbn.writing.text import percent
 
 ASSUMPTION = (
     "This assumes that the right columns were adjusted for, and that there is no hidden common "
-    "cause: nothing left out of the table affects both the cause and the outcome."
+    "cause: nothing left out of the graph affects both the cause and the outcome."
 )
 
 
@@ -86,6 +86,13 @@ class Wording:
                 f"No path leads from {cause} to {outcome}, so the graph implies no effect. A clear "
                 "difference here means that it lacks an edge or has an arrow the wrong way."
             )
+
+    def front_door(self, mediators: Sequence[str]) -> str:
+        return (
+            f"A hidden node affects both {self.cause} and {self.outcome}, so the effect was found "
+            f"through {listed(mediators, 8)} (the front door). That needs the whole effect to pass "
+            "that way, and the hidden node to have no say in it."
+        )
 
     def hidden_cause(self, robustness: float) -> str:
         return (

@@ -3,11 +3,13 @@
 import math
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from permbn.data.cells import Cells, cells_of
@@ -20,6 +22,7 @@ from permbn.graphs.graph import Graph
 from permbn.graphs.pairs import Pair
 from permbn.networks.dag import Dag, Tables
 from permbn.networks.elimination import Engine
+from permbn.networks.experiments import Experiment
 from permbn.networks.files.bif import MAX_TABLE_CELLS
 from permbn.networks.frequencies import count_families, estimate, log_table
 from permbn.networks.gaps import hidden_cells
@@ -31,9 +34,9 @@ from permbn.nodes.imputing import PREDICTORS, draw_from_seen_rows, redraw_gaps
 from permbn.nodes.label import LabelNode
 from permbn.nodes.table import SMOOTHING, TableNode, count, normalise
 from permbn.nodes.wild import wild
-from permbn.numerics.arrays import Codes
+from permbn.numerics.arrays import Codes, Matrix, Positions
 from permbn.numerics.bins import equal_cuts
-from permbn.reading.reader import as_frame, as_tables
+from permbn.reading.conditions import Targets
 
 #: A table is small if its parents have few combinations, or there are enough rows for each.
 FEW_COMBINATIONS, ENOUGH_ROWS = 8, 50
@@ -50,6 +53,8 @@ def fit_joint(
     kinds: Declared = None,
     seed: int = 0,
     *,
+    condition: str | None = None,
+    targets: Targets = None,
     max_entries: int = MAX_TABLE_CELLS,
     max_work: float = math.inf,
 ) -> Joint:
@@ -58,7 +63,11 @@ def fit_joint(
         require_number("smoothing", smoothing, zero=True)
     if not (names := graph.nodes):
         raise InputError("The graph has no nodes.")
-    schema, columns, notes = _columns(data, names, bins, kinds, graph.schema)
+    graph.refuse_hidden("Network.fit")
+    frames, _, disturbed = Experiment.of(data, graph, condition, targets)
+    schema, columns, notes = _columns(frames, names, bins, kinds, graph.schema)
+    if always := [name for name in names if name in disturbed and disturbed[name].all()]:
+        notes.append(f"Every condition disturbs {listed(always, 8)}, so all rows were used there.")
     arrows = sorted((_as_drawn(graph) if graph.draws else graph).to_dag().directed)
     place = {name: at for at, name in enumerate(names)}
     given: dict[str, list[int]] = {name: [] for name in names}
@@ -68,10 +77,16 @@ def fit_joint(
     dag, rng = dag_of(schema, parents), np.random.default_rng(seed)
     if smoothing is not None:
         dag.limited(max_entries)
-    if all(dag.sizes) and dag.entries <= max_entries:
-        nodes = _tables(dag, families(schema, parents), np.array(columns), smoothing, max_work, rng)
+    left_out = {
+        place[name]: disturbed[name] for name in disturbed.keys() & place.keys() - {*always}
+    }
+    described, tabular = families(schema, parents), all(dag.sizes) and dag.entries <= max_entries
+    if tabular and not left_out:
+        nodes = _by_em(dag, described, np.array(columns), smoothing, max_work, rng)
     else:
-        nodes = _any_nodes(dag, families(schema, parents), columns, smoothing, rng)
+        nodes = _by_draws(dag, described, columns, left_out, smoothing, rng)
+    if tabular:
+        nodes = [*map(_as_table, described, nodes)]
     chosen = tuple(arrow for arrow in arrows if arrow not in graph.directed)
     for sentence in (*_direction_notes(chosen, graph), *_cut_notes(schema), *notes):
         warnings.warn(sentence, stacklevel=3)
@@ -106,7 +121,11 @@ def _as_drawn(graph: Graph) -> Graph:
 
 
 def _columns(
-    data: Data, names: Sequence[str], bins: int | None, kinds: Declared, learned: Declared
+    frames: Sequence[pd.DataFrame],
+    names: Sequence[str],
+    bins: int | None,
+    kinds: Declared,
+    learned: Declared,
 ) -> tuple[Schema, list[NDArray[Any]], list[str]]:
     """The named columns of all the tables, their values with gaps for wild ones, and notes.
 
@@ -114,7 +133,7 @@ def _columns(
     """
     if bins is not None:
         require_integer("bins", bins, 2)
-    tables = [cells_of(as_frame(table)) for table in as_tables(data)]
+    tables = [*map(cells_of, frames)]
     require_declared(kinds, tables)
     schema, columns, wilds = [], [], []
     for column in infer_schema(tables, {**(learned or {}), **(kinds or {})}, names).columns:
@@ -148,7 +167,7 @@ def _is_plain(family: Family, rows: int, smoothing: float | None) -> bool:
     return own > 0 and 0 < math.prod(parents) <= most and len(parents) < 60
 
 
-def _tables(
+def _by_em(
     dag: Dag,
     described: Sequence[Family],
     codes: Codes,
@@ -156,35 +175,47 @@ def _tables(
     max_work: float,
     rng: np.random.Generator,
 ) -> list[Node]:
-    """A table for each node, so that answers are exact. A large one spells out a smoother form."""
+    """Nodes for labels. One whose table would be large gets a smoother form."""
     tables = [*_em(dag, codes, SMOOTHING if smoothing is None else smoothing, max_work)]
     large = [node for node in dag.nodes if not _is_plain(described[node], len(codes.T), smoothing)]
     needed = np.isin(dag.nodes, [member for node in large for member in dag.family(node)])
     if (wanted := (codes == MISSING) & needed[:, None]).any():
         codes = fill_tables(Engine(dag, tables), codes, wanted, rng)
-    for node in large:
-        form = fit_family(described[node], [*codes[[*dag.family(node)]]])
-        assert isinstance(form, LabelNode)
-        combinations = np.indices(dag.shape(node)[:-1], np.int16).reshape(
-            len(dag.parents[node]), -1
-        )
-        blocks = np.array_split(combinations, 1 + len(combinations.T) // 100_000, axis=1)
-        chances = np.hstack([form.chances([*block], len(block.T)) for block in blocks])
-        tables[node] = chances.T.reshape(dag.shape(node))
-    return [*map(TableNode.of, described, tables)]
+    return [
+        fit_family(family, [*codes[[*dag.family(node)]]])
+        if node in large
+        else TableNode.of(family, tables[node])
+        for node, family in enumerate(described)
+    ]
 
 
-def _any_nodes(
+def _as_table(family: Family, node: Node) -> Node:
+    """A label's form spelt out, so that answers are exact."""
+    if not isinstance(node, LabelNode):
+        return node
+    shape = [len(column.levels) for column in family]
+    combinations = np.indices(shape[:-1], np.int16).reshape(len(shape) - 1, -1)
+    blocks = np.array_split(combinations, 1 + len(combinations.T) // 100_000, axis=1)
+    chances = np.hstack([node.chances([*block], len(block.T)) for block in blocks])
+    return TableNode.of(family, chances.T.reshape(shape))
+
+
+def _by_draws(
     dag: Dag,
     described: Sequence[Family],
     columns: Values,
+    left_out: Mapping[int, Matrix],
     smoothing: float | None,
     rng: np.random.Generator,
 ) -> list[Node]:
-    """Fit the nodes and draw the gaps under them, in turns (stochastic EM)."""
+    """Fit the nodes and draw the gaps under them, in turns (stochastic EM).
+
+    In the rows that are ``left_out`` for it, a node did not follow its parents.
+    """
 
     def fit(node: int) -> Node:
-        family, values = described[node], [columns[member] for member in dag.family(node)]
+        rows = ~left_out[node] if node in left_out else slice(None)
+        family, values = described[node], [columns[member][rows] for member in dag.family(node)]
         if not _is_plain(family, len(values[0]), smoothing):
             return fit_family(family, values)
         counts = count(values, dag.shape(node)) + (SMOOTHING if smoothing is None else smoothing)
@@ -199,12 +230,25 @@ def _any_nodes(
     for node, near in [*_neighbours(dag, gaps).items()] * 2:
         draw_from_seen_rows([columns[at] for at in (*near, node)], (), hidden[node], rng)
     nodes = {node: fit(node) for node in dag.nodes}
+    regimes = [*_regimes(members, gaps, left_out)] if left_out and gaps else [(members, gaps)]
     # A column with more gaps needs more turns to forget how they were first filled.
     for _ in range(3 + round(24 * hidden.mean(axis=1).max()) if gaps else 0):
-        for _ in range(2):
-            redraw_gaps(nodes, members, columns, gaps, rng)
+        for own_members, own_gaps in regimes * 2:
+            redraw_gaps(nodes, own_members, columns, own_gaps, rng)
         nodes |= {own[-1]: fit(own[-1]) for own in members if not gaps.keys().isdisjoint(own)}
     return [*nodes.values()]
+
+
+def _regimes(
+    members: list[tuple[int, ...]], gaps: dict[int, Positions], left_out: Mapping[int, Matrix]
+) -> Iterator[tuple[list[tuple[int, ...]], dict[int, Positions]]]:
+    """For the rows with each set of disturbed nodes: the families that hold there, and the gaps."""
+    sets, regime = np.unique([*left_out.values()], axis=1, return_inverse=True)
+    for at, flags in enumerate(sets.T):
+        cut = {*compress(left_out, flags)}
+        own = {node: rows[regime[rows] == at] for node, rows in gaps.items() if node not in cut}
+        families = [family[-1:] if family[-1] in cut else family for family in members]
+        yield families, {node: rows for node, rows in own.items() if len(rows)}
 
 
 def _neighbours(dag: Dag, nodes: Iterable[int]) -> dict[int, list[int]]:

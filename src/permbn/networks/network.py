@@ -23,6 +23,7 @@ from permbn.networks.joint import Edges, Joint, from_tables
 from permbn.networks.rows import Source
 from permbn.numerics.arrays import Floats
 from permbn.numerics.seeds import derive_seed
+from permbn.reading.conditions import Targets
 
 #: A network, the name of a shipped one, or a file.
 NetworkLike: TypeAlias = "Network | str | os.PathLike[str]"
@@ -125,6 +126,8 @@ class Network(Joint):
         smoothing: float | None = None,
         bins: int | None = None,
         kinds: Declared = None,
+        condition: str | None = None,
+        targets: Targets = None,
         seed: int = 0,
     ) -> "Network":
         """Estimate how each column of a graph depends on its parents.
@@ -143,6 +146,8 @@ class Network(Joint):
             bins: cut each column of numbers into this many groups, of about equal size.
             kinds: says of some columns whether they hold numbers or labels, as for `Schema.infer`.
                 The others have the kinds under which the graph was learned.
+            condition, targets: as for `learn`, and by default those of the graph. A column is
+                fitted on the rows whose condition neither set nor moved it.
             seed: fixes the values that are drawn for missing cells.
 
         Returns:
@@ -159,7 +164,8 @@ class Network(Joint):
             {'yes': 0.6, 'no': 0.4}
         """
         require_integer("seed", seed, 0)
-        return Network.of(fit_joint(frame, as_graph(graph), smoothing, bins, kinds, seed))
+        arguments = frame, as_graph(graph), smoothing, bins, kinds, seed
+        return Network.of(fit_joint(*arguments, condition=condition, targets=targets))
 
     def query(
         self, target: str, *, given: queries.Given = None, do: queries.Given = None, seed: int = 0
@@ -175,7 +181,8 @@ class Network(Joint):
             given: observed values, by node. 1, 1.0 and "1" are one level, and a node that was cut
                 takes a number as well as a level. A number far outside the data gives a warning.
             do: values set by an intervention, which cuts their nodes off from their parents.
-                This reads the arrows as causes.
+                This reads the arrows as causes, so it is refused if the answer may rest on a
+                direction that `fit` chose.
             seed: fixes a sampled answer.
 
         Returns:

@@ -1,0 +1,63 @@
+"""`effect` and `Network.fit` leave out the rows in which an experiment changed a mechanism."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from permbn import InputError, Network, as_graph, effect
+
+TARGETS = {"set x": ["x"], "set m": ["m"]}
+CHAIN = "x -> m -> y"
+
+
+def trial(confounding=0, rows=3000):
+    """Each slope is 1. A third of the rows set x, and a third m."""
+    u, x, m, y = np.random.default_rng(0).normal(size=(4, rows))
+    arm = np.resize(["control", *TARGETS], rows)
+    x += np.where(arm == "set x", 0, confounding * u)
+    m += np.where(arm == "set m", 3, x)
+    return pd.DataFrame({"arm": arm, "x": x, "m": m, "y": y + m + confounding * u})
+
+
+def slope(*arguments, **options):
+    return effect(*arguments, "x", "y", [0, 1], **options)["difference"][1]
+
+
+def test_an_effect_leaves_out_the_rows_that_set_a_mediator():
+    frame, learned = trial(), replace(as_graph(CHAIN), condition="arm", targets=TARGETS)
+    given = slope(frame, CHAIN, condition="arm", targets=TARGETS)
+    assert given == pytest.approx(1, abs=4 * (2 / 2000) ** 0.5) and slope(frame, CHAIN) < 0.85
+    assert slope(frame, learned) == given
+    by_table = replace(learned, condition=None, targets={"control": (), **TARGETS})
+    assert slope([frame[frame["arm"] == own] for own in by_table.targets], by_table) == given
+    with pytest.warns(UserWarning, match="taken as undisturbed"):
+        slope(frame.drop(columns="arm"), learned)
+    with pytest.raises(InputError, match="Every condition disturbs m"):
+        slope(frame[frame["arm"] == "set m"], learned)
+
+
+def test_the_rows_that_set_the_cause_get_past_a_hidden_cause():
+    frame = trial(confounding=1).drop(columns="m").query("arm != 'set m'")
+    found = slope(frame, "y <- u -> x -> y", condition="arm", targets={"set x": "x"})
+    assert found == pytest.approx(1, abs=4 * (3 / 1000) ** 0.5)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.2])
+@pytest.mark.parametrize("labels", [False, True])
+def test_a_network_is_that_of_the_undisturbed_rows(labels, gaps):
+    frame = trial()
+    values = (frame[[*"xmy"]] > 0).astype(int) if labels else frame[[*"xmy"]]
+    frame[[*"xmy"]] = values.mask(np.random.default_rng(1).random(values.shape) < gaps)
+    moved = replace(as_graph(CHAIN), condition="arm", moved={"set m": {"m": 1.0}})
+    moved = replace(moved, targets=dict.fromkeys(["control", *TARGETS], ()))
+    # P(m <= 0 | x <= 0) is 3/4, and the mean of m at x = 0 is 0.
+    truth, error = (3 / 4, (3 / 16 / 640) ** 0.5) if labels else (0, (1 / 1280) ** 0.5)
+    for network, right in [
+        (Network.fit(frame, CHAIN, condition="arm", targets=TARGETS), True),
+        (Network.fit(frame, moved), True),
+        (Network.fit(frame, CHAIN), False),
+    ]:
+        assert (abs(network.query("m", do={"x": 0}).iloc[0] - truth) < 4 * error) == right
+        assert network.all_tables == labels
