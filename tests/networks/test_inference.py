@@ -109,8 +109,15 @@ def test_a_mistake_is_named(target, arguments, message):
 
 
 @pytest.mark.filterwarnings("error")
-def test_an_intervention_on_a_chosen_direction_is_flagged():
+def test_an_intervention_is_refused_if_it_rests_on_a_chosen_direction():
     network = rebuilt(Network.load("asia"), chosen=(("smoke", "lung"),))
     network.query("dysp", given={"smoke": "no"}, do={"bronc": "no"})
-    with pytest.warns(UserWarning, match="chosen, not learned: smoke -> lung"):
-        network.query("dysp", do={"smoke": "no"})
+    network.query("asia", do={"smoke": "no"})
+    network.query("bronc", do={"smoke": "no", "lung": "no"})
+    for target, given, forced in [
+        ("dysp", {}, "smoke"),
+        ("bronc", {}, "lung"),
+        ("tub", {"either": "yes"}, "smoke"),
+    ]:
+        with pytest.raises(InputError, match="direction of smoke -- lung"):
+            network.query(target, given=given, do={forced: "no"})

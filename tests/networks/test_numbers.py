@@ -331,7 +331,7 @@ def test_open_edges_are_directed_as_the_posterior_drew_them():
     with pytest.warns(UserWarning, match="Chose a direction"):
         network = Network.fit(linear_rows(100), graph)
     assert set(network.edges) == set(network.chosen) == drawn
-    with pytest.warns(UserWarning, match="chosen, not learned"):
+    with pytest.raises(InputError, match="direction of a -- b"):
         network.query("b", do={"a": 1})
 
 

@@ -1,8 +1,7 @@
 """A user's question: names and values in, a labelled answer or a clear error out."""
 
 import math
-import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from functools import lru_cache
 from typing import Any
 
@@ -38,13 +37,8 @@ def answer(joint: Joint, name: str, given: Given, do: Given, seed: int) -> pd.Se
     seen, forced = _values(joint, "given", given), _values(joint, "do", do)
     if both := seen.keys() & forced.keys():
         raise InputError(f"{joint.names[min(both)]!r} is both given and set by do. Choose one.")
-    touched = {joint.names[node] for node in forced}
-    if arbitrary := [f"{a} -> {b}" for a, b in joint.chosen if touched & {a, b}]:
-        warnings.warn(
-            f"The result of this intervention may rest on a direction that was chosen, not "
-            f"learned: {listed(arbitrary, 8)}. permbn's effect covers both directions.",
-            stacklevel=3,
-        )
+    if forced and joint.chosen:
+        _require_known_directions(joint, forced.keys(), {target, *seen} - forced.keys())
     if joint.all_tables:
         result = _exact(schema.columns[target], joint.engine.distribution(target, seen, forced))
     else:
@@ -55,6 +49,23 @@ def answer(joint: Joint, name: str, given: Given, do: Given, seed: int) -> pd.Se
             f"zero{f' under do({_spelt(joint, forced)})' if forced else ''}."
         )
     return result
+
+
+def _require_known_directions(joint: Joint, forced: Set[int], asked: Set[int]) -> None:
+    """Refuse if a path that may be causal begins with a chosen edge (Perković, 2020)."""
+    import networkx as nx
+
+    ways = nx.DiGraph([*joint.edges, *((b, a) for a, b in joint.chosen)])
+    ways.add_nodes_from(joint.names)
+    ways.remove_nodes_from(starts := {joint.names[node] for node in forced})
+    ends = {joint.names[node] for node in asked}
+    leading = ends.union(*(nx.ancestors(ways, end) for end in ends))
+    if loose := [" -- ".join(own) for own in joint.chosen if starts & {*own} and leading & {*own}]:
+        raise InputError(
+            f"The result of this intervention depends on the direction of {listed(loose, 8)}, "
+            "which the graph left open. permbn's effect covers both directions. If you know the "
+            "direction, give it as knowledge or in the graph, and fit again."
+        )
 
 
 def _values(joint: Joint, argument: str, values: Given) -> dict[int, Any]:
