@@ -7,12 +7,14 @@ import pytest
 from classifier_cases import labelled_frame
 from digit_files import needs
 from sklearn.datasets import load_iris
-from sklearn.model_selection import GridSearchCV
+from sklearn.ensemble import VotingClassifier
+from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.naive_bayes import CategoricalNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from permbn import sample
 from permbn.classifiers.estimator import OBJECTIVES, TRAININGS, BNClassifier
 from permbn.classifiers.inputs import encode
 from permbn.classifiers.network import indicators
@@ -236,3 +238,12 @@ def test_ml_on_usps_matches_an_independent_implementation(structure, percent):
     model = BNClassifier(structure=structure, objective="ml", training="manual")
     pipeline = make_pipeline(MDLDiscretizer(), model).fit(train.pixels, train.labels)
     assert 100 * pipeline.score(test.pixels, test.labels) == pytest.approx(percent, abs=0.1)
+
+
+def test_a_structure_may_name_the_class_where_a_wrapper_takes_its_name_away():
+    frame = sample("asia", 100)
+    X, y = frame[["smoke", "dysp"]], frame["bronc"]
+    model = BNClassifier(structure=[("smoke", "bronc"), ("bronc", "dysp")], objective="ml")
+    voted = VotingClassifier([("ours", model)]).fit(X, y).predict(X)
+    assert (voted == model.fit(X, y).predict(X)).all()
+    assert cross_val_predict(model, X, y, cv=2, method="predict_proba").shape == (100, 2)

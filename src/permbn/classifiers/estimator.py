@@ -160,7 +160,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         """Make a fitted classifier that predicts a network's first node from its other nodes.
 
         Args:
-            network: any `Network`. The first node's levels, sorted, become the classes.
+            network: a `Network` of tables. The first node's levels, sorted, become the classes.
             temperature: what to divide the log odds by.
 
         Returns:
@@ -177,6 +177,7 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
             ['True']
         """
         require_number("temperature", temperature)
+        _ = network.tables  # Refuses, with the remedy, a network that keeps its numbers.
         model = cls(structure=network.edges)
         model._adopt(network, np.array(network.levels[CLASS], object), named=True)
         model.temperature_, model.fallback_ = temperature, None

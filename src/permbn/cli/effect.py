@@ -88,7 +88,7 @@ def command(
     graph = open_graph(sources[0]) if sources else None
     if graph:
         note_similar_nodes(graph.nodes, sources[0])
-    names = sorted(chosen_names(read_names(file, reading), reading))
+    names = chosen_names(read_names(file, reading), reading)
     given = resolve_names([*filter(None, adjust)], names) if adjust else None
     # Only these columns are read, so a fault in another does no harm.
     used = make_plan(graph, cause, outcome, names, given, settings["seed"]).columns

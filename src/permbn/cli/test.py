@@ -36,19 +36,20 @@ def command(
     """Test whether columns X and Y of FILE are independent. Several files are combined."""
     # Imported here so that --help is quick.
     from permbn.cli.analysis import load_with_tests, to_json
-    from permbn.data.dataset import all_names, schema_of
+    from permbn.data.dataset import schema_of
     from permbn.independence.query import ci_test
     from permbn.reading.columns import resolve_names
+    from permbn.reading.reader import read_names
 
     if files[0].exists() and (stray := next((f for f in files[1:] if not f.exists()), None)):
         raise InputError(
             f"There is no file {str(stray)!r}. If it is a column, write the command as: "
             "permbn test FILE X Y --given A,B"
         )
-    # Only these columns are read, so a fault in another does no harm.
-    data, used, tests = load_with_tests(files, labels, replace(reading, columns=(x, y, *given)))
-    names = all_names(data)
+    names = [*dict.fromkeys(name for file in files for name in read_names(file, reading))]
     pair, given = resolve_names([x, y], names), resolve_names(given, names)
+    # Only these columns are read, so a fault in another does no harm.
+    data, used, tests = load_with_tests(files, labels, replace(reading, columns=(*pair, *given)))
     if len(pair) != 2:
         raise InputError("X and Y must be one column each.")
     x, y = pair

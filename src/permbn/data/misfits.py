@@ -12,7 +12,7 @@ from permbn.errors import InputError, listed
 FEW_LEVELS = 20
 #: Ages and years may each occur once.
 _AGES_AND_YEARS = ((2, 120), (1700, 2100))
-_ID_NAME = re.compile(r"(?i:(^|[\W_])id($|[\W_]))|[a-z](Id|ID)$")
+ID_NAME = re.compile(r"(?i:(^|[\W_])id($|[\W_]))|[a-z](Id|ID)$")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     rf"(\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}|\d{{4}}-[01]\d|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
@@ -58,7 +58,7 @@ def repeats(cells: Cells) -> bool:
 
 def looks_coded(cells: Cells) -> bool:
     """Whether a word such as 11+, or a name such as site_id, shows a few numbers to be codes."""
-    hinted = cells.words or _ID_NAME.search(cells.name)
+    hinted = cells.words or ID_NAME.search(cells.name)
     return bool(hinted) and len(cells.values) <= FEW_LEVELS and repeats(cells)
 
 
@@ -73,7 +73,7 @@ def misfit(whole: Cells, parts: Sequence[Cells], measured: bool) -> str | None:
         return None
     if _mostly(_DATE, whole.labels[:1000]):
         return "dates or times"
-    named = _ID_NAME.search(whole.name)
+    named = ID_NAME.search(whole.name)
     if measured:
         return "an identifier" if named or any(map(_numbers_rows, parts)) else None
     if _mostly(_WITH_UNIT, whole.labels):

@@ -56,7 +56,9 @@ class BlanketSelector(SelectorMixin, BaseEstimator):
         Returns:
             This selector, fitted.
         """
-        cells, outcome = validate_data(self, X, y, dtype=None, ensure_all_finite="allow-nan")
+        cells, outcome = validate_data(
+            self, _plain(X), y, dtype=None, ensure_all_finite="allow-nan"
+        )
         # pandas' own columns say which are labels, and an array of them would not.
         frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(cells)
         names = [str(name) for name in frame.columns]
@@ -67,6 +69,12 @@ class BlanketSelector(SelectorMixin, BaseEstimator):
         self.support_: NDArray[np.bool_] = np.isin(names, members)
         return self
 
+    def transform(self, X: Any) -> Any:
+        """The kept features of ``X``: an array, unless ``set_output`` asks for a frame."""
+        kept = super().transform(_plain(X))
+        frames = isinstance(X, pd.DataFrame) and isinstance(kept, pd.DataFrame)
+        return X.iloc[:, self.support_] if frames else kept
+
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self)
         return self.support_
@@ -76,3 +84,9 @@ class BlanketSelector(SelectorMixin, BaseEstimator):
         tags.target_tags.required = True
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+def _plain(X: Any) -> Any:
+    """scikit-learn would turn all columns into floats because one is a bool, and fail on text."""
+    worded = isinstance(X, pd.DataFrame) and not all(map(pd.api.types.is_numeric_dtype, X.dtypes))
+    return X.astype(object) if worded else X

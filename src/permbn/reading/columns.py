@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Sequence
 from decimal import Decimal
+from fnmatch import fnmatchcase
 
 from permbn.data.advice import option
 from permbn.errors import InputError, require_known
@@ -22,6 +23,7 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_NAN = re.compile(r"[+-]?nan", re.IGNORECASE)
 # Digits and signs as East Asian keyboards type them.
 _FULL_WIDTH = {ord(mark) + 0xFEE0: mark for mark in "0123456789+-."}
 # An HTML tag, a terminal's colour code, Excel's escape of a control code, a variation selector.
@@ -33,17 +35,38 @@ _TYPESET = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2012\u2013\u2014\u2212
 
 
 def resolve_names(typed: Sequence[str], names: Collection[str]) -> tuple[str, ...]:
-    """The columns meant: each entry is a name or, failing that, names between commas."""
-    entries = ([entry] if entry in names else entry.split(",") for entry in map(tidy, typed))
-    found = tuple(tidy(name) for entry in entries for name in entry)
+    """The columns meant by a flag's entries, each of which must match. See `expand_names`."""
+    found = expand_names(typed, names)
     require_known("column", found, names)
     return found
 
 
-def chosen_names(names: Collection[str], options: ReadOptions) -> set[str]:
-    """The columns that ``--columns`` and ``--drop`` leave."""
+def expand_names(typed: Sequence[str], names: Collection[str]) -> tuple[str, ...]:
+    """Each entry is a name or, failing that, names, patterns and ranges between commas."""
+    entries = ([entry] if entry in names else entry.split(",") for entry in map(tidy, typed))
+    return tuple(name for entry in entries for own in entry for name in _meant(tidy(own), names))
+
+
+def _meant(text: str, names: Collection[str]) -> list[str]:
+    """A* matches by its wildcards, and A1:O5 is the columns from A1 to O5 in the table's order."""
+    if text in names:
+        return [text]
+    order = [*names]
+    for colon in re.finditer(":", text):
+        first, last = tidy(text[: colon.start()]), tidy(text[colon.end() :])
+        if first in names and last in names:
+            if not (between := order[order.index(first) : order.index(last) + 1]):
+                raise InputError(f"In the range {text}, {last!r} comes before {first!r}.")
+            return between
+    # Brackets are common in names, so they are no wildcards.
+    return [name for name in order if fnmatchcase(name, text.replace("[", "[[]"))] or [text]
+
+
+def chosen_names(names: Collection[str], options: ReadOptions) -> list[str]:
+    """The columns that ``--columns`` and ``--drop`` leave, in the table's order."""
     chosen = set(resolve_names(options.columns, names) or names)
-    return chosen.difference(resolve_names(options.drop, names))
+    chosen -= set(resolve_names(options.drop, names))
+    return [name for name in names if name in chosen]
 
 
 def is_number(text: str) -> bool:
@@ -72,6 +95,10 @@ def spell(
     labels, markers = [*map(respelt, texts)], {own: respelt(markers[own]) for own in markers}
     found = set(markers.values()).intersection(labels)
     labels = ["" if text in found else text for text in labels]
+    # NumPy and MATLAB write a gap as NaN. Among words it could be one of them.
+    if not as_typed and any(map(_NAN.fullmatch, labels)):
+        rest = ["" if _NAN.fullmatch(text) else text for text in labels]
+        labels = rest if all(map(is_number, filter(None, rest))) else labels
     if options.case is None and (pair := twins(labels, str.lower)):
         raise InputError(
             f"Column {name!r} holds both {pair[0]!r} and {pair[1]!r}. Give "

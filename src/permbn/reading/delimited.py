@@ -5,9 +5,11 @@ import csv
 import gzip
 import json
 import lzma
+import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -21,6 +23,7 @@ from permbn.reading.separator import find_separator
 
 MAX_CHARACTERS = 2_000_000_000
 MAX_LINE = 1_000_000
+_QUOTED_NUMBER = re.compile(r'"\d+"')
 COMPRESSIONS: dict[str, tuple[str, Any]] = {
     ".gz": ("gzip", gzip.open),
     ".bz2": ("bzip2", bz2.open),
@@ -47,7 +50,10 @@ def text_cells(path: Path, options: ReadOptions) -> Grid:
                 islice(stream, options.skip, None), inner_suffix(path), options.header is not False
             )
             stream.seek(0)
-            return collect(_records(stream, separator, options), separator)
+            quoted = any(_QUOTED_NUMBER.match(own) for own in islice(stream, options.skip + 20))
+            stream.seek(0)
+            cells = collect(_records(stream, separator, options), separator)
+            return replace(cells, quoted_numbers=quoted)
     except UnicodeError:
         raise InputError(
             f"This is not {encoding} text. Name its encoding, as {option('encoding', 'cp1252')} "
@@ -88,6 +94,8 @@ def _records(
         for text in islice(stream, options.skip, None):
             # Spaces around a line are padding, and would otherwise follow a closing quote.
             taken.append(text.strip(" \n\x1a") + "\n")
+            if options.quotes is not False and '\\"' in text:
+                taken[-1] = _quotes_doubled(taken[-1], separator)
             yield taken[-1]
 
     quoting: Any = csv.QUOTE_NONE if options.quotes is False else csv.QUOTE_MINIMAL
@@ -113,6 +121,13 @@ def _records(
             f"{option('quotes', False)} if they are plain text, or {option('separator')} if it is "
             f"not {separator!r}."
         ) from None
+
+
+def _quotes_doubled(line: str, separator: str) -> str:
+    """R's write.table escapes a quote with a backslash, where CSV doubles it."""
+    mark = re.escape(separator)
+    cell = rf'(?:^|(?<={mark}))"((?:[^"]*\\"(?!{mark}|$))+[^"]*)"(?={mark}|$)'
+    return re.sub(cell, lambda own: '"' + own[1].replace('\\"', '""') + '"', line)
 
 
 def _are_rows(lines: list[str], separator: str, width: int) -> bool:

@@ -67,7 +67,7 @@ def load(path: Path, options: ReadOptions, note: Note) -> Source:
     if _PACKED.fullmatch(suffix) or (suffix in {*_TYPED, *_WORKBOOKS} - {path.suffix.lower()}):
         raise InputError(f"Cannot read compressed {suffix} files. Unpack it first.")
     if suffix in _TYPED:
-        table = _TYPED[suffix](path, note).rename(columns=lambda name: tidy(str(name)))
+        table = _TYPED[suffix](path, options, note).rename(columns=lambda name: tidy(str(name)))
         column_names(table)
         return Source(path, table.set_axis(range(1, len(table) + 1)))
     try:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from permbn.data.advice import option
+from permbn.data.misfits import ID_NAME
 from permbn.errors import InputError
 from permbn.reading.cells import Grid, Row, tidy
 from permbn.reading.columns import is_number
@@ -33,11 +34,13 @@ def find_table(cells: Grid, options: ReadOptions, note: Note) -> pd.DataFrame:
         return body.set_axis([f"V{position + 1}" for position in body.columns], axis=1)
 
     header, line = rows[0], lines[0]
-    is_data = [False, *(options.keep_rows or row != header for row in rows[1:])]
+    is_data = [False, *(row != header for row in rows[1:])]
+    if options.keep_rows or (not all(is_data[1:]) and _names_are_levels(header, rows)):
+        is_data[1:] = [True] * len(rows[1:])
     rows, lines = list(compress(rows, is_data)), list(compress(lines, is_data))
     if not rows:
         raise InputError("The table has a header but no rows.")
-    if _has_row_names(header, rows):
+    if _has_row_names(header, rows, cells.quoted_numbers):
         header = ("", *header)
     width = max(position for position, name in enumerate(header) if name) + 1
     body = without_totals(_rectangle(rows, lines, width, cells.separator, line), options, note)
@@ -102,12 +105,33 @@ def _with_empty_rows(
     return body.reindex(sorted([*body.index, *kept]), fill_value="")
 
 
-def _has_row_names(header: Row, rows: list[Row]) -> bool:
-    """R's write.table gives the column of row names no cell in the header."""
-    return (
-        all(len(row) == len(header) + 1 and row[0] for row in rows)
-        and any(row[-1] for row in rows)
-        and len({row[0] for row in rows}) == len(rows)
+def _names_are_levels(header: Row, rows: list[Row]) -> bool:
+    """In a table of tick boxes a cell is its column's name, so a full row equals the header."""
+    others = [row for row in rows if row != header]
+    return all(any(row[at : at + 1] == (name,) for row in others) for at, name in enumerate(header))
+
+
+def _has_row_names(header: Row, rows: list[Row], quoted: bool) -> bool:
+    """R's write.table gives the column of row names no cell in the header.
+
+    With an empty last column, that looks like a separator at the end of each row. Only R would
+    have ``quoted`` the rows' numbers.
+    """
+    if not all(len(row) == len(header) + 1 and row[0] for row in rows):
+        return False
+    firsts, seconds = ({row[at] for row in rows} for at in (0, 1))
+    if len(firsts) < len(rows) or not header[-1]:
+        return False
+    if quoted or any(row[-1] for row in rows):
+        return True
+    counted = firsts == {str(number) for number in range(1, len(rows) + 1)}
+    named = ID_NAME.search(header[0]) and len(seconds) < len(rows)
+    if named or len(rows) < 4 or (not counted and any(map(is_number, firsts))):
+        return False
+    raise InputError(
+        "Each row has one cell more than the header, and ends in an empty one. If the first cell "
+        "is the row's name, as R writes it, begin the header with a separator. If not, end it with "
+        "one."
     )
 
 

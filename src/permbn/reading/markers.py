@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from permbn.data.advice import option
 from permbn.data.cells import number
-from permbn.errors import listed
+from permbn.errors import InputError, listed
 
 _MARKER = re.compile(
     r"[<(\[*$#]?(n[/.]?a\.?|-?nan|nat|null|nil|missing|blank|empty|undefined)[>)\]*$]?"
@@ -18,6 +18,24 @@ _MARKER = re.compile(
 _SIGNS = re.compile(r"[-+*_/\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}]+")
 # Surveys' codes for no answer, and the ends of the integer types.
 _SENTINEL = re.compile(r"-?(9+(\.9+)?|9+[78]|77+|88+|3276[78]|214748364[78])|-[178]|65535")
+_ABBREVIATION = re.compile(r"(?!(TRUE|FALSE|YES|NO|LOW|HIGH|MALE)$)[A-Z]{2,5}")
+_PLACE = re.compile("region|continent|country|market|territory", re.IGNORECASE)
+
+
+def refuse_doubtful_na(levels: Mapping[str, list[str]]) -> None:
+    """Stop if NA could be North America, Namibia or sodium in every column that holds it."""
+
+    def could_be_level(name: str) -> bool:
+        codes = [own for own in levels[name] if _ABBREVIATION.fullmatch(own)]
+        words = any(math.isnan(number(own)) for own in levels[name])
+        return 2 * len(codes) > len(levels[name]) or (words and bool(_PLACE.search(name)))
+
+    if levels and all(map(could_be_level, levels)):
+        name = next(iter(levels))
+        raise InputError(
+            f"In column {name!r}, 'NA' may be a gap or a level like {levels[name][0]!r}. Give "
+            f"{option('missing', ['NA'])} or {option('not_missing', ['NA'])}."
+        )
 
 
 def marker_notes(levels: Mapping[str, list[str]]) -> Iterator[str]:

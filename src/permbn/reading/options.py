@@ -22,7 +22,9 @@ def _option(default: Any, values: str | tuple[str, ...] | range | None, meaning:
 class TableOptions:
     """How to read any table. ``None`` stops the reader where the file is ambiguous."""
 
-    columns: tuple[str, ...] = _option((), "A,B", "Read only these columns.")
+    columns: tuple[str, ...] = _option(
+        (), "A,B", "Read only these columns. Any such list takes A* and A1:A9."
+    )
     drop: tuple[str, ...] = _option((), "A,B", "Leave these columns out.")
     categorical: tuple[str, ...] = _option(
         (), "A,B", "Take these columns' values as levels, exactly as typed."
@@ -103,7 +105,12 @@ class ReadOptions(TableOptions):
         require_known("option", flags, [*known, "not_missing"])
         options = cls(**flags)
         markers = dict.fromkeys((*cls.missing, *options.missing))
-        return replace(options, missing=tuple(text for text in markers if text not in kept))
+        typed = options.missing if "missing" in flags else ()
+        return replace(
+            options,
+            missing=tuple(text for text in markers if text not in kept),
+            optional_missing=tuple(text for text in cls.missing if text not in typed),
+        )
 
 
 def _fits(value: object, allowed: str | tuple[str, ...] | range | None) -> bool:

@@ -23,7 +23,7 @@ from permbn.reading.columns import bare, resolve_names, spell, twins
 from permbn.reading.counts import counts_advice, expand
 from permbn.reading.declared import declare
 from permbn.reading.formats import Source, load
-from permbn.reading.markers import marker_notes
+from permbn.reading.markers import marker_notes, refuse_doubtful_na
 from permbn.reading.options import Note, ReadOptions
 from permbn.writing.files import same_file
 
@@ -174,10 +174,15 @@ def _align_names(sources: list[Source], options: ReadOptions) -> None:
 
 def _clean(source: Source, options: ReadOptions, used: set[str], note: Note) -> pd.DataFrame:
     chosen = set(options.columns or source.table) - set(options.drop)
-    columns, levels = {}, {}
+    columns, levels, matched = {}, {}, {}
     for name, cells in source.table.items():
         if name in chosen:
-            columns[name], levels[name] = _labels(cells, options, used, source.semicolons, note)
+            columns[name], levels[name], matched[name] = _labels(cells, options, source, note)
+            used |= matched[name]
+    if "NA" in options.optional_missing:
+        holders = [name for name, own in matched.items() if "NA" in own]
+        settled = {*options.label_columns, *(v for v in holders if f"{v}=NA" in matched[v])}
+        refuse_doubtful_na({name: levels[name] for name in holders if name not in settled})
     frame = pd.DataFrame(columns)
     column_names(frame)
     for sentence in marker_notes(levels):
@@ -196,15 +201,17 @@ def _clean(source: Source, options: ReadOptions, used: set[str], note: Note) -> 
 
 
 def _labels(
-    cells: pd.Series, options: ReadOptions, used: set[str], semicolons: bool, note: Note
-) -> tuple[pd.Series, list[str]]:
-    """The column with one spelling per label, and its labels. The work is per distinct cell."""
+    cells: pd.Series, options: ReadOptions, source: Source, note: Note
+) -> tuple[pd.Series, list[str], set[str]]:
+    """The column with one spelling per label, its labels, and the markers that matched.
+
+    The work is per distinct cell.
+    """
     name, declared = cells.name, isinstance(cells.dtype, pd.CategoricalDtype)
     codes, values = (cells.cat.codes, cells.cat.categories) if declared else pd.factorize(cells)
     texts = [as_text(value, options) for value in values.tolist()]
     as_typed = (declared or name in options.categorical) and name not in options.label_columns
-    labels, markers = spell(name, texts, options, semicolons=semicolons, as_typed=as_typed)
-    used |= markers
+    labels, markers = spell(name, texts, options, semicolons=source.semicolons, as_typed=as_typed)
     levels = list(dict.fromkeys(filter(None, labels)))
     numeric = all(map(_PLAIN.fullmatch, levels))
     # pandas codes a missing cell as -1, which picks the last entry.
@@ -233,4 +240,4 @@ def _labels(
                 f"Column {name!r} holds {pair[0]!r} and {pair[1]!r}, read as one value. If they "
                 f"are two, give {option('categorical', [name])}."
             )
-    return pd.Series(spelt[codes], name=name, dtype=dtype), levels
+    return pd.Series(spelt[codes], name=name, dtype=dtype), levels, markers

@@ -1,20 +1,25 @@
 """Formats that store their columns' names and types: Parquet, Stata and SPSS."""
 
+import re
 import struct
 from collections import Counter
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from permbn.data.advice import option
 from permbn.data.dataset import MAX_COLUMNS, MAX_ROWS
+from permbn.data.rule import MOST_CODES
 from permbn.errors import InputError
 from permbn.reading.cells import as_text, check_limit, tidy
+from permbn.reading.columns import expand_names
 from permbn.reading.options import Note, ReadOptions
 
 
-def parquet_frame(path: Path, note: Note) -> pd.DataFrame:
+def parquet_frame(path: Path, options: ReadOptions, note: Note) -> pd.DataFrame:
     """The columns, with their own types. pandas' index is among them if it has a name."""
     import pyarrow
     import pyarrow.parquet
@@ -25,7 +30,11 @@ def parquet_frame(path: Path, note: Note) -> pd.DataFrame:
             _check_shape(file.metadata.num_rows, file.metadata.num_columns)
             if nested := [each for each in file.schema_arrow if pyarrow.types.is_nested(each.type)]:
                 raise InputError(f"Column {nested[0].name!r} holds {nested[0].type}, not labels.")
-            frame = file.read().to_pandas(integer_object_nulls=True)
+            table = file.read()
+        for name, column in zip(table.column_names, table.columns, strict=True):
+            if pyarrow.types.is_date(column.type) or pyarrow.types.is_timestamp(column.type):
+                _check_dates(name, column)
+        frame = table.to_pandas(integer_object_nulls=True)
     except pyarrow.ArrowException as error:
         raise InputError(f"This is not a readable Parquet file ({error}).") from None
     named = []
@@ -43,7 +52,19 @@ def parquet_frame(path: Path, note: Note) -> pd.DataFrame:
     return frame.reset_index(named) if named else frame
 
 
-def stata_frame(path: Path, note: Note) -> pd.DataFrame:
+def _check_dates(name: str, column: Any) -> None:
+    import pyarrow.compute
+
+    try:
+        pyarrow.compute.min_max(column).as_py()
+    except OverflowError:
+        raise InputError(
+            f"Column {name!r} holds a date outside the years 1 to 9999, such as infinity. Save "
+            "the table with a gap in its place."
+        ) from None
+
+
+def stata_frame(path: Path, options: ReadOptions, note: Note) -> pd.DataFrame:
     """The columns, with value labels in place of their codes."""
     try:
         # pandas' own labelling refuses a file in which two codes share a label.
@@ -60,10 +81,10 @@ def stata_frame(path: Path, note: Note) -> pd.DataFrame:
     except (ValueError, KeyError, struct.error) as error:
         cause = " ".join(str(error).split())
         raise InputError(f"This is not a readable Stata file ({cause}).") from None
-    return _labelled(frame, labels, note)
+    return _labelled(frame, labels, options, note)
 
 
-def spss_frame(path: Path, note: Note) -> pd.DataFrame:
+def spss_frame(path: Path, options: ReadOptions, note: Note) -> pd.DataFrame:
     """The columns, with value labels in place of their codes. User-missing values are missing."""
     try:
         import pyreadstat
@@ -75,25 +96,42 @@ def spss_frame(path: Path, note: Note) -> pd.DataFrame:
         _, header = pyreadstat.read_sav(str(path), metadataonly=True)
         # The format lets a header leave out the number of rows.
         _check_shape(header.number_rows or 0, header.number_columns)
-        frame, _ = pyreadstat.read_sav(str(path), row_limit=MAX_ROWS + 1)
+        read = partial(pyreadstat.read_sav, str(path), row_limit=MAX_ROWS + 1)
+        frame, formats = read()[0], header.original_variable_types
+        # As times of day, 1 and 25 hours would be one value. So they stay in seconds.
+        if spans := [name for name in frame if re.match("[DM]?TIME", formats.get(name) or "")]:
+            frame[spans] = read(usecols=spans, disable_datetime_conversion=True)[0][spans]
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise InputError(f"This is not a readable SPSS file ({error}).") from None
     _check_shape(*frame.shape)
-    return _labelled(frame, header.variable_value_labels, note)
+    return _labelled(frame, header.variable_value_labels, options, note)
 
 
 def _labelled(
-    frame: pd.DataFrame, labels: Mapping[str, Mapping[Any, str]], note: Note
+    frame: pd.DataFrame, labels: Mapping[str, Mapping[Any, str]], options: ReadOptions, note: Note
 ) -> pd.DataFrame:
     """The frame with its value labels, such that two codes are always two levels.
 
     These programs store codes as floats and label a few values of a measurement. So the dtypes are
-    dropped, and the values decide a column's kind, as in a text file.
+    dropped, and the values decide a column's kind, as in a text file. One that is declared to hold
+    numbers keeps its codes.
     """
     frame, plain = frame.astype(object), ReadOptions()
+    coded = expand_names([*options.numeric, *options.ordered], [*frame])
     for name in filter(labels.get, frame.columns):
         codes = {code: as_text(code, plain) for code in frame[name].dropna().unique()}
         texts = {code: tidy(labels[name].get(code, "")) or own for code, own in codes.items()}
+        words = {code: text for code, text in texts.items() if text != codes[code]}
+        markers = {entry.removeprefix(f"{name}=") for entry in options.missing}
+        gaps = {code for code in words if words[code] in markers}
+        if name in coded:
+            texts = codes | {code: words[code] for code in gaps}
+        elif words.keys() - gaps and len(codes) - len(words) > MOST_CODES:
+            code = min(words.keys() - gaps)
+            note(
+                f"In column {name!r}, {codes[code]} has the label {words[code]!r}. To read such "
+                f"values as their numbers, give {option('numeric', [name])}."
+            )
         uses = Counter(texts.values())
         if shared := [code for code, text in texts.items() if uses[text] > 1]:
             note(

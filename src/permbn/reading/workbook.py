@@ -1,5 +1,6 @@
 """Excel workbooks."""
 
+import re
 import warnings
 import zlib
 from dataclasses import replace
@@ -12,7 +13,6 @@ from zipfile import BadZipFile
 import openpyxl
 import pandas as pd
 from openpyxl.utils import range_boundaries
-from openpyxl.utils.escape import unescape
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from permbn.data.advice import option
@@ -22,6 +22,7 @@ from permbn.reading.header import find_table
 from permbn.reading.options import Note, ReadOptions
 
 _TAG = f"{{{SHEET_MAIN_NS}}}"
+_ESCAPE = re.compile("_x(00[01][0-9A-Fa-f]|005[Ff])_")
 
 
 def workbook_table(path: Path, options: ReadOptions, note: Note) -> pd.DataFrame:
@@ -77,7 +78,8 @@ def _read(path: Path, options: ReadOptions, note: Note) -> tuple[Grid, list[str]
 
 def _text(value: object, options: ReadOptions) -> str:
     # Excel stores a control character as an escape, such as _x000D_, which openpyxl leaves.
-    return str(unescape(value)) if isinstance(value, str) else as_text(value, options)
+    # It has undone the escape in a name such as wbc_x1000_ul, so no other code may be unescaped.
+    return _ESCAPE.sub(lambda own: chr(int(own[1], 16)), as_text(value, options))
 
 
 def _sheet(book: Any, name: str | None) -> Any:

@@ -150,6 +150,10 @@ def _are_edges(rows: list[Any], names: tuple[str, ...]) -> bool:
 
 def _parents_from_edges(edges: list[Any], names: tuple[str, ...]) -> Parents:
     position = {"class": CLASS} | {name: node for node, name in enumerate(names)}
+    named = {str(end) for edge in edges for end in edge}
+    # scikit-learn's wrappers take y's name away, and then the one name left over is the class's.
+    if names[CLASS] == "class" and len(strangers := named.difference(names[1:])) == 1:
+        position[strangers.pop()] = CLASS
     parents: list[set[int]] = [set() for _ in names]
     for edge in edges:
         if len(edge) != 2:

@@ -93,6 +93,9 @@ def command(
     found = summary.record(model, len(examples), hold_out(examples, classifier))
     click.echo(json.dumps(found, indent=2) if as_json else "\n".join(summary.lines(found)))
     remove_partials(filter(None, [output, output.with_suffix(".png"), picture, bif]))
+    # So that a command that is killed leaves no picture or BIF file of an earlier model.
+    for earlier in filter(None, [picture, bif]):
+        earlier.unlink(missing_ok=True)
     model.save(output)
     tell("Saved the model, fitted on all rows, to", output)
     if picture and write_picture(model.network_, summary.title(found), picture):

@@ -17,6 +17,18 @@ from permbn.writing.files import check_file, write_text
 _SUFFIX = ".bif.gz"
 _JSON = re.compile(rb'"format"\s*:\s*"permbn-network"')
 _BIF = re.compile(rb"\btype\s+discrete\s*\[")
+#: Other programs' networks, by suffix. Read as BIF or as a graph, they would get the wrong blame.
+_FOREIGN = {
+    ".net": "NET",
+    ".dsc": "DSC",
+    ".xdsl": "XDSL",
+    ".xmlbif": "XMLBIF",
+    ".bifxml": "XMLBIF",
+    ".uai": "UAI",
+    ".dne": "Netica",
+    ".neta": "Netica",
+}
+_XML_ROOTS = {b"<BIF": ".xmlbif", b"<smile": ".xdsl"}
 
 
 def read_joint(source: str | os.PathLike[str]) -> Joint:
@@ -69,12 +81,24 @@ def network_path(source: str | os.PathLike[str]) -> Path:
         return _shipped() / (text.casefold() + _SUFFIX)
     path = Path(text).expanduser()
     if path.is_file():
+        _refuse_foreign(path)
         return path
     if (inside := path / "network.json").is_file():
         raise InputError(f"{text} is a folder. Name a file in it, such as {inside}.")
     if path.suffix or len(path.parts) > 1:
         raise InputError(f"There is no graph or network file {text!r}.")
     raise unknown("network", text, [*network_names(), "or the path of a BIF file or network.json"])
+
+
+def _refuse_foreign(path: Path) -> None:
+    with path.open("rb") as stream:
+        head = stream.read(10_000)
+    roots = (own for root, own in _XML_ROOTS.items() if head.startswith(b"<") and root in head)
+    if name := _FOREIGN.get(next(roots, Path(path.name.lower().removesuffix(".gz")).suffix)):
+        raise InputError(
+            f"{path} is in the format {name}, which permbn does not read. Save it as BIF, as "
+            "pgmpy, pyAgrum and bnlearn can."
+        )
 
 
 def _shipped() -> Path:
