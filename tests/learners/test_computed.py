@@ -58,7 +58,7 @@ def test_noise_is_no_rounding(case):
 
 @pytest.mark.parametrize(("learner", "causes"), [("pc", "ab"), (permbn.Posterior(effort=0.1), "t")])
 def test_the_sources_stay_apart_and_their_effect_keeps_an_edge(learner, causes):
-    with pytest.warns(GraphWarning, match=r"t \(from a, b\)"):
+    with pytest.warns(GraphWarning, match="t is computed from a, b"):
         graph = permbn.learn(SUM, learner)
     assert graph.directed == {("a", "t"), ("b", "t"), *((cause, "y") for cause in causes)}
     assert graph.computed == {"t": ("a", "b")} and not graph.undirected and not graph.stranded

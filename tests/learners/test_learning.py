@@ -51,7 +51,7 @@ def test_an_outside_learner_runs_through_the_command(chain, label, tmp_path):
 
 
 def test_copies_are_set_aside_for_any_learner(chain):
-    with pytest.warns(UserWarning, match="b = b2"):
+    with pytest.warns(UserWarning, match="b stood for b2"):
         graph = permbn.learn(chain.assign(b2=1 - chain["b"]), ChowLiu())
     assert graph.copies == (("b", "b2"),)
     assert graph.skeleton == {("a", "b"), ("b", "b2"), ("b", "c"), ("c", "d")}
@@ -90,14 +90,14 @@ def test_mistakes_are_named(chain, options, message):
 
 def test_an_edge_that_only_a_merged_copy_may_have_is_named(chain):
     knowledge = Knowledge(forbidden_edges=[("a", "b"), ("c", "b2")])
-    with pytest.warns(UserWarning, match="copies"), pytest.warns(UserWarning, match="no edge to a"):
+    with pytest.warns(UserWarning, match="Copies"), pytest.warns(UserWarning, match="no edge to a"):
         permbn.learn(chain.assign(b2=chain["b"]), ChowLiu(), knowledge=knowledge)
 
 
 def test_numbers_that_share_one_huge_value_are_no_copies():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 2)), columns=["a", "b"])
     frame.loc[7] = 9999999999
-    with pytest.warns(UserWarning, match="a = c"):
+    with pytest.warns(UserWarning, match="a stood for c"):
         assert permbn.pc(frame.assign(c=3 - frame["a"]), test="FisherZ").copies == (("a", "c"),)
 
 

@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 import permbn
 from permbn.cli.main import main
-from permbn.learners.learning import encode_for
+from permbn.learners.preparing import prepare
 
 RANDOM = np.random.default_rng(0)
 NOISE = pd.DataFrame(RANDOM.normal(size=(200, 3))).add_prefix("x")
@@ -36,7 +36,7 @@ def test_a_table_three_times_over_is_stopped(once):
 @pytest.mark.parametrize("case", NATURAL)
 def test_natural_repeats_pass(case):
     frame = pd.DataFrame(NATURAL[case])
-    assert len(encode_for(permbn.PC(), frame)[0]) == len(frame)
+    assert len(prepare(permbn.PC(), frame).datasets[0]) == len(frame)
 
 
 def test_the_command_names_its_flag_and_counts_are_meant(tmp_path, monkeypatch):

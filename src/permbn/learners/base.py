@@ -38,6 +38,10 @@ class Learner(ABC):
     tames: ClassVar[bool] = False
     #: Whether a computed column stays, as a child of its sources alone. Tests need it left out.
     keeps_computed: ClassVar[bool] = False
+    #: Whether it uses ``data.conditions``: what an experiment set, and that conditions differ.
+    uses_targets: ClassVar[bool] = False
+    #: Whether its graphs come with ``stranded`` filled in, from tests that it had at hand.
+    finds_stranded: ClassVar[bool] = False
 
     merge_copies: bool = True
 
@@ -60,7 +64,8 @@ class Learner(ABC):
         """Learn one graph from several data sets. Unless overridden, this pools their rows.
 
         Args:
-            datasets: the encoded tables, whose columns may differ.
+            datasets: the encoded tables, whose columns may differ. An experiment has one for
+                each condition.
             knowledge, seed: as for `learn`.
             jobs: the most threads to use.
 

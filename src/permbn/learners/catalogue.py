@@ -1,7 +1,7 @@
 """Learners by label, and the function that runs one."""
 
 from dataclasses import fields, replace
-from typing import Any
+from typing import Any, Unpack
 
 from permbn.data.dataset import Data
 from permbn.data.schema import Declared
@@ -9,11 +9,13 @@ from permbn.errors import InputError, require_known
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
 from permbn.learners.base import Learner
+from permbn.learners.fci import FCI
 from permbn.learners.learning import run_learner
 from permbn.learners.pc.learner import PC
 from permbn.learners.posterior.learner import Posterior
+from permbn.rows.rows import RowOptions, Rows
 
-LEARNERS: dict[str, Learner] = {"pc": PC(), "posterior": Posterior()}
+LEARNERS: dict[str, Learner] = {"fci": FCI(), "pc": PC(), "posterior": Posterior()}
 
 
 def learn(
@@ -24,22 +26,34 @@ def learn(
     seed: int = 0,
     jobs: int = 1,
     kinds: Declared = None,
-    keep_rows: bool = False,
+    **rows: Unpack[RowOptions],
 ) -> Graph:
     """Learn a graph with any learner, built in or your own.
 
     Args:
         data: a frame or a file's path, or a list of them whose columns are matched by name.
-        learner: ``"posterior"`` or ``"pc"`` for that learner with its default settings, or a
-            `Learner` such as ``PC(alpha=0.01)``.
+        learner: ``"posterior"``, ``"pc"`` or ``"fci"`` for that learner with its default settings,
+            or a `Learner` such as ``PC(alpha=0.01)``.
         knowledge: edges and arrows that are required or forbidden, and tiers. See `Knowledge`.
         seed: fixes the learner's random numbers.
         jobs: threads, or -1 for one per core. The graph is the same for any number.
         kinds: what some columns hold, such as ``{"age": "numbers"}``. See `Schema.infer`.
-        keep_rows: go on though many rows of measurements repeat, as each is a case of its own.
+        rows: any of the keywords below, which say how the rows came about.
+
+    Keyword Args:
+        condition: the column that names each row's experimental condition.
+        targets: the columns that each condition sets, such as ``{"drug": ["mek"]}``, or a file
+            with the header ``condition,target``. Without ``condition``, each table is one, and
+            goes by its file's name without the suffix, or by its position from 0.
+        time: the column of dates or times of a series. The rows may be in any order.
+        lags: how many earlier steps of each column are nodes, named as in ``"x[t-1]"``. The
+            default is 1 with ``time``. Without ``time``, the rows must be in order of time.
+        unit: the column that names each row's subject. Each subject's own level is removed.
+        independent: go on though columns look like series, or rows repeat.
+        keep_rows: keep wild values and rows, and go on though many rows of measurements repeat.
 
     Returns:
-        A `Graph` with a node for each column.
+        A `Graph` with a node for each column, but for the condition and the unit.
 
     Example:
         >>> import permbn
@@ -47,7 +61,7 @@ def learn(
         >>> sorted(permbn.learn(frame, permbn.PC(alpha=0.01)).skeleton)
         [('bronc', 'smoke'), ('lung', 'smoke')]
     """
-    return run_learner(resolve_learner(learner), data, knowledge, seed, jobs, kinds, keep_rows)
+    return run_learner(resolve_learner(learner), data, knowledge, seed, jobs, kinds, Rows(**rows))
 
 
 def resolve_learner(learner: str | Learner, **settings: Any) -> Learner:

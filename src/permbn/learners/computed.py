@@ -31,6 +31,8 @@ UNEXPLAINED = 0.01
 EXCEPTIONS = 0.02
 #: Errors below this share of a column's spread are those of arithmetic.
 ARITHMETIC = 1e-6
+#: Steps are uneven if one typically differs from the next by this share.
+UNEVEN = 0.1
 
 
 def find_computed(datasets: Sequence[Dataset], names: Sequence[str], banned: Matrix) -> Computed:
@@ -247,11 +249,27 @@ def _monotone_pairs(values: Floats, searched: Matrix, live: Matrix) -> Iterator[
         counts = [len(set(each)) for each in rows.tolist()]
         # A few doses that each have their own range of responses are no rounding of these.
         fine = min(counts) >= max(2 * FEWEST_ROWS, min(50, max(counts) / 2))
-        if live[pair].all() and fine and (np.diff(rows[1]) >= 0).all():
+        if live[pair].all() and fine and (np.diff(rows[1]) >= 0).all() and _in_step(rows):
             yield {
                 node: (count, _decimals(own))
                 for node, count, own in zip(pair, counts, rows, strict=True)
             }
+
+
+def _in_step(rows: Floats) -> bool:
+    """Whether two rising columns take long steps together, as a number and its function do.
+
+    Two series that only rise have each their own uneven steps. Even steps show nothing, unless the
+    other column's are uneven: then they must be ranks, and not years.
+    """
+    steps = np.diff(rows)
+    if not steps.all():  # One is a rounding of the other.
+        return True
+    changes = np.diff(np.log(steps))
+    uneven = np.median(abs(changes), axis=1) > UNEVEN
+    if uneven.all():
+        return bool(np.corrcoef(changes)[0, 1] > 0.5)
+    return not uneven.any() or bool(abs(rows[uneven.argmin()]).min() <= 1)
 
 
 def _decimals(values: Floats) -> float:

@@ -2,30 +2,34 @@
 
 import os
 import warnings
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 
-from permbn.data.dataset import Data, Dataset, all_names, encode_all, schema_of
+from permbn.data.dataset import Data, Dataset, all_names, schema_of
 from permbn.data.schema import Declared
-from permbn.errors import InputError, listed, require_integer, require_jobs
+from permbn.errors import InputError, require_integer, require_jobs
+from permbn.graphs.ancestral import completed_marks, named_marks
 from permbn.graphs.equivalence import Orientation, Triples, is_acyclic
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Constraints, Knowledge
+from permbn.graphs.marks import edge_fields
+from permbn.graphs.notes import doubts
 from permbn.graphs.pairs import PairSet, SeparatingSets, named_pairs, upper_pairs
 from permbn.independence.base import CITest
 from permbn.independence.catalogue import AUTO, default_label
 from permbn.learners.base import Learner
 from permbn.learners.computed import Computed, find_computed
 from permbn.learners.copies import Copies, find_copies
-from permbn.learners.repeats import refuse_repeats
+from permbn.learners.experiments import unused_conditions, with_conditions
+from permbn.learners.preparing import PLAIN_ROWS, Prepared, prepare
 from permbn.learners.stranded import find_stranded
 from permbn.learners.strengths import strength_fields
 from permbn.learners.taming import tame
-from permbn.reading.reader import as_tables
+from permbn.numerics.arrays import Matrix
+from permbn.rows.rows import Rows
 from permbn.writing.stored import plain
 
 _NO_KNOWLEDGE = Knowledge()
@@ -35,69 +39,71 @@ class GraphWarning(UserWarning):
     """Something that the graph records too, so that its summary will say it."""
 
 
-def encode_for(
-    learner: Learner, data: Data, kinds: Declared = None, keep_rows: bool = False
-) -> list[Dataset]:
+def encode_for(learner: Learner, data: Data) -> list[Dataset]:
     """The data sets, with the kinds of column that the learner accepts."""
-    tables = as_tables(data)
-    if len(tables) > 1:
-        all_names(tables)  # Checks the limits on them all.
-    datasets = encode_all(tables, learner.kinds_for(len(tables)), None, kinds)
-    for table, dataset in zip(tables, datasets, strict=True):
-        if not (keep_rows or isinstance(table, Dataset) or table.attrs.get("keep_rows")):
-            refuse_repeats(dataset, table)
-    return datasets
+    return prepare(learner, data).datasets
 
 
 def run_learner(
     learner: Learner,
-    data: Data,
+    data: "Data | Prepared",
     knowledge: Knowledge | None,
     seed: int,
     jobs: int,
     kinds: Declared = None,
-    keep_rows: bool = False,
+    rows: Rows | bool = PLAIN_ROWS,
 ) -> Graph:
-    """See `permbn.learn`."""
+    """See `permbn.learn`. ``kinds`` and ``rows`` are for data that is not yet prepared."""
     require_integer("seed", seed, 0)
     if not isinstance(knowledge, Knowledge | None):
         raise InputError(f"knowledge must be a permbn.Knowledge, not {type(knowledge).__name__}.")
-    threads, datasets = count_threads(jobs), encode_for(learner, data, kinds, keep_rows)
-    names, knowledge = all_names(datasets), knowledge or _NO_KNOWLEDGE
-    constraints = knowledge.constraints(names)
-    origin: dict[str, Any] = {
-        "schema": schema_of(datasets),
-        "rows": sum(map(len, datasets)),
-        "settings": _settings(learner, datasets) | {"seed": int(seed)},
-    }
-    if knowledge is not _NO_KNOWLEDGE:
-        origin["settings"]["knowledge"] = plain(knowledge)
-    datasets, oddities, remarks = _tamed(datasets, learner.tames and not keep_rows)
-    copies, computed = (
-        _redundant(datasets, names, constraints) if learner.merge_copies else ((), {})
+    threads = count_threads(jobs)
+    rows = Rows(keep_rows=rows) if isinstance(rows, bool) else rows
+    prepared = data if isinstance(data, Prepared) else prepare(learner, data, kinds, rows)
+    datasets, said = prepared.datasets, knowledge or _NO_KNOWLEDGE
+    settings = _settings(learner, datasets) | {"seed": int(seed)} | prepared.settings
+    if said is not _NO_KNOWLEDGE:
+        settings["knowledge"] = plain(said)
+    origin: dict[str, Any] = {"schema": schema_of(datasets), "rows": sum(map(len, datasets))}
+    datasets, oddities, remarks = _tamed(datasets, learner.tames and not prepared.rows.keep_rows)
+    graph = _search(learner, replace(prepared, datasets=datasets), said, int(seed), threads)
+    oddities += unused_conditions(learner, prepared)
+    graph = replace(
+        graph,
+        **origin,
+        **strength_fields(graph, datasets),
+        settings=settings,
+        lags=prepared.arranged.lags,
+        remarks=(*prepared.arranged.remarks, *oddities, *remarks, *graph.remarks),
     )
+    graph = with_conditions(graph, learner, replace(prepared, datasets=datasets))
+    for doubt in (*oddities, *doubts(graph)):
+        warnings.warn(doubt, GraphWarning, 3)
+    return graph
+
+
+def _search(learner: Learner, data: Prepared, said: Knowledge, seed: int, threads: int) -> Graph:
+    """Run the learner without the copies and the computed columns, and then put those back."""
+    datasets, names, knowledge = data.datasets, all_names(data.datasets), data.knowledge(said)
+    constraints = knowledge.constraints(names)
+    copies, computed = _redundant(data, names, constraints) if learner.merge_copies else ((), {})
     searched = set(names).difference(computed, *(group[1:] for group in copies))
     parts, known = datasets, knowledge
     if copies or computed:
         formulas = computed if learner.keeps_computed else {}
         searched, known = _with_formulas(searched, knowledge, formulas)
         parts = [own.select(searched) for own in datasets]
-    graph = learner.learn_all(parts, known, int(seed), threads)
+    graph = learner.learn_all(parts, known, seed, threads)
     if not isinstance(graph, Graph) or not searched.issuperset(graph.nodes):
         raise InputError(f"{type(learner).__name__} must return a permbn.Graph on data.names.")
     whole = graph.nodes == names and len(graph.p_values) == len(graph.skeleton)
     # Most graphs need nothing added, which saves time in a small search.
     if computed or not (whole and knowledge is _NO_KNOWLEDGE and is_acyclic(graph.directed)):
         graph = _complete(graph, names, copies, computed, constraints)
-    # PC has looked already, with the tests that it had at hand.
-    looked = isinstance(graph.separating_sets, SeparatingSets)
-    lost = graph.stranded if looked else find_stranded(datasets, graph, constraints.allowed)
-    origin["remarks"] = (*oddities, *remarks, *graph.remarks)
-    graph = replace(graph, stranded=lost, **origin, **strength_fields(graph, datasets))
-    for doubt in (*oddities, *_doubts(graph)):
-        warnings.warn(doubt, GraphWarning, 3)
     _warn_of_lost_freedom(copies, names, constraints)
-    return graph
+    if learner.finds_stranded or isinstance(graph.separating_sets, SeparatingSets):
+        return graph
+    return replace(graph, stranded=find_stranded(datasets, graph, constraints.allowed))
 
 
 def _tamed(datasets: list[Dataset], wanted: bool) -> tuple[list[Dataset], list[str], list[str]]:
@@ -133,36 +139,18 @@ def _with_formulas(
 
 
 def _redundant(
-    datasets: list[Dataset], names: tuple[str, ...], constraints: Constraints
+    data: Prepared, names: tuple[str, ...], constraints: Constraints
 ) -> tuple[Copies, Computed]:
     """The groups of copies, and the computed columns among those that remain."""
+    datasets = data.datasets
     copies = find_copies(datasets, names, constraints)
-    if not any(data.numbers for data in datasets):
+    if not any(own.numbers for own in datasets):
         return copies, {}
-    kept = ~np.isin(names, [name for group in copies for name in group[1:]])
+    # Any series that only rises would pass for a function of the time.
+    others = {data.rows.time, *(name for group in copies for name in group[1:])}
+    kept = np.array([name not in others for name in names])
     banned = constraints.banned[np.ix_(kept, kept)]
     return copies, find_computed(datasets, [*compress(names, kept)], banned)
-
-
-def _doubts(graph: Graph) -> Iterator[str]:
-    if graph.copies:
-        groups = "; ".join(" = ".join(group) for group in graph.copies)
-        yield f"These columns are copies, and were merged: {groups}."
-    if graph.computed:
-        named = (f"{name} (from {', '.join(own)})" for name, own in graph.computed.items())
-        yield f"These columns are computed, and were joined to their sources: {listed(named)}."
-    if graph.gap_biased:
-        named = (f"{a} and {b}" for a, b in sorted(graph.gap_biased))
-        yield (
-            "Dropping the rows with gaps, which depend on other columns, may be all that joins "
-            f"{listed(named)}. The posterior learner keeps those rows."
-        )
-    if graph.stranded:
-        named = (f"{name} (on {other})" for name, other in graph.stranded.items())
-        yield (
-            f"These variables have no edge, yet depend strongly on others: {listed(named)}. "
-            "Columns that nearly repeat each other can explain each other's edges away."
-        )
 
 
 def _settings(learner: Learner, datasets: list[Dataset]) -> dict[str, Any]:
@@ -189,7 +177,7 @@ def _warn_of_lost_freedom(copies: Copies, names: tuple[str, ...], constraints: C
                 f"Only {group[0]} was searched among its copies, and it may have no edge to "
                 f"{names[lost.argmax()]}, though a copy may. "
                 "To search that edge, turn the merging of copies off.",
-                stacklevel=4,
+                stacklevel=5,
             )
 
 
@@ -211,7 +199,7 @@ def _complete(
     constraints: Constraints,
 ) -> Graph:
     """Join copies and computed columns to their sources, obey the knowledge, and leave no cycle."""
-    required, allowed, banned = constraints
+    required, allowed, _ = constraints
     position = {name: index for index, name in enumerate(names)}
     joined = [(first, other) for first, *others in copies for other in others]
     derived = [(source, name) for name, own in computed.items() for source in own]
@@ -219,18 +207,10 @@ def _complete(
     for a, b in (*graph.skeleton, *joined, *derived):
         wanted[position[a], position[b]] = wanted[position[b], position[a]] = True
     adjacent = wanted & allowed | required
-    known = {(b, a) for a, b in np.argwhere(adjacent & banned).tolist()}
-    found = {(position[a], position[b]) for a, b in graph.directed}
     # With one source, either column could be computed from the other.
-    found |= {(position[a], position[b]) for a, b in derived if len(computed[b]) > 1}
-    # An edge that the learner left undirected stays so, unless the knowledge directs it.
-    edges = [
-        (a, b)
-        for a, b in upper_pairs(adjacent).tolist()
-        if banned[a, b] or banned[b, a] or (names[a], names[b]) not in graph.undirected
-    ]
-    orientation = Orientation(names, edges, Triples(), known, found)
-    directed = frozenset((names[a], names[b]) for a, b in orientation.arrows)
+    sums = {(position[a], position[b]) for a, b in derived if len(computed[b]) > 1}
+    fields, conflicts = _directions(graph, names, adjacent, constraints, sums)
+    directed = fields["directed"]
     skeleton = frozenset(named_pairs(names, adjacent))
     unjoined = [
         f"{a} and {b} are copies, but their edge is forbidden; only one of them was searched."
@@ -251,8 +231,34 @@ def _complete(
         nodes=names,
         copies=copies,
         computed=computed,
-        directed=directed,
-        undirected=skeleton - directed - {(b, a) for a, b in directed},
+        **fields,
         p_values={pair: graph.p_values.get(pair) for pair in sorted(skeleton)},
-        conflicts=tuple(dict.fromkeys([*unjoined, *graph.conflicts, *orientation.conflicts])),
+        conflicts=tuple(dict.fromkeys([*unjoined, *graph.conflicts, *conflicts])),
     )
+
+
+def _directions(
+    graph: Graph,
+    names: tuple[str, ...],
+    adjacent: Matrix,
+    constraints: Constraints,
+    sums: set[tuple[int, int]],
+) -> tuple[dict[str, Any], list[str]]:
+    """The fields that hold the marks of these edges, and the conflicts between directions."""
+    pairs, banned = upper_pairs(adjacent).tolist(), constraints.banned
+    if graph.hidden:
+        marks = completed_marks(graph.marks, names, pairs, constraints, sums)
+        return edge_fields(named_marks(marks, names)), []
+    position = {name: index for index, name in enumerate(names)}
+    known = {(b, a) for a, b in np.argwhere(adjacent & banned).tolist()}
+    found = sums | {(position[a], position[b]) for a, b in graph.directed}
+    # An edge that the learner left undirected stays so, unless the knowledge directs it.
+    edges = [
+        (a, b)
+        for a, b in pairs
+        if banned[a, b] or banned[b, a] or (names[a], names[b]) not in graph.undirected
+    ]
+    orientation = Orientation(names, edges, Triples(), known, found)
+    directed = frozenset((names[a], names[b]) for a, b in orientation.arrows)
+    undirected = PairSet(named_pairs(names, adjacent)) - PairSet(directed)
+    return {"directed": directed, "undirected": undirected}, orientation.conflicts

@@ -33,8 +33,11 @@ def _pairs(flag: str, field: str, description: str) -> Decorator:
     "--learner",
     metavar="LEARNER",
     help="posterior (the default), which gives probabilities; pc, which its own flags also choose "
-    "(--test, --alpha, --combine, --max-depth, --power-threshold, --fdr); or your own as "
+    "(--test, --alpha, --combine, --max-depth, --power-threshold, --fdr); fci; or your own as "
     "FILE.py:CLASS or FOLDER/learner/NAME.yaml.",
+)
+@click.option(
+    "--hidden", is_flag=True, help="Allow hidden common causes. With a flag of PC, this runs FCI."
 )
 @click.option(
     "--effort",
@@ -87,6 +90,26 @@ def _pairs(flag: str, field: str, description: str) -> Decorator:
     metavar="Q",
     help="Keep PC's edges only up to this false discovery rate, such as 0.05.",
 )
+@click.option("--condition", metavar="COLUMN", help="Each row's condition in an experiment.")
+@click.option(
+    "--targets",
+    type=Path,
+    metavar="FILE",
+    help="The columns that each condition sets, under the header condition,target. Without "
+    "--condition each data file is one, named as the file without its suffix.",
+)
+@click.option("--time", metavar="COLUMN", help="The dates or times of a series.")
+@click.option(
+    "--lags",
+    type=click.IntRange(0),
+    metavar="K",
+    help="How many steps back a cause may lie; 1 by default with --time. Without --time, the rows "
+    "must be in order of time.",
+)
+@click.option("--unit", metavar="COLUMN", help="Each row's subject, whose own level is removed.")
+@click.option(
+    "--independent", is_flag=True, help="The rows are independent, though they look like a series."
+)
 @click.option("--target", metavar="COLUMN", help="Find only this column's Markov blanket.")
 @click.option(
     "--bootstrap",
@@ -94,7 +117,7 @@ def _pairs(flag: str, field: str, description: str) -> Decorator:
     type=click.IntRange(0),
     default=0,
     metavar="N",
-    help="Say how often each edge is found in N subsamples of the rows.",
+    help="Say how often each edge is found in N subsamples of the rows, units or blocks of time.",
 )
 @click.option("--truth", metavar="GRAPH", help="Score against a network's name or a graph file.")
 @click.option("--jobs", type=int, default=1, show_default=True, help="Cores to use; -1 for all.")
@@ -104,8 +127,8 @@ def command(
 ) -> None:
     """Learn a graph from FILE: CSV, xlsx, Parquet, Stata or SPSS, with a column per variable.
 
-    Columns may hold labels or numbers. Several files make one meta-analysis: columns are matched
-    by name, and may be absent.
+    Columns may hold labels or numbers. Several files are several studies or conditions: columns are
+    matched by name, and may be absent.
     """
     # Each part is imported where it is needed, so that the command and its --help start quickly.
     if target is None:

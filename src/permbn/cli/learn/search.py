@@ -21,10 +21,14 @@ from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import PAIR_FIELDS, Knowledge
 from permbn.independence.catalogue import AUTO, default_label
 from permbn.learners.base import Learner
-from permbn.learners.bootstrap import bootstrap
-from permbn.learners.catalogue import LEARNERS, learn
-from permbn.learners.learning import GraphWarning, encode_for
+from permbn.learners.bootstrap import frequencies
+from permbn.learners.catalogue import LEARNERS
+from permbn.learners.learning import GraphWarning, run_learner
+from permbn.learners.preparing import prepare
+from permbn.reading.cells import tidy
 from permbn.reading.columns import resolve_names
+from permbn.reading.conditions import table_names
+from permbn.rows.rows import Rows
 from permbn.writing.stored import plain
 from permbn.writing.text import terminal
 
@@ -38,26 +42,31 @@ def search(files: Sequence[Path], output: Path | None, as_json: bool, **options:
     if output is not None:
         from permbn.evaluation.outputs import check_folder, write_folder
 
-        graph_files = [Path(options[name]) for name in ("truth", "knowledge") if options[name]]
-        check_folder(output, [*files, *graph_files])
+        others = [Path(options[key]) for key in ("truth", "knowledge", "targets") if options[key]]
+        check_folder(output, [*files, *others])
     changes = {name: options[name] for name in _SETTINGS if was_typed(name)}
-    label = options["learner"] or ("pc" if changes.keys() & _PC_SETTINGS else "posterior")
+    by_tests = "fci" if options["hidden"] else "pc"
+    label = options["learner"] or (by_tests if changes.keys() & _PC_SETTINGS else "posterior")
+    if options["hidden"] and label.lower() == "pc":
+        label = "fci"
+    elif options["hidden"] and label.lower() != "fci":
+        changes["hidden"] = True
     learner = _learner(label, changes, len(files))
     frames = load(files, options["reading"])
-    knowledge = _knowledge(options, sorted({name for frame in frames for name in frame}))
-    datasets = encode_for(learner, frames)
+    prepared = prepare(learner, frames, rows=_rows(files, options))
+    datasets = prepared.datasets
+    knowledge = _knowledge(options, all_names(datasets))
     if not as_json:
         click.echo("\n".join(map(terminal, schema_of(datasets).summary())) + "\n")
     truth, resamples = options["truth"], options["resamples"]
     score = None if truth is None else _scorer(truth, all_names(datasets))
-    arguments: Any = {"seed": options["seed"], "jobs": options["jobs"]}
-    arguments |= {"knowledge": knowledge, "keep_rows": options["reading"].keep_rows}
+    seed, jobs = options["seed"], options["jobs"]
     # The graph's notes say these.
     with warnings.catch_warnings(action="ignore", category=GraphWarning):
-        graph = learn(datasets, learner, **arguments)
+        graph = run_learner(learner, prepared, knowledge, seed, jobs)
     if resamples:
-        frequencies = bootstrap(datasets, resamples=resamples, learner=learner, **arguments)
-        graph = replace(graph, bootstrap=tuple(frequencies.to_dict("records")))
+        shares = frequencies(learner, prepared, knowledge, resamples, seed, jobs)
+        graph = replace(graph, bootstrap=tuple(shares.to_dict("records")))
     typed = {
         "learner": _unrooted(label),
         "bootstrap": resamples,
@@ -78,6 +87,22 @@ def search(files: Sequence[Path], output: Path | None, as_json: bool, **options:
     if output is not None:
         words = click.get_current_context().meta[TYPED]
         write_folder(graph, frames, output, note, shlex.join(map(_unrooted, words)))
+
+
+def _rows(files: Sequence[Path], options: dict[str, Any]) -> Rows:
+    reading = options["reading"]
+    columns: Any = {
+        key: tidy(options[key]) for key in ("condition", "time", "unit") if options[key]
+    }
+    return Rows(
+        **columns,
+        targets=options["targets"],
+        lags=options["lags"],
+        # Counted rows repeat by design.
+        independent=options["independent"] or bool(reading.counts),
+        keep_rows=reading.keep_rows,
+        names=table_names(files),
+    )
 
 
 def _scorer(truth: str, names: Sequence[str]) -> Callable[[Graph], object]:

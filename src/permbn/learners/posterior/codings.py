@@ -43,6 +43,8 @@ def align_codings(codes: Codes, source: Codes, skip: Container[int]) -> list[Coa
         finest = np.lexsort((rows, has.sum(axis=1)))[-1]
         shares = counts[finest] / max(rows[finest], 1)
         odd = rows * (~has @ shares) > EXPECTED
+        # One known level is no coding, but a condition that set the column.
+        odd &= (has.sum(axis=1) > 1) | (has & ~has[finest]).any(axis=1)
         if position in skip or not odd.any():
             continue
         known = has[~odd].any(axis=0)
@@ -53,7 +55,7 @@ def align_codings(codes: Codes, source: Codes, skip: Container[int]) -> list[Coa
             lacking = lacking[: len(foreign)]
             matches[d, foreign], has[d, foreign], has[d, lacking] = matches[d, lacking], False, True
         column[:] = matches[source, column]
-        if (coarse := rows * (~has @ shares) > EXPECTED).any():
+        if (coarse := odd & (rows * (~has @ shares) > EXPECTED)).any():
             codings = np.zeros(len(coarse), np.int16)
             codings[coarse] = 1 + np.unique(has[coarse], axis=0, return_inverse=True)[1]
             coarsenings.append(Coarsening(position, codings[source], (column + 1) * coarse[source]))

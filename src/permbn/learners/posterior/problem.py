@@ -34,7 +34,8 @@ _REQUIRED = 1e9
 class Problem:
     """The nodes are the columns ``names`` and, of several data sets, each row's data set.
 
-    That last node may be a parent of any other, so that a shift between data sets is no edge.
+    That last node may be a parent of any other, so that a shift between data sets is no edge. The
+    conditions of an experiment come as a data set each.
 
     Attributes:
         codes: ``[node, row]``, with only the levels that occur. A number is cut into bins.
@@ -42,7 +43,8 @@ class Problem:
         ordered: the nodes whose codes are in the order of their labels.
         priors: ``[child, parent]`` is what that parent adds to the log prior; -inf forbids it.
         before: ``[a, b]`` keeps a ahead of b in every order.
-        banned: ``[a, b]`` rules out the arrow a -> b.
+        banned: ``[a, b]`` says that no graph with b -> a is equivalent to one with a -> b. Either
+            the knowledge rules that out, or an experiment tells the two apart.
         apart: pairs of columns that no row has both of.
         intervened: for each node that an experiment set, the rows in which it did.
     """
@@ -76,7 +78,8 @@ class Problem:
         ordered = {node for node in map(names.index, data.scales) if codes[node].max() > 1}
         apart, coarsenings = _never_together(codes), []
         if several := len(datasets) > 1:
-            coarsenings = align_codings(codes, source, skip=numbers)
+            # A condition that lacks a level has not coded the column differently.
+            coarsenings = [] if data.conditions else align_codings(codes, source, skip=numbers)
             codes = np.vstack([codes, source])
         levels = int((codes.max(axis=1).clip(0) + 1).sum())
         _check_size(levels, "levels in all its columns", MAX_ALL_LEVELS)
@@ -108,6 +111,8 @@ class Problem:
 
         before = np.pad((required & banned.T) | knowledge.earlier(names), (0, int(several)))
         before[columns:, :columns] = True
+        if data.conditions:
+            banned = banned | data.conditions.parted(names)
         banned = np.pad(banned, (0, int(several))) | before.T
         rows = enumerate(map(data.was_set, names))
         intervened = {node: own for node, own in rows if own.any()}
@@ -117,7 +122,8 @@ class Problem:
 
 
 def _content(data: Dataset) -> tuple[object, ...]:
-    return data.names, data.codes.tobytes(), [values.tobytes() for values in data.numbers.values()]
+    numbers = [values.tobytes() for values in data.numbers.values()]
+    return data.names, data.codes.tobytes(), numbers, data.conditions and data.conditions.codes[0]
 
 
 def _check_size(count: int, unit: str, limit: int) -> None:

@@ -1,0 +1,143 @@
+"""What a graph says of an experiment: the arrows that it settles, and what each condition moves.
+
+A condition moves a column directly if the column differs from the baseline, given its parents.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from permbn.data.dataset import Dataset, pool
+from permbn.graphs.graph import Graph
+from permbn.graphs.marks import ARROW
+from permbn.independence.mixed import Mixed
+from permbn.independence.tester import Tester
+from permbn.learners.base import Learner
+from permbn.learners.preparing import Prepared
+
+#: So many rows of a condition are compared. More would show shifts too faint to matter.
+ROWS = 2_000
+#: About this many pairs of conditions are compared, in the search for the baseline.
+COMPARISONS = 150
+#: The prior variance of a shift, as a share of that which the column's parents leave.
+SHIFT = 1.0
+#: A lower probability is not reported.
+DOUBTFUL = 0.2
+
+
+def unused_conditions(learner: Learner, data: Prepared) -> list[str]:
+    """A sentence on what the learner cannot do with an experiment's rows, if there is any."""
+    if learner.uses_targets or len(data.targets) < 2:
+        return []
+    name, better = type(learner).__name__, "The posterior learner can."
+    if type(learner).learn_all is Learner.learn_all:
+        return [
+            f"{name} pools the rows, and cannot allow for their conditions or targets. A shift "
+            f"between conditions may look like an edge. {better}"
+        ]
+    said = f"{name} looks within each condition, but cannot direct edges by the targets. {better}"
+    return [said] * any(data.targets.values())
+
+
+def with_conditions(graph: Graph, learner: Learner, data: Prepared) -> Graph:
+    """The graph with its fields on conditions. Several tables may be conditions too."""
+    datasets, targets = data.datasets, data.targets
+    if len(datasets) < 2 or not (targets or learner.uses_targets):
+        return replace(graph, condition=data.rows.condition, targets=targets) if targets else graph
+    names = [own.conditions.names[own.conditions.codes[0]] for own in datasets if own.conditions]
+    if len(set(names := names or [*data.rows.names])) < len(datasets) and not targets:
+        names = [*map(str, range(len(datasets)))]
+    given = set(data.given)
+    columns = [name for name in graph.nodes if name not in given]
+    baseline, moved = _moved(datasets, names, targets, graph, columns)
+    if not (targets or moved):
+        return graph
+    sets = [targets.get(name, ()) for name in names if learner.uses_targets]
+    return replace(
+        graph,
+        condition=data.rows.condition,
+        targets=targets or dict.fromkeys(names, ()),
+        settled_arrows=frozenset(
+            (a, b) for a, b in graph.directed if any((a in own) != (b in own) for own in sets)
+        ),
+        moved=moved,
+        settings={**graph.settings, "baseline": baseline},
+    )
+
+
+def _moved(
+    datasets: Sequence[Dataset],
+    names: Sequence[str],
+    targets: Mapping[str, Sequence[str]],
+    graph: Graph,
+    columns: Sequence[str],
+) -> tuple[str, dict[str, dict[str, float]]]:
+    """The baseline, and for each other condition the probability that it moves each column.
+
+    ``names`` has each data set's condition. The baseline is, of the conditions with the fewest
+    targets, the one that differs from the others in the fewest columns.
+    """
+    groups = defaultdict(list)
+    for name, data in zip(names, datasets, strict=True):
+        groups[name].append(replace(data, conditions=None))
+    tables = {name: _some_rows(pool(own)) for name, own in groups.items()}
+
+    @cache
+    def compare(*pair: str) -> dict[str, float]:
+        set_ = {column for name in pair for column in targets.get(name, ())}
+        free = [column for column in columns if column not in set_]
+        return _differences(tables[pair[0]], tables[pair[1]], graph, free)
+
+    def against(baseline: str) -> dict[str, dict[str, float]]:
+        return {name: compare(*sorted((name, baseline))) for name in tables if name != baseline}
+
+    fewest = min(len(targets.get(name, ())) for name in tables)
+    plain = (name for name in tables if len(targets.get(name, ())) == fewest)
+    largest = sorted(plain, key=lambda name: (-sum(map(len, groups[name])), name))
+    baseline = min(
+        largest[: math.ceil(COMPARISONS / len(tables))],
+        key=lambda name: sum(p > 0.5 for own in against(name).values() for p in own.values()),
+    )
+    return baseline, {name: own for name, own in against(baseline).items() if own}
+
+
+def _some_rows(data: Dataset) -> Dataset:
+    return data.in_order().take(np.arange(0, len(data), math.ceil(len(data) / ROWS)))
+
+
+def _differences(a: Dataset, b: Dataset, graph: Graph, columns: Sequence[str]) -> dict[str, float]:
+    """Test each column against its table, given its parents, and given all that may be parents."""
+    from scipy.special import ndtri_exp
+
+    both = pool([a, b])
+    source = np.repeat(np.arange(2, dtype=np.int16), [len(a), len(b)])
+    # The table is a further column, whose name is the last in order.
+    data = replace(
+        both,
+        names=(*both.names, both.names[-1] + "~"),
+        levels=(*both.levels, ("0", "1")),
+        codes=np.vstack([both.codes, source]),
+    )
+    tester, shared = Tester(data, test=Mixed()), {*a.names} & {*b.names}
+    place = {name: at for at, name in enumerate(both.names) if name in shared}
+    parents, possible = (defaultdict[str, set[int]](set) for _ in range(2))
+    for (other, name), mark in graph.marks.items():
+        if other in place and (mark == ARROW or graph.marks[name, other] != ARROW):
+            (parents if mark == ARROW else possible)[name].add(place[other])
+    # The Bayes factor of a normal shift, from the z-score. One column in all is expected to move.
+    weight = SHIFT * len(a) * len(b) / len(both)
+    found = {}
+    for name in filter(place.__contains__, columns):
+        sets = {frozenset(parents[name]), frozenset(parents[name] | possible[name])}
+        queries = (np.array([[place[name], len(both.names), *own]], np.int32) for own in sets)
+        answers = np.concatenate([*map(tester.answer, queries)])
+        log_p = np.where(answers["performed"], answers["log_p"], 0).max()
+        z = ndtri_exp(max(log_p, -100) - math.log(2))
+        odds = math.exp(z**2 / 2 * weight / (1 + weight)) / (1 + weight) ** 0.5 / len(columns)
+        if (probability := odds / (1 + odds)) > DOUBTFUL:
+            found[name] = round(probability, 3)
+    return found

@@ -1,0 +1,107 @@
+"""From a user's tables to the data sets that a learner gets: one for each condition."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations, product
+from typing import Any
+
+from permbn.data.dataset import Data, Dataset, Kind, all_names, encode_all
+from permbn.data.schema import Declared
+from permbn.graphs.knowledge import Knowledge
+from permbn.learners.base import Learner
+from permbn.learners.repeats import refuse_repeats
+from permbn.reading.conditions import table_names
+from permbn.rows.parts import Arranged
+from permbn.rows.rows import Rows
+from permbn.rows.series import refuse_series
+
+PLAIN_ROWS = Rows()
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Encoded data sets of independent rows, and how they came about."""
+
+    datasets: list[Dataset]
+    rows: Rows
+    arranged: Arranged
+
+    @property
+    def given(self) -> list[str]:
+        """The nodes that nothing can cause: the earlier values, and the time."""
+        known = {*self.arranged.lags, self.rows.time}
+        return [name for name in all_names(self.datasets) if name in known]
+
+    @property
+    def targets(self) -> dict[str, tuple[str, ...]]:
+        """Each condition of an experiment, with the columns that it sets."""
+        own = self.datasets[0].conditions
+        return dict(zip(own.names, own.targets, strict=True)) if own else {}
+
+    def knowledge(self, own: Knowledge) -> Knowledge:
+        """The user's knowledge, and that no arrow points back in time.
+
+        An edge between two earlier values would only repeat one of the present, and would lack
+        the causes that are earlier still. So there is none.
+        """
+        if not (given := self.given):
+            return own
+        present = [name for name in all_names(self.datasets) if name not in given]
+        later = [[name for name in tier if name not in given] for tier in own.tiers]
+        return replace(
+            own,
+            forbidden_edges=(*own.forbidden_edges, *combinations(given, 2)),
+            forbidden_arrows=(*own.forbidden_arrows, *product(present, given)),
+            tiers=[given, *(later or [present])],
+        )
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What `Rows.of` needs, to prepare other rows in the same way."""
+        rows = self.rows
+        said = {"condition": rows.condition, "time": rows.time, "unit": rows.unit}
+        own: dict[str, Any] = {key: name for key, name in said.items() if name is not None}
+        if rows.dependent:
+            own |= {"lags": int(rows.lags or 0), "keep_rows": bool(rows.keep_rows)}
+        if rows.targets is not None:
+            own["targets"] = {name: [*set_] for name, set_ in self.targets.items()}
+            own |= {} if rows.condition else {"names": [*self.targets]}
+        return {"rows": own} if own else {}
+
+
+def prepare(
+    learner: Learner, data: Data, kinds: Declared = None, rows: Rows = PLAIN_ROWS
+) -> Prepared:
+    """Read, arrange and encode the data. Rows that plainly depend on each other are refused."""
+    rows = rows if rows.names else replace(rows, names=table_names(data))
+    arranged = rows.arrange(data, kinds)
+    datasets = _encoded(learner, arranged, rows)
+    if not (rows.dependent or rows.independent):
+        # A data set has lost the order of its rows, and whoever encoded it has looked at them.
+        pairs = zip(arranged.parts, datasets, strict=True)
+        fresh = [(own, x.frame) for x, own in pairs if not isinstance(x.table, Dataset)]
+        if fresh and not rows.keep_rows:
+            refuse_repeats(*zip(*fresh, strict=True))
+        for dataset, frame in fresh:
+            refuse_series(frame, dataset.numbers)
+    return Prepared([*_by_condition(datasets)], rows, arranged)
+
+
+def prepare_arranged(learner: Learner, arranged: Arranged, rows: Rows) -> Prepared:
+    """`prepare`, for some of the rows that it has arranged."""
+    return Prepared([*_by_condition(_encoded(learner, arranged, rows))], rows, arranged)
+
+
+def _encoded(learner: Learner, arranged: Arranged, rows: Rows) -> list[Dataset]:
+    parts = rows.levelled(arranged)
+    tables, accepted, only = [own.table for own in parts], learner.kinds_for(len(parts)), None
+    if len(tables) > 1:
+        all_names(tables)  # Checks the limits on them all.
+    if rows.time is not None and any(own and Kind.NUMBERS not in own for own in accepted):
+        only = set(all_names(tables)) - {rows.time}
+    return encode_all(tables, accepted, only, arranged.kinds, [own.conditions for own in parts])
+
+
+def _by_condition(datasets: list[Dataset]) -> Iterator[Dataset]:
+    for data in datasets:
+        yield from map(data.take, data.conditions.groups()) if data.conditions else [data]

@@ -1,0 +1,112 @@
+"""A panel, which has several rows for each unit, as a table of changes within units."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from permbn.data.advice import option
+from permbn.data.cells import Cells, cells_of, number
+from permbn.data.column import Column, Kind
+from permbn.data.schema import Declared, infer_schema
+from permbn.errors import InputError, listed
+from permbn.nodes.wild import wild
+from permbn.numerics.arrays import Codes, Floats
+from permbn.rows.deviations import blended, deviations, pair_weights, unbiased
+from permbn.rows.parts import Part
+
+#: A label without an order becomes up to this many numbers. Its rarest levels are pooled.
+MOST_CONTRASTS = 9
+
+
+def as_numbers(
+    parts: Sequence[Part], kinds: Declared, keep_wild: bool
+) -> tuple[list[Part], list[str], list[str]]:
+    """The tables as numbers, those of their columns that vary within units, and remarks."""
+    cells = [cells_of(own.frame) for own in parts]
+    tables: list[dict[str, Floats]] = [{} for _ in parts]
+    nodes: dict[str, list[str]] = {}
+    for name, column in (schema := infer_schema(cells, kinds)).items():
+        held = [k for k, own in enumerate(cells) if name in own]
+        numbers = _numbers(column, [cells[k][name] for k in held], keep_wild)
+        units = np.concatenate([parts[k].units * len(parts) + k for k in held])
+        if (pd.DataFrame(numbers).groupby(units).nunique() > 1).any(axis=None):
+            nodes[name] = list(numbers)
+        else:
+            numbers = {name: np.zeros(len(units))}
+        ends = np.cumsum([len(parts[k].table) for k in held])
+        for node, values in numbers.items():
+            for k, piece in zip(held, np.split(values, ends[:-1]), strict=True):
+                tables[k][node] = piece
+    remarks = [
+        "Each unit's own level was removed, so an edge is a straight-line relation between changes "
+        "within units. Labels count as numbers."
+    ]
+    if constant := [name for name in schema if name not in nodes]:
+        remarks.append(f"The same throughout each unit, so part of its level: {listed(constant)}.")
+    if several := [name for name, own in nodes.items() if own != [name]]:
+        remarks.append(f"Each level of {listed(several)} is a node, set against the commoner ones.")
+    renamed = [_renamed(part, own, nodes) for part, own in zip(parts, tables, strict=True)]
+    return renamed, [node for own in nodes.values() for node in own], remarks
+
+
+def within(part: Part, lags: Mapping[str, tuple[str, int]], time: str | None) -> Part:
+    """A table of numbers as independent rows without the units' levels, about its own means."""
+    frame = part.frame.sort_index(axis=1)
+    depth = max((lag for _, lag in lags.values()), default=0)
+    # A condition may shift a unit's level, or set a column. So it starts a unit of its own.
+    keys = part.units * (part.condition_codes.max() + 1) + part.condition_codes
+    order = np.lexsort((pd.util.hash_pandas_object(frame, index=False), keys))
+    part, units = part.take(order), np.unique(keys[order], return_inverse=True)[1]
+    values, rows = deviations(raw := frame.to_numpy(float)[order], units)
+    if len(rows) < 2:
+        where = " in one condition" * bool(part.conditions)
+        remedy = f" Give {option('lags', 0)} for no lags." * bool(depth)
+        raise InputError(
+            f"Hardly any unit has {2 + depth} rows{where}, so there are no changes to learn "
+            f"from.{remedy}"
+        )
+    if lagged := [name for name in lags if name in frame]:
+        sources = [lags[name][0] for name in lagged if lags[name][1] == 1]
+        trend = [time] if time in frame else []
+        now, before = (frame.columns.get_indexer(pd.Index(x)) for x in (sources, lagged + trend))
+        weights = pair_weights(units, part.steps)
+        values[:, now] = unbiased(values[:, now], values[:, before], depth, weights)
+    part = part.take(rows)
+    values = blended(values, part.condition_codes) + pd.DataFrame(raw).mean().to_numpy()
+    return part._replace(table=pd.DataFrame(values, columns=frame.columns).astype("Float64"))
+
+
+def _numbers(column: Column, cells: Sequence[Cells], keep_wild: bool) -> dict[str, Floats]:
+    """A column's cells in all its tables as one number, or as several if they have no order."""
+    if column.kind is Kind.NUMBERS:
+        values = np.concatenate([own.numbers for own in cells])
+    else:
+        codes = np.concatenate([column.codes(own) for own in cells])
+        scores = np.array([*map(number, column.levels)])
+        worded = np.isnan(scores).any() or column.reason == "declared"
+        if worded and column.kind is Kind.LABELS and len(scores) > 2:
+            return _contrasts(column, codes)
+        values = np.append(np.arange(len(scores)) if worded else scores, np.nan)[codes]
+    return {column.name: values if keep_wild else np.where(wild(values), np.nan, values)}
+
+
+def _contrasts(column: Column, codes: Codes) -> dict[str, Floats]:
+    """Each level against all commoner ones. These are uncorrelated, so they need no edges."""
+    counts = np.bincount(codes[codes >= 0], minlength=len(column.levels))
+    levels = np.argsort(-counts, kind="stable")[: min(MOST_CONTRASTS + 1, np.count_nonzero(counts))]
+    contrasts = {}
+    for at, level in enumerate(levels[1:], 2):
+        share = counts[level] / counts[levels[:at]].sum()
+        values = (codes == level) - share * np.isin(codes, levels[:at])
+        contrasts[f"{column.name}={column.levels[level]}"] = np.where(codes < 0, np.nan, values)
+    return contrasts
+
+
+def _renamed(part: Part, table: Mapping[str, Floats], nodes: Mapping[str, list[str]]) -> Part:
+    """The part with this table, in which a target may have become several nodes."""
+    if conditions := part.conditions:
+        targets = ([x for name in own for x in nodes.get(name, [])] for own in conditions.targets)
+        conditions = replace(conditions, targets=tuple(map(tuple, targets)))
+    return part._replace(table=pd.DataFrame(table), conditions=conditions)

@@ -1,0 +1,102 @@
+"""Columns that are plainly series. Two that wander independently look dependent to any learner.
+
+A sorted table also has neighbours that are alike. But there a column is a smooth curve plus fresh
+noise, which is as rough over four rows as over one. A series is rougher, as its shocks add up.
+"""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from permbn.data.advice import option
+from permbn.data.cells import cells_of
+from permbn.errors import InputError, listed
+from permbn.numerics.arrays import Floats, Matrix
+
+#: The first rows are enough.
+ROWS = 3_000
+#: The rows over which a bend is wide.
+SPAN = 4
+#: Wide bends must lead narrow ones by this, and by so many standard errors. A random walk's lead is
+#: 1/3, and that of independent rows is 0.
+LEAD, STANDARD_ERRORS = 0.2, 2.5
+#: About the least correlation of a series with its previous row.
+LIKENESS = 0.6
+#: The most sorted columns along which the others are tried.
+KEYS = 3
+
+
+def refuse_series(frame: pd.DataFrame, numbers: Collection[str]) -> None:
+    """Stop if two or more of the columns ``numbers`` are series in the frame's order."""
+    if len(numbers) < 2 or len(frame) < 8 * SPAN:
+        return
+    cells = cells_of(frame.iloc[:ROWS])
+    columns = {name: own for name in numbers if _is_like_previous(own := cells[name].numbers)}
+    if len(columns) < 2:
+        return
+    # A group's level is no series, so only rows that are well inside their groups count.
+    edges = np.any([_group_edges(own.positions) for own in cells.values()], axis=0)
+    inside = np.convolve(edges, np.ones(2 * SPAN), "valid") == 0
+    keys = [name for name, own in columns.items() if _is_sorted(own, edges)]
+    # What only follows the number by which the rows are sorted is smooth along that number.
+    axes = {"": np.arange(len(edges) + 1.0)} | {name: columns[name] for name in keys[:KEYS]}
+    found = [
+        name
+        for name, values in columns.items()
+        if all(_is_series(values, axes[other], inside) for other in axes if other != name)
+    ]
+    # One sorted column is no series, but several with each their own steps are rising series.
+    if len(rising := {*found} & {*keys}) == 1:
+        found.remove(*rising)
+    if len(found) > 1:
+        raise InputError(
+            f"The columns {listed(map(repr, found), 8)} are series: each row goes on from the one "
+            f"before. Series look dependent even if they are not. Name the column of times with "
+            f"{option('time')}, or give {option('lags', 1)} if the rows are in order of time, and "
+            f"name any column of subjects with {option('unit')}. If the rows are independent "
+            f"cases, give {option('independent', True)}."
+        )
+
+
+def _is_like_previous(values: Floats) -> bool:
+    """By medians, which a wild value or a flood does not move."""
+    if len(values := values[~np.isnan(values)]) < 8 * SPAN:
+        return False
+    near = np.sort(abs(np.diff(values)))[len(values) * 3 // 4]
+    far = np.sort(abs(values - np.roll(values, len(values) // 3)))[len(values) * 3 // 4]
+    return bool(near < (1 - LIKENESS) ** 0.5 * far)
+
+
+def _group_edges(positions: np.ndarray) -> Matrix:
+    """Where a column changes, if it does so far less often than in shuffled rows."""
+    changes = np.diff(positions) != 0
+    chance = 1 - ((np.bincount(positions + 1) / len(positions)) ** 2).sum()
+    return np.asarray(changes & (changes.mean() < 0.7 * chance))
+
+
+def _is_sorted(values: Floats, edges: Matrix) -> bool:
+    steps = np.diff(values)[~edges]
+    return not ((steps > 0).any() and (steps < 0).any())
+
+
+def _bends(values: Floats, axis: Floats, span: int) -> Floats:
+    """How far each row lies from the line between two others, but for the `SPAN` at each end."""
+    at = np.arange(SPAN, len(values) - SPAN)
+    before, after = at - span, at + span
+    width = axis[after] - axis[before]
+    share = np.divide(axis[at] - axis[before], width, out=np.full(len(at), 0.5), where=width != 0)
+    line = values[before] + share * (values[after] - values[before])
+    return np.where(np.isclose(line, values[at], rtol=1e-12, atol=0), 0, values[at] - line)
+
+
+def _is_series(values: Floats, axis: Floats, inside: Matrix) -> bool:
+    wide, narrow = _bends(values, axis, SPAN), _bends(values, axis, 1)
+    rows = inside & (abs(wide) + abs(narrow) > 0)
+    if rows.sum() < 6 * SPAN:
+        return False
+    leads = np.cos(2 * np.arctan2(narrow[rows], wide[rows]))
+    # A smooth curve goes on bending one way.
+    turns = np.sign(wide[SPAN:]) * np.sign(wide[:-SPAN])
+    smooth = (turns > 0).sum() > 1.2 * (turns < 0).sum()
+    return not smooth and bool(leads.mean() > max(LEAD, STANDARD_ERRORS * 0.7 / len(leads) ** 0.5))
