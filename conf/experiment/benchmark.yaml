@@ -1,8 +1,10 @@
 # @package _global_
-# Learners x networks x sample sizes: how near each graph is to the truth, and at what cost.
+# Data x learners x tests x measures: how near each graph is to the truth, and at what cost.
 study: Benchmark
 learners: ${scaled.learners}  # files of learner/; the others are compared with the first
 networks: ${scaled.networks}  # files of network/, or BIF files
+tests: null  # files of test/. A learner whose file has the key `test` runs with each
+measures: null  # files of measure/, or built-in columns, to show in place of the usual ones
 sample_sizes: ${scaled.sample_sizes}
 repeats: ${scaled.repeats}
 # In place of sample_sizes and repeats, for the networks noise-* and for real tables. null keeps those.
@@ -10,6 +12,7 @@ noise_sizes: ${oc.select:scaled.noise_sizes,null}
 real_sizes: ${oc.select:scaled.real_sizes,null}
 real_repeats: ${oc.select:scaled.real_repeats,null}
 missing: 0  # the share of cells that are blanked, at random
+hidden: 0  # the share of nodes that are hidden, at random
 
 # For the held-out log likelihood.
 held_out_rows: 5000

@@ -3,7 +3,8 @@
 study: Meta
 networks: ${scaled.networks}
 learners: null  # files of learner/, each with its own settings; null is PC with the keys below
-tests: [AG, AGh, PGF, PGM]
+tests: ${unless:${learners},[AG,AGh,PGF,PGM]}
+measures: null  # files of measure/, or built-in columns, to add to the tables
 collection_sizes: ${scaled.collection_sizes}
 sample_sizes: ${scaled.sample_sizes}  # rows per data set
 repeats: ${scaled.repeats}

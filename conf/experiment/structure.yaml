@@ -3,7 +3,8 @@
 study: Structure
 networks: [alarm, insurance, hailfinder, child]
 learners: null  # files of learner/, each with its own settings; null is PC with the keys below
-tests: [AG, AGh, PGF, PGA, PGE, PGM]
+tests: ${unless:${learners},[AG,AGh,PGF,PGA,PGE,PGM]}
+measures: null  # files of measure/, or built-in columns, to add to the tables
 sample_sizes: ${scaled.sample_sizes}
 repeats: ${scaled.repeats}
 

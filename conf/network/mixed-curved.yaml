@@ -1,4 +1,4 @@
-# For experiment=benchmark, which draws a new one for each repeat.
+# Each repeat draws a new one.
 _target_: MixedNetwork
 title: Mixed, curved
 form: curved

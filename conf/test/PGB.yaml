@@ -1,4 +1,4 @@
 _target_: permbn.Permutation
 statistic: g
 permutations: 5000
-add_one: false  # the paper's estimate, hits / B
+add_one: true  # (hits + 1) / (B + 1). false gives the paper's estimate, hits / B

@@ -14,7 +14,7 @@ from click.testing import CliRunner
 from permbn.cli.main import main
 from permbn.evaluation import outputs
 from permbn.networks.network import Network
-from permbn.studies.known_networks import load_networks
+from permbn.studies.benchmark.sources import load_networks
 
 
 @pytest.fixture(autouse=True)

@@ -56,7 +56,7 @@ def test_every_task_of_a_run_verifies(stored, enter):
     assert list(map(int, re.findall(r"of (\d+) recomputed", printed))) == planned
     # The posterior's score and the test Mixed may improve, which changes their graphs.
     for difference in re.findall("Differs: (.*)", printed):
-        assert re.search(r"learner=(posterior|pc-mixed): \w+ is ", difference)
+        assert re.search(r"learner=(posterior|pc-mixed)\b.*: \w+ is ", difference)
     assert "checksum" not in printed
 
 

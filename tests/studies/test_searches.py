@@ -90,7 +90,7 @@ def test_the_pc_learner_gives_the_rows_of_the_same_keys():
     keys = "tests=[PGM] alpha=0.1 power_threshold=0 max_depth=3 merge_copies=true"
     by_keys, by_name = (
         computed_rows(study_of(f"{grid} {how}")).drop(
-            columns=["test", "power_threshold", "seconds"]
+            columns=["method", "test", "power_threshold", "seconds"]
         )
         for how in (keys, "learners=[pc] learner.pc.alpha=0.1")
     )
@@ -119,9 +119,9 @@ def test_a_test_inside_a_learner_is_among_the_modules_that_travel(tmp_path):
         ("structure learners=[tree]", "For a learner of your own"),
         ("structure learners=[pc] learner.pc.test=PMG", "Unknown test 'PMG'"),
         ("meta learners=[pc] learner.pc.test=FisherZ", "pc needs continuous data"),
-        ("structure networks=[random]", "Only experiment=benchmark"),
+        ("meta networks=[random]", "draws from fixed networks"),
         ("structure learners=[pc] alpha=0.01", "alpha has no effect.*learner.NAME.KEY"),
-        ("structure learners=[pc] tests=[AG]", "tests has no effect"),
+        ("structure learners=[posterior] tests=[AG]", "tests has no effect"),
         ("structure learners=[pc] test.PGF.permutations=9", "test.PGF has no effect"),
         ("structure learner.pc.alpha=0.01", "learner.pc has no effect"),
         ("meta learners=[pc] max_depth=2", "max_depth has no effect"),
@@ -160,6 +160,6 @@ def test_one_repeat_of_the_quick_scale_runs(arguments, figure, tmp_path, drawn, 
 
 
 def test_no_task_can_read_the_published_values():
-    modules = "permbn.studies.measuring, permbn.studies.independence.task"
+    modules = "permbn.studies.benchmark.task, permbn.studies.independence.task"
     code = f"import sys, {modules}; print('permbn.studies.reporting.claims' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

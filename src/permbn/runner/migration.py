@@ -5,12 +5,15 @@ import pandas as pd
 from permbn.runner.names import with_names
 from permbn.writing.stored import Record
 
-_NO_LEARNERS: Record = {"learners": None, "learner": {}}
+_LISTS: Record = {"learners": None, "learner": {}, "tests": None, "test": {}}
+_LISTS |= {"measures": None, "measure": {}}
 #: The keys that a config of format 1 may lack, with the values that its run had in effect.
 _ADDED: dict[str, Record] = {
-    "Structure": _NO_LEARNERS,
-    "Meta": _NO_LEARNERS,
-    "Benchmark": {"noise_sizes": None, "real_sizes": None, "real_repeats": None},
+    "Structure": _LISTS,
+    "Meta": _LISTS,
+    "Benchmark": _LISTS
+    | {"hidden": 0}
+    | dict.fromkeys(["noise_sizes", "real_sizes", "real_repeats"]),
     "Classification": {"calibrate": False},
     "Independence": {
         "mixed_scenarios": None,
@@ -26,9 +29,17 @@ def migrate(manifest: Record, settings: Record) -> tuple[Record, Record]:
     """A run's manifest and config. Those of a sweep and of a comparison did not change."""
     settings = with_names(settings)
     unrecorded = {"columns": [], "processor": "not recorded"}
+    if settings.get("learners"):
+        # The presets stored their default tests beside learners, which did not use them.
+        settings |= {"tests": None, "test": {}}
     return unrecorded | manifest, _ADDED.get(settings["study"], {}) | settings
 
 
 def migrate_rows(rows: pd.DataFrame, settings: Record) -> pd.DataFrame:
     """A run's rows, given its migrated config."""
+    if settings["study"] in ("Benchmark", "Structure", "Meta") and len(rows):
+        usual: Record = {"group": "all", "data": "identical", "datasets": 1, "learner": "pc"}
+        usual |= dict.fromkeys(["test", "combine", "power_threshold", "skipped"])
+        usual["method"] = rows["learner" if settings["learners"] else "test"]
+        return rows.assign(**{key: own for key, own in usual.items() if key not in rows})
     return rows

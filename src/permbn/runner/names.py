@@ -15,6 +15,7 @@ CLASSES = {
     "BnlearnGreedy": "learners.peers.bnlearn",
     "BnlearnPC": "learners.peers.bnlearn",
     "CausalLearnPC": "learners.peers.causal_learn",
+    "CausalLearnFCI": "learners.peers.causal_learn",
     "BOSS": "learners.peers.linear",
     "DirectLiNGAM": "learners.peers.linear",
     "FLOP": "learners.peers.linear",

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from study_rows import study_of
+from study_rows import result, study_of
 from toy_runs import invoke
 
 from permbn import InputError
@@ -101,14 +101,14 @@ def test_a_peer_that_takes_no_seed_is_not_verified(tmp_path, drawn):
 
 def test_a_peer_is_not_applicable_to_missing_cells():
     task = next(study(learners=["pgmpy-hc"], missing=0.1).plan())
-    assert task.arguments["reason"] == "not applicable to missing cells."
+    assert result(task)[0]["skipped"] == "not applicable to missing cells."
 
 
 @pytest.mark.parametrize("name", ["random", "mixed-curved"])
 def test_learners_share_a_repeats_network_and_rows_and_repeats_do_not(name, monkeypatch):
     monkeypatch.setattr("permbn.learners.peers.r.version", lambda _: "5.1")
     plan = study(networks=[name], learners=["bnlearn-tabu", "bnlearn-pc"]).plan()
-    draws = {(t.cell["repeat"], t.arguments["network"], t.arguments["seed"]) for t in plan}
+    draws = {(t.cell["repeat"], t.arguments["source"], t.arguments["seed"]) for t in plan}
     assert [len(set(values)) for values in (draws, *zip(*draws, strict=True))] == [2, 2, 2, 2]
 
 
@@ -130,7 +130,10 @@ def test_networks_fall_into_groups():
         ({"missing": 15}, "missing is a share"),
         ({"smoothing": 0}, "smoothing must be"),
         ({"held_out_rows": 0}, "held_out_rows must be"),
-        ({"networks": ["x"], "network": {"x": {"_target_": "permbn.PC"}}}, "RandomNetwork"),
+        (
+            {"networks": ["x"], "network": {"x": {"_target_": "permbn.PC"}}},
+            r"function of \(n, rng\)",
+        ),
     ],
 )
 def test_a_mistake_ends_before_the_first_task(settings, cause):

@@ -4,12 +4,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from study_rows import computed_rows, study_of
+from study_rows import computed_rows, result, study_of
 
 import permbn
 from permbn import InputError
 from permbn.evaluation.trials import draw_trial
-from permbn.studies.known_networks import load_networks
+from permbn.studies.benchmark.sources import load_networks
 
 ENTRY = {"data": "t.csv", "truth": "a -> c <- b", "where": {"batch": ["01"]}, "rows": 150}
 
@@ -35,7 +35,7 @@ def load(**changes):
 
 
 def test_a_sample_has_different_rows_from_the_first_of_the_condition(frame):
-    drawn = load().value.sample(150, seed=3)
+    drawn = load().value.sample(150, seed=3).frame
     assert sorted(drawn["a"]) == sorted(frame["a"][:300:2])
     assert list(drawn) == ["a", "b", "c", "count"]
 
@@ -88,7 +88,7 @@ def test_an_absent_published_table_is_an_error_only_if_nothing_else_can_run(fram
     with pytest.raises(InputError, match=r"causal/tunnel.csv.gz .*PERMBN_DATA.*Causal Chambers"):
         next(replace(paper, networks=["tunnel"]).plan())
     task = next(replace(paper, networks=["tunnel", "asia"]).plan())
-    assert "no file causal/tunnel.csv.gz" in task.arguments["reason"]
+    assert "no file causal/tunnel.csv.gz" in result(task)[0]["skipped"]
 
 
 def test_the_truth_of_sachs_cells_is_the_network_sachs(paper):

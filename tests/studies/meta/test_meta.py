@@ -3,8 +3,9 @@ import pytest
 from study_rows import computed_rows, invented_rows, study_of, verdicts
 
 import permbn
+from permbn.evaluation.trials import Sampling
 from permbn.networks.network import Network
-from permbn.studies.measuring import search
+from permbn.studies.benchmark.task import search
 from permbn.studies.meta.claims import claims
 from permbn.studies.meta.plan import MIXES
 from permbn.studies.reporting.claims import DIFFERS, NOT_COVERED, REPRODUCED
@@ -20,8 +21,8 @@ def rows():
 def test_the_mix_beats_either_data_set_alone():
     def errors(tests, seed):
         learner = permbn.PC(test=tests, orient=False)
-        data = {"datasets": tests.count("PGM"), "gaussian": "FisherZ" in tests}
-        return search(Network.load("child"), learner, 100, seed, **data)[0]["errors"]
+        mix = Sampling(100, as_in_paper=True, datasets=len(tests), gaussian="FisherZ" in tests)
+        return search(Network.load("child"), mix, learner, seed)[0]["errors"]
 
     *alone, mixed = (sum(errors(tests, seed) for seed in range(3)) for tests in MIXES.values())
     assert mixed < min(alone)

@@ -19,8 +19,9 @@ from permbn.graphs.knowledge import Knowledge
 from permbn.learners.base import Learner
 from permbn.runner.limits import check_limits
 
-#: Arcs between the columns' numbers, an undirected edge being one each way; and CPU seconds.
-Found = tuple[list[tuple[int, int]], float]
+#: Arcs between the columns' numbers, an undirected edge being one each way, or else the mark at the
+#: end of each; and CPU seconds.
+Found = tuple[list[tuple[int, int]] | dict[tuple[int, int], str], float]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -85,6 +86,9 @@ class Peer(Learner):
         plain = pd.DataFrame({number: _plain(frame[name]) for number, name in enumerate(names)})
         with warnings.catch_warnings(action="ignore"):
             found, seconds = self.search(plain, seed)
+        if isinstance(found, dict):
+            marks = {(names[a], names[b]): mark for (a, b), mark in found.items()}
+            return TimedGraph.from_marks(marks, nodes=data.names, hidden=True, seconds=seconds)
         arcs = {(names[a], names[b]) for a, b in found}
         mutual = frozenset((a, b) for a, b in arcs if (b, a) in arcs)
         return TimedGraph(

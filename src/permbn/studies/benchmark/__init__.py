@@ -1,1 +1,1 @@
-"""Learners against each other on known networks."""
+"""The one study of learners: data x learners x tests x measures."""

@@ -1,111 +1,158 @@
-"""The `benchmark` experiment's config and plan."""
+"""The study's config and plan, which its presets share."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import product
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
-from permbn.data.dataset import Kind
-from permbn.errors import InputError, require_number
-from permbn.evaluation.linear_networks import LinearNetwork
-from permbn.evaluation.mixed_networks import MixedNetwork
-from permbn.evaluation.real_tables import RealTable
-from permbn.evaluation.trials import Recipe
+import pandas as pd
+
+from permbn.errors import InputError, listed
+from permbn.evaluation.trials import Recipe, Sampling
 from permbn.learners.base import Learner
 from permbn.learners.peers.base import Peer
-from permbn.numerics.seeds import derive_seed
 from permbn.runner.limits import check_limits, least
-from permbn.runner.study import Input, Study, Task
-from permbn.studies import load_group, require_size
-from permbn.studies.benchmark.task import measure, skip
-from permbn.studies.known_networks import Source, is_shipped, load_networks
-from permbn.studies.known_tables import AbsentTable
+from permbn.runner.study import Study, Task
+from permbn.studies import load_group, load_tests, require_arguments, require_size
+from permbn.studies.benchmark.scores import COLUMNS, MEASURES
+from permbn.studies.benchmark.sources import Chosen, load_networks
+from permbn.studies.benchmark.task import Measures, measure, search
+from permbn.studies.reporting.document import Report
+from permbn.writing.text import markdown, terminal
 
-#: Each real table is a group of its own, named by this and the table's name.
-REAL = "real-"
-#: The shipped networks whose measures are summed. Any others are in the group "others".
-GROUPS = {
-    "paper": ("alarm", "insurance", "hailfinder", "child"),
-    "six": ("hepar2", "win95pts", "water", "barley", "sachs", "mildew"),
-}
-_KINDS: dict[type, set[Kind]] = {
-    MixedNetwork: {Kind.LABELS, Kind.NUMBERS},
-    LinearNetwork: {Kind.NUMBERS},
-}
+
+@dataclass(frozen=True)
+class Method:
+    """A learner with all its settings, and the columns that name it in the rows."""
+
+    learner: Learner
+    columns: dict[str, Any]
+
+    @classmethod
+    def of(cls, learner: Any, label: str, code: str | None, test: Any) -> "Method":
+        """PC with one of ``tests`` goes by that test's code, as in the paper."""
+        name = label if code is None else code if label == "pc" else f"{label}+{code}"
+        columns = {"method": name, "learner": label, "test": code}
+        learner = learner if test is None else replace(learner, test=test)
+        return cls(learner, columns | {"combine": None, "power_threshold": None})
+
+    def but(self, name: str | None = None, **settings: Any) -> "Method":
+        """With other settings, which its rows record."""
+        named = {"method": name or self.columns["method"]}
+        return Method(replace(self.learner, **settings), self.columns | settings | named)
+
+
+#: The column ``data`` of a search's row, its sample, and its method.
+Search = tuple[str, Sampling, Method]
 
 
 @dataclass(kw_only=True)
-class BenchmarkPlan(Study):
-    learners: list[str]
-    learner: dict[str, Any]
+class LearnerStudy(Study):
+    """Each of four lists picks from the definitions under its singular."""
+
     networks: list[str]
     network: dict[str, Any]
+    learners: list[str] | None
+    learner: dict[str, Any]
+    tests: list[str] | None
+    test: dict[str, Any]
+    measures: list[str] | None
+    measure: dict[str, Any] = field(default_factory=dict)
     sample_sizes: Annotated[list[int], require_size]
     repeats: Annotated[int, least(1)]
-    noise_sizes: Annotated[list[int] | None, require_size]
-    real_sizes: Annotated[list[int] | None, require_size]
-    real_repeats: Annotated[int | None, least(1)]
-    missing: float
-    held_out_rows: Annotated[int, require_size]
-    smoothing: Annotated[float, require_number]
+
+    @abstractmethod
+    def seeds(self, name: str, source: Chosen) -> tuple[str, list[int]]:
+        """A source's group, and the seed of each of its repeats."""
+
+    @abstractmethod
+    def searches(self, source: Chosen, repeat: int, methods: list[Method]) -> Iterator[Search]:
+        """What runs in one repeat."""
 
     def plan(self) -> Iterator[Task]:
         check_limits(self)
-        if not 0 <= self.missing < 1:
-            raise InputError(f"missing is a share, from 0 to under 1, not {self.missing:g}.")
-        learners = load_group("learner", self.learners, self.learner, Learner)
-        shared = {key: getattr(self, key) for key in ("missing", "held_out_rows", "smoothing")}
         sources = load_networks(self.networks, self.network)
-        absent = [source for source in sources.values() if isinstance(source, AbsentTable)]
-        if len(absent) == len(sources):
-            raise InputError(absent[0].reason)
+        methods = self.methods(sources)
+        measures = _load_measures(self.own_measures, self.measure)
         for name, source in sources.items():
-            group, sizes, repeats = self._grid(name, source)
-            for repeat, n, (label, learner) in product(range(repeats), sizes, learners.items()):
-                cell = {"group": group, "network": name, "n": n, "repeat": repeat, "learner": label}
-                seed = derive_seed(self.seed, "benchmark", name, repeat)
-                if reason := self._obstacle(learner, source, n):
-                    yield Task(skip, cell, {"reason": reason, "cell": cell}, batch=seed)
-                else:
-                    network = replace(source, seed=seed) if isinstance(source, Recipe) else source
-                    own = {"network": network, "learner": learner, "n": n, "seed": seed}
-                    repeatable = not isinstance(learner, Peer) or learner.repeatable
-                    yield Task(measure, cell, own | shared, seed, repeatable)
+            group, seeds = self.seeds(name, source)
+            for repeat, seed in enumerate(seeds):
+                drawn = replace(source, seed=seed) if isinstance(source, Recipe) else source
+                for data, sampling, method in self.searches(source, repeat, methods):
+                    cell = {"group": group, "network": name, "data": data, "n": sampling.n}
+                    cell |= {"datasets": sampling.datasets, "repeat": repeat, **method.columns}
+                    given = {"source": drawn, "sampling": sampling, "learner": method.learner}
+                    fixed = not isinstance(method.learner, Peer) or method.learner.repeatable
+                    task = Task(search, cell, given | {"seed": seed}, seed, fixed)
+                    # A task of their own, so that other measures reuse the stored search.
+                    judged = {"found": task, "measures": measures}
+                    yield replace(task, function=measure, arguments=judged) if measures else task
 
-    def _grid(self, name: str, source: Source) -> tuple[str, list[int], int]:
-        """A network's group, sample sizes and repeats."""
-        if isinstance(source, AbsentTable) or _table(source):
-            sizes = self.real_sizes or self.sample_sizes
-            return REAL + name, sizes, self.real_repeats or self.repeats
-        # Their own groups, as a learner gets a group's sum only if it takes all its networks.
-        if isinstance(source, LinearNetwork):
-            return "noise", self.noise_sizes or self.sample_sizes, self.repeats
-        if isinstance(source, MixedNetwork):
-            return "mixed", self.sample_sizes, self.repeats
-        fitting = (group for group, names in GROUPS.items() if name in names)
-        group = next(fitting, "others") if is_shipped(name, self.network) else "others"
-        return group, self.sample_sizes, self.repeats
+    def methods(self, sources: Mapping[str, Chosen]) -> list[Method]:
+        """Each learner once, or with each of ``tests`` if its file has the key ``test``."""
+        methods, tests = [], load_tests(self.tests or [], self.test)
+        labels, definitions = self.chosen_learners()
+        for label, learner in load_group("learner", labels, definitions, Learner).items():
+            # A peer's test is one of its own library's.
+            own = None if isinstance(learner, Peer) else definitions[label].get("test")
+            if own and tests:
+                methods += [Method.of(learner, label, *pair) for pair in tests.items()]
+            else:
+                filed = isinstance(own, str) and own in self.test
+                test = load_tests([str(own)], self.test)[str(own)] if filed else None
+                methods.append(Method.of(learner, label, None, test))
+        if tests and not any(method.columns["test"] for method in methods):
+            raise InputError(f"tests has no effect: {listed(labels)} cannot take one. Add pc.")
+        return methods
 
-    def _obstacle(self, learner: Learner, source: Source, n: int) -> str | None:
-        """Why a learner cannot run on ``n`` rows of a network, if so."""
-        if isinstance(source, AbsentTable):
-            return source.reason
-        table = _table(source)
-        if table and n > len(table.frame):
-            return f"{n:,} rows were asked for, and the table has {len(table.frame):,}."
-        if isinstance(learner, Peer):
-            if learner.absence:
-                return learner.absence
-            if not learner.takes_missing_cells and (self.missing or (table and table.has_gaps)):
-                return "not applicable to missing cells."
-        accepted = learner.kinds_for(1)[0]
-        needed = table.kinds if table else _KINDS.get(type(source), {Kind.LABELS})
-        for kind in Kind:
-            if kind in needed and accepted is not None and kind not in accepted:
-                return f"not applicable to columns of {kind.value}."
-        return None
+    def chosen_learners(self) -> tuple[list[str], dict[str, Any]]:
+        """The learners' labels, and their definitions."""
+        if not self.learners:
+            raise InputError("learners needs a value, such as 'learners=[pc]'.")
+        return self.learners, self.learner
+
+    @property
+    def own_measures(self) -> list[str]:
+        """Those of ``measures`` that a file defines. The built-in ones are in every row."""
+        names = self.measures or ()
+        return [name for name in names if name in self.measure or name not in MEASURES]
+
+    def remeasure(self, rows: pd.DataFrame, definitions: Mapping[str, Any]) -> pd.DataFrame:
+        """The rows with a column for each of these measures, from the graphs that they hold."""
+        if "graph" not in rows:
+            raise InputError("This run holds no graphs. Repeat its command to store them.")
+        measures = _load_measures([*definitions], definitions)
+        found = pd.DataFrame(measure(rows[["graph", "truth"]].to_dict("records"), measures))
+        return rows.assign(**{name: found[name].to_numpy() for name in measures})
+
+    def main_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """One row for each sample and method that ran."""
+        return rows[rows["skipped"].isna()]
+
+    def title(self, network: str) -> str:
+        return str(self.network.get(network, {}).get("title", network))
+
+    def is_shipped(self, network: str) -> bool:
+        """Whether a shipped network's name still stands for that network."""
+        return bool(self.network.get(network, {"source": network}).get("source") == network)
 
 
-def _table(source: Source) -> RealTable | None:
-    value = source.value if isinstance(source, Input) else None
-    return value if isinstance(value, RealTable) else None
+def _load_measures(names: list[str], definitions: Mapping[str, Any]) -> Measures:
+    measures = load_group("measure", names, definitions)
+    for name, function in measures.items():
+        if name in COLUMNS:
+            raise InputError(f"Rename measure/{name}.yaml: the rows have a column of that name.")
+        require_arguments(f"measure.{name}", function, "graph", "truth")
+    return measures
+
+
+def explain_methods(report: Report, rows: pd.DataFrame) -> list[str]:
+    """Say what the methods are, and why some did not run. Return the latter for the terminal."""
+    report.key([*rows["learner"], *rows["test"]])
+    notes = []
+    for reason, own in rows.dropna(subset="skipped").groupby("skipped", sort=False):
+        networks = own["network"].unique()
+        where = f" on {listed(networks)}" * (len(networks) < rows["network"].nunique())
+        notes.append(f"Did not run {listed(own['method'].unique())}{where}: {reason}")
+        report.paragraph(markdown(notes[-1]))
+    return [*map(terminal, notes)]

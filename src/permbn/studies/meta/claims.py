@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from permbn.studies.meta.plan import VARIANTS, MetaPlan
+from permbn.studies.preset import totals
 from permbn.studies.reporting.claims import (
     POSITIVE,
     PUBLISHED,
@@ -15,7 +16,6 @@ from permbn.studies.reporting.claims import (
     fewer_errors,
 )
 from permbn.studies.reporting.estimates import Estimate
-from permbn.studies.searches import totals
 
 PAPER = PUBLISHED["meta"]
 

@@ -1,25 +1,22 @@
-"""The `meta` experiment's config and plan."""
+"""The config and plan of the preset `meta`."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from itertools import product
-from typing import Annotated
+from typing import Annotated, cast
 
-from permbn.errors import (
-    InputError,
-    require_known,
-    unknown,
-)
+from permbn.errors import InputError, require_known
+from permbn.evaluation.trials import Sampling
 from permbn.independence.base import CITest, CountTest
-from permbn.runner.limits import NOT_NEGATIVE, check_limits, least, one_of
-from permbn.runner.study import Input, Task
-from permbn.studies import discrete_tests, require_size
-from permbn.studies.measuring import search
-from permbn.studies.searches import Search, SearchStudy
-from permbn.studies.unused_keys import refuse_unused
+from permbn.learners.pc.learner import PC
+from permbn.runner.limits import NOT_NEGATIVE, least, one_of
+from permbn.studies import require_size
+from permbn.studies.benchmark.plan import Method, Search
+from permbn.studies.benchmark.sources import Chosen
+from permbn.studies.preset import Preset, is_network
 
-#: A test's label, and the rule that combines the data sets.
-Method = tuple[str, str]
+#: By a method's name: its test's code, and the rule that combines the data sets.
+Rules = dict[str, tuple[str, str]]
 RULES = ("fisher", "stratified")
 VARIANTS = ("identical", "collapsed")
 #: Each mix's tests: PGM for a discrete data set, FisherZ for a Gaussian one.
@@ -27,7 +24,7 @@ MIXES = {"discrete": ["PGM"], "continuous": ["FisherZ"], "mixed": ["PGM", "Fishe
 
 
 @dataclass(kw_only=True)
-class MetaPlan(SearchStudy):
+class MetaPlan(Preset):
     collection_sizes: Annotated[list[int], least(1)]
     variants: Annotated[list[str], one_of(VARIANTS)]
     collapse_probability: float
@@ -39,83 +36,71 @@ class MetaPlan(SearchStudy):
     comparison_thresholds: Annotated[list[float] | None, NOT_NEGATIVE]
     mixed_size: Annotated[int | None, require_size]
 
-    def _check(self) -> None:
-        check_limits(self)
-        refuse_unused("meta", vars(self))
+    def methods(self, sources: Mapping[str, Chosen]) -> list[Method]:
+        if others := [name for name, source in sources.items() if not is_network(source)]:
+            raise InputError(f"experiment=meta draws from fixed networks, and {others[0]} is none.")
         require_size("collection_sizes", max(self.collection_sizes), times=max(self.sample_sizes))
+        if not 0 <= (share := self.collapse_probability) <= 1:
+            raise InputError(f"collapse_probability must lie from 0 to 1, not {share:g}.")
+        methods = super().methods(sources)
+        if self.learners:
+            return methods
+        plain, ruled = {own.columns["test"]: own for own in methods}, []
         # The defaults may name a test that `tests` leaves out.
-        stratified = [label for label in self.stratified_tests or () if label != "PGM"]
-        require_known("test in stratified_tests", stratified, self.tests)
-        if self.comparison_baseline not in {*self.tests, "PGF"}:
-            raise unknown("comparison_baseline", self.comparison_baseline, self.tests)
-        if not 0 <= self.collapse_probability <= 1:
-            raise InputError(
-                f"collapse_probability must lie from 0 to 1, not {self.collapse_probability:g}."
-            )
-
-    def plan(self) -> Iterator[Task]:
-        self._check()
-        tests = discrete_tests(self.tests, self.test)
-        for label, combine in self.methods().values():
-            if combine == "fisher" and not tests[label].gives_p_value:
+        require_known("test in stratified_tests", self.stratified_tests or (), [*plain, "PGM"])
+        require_known("comparison_baseline", [self.comparison_baseline], [*plain, "PGF"])
+        for name, (code, rule) in (self.rules() | self.compared()).items():
+            test = cast(CITest, cast(PC, plain[code].learner).test)
+            if rule == "stratified" and not isinstance(test, CountTest):
+                raise InputError(f"{code} is not a CountTest, so it cannot be stratified.")
+            if rule == "stratified" or test.gives_p_value:
+                ruled.append(plain[code].but(name, combine=rule))
+            elif name in self.rules():
                 raise InputError(
-                    f"{label} gives a decision, but Fisher's rule needs p-values. "
+                    f"{code} gives a decision, but Fisher's rule needs p-values. "
                     "Add it to stratified_tests."
                 )
-            if combine == "stratified" and not isinstance(tests[label], CountTest):
-                raise InputError(f"{label} is not a CountTest, so it cannot be stratified.")
-        named = [
-            ({"method": own["learner"], "combine": None} | own, learner)
-            for own, learner in self.named_learners()
-        ]
-        for network, repeat, seed in self.draws():
-            for data, n, count in product(self.variants, self.sample_sizes, self.collection_sizes):
-                shape = {"n": n, "datasets": count}
-                collapse = self.collapse_probability if data == "collapsed" else 0.0
-                cell = {"network": network.name, "data": data, **shape, "repeat": repeat}
-                source = {"network": network, **shape, "collapse": collapse, "seed": seed}
-                for columns, learner in named or self._searches(n, count, tests):
-                    yield Task(search, cell | columns, source | {"learner": learner}, batch=seed)
-            if self.mixed_size is not None and not named:
-                yield from self._mixes(network, repeat, seed)
+        return ruled
 
-    def methods(self) -> dict[str, Method]:
-        """PC's tests and rules, by the names of their lines."""
+    def rules(self) -> Rules:
+        """The methods of the main grid, if the learner is the preset's PC."""
         stratified = self.stratified_tests or ()
+        codes = () if self.learners else self.tests or ()
         return _named(
-            (label, "stratified" if label in stratified else self.combine) for label in self.tests
+            (code, "stratified" if code in stratified else self.combine) for code in codes
         )
 
-    def compared(self) -> dict[str, Method]:
+    def compared(self) -> Rules:
         """The baseline under Fisher's rule, then each stratified test under both rules."""
-        labels = [label for label, rule in self.methods().values() if rule == "stratified"]
-        if not labels or self.comparison_baseline not in self.tests or self.combine != "fisher":
+        codes = [code for code, rule in self.rules().values() if rule == "stratified"]
+        if (
+            not codes
+            or self.comparison_baseline not in (self.tests or ())
+            or self.combine != "fisher"
+        ):
             return {}
-        return _named([(self.comparison_baseline, "fisher"), *product(labels, RULES)])
+        return _named([(self.comparison_baseline, "fisher"), *product(codes, RULES)])
 
-    def _searches(self, n: int, datasets: int, tests: dict[str, CITest]) -> Iterator[Search]:
-        """PC with each method and threshold that runs on a collection of this shape."""
-        methods = self.methods() | self.compared()
-        searches = [(method, self.power_threshold) for method in self.methods()]
-        if (n, datasets) == (self.comparison_size, self.comparison_datasets):
-            searches += product(self.compared(), self.comparison_thresholds or ())
-        for method, threshold in dict.fromkeys(searches):
-            label, rule = methods[method]
-            # The comparison asks for Fisher's rule even where a test has no p-value.
-            if rule != "fisher" or tests[label].gives_p_value:
-                columns, pc = self.pc(label, tests[label], combine=rule, power_threshold=threshold)
-                yield {"method": method} | columns, pc
-
-    def _mixes(self, network: Input, repeat: int, seed: int) -> Iterator[Task]:
-        for data, tests in MIXES.items():
-            # The power rule counts cells, which a continuous data set does not have.
-            columns, pc = self.pc(" and ".join(tests), tests, combine="fisher", power_threshold=0.0)
-            cell = {"network": network.name, "data": data, "n": self.mixed_size}
-            cell |= {"datasets": len(tests), "repeat": repeat, "method": data}
-            source = {"network": network, "n": self.mixed_size, "seed": seed}
-            source |= {"datasets": tests.count("PGM"), "gaussian": "FisherZ" in tests}
-            yield Task(search, cell | columns, source | {"learner": pc}, batch=seed)
+    def searches(self, source: Chosen, repeat: int, methods: list[Method]) -> Iterator[Search]:
+        named = {own.columns["method"]: own for own in methods}
+        for data, n, count in product(self.variants, self.sample_sizes, self.collection_sizes):
+            collapse = self.collapse_probability if data == "collapsed" else 0.0
+            sampling = Sampling(n, as_in_paper=True, datasets=count, collapse=collapse)
+            pairs = [(name, self.power_threshold) for name in self.rules()]
+            if (n, count) == (self.comparison_size, self.comparison_datasets):
+                pairs += product(self.compared(), self.comparison_thresholds or ())
+            varied = [
+                named[k].but(power_threshold=t) for k, t in dict.fromkeys(pairs) if k in named
+            ]
+            yield from ((data, sampling, method) for method in varied or methods)
+        if self.mixed_size and not self.learners:
+            for data, tests in MIXES.items():
+                pc = Method.of(PC(**self.pc_settings), "pc", " and ".join(tests), tests)
+                mix = Sampling(self.mixed_size, as_in_paper=True, datasets=len(tests))
+                # The power rule counts cells, which a continuous data set does not have.
+                method = pc.but(data, combine="fisher", power_threshold=0.0)
+                yield data, replace(mix, gaussian="FisherZ" in tests), method
 
 
-def _named(methods: Iterable[Method]) -> dict[str, Method]:
+def _named(methods: Iterable[tuple[str, str]]) -> Rules:
     return {test if rule == "fisher" else f"{test} {rule}": (test, rule) for test, rule in methods}

@@ -1,4 +1,4 @@
-"""The `meta` experiment: its plan and its report."""
+"""The report of the preset `meta`."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -14,10 +14,10 @@ from matplotlib.figure import Figure
 from permbn.evaluation.simulation import WEIGHTS
 from permbn.studies.meta.claims import claims
 from permbn.studies.meta.plan import MIXES, VARIANTS, MetaPlan
+from permbn.studies.preset import DOTTED_LINE, totals
 from permbn.studies.reporting.document import Report, with_marks
 from permbn.studies.reporting.estimates import Estimate, with_errors, with_intervals
 from permbn.studies.reporting.figures import Axis, Chart, Style, facets, marked
-from permbn.studies.searches import DOTTED_LINE, totals
 
 _RULES = (
     "A method tests each data set and combines the p-values by Fisher's rule, unless it is called "
@@ -26,11 +26,9 @@ _RULES = (
 
 
 class Meta(MetaPlan):
-    method = "method"
-
     def present(self, rows: pd.DataFrame, folder: Path) -> str:
         report = Report(folder, "Learning from several data sets")
-        self.introduce(report, rows)
+        notes = self.introduce(report, rows)
         report.paragraph(
             "Each graph is learned from several data sets at once. "
             + ("" if self.learners else _RULES)
@@ -40,21 +38,21 @@ class Meta(MetaPlan):
         )
         main = self.main_rows(rows)
         headline = _errors(report, self, main) if len(main) else ""
-        _stratified(report, self, rows[rows["data"].isin(VARIANTS)])
-        _mixed(report, self, rows[rows["data"].isin(MIXES)])
+        if not self.learners:
+            _stratified(report, self, rows[rows["data"].isin(VARIANTS)])
+            _mixed(report, self, rows[rows["data"].isin(MIXES)])
         verdicts = report.claims(claims(self, main), repeats=self.repeats)
         report.write()
-        return headline + verdicts
+        return headline + notes + verdicts
 
     def main_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
-        chosen = rows["data"].isin(VARIANTS) & rows["method"].isin(self.learners or self.methods())
-        return super().main_rows(rows[chosen])
+        return super().main_rows(rows if self.learners else rows[rows["method"].isin(self.rules())])
 
 
 def _errors(report: Report, study: Meta, rows: pd.DataFrame) -> str:
     report.heading("Errors")
     x = Axis("datasets", "number of data sets", "grid")
-    chart = study.chart(x, study.learners or study.methods())
+    chart = study.chart(x, rows["method"])
     subject, variant = f"Skeleton errors of {study.subject}", rows["data"].iloc[0]
     first = rows[rows["data"] == variant]
     n = first["n"].min()

@@ -5,8 +5,8 @@ tests:
   AX: {_target_: permbn.Asymptotic, statistic: pearson, adjusted: false}
   AGh: {_target_: permbn.Asymptotic, statistic: g, adjusted: true}
   AXh: {_target_: permbn.Asymptotic, statistic: pearson, adjusted: true}
-  PGB: {_target_: permbn.Permutation, statistic: g, permutations: 5000, add_one: false}
-  PXB: {_target_: permbn.Permutation, statistic: pearson, permutations: 5000, add_one: false}
+  PGB: {_target_: permbn.Permutation, statistic: g, permutations: 5000}
+  PXB: {_target_: permbn.Permutation, statistic: pearson, permutations: 5000}
   PGF: {_target_: permbn.Fitted, statistic: g, permutations: 100}
   PXF: {_target_: permbn.Fitted, statistic: pearson, permutations: 100}
   PGA: {_target_: permbn.Adjustable, statistic: g, permutations: 5000, delta: 0.99, dependent_below: 0.001, independent_above: 0.5}

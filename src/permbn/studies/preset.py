@@ -1,22 +1,21 @@
-"""What the experiments that run learners on known networks share: keys, tables and figures."""
+"""What the presets `structure` and `meta` share: the paper's samples, its PC, and their tables."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
 from typing import Annotated, Any
 
 import pandas as pd
+import yaml
 
 from permbn.errors import InputError
-from permbn.independence.tester import Tests
-from permbn.learners.base import Learner
-from permbn.learners.pc.learner import PC
-from permbn.learners.peers.base import Peer
 from permbn.networks.network import Network
 from permbn.numerics.seeds import derive_seed
-from permbn.runner.limits import NOT_NEGATIVE, least
-from permbn.runner.study import Input, Study
-from permbn.studies import load_group, require_discrete, require_size
-from permbn.studies.known_networks import is_shipped, load_networks, network_title
+from permbn.runner.config import BUILT_IN, picked
+from permbn.runner.limits import NOT_NEGATIVE
+from permbn.studies import require_discrete
+from permbn.studies.benchmark import scores
+from permbn.studies.benchmark.plan import LearnerStudy, Method, explain_methods
+from permbn.studies.benchmark.sources import Chosen
 from permbn.studies.reporting.claims import PUBLISHED, papers_tests
 from permbn.studies.reporting.document import Report, spread, terminal_table, with_marks
 from permbn.studies.reporting.estimates import complete, means, with_errors
@@ -24,86 +23,88 @@ from permbn.studies.reporting.figures import Axis, Chart, Titled, styles
 from permbn.studies.reporting.terms import GRAPH_MEASURES, PAPER_NOTE
 from permbn.writing.text import markdown
 
-#: The columns that name a method in the rows, and its learner.
-Search = tuple[dict[str, Any], Learner]
 MEASURES = (
     "extra", "missing", "errors", "shd", "precision", "recall", "tests", "permutations", "seconds"
 )  # fmt: skip
 NO_EDGES = "no edges at all"
 DOTTED_LINE = "Above the dotted line, a method does worse than a graph with no edges."
+#: The keys that say what is drawn, and so hold for any learner.
+_OF_SAMPLES = ("collection_sizes", "variants", "collapse_probability")
 
 
 @dataclass(kw_only=True)
-class SearchStudy(Study):
-    """The methods are those that ``learners`` names, or else PC with each of ``tests``."""
+class Preset(LearnerStudy):
+    """Without ``learners``, the learner is PC with the settings below."""
 
-    networks: list[str]
-    network: dict[str, Any]
-    tests: list[str]
-    test: dict[str, Any]
-    sample_sizes: Annotated[list[int], require_size]
-    repeats: Annotated[int, least(1)]
     alpha: float
     power_threshold: Annotated[float, NOT_NEGATIVE]
     max_depth: int | None
     merge_copies: bool
-    learners: list[str] | None
-    learner: dict[str, Any]
-
-    def draws(self) -> Iterator[tuple[Input, int, int]]:
-        """Each network and repeat, with the seed of its rows."""
-        for name, network in load_networks(self.networks, self.network).items():
-            if not (isinstance(network, Input) and isinstance(network.value, Network)):
-                raise InputError(f"Only experiment=benchmark draws networks such as {name}.")
-            for repeat in range(self.repeats):
-                yield network, repeat, derive_seed(self.seed, name, repeat)
 
     @property
     def pc_settings(self) -> dict[str, Any]:
-        keys = ("alpha", "power_threshold", "max_depth", "merge_copies")
-        return {key: getattr(self, key) for key in keys}
+        return {key: getattr(self, key) for key in PUBLISHED["search"]}
 
-    def pc(self, label: str, test: Tests, **changes: Any) -> Search:
-        """PC with the config's settings, but for ``changes``, which become columns."""
-        learner = PC(test=test, **self.pc_settings | changes)
-        return {"test": label, **changes, "learner": "pc"}, learner
+    def seeds(self, name: str, source: Chosen) -> tuple[str, list[int]]:
+        return "all", [derive_seed(self.seed, name, repeat) for repeat in range(self.repeats)]
 
-    def named_learners(self) -> list[Search]:
-        """The entries of ``learners``. Each has its own settings, so PC's columns stay empty."""
-        chosen = load_group("learner", self.learners or [], self.learner, Learner)
-        for label, learner in chosen.items():
-            require_discrete(label, learner.kinds_for(1)[0])
-            if isinstance(learner, Peer) and learner.absence:
-                raise InputError(learner.absence)
-        empty = {"test": None, "power_threshold": None}
-        return [(empty | {"learner": label}, learner) for label, learner in chosen.items()]
+    def chosen_learners(self) -> tuple[list[str], dict[str, Any]]:
+        if self.learners or not self.tests:
+            return super().chosen_learners()
+        return ["pc"], {"pc": {"_target_": "permbn.PC", "test": "auto", **self.pc_settings}}
+
+    def methods(self, sources: Mapping[str, Chosen]) -> list[Method]:
+        methods = super().methods(sources)
+        self._refuse_unused()
+        if all(map(is_network, sources.values())):
+            for method in methods:
+                require_discrete(method.columns["method"], method.learner.kinds_for(1)[0])
+        return methods
+
+    def _refuse_unused(self) -> None:
+        """Refuse what differs from the built-in files, and yet is not read."""
+        group, used = "test" if self.learners else "learner", picked(vars(self))
+        entries = getattr(self, group).items()
+        edited = (name for name, own in entries if _built_in(group, name, own) != own)
+        unused = [f"{group}.{name}" for name in edited if name not in used[group]]
+        if self.learners:
+            defaults = _built_in("experiment", type(self).__name__.lower(), {})
+            # null turns a part off, which it is already.
+            usual: list[Any] = [{}, defaults, *defaults["scales"].values()]
+            keys = (field.name for field in fields(self)[len(fields(LearnerStudy)) :])
+            changed = (k for k in keys if all(getattr(self, k) != own.get(k) for own in usual))
+            unused += [key for key in changed if key not in _OF_SAMPLES]
+        if unused:
+            raise InputError(
+                f"{unused[0]} has no effect here. With 'learners=[NAME]', only learner.NAME.KEY "
+                "sets up a learner. With learners=null, only the other keys do."
+            )
 
     @property
     def subject(self) -> str:
         return ", ".join(self.learners or ["PC"])
 
+    @property
+    def shown(self) -> list[str]:
+        """The measures of the tables."""
+        return [*dict.fromkeys([*MEASURES, *(self.measures or ())])]
+
     def summarise(self, rows: pd.DataFrame) -> pd.DataFrame:
-        table = self._overall(self.main_rows(rows)).rename(columns={"errors_se": "se"})
-        return table[["network", self.method, "errors", "se"]]
+        table = self._overall(self.main_rows(rows))[["network", "method", "errors", "errors_se"]]
+        return table.set_axis(
+            ["network", "method" if self.learners else "test", "errors", "se"], axis=1
+        )
 
     def main_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """The rows of the main grid, without those of other power thresholds."""
+        rows = scores.measured(rows, self.own_measures)
         return rows if self.learners else rows[rows["power_threshold"] == self.power_threshold]
 
-    @property
-    def method(self) -> str:
-        """The column that tells the methods apart."""
-        return "learner" if self.learners else "test"
-
-    def title(self, network: str) -> str:
-        return network_title(network, self.network)
-
-    def introduce(self, report: Report, rows: pd.DataFrame) -> None:
-        """Open a report with what was run, and what its labels mean."""
+    def introduce(self, report: Report, rows: pd.DataFrame) -> str:
+        """Open a report with what was run. Return lines on what was not, for the terminal."""
         networks = ", ".join(markdown(self.title(name)) for name in rows["network"].unique())
         depth = "no depth limit"
         if self.max_depth is not None:
-            stopped = int(rows["depth_limited"].sum())
+            stopped = rows.reindex(columns=["depth_limited"]).eq(True).sum(axis=None)
             depth = f"a depth limit of {self.max_depth}, which stopped {stopped:,} searches"
         report.paragraph(
             f"Graphs are learned by {markdown(self.subject)} from rows drawn from known networks: "
@@ -122,25 +123,25 @@ class SearchStudy(Study):
             f"are copies of each other are {'merged' if self.merge_copies else 'not merged'}. The "
             "tests' parameters are in config.yaml."
         )
-        report.key(self.learners or self.tests)
+        return "".join(f"{note}\n" for note in explain_methods(report, rows))
 
     def papers_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows whose network, test and search are the paper's."""
-        networks = [name for name in PUBLISHED["networks"] if is_shipped(name, self.network)]
+        networks = [name for name in PUBLISHED["networks"] if self.is_shipped(name)]
         return rows[
             rows["network"].isin(networks)
             & rows["test"].isin(papers_tests(self.test))
-            & (self.pc_settings == PUBLISHED["search"])
+            & (self.pc_settings == PUBLISHED["search"] and not self.learners)
         ]
 
     def chart(self, x: Axis, labels: Iterable[str]) -> Chart:
         """For tables from `curves`."""
         errors = Axis("errors", "extra + missing edges", "zero")
-        return Chart(self.method, styles(labels), x, errors, level=NO_EDGES)
+        return Chart("method", styles(labels), x, errors, level=NO_EDGES)
 
     def curves(self, rows: pd.DataFrame, *by: str) -> pd.DataFrame:
         """Each method's errors, beside those of a graph with no edges."""
-        table = means(rows, [self.method, *by], ["errors"])
+        table = means(rows, ["method", *by], ["errors"])
         return table.assign(**{NO_EDGES: rows["true_edges"].max()})
 
     def network_curves(self, rows: pd.DataFrame, x: str) -> Titled:
@@ -149,33 +150,35 @@ class SearchStudy(Study):
 
     def add_totals(self, report: Report, name: str, rows: pd.DataFrame, grid: list[str]) -> None:
         """Report the errors in each cell of the grid."""
-        by = [*grid, self.method]
+        by = [*grid, "method"]
         summed = means(totals(rows, by), by, ["errors"])
-        shown = spread(summed, grid, self.method, with_errors(summed, "errors"))
+        shown = spread(summed, grid, "method", with_errors(summed, "errors"))
         caption = (
             "Errors summed over the networks. The CSV file has each network and every measure."
         )
-        report.methods(name, means(rows, ["network", *by], MEASURES), self.method, caption, shown)
+        table = scores.with_parts(means(rows, ["network", *by], self.shown), rows)
+        report.methods(name, table, "method", caption, shown)
 
     def add_summary(self, report: Report, rows: pd.DataFrame) -> str:
         """Report each network and method over the rest of the grid; return the errors as text."""
         table = self._overall(rows)
-        shown = table[["network", self.method]].copy()
-        for measure, digits in zip(MEASURES, (1, 1, 1, 1, 3, 3, 0, 0, 4), strict=True):
-            shown[measure] = with_errors(table, measure, digits)
+        shown = table[["network", "method"]].copy()
+        for key in self.shown:
+            title, digits, _ = scores.MEASURES.get(key, scores.Measure(key, 3))
+            shown[title] = with_errors(table, key, digits)
         caption = (
             f"Means over the settings above. {GRAPH_MEASURES} Tests and permutations are counted "
             "in one search for the skeleton. The CPU seconds also cover directing its edges."
         )
-        report.methods("summary", table, self.method, caption, shown.rename(columns={"shd": "SHD"}))
-        errors = with_marks(spread(shown, ["network"], self.method, "errors"), table[self.method])
+        report.methods("summary", scores.with_parts(table, rows), "method", caption, shown)
+        errors = with_marks(spread(shown, ["network"], "method", "errors"), table["method"])
         heading = "Extra + missing edges, mean over the grid (* not in the paper):"
         return f"{heading}\n{terminal_table(errors)}\n"
 
     def _overall(self, rows: pd.DataFrame) -> pd.DataFrame:
         # The cells of a repeat share their rows, so only whole repeats are independent.
-        by = ["network", self.method]
-        return means(means(rows, [*by, "repeat"], MEASURES), by, MEASURES)
+        by = ["network", "method"]
+        return means(means(rows, [*by, "repeat"], self.shown), by, self.shown)
 
 
 def totals(rows: pd.DataFrame, by: list[str], averaged: tuple[str, ...] = ()) -> pd.DataFrame:
@@ -185,3 +188,12 @@ def totals(rows: pd.DataFrame, by: list[str], averaged: tuple[str, ...] = ()) ->
     columns = ["extra", "missing", "errors", "true_edges"]
     summed = rows.groupby(unit, sort=False)[columns].mean() * rows["network"].nunique()
     return summed.reset_index()
+
+
+def is_network(source: Chosen) -> bool:
+    return isinstance(getattr(source, "value", None), Network)
+
+
+def _built_in(group: str, name: str, otherwise: Any) -> Any:
+    path = BUILT_IN / f"{group}/{name}.yaml"
+    return yaml.safe_load(path.read_bytes()) if path.exists() else otherwise

@@ -1,0 +1,4 @@
+_target_: CausalLearnFCI
+test: gsq
+alpha: 0.01
+max_depth: 3

@@ -1,0 +1,6 @@
+_target_: permbn.FCI
+test: auto
+alpha: 0.05
+power_threshold: 0
+max_depth: 3
+merge_copies: true

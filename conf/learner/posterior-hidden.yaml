@@ -1,0 +1,4 @@
+_target_: permbn.Posterior
+hidden: true
+effort: 1
+merge_copies: true

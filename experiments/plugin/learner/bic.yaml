@@ -1,0 +1,4 @@
+_target_: permbn.Posterior
+score:
+  _target_: linear_bic.LinearBIC
+  penalty: 1.0

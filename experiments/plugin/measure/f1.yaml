@@ -1,0 +1,2 @@
+_target_: f_score.f_score
+beta: 1.0

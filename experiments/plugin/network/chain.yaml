@@ -1,0 +1,4 @@
+_target_: noisy_chain.noisy_chain
+title: Noisy chain
+length: 8
+flips: 0.2
