@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 import permbn
 from permbn.runner.backends import Local
 from permbn.runner.config import make_study
-from permbn.runner.execute import survey
+from permbn.runner.execute import Executor
 from permbn.runner.run import compute
 from permbn.runner.store import Store
 from permbn.runner.study import Task
@@ -72,8 +72,8 @@ class Trivial:
 def drive(tasks):
     """Plan, compute and store the tasks, and print this process's peak memory in MB."""
     with TemporaryDirectory() as folder:
-        study, store = Trivial(tasks), Store(Path(folder))
-        if compute(study, survey(study, store), Local(2), store).failures:
+        compute(executor := Executor(Trivial(tasks).plan(), Local(2, []), Store(Path(folder))))
+        if executor.failures:
             sys.exit("Some tasks failed.")
     unit = 1 if sys.platform == "darwin" else 1024
     print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6)

@@ -87,10 +87,37 @@ def test_a_network_travels_with_its_tasks(cluster, tmp_path, drawn):
     assert rows(tmp_path / "dask").equals(rows(tmp_path / "local"))
 
 
+NESTED = """
+import pandas as pd
+import permbn
+
+class Empty(permbn.Learner):
+    def learn(self, data, knowledge, seed):
+        return permbn.Graph(nodes=data.names)
+
+class Share(permbn.CountTest):
+    def __init__(self, power):
+        pass
+
+    def test_counts(self, tables, levels, alpha, rng):
+        frame = pd.DataFrame({"a": [*"xy"] * 10, "b": [*"xxyy"] * 5})
+        found = permbn.bootstrap(frame, learner=Empty(), resamples=2, jobs=2)
+        return permbn.CIResult.from_p(len(found), alpha)
+"""
+
+
+def test_a_plugin_that_bootstraps_finishes(cluster, tmp_path):
+    folder = shutil.copytree(TOY, tmp_path / "nested")
+    (folder / "toy_plugin.py").write_text(NESTED)
+    done = run_apart(*on(cluster, tmp_path / "out"), "tests=[Share]", config_dir=folder)
+    assert done.returncode == 0, done.stderr
+    assert rows(tmp_path / "out")["value"].iloc[-1] == 0
+
+
 def test_workers_drop_the_plugin_of_an_earlier_run(cluster, tmp_path):
     folder = shutil.copytree(TOY, tmp_path / "edited")
     (folder / "toy_constants.py").write_text("NUMERATOR = 3.5\n")
-    run_apart(*on(cluster, tmp_path / "out"), "tests=[Share]", config_dir=folder)
+    run(expand(["experiment=toy", *on(cluster, tmp_path / "out"), "tests=[Share]"], folder))
     assert rows(tmp_path / "out")["value"].iloc[-1] == 3.5 / 14
     run(toy(tmp_path / "out", backend=cluster.backend, tests=["Share"]))
     assert rows(tmp_path / "out")["value"].iloc[-1] == 7 / 14

@@ -131,11 +131,13 @@ def test_a_users_file_is_never_passed_over(name, text, message, tmp_path):
 
 def test_a_dry_run_lists_the_keys_and_the_plan_and_writes_nothing(tmp_path, log):
     folder = tmp_path / "out"
-    result = invoke("run", "-cd", TOY, "experiment=toy", "dry_run=true", f"output={folder}")
+    result = invoke(
+        "run", "-cd", TOY, "experiment=toy", "dry_run=true", "jobs=1", f"output={folder}"
+    )
     keys, plan = result.stdout.split("\n\n")
     assert yaml.safe_load(keys)["sizes"] == [2, 3]
     assert "4 tasks: 0 stored, 4 to run.\n  size: 2, 3\n" in plan
-    assert not list(tmp_path.iterdir())
+    assert list(tmp_path.iterdir()) == [log]
 
 
 @pytest.mark.parametrize(

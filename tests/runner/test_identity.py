@@ -1,4 +1,8 @@
-from dataclasses import dataclass
+import re
+import sys
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -6,8 +10,8 @@ from study_rows import study_of
 
 from permbn import PC, Fitted
 from permbn.numerics.seeds import derive_seed
-from permbn.runner import identity
-from permbn.runner.identity import source_files, task_key
+from permbn.runner import identity, sources
+from permbn.runner.identity import task_key
 from permbn.runner.study import Input, Task
 
 
@@ -52,30 +56,124 @@ def test_a_key_follows_the_libraries(monkeypatch):
     assert key(1) != before
 
 
-def test_a_packages_relative_and_late_imports_count(tmp_path, monkeypatch):
+def test_a_partial_is_keyed_by_its_function_and_arguments():
+    keys = [key(partial(own, n=n)) for own in (derive_seed, task_key) for n in (1, 2, 2)]
+    assert len(set(keys)) == 4
+
+
+@pytest.fixture(scope="module")
+def search():
+    return next(study_of("experiment=benchmark learners=[pc] networks=[asia]").plan())
+
+
+def edited(monkeypatch, module, edit):
+    """Let the keys see another source of one of permbn's modules."""
+    source = sources.source_of(module)
+    content = edit(source.content)
+    assert content != source.content
+    monkeypatch.setitem(sources._HELD, module, replace(source, content=content))
+    monkeypatch.setattr(identity, "_digest", cache(identity._digest.__wrapped__))
+    monkeypatch.setattr(identity, "_KEYS", {})
+
+
+def in_every_function(content):
+    return re.sub(rb"(?m)^( +)return ", rb"\1print(); return ", content)
+
+
+@pytest.mark.parametrize(
+    ("module", "counts"),
+    [
+        ("reading.workbook", False),
+        ("reading.delimited", False),
+        ("graphs.picture", False),
+        ("runner.execute", False),
+        ("learners.posterior.learner", False),
+        ("learners.pc.learner", True),
+        ("independence.kernels.moments", True),
+        ("data.counting", True),
+        ("evaluation.compare", True),
+    ],
+)
+def test_a_search_is_keyed_by_the_code_that_it_can_run(module, counts, search, monkeypatch):
+    before = task_key(search)
+    edited(monkeypatch, f"permbn.{module}", in_every_function)
+    assert (task_key(search) != before) == counts
+
+
+def test_comments_and_docstrings_do_not_count(search, monkeypatch):
+    def reworded(content):
+        return b"# New.\n\n" + re.sub(rb'(?m)^( *""")(?=\w)', rb"\1More. ", content)
+
+    before = task_key(search)
+    edited(monkeypatch, "permbn.learners.pc.learner", reworded)
+    assert task_key(search) == before
+
+
+@pytest.mark.parametrize("learner", ["pc", "posterior"])
+def test_every_function_that_a_search_calls_is_in_its_key(learner, monkeypatch):
+    grid = f"experiment=benchmark learners=[{learner}] networks=[cancer] sample_sizes=[37]"
+    task, covered, called = next(study_of(grid).plan()), defaultdict(str), set()
+
+    def cover(path):
+        for module, code in identity.code_of(path).items():
+            covered[module] += "\n".join(code)
+
+    monkeypatch.setattr(identity, "code_digest", cover)
+    task_key(task)
+    arguments = {k: v.value if isinstance(v, Input) else v for k, v in task.arguments.items()}
+    task.function(**arguments)  # Imports and compiles.
+    sys.setprofile(
+        lambda frame, *_: called.add((frame.f_globals.get("__name__"), frame.f_code.co_name))
+    )
+    try:
+        task.function(**arguments)
+    finally:
+        sys.setprofile(None)
+    ours = [(m, name) for m, name in called if str(m).startswith("permbn.") and name[0] not in "<_"]
+    assert len(ours) > 20
+    assert [(m, name) for m, name in ours if f"def {name}(" not in covered[m]] == []
+
+
+KIT = {
+    "__init__": "raise RuntimeError('must not run')",
+    "a": """
+import absent_library, permbn
+from . import b
+LIMIT = 1
+TABLE = {}
+TABLE['x'] = 2
+OTHER = 3
+def f():
+    from .loose.c import g
+    return g(b.used(LIMIT), TABLE, permbn.Moments())
+def unrelated():
+    return OTHER + permbn.read_table(4)
+if __name__ == '__main__':
+    print(5)
+""",
+    "b": "def used(x):\n    return 6\ndef unused():\n    return 7\nprint(8)",
+    "loose/c": "from ..d import *",
+    "d": "def g():\n    return 9",
+}
+
+
+@pytest.fixture
+def kit(tmp_path, monkeypatch):
     (tmp_path / "kit/loose").mkdir(parents=True)
-    sources = {
-        "__init__": "raise RuntimeError('must not run')",
-        "a": "import numpy\nfrom . import b\ndef f():\n    from .loose.c import g",
-        "b": "import absent_library",
-        "loose/c": "from .. import d",
-        "d": "",
-        "unused": "",
-    }
-    for name, source in sources.items():
+    for name, source in KIT.items():
         (tmp_path / f"kit/{name}.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
-    assert set(source_files("kit.a")) == {"kit", "kit.a", "kit.b", "kit.loose.c", "kit.d"}
+    sources.refresh()
 
 
-def test_a_plugin_that_imports_permbn_depends_on_its_public_names():
-    assert {"permbn.independence.builtin", "permbn.matlab"} <= set(source_files("permbn"))
+def test_a_plugin_is_followed_name_by_name_without_running_it(kit):
+    code = identity.code_of("kit.a.f")
+    own = "".join(text for module in code if module.startswith("kit") for text in code[module])
+    assert set(re.findall(r"\d", own)) == set("12689")
+    assert "permbn.independence.builtin" in code and "permbn.learners.pc.learner" not in code
+    files = [source.file for source in sources.plugins_of(["kit.a"])]
+    assert set(files) == {f"kit/{name}.py" for name in (*KIT, "loose/__init__")}
 
 
-def test_the_structure_task_depends_on_the_kernels_and_not_on_the_figures(monkeypatch):
-    task, modules = next(study_of("experiment=structure").plan()), set()
-    monkeypatch.setattr(identity, "code_digest", lambda name: modules.update(source_files(name)))
-    task_key(task)
-    assert {"permbn.data.counting", "permbn.learners.pc.subsets"} <= set(modules)
-    shown = ("figures", "structure.study", "claims", "picture", "page")
-    assert not [name for name in modules if name.endswith(shown)]
+def test_the_reader_counts_for_a_plugin_that_calls_it(kit):
+    assert "permbn.reading.workbook" in identity.code_of("kit.a.unrelated")

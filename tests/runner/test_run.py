@@ -3,10 +3,10 @@ import shutil
 
 import pandas as pd
 import pytest
-from toy_runs import TOY, assert_same_run, calls, invoke, rows, run_apart, stored, toy
+from toy_runs import TOY, assert_same_run, calls, invoke, rows, stored, toy
 
 from permbn import InputError
-from permbn.runner import execute, worker
+from permbn.runner import execute
 from permbn.runner.backends import Local
 from permbn.runner.config import make_study
 from permbn.runner.run import run
@@ -27,7 +27,8 @@ def test_the_folder_holds_the_config_the_manifest_and_the_rows(tmp_path):
     assert (manifest["format"], manifest["seed"], manifest["tasks"]) == (3, 3, 4)
     assert manifest["inputs"] == {"source": "sum-abc"}
     assert manifest["packages"]["pandas"] == pd.__version__
-    assert list(raw.columns) == ["size", "repeat", "position", "value", "seconds"]
+    assert list(raw.columns) == ["size", "repeat", "position", "value", "seconds", "task"]
+    assert raw["task"][2] == "size=3 repeat=0"
     assert raw["size"].tolist() == [2, 2, 3, 3, 3] * 2
     assert str(tmp_path) not in (tmp_path / "config.yaml").read_text()
 
@@ -54,39 +55,23 @@ def test_a_stale_row_is_not_reused(change, tmp_path):
     assert not before.equals(rows(tmp_path / "used"))
 
 
-def test_editing_a_plugin_recomputes_its_rows_and_editing_the_presentation_none(tmp_path):
-    folder = shutil.copytree(TOY, tmp_path / "mes données (1)")
-
-    def again():
-        done = run_apart("tests=[Share]", "jobs=1", f"output={tmp_path}/out", config_dir=folder)
-        return done.stderr, rows(tmp_path / "out")["value"].iloc[-1]
-
-    assert again()[1] == 7 / 14
-    (folder / "toy_constants.py").write_text("NUMERATOR = 3.5\n")
-    with (folder / "toy_study.py").open("a") as file:
-        file.write("COLOUR = 'red'\n")
-    progress, value = again()
-    assert "4 stored, 1 to run" in progress
-    assert value == 3.5 / 14
-
-
-def test_rows_do_not_depend_on_jobs_and_a_plugin_runs_in_workers(tmp_path):
+def test_workers_explain_a_slow_start_and_give_the_same_rows(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("permbn.runner.run.PATIENCE_SECONDS", 0)
     for jobs in (1, 2):
         run(toy(tmp_path / str(jobs), jobs=jobs, repeats=9, tests=["Share"]))
+        assert capsys.readouterr().err.count("workers compile") == jobs - 1
     assert_same_run(tmp_path / "2", tmp_path / "1")
 
 
-def test_a_slow_batch_hands_back_early_and_a_long_plan_goes_by_windows(tmp_path, monkeypatch, log):
+def test_the_rest_of_a_slow_batch_goes_back_in_pieces(tmp_path, log):
     sent = []
 
     class Recording(Local):
         def map(self, batches):
-            return Local(1).map(sent.append(len(batch)) or batch for batch in batches)
+            return Local(1, []).map(sent.append(len(batch)) or batch for batch in batches)
 
-    monkeypatch.setattr(worker, "BATCH_SECONDS", -1)
-    monkeypatch.setattr(execute, "WINDOW", 3)
     study = make_study(toy(tmp_path, sizes=[1, 2, 3], repeats=3))
-    execute.Executor(Recording(2), Store(tmp_path), lambda: None).run(study.plan())
+    execute.Executor(study.plan(), Recording(2, []), Store(tmp_path)).run(lambda: None)
     assert sent == [1, *[3, 1, 1] * 3]
     assert len(calls(log)) == len(set(calls(log))) == 10
 
@@ -160,10 +145,3 @@ def test_a_report_and_a_second_run_remove_only_what_permbn_wrote(tmp_path):
     run(toy(folder, seed=1))
     assert [path.read_text() for path in mine] == ["text"] * 3
     assert {path.name for path in (folder / "tables").iterdir()} == {"means.csv", "mine.csv"}
-
-
-def test_a_slow_start_of_workers_is_explained(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("permbn.runner.run.PATIENCE_SECONDS", 0)
-    for jobs in (1, 2):
-        run(toy(tmp_path / str(jobs), jobs=jobs))
-        assert capsys.readouterr().err.count("workers compile") == jobs - 1

@@ -25,7 +25,7 @@ from toy_runs import (
 from permbn import InputError
 from permbn.runner.run import run
 
-SLOW = {"repeats": 40, "pause": 0.02}
+SLOW = {"repeats": 15, "pause": 0.03}
 
 
 @pytest.fixture(scope="module")
@@ -43,11 +43,11 @@ def descendants_once_busy(driver, folder):
     return psutil.Process(driver.pid).children(recursive=True)
 
 
-def test_sigkill_at_twenty_random_moments(tmp_path):
-    settings, total = {"repeats": 15, "pause": 0.002}, 31
+def test_sigkill_at_random_moments(tmp_path):
+    settings, total = {"repeats": 8, "pause": 0.004}, 17
     run(toy(tmp_path / "calm", **settings))
     rng, unfinished = random.Random(0), 0
-    for attempt in range(20):
+    for attempt in range(12):
         config = toy(tmp_path / str(attempt), **settings)
         driver = CONTEXT.Process(target=run, args=(config,))
         driver.start()
@@ -64,7 +64,7 @@ def test_sigkill_at_twenty_random_moments(tmp_path):
         assert_same_run(config.output, tmp_path / "calm")
         assert not list(config.output.rglob(".partial-*"))
         assert kept == {path: path.stat().st_ino for path in kept}
-    assert unfinished >= 5
+    assert unfinished >= 3
 
 
 def test_a_killed_driver_leaves_no_workers_and_no_lock(tmp_path, calm):

@@ -44,7 +44,7 @@ def test_values_that_are_no_folder_names_get_distinct_subfolders():
     assert {folder.parent for folder in folders} == {Path("out")}
 
 
-def test_several_runs_are_compared_by_the_keys_that_differ(tmp_path):
+def test_several_runs_are_compared_by_the_keys_that_differ(tmp_path, drawn):
     runs = [
         run(toy(tmp_path / "a", source="=$x$")).folder,
         run(toy(tmp_path / "b", source="_y", seed=1)).folder,
@@ -55,7 +55,7 @@ def test_several_runs_are_compared_by_the_keys_that_differ(tmp_path):
     assert "holds a run" in invoke("report", "-cd", TOY, *runs, "--output", runs[0]).stderr
 
 
-def test_runs_with_the_same_settings_are_told_apart_by_folder(tmp_path):
+def test_runs_with_the_same_settings_are_told_apart_by_folder(tmp_path, drawn):
     runs = [run(toy(tmp_path / name)).folder for name in "ab"]
     assert (
         "value by run" in invoke("report", "-cd", TOY, *runs, "--output", tmp_path / "both").stdout

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from toy_runs import TOY, calls, invoke, toy
 
-from permbn.runner import identity
+from permbn.runner import origin
 from permbn.runner.run import run
 
 FORMAT_1 = Path(__file__).parent / "format-1"
@@ -42,11 +42,33 @@ def test_an_altered_row_and_another_version_are_named(tmp_path):
     assert "pandas" not in result.stdout
 
 
+@pytest.mark.parametrize("older", [False, True])
+@pytest.mark.parametrize(
+    "tamper",
+    [
+        lambda raw: pd.concat([raw, raw[:1]]),
+        lambda raw: pd.concat([raw, raw[:1].assign(size=9, task="size=9")]),
+        lambda raw: raw.assign(extra=1),
+        lambda raw: raw.assign(value=raw["value"].to_numpy()[::-1]),
+        lambda raw: raw.assign(repeat=1 - raw["repeat"]),
+    ],
+    ids=["row twice", "stray row", "extra column", "swapped values", "wrong cell"],
+)
+def test_rows_that_the_tasks_do_not_give_fail(tamper, older, tmp_path):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "old") if older else run(toy(tmp_path)).folder
+    raw = tamper(pd.read_parquet(folder / "raw.parquet"))
+    raw.drop(columns=["task"] * older, errors="ignore").to_parquet(folder / "raw.parquet")
+    result = invoke("verify", folder, "-cd", TOY)
+    assert result.exit_code == 1 and "Differs: " in result.stdout
+
+
 def test_a_folder_of_format_1_still_redraws_and_verifies(tmp_path):
     folder = shutil.copytree(FORMAT_1, tmp_path / "old")
     assert invoke("report", folder, "-cd", TOY).exit_code == 0
     assert (folder / "report.md").read_text() == "# Toy\n\n10 rows\n"
-    assert "4 of 4 recomputed tasks match" in invoke("verify", folder, "-cd", TOY).stdout
+    result = invoke("verify", folder, "-cd", TOY)
+    assert result.exit_code == 0 and "4 of 4 recomputed tasks match" in result.stdout
+    assert "no record of these plug-ins" in result.stdout
 
 
 @pytest.mark.parametrize("command", ["report", "verify", "run"])
@@ -121,6 +143,6 @@ def test_a_manifest_that_lost_a_key_is_named(tmp_path):
 
 
 def test_other_blas_routines_count_as_another_processor(monkeypatch):
-    here = identity.processor()
-    monkeypatch.setattr(identity, "threadpool_info", lambda: [{"architecture": "Other"}, {}])
-    assert identity.processor() != here
+    here = origin.processor()
+    monkeypatch.setattr(origin, "threadpool_info", lambda: [{"architecture": "Other"}, {}])
+    assert origin.processor() != here

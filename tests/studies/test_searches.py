@@ -13,7 +13,7 @@ from toy_runs import invoke
 from permbn.errors import InputError
 from permbn.networks.files.finding import network_names, network_path
 from permbn.runner.config import picked
-from permbn.runner.execute import survey
+from permbn.runner.plan import survey
 from permbn.runner.run import run
 from permbn.runner.store import Store
 from permbn.runner.sweep import expand

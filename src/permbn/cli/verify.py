@@ -19,6 +19,7 @@ def command(folder: Path, tasks: int, seed: int, jobs: int, config_dir: Path | N
     """Recompute a sample of a run's tasks, and compare.
 
     The exit status is 1 if any differs from the stored rows. For a sweep, each point is checked.
+    This runs the plug-ins that the folder names, so use it on runs that you trust.
     """
     from permbn.runner.folder import StoredRun, members
     from permbn.runner.verify import verify

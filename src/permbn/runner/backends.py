@@ -7,12 +7,14 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Protocol
 
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
+from permbn.runner.sources import Source, install
 from permbn.runner.worker import Call, Outcomes, run_batch
 
 
@@ -26,17 +28,23 @@ class Backend(Protocol):
 
 
 class Local:
-    """``jobs`` worker processes, or this process alone if that is 1."""
+    """``jobs`` worker processes, or this process alone if that is 1.
 
-    def __init__(self, jobs: int) -> None:
+    A worker that takes more than ``timeout`` seconds over a batch raises `TimeoutError`.
+    """
+
+    def __init__(self, jobs: int, plugins: Sequence[Source], timeout: float | None = None) -> None:
         self.workers: int = effective_n_jobs(jobs)
+        self.plugins, self.timeout = tuple(plugins), timeout
 
     def map(self, batches: Iterator[list[Call]]) -> Generator[Outcomes]:
         if self.workers == 1:
-            yield from map(run_batch, batches)
+            # Here a batch saves no time, and would delay storing its results.
+            yield from (run_batch(calls[:1]) for calls in batches)
             return
-        # The path is among the arguments so that joblib does not reuse workers that lack it.
-        setup = {"initializer": _start_worker, "initargs": (os.getpid(), tuple(sys.path))}
+        # joblib reuses an earlier run's workers only if these are the same.
+        state = os.getpid(), tuple(sys.path), Path.cwd(), self.plugins
+        setup = {"initializer": _start_worker, "initargs": state, "timeout": self.timeout}
         with parallel_config("loky", inner_max_num_threads=1), warnings.catch_warnings():
             # joblib's advice when a run stops early is meant for a programmer.
             warnings.filterwarnings("ignore", category=UserWarning, module="joblib")
@@ -65,9 +73,11 @@ def _ignoring_ctrl_c() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-def _start_worker(driver: int, path: tuple[str, ...]) -> None:
+def _start_worker(driver: int, path: tuple[str, ...], cwd: Path, plugins: list[Source]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.path[:] = path
+    os.chdir(cwd)
+    install(plugins)
     gc.set_threshold(200_000)  # Importing and compiling make many objects, and little garbage.
     threading.Thread(target=_exit_with, args=(driver,), daemon=True).start()
 

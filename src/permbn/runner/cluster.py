@@ -5,7 +5,7 @@ import logging
 import pickle
 import sys
 import threading
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager, suppress
 from functools import cache, lru_cache, partial
@@ -17,13 +17,12 @@ from typing import Any
 from distributed import Client, KilledWorker, wait
 
 from permbn.errors import InputError
-from permbn.runner.identity import library_versions, source_files
+from permbn.runner.identity import library_versions
+from permbn.runner.sources import Source, install
 from permbn.runner.worker import Call, Outcomes, run_batch
 
 WATCH_SECONDS = 2
-#: The user's modules: the path within their folder, and the source.
-Plugins = tuple[tuple[Path, bytes], ...]
-_PREFIX = "permbn-plugins-"
+Plugins = tuple[Source, ...]
 
 
 @contextmanager
@@ -43,26 +42,13 @@ def connect(address: str, timeout: float, plugins: Plugins) -> Iterator["Cluster
         yield Cluster(client, address, plugins)
 
 
-def collect_plugins(modules: Iterable[str], config_dir: Path | None) -> Plugins:
-    """The sources, of these modules and of what they import, that come from the user's folder."""
-    found = {}
-    for module in modules:
-        for name, path in source_files(module).items():
-            stem = name.replace(".", "/")
-            for relative in (Path(f"{stem}.py"), Path(stem, "__init__.py")):
-                if config_dir and config_dir / relative == path:
-                    found[relative] = path.read_bytes()
-    return tuple(sorted(found.items()))
-
-
 class Cluster:
     """The workers of one scheduler."""
 
     def __init__(self, client: Any, address: str, plugins: Plugins) -> None:
         self.client, self.address, self.plugins = client, address, plugins
         self._await_worker()
-        # Two or more get their tasks in batches, which saves round trips to a lone worker too.
-        self.workers: int = max(2, sum(client.nthreads().values()))
+        self.workers: int = max(1, sum(client.nthreads().values()))
 
     def map(self, batches: Iterator[list[Call]]) -> Generator[Outcomes]:
         answer = partial(_answer, self.plugins, _installation())
@@ -128,14 +114,6 @@ def _answer(plugins: Plugins, expected: dict[str, str], calls: bytes) -> Outcome
 @lru_cache(maxsize=1)
 def _install(plugins: Plugins) -> TemporaryDirectory[str]:
     """Make these sources importable, in place of an earlier run's. The cache keeps the folder."""
-    folder = TemporaryDirectory(prefix=_PREFIX)
-    for relative, source in plugins:
-        path = folder.name / relative
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(source)
-    sys.path[:] = [folder.name, *(entry for entry in sys.path if _PREFIX not in entry)]
-    packages = {relative.with_suffix("").parts[0] for relative, _ in plugins}
-    for name in list(sys.modules):
-        if name.partition(".")[0] in packages:
-            del sys.modules[name]
+    folder = TemporaryDirectory(prefix="permbn-plugins-")
+    install([source.write(Path(folder.name)) for source in plugins])
     return folder

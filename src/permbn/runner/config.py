@@ -15,6 +15,7 @@ from typing import Any, cast, get_args, get_origin, get_type_hints
 import hydra
 import yaml
 from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
@@ -30,6 +31,7 @@ from permbn.errors import InputError, repeated, require_jobs, require_known, unk
 from permbn.numerics.seeds import derive_seed
 from permbn.runner.names import with_names
 from permbn.runner.plugins import locate, make_importable
+from permbn.runner.sources import refresh
 from permbn.runner.study import Study
 
 RUNS = Path("results/runs")
@@ -39,9 +41,10 @@ BUILT_IN = Path(str(files("permbn.conf")))
 #: A run takes one file from each of these groups.
 CHOICES = ("experiment", "scale", "backend")
 #: Every file of these groups is composed, as ``test.PGF``, and a list such as ``tests`` picks.
-CATALOGUES = ("test", "learner", "network", "dataset", "measure", "score")
+CATALOGUES = ("test", "learner", "network", "dataset", "measure")
 #: Keys that only serve to compose a config, and are dropped once it is resolved.
 SCAFFOLDING = ("hydra", "scales", "scaled")
+STORED = "_stored_"
 
 OmegaConf.register_new_resolver("unless", lambda given, own: None if given else own, replace=True)
 
@@ -53,6 +56,8 @@ class Config:
     Attributes:
         settings: the study's class under ``study``, and its fields: all that decides results.
         config_dir: the user's folder of configs and modules.
+        directory: the working folder, from which the settings' relative paths start.
+        extends: whether the output holds rows that must be kept.
     """
 
     settings: dict[str, Any]
@@ -62,6 +67,8 @@ class Config:
     backend: dict[str, Any]
     dry_run: bool
     config_dir: Path | None
+    directory: Path = Path()
+    extends: bool = False
 
 
 def make_study(config: Config) -> Study:
@@ -96,7 +103,8 @@ def resolve(composed: DictConfig, overrides: Sequence[Override], config_dir: Pat
             f"experiment/{name}.yaml must start with '# @package _global_', and name a study "
             "or list another experiment under defaults."
         )
-    composed.experiment = name
+    if not name.startswith(STORED):
+        composed.experiment = name
     with _one_line():
         kept = OmegaConf.masked_copy(composed, [str(k) for k in composed if k != "hydra"])
         if "scales" not in kept:
@@ -162,6 +170,7 @@ def texts(value: Any) -> Iterator[str]:
 
 def _schema(settings: dict[str, Any], config_dir: Path | None) -> type[Study]:
     make_importable(config_dir)
+    refresh()
     return cast(type[Study], locate("study", str(settings.get("study")), Study))
 
 
@@ -174,7 +183,7 @@ def _typed(schema: type, settings: dict[str, Any]) -> DictConfig:
             continue
         require_known("key", [key], types)
         union = get_args(types[key]) if get_origin(types[key]) is UnionType else ()
-        is_list = list in map(get_origin, (types[key], *union))
+        is_list = any(get_origin(own) is list for own in (types[key], *union))
         if is_list and isinstance(value, str | int | float):
             value = [value]  # tests=PGF can only mean tests=[PGF].
         with _one_line(key):
@@ -210,6 +219,8 @@ def quote(text: object) -> str:
 def parse(argument: str) -> Override:
     """Parse an override, quoting a path that Hydra refuses for its accents or brackets."""
     key, equals, value = argument.partition("=")
+    if argument.startswith("-"):
+        raise InputError(f"In Python, write config_dir=FOLDER or multirun=True, not {argument!r}.")
     if key in ("hydra.run.dir", "hydra.sweep.dir"):
         raise InputError(f"Name the folder with output={value}, not with {key}.")
     bare = bool(value) and not set(value) & set("{}") and value[0] not in "'\""
@@ -227,7 +238,7 @@ def parse(argument: str) -> Override:
             return OverridesParser.create().parse_override(key + equals + spelling)
         except HydraException:
             continue
-    raise InputError(f"Cannot read {argument!r}. Write key=value or 'key=[a,b]', in quotes.")
+    raise InputError(f"Cannot read {argument!r}. Write a run's folder, key=value or 'key=[a,b]'.")
 
 
 def spell(override: Override, value: str | None = None) -> str:
@@ -236,18 +247,36 @@ def spell(override: Override, value: str | None = None) -> str:
 
 
 @contextmanager
-def hydra_session(config_dir: Path | None) -> Iterator[None]:
-    """Set Hydra up with the catalogues of both folders."""
+def hydra_session(config_dir: Path | None, stored: dict[str, Any] | None = None) -> Iterator[None]:
+    """Set Hydra up with the catalogues of both folders, and then give the caller's own back.
+
+    A run's ``stored`` settings become an experiment, whose entries stand in for the catalogues'.
+    """
     if config_dir is not None:
         _check_folder(config_dir)
     entries = [
         f"{group}/{name}@{group}.{name}"
         for group in CATALOGUES
         for name in options(group, config_dir)
+        if name not in (stored or {}).get(group, ())
     ]
-    ConfigStore.instance().store(name="catalogues", node={"defaults": entries})
-    with hydra.initialize_config_module("permbn.conf", version_base="1.3", job_name="permbn"):
-        yield
+    store = ConfigStore.instance()
+    theirs, running = store.repo, GlobalHydra.instance().hydra
+    store.repo = {name: node for name, node in theirs.items() if name.startswith(("hydra", "_"))}
+    GlobalHydra.instance().clear()
+    try:
+        store.store("catalogues", {"defaults": entries})
+        if stored:
+            store.store(stored_name(stored), _literal(stored), "experiment", "_global_")
+        with hydra.initialize_config_module("permbn.conf", version_base="1.3", job_name="permbn"):
+            yield
+    finally:
+        store.repo, GlobalHydra.instance().hydra = theirs, running
+
+
+def stored_name(stored: dict[str, Any]) -> str:
+    """The experiment that `hydra_session` makes of stored settings."""
+    return f"{STORED}{derive_seed(repr(stored))}"
 
 
 def options(group: str, config_dir: Path | None) -> list[str]:
@@ -296,7 +325,7 @@ def _check_choices(overrides: Sequence[Override], config_dir: Path | None) -> No
                 f"{spell(override)} has several values. Add -m to sweep over them, "
                 f"or write a list as '{key}=[a,b]'."
             )
-        if key in CHOICES:
+        if key in CHOICES and not str(value).startswith(STORED):
             require_known(key, [value], options(key, config_dir))
         if key in CATALOGUES and override.package is None:
             raise InputError(f"Unknown key {key!r}. Write '{key}s=[{value}]'.")

@@ -1,96 +1,67 @@
-"""Counting the tasks of a plan that the store lacks, and computing them."""
+"""Computing the tasks that the store lacks."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+import random
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import closing
-from dataclasses import dataclass, field
-from itertools import chain, groupby, islice
+from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from permbn.runner.backends import Backend
-from permbn.runner.identity import parts_of, task_key
+from permbn.runner.forecast import Forecast
+from permbn.runner.identity import task_key
+from permbn.runner.plan import lacking, prerequisites
 from permbn.runner.store import Store
-from permbn.runner.study import Input, Study, Task
+from permbn.runner.study import Task
 from permbn.runner.worker import Call, Failure
 
-MAX_VALUES = 25
-#: The plan is read this many tasks ahead per worker, which bounds the driver's memory.
-WINDOW = 2000
 MAX_BATCH = 200
 MAX_DEATHS = 20
-
-
-@dataclass
-class Survey:
-    """What a plan holds.
-
-    Attributes:
-        missing: the planned tasks that are not stored.
-        axes: the first distinct values of each key of the cells.
-        inputs: checksums by name.
-        modules: where the tasks' functions and objects are defined.
-    """
-
-    tasks: int = 0
-    missing: int = 0
-    axes: dict[str, list[Any]] = field(default_factory=dict)
-    inputs: dict[str, str] = field(default_factory=dict)
-    modules: set[str] = field(default_factory=set)
-
-    def __str__(self) -> str:
-        stored = self.tasks - self.missing
-        return f"{self.tasks:,} tasks: {stored:,} stored, {self.missing:,} to run."
-
-    def grid(self) -> str:
-        """The axes, one to a line."""
-        lines = []
-        for key, values in self.axes.items():
-            shown = [*values[:-1], "..."] if len(values) > MAX_VALUES else values
-            lines.append(f"  {key}: {', '.join(map(str, shown))}")
-        return "\n".join(lines)
-
-
-def survey(study: Study, store: Store) -> Survey:
-    """Walk the whole plan, so that a mistake anywhere in it is raised before any work."""
-    found = Survey()
-    for task in study.plan():
-        found.tasks += 1
-        found.missing += task_key(task) not in store
-        for key, value in task.cell.items():
-            values = found.axes.setdefault(key, [])
-            if len(values) <= MAX_VALUES and value not in values:
-                values.append(value)
-        for part in parts_of(task):
-            if isinstance(part, Input):
-                found.inputs[part.name] = part.checksum
-            found.modules.add(getattr(part, "__module__", "builtins"))
-    return found
+Batch = list[Task]
 
 
 class Executor:
-    """Runs tasks on a back end and stores each result as it arrives.
+    """Runs tasks, each after its prerequisites, and stores each result as it arrives."""
 
-    ``advance`` is called after each task that makes rows, so not after a prerequisite.
-    """
-
-    def __init__(self, backend: Backend, store: Store, advance: Callable[[], None]) -> None:
-        self.backend, self.store, self.advance = backend, store, advance
+    def __init__(self, tasks: Iterable[Task], backend: Backend, store: Store) -> None:
+        self.backend, self.store = backend, store
+        tasks = list(tasks)
+        self._planned = set(map(task_key, tasks))
+        self.pending = {task_key(task): task for task in lacking(tasks, store)}
+        self.forecast = Forecast(self.pending.values())
         self.failures: dict[str, Failure] = {}
-        self._deaths = self.finished = 0
+        self.total = len(self._planned & self.pending.keys())
+        self._queue: deque[Batch] = deque()
+        self._blocked: dict[str, list[Batch]] = defaultdict(list)
+        self._deaths = 0
 
-    def run(self, tasks: Iterable[Task], *, makes_rows: bool = True) -> None:
-        """Compute those of ``tasks`` that are not stored, after their prerequisites."""
-        keyed = ((task_key(task), task) for task in tasks)
-        missing = (
-            pair for pair in keyed if pair[0] not in self.store and pair[0] not in self.failures
-        )
-        while window := dict(islice(missing, WINDOW * self.backend.workers)):
-            arguments = (value for task in window.values() for value in task.arguments.values())
-            self.run((value for value in arguments if isinstance(value, Task)), makes_rows=False)
-            queue = deque(self._batches(window, makes_rows))
-            window.clear()
-            self._drain(queue)
+    def run(self, advance: Callable[[], None], only: Iterable[Task] | None = None) -> None:
+        """Compute the pending tasks, and call ``advance`` after each that makes rows.
+
+        With ``only``, compute just those and their prerequisites, for the sake of their times.
+        """
+        self._advance, self._timing = advance, only is not None
+        tasks = self.pending.values() if only is None else lacking(only, self.store)
+        groups: dict[Hashable, Batch] = defaultdict(list)
+        depths: dict[str, int] = {}
+        for key, task in {task_key(task): task for task in tasks}.items():
+            # A batch holds tasks of one depth, so that none waits for another in it.
+            depths[key] = sum(depths.get(own, -1) + 1 for own in prerequisites(task).values())
+            if key in self.pending:
+                groups[key if task.batch is None else (task.batch, depths[key])].append(task)
+        # In random order, and first those that tell most of the time that the rest will take.
+        batches = [part for group in groups.values() for part in _split(group, MAX_BATCH)]
+        random.Random(0).shuffle(batches)
+        ranked = zip(self.forecast.telling(batches), batches, strict=True)
+        for _, batch in sorted(ranked, key=itemgetter(0)):
+            self._offer(batch)
+        self._drain()
+
+    def seconds_left(self) -> float | None:
+        seconds = self.forecast.seconds()
+        return seconds and seconds / min(self.backend.workers, len(self.pending))
 
     def rows(self, task: Task) -> list[dict[str, Any]] | Failure:
         """A task's rows, each led by its cell, or why it has none."""
@@ -98,54 +69,53 @@ class Executor:
         try:
             return [{**task.cell, **record} for record in self.store.get(key)]
         except KeyError:
-            gone = "Its stored result was deleted, or its input changed, during the run."
-            return self.failures.get(key, Failure(gone))
+            return self.failures.get(key, Failure("Its stored result was deleted during the run."))
 
-    def _batches(self, tasks: dict[str, Task], makes_rows: bool) -> Iterator[list[Call]]:
-        # Without worker processes a batch saves no time, and would delay storing its results.
-        size = MAX_BATCH if self.backend.workers > 1 else 1
-        for batch, members in groupby(tasks.items(), key=lambda pair: pair[1].batch):
-            calls = (self._call(key, task, makes_rows) for key, task in members)
-            yield from _split([call for call in calls if call], 1 if batch is None else size)
+    def _offer(self, batch: Batch) -> None:
+        """Put a batch at the front of the queue, or let it wait for a prerequisite."""
+        needs = {task: prerequisites(task).values() for task in batch}
+        if unmet := [key for keys in needs.values() for key in keys if key in self.pending]:
+            self._blocked[unmet[-1]].append(batch)
+            return
+        for task, keys in needs.items():
+            if causes := [self.failures[key] for key in keys if key in self.failures]:
+                self._record(task, causes[0])
+        if ready := [task for task in batch if task_key(task) in self.pending]:
+            self._queue.appendleft(ready)
 
-    def _call(self, key: str, task: Task, makes_rows: bool) -> Call | None:
-        call = Call(key, task.function, dict(task.arguments), makes_rows)
-        for name, argument in task.arguments.items():
-            if isinstance(argument, Task):
-                if cause := self.failures.get(task_key(argument)):
-                    self._record(call, cause)
-                    return None
-                call.arguments[name] = self.store.get(task_key(argument))
-        return call
+    def _call(self, task: Task) -> Call:
+        results = {name: self.store.get(key) for name, key in prerequisites(task).items()}
+        key, arguments = task_key(task), {**task.arguments, **results}
+        return Call(key, task.function, arguments, key in self._planned, self._timing)
 
-    def _drain(self, queue: deque[list[Call]]) -> None:
+    def _drain(self) -> None:
         """Run the queue. Batches lost with a worker are retried together, then a task at a time."""
-        while queue:
-            again = deque(self._attempt(queue))
+        while self._queue:
+            again = deque(self._attempt(self._queue))
             while again:
-                for call in chain.from_iterable(self._attempt(again)):
-                    if self._attempt(deque([[call]])):
+                for task in chain.from_iterable(self._attempt(again)):
+                    if self._attempt(deque([[task]])):
                         error = "Its worker died: it crashed, or ran out of memory."
-                        self._record(call, Failure(error))
+                        self._record(task, Failure(error))
 
-    def _attempt(self, queue: deque[list[Call]]) -> list[list[Call]]:
+    def _attempt(self, queue: deque[Batch]) -> list[Batch]:
         """Take batches from the queue and run them. Return those that a worker's death lost."""
-        sent: dict[str, list[Call]] = {}  # By a batch's first key.
+        sent: dict[str, Batch] = {}  # By a batch's first key.
 
         def feed() -> Iterator[list[Call]]:
             while queue:
-                calls = queue.popleft()
-                sent[calls[0].key] = calls
-                yield calls
+                batch = queue.popleft()
+                sent[task_key(batch[0])] = batch
+                yield [*map(self._call, batch)]
 
         try:
             with closing(self.backend.map(feed())) as answers:
                 for outcomes in answers:
-                    calls = sent.pop(next(iter(outcomes)))
-                    for call in calls[: len(outcomes)]:
-                        self._record(call, outcomes[call.key])
+                    batch = sent.pop(next(iter(outcomes)))
                     # The batch ran out of time: the rest goes back in pieces of the size that fit.
-                    queue.extendleft(reversed(_split(calls[len(outcomes) :], len(outcomes))))
+                    queue.extendleft(reversed(_split(batch[len(outcomes) :], len(outcomes))))
+                    for task, outcome in zip(batch, outcomes.values(), strict=False):
+                        self._record(task, *outcome)
         except BrokenExecutor as error:
             self._deaths += 1
             if self._deaths == MAX_DEATHS:
@@ -155,15 +125,18 @@ class Executor:
                 ) from error
         return list(sent.values())
 
-    def _record(self, call: Call, outcome: bytes | Failure) -> None:
-        if isinstance(outcome, Failure):
-            self.failures[call.key] = outcome
+    def _record(self, task: Task, result: bytes | Failure, seconds: float | None = None) -> None:
+        key = task_key(task)
+        if isinstance(result, Failure):
+            self.failures[key] = result
         else:
-            self.store.put(call.key, outcome)
-        self.finished += 1
-        if call.makes_rows:
-            self.advance()
+            self.store.put(key, result)
+        self.forecast.note(self.pending.pop(key), seconds)
+        for batch in self._blocked.pop(key, []):
+            self._offer(batch)
+        if key in self._planned:
+            self._advance()
 
 
-def _split(calls: list[Call], size: int) -> list[list[Call]]:
-    return [calls[start : start + size] for start in range(0, len(calls), size)]
+def _split(batch: Batch, size: int) -> list[Batch]:
+    return [batch[start : start + size] for start in range(0, len(batch), size)]

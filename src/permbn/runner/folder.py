@@ -1,9 +1,10 @@
 """A run's folder: what it holds, how it stays consistent, and redrawing it from its rows."""
 
 import json
+import os
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,10 +16,11 @@ import yaml
 from filelock import FileLock, Timeout
 
 from permbn.errors import InputError, about
-from permbn.runner.config import EXECUTION, study_from
-from permbn.runner.identity import checksum
+from permbn.runner.config import EXECUTION, study_from, texts
 from permbn.runner.migration import migrate, migrate_rows
 from permbn.runner.names import CLASSES
+from permbn.runner.origin import checksum
+from permbn.runner.plan import describe_cell
 from permbn.runner.study import Study
 from permbn.writing.files import check_outputs, write_text
 from permbn.writing.stored import StoredFormat
@@ -26,7 +28,8 @@ from permbn.writing.stored import StoredFormat
 #: Lists the files of the presentation, so that a user's own among them are never removed.
 WRITTEN = ".written"
 RECORDS = ("manifest.json", "config.yaml", "raw.parquet", "failures.json")
-NAMES = (*RECORDS, "tables", "figures", "report.md")
+COPIES = "plugin-copies"
+NAMES = (*RECORDS, COPIES, "tables", "figures", "report.md")
 #: What a folder holds, by the key that only such a folder's manifest has.
 KINDS = {"tasks": "run", "points": "sweep", "compared": "comparison"}
 MAX_LISTED = 20
@@ -34,7 +37,7 @@ MAX_LISTED = 20
 
 @dataclass(frozen=True)
 class Manifest:
-    """What is read of a finished run's manifest. docs/formats.md lists every key."""
+    """What is read of a run's manifest. docs/formats.md lists every key."""
 
     format: int
     tasks: int
@@ -55,7 +58,7 @@ FORMAT = StoredFormat("run folder", 3, Manifest)
 
 @dataclass(frozen=True)
 class StoredRun:
-    """A run that went through its whole plan, read back from its folder.
+    """A run, read back from its folder.
 
     Attributes:
         trusted: whether the user named the config folder, and so asked for its code to run.
@@ -68,12 +71,22 @@ class StoredRun:
     trusted: bool
 
     @classmethod
-    def load(cls, folder: Path, config_dir: Path | None = None) -> "StoredRun":
-        """Read a run. ``config_dir`` replaces the recorded one, in case that has moved."""
+    def load(
+        cls,
+        folder: Path,
+        config_dir: Path | None = None,
+        *,
+        trusted: bool = False,
+        whole: bool = True,
+    ) -> "StoredRun":
+        """Read a run, which must have finished if it is to be ``whole``.
+
+        ``config_dir`` replaces the recorded one, in case that has moved.
+        """
         manifest = read_manifest(folder)
         if "compared" in manifest:
             raise InputError(f"{folder} is a comparison. Name the runs that it compares.")
-        if not manifest.get("finished"):
+        if not manifest.get("finished") and (whole or "tasks" not in manifest):
             raise InputError(
                 f"The run in {folder} did not finish. Repeat its command to resume it."
             )
@@ -85,7 +98,7 @@ class StoredRun:
         with about(folder / "manifest.json"):
             read = FORMAT.validate(manifest, FORMAT.version)
         place = config_dir.resolve() if config_dir else read.config_dir
-        return cls(folder, read, settings, place, trusted=config_dir is not None)
+        return cls(folder, read, settings, place, trusted or config_dir is not None)
 
     def study(self) -> Study:
         """The study, with the stored settings. Only a trusted run's may be a class of its own."""
@@ -96,16 +109,36 @@ class StoredRun:
             )
         return study_from(self.settings, self.config_dir if self.trusted else None)
 
+    @property
+    def directory(self) -> Path:
+        """Where the settings' relative paths start: the first place with most of their files."""
+        places = [self.manifest.directory, Path.cwd(), *self.folder.resolve().parents]
+        return max(
+            filter(os.path.isdir, filter(None, places)),
+            key=lambda place: len(named_files(self.settings, [place])),
+        )
+
+    def plugin_folder(self) -> Path | None:
+        """The config folder with which to compute. The copies run only if the user names them."""
+        if self.trusted or not self.config_dir or self.config_dir.is_dir():
+            return self.config_dir
+        if self.manifest.plugins:
+            raise InputError(
+                f"The run's config folder {self.config_dir} is gone. Give its new place as "
+                f"--config-dir or, if you trust the run's copies, {self.folder / COPIES}."
+            )
+        return None
+
     def changes(self) -> list[str]:
         """Sentences on the run's plug-ins and files that now differ. They are read, not run."""
         then, lines = self.manifest, []
-        places = [self.config_dir, then.directory, Path(), *map(Path, sys.path)]
+        places = [self.directory, self.config_dir, *map(Path, sys.path)]
         for name, recorded in (then.plugins | then.files).items():
-            paths = (place / Path(name).expanduser() for place in places if place)
-            if (path := next(filter(Path.is_file, paths), None)) and checksum(path) != recorded:
+            path = named_files(name, places[name in then.plugins :]).get(name)
+            if path and checksum(path) != recorded:
                 lines.append(f"{name} has changed since the run: {path}")
         for name, recorded in then.plugins.items():
-            if not (path := self.folder / "plugins" / name).is_file() or checksum(path) != recorded:
+            if not (path := self.folder / COPIES / name).is_file() or checksum(path) != recorded:
                 lines.append(f"The run's copy of {name} is missing or was edited: {path}")
         return lines
 
@@ -126,6 +159,19 @@ class StoredRun:
             return list(json.loads(path.read_bytes()))
 
 
+def named_files(settings: Any, places: Sequence[Path | None]) -> dict[str, Path]:
+    """The texts among the settings that are files in one of these folders, with their paths."""
+    paths = {text: [find_file(text, own) for own in places if own] for text in texts(settings)}
+    return {text: next(filter(None, found)) for text, found in paths.items() if any(found)}
+
+
+def find_file(text: str, folder: Path = Path()) -> Path | None:
+    """The file that a text names, if it does. It may be too long for that, or start with ~."""
+    with suppress(OSError, RuntimeError, ValueError):
+        return path if (path := folder / Path(text).expanduser()).is_file() else None
+    return None
+
+
 def read_manifest(folder: Path) -> dict[str, Any]:
     """The manifest of a run, a sweep or a comparison, if this version can read it."""
     manifest = _manifest_or_none(folder)
@@ -137,7 +183,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 def members(folder: Path) -> list[Path]:
     """The folders of a sweep's points, or a run's own."""
     manifest = read_manifest(folder)
-    points = [folder / name for name in manifest.get("points", [])]
+    points = [folder / Path(name).name for name in manifest.get("points", [])]
     if not all(point.exists() for point in points):
         raise InputError(f"The sweep in {folder} did not finish. Repeat its command to resume it.")
     return points or [folder]
@@ -203,8 +249,8 @@ def remove_presentation(folder: Path) -> None:
     listing = folder / WRITTEN
     listed = listing.read_text("utf-8", "replace").splitlines() if listing.exists() else []
     for name in map(Path, ["report.md", *listed]):
-        if not name.anchor and ".." not in name.parts and (folder / name).is_file():
-            (folder / name).unlink()
+        if (path := folder / name).is_file() and path.resolve().is_relative_to(folder.resolve()):
+            path.unlink()
             with suppress(OSError):
                 for parent in name.parents[:-1]:
                     (folder / parent).rmdir()
@@ -269,11 +315,6 @@ def present(run: StoredRun) -> str:
 def describe(failure: Mapping[str, Any]) -> str:
     """A failed task's parameters and error, on one line."""
     return " ".join(f"{describe_cell(failure['cell'])}: {failure['error']}".split())
-
-
-def describe_cell(cell: Mapping[str, Any]) -> str:
-    """A task's place in the grid."""
-    return " ".join(f"{key}={value}" for key, value in cell.items())
 
 
 def _listing(heading: str, lines: list[str]) -> str:

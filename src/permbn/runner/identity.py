@@ -1,57 +1,51 @@
-"""What produced a result: a task's key, and the code, libraries and machine of a run.
+"""A task's key: a digest of its arguments, the libraries' versions and the code that it can run.
 
-The key is a digest of all that can change the result. The source files that a task depends on are
-found without running them.
+That code is found without running it, by following names from one top-level definition to the next.
 """
 
 import ast
 import hashlib
-import importlib.util
 import json
-import platform
-import shutil
-import subprocess
-import sys
-from collections.abc import Iterator
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
-from functools import cache
-from importlib.machinery import ModuleSpec, PathFinder
-from importlib.metadata import distribution, version
+from functools import cache, partial
+from importlib.metadata import version
 from inspect import isclass, isfunction
-from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import joblib
 import numpy as np
-from threadpoolctl import threadpool_info
 
+from permbn.runner.sources import Source, is_permbn, plugins_of, source_of
 from permbn.runner.study import Input, Task
 
 #: The libraries that tasks compute with.
 NUMERICAL = ("numba", "numpy", "pandas", "pgmpy", "scikit-learn", "scipy")
-PACKAGES = ("permbn", *NUMERICAL, "hydra-core", "joblib", "matplotlib", "networkx", "pyarrow")
-#: A `Graph` imports these to show itself, which no task asks of it.
-PRESENTATION = {f"permbn.graphs.{name}" for name in ("page", "picture", "summary")}
-CHECKOUT = Path(__file__).parents[3]
+#: A learner can read a path, and a graph can show itself, but a task asks neither of them.
+#: These count only if a plug-in names them.
+UNASKED = re.compile(r"permbn\.(reading\.reader\.read_|graphs\.(page|picture|summary)\b)")
+#: Code with these words can find a definition without naming it.
+DYNAMIC = re.compile(rb"\b(globals|eval|exec)\(|__subclasses__|__init_subclass__|sys\.modules")
+#: These decorators do nothing but return the definition.
+PURE = re.compile(r"(\w+\.)?(dataclass|cache|lru_cache)\b")
+#: Ends the search where a package gives a function the name of its own module.
+MAX_DOTS = 12
+
+_KEYS: WeakKeyDictionary[Task, str] = WeakKeyDictionary()
 
 
 def task_key(task: Task) -> str:
-    """A digest of the task's code, its arguments and the libraries' versions."""
-    # Every result passes through the worker's module on its way to the store.
-    parts = [
-        library_versions(),
-        code_digest("permbn.runner.worker"),
-        task.function,
-        dict(task.arguments),
-    ]
-    text = json.dumps(parts, sort_keys=True, default=_describe)
-    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
-
-
-def checksum(path: Path) -> str:
-    """The SHA-256 of a file."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    """A digest of all that can change the task's result."""
+    if task not in _KEYS:
+        # Every result passes through this function on its way to the store.
+        packing = code_digest("permbn.runner.worker.packed")
+        parts = [library_versions(), packing, task.function, dict(task.arguments)]
+        text = json.dumps(parts, sort_keys=True, default=_describe)
+        _KEYS[task] = hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+    return _KEYS[task]
 
 
 @cache
@@ -63,13 +57,20 @@ def library_versions() -> dict[str, str]:
 def parts_of(value: Any) -> Iterator[Any]:
     """A task's function and arguments, and what they hold, such as the test of a learner."""
     yield value
-    if isinstance(value, Task):
-        value = [value.function, *value.arguments.values()]
-    elif is_dataclass(value) and not isinstance(value, Input | type):
-        value = [getattr(value, field.name) for field in fields(value)]
-    if isinstance(value, list | tuple):
-        for part in value:
+    if not isinstance(value, str | int | float | Input):
+        state = value if isinstance(value, list | tuple | Mapping) else _state(value) or ()
+        for part in state.values() if isinstance(state, Mapping) else state:
             yield from parts_of(part)
+
+
+def _state(value: Any) -> dict[str, Any] | None:
+    if isinstance(value, partial):
+        return {"function": value.func, "first": value.args, "named": value.keywords}
+    if is_dataclass(value) and not isclass(value):
+        # __post_init__ or a subclass's own __init__ may keep parameters that are not fields.
+        state = {field.name: getattr(value, field.name) for field in fields(value)}
+        return state | getattr(value, "__dict__", {})
+    return None
 
 
 def _describe(value: Any) -> Any:
@@ -77,122 +78,96 @@ def _describe(value: Any) -> Any:
     if isinstance(value, Task):
         return {"task": task_key(value)}
     if isinstance(value, Input):
-        return {"input": value.checksum}
+        return {"input": value.checksum, "type": type(value.value)}
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     if isclass(value) or isfunction(value) or hasattr(value, "__wrapped__"):
-        return [value.__module__, value.__qualname__, code_digest(value.__module__)]
-    if is_dataclass(value):
-        state = {field.name: getattr(value, field.name) for field in fields(value)}
-        # __post_init__ or a subclass's own __init__ may keep parameters that are not fields.
-        return [type(value), state | getattr(value, "__dict__", {})]
-    return [type(value), joblib.hash(value)]
+        path = f"{value.__module__}.{value.__qualname__}"
+        return [path, code_digest(path)]
+    return [type(value), _state(value) or joblib.hash(value)]
+
+
+def code_digest(path: str) -> str:
+    """A digest of `code_of` a function or class, given by its dotted path."""
+    return _digest(path, plugins_of([path]))
 
 
 @cache
-def code_digest(module: str) -> str:
-    """A digest of `source_files`."""
-    digest = hashlib.sha256()
-    for name, path in sorted(source_files(module).items()):
-        digest.update(name.encode() + hashlib.sha256(path.read_bytes()).digest())
-    return digest.hexdigest()
+def _digest(path: str, plugins: tuple[Source, ...]) -> str:
+    # A function that was made by another, or has no name, may hold anything of its module.
+    code = code_of(re.sub(r"(\w+\.)?<locals>.*|<lambda>", "*", path))
+    return hashlib.sha256(json.dumps(code, sort_keys=True).encode()).hexdigest()
 
 
-@cache
-def source_files(module: str) -> dict[str, Path]:
-    """The module and what it imports, directly or not, except installed libraries."""
-    own = ("permbn", module.partition(".")[0])
-    found: dict[str, Path] = {}
-    waiting = [module]
+def code_of(path: str) -> dict[str, list[str]]:
+    """By module, the statements and imports that a definition can reach, without their comments."""
+    places: dict[str, set[tuple[int, str]]] = defaultdict(set)
+    aliases: dict[str, set[str]] = defaultdict(set)
+    # Importing a plug-in runs the top level of all that it imports. No statement is named "-".
+    waiting, seen = [path, *(f"{own.module}.-" for own in plugins_of([path]))], set()
     while waiting:
-        name = waiting.pop()
-        package = name.partition(".")[0]
-        if name in found or name in PRESENTATION or (package not in own and _is_library(package)):
+        if (path := waiting.pop()) in seen:
             continue
-        spec = _find(name)
-        if spec and spec.origin and spec.origin.endswith(".py"):
-            found[name] = Path(spec.origin)
-            waiting.extend(_imports(found[name], spec.parent))
-        # permbn's own __init__ gathers the whole library, which one task seldom needs.
-        if package != "permbn" and "." in name:
-            waiting.append(name.rpartition(".")[0])
-    return found
+        seen.add(path)
+        parts = path.split(".")[:MAX_DOTS]
+        for depth in range(1, len(parts) + 1):
+            if not (source := source_of(module := ".".join(parts[:depth]))):
+                break
+            name, *rest = parts[depth:] or ["*"]
+            imports, statements = source.imports, _statements(source)
+            names = {*imports, *statements} - {""} if name == "*" else {name, "*"} & imports.keys()
+            targets = {(own, target) for own in names for target in imports.get(own, [])}
+            aliases[module] |= {f"import {target} as {own}" for own, target in targets}
+            reached = [".".join([target, *rest]) for _, target in targets]
+            for own in (*statements,) if name == "*" else (name, ""):
+                for place, statement in statements.get(own, []):
+                    text, words = _read(statement)
+                    places[module].add((place, text))
+                    reached += [f"{module}.{word}" for word in words if _binds(source, word)]
+            asks = module == "permbn" or not is_permbn(module) or UNASKED.match(path)
+            waiting += [own for own in reached if asks or not UNASKED.match(own)]
+            if not is_permbn(module):
+                waiting += [f"{module}.*"] if DYNAMIC.search(source.content) else []
+                waiting += [f"{own.module}.-" for own in plugins_of([module])]
+            if (script := source.path.with_suffix(".R")).exists():
+                aliases[module].add(re.sub(r"(?m)^\s*#.*\n", "", script.read_text("utf-8")))
+    found = {m: [*sorted(aliases[m]), *(text for _, text in sorted(places[m]))] for m in aliases}
+    return {module: code for module, code in found.items() if code}
+
+
+def _binds(source: Source, word: str) -> bool:
+    name = word.partition(".")[0]
+    return name in source.imports or name in _statements(source)
 
 
 @cache
-def _is_library(package: str) -> bool:
-    spec = _find(package)
-    if spec is None or package in sys.stdlib_module_names:
-        return True
-    place = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
-    return not {"site-packages", "dist-packages"}.isdisjoint(Path(place).parts)
+def _statements(source: Source) -> dict[str, list[tuple[int, ast.stmt]]]:
+    """A module's statements by the name that each defines. Under "" are those that may do more."""
+    found = defaultdict(list)
+    for place, statement in enumerate(source.tree.body):
+        match statement:
+            case ast.Import() | ast.ImportFrom() | ast.Expr(ast.Constant()):
+                continue
+            case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()]), orelse=[]):
+                continue
+            case ast.FunctionDef(name) | ast.ClassDef(name):
+                pure = all(PURE.match(ast.unparse(own)) for own in statement.decorator_list)
+            case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
+                pure = not any(isinstance(node, ast.Call) for node in ast.walk(statement))
+            case _:
+                name, pure = "", False
+        # permbn's own decorators and constants have no effect on import.
+        found[name if pure or is_permbn(source.module) else ""].append((place, statement))
+    return dict(found)
 
 
 @cache
-def _find(name: str) -> ModuleSpec | None:
-    parent, _, child = name.rpartition(".")
-    if not parent:
-        try:
-            return importlib.util.find_spec(name)
-        except ValueError:  # __main__ has no spec.
-            return None
-    package = _find(parent)
-    if package is None or package.submodule_search_locations is None:
-        return None
-    # By its last name alone, or finding a folder without __init__.py would import the parent.
-    spec = PathFinder.find_spec(child, list(package.submodule_search_locations))
-    if spec is not None:
-        spec.name = name
-    return spec
-
-
-@cache
-def _imports(path: Path, package: str) -> tuple[str, ...]:
-    # A package that loads its names lazily has their imports in its stub.
-    sources = [each.read_bytes() for each in (path, path.with_suffix(".pyi")) if each.exists()]
-    return tuple(_imported_names(ast.parse(b"\n".join(sources)), package))
-
-
-def _imported_names(tree: ast.Module, package: str) -> Iterator[str]:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
-            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-            yield base
-            yield from (f"{base}.{alias.name}" for alias in node.names)
-
-
-def provenance() -> dict[str, Any]:
-    """The part of a manifest that describes this installation."""
-    packages = {name: version(name) for name in PACKAGES}
-    return {
-        "packages": {"python": platform.python_version(), **packages},
-        "commit": commit(),
-        "platform": platform.platform(),
-        "processor": processor(),
-    }
-
-
-def processor() -> str:
-    """NumPy's vector instructions and the BLAS routines, on which the rounding of sums depends."""
-    extensions = np.show_config(mode="dicts")["SIMD Extensions"]
-    blas = {library.get("architecture") for library in threadpool_info()} - {None}
-    return " ".join([platform.machine(), *extensions.get("found", []), *sorted(blas)])
-
-
-def commit() -> str | None:
-    """permbn's own commit, with ``-dirty`` if its code or configs were edited. A wheel has none."""
-    if (CHECKOUT / ".git").exists() and (CHECKOUT / "src/permbn").is_dir() and shutil.which("git"):
-        head = _git("rev-parse", "HEAD")
-        edited = _git("status", "--porcelain", "--", "src", "conf")
-        return (head + ("-dirty" if edited else "")) if head else None
-    origin = json.loads(distribution("permbn").read_text("direct_url.json") or "{}")
-    installed: str | None = origin.get("vcs_info", {}).get("commit_id")
-    return installed
-
-
-def _git(*arguments: str) -> str:
-    command = ["git", "--no-optional-locks", "-C", str(CHECKOUT), *arguments]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    return result.stdout.strip() if result.returncode == 0 else ""
+def _read(statement: ast.stmt) -> tuple[str, set[str]]:
+    """A statement's text without docstrings, and its dotted words, those in quotes included."""
+    for node in ast.walk(statement):
+        match node:
+            case ast.FunctionDef() | ast.ClassDef() if ast.get_docstring(node) is not None:
+                node.body = node.body[1:] or [ast.Pass()]
+    text = ast.unparse(statement)
+    used = re.sub(r"(?m)^ *(from \S+ )?import .*", "", text)
+    return text, set(re.findall(r"(?<![\w.])\w+(?:\.\w+)*", used))

@@ -3,24 +3,38 @@
 import pkgutil
 import runpy
 import sys
+from collections.abc import Callable
+from functools import partial
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
 from permbn.errors import InputError, unknown
 from permbn.runner.names import CLASSES, with_names
+from permbn.runner.sources import hold
+
+#: The users' folders that were added to the path, the latest first.
+_FOLDERS: list[str] = []
 
 
 def make_importable(config_dir: Path | None) -> None:
     """Let a config name the modules in the user's folder."""
-    # Last, so that a file there cannot replace a library that permbn has yet to import.
-    if config_dir is not None and str(config_dir) not in sys.path:
-        sys.path.append(str(config_dir))
+    if config_dir is not None and (str(config_dir) not in sys.path or str(config_dir) in _FOLDERS):
+        _FOLDERS[:] = dict.fromkeys([str(config_dir), *_FOLDERS])
+        # Last, so that a file there cannot replace a library that permbn has yet to import.
+        sys.path[:] = [*(entry for entry in sys.path if entry not in _FOLDERS), *_FOLDERS]
 
 
 def locate(key: str, name: str, base: type | None = None) -> Any:
     """Import the subclass of ``base``, or else any callable, that the config names at ``key``."""
     path = f"permbn.{CLASSES[name]}.{name}" if name in CLASSES else name
+    if path.startswith("__main__"):
+        raise InputError(
+            f"{key}: {name} has no module, so a run could not record its code. "
+            "Move it to a file in your config folder."
+        )
     try:
+        hold(path.replace(":", "."))
         target = pkgutil.resolve_name(path)
     except Exception as error:  # Importing a user's module can raise anything.
         raise InputError(f"{key}: cannot load {name}: {type(error).__name__}: {error}") from error
@@ -32,7 +46,10 @@ def locate(key: str, name: str, base: type | None = None) -> Any:
 
 
 def build(key: str, definition: object, base: type | None = None) -> Any:
-    """Call a definition's ``_target_`` with its other entries, which may be definitions too."""
+    """A definition's ``_target_`` with its other entries, which may be definitions too.
+
+    A class gives its instance, and a function a `partial`.
+    """
     if not isinstance(definition, dict) or "_target_" not in definition:
         raise InputError(f"{key} needs a _target_, the dotted name of its class.")
     parameters = {
@@ -41,9 +58,14 @@ def build(key: str, definition: object, base: type | None = None) -> Any:
     }
     target = locate(key, str(parameters.pop("_target_")), base)
     try:
-        return target(**parameters)
+        return target(**parameters) if isinstance(target, type) else _bound(target, parameters)
     except (TypeError, ValueError) as error:
         raise InputError(f"{key}: {error}") from error
+
+
+def _bound(function: Callable[..., Any], parameters: dict[str, Any]) -> partial[Any]:
+    signature(function).bind_partial(**parameters)  # Refuses an unknown one before any work.
+    return partial(function, **parameters)
 
 
 def from_source(path: Path, name: str) -> Any:

@@ -1,11 +1,14 @@
 """One run from end to end: plan, compute what is missing, gather the rows, present them."""
 
+import hashlib
 import json
+import shutil
 import sys
 import time
-from contextlib import AbstractContextManager, ExitStack, nullcontext
-from dataclasses import asdict, dataclass, replace
+from contextlib import AbstractContextManager, ExitStack, chdir, nullcontext, suppress
+from dataclasses import asdict, dataclass
 from importlib.util import find_spec
+from itertools import count
 from pathlib import Path
 from threading import Timer
 from typing import Any
@@ -17,10 +20,10 @@ from permbn.errors import InputError
 from permbn.runner import folder as files
 from permbn.runner.backends import Backend, Local
 from permbn.runner.config import Config, make_study, picked
-from permbn.runner.execute import Executor, Survey, survey
-from permbn.runner.identity import provenance
+from permbn.runner.execute import Executor
+from permbn.runner.origin import checksum, provenance
+from permbn.runner.plan import Plan, survey
 from permbn.runner.store import Store
-from permbn.runner.study import Study
 from permbn.runner.worker import Failure
 from permbn.writing.files import atomic_path, write_text
 from permbn.writing.progress import progress
@@ -38,65 +41,62 @@ class Outcome:
     failures: list[dict[str, Any]]
 
 
-def check(config: Config) -> Survey:
+def check(config: Config) -> Plan:
     """Raise any mistake in the config or its output folder, without writing or computing."""
-    plan = survey(make_study(config), Store(config.store))
+    with chdir(config.directory):
+        plan = survey(make_study(config), Store(config.store))
     files.check_folder(config.output, "run")
     return plan
 
 
 def run(config: Config) -> Outcome:
     """Bring the output folder up to date with the config."""
-    start, origin = time.time(), provenance()
-    study, store = make_study(config), Store(config.store)
-    plan = survey(study, store)
-    with _backend(config, plan) as backend, files.claim(config.output, "run"):
-        print(f"{config.output}: {plan}", file=sys.stderr)
-        rows, failures = _gather(study, compute(study, plan, backend, store))
+    start, folder, store = time.time(), config.output, Store(config.store)
+    plan = check(config)
+    with chdir(config.directory), _backend(config, plan) as backend, files.claim(folder, "run"):
+        print(f"{folder}: {plan}", file=sys.stderr)
+        manifest = _manifest(config, plan) | {"workers": backend.workers}
+        if not (finished := files.read_manifest(folder).get("finished")):
+            _write_config(config, plan, manifest)  # So that the folder alone resumes the run.
+        executor = Executor(plan.named.values(), backend, store)
+        compute(executor)
+        rows, failures = _gather(plan, executor)
         store.tidy(before=start)
-        _write_records(config, rows, failures)
-        files.write_manifest(
-            config.output,
-            finished=True,
-            experiment=study.experiment,
-            seed=study.seed,
-            **origin,
-            inputs=plan.inputs,
-            config_dir=config.config_dir and str(config.config_dir),
-            tasks=plan.tasks,
-            reused=plan.tasks - plan.missing,
-            failed=len(failures),
-            columns=[*map(str, rows.columns)],
-            workers=backend.workers,
-            seconds=round(time.time() - start, 1),
-        )
+        with atomic_path(folder / "raw.parquet") as scratch:
+            files.write_parquet(rows, scratch)
+            if config.extends and finished:
+                _keep_earlier(folder, rows)
+            _write_config(config, plan, manifest)
+        if failures:
+            write_text(json.dumps(failures, indent=2, default=str), folder / "failures.json")
+        manifest |= {"finished": True, "failed": len(failures), "columns": [*map(str, rows)]}
+        files.write_manifest(folder, **manifest, seconds=round(time.time() - start, 1))
         del rows  # Presenting reads them back, as `permbn report` does.
-        stored = replace(files.StoredRun.load(config.output), trusted=True)
-        return Outcome(config.output, files.present(stored), failures)
+        stored = files.StoredRun.load(folder, config.config_dir, trusted=True)
+        return Outcome(folder, files.present(stored), failures)
 
 
-def compute(study: Study, plan: Survey, backend: Backend, store: Store) -> Executor:
-    """Run the plan's missing tasks."""
+def compute(executor: Executor) -> None:
+    """Run the pending tasks, and show the progress."""
     # The driver cannot tell when workers are compiling, so it explains a slow start after a while.
     message = "No task has finished yet. On first use, workers compile their code, and save it."
-    timer = Timer(PATIENCE_SECONDS, lambda: executor.finished or print(message, file=sys.stderr))
-    with progress(plan.missing) as advance, ExitStack() as stack:
-        executor = Executor(backend, store, advance)
+    pending, total = executor.pending, len(executor.pending)
+    timer = Timer(PATIENCE_SECONDS, lambda: len(pending) < total or print(message, file=sys.stderr))
+    with progress(executor.total, left=executor.seconds_left) as advance, ExitStack() as stack:
         stack.callback(timer.cancel)
-        if backend.workers > 1:
+        if executor.backend.workers > 1:
             timer.start()
-        executor.run(study.plan() if plan.missing else ())
-    return executor
+        executor.run(advance)
 
 
-def _gather(study: Study, executor: Executor) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
+def _gather(plan: Plan, executor: Executor) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
     """The rows of this plan's tasks and no others, and the tasks that failed."""
     pieces, rows, failures = [], [], []
-    for task in study.plan():
+    for name, task in plan.named.items():
         if isinstance(own := executor.rows(task), Failure):
             failures.append({"cell": dict(task.cell), **asdict(own)})
         else:
-            rows += own
+            rows += [{**row, "task": name} for row in own]
         # In pieces, because a row takes far more memory as a dictionary.
         if len(rows) >= ROWS_PER_PIECE:
             pieces.append(pd.DataFrame(rows))
@@ -104,18 +104,50 @@ def _gather(study: Study, executor: Executor) -> tuple[pd.DataFrame, list[dict[s
     return pd.concat([*pieces, pd.DataFrame(rows)], ignore_index=True), failures
 
 
-def _write_records(config: Config, rows: pd.DataFrame, failures: list[dict[str, Any]]) -> None:
-    folder = config.output
-    with atomic_path(folder / "raw.parquet") as scratch:
-        files.write_parquet(rows, scratch)
-        # Until the manifest says otherwise, nothing reads these files as belonging together.
-        files.write_manifest(folder, finished=False)
-        files.remove_presentation(folder)
-        (folder / "failures.json").unlink(missing_ok=True)
+def _manifest(config: Config, plan: Plan) -> dict[str, Any]:
+    """That of a run which has yet to finish."""
+    named = files.named_files(picked(config.settings), [Path(), config.config_dir])
+    return {
+        "finished": False,
+        **{key: config.settings[key] for key in ("experiment", "seed")},
+        **provenance(),
+        "inputs": plan.inputs,
+        "config_dir": config.config_dir and str(config.config_dir),
+        "directory": str(Path.cwd()) if named or plan.plugins else None,
+        "plugins": {own.file: hashlib.sha256(own.content).hexdigest() for own in plan.plugins},
+        "files": {name: checksum(path) for name, path in named.items()},
+        "tasks": plan.tasks,
+        "reused": plan.tasks - plan.missing,
+        "failed": 0,
+        "columns": [],
+    }
+
+
+def _write_config(config: Config, plan: Plan, manifest: dict[str, Any]) -> None:
+    # Until the manifest says otherwise, nothing reads the folder's files as belonging together.
+    files.write_manifest(folder := config.output, **manifest)
+    files.remove_presentation(folder)
+    (folder / "failures.json").unlink(missing_ok=True)
     stored = {**picked(config.settings), "jobs": config.jobs, "backend": config.backend}
     write_text(as_yaml(stored), folder / "config.yaml")
-    if failures:
-        write_text(json.dumps(failures, indent=2, default=str), folder / "failures.json")
+    for source in plan.plugins:
+        source.write(folder / files.COPIES)
+
+
+def _keep_earlier(folder: Path, rows: pd.DataFrame) -> None:
+    """Copy the folder's run to ``earlier/``, unless the new rows hold all of its own."""
+    with suppress(InputError, KeyError):
+        old = files.StoredRun.load(folder).rows()
+        # A row that was computed again has another time, so only a reused one is found.
+        columns = ["task", *old.select_dtypes("number")]
+        then, now = (pd.util.hash_pandas_object(own[columns], index=False) for own in (old, rows))
+        if then.isin(now).all():
+            return
+    place = next(path for n in count(1) if not (path := folder / f"earlier/{n}").exists())
+    place.mkdir(parents=True)
+    for path in filter(Path.exists, (folder / name for name in files.NAMES)):
+        (shutil.copytree if path.is_dir() else shutil.copy2)(path, place / path.name)
+    print(f"Some rows were replaced or dropped. The run as it was is in {place}.", file=sys.stderr)
 
 
 def as_yaml(settings: dict[str, Any]) -> str:
@@ -125,12 +157,14 @@ def as_yaml(settings: dict[str, Any]) -> str:
     )
 
 
-def _backend(config: Config, plan: Survey) -> AbstractContextManager[Backend]:
+def _backend(config: Config, plan: Plan) -> AbstractContextManager[Backend]:
     if config.backend["name"] == "local":
-        return nullcontext(Local(config.jobs))
+        return nullcontext(Local(config.jobs, plan.plugins))
     if find_spec("distributed") is None:
         raise InputError("backend=dask needs dask: pip install 'dask[distributed]'.")
-    from permbn.runner.cluster import collect_plugins, connect
+    from permbn.runner.cluster import connect
 
-    plugins = collect_plugins(plan.modules, config.config_dir)
+    # Other plug-ins are installed on the workers, with any files that they need.
+    folder = config.config_dir
+    plugins = tuple(own for own in plan.plugins if folder and own.path == folder / own.file)
     return connect(str(config.backend["address"]), config.backend["timeout"], plugins)

@@ -27,8 +27,10 @@ from permbn.runner.config import (
     quote,
     resolve,
     spell,
+    stored_name,
 )
 from permbn.runner.run import Outcome, run
+from permbn.runner.several import differences
 
 MAX_POINTS = 1000
 MAX_NAME = 100
@@ -36,19 +38,25 @@ MAX_NAME = 100
 
 @dataclass(frozen=True)
 class Sweep:
-    """The points of a sweep, and the launcher's config."""
+    """The points of a sweep, and the launcher's config unless they run here."""
 
     folder: Path
     points: list[Config]
-    master: DictConfig
+    master: DictConfig | None
 
 
 def expand(
     arguments: Sequence[str], config_dir: Path | None = None, multirun: bool = False
 ) -> Config | Sweep:
-    """One run, or a sweep if ``multirun`` or the experiment's file asks for one."""
+    """One run, or a sweep if ``multirun`` or the experiment's file asks for one.
+
+    A run's folder among the arguments stands for all its settings, and so does a sweep's.
+    """
     config_dir = config_dir and config_dir.resolve()
-    overrides = [parse(argument) for argument in arguments]
+    folders = [own for own in arguments if files.find_file(f"{own}/manifest.json")][:1]
+    overrides = [parse(argument) for argument in arguments if argument not in folders]
+    if folders:
+        return _extend(Path(folders[0]).expanduser().absolute(), overrides, config_dir)
     with hydra_session(config_dir):
         first = [_values(override)[0] for override in overrides] if multirun else overrides
         master = compose_groups(first, config_dir)
@@ -71,9 +79,34 @@ def launch(sweep: Sweep) -> list[Outcome]:
     # Written first, so that a report never mixes in the points of an earlier sweep.
     files.write_manifest(sweep.folder, points=[point.output.name for point in sweep.points])
     files.remove_presentation(sweep.folder)
-    if sweep.master.hydra.runtime.choices["hydra/launcher"] == "basic":
+    (sweep.folder / "raw.parquet").unlink(missing_ok=True)
+    if sweep.master is None:
         return [run(point) for point in sweep.points]
-    return _launch_elsewhere(sweep)
+    return _launch_elsewhere(sweep, sweep.master)
+
+
+def _extend(folder: Path, overrides: list[Override], config_dir: Path | None) -> Config | Sweep:
+    """The stored run, or each point of the stored sweep, with some keys changed."""
+    runs = [files.StoredRun.load(own, config_dir, whole=False) for own in files.members(folder)]
+    fixed = ("experiment", "scale", "output", *differences(runs).columns[1:])
+    for own in overrides:
+        if own.key_or_group in fixed or own.is_hydra_override() or own.is_sweep_override():
+            raise InputError(f"{spell(own)} needs a new run: it cannot extend {folder}.")
+    points = []
+    for old in runs:
+        chosen, place = (
+            [parse(f"experiment={stored_name(old.settings)}"), *overrides],
+            old.plugin_folder(),
+        )
+        with hydra_session(place, old.settings):
+            config = resolve(compose_groups(chosen, place), chosen, place)
+        # The points of a sweep, and runs in default folders, have their store beside them.
+        stores = [old.folder / "store", old.folder.parent / "store"]
+        store = next(filter(Path.is_dir, stores), folder / "store")
+        points.append(
+            replace(config, output=old.folder, store=store, directory=old.directory, extends=True)
+        )
+    return points[0] if runs[0].folder == folder else Sweep(folder, points, None)
 
 
 def _values(override: Override) -> list[Override]:
@@ -110,7 +143,8 @@ def _sweep(overrides: list[Override], master: DictConfig, config_dir: Path | Non
         ]
         # One store, so that points share the tasks that they have in common.
         points.append(replace(config, output=folder / _subfolder(swept), store=first.store))
-    return Sweep(folder, points, master)
+    here = master.hydra.runtime.choices["hydra/launcher"] == "basic"
+    return Sweep(folder, points, None if here else master)
 
 
 def _subfolder(swept: list[str]) -> str:
@@ -119,23 +153,23 @@ def _subfolder(swept: list[str]) -> str:
     return name if safe == name else f"{safe}-{derive_seed(name) % 16**8:08x}"
 
 
-def _launch_elsewhere(sweep: Sweep) -> list[Outcome]:
+def _launch_elsewhere(sweep: Sweep, master: DictConfig) -> list[Outcome]:
     from hydra._internal.callbacks import Callbacks
 
     # Hydra makes a folder per job, and composes each job's config anew.
     logs = str((sweep.folder / "launcher").resolve())
-    sweep.master.hydra.sweep.dir = logs
-    sweep.master.hydra.overrides.hydra.append(f"hydra.sweep.dir={quote(logs)}")
+    master.hydra.sweep.dir = logs
+    master.hydra.overrides.hydra.append(f"hydra.sweep.dir={quote(logs)}")
     with hydra_session(sweep.points[0].config_dir):
-        HydraConfig.instance().set_config(sweep.master)
-        context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(sweep.master))
+        HydraConfig.instance().set_config(master)
+        context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(master))
         launcher = Plugins.instance().instantiate_launcher(
             hydra_context=context,
             task_function=partial(_run_job, sweep.points),
-            config=sweep.master,
+            config=master,
         )
         # A job finds its point by its number, so any config that composes will do.
-        jobs = [[f"experiment={sweep.master.hydra.runtime.choices.experiment}"]] * len(sweep.points)
+        jobs = [[f"experiment={master.hydra.runtime.choices.experiment}"]] * len(sweep.points)
         try:
             results = launcher.launch(jobs, initial_job_idx=0)
         except RuntimeError as error:

@@ -1,8 +1,9 @@
 """Recomputing a sample of a stored run's tasks."""
 
 import random
-from collections.abc import Mapping
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,98 +12,107 @@ import numpy as np
 import pandas as pd
 
 from permbn.runner.backends import Local
-from permbn.runner.execute import Executor, survey
-from permbn.runner.folder import StoredRun, describe_cell
-from permbn.runner.identity import provenance
+from permbn.runner.config import study_from
+from permbn.runner.execute import Executor
+from permbn.runner.folder import FORMAT, StoredRun
+from permbn.runner.origin import provenance
+from permbn.runner.plan import Plan, describe_cell, survey
+from permbn.runner.run import compute
 from permbn.runner.store import Store
 from permbn.runner.study import Task
 from permbn.runner.worker import Failure
-from permbn.writing.progress import progress
 
 #: Another processor may round a sum differently.
 RELATIVE_TOLERANCE = 1e-9
+Rows = Sequence[Mapping[Any, Any]]
 
 
 def verify(run: StoredRun, *, tasks: int, seed: int, jobs: int) -> tuple[bool, str]:
     """Recompute a random sample without the run's store. Say if it matches, and what changed."""
-    study, rows, then, now = (
-        replace(run, trusted=True).study(),
-        run.rows(),
-        run.manifest,
-        provenance(),
-    )
-    with TemporaryDirectory() as scratch:
-        store = Store(Path(scratch))
-        plan = survey(study, store)
-        eligible = [position for position, task in enumerate(study.plan()) if task.repeatable]
-        chosen = set(random.Random(seed).sample(eligible, min(tasks, len(eligible))))
-        sample = [task for position, task in enumerate(study.plan()) if position in chosen]
-        with progress(len(sample)) as advance:
-            executor = Executor(Local(jobs), store, advance)
-            executor.run(sample)
-        found = [(task, _difference(task, executor.rows(task), rows)) for task in sample]
-    mismatches = [f"Differs: {describe_cell(task.cell)}: {text}" for task, text in found if text]
-    changes = [
-        *_changes(then.packages, now["packages"]),
-        *_changes({"commit": then.commit}, now),
-        *_changes(then.inputs, plan.inputs, "checksum of "),
+    rows, older = run.rows(), run.manifest.format < FORMAT.version
+    with TemporaryDirectory() as scratch, chdir(run.directory):
+        plan = survey(study_from(run.settings, run.plugin_folder()), store := Store(Path(scratch)))
+        # An older folder's rows name no task, so tasks that share a cell are compared as one.
+        units: dict[str, list[Task]] = defaultdict(list)
+        for name, task in plan.named.items():
+            units[describe_cell(task.cell) if older else name].append(task)
+        eligible = [name for name, own in units.items() if all(task.repeatable for task in own)]
+        sample = random.Random(seed).sample(eligible, min(tasks, len(eligible)))
+        chosen = [task for name in sample for task in units[name]]
+        compute(executor := Executor(chosen, Local(jobs, plan.plugins), store))
+        fresh = {name: [*map(executor.rows, units[name])] for name in sample}
+    names = _cells_of(rows, plan) if older else rows.pop("task") if len(rows) else pd.Series()
+    faults, added = {}, set[str]()
+    for name, results in fresh.items():
+        failures = [own.error for own in results if isinstance(own, Failure)]
+        new = [row for own in results if not isinstance(own, Failure) for row in own]
+        # Only a change of format adds columns.
+        added |= {column for row in new for column in row if older and column not in rows}
+        old = rows[names == name].to_dict("records")
+        if fault := failures[0] if failures else _difference(old, new, added):
+            faults[name] = f"Differs: {name}: {fault}"
+    lines = [*faults.values()]
+    if strays := (~names.isin([*units])).sum():
+        lines.append(f"Differs: {strays:,} of the rows belong to no task of the run")
+    if not sample:
+        lines.append("No task can be repeated, so nothing was checked.")
+    notes = [f"Not compared, as the run lacks them: {', '.join(sorted(added))}"] if added else []
+    notes += [*_changes(run, plan, bool(faults))] or [
+        "Package versions, commit, plug-ins and inputs are the same."
     ]
-    if mismatches and then.processor != now["processor"]:
-        changes.append(
-            f"Changed: processor: {then.processor} in the run, {now['processor']} here. "
-            "Processors round differently, and training a classifier magnifies the difference"
-        )
-    head = (
-        f"{run.folder}: {len(sample) - len(mismatches)} of {len(sample)} recomputed tasks match "
-        f"({plan.tasks:,} in the run)."
-    )
-    changes = changes or ["Package versions, commit and inputs are the same."]
-    return not mismatches, "\n  ".join([head, *mismatches, *changes])
+    matching = len(chosen) - sum(len(units[name]) for name in faults)
+    head = f"{matching} of {len(chosen)} recomputed tasks match ({plan.tasks:,} in the run)."
+    return not lines, "\n  ".join([f"{run.folder}: {head}", *lines, *notes])
 
 
-def _changes(then: Mapping[str, Any], now: Mapping[str, Any], prefix: str = "") -> list[str]:
-    return [
-        f"Changed: {prefix}{name}: {value} in the run, {now.get(name)} here"
-        for name, value in then.items()
-        if now.get(name) != value
-    ]
+def _cells_of(rows: pd.DataFrame, plan: Plan) -> "pd.Series[Any]":
+    """For each row, the fullest of the plan's cells whose values it has."""
+    shapes: dict[tuple[str, ...], dict[tuple[Any, ...], str]] = defaultdict(dict)
+    for cell in (task.cell for task in plan.named.values()):
+        shapes[tuple(cell)][tuple(map(_hashable, cell.values()))] = describe_cell(cell)
+    names = pd.Series(None, rows.index, object)
+    for keys in sorted(shapes, key=len, reverse=True):
+        values = rows.reindex(columns=keys).to_numpy(object)
+        found = [shapes[keys].get(tuple(map(_hashable, own))) for own in values]
+        names = names.where(names.notna(), pd.Series(found, rows.index, object))
+    return names
 
 
-def _difference(
-    task: Task, fresh: list[dict[str, Any]] | Failure, rows: pd.DataFrame
-) -> str | None:
-    if isinstance(fresh, Failure):
-        return fresh.error
-    results = {name for row in fresh for name in row if not name.endswith("seconds")} - {*task.cell}
-    if results and results.isdisjoint(rows.columns):
-        return f"the stored rows have no column {min(results)}"
-    for column, value in task.cell.items():
-        if column in rows and isinstance(value, str | int | float):
-            rows = rows[rows[column] == value]
-    stored = rows.to_dict("records")
-    if len(stored) < len(fresh):
+def _hashable(value: Any) -> Any:
+    return tuple(map(_hashable, value)) if np.ndim(value) else None if pd.isna(value) else value
+
+
+def _changes(run: StoredRun, plan: Plan, differs: bool) -> Iterator[str]:
+    then, now = run.manifest, provenance()
+    machine = {**then.packages, "commit": then.commit}
+    if differs:  # Processors round differently, and training a classifier magnifies that.
+        machine["processor"] = then.processor
+    records = ("", machine, now | now["packages"]), ("checksum of ", then.inputs, plan.inputs)
+    for prefix, old, new in records:
+        for name, value in old.items():
+            if new.get(name) != value:
+                yield f"Changed: {prefix}{name}: {value} in the run, {new.get(name)} here"
+    yield from (f"Changed: {line}" for line in run.changes())
+    if unknown := [own.file for own in plan.plugins if own.file not in then.plugins]:
+        yield f"The run has no record of these plug-ins, which may differ: {', '.join(unknown)}"
+
+
+def _difference(stored: Rows, fresh: Rows, added: set[str]) -> str | None:
+    if len(stored) != len(fresh):
         return f"{len(stored)} rows are stored and {len(fresh)} were recomputed"
-    # Tasks may share a cell, but the rows of one task are adjacent.
-    starts = range(len(stored) - len(fresh) + 1)
-    if any(_first_difference(stored[start:], fresh) is None for start in starts):
-        return None
-    return _first_difference(stored, fresh)
-
-
-def _first_difference(stored: list[dict[str, Any]], fresh: list[dict[str, Any]]) -> str | None:
-    for old, new in zip(stored, fresh, strict=False):
-        for column, value in new.items():
-            # A study may have gained columns since the run.
-            if column in old and not column.endswith("seconds") and not _same(old[column], value):
-                return f"{column} is {old[column]} in the run and {value} here"
+    for old, new in zip(stored, fresh, strict=True):
+        for column in {**new, **old}:
+            then, now = old.get(column), new.get(column)
+            if not (column in added or column.endswith("seconds") or _same(then, now)):
+                return f"{column} is {then!s:.200} in the run and {now!s:.200} here"
     return None
 
 
 def _same(old: Any, new: Any) -> bool:
-    if isinstance(new, list | tuple):
-        return np.ndim(old) > 0 and len(old) == len(new) and all(map(_same, old, new))
-    if np.ndim(old) > 0:
-        return False
+    if isinstance(old, dict) and isinstance(new, dict):
+        return all(_same(old.get(key), new.get(key)) for key in old | new)
+    if any(lists := [isinstance(own, list | tuple | np.ndarray) for own in (old, new)]):
+        return all(lists) and len(old) == len(new) and all(map(_same, old, new))
     if pd.isna(old) or pd.isna(new):
         return bool(pd.isna(old) and pd.isna(new))
     if isinstance(old, float) and isinstance(new, float):

@@ -10,6 +10,8 @@ from functools import lru_cache
 from typing import Any
 
 import pandas as pd
+from joblib import parallel_config
+from numba.core.event import install_timer
 from threadpoolctl import ThreadpoolController
 
 from permbn.runner.store import pack
@@ -21,12 +23,17 @@ BATCH_SECONDS = 1.0
 
 @dataclass(frozen=True)
 class Call:
-    """A task whose prerequisites have been replaced by their results."""
+    """A task whose prerequisites have been replaced by their results.
+
+    Attributes:
+        twice: whether to time a second call, which finds all compiled and imported.
+    """
 
     key: str
     function: Callable[..., Any]
     arguments: dict[str, Any]
     makes_rows: bool
+    twice: bool
 
 
 @dataclass(frozen=True)
@@ -37,8 +44,8 @@ class Failure:
     traceback: str = ""
 
 
-#: By the calls' keys, in their order.
-Outcomes = dict[str, bytes | Failure]
+#: By the calls' keys, in their order: a result, and its seconds unless it compiled or imported.
+Outcomes = dict[str, tuple[bytes | Failure, float | None]]
 
 
 def run_batch(calls: Sequence[Call]) -> Outcomes:
@@ -46,8 +53,11 @@ def run_batch(calls: Sequence[Call]) -> Outcomes:
     deadline = time.monotonic() + BATCH_SECONDS
     outcomes = {}
     # One thread: the cores are taken by other workers, and sums must not depend on their number.
-    with _thread_pools(len(sys.modules)).limit(limits=1):
+    # That holds for a plug-in's own use of joblib too.
+    with _thread_pools(len(sys.modules)).limit(limits=1), parallel_config("sequential"):
         for call in calls:
+            if call.twice:
+                _run(call)
             outcomes[call.key] = _run(call)
             if time.monotonic() > deadline:
                 break
@@ -60,19 +70,28 @@ def _thread_pools(modules_loaded: int) -> Any:
     return ThreadpoolController()
 
 
-def _run(call: Call) -> bytes | Failure:
+def _run(call: Call) -> tuple[bytes | Failure, float | None]:
+    start, modules, compiling = time.monotonic(), len(sys.modules), list[float]()
     try:
-        # Copies, so that a test object that keeps state cannot carry it to the next task.
-        arguments = {
-            name: value.value if isinstance(value, Input) else copy.deepcopy(value)
-            for name, value in call.arguments.items()
-        }
-        start = time.process_time()
-        result = call.function(**arguments)
-        seconds = time.process_time() - start
-        return pack(_records(result, seconds) if call.makes_rows else result)
+        # numba takes this lock to compile a kernel, and to load a stored one.
+        with install_timer("numba:compiler_lock", compiling.append):
+            result = packed(call)
     except (Exception, SystemExit) as error:
-        return Failure(f"{type(error).__name__}: {error}", traceback.format_exc())
+        return Failure(f"{type(error).__name__}: {error}", traceback.format_exc()), None
+    return result, None if compiling or len(sys.modules) != modules else time.monotonic() - start
+
+
+def packed(call: Call) -> bytes:
+    """The call's result, as it is stored."""
+    # Copies, so that a test object that keeps state cannot carry it to the next task.
+    arguments = {
+        name: value.value if isinstance(value, Input) else copy.deepcopy(value)
+        for name, value in call.arguments.items()
+    }
+    start = time.process_time()
+    result = call.function(**arguments)
+    seconds = time.process_time() - start
+    return pack(_records(result, seconds) if call.makes_rows else result)
 
 
 def _records(result: Any, seconds: float) -> list[dict[str, Any]]:

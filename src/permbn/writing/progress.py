@@ -4,23 +4,32 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from itertools import pairwise
+from statistics import median
 
-LOG_SECONDS = 15
+LOG_SECONDS, BAR_SECONDS = 15, 0.5
+MIN_STEPS = 5
 
 
 @contextmanager
-def progress(total: int, unit: str = "tasks", quiet: float = 0) -> Iterator[Callable[[], None]]:
+def progress(
+    total: int,
+    unit: str = "tasks",
+    quiet: float = 0,
+    left: Callable[[], float | None] | None = None,
+) -> Iterator[Callable[[], None]]:
     """Yield the function to call after each step. A terminal gets a bar, and a log gets lines.
 
     Nothing is shown of the first ``quiet`` seconds, and then nothing is left behind at the end.
+    ``left`` gives the seconds that remain, if it can tell. Without it, the steps should be alike.
     """
     # Imported here, since a command that shows no progress starts sooner without them.
     from rich import progress as bars
     from rich.console import Console
 
     console = Console(stderr=True)
-    start = logged = first = time.monotonic()
-    done = 0
+    start = shown = time.monotonic()
+    steps: list[float] = []
     bar = bars.Progress(
         bars.BarColumn(),
         bars.TextColumn("{task.description}"),
@@ -30,22 +39,26 @@ def progress(total: int, unit: str = "tasks", quiet: float = 0) -> Iterator[Call
     )
     line = bar.add_task(f"0/{total:,} {unit}", total=total)
 
+    def by_steps() -> float | None:
+        # The median, as any of the first steps may compile.
+        gaps = [later - earlier for earlier, later in pairwise(steps)]
+        return median(gaps) * (total - len(steps)) if len(gaps) >= MIN_STEPS else None
+
     def advance() -> None:
-        nonlocal done, logged, first
-        done += 1
-        now = time.monotonic()
-        text = f"{done:,}/{total:,} {unit} in {_clock(now - start)}"
-        # The mean of all steps but the first, which may compile. A recent rate swings too widely.
-        if done == 1:
-            first = now
-        else:
-            text += f", about {_clock((now - first) * max(total - done, 0) / (done - 1))} left"
-        if console.is_terminal and now - start >= quiet:
+        nonlocal shown
+        steps.append(now := time.monotonic())
+        done, as_bar = len(steps), console.is_terminal and now - start >= quiet
+        last = done == total and (as_bar or not quiet)
+        if not last and now - shown < (BAR_SECONDS if as_bar else LOG_SECONDS):
+            return
+        shown, text = now, f"{done:,}/{total:,} {unit} in {_clock(now - start)}"
+        if done < total and (seconds := (left or by_steps)()) is not None:
+            text += f", about {_clock(seconds)} left"
+        if as_bar:
             bar.start()
             bar.update(line, completed=done, description=text)
-        elif now - logged > LOG_SECONDS or (done == total and not quiet):
+        else:
             console.out(text)
-            logged = now
 
     if console.is_terminal and not quiet:
         bar.start()

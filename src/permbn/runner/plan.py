@@ -1,0 +1,95 @@
+"""A study's tasks by name, and what they need."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from permbn.errors import InputError, listed
+from permbn.runner.identity import parts_of, task_key
+from permbn.runner.sources import Source, plugins_of
+from permbn.runner.store import Store
+from permbn.runner.study import Input, Study, Task
+
+MAX_TASKS = 1_000_000
+MAX_VALUES = 25
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A study's tasks.
+
+    Attributes:
+        named: the tasks in the order of their rows, by the names that those rows give them.
+        missing: how many of them are not stored.
+        inputs: checksums by name.
+        modules: where the tasks' functions and objects are defined.
+    """
+
+    named: dict[str, Task]
+    missing: int
+    inputs: dict[str, str]
+    modules: set[str]
+
+    @property
+    def tasks(self) -> int:
+        return len(self.named)
+
+    @property
+    def plugins(self) -> tuple[Source, ...]:
+        return plugins_of(self.modules)
+
+    def __str__(self) -> str:
+        stored = self.tasks - self.missing
+        return f"{self.tasks:,} tasks: {stored:,} stored, {self.missing:,} to run."
+
+    def grid(self) -> str:
+        """The values of each key of the cells, a key to a line."""
+        return "\n".join(
+            f"  {key}: {listed(values, MAX_VALUES)}"
+            for key, values in axes(self.named.values()).items()
+        )
+
+
+def survey(study: Study, store: Store) -> Plan:
+    """Walk the whole plan, so that a mistake anywhere in it is raised before any work."""
+    tasks = list(islice(study.plan(), MAX_TASKS + 1))
+    if len(tasks) > MAX_TASKS:
+        raise InputError(f"A run is limited to {MAX_TASKS:,} tasks. Split it by a sweep.")
+    named, counts, inputs, modules = {}, Counter[str](), {}, {type(study).__module__}
+    for task in tasks:
+        counts[name := describe_cell(task.cell)] += 1
+        named[name if counts[name] == 1 else f"{name} #{counts[name]}"] = task
+        for part in parts_of(task):
+            if isinstance(part, Input):
+                inputs[part.name], part = part.checksum, part.value
+            modules.add(getattr(part, "__module__", None) or "builtins")
+    return Plan(named, sum(task_key(task) not in store for task in tasks), inputs, modules)
+
+
+def describe_cell(cell: Mapping[str, Any]) -> str:
+    """A task's place in the grid."""
+    return " ".join(f"{key}={value}" for key, value in cell.items())
+
+
+def axes(tasks: Iterable[Task]) -> dict[str, dict[str, None]]:
+    """The distinct values, as text, of each key of the cells."""
+    found: dict[str, dict[str, None]] = {}
+    for task in tasks:
+        for key, value in task.cell.items():
+            found.setdefault(key, {})[str(value)] = None
+    return found
+
+
+def prerequisites(task: Task) -> dict[str, str]:
+    """The keys of the tasks among the arguments, by the arguments' names."""
+    return {name: task_key(own) for name, own in task.arguments.items() if isinstance(own, Task)}
+
+
+def lacking(tasks: Iterable[Task], store: Store) -> Iterator[Task]:
+    """The tasks that are not stored, each after such of its prerequisites. Some may repeat."""
+    for task in tasks:
+        if task_key(task) not in store:
+            yield from lacking((t for t in task.arguments.values() if isinstance(t, Task)), store)
+            yield task
