@@ -22,6 +22,7 @@ COMMANDS = (
     "verify",
     "test",
     "learn",
+    "draw",
     "check",
     "query",
     "effect",
@@ -30,6 +31,7 @@ COMMANDS = (
     "impute",
     "sample",
     "likelihood",
+    "compile",
 )
 
 
@@ -82,7 +84,7 @@ def announce_compiling() -> Iterator[None]:
         def on_start(self, started: Any) -> None:
             if not self.said and started.data["dispatcher"].__module__.startswith("permbn."):
                 self.said = True
-                note("Compiling for this machine, which takes some seconds. It is done once.")
+                note("Compiling for this machine. The result is kept for later runs.")
 
         def on_end(self, ended: Any) -> None:
             pass

@@ -16,7 +16,7 @@ import numba
 from numba.core.caching import CompileResultCacheImpl, NullCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, CompileResult
-from numba.core.registry import CPUDispatcher
+from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.serialize import dumps
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -54,8 +54,8 @@ class _Cache(NullCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any], allocates: bool) -> None:
         self._function, self._allocates = function, allocates
 
-    def _file(self, signature: Any, codegen: Any) -> Path:
-        function, machine = self._function, codegen.magic_tuple()
+    def _file(self, signature: Any) -> Path:
+        function, machine = self._function, cpu_target.target_context.codegen().magic_tuple()
         source = _digest(Path(inspect.getfile(function)))
         key = source, signature, machine, sys.version, numba.__version__, numba.config.BOUNDSCHECK
         name = f"{function.__name__}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc"
@@ -68,7 +68,7 @@ class _Cache(NullCache):  # type: ignore[misc]
         if self._allocates:
             context.refresh()
         try:
-            stored = pickle.loads(self._file(signature, context.codegen()).read_bytes())
+            stored = pickle.loads(self._file(signature).read_bytes())
             return CompileResult._rebuild(context, *stored)
         except Exception:  # Unpickling a damaged file can raise anything.
             return None
@@ -76,7 +76,7 @@ class _Cache(NullCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, result: Any) -> None:
         assert not result.library.has_dynamic_globals, "Such code holds this process's addresses."
         try:
-            path = self._file(signature, result.codegen)
+            path = self._file(signature)
             scratch = path.with_suffix(f".{uuid.uuid4().hex}")
             scratch.write_bytes(dumps(result._reduce()))
             scratch.replace(path)
@@ -121,6 +121,13 @@ class _Kernel:
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self.dispatcher(*arguments, **keywords)
+
+    def is_stored(self, signature: tuple[Any, ...]) -> bool:
+        """Whether compiling for these types ahead of a call would gain nothing."""
+        try:
+            return bool(self.dispatcher._cache._file(signature).exists())
+        except RuntimeError:  # Nothing can be kept.
+            return True
 
     @cached_property
     def dispatcher(self) -> CPUDispatcher:
