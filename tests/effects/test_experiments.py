@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from permbn import InputError, Network, as_graph, effect
+from permbn import InputError, Knowledge, Network, as_graph, effect, learn
 
 TARGETS = {"set x": ["x"], "set m": ["m"]}
 CHAIN = "x -> m -> y"
@@ -61,3 +61,23 @@ def test_a_network_is_that_of_the_undisturbed_rows(labels, gaps):
     ]:
         assert (abs(network.query("m", do={"x": 0}).iloc[0] - truth) < 4 * error) == right
         assert network.all_tables == labels
+
+
+def test_a_graph_of_a_series_or_a_panel_brings_its_lags_and_units():
+    rng = np.random.default_rng(0)
+    shared, x, y = rng.normal(size=(3, 1000))
+    for t in range(1, 1000):
+        x[t] += x[t - 1] / 2 + shared[t]
+        y[t] += y[t - 1] / 2 + x[t - 1] + shared[t]
+    series = pd.DataFrame({"x": x, "y": y})
+    graph = learn(series, lags=1)
+    found = effect(series, graph, "x[t-1]", "y", [0, 1])["difference"][1]
+    assert found == pytest.approx(1, abs=4 * (1 / 1000) ** 0.5)
+    assert "x[t-1]" in Network.fit(series, graph.to_dag()).names
+
+    level, (x, y) = np.repeat(rng.normal(size=200), 5), rng.normal(size=(2, 1000))
+    panel = pd.DataFrame({"id": np.arange(1000) // 5, "x": x + level, "y": y + x + 4 * level})
+    graph = learn(panel, knowledge=Knowledge(tiers=[["x"], ["y"]]), unit="id")
+    assert slope(panel, graph) == pytest.approx(1, abs=4 * (1 / 800) ** 0.5)
+    with pytest.raises(InputError, match="no place for the units"):
+        Network.fit(panel, graph)

@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     metavar="A,B",
     help="Adjust for these columns, or with '' for none. GRAPH may then be left out.",
 )
+@click.option("--condition", metavar="COLUMN", help="As for learn; by default the graph's.")
+@click.option("--targets", type=FILE, help="As for learn; by default the graph's.")
 @click.option("--picture", type=FILE, help="Draw the effect in this .png, .svg or .pdf file.")
 @click.option(
     "--confidence", type=float, default=0.95, show_default=True, help="The confidence level."
@@ -59,13 +61,15 @@ def command(
     outcome: str,
     values: tuple[str, ...],
     adjust: tuple[str, ...],
+    condition: str | None,
+    targets: Path | None,
     picture: Path | None,
     as_json: bool,
     reading: ReadOptions,
     **settings: Any,
 ) -> None:
     """Estimate from FILE how OUTCOME would change if CAUSE were set to other values: its mean, or
-    the probability of each of its levels. This assumes no hidden common cause.
+    the probability of each of its levels. This assumes no hidden cause that GRAPH lacks.
 
     GRAPH is the graph.json of permbn learn --output, another graph file, a network, or text such
     as 'age -> dose -> weight <- age'.
@@ -78,6 +82,7 @@ def command(
     from permbn.effects.words import Wording
     from permbn.reading.columns import chosen_names, resolve_names
     from permbn.reading.reader import read_names
+    from permbn.rows.rows import Rows
 
     if len(sources) > 1 or not (sources or adjust):
         raise click.UsageError("Give FILE GRAPH CAUSE OUTCOME, or --adjust in place of GRAPH.")
@@ -90,21 +95,28 @@ def command(
         note_similar_nodes(graph.nodes, sources[0])
     names = chosen_names(read_names(file, reading), reading)
     given = resolve_names([*filter(None, adjust)], names) if adjust else None
-    # Only these columns are read, so a fault in another does no harm.
-    used = make_plan(graph, cause, outcome, names, given, settings["seed"]).columns
+    rows = Rows.of(graph.settings if graph else {})
+    roles = [own for own in (condition or rows.condition, rows.time, rows.unit) if own in names]
+    # Only the columns in use are read, so a fault in another does no harm.
+    if graph and (roles or rows.dependent):
+        nodes = {*graph.nodes, *(node.rpartition("=")[0] for node in graph.nodes)}
+        names = used = [name for name in names if name in {*nodes, *roles, *(given or ())}]
+    else:
+        used = [*roles, *make_plan(graph, cause, outcome, names, given, settings["seed"]).columns]
     (frame,) = load([file], replace(reading, columns=(*used,)))
     bins = reading.bins if was_typed("bins") and not reading.bin else None
     with warnings.catch_warnings(), about(file):
         # The notes say these.
         warnings.simplefilter("ignore", EffectWarning)
         arguments = frame.reindex(columns=names), graph, cause, outcome, values or None, given
-        table = effect(*arguments, bins=bins, kinds=_declared(frame, reading), **settings)
+        options = {"bins": bins, "condition": condition, "targets": targets, **settings}
+        table = effect(*arguments, kinds=_declared(frame, reading), **options)
     wording = Wording(cause, outcome, table["outcome"].nunique() == 1, settings["confidence"])
     if as_json:
-        record = {"cause": cause, "outcome": outcome, "rows": len(frame), **settings}
+        record = {"cause": cause, "outcome": outcome, **settings}
         click.echo(to_json(record | {"effects": table.to_dict("records"), **table.attrs}))
     else:
-        click.echo(_summary(table, wording, len(frame)))
+        click.echo(_summary(table, wording))
     if picture:
         write_picture(table, wording, picture)
 
@@ -112,13 +124,14 @@ def command(
 def _declared(frame: "pd.DataFrame", reading: ReadOptions) -> "Schema":
     """The columns whose kind a flag gives, which overrides the graph's."""
     from permbn.data.schema import Schema
+    from permbn.reading.columns import expand_names
 
     flags = (*reading.numeric, *reading.categorical, *reading.bin, *reading.ordered)
-    typed = {name.strip() for own in flags for name in (own, *own.partition("=")[0].split(","))}
+    typed = expand_names([*flags, *(own.partition("=")[0] for own in flags)], [*frame])
     return Schema.infer(frame, only=[name for name in frame if name in typed or reading.bin_all])
 
 
-def _summary(table: "pd.DataFrame", wording: "Wording", rows: int) -> str:
+def _summary(table: "pd.DataFrame", wording: "Wording") -> str:
     from permbn.effects.words import decimals, shown
 
     digits = decimals((table["ci_high"] - table["ci_low"]).min()) if wording.numeric else 3
@@ -145,7 +158,7 @@ def _summary(table: "pd.DataFrame", wording: "Wording", rows: int) -> str:
     ):
         columns.append((title, [""] * first + figures(*names)[first:]))
     cells = [*zip(*([title, *own] for title, own in columns), strict=True)]
-    title = f"The effect of {wording.cause} on {wording.outcome}, from {rows:,} rows"
+    title = f"The effect of {wording.cause} on {wording.outcome}, from {table.attrs['rows']:,} rows"
     notes = (terminal(f"- {sentence}") for sentence in table.attrs["notes"])
     lines = terminal(title), "", terminal(table.attrs["answer"]), ""
     return "\n".join([*lines, aligned(cells, texts=2 - wording.numeric), "", "Notes", *notes])

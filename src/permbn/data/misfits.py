@@ -21,6 +21,7 @@ _DATE = re.compile(
 )
 _WITH_UNIT = re.compile(r"-?[$€£¥] ?-?[\d.,' ]+|-?[\d.,' ]*\d ?[^\d.,' ]\D{0,5}")
 _PHRASE = re.compile(r"\S+ \S+ .*")
+_ROLES = {"time": "of a series", "unit": "from several rows of each subject"}
 
 
 class Misfit(InputError):
@@ -38,6 +39,9 @@ class Misfit(InputError):
             f"{' with ' + option('drop', groups) if flag else ''}, or say what a column holds, as "
             f"in {declaration(first, 'numbers')} or {declaration(first, 'labels')}."
         )
+        for role, what in (("time", "dates or times"), ("unit", "an identifier")):
+            if name := next((name for name in found if found[name] == what), None):
+                self._advice += f" To learn a graph {_ROLES[role]}, give {option(role, name)}."
 
     def __str__(self) -> str:
         named = listed(f"{name!r} ({what})" for name, what in self.found.items())

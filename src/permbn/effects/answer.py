@@ -89,6 +89,7 @@ def answer(
         notes.append(words.filled(gaps, len(filled)))
     result.attrs = {
         "answer": wording.headline(result),
+        "rows": len(start[plan.cause]),
         "parent_sets": plan.parent_sets,
         "adjusted": plan.adjusted,
         "mediators": plan.mediators,

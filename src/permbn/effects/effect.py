@@ -16,6 +16,7 @@ from permbn.graphs.graph import Graph
 from permbn.networks.conversion import GraphLike
 from permbn.networks.experiments import Experiment
 from permbn.reading.conditions import Targets
+from permbn.rows.rows import Rows
 
 
 class EffectWarning(UserWarning):
@@ -105,6 +106,8 @@ def effect(
     if adjust is not None:
         adjust = [adjust] if isinstance(adjust, str) else [*map(str, adjust)]
     plan, rows = plan_rows(experiment, known, str(cause), str(outcome), adjust, int(seed))
+    if known and (unit := Rows.of(known.settings).unit):
+        plan.remarks.append(f"This is the effect within each {unit}, taken to be a straight line.")
     table = read_columns(rows, plan.columns, known.schema if known else Schema(), kinds, bins)
     result, cautions = answer(
         plan, table, settings(table, values), confidence, resamples, int(seed)

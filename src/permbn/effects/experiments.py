@@ -46,9 +46,7 @@ def plan_rows(
         names = listed(sorted(spoilers), 8)
         if not rows.any():
             raise InputError(f"Every condition disturbs {names}, so no row shows this effect.")
-        plan.remarks.append(
-            f"Used {rows.sum():,} rows. Conditions that disturb {names} are left out."
-        )
+        plan.remarks.append(f"Left out the rows whose condition disturbs {names}.")
     return plan, frame if rows.all() else frame[rows]
 
 

@@ -16,6 +16,7 @@ from permbn.errors import InputError, listed, require_known
 from permbn.evaluation.checking import observed_nodes
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
+from permbn.rows.rows import Rows
 from permbn.writing.text import percent
 
 #: At most this many of a posterior's adjustments are fitted.
@@ -108,6 +109,8 @@ def make_plan(
             f"The tests show the signature of a hidden common cause of {cause} and {outcome}. If "
             f"there is one, this is not the effect. Learn with {option('hidden', True)} to see."
         )
+    if adjust is None and cause in graph.lags:
+        return _from_the_past(plan, graph)
     try:
         graph = with_hidden_nodes(graph, cause, outcome)
     except Unidentified as doubt:
@@ -143,6 +146,16 @@ def make_plan(
     plan.shares = _wary_of_mediators(_identified(plan, paths, observed), graph, x)
     if plan.probable and len(plan.shares) > MAX_FITS:
         plan.shares = _thinned(plan.shares)
+    return plan
+
+
+def _from_the_past(plan: Plan, graph: Graph) -> Plan:
+    """The graph has no edges among earlier values, so any that is as early may be a confounder."""
+    lag = {node: graph.lags.get(node, (node, 0))[1] for node in graph.nodes}
+    if lag[plan.outcome] >= lag[plan.cause]:
+        raise InputError(f"The graph says nothing of the causes of {plan.outcome!r}.")
+    held = {node for node in lag if lag[node] >= lag[plan.cause]} | {Rows.of(graph.settings).time}
+    plan.shares = {Adjustment(tuple(sorted(v for v in lag if v in held and v != plan.cause))): 1}
     return plan
 
 

@@ -22,7 +22,7 @@ from permbn.graphs.graph import Graph
 from permbn.graphs.pairs import Pair
 from permbn.networks.dag import Dag, Tables
 from permbn.networks.elimination import Engine
-from permbn.networks.experiments import Experiment
+from permbn.networks.experiments import Experiment, is_experiment
 from permbn.networks.files.bif import MAX_TABLE_CELLS
 from permbn.networks.frequencies import count_families, estimate, log_table
 from permbn.networks.gaps import hidden_cells
@@ -37,6 +37,7 @@ from permbn.nodes.wild import wild
 from permbn.numerics.arrays import Codes, Matrix, Positions
 from permbn.numerics.bins import equal_cuts
 from permbn.reading.conditions import Targets
+from permbn.rows.rows import Rows
 
 #: A table is small if its parents have few combinations, or there are enough rows for each.
 FEW_COMBINATIONS, ENOUGH_ROWS = 8, 50
@@ -64,7 +65,13 @@ def fit_joint(
     if not (names := graph.nodes):
         raise InputError("The graph has no nodes.")
     graph.refuse_hidden("Network.fit")
-    frames, _, disturbed = Experiment.of(data, graph, condition, targets)
+    if unit := Rows.of(graph.settings).unit:
+        raise InputError(
+            f"The graph describes changes within each {unit}, and a network has no place for "
+            "the units' own levels. permbn's effect takes such a graph."
+        )
+    frames, forced, disturbed = Experiment.of(data, graph, condition, targets)
+    disturbed = disturbed if is_experiment(graph) else forced
     schema, columns, notes = _columns(frames, names, bins, kinds, graph.schema)
     if always := [name for name in names if name in disturbed and disturbed[name].all()]:
         notes.append(f"Every condition disturbs {listed(always, 8)}, so all rows were used there.")

@@ -187,8 +187,6 @@ def _clean(source: Source, options: ReadOptions, used: set[str], note: Note) -> 
     column_names(frame)
     for sentence in marker_notes(levels):
         note(sentence)
-    if options.keep_rows or options.counts:
-        frame.attrs["keep_rows"] = True  # Tells a learner that repeated rows are meant.
     if options.by_line:
         frame.index = source.table.index
     if COMMAND_LINE.get() and (missing := frame.isna().sum()).any():
