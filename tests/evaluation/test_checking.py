@@ -71,3 +71,10 @@ def test_directions_that_had_to_be_invented_are_named():
 def test_refusals(graph, test, message):
     with pytest.raises(InputError, match=message):
         check_graph(sample("asia", 50), graph, test=test, alpha=0.001)
+
+
+def test_a_node_marked_as_unobserved_is_not_read_from_the_table():
+    graph = Graph(nodes=(), directed=[("smoke", "lung"), ("smoke", "bronc")])
+    frame = sample("asia", 200)
+    assert len(check_graph(frame, graph)) == 1
+    assert check_graph(frame, replace(graph, latent=("smoke",))).empty

@@ -62,3 +62,16 @@ def test_arrows_are_counted_in_the_equivalence_classes():
     # The truth's class directs all but e -> a, and ours has a false collider at a.
     counts = count_arrows("e -> a <- c; b -> d; f -> d", "e -> a -> c <- b; c -> d; f -> d; b -> d")
     assert counts == {"arrows": 4, "true_arrows": 5, "right_arrows": 2}
+
+
+def test_marks_are_compared_with_what_the_observed_nodes_can_show():
+    truth = "a -> x\nu -> x\nu -> y\nb -> y\ny -> z"
+    # The truth's marks are a o-> x <-> y <-o b, and y -> z.
+    graph = "a o-> x\nx -> y\nb o-> y\ny <-> z\na o-o b"
+    score = permbn.compare(graph, truth)
+    assert (score.extra, score.missing, score.shd, score.wrong_marks) == (1, 0, 3, 4)
+    assert score.false_arrowheads == 1
+    assert (score.hidden_named, score.hidden_true, score.hidden_right) == (1, 1, 0)
+    assert permbn.compare(graph, "a o-> x\nx <-> y\nb o-> y\ny -> z") == score
+    assert permbn.compare("a -- x", truth).wrong_marks is None
+    assert permbn.compare("a -- x", truth, hidden=True).wrong_marks == 0

@@ -63,6 +63,6 @@ def test_the_graph_may_be_a_file(tmp_path):
 def test_a_learner_warns_of_a_chain_of_near_copies():
     steps = np.random.default_rng(0).normal(size=(4, 1000)).T / 30 ** np.arange(4)
     frame = pd.DataFrame(steps.cumsum(axis=1), columns=[*"abcd"])
-    with pytest.warns(UserWarning, match=r"no edge, yet depend strongly.* a \(on b\)"):
+    with pytest.warns(UserWarning, match=r"depend strongly on others.* a \(on b\)"):
         graph = pc(frame)
     assert graph.stranded == stranded(frame, graph)

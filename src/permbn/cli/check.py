@@ -38,17 +38,24 @@ def command(
     """
     # Imported here so that --help is quick.
     from permbn.cli.analysis import load_with_tests, note_similar_nodes, to_json
-    from permbn.evaluation.checking import CheckWarning, check_graph, left_out, observed_nodes
+    from permbn.evaluation.checking import (
+        CheckWarning,
+        check_graph,
+        left_out,
+        measured,
+        observed_nodes,
+    )
     from permbn.networks.conversion import as_graph
     from permbn.reading.columns import chosen_names
     from permbn.reading.reader import read_names
 
     graph = as_graph(source)
+    graph.refuse_hidden("The check")
     note_similar_nodes(graph.nodes, source)
     names = list(dict.fromkeys(name for file in files for name in read_names(file, reading)))
     chosen = chosen_names(names, reading)
     # Only the graph's columns are read, so a fault in another does no harm.
-    observed = observed_nodes(graph.nodes, sorted(chosen))
+    observed = observed_nodes(measured(graph), sorted(chosen))
     frames, used, tests = load_with_tests(files, labels, replace(reading, columns=(*observed,)))
     # The notes say these.
     with warnings.catch_warnings(action="ignore", category=CheckWarning):

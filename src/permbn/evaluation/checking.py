@@ -54,7 +54,7 @@ def check_graph(
         data: as for `ci_test`. Columns that the graph lacks are left out.
         graph: anything that `as_graph` takes. Undirected edges are directed as by `Graph.to_dag`,
             with a warning if that makes a new collider. A node that the data lacks counts as
-            unobserved, with a warning.
+            unobserved, with a warning. A graph that allows hidden causes is refused.
         test, combine, seed, kinds: as for `ci_test`.
         alpha: the level at which you will read ``adjusted_p``. On labels, the default test
             approximates a permutation test, and with rare levels its smallest p-values can be too
@@ -81,7 +81,7 @@ def check_graph(
     graph, tables = as_graph(graph), as_tables(data)
     if not graph.nodes:
         raise InputError("The graph has no nodes.")
-    dag, observed = as_dag(graph), observed_nodes(graph.nodes, all_names(tables))
+    dag, observed = as_dag(graph), observed_nodes(measured(graph), all_names(tables))
     tester = Tester(
         tables, test=test, alpha=alpha, seed=seed, combine=combine, only=observed, kinds=kinds
     )
@@ -108,14 +108,19 @@ def check_graph(
     return table.iloc[np.lexsort([answers["log_p"], p_values, ~decided])].reset_index(drop=True)
 
 
+def measured(graph: Graph) -> list[str]:
+    """The nodes that may have a column, as they are not marked as unobserved."""
+    return [node for node in graph.nodes if node not in graph.latent]
+
+
 def left_out(graph: Graph, columns: Collection[str]) -> Iterator[str]:
     """The note on the columns that a check does not use, if there are any."""
-    if unused := sorted(set(columns).difference(graph.nodes)):
+    if unused := sorted(set(columns).difference(measured(graph))):
         yield f"Not in the graph, so left out: {listed(unused, 10)}."
 
 
 def _doubts(graph: Graph, dag: Any, observed: Collection[str]) -> Iterator[str]:
-    if absent := sorted(set(graph.nodes).difference(observed)):
+    if absent := sorted(set(measured(graph)).difference(observed)):
         yield f"Not in the data, so taken as unobserved: {listed(absent)}."
     if made := ["{} -> {} <- {}".format(*path) for path in new_colliders(graph, dag)]:
         yield (

@@ -59,9 +59,9 @@ def compare(graph: GraphLike, truth: GraphLike, *, hidden: bool = False) -> Comp
     Directions that no data could settle do not count: both graphs are first reduced to their
     equivalence classes, in which only colliders and what follows from them are directed.
 
-    If either graph allows hidden causes, the marks at the ends of the edges are compared instead.
-    A true DAG then gives way to its partial ancestral graph over the nodes of ``graph``, which is
-    all that those nodes can show. An undirected edge counts as two circles.
+    If either graph allows hidden causes, or the truth marks a node as unobserved, the marks at the
+    ends of the edges are compared instead. A true DAG then gives way to its partial ancestral graph
+    over the nodes of ``graph``, which is all that they can show. An undirected edge is two circles.
 
     Args:
         graph: anything that `as_graph` takes. A node that only ``truth`` has counts as one with no
@@ -136,7 +136,7 @@ def count_arrows(graph: GraphLike, truth: GraphLike, *, hidden: bool = False) ->
 def _classes(graph: GraphLike, truth: GraphLike, hidden: bool) -> list[Graph]:
     ours, true = as_graph(graph), as_graph(truth)
     require_known("node of the known network", ours.nodes, dict.fromkeys(true.nodes))
-    if not (hidden or ours.hidden or true.hidden):
+    if not (hidden or ours.hidden or true.hidden or set(true.latent) - set(ours.nodes)):
         return [equivalence_class(g.nodes, g.directed, g.undirected) for g in (ours, true)]
     if not true.hidden:
         true = ancestral_class((true.to_dag() if true.undirected else true).directed, ours.nodes)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import count
+from typing import Unpack
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from permbn.learners.learning import run_learner
 from permbn.learners.pc.learner import PC, vote_on_triples
 from permbn.learners.pc.subsets import Subsets
 from permbn.numerics.arrays import Matrix
+from permbn.rows.rows import RowOptions, Rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,7 +108,7 @@ def fci(
     seed: int = 0,
     jobs: int = 1,
     kinds: Declared = None,
-    keep_rows: bool = False,
+    **rows: Unpack[RowOptions],
 ) -> Graph:
     """Learn a graph that allows hidden common causes, from tests of independence.
 
@@ -119,7 +121,7 @@ def fci(
         data, test, alpha, power_threshold, max_depth, merge_copies: as for `pc`.
         knowledge: as for `pc`. Ruling out a -> b puts an arrowhead at a, and leaves the other end
             open. Only a required edge gets a tail from it too.
-        combine, fdr, seed, jobs, kinds, keep_rows: as for `pc`.
+        combine, fdr, seed, jobs, kinds, rows: as for `pc`.
 
     Returns:
         A `Graph` whose marks are those of a partial ancestral graph, with the evidence of `pc`.
@@ -146,7 +148,7 @@ def fci(
         combine=combine,
         fdr=fdr,
     )
-    return run_learner(learner, data, knowledge, seed, jobs, kinds, keep_rows)
+    return run_learner(learner, data, knowledge, seed, jobs, kinds, Rows(**rows))
 
 
 class _Search:

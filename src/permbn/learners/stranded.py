@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -35,8 +36,8 @@ def stranded(
     needless. That happens with two roundings of one quantity, or many items with one hidden cause.
     Each variable without an edge is tested against every other with `Mixed`, given nothing, in
     each data set on its own. An edge to a copy or a computed column counts as none. Every learner
-    runs this, and keeps the result in ``graph.stranded``. For variables that have lost only some of
-    their edges, use `check_graph`.
+    looks for them, and keeps the result in ``graph.stranded``. For variables that have lost only
+    some of their edges, use `check_graph`.
 
     Args:
         data, kinds: those from which the graph was learned.
@@ -80,6 +81,15 @@ def stranded_in_search(
     # The strongest comes last, and so stays.
     found = dict(pairs[strong[np.argsort(log_p[strong], kind="stable")[::-1]]].tolist())
     return {tester.names[node]: tester.names[found[node]] for node in sorted(found)}
+
+
+def stranded_in_draws(graph: Graph) -> dict[str, str]:
+    """`stranded`, without tests: a lone variable that has an edge in every drawn graph."""
+    lone = set(graph.nodes).difference(*graph.skeleton)
+    for arrows in graph.draws:
+        lone = lone and lone.intersection(chain(*arrows))
+    edges = graph.edge_probabilities or {}
+    return {a: max(graph.nodes, key=lambda b: edges.get((a, b), 0)) for a in sorted(lone)}
 
 
 def find_stranded(datasets: Sequence[Dataset], graph: Graph, allowed: Matrix) -> dict[str, str]:

@@ -147,7 +147,7 @@ def test_a_table_with_nothing_to_learn_gives_no_edge(columns):
 
 
 def test_a_copy_is_joined_for_certain():
-    with pytest.warns(UserWarning, match="copies"):
+    with pytest.warns(UserWarning, match="Copies"):
         graph = permbn.posterior(CHILD.assign(Illness=CHILD["Disease"]))
     table = graph.probabilities.query("`from` == 'Illness' or to == 'Illness'")
     assert table.iloc[0].tolist() == ["Disease", "Illness", 1, 0, 0, 1]

@@ -39,7 +39,7 @@ class CausalLearnPC(Peer):
 class CausalLearnFCI(CausalLearnPC):
     """FCI, with the same tests. ``max_depth`` limits only the first of its two searches."""
 
-    def search(self, frame: pd.DataFrame, seed: int) -> Any:
+    def search(self, frame: pd.DataFrame, seed: int) -> Found:
         from causallearn.search.ConstraintBased.FCI import fci
 
         depth = -1 if self.max_depth is None else self.max_depth

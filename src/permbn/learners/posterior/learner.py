@@ -3,7 +3,8 @@
 import warnings
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Unpack
 
 import numpy as np
 
@@ -15,11 +16,15 @@ from permbn.graphs.knowledge import Knowledge
 from permbn.graphs.pairs import Pair, named_pairs
 from permbn.learners.base import Learner
 from permbn.learners.learning import GraphWarning, run_learner
+from permbn.learners.posterior.hidden import allow_hidden
 from permbn.learners.posterior.problem import Problem
 from permbn.learners.posterior.sampler.orders import MAX_PARENTS
 from permbn.learners.posterior.score.custom import ScoreFunction
 from permbn.learners.posterior.stages import Sample, Stages
+from permbn.learners.posterior.suspects import find_suspects
+from permbn.learners.stranded import stranded_in_draws
 from permbn.numerics.arrays import Codes
+from permbn.rows.rows import RowOptions, Rows
 from permbn.writing.progress import progress
 
 MAX_EFFORT = 1_000
@@ -41,6 +46,7 @@ class Posterior(Learner):
     Attributes:
         effort: multiplies the sampling, and so the time. It is above 0 and at most 1,000. Raise
             it if the chains disagree.
+        hidden: allow hidden common causes, as `posterior` describes.
         score: a `Score`, or a function like its method, in place of the built-in score.
         merge_copies: let one of several equivalent columns stand for all. See `Learner`.
 
@@ -55,9 +61,10 @@ class Posterior(Learner):
     """
 
     kinds = EVERY_KIND
-    tames = keeps_computed = True
+    tames = keeps_computed = uses_targets = finds_stranded = True
 
     effort: float = 1
+    hidden: bool = False
     score: ScoreFunction | None = None
 
     def __post_init__(self) -> None:
@@ -82,6 +89,11 @@ class Posterior(Learner):
             with progress(stages.rounds, "rounds of sampling", quiet=2) as advance:
                 sample = stages.run(advance)
         graph = _summarise(problem, sample)
+        graph = replace(graph, stranded=stranded_in_draws(graph))
+        if self.hidden:
+            graph = allow_hidden(graph, problem, sample, knowledge, jobs)
+        else:
+            graph = replace(graph, confounded=find_suspects(problem, sample))
         parents = sample.counts.sum(axis=(0, 1)) / (sample.graphs * len(sample.counts))
         if full := [problem.names[node] for node in np.flatnonzero(parents > MAX_PARENTS - 0.5)]:
             warnings.warn(
@@ -106,9 +118,10 @@ def posterior(
     jobs: int = 1,
     *,
     effort: float = 1,
+    hidden: bool = False,
     merge_copies: bool = True,
     kinds: Declared = None,
-    keep_rows: bool = False,
+    **rows: Unpack[RowOptions],
 ) -> Graph:
     """Learn a graph, and every edge's probability, by averaging over graphs.
 
@@ -123,13 +136,18 @@ def posterior(
         jobs: threads, or -1 for one per core.
         effort: multiplies the sampling, and so the time. It is above 0 and at most 1,000. Raise
             it if the chains disagree.
+        hidden: allow hidden common causes. Each end of an edge then has a mark, as for `fci`, and
+            ``graph.mark_probabilities`` says how sure it is.
         merge_copies: let one of several equivalent columns stand for all. See `Learner`.
-        kinds, keep_rows: as for `learn`.
+        kinds: as for `learn`.
+        rows: the keywords of `learn` that describe the rows: ``condition``, ``targets``, ``time``,
+            ``lags``, ``unit``, ``independent`` and ``keep_rows``.
 
     Returns:
         The edges whose probability exceeds a half. One is an arrow if that direction has over two
         thirds of its probability. ``graph.probabilities`` has every pair, and ``graph.unsettled``
-        those on which the chains disagree.
+        those on which the chains disagree. Without ``hidden``, ``graph.confounded`` names the pairs
+        that show the signature of a hidden common cause.
 
     References:
         Friedman and Koller (2003). Being Bayesian about network structure. Machine Learning 50.
@@ -139,8 +157,8 @@ def posterior(
         >>> posterior(sample("asia", 1000)).edge_probabilities["either", "xray"] > 0.9
         True
     """
-    learner = Posterior(effort=effort, merge_copies=merge_copies)
-    return run_learner(learner, data, knowledge, seed, jobs, kinds, keep_rows)
+    learner = Posterior(effort=effort, hidden=hidden, merge_copies=merge_copies)
+    return run_learner(learner, data, knowledge, seed, jobs, kinds, Rows(**rows))
 
 
 def _summarise(problem: Problem, sample: Sample) -> Graph:

@@ -1,0 +1,108 @@
+"""The arrows of a plain search that show the signature of a hidden common cause.
+
+For a -> b <-> c, a DAG needs b -> c and a -> c, although a and c are dependent only while b is
+held fixed. Every search looks for that, so the test is one of regressions in NumPy: those of
+`hidden` would have to be compiled.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import permutations
+
+import numpy as np
+
+from permbn.data.encoding import MISSING
+from permbn.graphs.pairs import Pair, as_pair
+from permbn.learners.posterior.doubt import FAINT
+from permbn.learners.posterior.problem import Problem
+from permbn.learners.posterior.stages import Sample
+from permbn.numerics.arrays import Codes, Floats
+
+#: The z-scores of the dependence: at most this without b, and at least this with it.
+APART, JOINED = 1.5, 4.0
+# So many draws and rows are read, and so many levels of a column.
+_DRAWS, _ROWS, _LEVELS = 5, 5_000, 6
+
+
+def find_suspects(problem: Problem, sample: Sample) -> frozenset[Pair]:
+    """The pairs that show it in most of a few draws.
+
+    Where the model may not fit, the dependence that b makes must not be faint either.
+    """
+    graphs = sample.kept[np.linspace(0, len(sample.kept) - 1, _DRAWS).round().astype(int)]
+    candidates = [set(_triangles(graph, problem)) for graph in graphs]
+    if not (distinct := set().union(*candidates)):
+        return frozenset()
+    nodes = {node for *triangle, given in distinct for node in (*triangle, *given)}
+    tests = _Regressions(problem, sorted(nodes))
+
+    @cache
+    def shows(a: int, b: int, c: int, given: frozenset[int]) -> bool:
+        if tests.dependence(a, c, [*given])[0] > APART:
+            return False
+        z, share = tests.dependence(a, c, [*given, b])
+        return z > JOINED and share > sample.misfit * FAINT
+
+    found: Counter[Pair] = Counter()
+    for own in candidates:
+        pairs = ((b, c) for a, b, c, given in own if shows(a, b, c, given))
+        found.update({as_pair([problem.names[b], problem.names[c]]) for b, c in pairs})
+    return frozenset(pair for pair, count in found.items() if count > _DRAWS / 2)
+
+
+def _triangles(graph: Codes, problem: Problem) -> Iterator[tuple[int, int, int, frozenset[int]]]:
+    """Each two joined parents a and b of c, and its other parents, if c cannot cause b."""
+    parents = [frozenset(own) - {len(graph)} for own in graph.tolist()]
+
+    def joined(a: int, b: int) -> bool:
+        return a in parents[b] or b in parents[a]
+
+    for c, own in enumerate(parents):
+        for a, b in permutations(own, 2):
+            if b < len(problem.names) and joined(a, b):
+                given = own - {a, b}
+                if problem.before[b, c] or not all(joined(d, b) for d in given):
+                    yield a, b, c, given
+
+
+class _Regressions:
+    """Tests among some nodes, from the products of their terms. A gap counts as the mean."""
+
+    def __init__(self, problem: Problem, nodes: Sequence[int]) -> None:
+        rows = slice(None, None, 1 + (problem.codes.shape[1] - 1) // _ROWS)
+        blocks = [_terms(problem, node, rows) for node in nodes]
+        matrix, owners = np.vstack(blocks), np.repeat(nodes, [*map(len, blocks)])
+        self._places = {node: np.flatnonzero(owners == node).tolist() for node in nodes}
+        self._gram, self._rows = matrix @ matrix.T, matrix.shape[1]
+        self._gram += 1e-3 * np.eye(len(matrix))  # Terms may be redundant.
+
+    def dependence(self, a: int, c: int, given: Sequence[int]) -> tuple[float, float]:
+        """A z-score, and about the share of variance that a and c have in common."""
+
+        def volume(*nodes: int) -> float:
+            terms = [term for node in (*given, *nodes) for term in self._places[node]]
+            return float(np.linalg.slogdet(self._gram[terms][:, terms])[1])
+
+        df = max(len(self._places[a]) * len(self._places[c]), 1)
+        share = max(volume(a) + volume(c) - volume(a, c) - volume(), 0)
+        # The cube root of a chi-square is nearly normal (Wilson and Hilferty).
+        z = ((share * self._rows / df) ** (1 / 3) - 1 + 2 / (9 * df)) * (4.5 * df) ** 0.5
+        return z, share - df / self._rows
+
+
+def _terms(problem: Problem, node: int, rows: slice) -> Floats:
+    """A number, its rank and that rank's square; or a label's commonest levels but one."""
+    codes = problem.codes[node, rows]
+    filled = codes != MISSING
+    if node in problem.numbers and filled.any():
+        values = problem.numbers[node][rows][filled]
+        ranks = np.sort(values).searchsorted(values) / len(values)
+        terms = np.array([values / (abs(values).max() or 1), ranks, ranks**2])
+    else:
+        counts = np.bincount(codes[filled])
+        common = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)][1:_LEVELS]
+        terms = (codes[filled] == common[:, None]).astype(float)
+    centred = np.zeros((len(terms), len(codes)))
+    centred[:, filled] = terms - terms.sum(axis=1, keepdims=True) / max(filled.sum(), 1)
+    return np.asarray(centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-12) * 100)
