@@ -51,3 +51,4 @@ from .running import load_run as load_run
 from .running import run as run
 
 __version__: str
+from .studies.reporting.comparing import compare_runs as compare_runs

@@ -14,7 +14,7 @@ from permbn.runner.run import Outcome, check
 from permbn.runner.run import run as run_one
 from permbn.runner.several import all_rows, write_rows
 from permbn.runner.sweep import Sweep, expand, launch
-from permbn.studies.reporting.comparison import compare_runs
+from permbn.studies.reporting.comparing import write_comparison
 
 
 class FailedTasksWarning(UserWarning):
@@ -115,7 +115,7 @@ def perform(
                 files.StoredRun.load(own.output, own.config_dir, trusted=True) for own in points
             ]
             write_rows(runs, folder)
-            summary = compare_runs(runs, folder)
+            summary = write_comparison(runs, folder)
     else:
         outcomes = [run_one(job)]
         summary = outcomes[0].summary

@@ -27,7 +27,7 @@ def test_a_sweep_has_a_subfolder_per_point_and_one_table(tmp_path, log):
     assert [name for name, _ in calls(log)].count("offset") == 1
     run(toy(tmp_path / "alone", factor=2.0))
     alone = pd.read_csv(tmp_path / "alone/tables/means.csv")
-    assert list(table(folder).columns) == ["run", "factor", "size", "value", "se"]
+    assert list(table(folder).columns[:5]) == ["run", "factor", "size", "value", "se"]
     assert table(folder).query("factor == 2")["value"].tolist() == alone["value"].tolist()
 
     sweep(folder, "factor=2,3")
@@ -50,7 +50,7 @@ def test_several_runs_are_compared_by_the_keys_that_differ(tmp_path, drawn):
         run(toy(tmp_path / "b", source="_y", seed=1)).folder,
     ]
     result = invoke("report", "-cd", TOY, *runs, "--output", tmp_path / "both")
-    assert "value by seed, source" in result.stdout
+    assert "Value, minus a" in result.stdout and "Unpaired" in result.stdout
     assert table(tmp_path / "both")["source"].unique().tolist() == ["'=$x$", "_y"]
     assert "holds a run" in invoke("report", "-cd", TOY, *runs, "--output", runs[0]).stderr
 
@@ -58,7 +58,8 @@ def test_several_runs_are_compared_by_the_keys_that_differ(tmp_path, drawn):
 def test_runs_with_the_same_settings_are_told_apart_by_folder(tmp_path, drawn):
     runs = [run(toy(tmp_path / name)).folder for name in "ab"]
     assert (
-        "value by run" in invoke("report", "-cd", TOY, *runs, "--output", tmp_path / "both").stdout
+        "Value, minus a"
+        in invoke("report", "-cd", TOY, *runs, "--output", tmp_path / "both").stdout
     )
 
 

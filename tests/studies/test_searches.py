@@ -60,8 +60,8 @@ def test_a_plug_in_gets_its_own_line(experiment, tmp_path, drawn, monkeypatch):
     study = study_of(arguments, config_dir=tmp_path)
     study.present(computed_rows(study), tmp_path / "out")
     assert drawn
-    # The figures on mixed data compare methods of their own.
-    for figure in (drawn[name] for name in drawn if not name.startswith("mixed")):
+    # The other figures compare methods of their own, or domains.
+    for figure in (drawn[name] for name in drawn if not name.startswith(("mixed", "distinct"))):
         assert {"AG", "Coin*"} <= {text.get_text() for text in figure.legends[0].get_texts()}
 
 

@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -15,33 +16,61 @@ from permbn.cli.run import config_dir_option
     "-o",
     type=click.Path(path_type=Path),
     metavar="FOLDER",
-    help="Where a comparison goes.  [default: the sweep's folder, or results/runs/comparison]",
+    help="Where a comparison goes.  [default: results/runs/comparison]",
+)
+@click.option("--measure", metavar="NAME", help="A column of the rows, or a file of measure/.")
+@click.option(
+    "--baseline",
+    metavar="NAME",
+    help="The method, run or KEY=VALUE to subtract.  [default: the first run, or the first method]",
+)
+@click.option("--x", metavar="KEY", help="What goes on the x axis, such as n, run or alpha.")
+@click.option("--lines", metavar="KEY", help="What gets a line for each value.  [default: methods]")
+@click.option(
+    "--panels", metavar="KEY,...", help="What makes panels. Other keys are averaged over."
+)
+@click.option(
+    "--where", metavar="KEY=VALUE", multiple=True, help="Keep only this value. Repeat it for more."
 )
 @config_dir_option
-def command(folders: tuple[Path, ...], output: Path | None, config_dir: Path | None) -> None:
-    """Redraw a run from its stored rows, or compare runs.
+def command(
+    folders: tuple[Path, ...], output: Path | None, config_dir: Path | None, **flags: Any
+) -> None:
+    """Redraw a run from its stored rows, or compare methods and runs.
 
-    One run gets its tables, figures and report again. A sweep, or several runs, get one table and
-    a figure against the keys that differ.
+    One run gets its tables, figures and report again. With any flag, or for a sweep or several
+    runs, a measure and its differences from a baseline each get a table and a figure. Differences
+    are paired where the samples are shared.
+
+    \b
+      permbn report RUN --measure shd --baseline PGM
+      permbn report before after --x n --where network=alarm
     """
     from permbn.runner import folder as files
     from permbn.runner.config import RUNS
-    from permbn.studies.reporting.comparison import compare_runs
+    from permbn.runner.several import write_rows
+    from permbn.studies.reporting.comparing import load, write_comparison
 
-    members = [member for folder in folders for member in files.members(folder)]
-    runs = [files.StoredRun.load(member, config_dir) for member in members]
-    if len(folders) > 1 or output is not None:
+    runs = [run for folder in folders for run in load(folder, config_dir)]
+    choices = {name: value for name, value in flags.items() if value not in (None, ())}
+    if "panels" in choices:
+        choices["panels"] = [key.strip() for key in flags["panels"].split(",") if key]
+    if "where" in choices:
+        pairs = [text.partition("=")[::2] for text in flags["where"]]
+        choices["where"] = {key: [value for own, value in pairs if own == key] for key, _ in pairs}
+    if len(folders) > 1 or output or choices:
         output = output or RUNS / "comparison"
         with files.claim(output, "comparison"):
-            summary = compare_runs(runs, output)
-            files.write_manifest(output, compared=[str(member) for member in members])
+            summary = write_comparison(runs, output, **choices)
+            files.write_manifest(output, compared=[str(run.folder) for run in runs])
     else:
-        output = folders[0]
-        is_sweep = members != [output]
+        output = folders[0].expanduser()
+        is_sweep = runs[0].folder != output
         with files.claim(output, "sweep") if is_sweep else nullcontext():
             for run in runs:
                 with files.claim(run.folder, "run"):
                     summary = files.present(run)
             if is_sweep:
-                summary = compare_runs(runs, output)
+                write_rows(runs, output)
+                summary = write_comparison(runs, output)
     click.echo(f"{summary.rstrip()}\nReport: {output / 'report.md'}")

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from permbn.runner.classifier_rows import one_row_each
 from permbn.runner.names import with_names
 from permbn.writing.stored import Record
 
@@ -42,4 +43,4 @@ def migrate_rows(rows: pd.DataFrame, settings: Record) -> pd.DataFrame:
         usual |= dict.fromkeys(["test", "combine", "power_threshold", "skipped"])
         usual["method"] = rows["learner" if settings["learners"] else "test"]
         return rows.assign(**{key: own for key, own in usual.items() if key not in rows})
-    return rows
+    return one_row_each(rows) if settings["study"] == "Classification" else rows

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +53,30 @@ class Task:
     repeatable: bool = True
 
 
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """A run's measures in the form that ``permbn report`` compares.
+
+    Attributes:
+        rows: one for each cell and ``repeat``, the independent unit. Two rows are a pair if they
+            agree in ``repeat``, in the text ``sample``, and in the checksum of any input that
+            their first label names.
+        labels: words for the columns that name a cell. By default the first makes the panels, the
+            second the x axis and the last the lines.
+        measures: words for the columns that can be compared. The first is the default.
+        titles: words for some of the labels' values.
+        units: what the repeats are.
+        parts: further columns that describe a cell, and go into the tables.
+    """
+
+    rows: pd.DataFrame
+    labels: Mapping[str, str]
+    measures: Mapping[str, str]
+    titles: Mapping[str, str] = field(default_factory=dict)
+    units: str = "repeats"
+    parts: tuple[str, ...] = ()
+
+
 @dataclass(kw_only=True)
 class Study(ABC):
     """An experiment. A subclass is a dataclass, and its fields are the schema of its config.
@@ -78,8 +102,16 @@ class Study(ABC):
         The rows of failed tasks are absent, and the inputs may no longer be on this machine.
         """
 
+    def observe(self, rows: pd.DataFrame) -> Observations | None:
+        """What runs and methods are compared by, in pairs where they share samples."""
+        return None
+
+    def remeasure(self, rows: pd.DataFrame, definitions: Mapping[str, Any]) -> pd.DataFrame:
+        """The rows with a column for each of these files of ``measure/``, if it can have them."""
+        return rows
+
     def summarise(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """The few numbers by which runs are compared.
+        """A simpler way than `observe`: a few means, which are compared unpaired.
 
         The columns are one or more labels (the last makes a figure's lines, the others its
         panels), then the measure under its own name, then its standard error ``se``.

@@ -16,7 +16,7 @@ from permbn.studies import require_discrete
 from permbn.studies.benchmark import scores
 from permbn.studies.benchmark.plan import LearnerStudy, Method, explain_methods
 from permbn.studies.benchmark.sources import Chosen
-from permbn.studies.reporting.claims import PUBLISHED, papers_tests
+from permbn.studies.reporting.claims import PUBLISHED, cells, papers_tests
 from permbn.studies.reporting.document import Report, spread, terminal_table, with_marks
 from permbn.studies.reporting.estimates import complete, means, with_errors
 from permbn.studies.reporting.figures import Axis, Chart, Titled, styles
@@ -89,12 +89,6 @@ class Preset(LearnerStudy):
         """The measures of the tables."""
         return [*dict.fromkeys([*MEASURES, *(self.measures or ())])]
 
-    def summarise(self, rows: pd.DataFrame) -> pd.DataFrame:
-        table = self._overall(self.main_rows(rows))[["network", "method", "errors", "errors_se"]]
-        return table.set_axis(
-            ["network", "method" if self.learners else "test", "errors", "se"], axis=1
-        )
-
     def main_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
         rows = scores.measured(rows, self.own_measures)
         return rows if self.learners else rows[rows["power_threshold"] == self.power_threshold]
@@ -134,6 +128,14 @@ class Preset(LearnerStudy):
             & (self.pc_settings == PUBLISHED["search"] and not self.learners)
         ]
 
+    def has_grid(self, rows: pd.DataFrame, tests: list[str], **grid: Any) -> bool:
+        """Whether the run is the paper's, with these tests, sizes and at least these repeats."""
+        rows, repeats = rows[rows["test"].isin(tests)], grid.pop("repeats")
+        own = cells(
+            self.papers_rows(rows), "repeat", test=tests, network=PUBLISHED["networks"], **grid
+        )
+        return len(own) == len(rows) and own["repeat"].nunique() >= repeats
+
     def chart(self, x: Axis, labels: Iterable[str]) -> Chart:
         """For tables from `curves`."""
         errors = Axis("errors", "extra + missing edges", "zero")
@@ -161,7 +163,9 @@ class Preset(LearnerStudy):
 
     def add_summary(self, report: Report, rows: pd.DataFrame) -> str:
         """Report each network and method over the rest of the grid; return the errors as text."""
-        table = self._overall(rows)
+        # The cells of a repeat share their rows, so only whole repeats are independent.
+        by = ["network", "method"]
+        table = means(means(rows, [*by, "repeat"], self.shown), by, self.shown)
         shown = table[["network", "method"]].copy()
         for key in self.shown:
             title, digits, _ = scores.MEASURES.get(key, scores.Measure(key, 3))
@@ -171,14 +175,11 @@ class Preset(LearnerStudy):
             "in one search for the skeleton. The CPU seconds also cover directing its edges."
         )
         report.methods("summary", scores.with_parts(table, rows), "method", caption, shown)
-        errors = with_marks(spread(shown, ["network"], "method", "errors"), table["method"])
+        errors = with_marks(
+            spread(table, ["network"], "method", with_errors(table, "errors")), table["method"]
+        )
         heading = "Extra + missing edges, mean over the grid (* not in the paper):"
         return f"{heading}\n{terminal_table(errors)}\n"
-
-    def _overall(self, rows: pd.DataFrame) -> pd.DataFrame:
-        # The cells of a repeat share their rows, so only whole repeats are independent.
-        by = ["network", "method"]
-        return means(means(rows, [*by, "repeat"], self.shown), by, self.shown)
 
 
 def totals(rows: pd.DataFrame, by: list[str], averaged: tuple[str, ...] = ()) -> pd.DataFrame:

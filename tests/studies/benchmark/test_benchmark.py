@@ -17,7 +17,7 @@ from permbn.networks.files.finding import network_path
 from permbn.runner.folder import StoredRun
 from permbn.runner.run import check, run
 from permbn.runner.sweep import expand, launch
-from permbn.studies.reporting.comparison import compare_runs
+from permbn.studies.reporting.comparing import write_comparison
 
 ROOT = Path(__file__).parents[3]
 TINY = "experiment=benchmark sample_sizes=[100] repeats=1 jobs=1"
@@ -51,7 +51,7 @@ def test_the_worked_example_runs_as_the_docs_give_it(tmp_path, drawn, monkeypatc
 def test_a_sweep_of_missing_cells_reports_resumes_and_verifies(tmp_path, drawn):
     grid = [*TINY.split(), "networks=[random]", "network.random.nodes=6", f"output={tmp_path}"]
     sweep = expand([*grid, "missing=0,0.5"], multirun=True)
-    compare_runs([StoredRun.load(outcome.folder) for outcome in launch(sweep)], tmp_path)
+    write_comparison([StoredRun.load(outcome.folder) for outcome in launch(sweep)], tmp_path)
     whole, half = (pd.read_parquet(tmp_path / f"missing={own}/raw.parquet") for own in (0, 0.5))
     assert (half["log_likelihood"] < whole["log_likelihood"]).all()
     assert sum(whole["pairs"][0]) == 15 and whole["pairs"][1] is None

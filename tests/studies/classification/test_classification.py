@@ -5,16 +5,21 @@ import pandas as pd
 import pytest
 from digit_files import needs
 from scipy.io import savemat
+from sklearn.metrics import log_loss
 from toy_runs import invoke
 
+from permbn import BNClassifier
+from permbn.classifiers.holdout import fit_examples
 from permbn.errors import InputError
 from permbn.reading.options import TableOptions
 from permbn.runner.config import make_study
 from permbn.runner.run import run
 from permbn.runner.sweep import expand
 from permbn.studies.classification import task as networks
+from permbn.studies.classification.baselines import fit_baseline
 from permbn.studies.classification.claims import claims
 from permbn.studies.classification.plan import Source
+from permbn.studies.classification.tables import accuracies, named
 from permbn.studies.classification.task import Problem
 
 SMALL = ["structures=[nb]", "baselines=null", "best=false", "trainings=[manual]"]
@@ -42,17 +47,27 @@ def test_the_paper_scale_shares_each_structure_and_uses_the_manuals_settings():
     tasks = list(study("scale=paper", "datasets=[digits]", "dataset.digits.manual=mnist").plan())
     assert len(tasks) == 2 * 4 * 3 + 3 + 1
     shared = [task.arguments["structure"] for task in tasks[:-2]]
+    shared = [each for each in shared if not isinstance(each, str)]
     assert len({(each.arguments["name"], each.arguments["problem"]) for each in shared}) == 4
     mm = {"objective": "mm", "training": "manual", "iterations": 39, "kappa": 0.075, "lam": 0.1}
     assert tasks[5].arguments["settings"] == mm
 
 
-def test_self_tuned_mm_alone_is_calibrated_and_only_if_the_config_says_so():
-    config = expand(["experiment=classification", *SMALL[:3]])
-    marked = [task.cell for task in make_study(config).plan() if task.arguments["calibrate"]]
-    assert [(cell["method"], cell["training"]) for cell in marked] == [("mm", "auto")]
-    config.settings["calibrate"] = False
-    assert not any(task.arguments["calibrate"] for task in make_study(config).plan())
+@pytest.mark.filterwarnings("ignore:.*cells are missing")
+def test_every_network_is_measured_as_permbn_fit_makes_it(tmp_path, drawn):
+    table().assign(
+        more=(table(seed=1)["size"] + table()["size"]).mask(lambda own: own.index % 4 == 0)
+    ).to_csv(tmp_path / "t.csv", index=False)
+    own = ["datasets=[own]", f"dataset.own.train={tmp_path}/t.csv", "dataset.own.target=kind"]
+    own += ["structures=[tan-cmi]", "baselines=null", "best=false", "trainings=[auto]"]
+    rows, shared = rows_of(tmp_path / "run", *own), next(study(*own).plan()).arguments
+    problem, seed = shared["problem"].value, shared["seed"]
+    # Some rows have gaps, for which self-tuned CLL and MM have temperatures of their own.
+    assert problem.test.features.isna().any(axis=None) and len(rows) == 3
+    for row in rows.itertuples():
+        model = fit_examples(problem.train, BNClassifier(objective=row.method, random_state=seed))
+        loss = log_loss(problem.test.labels, model.predict_proba(problem.test.features))
+        assert row.log_loss == pytest.approx(loss)
 
 
 def test_kappa_and_lambda_reach_mm_alone():
@@ -84,18 +99,21 @@ def test_a_mistake_ends_the_plan(override, message):
 
 
 @pytest.mark.filterwarnings("ignore:.*cells are missing")
-def test_a_users_file_gives_every_table_and_figure(tmp_path):
+def test_a_users_file_gives_every_table_and_figure(tmp_path, drawn):
     table().to_csv(tmp_path / "t.csv", index=False, sep=";", decimal=",")
     own = ["datasets=[own]", f"dataset.own.train={tmp_path}/t.csv", "dataset.own.target=kind"]
-    rows = rows_of(tmp_path / "run", *own, "structures=[tan-cmi]", "objectives=[ml,mm]")
-    scores = rows[rows["kind"] == "score"]
+    scores = rows_of(tmp_path / "run", *own, "structures=[tan-cmi]", "objectives=[ml,mm]")
     assert len(scores) == 8
     assert (scores["rows"] + scores["training_rows"] == 200).all()
     assert (scores["hits"] / scores["rows"] > 0.8).all()
-    assert (rows["kind"] == "mistake").sum() == (scores["rows"] - scores["hits"]).sum()
-    made = {path.stem.removesuffix("_own") for path in (tmp_path / "run").glob("*/*.[cp][sn][vg]")}
+    mistakes = pd.read_csv(tmp_path / "run/tables/mistakes.csv")
+    assert len(mistakes) == (scores["rows"] - scores["hits"]).sum()
+    made = {path.stem for path in (tmp_path / "run").glob("tables/*.csv")}
     assert made >= {"accuracy", "paired", "validation", "measures", "log_loss"}
     assert made >= {"curves", "confusion", "reliability", "missing"}
+    assert {*drawn} == {
+        f"{name}_own" for name in ("accuracy", "curves", "confusion", "reliability", "missing")
+    }
     losses = pd.read_csv(tmp_path / "run/tables/log_loss.csv", index_col="model")["log_loss"]
     assert losses["MM self-tuned"] < losses["MM self-tuned, uncalibrated"]
     assert str(tmp_path) not in (tmp_path / "run/report.md").read_text()
@@ -145,7 +163,8 @@ def test_a_comparison_shows_test_and_validation_scores(tmp_path, drawn):
     printed = invoke("run", "-m", *grid, "score_on=test,validation", "jobs=1", f"output={tmp_path}")
     for part in ("test", "validation"):
         own = pd.read_csv(tmp_path / f"score_on={part}/tables/accuracy.csv")
-        assert f"{own['accuracy'].item():.2f} ±" in printed.stdout
+        assert f"{own['accuracy'].item():.2f} [" in printed.stdout
+    assert "Unpaired" in printed.stdout
 
 
 def test_test_rows_inform_no_choice():
@@ -156,10 +175,10 @@ def test_test_rows_inform_no_choice():
     def choices(test):
         own = Problem.of(train, replace(test, labels=test.labels.set_axis(test.features.index)))
         structure = networks.validate_structure(own.validation(0), "tan-cmi", ["ml", "mm"], 0)
-        best = networks.fit_best(own, [], 0, **{"tan-cmi": structure})
-        logistic = networks.fit_baseline(own, structure, "logistic", [], 0)
+        best = networks.fit_best(own, [], 0, True, **{"tan-cmi": structure})
+        logistic = fit_baseline(own, networks.learn_structure(own, "nb"), "logistic", [], 0)
         facts = [(rows[0]["settings"], rows[0]["training_hits"]) for rows in (best, logistic)]
-        return (structure["edges"], best[-2:], facts), best[0]["hits"]
+        return (structure, best[0]["validation.chosen"], facts), best[0]["hits"]
 
     (honest, hits), (blind, chance_hits) = choices(problem.test), choices(wrong)
     assert honest == blind
@@ -181,8 +200,8 @@ def test_usps_reproduces_the_published_accuracies_with_nb_and_tan_cmi():
             structures[name] = networks.learn_structure(problem, name)
         arguments = {**task.arguments, "problem": problem, "structure": structures[name]}
         frames.append(pd.DataFrame(task.function(**arguments)).assign(**task.cell))
-    found = claims(usps, pd.concat(frames, ignore_index=True))
-    assert [claim.verdict for claim in found if claim.ours != "-"] == ["reproduced"] * 6
+    found = claims(usps, accuracies(named(pd.concat(frames, ignore_index=True))))
+    assert [claim.verdict for claim, _ in found if claim.ours != "-"] == ["reproduced"] * 6
 
 
 def test_the_config_of_a_users_table_lists_the_readers_options_with_their_defaults():

@@ -23,15 +23,17 @@ def test_additions_are_marked():
 def test_a_users_label_stays_text_in_every_format(tmp_path):
     report = Report(tmp_path, "Title")
     report.table("t", pd.DataFrame({"test": [AWKWARD], "errors": [1.5]}), "Caption.")
-    figure, (panel,) = figures.panels([AWKWARD], "x", "y")
-    figures.line(panel, AWKWARD, styles([AWKWARD])[AWKWARD], [1], [2], [0.5])
-    report.figure("f", figures.finish(figure, AWKWARD), "Caption.")
+    axes = figures.Axis("x", AWKWARD, "names"), figures.Axis("y", AWKWARD)
+    chart = figures.Chart("x", styles([AWKWARD]), *axes, note=AWKWARD)
+    table = pd.DataFrame({"x": [AWKWARD], "y": [2], "y_se": [0.5]})
+    report.figure("f", chart.figure(AWKWARD, [(AWKWARD, table)]), "Caption.")
     report.write()
     assert f"'{AWKWARD},1.5" in (tmp_path / "tables/t.csv").read_text()
     assert r"\_\$\textbackslash{}x\$" in (tmp_path / "tables/t.tex").read_text()
     assert r"| =a\|b\_\$\\x\$\<i\> | 1.5 |" in (tmp_path / "report.md").read_text()
     assert (tmp_path / "figures/f.png").read_bytes().startswith(b"\x89PNG")
-    assert (tmp_path / "figures/f.pdf").read_bytes().startswith(b"%PDF")
+    pdf = (tmp_path / "figures/f.pdf").read_bytes()
+    assert pdf.startswith(b"%PDF") and b"/Type3" not in pdf
 
 
 def test_spread_keeps_the_order_and_the_gaps():

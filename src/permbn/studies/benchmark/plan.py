@@ -1,9 +1,10 @@
 """The study's config and plan, which its presets share."""
 
+import json
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import pandas as pd
 
@@ -12,9 +13,9 @@ from permbn.evaluation.trials import Recipe, Sampling
 from permbn.learners.base import Learner
 from permbn.learners.peers.base import Peer
 from permbn.runner.limits import check_limits, least
-from permbn.runner.study import Study, Task
+from permbn.runner.study import Observations, Study, Task
 from permbn.studies import load_group, load_tests, require_arguments, require_size
-from permbn.studies.benchmark.scores import COLUMNS, MEASURES
+from permbn.studies.benchmark.scores import COLUMNS, MEASURES, measured
 from permbn.studies.benchmark.sources import Chosen, load_networks
 from permbn.studies.benchmark.task import Measures, measure, search
 from permbn.studies.reporting.document import Report
@@ -60,6 +61,7 @@ class LearnerStudy(Study):
     measure: dict[str, Any] = field(default_factory=dict)
     sample_sizes: Annotated[list[int], require_size]
     repeats: Annotated[int, least(1)]
+    main_measure: ClassVar[str] = "errors"
 
     @abstractmethod
     def seeds(self, name: str, source: Chosen) -> tuple[str, list[int]]:
@@ -128,6 +130,38 @@ class LearnerStudy(Study):
     def main_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
         """One row for each sample and method that ran."""
         return rows[rows["skipped"].isna()]
+
+    def observe(self, rows: pd.DataFrame) -> Observations:
+        own = [name for name in rows if name not in COLUMNS]
+        rows = measured(self.main_rows(rows), own)
+        labels = {"network": "network", "n": "sample size", "method": "method"}
+        if hasattr(self, "collection_sizes"):
+            labels = {
+                "network": "network",
+                "datasets": "number of data sets",
+                "data": "data sets",
+            } | labels
+        drawing = [
+            getattr(self, key, 0) for key in ("seed", "missing", "hidden", "collapse_probability")
+        ]
+        sources = {
+            name: {**self.network.get(name, {}), "title": ""} for name in rows["network"].unique()
+        }
+        samples = {
+            name: json.dumps([drawing, own], sort_keys=True) for name, own in sources.items()
+        }
+        words = {
+            name: MEASURES[name].title if name in MEASURES else name
+            for name in [self.main_measure, *MEASURES, *own]
+        }
+        titles = {name: self.title(name) for name in sources}
+        return Observations(
+            rows.assign(sample=rows["network"].map(samples)),
+            labels,
+            words,
+            titles,
+            parts=("learner", "test"),
+        )
 
     def title(self, network: str) -> str:
         return str(self.network.get(network, {}).get("title", network))

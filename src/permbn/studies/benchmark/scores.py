@@ -19,10 +19,10 @@ class Measure(NamedTuple):
 
 MEASURES = {
     "errors_up_to_copies": Measure("errors up to copies", 1, "zero"),
-    "errors": Measure("errors", 1, "zero"),
-    "extra": Measure("extra", 1, "zero"),
-    "missing": Measure("missing", 1, "zero"),
-    "shd": Measure("SHD", 1, "zero"),
+    "errors": Measure("extra + missing edges", 1, "zero"),
+    "extra": Measure("extra edges", 1, "zero"),
+    "missing": Measure("missing edges", 1, "zero"),
+    "shd": Measure("structural Hamming distance", 1, "zero"),
     "precision": Measure("precision", 3),
     "recall": Measure("recall", 3),
     "arrow_precision": Measure("arrow precision", 3),

@@ -22,7 +22,7 @@ from permbn.studies.benchmark.plan import LearnerStudy, Method, Search, explain_
 from permbn.studies.benchmark.scores import MEASURES, Measure
 from permbn.studies.benchmark.sources import Chosen
 from permbn.studies.reporting.document import Report, spread, terminal_table
-from permbn.studies.reporting.estimates import means, with_errors, with_intervals
+from permbn.studies.reporting.estimates import with_errors, with_intervals
 from permbn.studies.reporting.figures import SAMPLE_SIZE, Axis, Chart, facets, styles
 from permbn.studies.reporting.terms import GRAPH_MEASURES
 from permbn.writing.text import markdown
@@ -84,6 +84,7 @@ class Benchmark(LearnerStudy):
     hidden: Annotated[float, _share]
     held_out_rows: Annotated[int, require_size]
     smoothing: Annotated[float, require_number]
+    main_measure = ERRORS
 
     def seeds(self, name: str, source: Chosen) -> tuple[str, list[int]]:
         group, _, repeats = self._grid(name, source)
@@ -138,11 +139,6 @@ class Benchmark(LearnerStudy):
             self._networks(report, ran, chart, baseline)
         report.write()
         return "\n".join(filter(None, [*printed, *notes]))
-
-    def summarise(self, rows: pd.DataFrame) -> pd.DataFrame:
-        totals = scores.group_totals(self._titled(scores.measured(rows)))
-        table = means(totals, ["group", "n", "method"], [ERRORS])
-        return table.drop(columns="repeats").rename(columns={f"{ERRORS}_se": "se"})
 
     @property
     def _measures(self) -> dict[str, Measure]:
@@ -201,7 +197,7 @@ class Benchmark(LearnerStudy):
             )
             report.figure(f"measures_{key}", self._panels(own, chart, title, baseline), caption)
         seconds = Axis("seconds", MEASURES["seconds"].title, "log")
-        chart = replace(chart, x=seconds, note="Bars: one standard error.")
+        chart = replace(chart, x=seconds, note="Bars: one standard error.", bars=True)
         cells = table.groupby(["group", "n"], sort=False)
         tables = [(f"{group}, n = {n:,}", own) for (group, n), own in cells]
         columns = min(max(table.groupby("group")["n"].nunique().max(), 2), 5)
@@ -251,7 +247,9 @@ def _promises(report: Report, rows: pd.DataFrame, chart: Chart) -> str:
         "a learner promises too much."
     )
     x, y = Axis("promised_share", "promised probability"), Axis("true", "share of true edges")
-    chart = replace(chart, x=x, y=y, diagonal="as promised", note="Bars: 95% binomial intervals.")
+    chart = replace(
+        chart, x=x, y=y, diagonal="as promised", note="Bars: 95% binomial intervals.", bars=True
+    )
     groups = bins.rename(columns={"true_share": "true"}).groupby("group", sort=False)
     title = "Promised against true probability, up to copies"
     report.figure("promises", chart.figure(title, groups, columns=3, inches=(3.6, 3.3)), caption)

@@ -29,14 +29,13 @@ from permbn.reading.options import ReadOptions, TableOptions
 from permbn.runner.config import instantiate
 from permbn.runner.limits import check_limits, one_of
 from permbn.runner.study import Input, Study, Task
-from permbn.studies.classification.accuracies import BEST
-from permbn.studies.classification.kernel_svm import RBF, fit_kernel_svm
+from permbn.studies.classification.baselines import LINEAR, RBF, fit_baseline, fit_kernel_svm
 from permbn.studies.classification.task import (
-    BASELINES,
+    BEST,
     Problem,
-    fit_baseline,
     fit_best,
     fit_network,
+    is_calibrated,
     learn_structure,
     validate_structure,
 )
@@ -133,7 +132,7 @@ class ClassificationPlan(Study):
     structures: Annotated[list[str], one_of(STRUCTURES)]
     objectives: Annotated[list[str], one_of(OBJECTIVES)]
     trainings: Annotated[list[str], one_of(TRAININGS)]
-    baselines: Annotated[list[str] | None, one_of([*BASELINES, RBF])]
+    baselines: Annotated[list[str] | None, one_of([*LINEAR, RBF])]
     baseline_structure: Annotated[str, one_of(STRUCTURES)]
     best: bool
     best_only: list[str] | None
@@ -197,9 +196,10 @@ class ClassificationPlan(Study):
                     if training == "manual":
                         settings |= self._manual_settings(name, structure, objective)
                     cell = _cell(name, structure, objective, training)
-                    calibrate = self.calibrate and (objective, training) == ("mm", "auto")
-                    arguments = {"settings": settings, "calibrate": calibrate}
-                    yield Task(fit_network, cell, learned(structure) | arguments)
+                    alone = self.calibrate and training == "auto"
+                    alone = alone and is_calibrated(shared["problem"].value, objective)
+                    arguments = shared | {"structure": structure} if alone else learned(structure)
+                    yield Task(fit_network, cell, arguments | {"settings": settings})
         for method in self.baselines or []:
             cell = _cell(name, self.baseline_structure, method, "auto")
             if method == RBF:

@@ -26,6 +26,12 @@ _LEAD = (
 _CALIBRATED = f"The 95% sampling error of the paper's {_TESTS} tests of each kind and size."
 
 
+def papers_grid(study: IndependencePlan) -> bool:
+    same = all({*getattr(study, key)} == {*PAPER[key]} for key in ("domains", "sample_sizes"))
+    tests = {*study.tests} & {*rule.papers_tests(study.test)} >= {*PAPER["auc"]}
+    return same and tests and study.draws >= PAPER["draws"] and study.samples >= PAPER["samples"]
+
+
 def claims(study: IndependencePlan, rows: pd.DataFrame, distinct: pd.DataFrame) -> Iterator[Claim]:
     tests = [test for test in rule.papers_tests(study.test) if test in set(rows["test"].unique())]
     whole = cells(rows, "draw", **GRID, test=tests)

@@ -1,5 +1,6 @@
 """Tests of X against Y given Z, on samples that mix numbers and labels."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from permbn.numerics.seeds import derive_seed
 
 #: As many as ``--bin`` makes by default.
 BINS = 3
+# The tests of a batch share the samples with a true null and those with a false one.
+_drawn = lru_cache(maxsize=2)(draw_scenario)
 
 
 def needs_bins(kinds: Kinds) -> bool:
@@ -25,7 +28,7 @@ def count_rejections(
     rows = []
     for null in (True, False):
         own = derive_seed(seed, null)
-        columns = draw_scenario(scenario, n, samples, 0 if null else correlation, own)
+        columns = _drawn(scenario, n, samples, 0 if null else correlation, own)
         rejected = rejections(columns, SCENARIOS[scenario].ordered, test, alpha, own)
         rows.append({"null": null, "trials": samples, "rejected": rejected})
     return rows
@@ -45,17 +48,18 @@ def _side_by_side(columns: list[Array], ordered: bool, kinds: Kinds) -> Dataset:
 
     A test of labels gets numbers in bins, and a test of numbers gets the codes of labels.
     """
-    names, levels, codes, numbers, scales = [], [], [], {}, {}
+    names, levels, codes, numbers, scales = [], [], [], dict[str, Any](), dict[str, Any]()
     for position, column in enumerate(columns):
-        for sample, values in enumerate(column):
-            name, numeric = f"{position}-{sample:04}", values.dtype.kind == "f"
-            if numeric and needs_bins(kinds):
-                values = np.searchsorted(np.quantile(values, np.arange(1, BINS) / BINS), values)
-            elif numeric or (kinds is not None and Kind.LABELS not in kinds):
-                numbers[name], values = values.astype(float), np.zeros(len(values), int)
-            names.append(name)
-            codes.append(values.astype(np.int16))
-            levels.append(tuple(map(str, range(values.max() + 1))))
-            if ordered and position < 2 and name not in numbers:
-                scales[name] = levels[-1]
-    return Dataset(tuple(names), tuple(levels), np.array(codes), numbers, scales)
+        own, numeric = [f"{position}-{k:04}" for k in range(len(column))], column.dtype.kind == "f"
+        if numeric and needs_bins(kinds):
+            cuts = np.quantile(column, np.arange(1, BINS) / BINS, axis=1, keepdims=True)
+            column = (column > cuts).sum(axis=0)
+        elif numeric or (kinds is not None and Kind.LABELS not in kinds):
+            numbers |= dict(zip(own, column.astype(float), strict=True))
+            column = np.zeros(column.shape, np.int16)
+        names += own
+        codes.append(column.astype(np.int16))
+        levels += [tuple(map(str, range(top + 1))) for top in column.max(axis=1)]
+        if ordered and position < 2 and own[0] not in numbers:
+            scales |= dict(zip(own, levels[-len(own) :], strict=True))
+    return Dataset(tuple(names), tuple(levels), np.vstack(codes), numbers, scales)

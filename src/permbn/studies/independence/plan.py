@@ -9,11 +9,7 @@ from typing import Annotated, Any
 
 from permbn.data.dataset import MAX_COLUMNS
 from permbn.data.encoding import MAX_LEVELS
-from permbn.errors import (
-    InputError,
-    require_probability,
-    unknown,
-)
+from permbn.errors import InputError, require_probability, unknown
 from permbn.evaluation.scenarios import SCENARIOS
 from permbn.networks.files.bif import MAX_TABLE_CELLS
 from permbn.numerics.seeds import derive_seed
@@ -80,7 +76,7 @@ class IndependencePlan(Study):
             for label, test in tests.items():
                 method = f"{label}, {BINS} bins" if needs_bins(test.kinds) else label
                 cell = {"scenario": scenario, "draw": draw, "n": n, "method": method}
-                yield Task(count_rejections, cell, data | {"test": test})
+                yield Task(count_rejections, cell, data | {"test": test}, batch=seed)
 
     def _check_samples(self, key: str, most: int, sizes: str) -> None:
         """A draw's samples stand side by side in one data set."""

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from permbn.numerics.arrays import Floats
-from permbn.studies.reporting.estimates import Estimate, sign_flips, upper_p, with_rates
+from permbn.studies.reporting.estimates import Estimate, means, sign_flips, upper_p, with_rates
 
 Flags = NDArray[np.bool_]
 _CASE = ["domain", "structure", "draw", "n", "sample", "kind", "null"]
@@ -54,14 +54,19 @@ def swap_terms(first: Floats, second: Floats, null: Flags) -> Floats:
     return np.asarray(lead * _class_weights(null) / 2)
 
 
+def by_draw(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """For each group and draw, a value of `auc_per_draw`."""
+    parts = []
+    for key, group in rows.groupby(by, sort=False):
+        scores, null, draws = (group[name].to_numpy() for name in ("log_p", "null", "draw"))
+        values = zip(np.unique(draws), auc_per_draw(scores, null, draws), strict=False)
+        parts += [(*key, *pair) for pair in values]
+    return pd.DataFrame(parts, columns=[*by, "draw", "auc"])
+
+
 def auc_by(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """Each group's ``auc``, and its standard error ``auc_se`` over the parameter draws."""
-    records = []
-    for key, group in rows.groupby(by, sort=False):
-        columns = (group[name].to_numpy() for name in ("log_p", "null", "draw"))
-        auc = Estimate.of(auc_per_draw(*columns))
-        records.append((*key, auc.mean, auc.se))
-    return pd.DataFrame(records, columns=[*by, "auc", "auc_se"])
+    return means(by_draw(rows, by), by, ["auc"]).drop(columns="repeats")
 
 
 class Ranking:

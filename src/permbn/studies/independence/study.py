@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 
 from permbn.evaluation.scenarios import SCENARIOS
 from permbn.numerics.seeds import derive_seed
+from permbn.runner.study import Observations
 from permbn.studies.independence import rates
-from permbn.studies.independence.claims import claims
+from permbn.studies.independence.claims import HARDEST, PAPER, claims, papers_grid
 from permbn.studies.independence.plan import IndependencePlan, parse_domain
 from permbn.studies.reporting.document import Report, spread, with_marks
 from permbn.studies.reporting.estimates import means, with_errors, with_intervals, with_rates
@@ -25,7 +26,9 @@ _PAPERS_SIZES = [20, 60, 150, 500]
 class Independence(IndependencePlan):
     def present(self, rows: pd.DataFrame, folder: Path) -> str:
         stored, rows, distinct = rows, tested(rows), rates.distinct(rows)
-        report = Report(folder, "Tests of independence on networks of three nodes")
+        report = Report(
+            folder, "Tests of independence on networks of three nodes", papers_grid(self)
+        )
         report.paragraph(
             "A is tested against B, both alone (a marginal test) and given C (a conditional one). "
             "The rows come from two networks. In the fork A ← C → B, A and B are independent only "
@@ -53,8 +56,20 @@ class Independence(IndependencePlan):
         aucs = ", ".join(f"{marked(row.test)} {row.auc:.3f}" for row in table1.itertuples())
         return f"AUC (* not in the paper): {aucs}\n{verdicts}"
 
-    def summarise(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return rates.auc_by(tested(rows), ["test"]).rename(columns={"auc_se": "se"})
+    def observe(self, rows: pd.DataFrame) -> Observations:
+        rows, labels = tested(rows), {"domain": "domain", "n": "sample size", "test": "test"}
+        rejected = 1.0 * (rows["p_value"] <= self.alpha)
+        rows = rows.assign(size=rejected.where(rows["null"]), power=rejected.mask(rows["null"]))
+        measures = {
+            "size": f"share of true nulls rejected at {self.alpha:g}",
+            "power": f"share of false nulls rejected at {self.alpha:g}",
+            "seconds": "CPU seconds per test",
+        }
+        table = rates.by_draw(rows, [*labels]).join(
+            rows.groupby([*labels, "draw"])[[*measures]].mean(), on=[*labels, "draw"]
+        )
+        table = table.assign(repeat=table["draw"], sample=str(self.seed))
+        return Observations(table, labels, {"auc": "AUC"} | measures, units="draws")
 
 
 def _table1(report: Report, study: Independence, rows: pd.DataFrame) -> pd.DataFrame:
@@ -75,13 +90,17 @@ def _table1(report: Report, study: Independence, rows: pd.DataFrame) -> pd.DataF
         "is better, and 0.5 is chance."
     )
     caption = (
-        f"Table 1. AUC over {len(ranking.null):,} tests each, and the lead of {baseline} in points "
+        f"AUC over {len(ranking.null):,} tests each, and the lead of {baseline} in points "
         f"(AUC x 100), with 95% intervals. The paired permutation test ({study.rounds:,} rounds, "
         "two-sided) swaps single p-values, as the paper does, and so takes the networks as given. "
         "The other intervals are over the draws of their probabilities. A negative lead means that "
         f"{baseline} is behind."
     )
-    report.methods("table1", table, "test", caption, shown)
+    report.methods("table1", table, "test", report.numbered("Table 1", caption), shown)
+    drawn = table.assign(published=table["test"].map(PAPER["auc"] if report.papers_grid else {}))
+    axes = Axis("test", "test", "names"), Axis("auc", "AUC")
+    chart = Chart("test", styles(table["test"]), *axes, note="Bars: 95% intervals over draws.")
+    report.figure("auc", chart.figure("AUC over the whole grid", [("", drawn)]), "The same AUCs.")
     return table
 
 
@@ -93,7 +112,8 @@ def _auc_by_size(report: Report, study: Independence, rows: pd.DataFrame) -> Non
             for name, own in _domain_groups(drawn).items()
         ]
         figure = chart.figure("Telling dependence from independence", tables, share_y=True)
-        caption = f"Figure 1{remark}. AUC by sample size, on the largest domains."
+        caption = "AUC by sample size, on the largest domains."
+        caption = caption + remark if remark else report.numbered("Figure 1", caption)
         report.figure(f"figure1{suffix}", figure, caption)
     pooled = rates.auc_by(rows, ["n", "test"])
     shown = spread(pooled, ["test"], "n", with_errors(pooled, "auc", 3))
@@ -108,12 +128,13 @@ def _calibration(report: Report, study: Independence, nulls: pd.DataFrame) -> No
         "says. A liberal test rejects more often, and a conservative one less."
     )
     for suffix, remark, looks, drawn in _families(study, nulls):
-        caption = f"Figure 2{remark}. Above the diagonal a test is liberal; below it, conservative."
+        caption = "Above the diagonal a test is liberal; below it, conservative."
+        caption = caption + remark if remark else report.numbered("Figure 2", caption)
         title = "Rejections of a true null: marginal and conditional tests together"
         report.figure(f"figure2{suffix}", _figure2(drawn, looks, title), caption)
         conditional = drawn[drawn["kind"] == "conditional"]
         if len(conditional) and not suffix:
-            caption = "Figure 2 without the marginal tests, whose tables are far less sparse."
+            caption = "The same without the marginal tests, whose tables are far less sparse."
             title = "Rejections of a true null: conditional tests alone"
             report.figure("figure2_conditional", _figure2(conditional, looks, title), caption)
     pooled = rates.calibration(nulls, ["kind", "test"], study.calibration_levels)
@@ -159,7 +180,15 @@ def _distinct(report: Report, study: Independence, distinct: pd.DataFrame) -> No
         "permutation test is conservative."
     )
     shown = spread(table.round({"percent": 2}), ["domain"], "n", "percent")
+    if study.distinct_permutations == PAPER["distinct_permutations"]:
+        published = table["n"].map(PAPER["distinct_percent"]).where(table["domain"] == HARDEST)
+        table = table.assign(published=published)
     report.table("distinct", table, caption, shown)
+    y = Axis("percent", "distinct values (%)", "log")
+    chart = Chart("domain", styles(table["domain"]), SAMPLE_SIZE, y, name=str)
+    report.figure(
+        "distinct", chart.figure("Distinct permuted statistics", [("", table)]), "The same."
+    )
 
 
 def _mixed(report: Report, study: Independence, rows: pd.DataFrame) -> None:
@@ -216,7 +245,7 @@ def _families(
     # A hollow marker is a built-in Pearson test's. Users' tests stay in the main figures.
     twins = {label: style for label, style in looks.items() if style.hollow}
     main = {label: style for label, style in looks.items() if not style.hollow}
-    versions = [("", "", main), ("_pearson", ", for Pearson's statistic", twins)]
+    versions = [("", "", main), ("_pearson", " These tests use Pearson's statistic.", twins)]
     for suffix, remark, own in versions if main and twins else [("", "", looks)]:
         if len(drawn := rows[rows["test"].isin(own)]):
             yield suffix, remark, own, drawn

@@ -10,13 +10,14 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from scipy import special
 
 from permbn.evaluation.simulation import WEIGHTS
-from permbn.studies.meta.claims import claims
+from permbn.studies.meta.claims import PAPER, claims
 from permbn.studies.meta.plan import MIXES, VARIANTS, MetaPlan
 from permbn.studies.preset import DOTTED_LINE, totals
 from permbn.studies.reporting.document import Report, with_marks
-from permbn.studies.reporting.estimates import Estimate, with_errors, with_intervals
+from permbn.studies.reporting.estimates import means, with_errors, with_intervals
 from permbn.studies.reporting.figures import Axis, Chart, Style, facets, marked
 
 _RULES = (
@@ -58,12 +59,16 @@ def _errors(report: Report, study: Meta, rows: pd.DataFrame) -> str:
     n = first["n"].min()
     tables = study.network_curves(first[first["n"] == n], "datasets")
     figure = chart.figure(f"{subject} on {variant} data sets of {n:,} rows", tables)
-    report.figure("figure4", figure, f"Figure 4. Errors by the number of data sets. {DOTTED_LINE}")
-    figure = _figure5(study, rows, chart, f"{subject}, summed over the networks")
-    caption = (
-        "Figure 5. Errors by the size of each data set, and with and without collapsed levels."
+    grid = {"n": PAPER["sample_sizes"], "datasets": PAPER["collection_sizes"], "data": VARIANTS}
+    report.papers_grid = study.has_grid(
+        rows, ["AG", "AGh", "PGF"], repeats=PAPER["repeats"], **grid
     )
-    report.figure("figure5", figure, caption)
+    report.papers_grid &= study.collapse_probability == PAPER["collapse_probability"]
+    caption = report.numbered("Figure 4", f"Errors by the number of data sets. {DOTTED_LINE}")
+    report.figure("figure4", figure, caption)
+    figure = _figure5(study, rows, chart, f"{subject}, summed over the networks")
+    caption = "Errors by the size of each data set, and with and without collapsed levels."
+    report.figure("figure5", figure, report.numbered("Figure 5", caption))
     study.add_totals(report, "errors", rows, ["data", "n", "datasets"])
     return study.add_summary(report, rows)
 
@@ -126,30 +131,16 @@ def _mixed(report: Report, study: Meta, rows: pd.DataFrame) -> None:
 
 def paired_gains(rows: pd.DataFrame, by: list[str], pairs: list[tuple[str, str]]) -> pd.DataFrame:
     """For each (baseline, method), the errors saved on the repeats that both completed."""
-    records = []
-    for key, group in rows.groupby(by, sort=False):
-        sums = totals(group, ["method"]).pivot_table("errors", "repeat", "method")
-        for baseline, method in pairs:
-            both = sums.reindex(columns=[baseline, method]).dropna()
-            if len(both):
-                names = dict(zip(by, key, strict=True)) | {"baseline": baseline, "method": method}
-                records.append(names | _gain(both[baseline], both[method]))
-    return pd.DataFrame(records)
-
-
-def _gain(baseline: pd.Series, method: pd.Series) -> dict[str, float]:
-    before, after, gain = map(Estimate.of, (baseline, method, baseline - method))
-    return {
-        "repeats": gain.count,
-        "baseline_errors": before.mean,
-        "baseline_errors_se": before.se,
-        "errors": after.mean,
-        "errors_se": after.se,
-        "gain": gain.mean,
-        "gain_low": gain.low,
-        "gain_high": gain.high,
-        "gain_percent": 100 * gain.mean / before.mean if before.mean else float("nan"),
-    }
+    names = pd.DataFrame(pairs, columns=["baseline", "method"])
+    sums = rows if "network" in by else totals(rows, [*by, "method"])
+    sums = sums[[*by, "method", "repeat", "errors"]]
+    theirs = sums.rename(columns={"method": "baseline", "errors": "baseline_errors"})
+    both = sums[by].drop_duplicates().merge(names, "cross").merge(sums).merge(theirs)
+    both["gain"] = both["baseline_errors"] - both["errors"]
+    table = means(both, [*by, *names], ["baseline_errors", "errors", "gain"])
+    margin = table.pop("gain_se") * special.stdtrit(table["repeats"] - 1, 0.975)
+    table = table.assign(gain_low=table["gain"] - margin, gain_high=table["gain"] + margin)
+    return table.assign(gain_percent=100 * table["gain"] / table["baseline_errors"])
 
 
 def _gains_table(

@@ -1,114 +1,103 @@
-"""Several runs side by side: one table, and a figure against the keys that differ."""
+"""One measure of one run or several, and its differences from a baseline, as tables and figures."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from permbn.errors import repeated
-from permbn.runner.folder import StoredRun, presenting
+from permbn.errors import InputError
+from permbn.runner.several import as_text
+from permbn.runner.study import Observations
 from permbn.studies.reporting.document import Report, spread, terminal_table
-from permbn.studies.reporting.estimates import ABSENT, plus_minus
-from permbn.studies.reporting.figures import BAND_NOTE, Axis, Chart, styles
-from permbn.writing.text import figure_label, markdown
+from permbn.studies.reporting.estimates import ABSENT, with_intervals
+from permbn.studies.reporting.figures import Axis, Chart, styles
+from permbn.studies.reporting.layout import Layout
+from permbn.writing.text import terminal
 
 MAX_PANELS = 24
 
 
-def compare_runs(runs: Sequence[StoredRun], folder: Path) -> str:
-    """Write the comparison into a claimed folder, and return its tables as text."""
-    by_study: dict[str, list[StoredRun]] = {}
-    printed = []
-    with presenting(folder) as scratch:
-        report = Report(scratch, "Comparison of runs")
-        for run in runs:
-            by_study.setdefault(run.settings["study"], []).append(run)
-            if failed := run.manifest.failed:
-                report.paragraph(
-                    f"**Incomplete:** {failed:,} of the tasks of {markdown(run.folder.name)} "
-                    "failed. Its own report lists them."
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """What `compare_runs` finds.
+
+    Attributes:
+        means: a row for each point: its run and keys, the measure, its standard error ``se``, the
+            number of ``repeats``, and the 95% interval from ``low`` to ``high``.
+        differences: the same for each point's ``difference`` from the baseline. ``pairing`` is
+            "paired", on so many shared repeats, or "unpaired".
+        notes: sentences on what was averaged, held fixed or left out.
+    """
+
+    means: pd.DataFrame
+    differences: pd.DataFrame
+    notes: list[str]
+    _measure: str = field(repr=False)
+    _layout: Layout = field(repr=False)
+    _seen: Observations = field(repr=False)
+
+    def figure(self, differences: bool = False) -> Figure:
+        """A matplotlib figure of the means, or of the differences."""
+        (table, title, note), (by, x, lines, *_) = self._view(differences), self._layout
+        grid = table[x].dtype.kind in "if" and table[x].nunique() > 1
+        table["_place"] = table[x] if grid else self._texts(table, x)
+        table["no difference"], level = 0, "no difference" if differences else None
+        headings = [self._texts(table, key, keyed=True) for key in by if key not in (x, lines)]
+        groups = table.groupby(headings or [pd.Series("", table.index)], sort=False)
+        panels = [(", ".join(key), own) for key, own in groups]
+        note += f" {'Bands' if grid else 'Bars'}: 95% intervals."
+        if len(panels) > MAX_PANELS:
+            note += f" The first {MAX_PANELS} of {len(panels)} panels; the table has all."
+        across = Axis("_place", self._words(x), "grid" if grid else "names")
+        up = Axis("value", "difference" if differences else self._words(self._measure))
+        looks = styles(self._texts(self.means, lines, keyed=True))
+        chart = Chart("_line", looks, across, up, str, level, note=note.strip())
+        return chart.figure(title, panels[:MAX_PANELS], columns=min(4, 2 + len(panels) // 9))
+
+    def add_to(self, report: Report, suffix: str = "") -> str:
+        """Add the tables and figures to a report, and return the tables as text."""
+        printed, digits = "", 4 if self.means[self._measure].abs().max() <= 1 else 2
+        index = [key for key in self._layout.by if key != self._layout.lines] or self._layout.by
+        for name, frame in (("comparison", self.means), ("differences", self.differences)):
+            if len(frame):
+                table, title, note = self._view(frame is self.differences)
+                cells = pd.Series(
+                    with_intervals(table[["value", "value_low", "value_high"]], digits)
                 )
-        for group in by_study.values():
-            suffix = f"_{group[0].settings['experiment']}" if len(by_study) > 1 else ""
-            printed.append(_compare(report, f"comparison{suffix}", group))
-        report.write()
-    return "\n\n".join(filter(None, printed))
+                if "pairing" in table and table["pairing"].nunique() > 1:
+                    cells += " " + table["pairing"]
+                texts = table.assign(**{key: self._texts(table, key) for key in index})
+                shown = spread(texts, index, "_line", cells).fillna(ABSENT)
+                shown = shown.rename(columns={key: self._words(key) for key in index})
+                caption = f"{title}, with 95% intervals. {note}".strip()
+                report.table(name + suffix, frame, caption, shown)
+                report.figure(name + suffix, self.figure(frame is self.differences), f"{title}.")
+                printed += f"\n{terminal(caption)}\n{terminal_table(shown, len(index))}\n"
+        return printed
 
+    def _view(self, differences: bool) -> tuple[pd.DataFrame, str, str]:
+        """A table whose numbers are in ``value``, its title, and its notes."""
+        table, words = self.differences if differences else self.means, self._words(self._measure)
+        if table.empty:
+            raise InputError("No point has a baseline to be compared with.")
+        title, notes = words[0].upper() + words[1:], self.notes
+        if differences:
+            baseline = pd.DataFrame({self._layout.key: [self._layout.value]})
+            title += f", minus {self._texts(baseline, self._layout.key, keyed=True)[0]}"
+            unpaired = (table["pairing"] == "unpaired").sum()
+            known = {0: "Paired on shared samples.", len(table): "Unpaired: no samples are shared."}
+            notes = [known.get(unpaired, f"{unpaired} of {len(table)} are unpaired."), *notes]
+        if table["se"].eq(0).any():
+            notes = [*notes, "An interval of no width says only that its repeats agree."]
+        value = "difference" if differences else self._measure
+        table = table.assign(value=table[value], value_low=table["low"], value_high=table["high"])
+        table["_line"] = self._texts(table, self._layout.lines, keyed=True)
+        return table, title, " ".join(notes)
 
-def _differences(runs: Sequence[StoredRun]) -> pd.DataFrame:
-    """Each run's name, and the keys that differ. A test that only some runs have is no change."""
-    names = [run.folder.name for run in runs]
-    columns = {"run": [str(run.folder) for run in runs] if repeated(names) else names}
-    flat = [pd.json_normalize(run.settings).to_dict("records")[0] for run in runs]
-    for key in dict.fromkeys(key for settings in flat for key in settings):
-        if len({_text(settings[key]) for settings in flat if key in settings}) > 1:
-            values: list[Any] = [settings.get(key) for settings in flat]
-            numbers = all(type(value) in (int, float) for value in values)
-            columns[key] = values if numbers else [*map(_text, values)]
-    return pd.DataFrame(columns)
+    def _words(self, key: str) -> str:
+        return {**self._seen.labels, **self._seen.measures}.get(key, key.replace("_", " "))
 
-
-def _compare(report: Report, name: str, runs: Sequence[StoredRun]) -> str:
-    """Report the summaries of one study's runs, and return them as text."""
-    summaries = {
-        position: own
-        for position, run in enumerate(runs)
-        if len(rows := run.rows()) and len(own := run.study().summarise(rows))
-    }
-    if not summaries:
-        return ""
-    # A key may rename the measure, as score_on does.
-    measure = " or ".join(dict.fromkeys(own.columns[-2] for own in summaries.values()))
-    table = pd.concat({k: v.rename(columns={v.columns[-2]: measure}) for k, v in summaries.items()})
-    labels = [label for label in table if label not in (measure, "se")]
-    settings = _differences(runs).rename(columns={key: f"{key} setting" for key in table})
-    table = settings.join(table.droplevel(1), how="right").reset_index(drop=True)
-    # On the x axis: the key with most values, and a number before a name.
-    keys = sorted(
-        settings.columns[1:],
-        key=lambda key: (-settings[key].nunique(), settings[key].dtype.kind not in "if"),
-    )
-    if not keys or settings.duplicated(keys).any():
-        keys = [settings.columns[0]]
-    digits = 4 if table[measure].abs().max() <= 1 else 2
-    cells = [plus_minus(mean, se, digits) for mean, se in table[[measure, "se"]].to_numpy()]
-    shown = spread(table.assign(**table[keys].map(_text)), [*labels[:-1], *keys], labels[-1], cells)
-    shown = shown.sort_values(labels[:-1], kind="stable").fillna(ABSENT)
-    title = f"{measure} by {', '.join(keys)}"
-    report.table(name, table, f"Mean ± standard error of {title}.", shown)
-    figure = _figure(table, keys, labels, measure, title[0].upper() + title[1:])
-    report.figure(name, figure, f"The same, against {keys[0]}.")
-    return f"Mean ± standard error of {title}:\n{terminal_table(shown)}"
-
-
-def _figure(table: pd.DataFrame, keys: list[str], labels: list[str], y: str, title: str) -> Figure:
-    """The first key is the x axis, the last label makes the lines, and the rest make panels."""
-    x, method = keys[0], labels[-1]
-    # A key that only follows the x axis, as repeats follows scale, needs no panels of its own.
-    facets = labels[:-1] + [key for key in keys[1:] if table.groupby(x)[key].nunique().max() > 1]
-    headings = [", ".join(f"{k} = {_text(row[k])}" for k in facets) for _, row in table.iterrows()]
-    table = table.rename(columns={"se": f"{y}_se"}).astype({method: str})
-    names = []
-    if table[x].dtype.kind not in "if":
-        table[x], names = table[x].factorize()
-    groups = list(table.groupby(pd.Series(headings), sort=False))
-    note = BAND_NOTE
-    if len(groups) > MAX_PANELS:
-        note += f" The first {MAX_PANELS} of {len(groups)} panels; the table has all."
-    groups = groups[:MAX_PANELS]
-    chart = Chart(method, styles(table[method]), Axis(x, x, "grid"), Axis(y, y), str, note=note)
-    figure = chart.figure(title, groups, columns=2 + len(groups) // 9)
-    for panel in figure.axes if len(names) else ():
-        panel.set_xscale("linear")
-        panel.set_xticks(range(len(names)), map(figure_label, names), rotation=20, ha="right")
-    return figure
-
-
-def _text(value: object) -> str:
-    if isinstance(value, list):
-        return ", ".join(map(_text, value))
-    if isinstance(value, float):
-        return f"{value:.12g}"
-    return "null" if value is None else str(value)
+    def _texts(self, table: pd.DataFrame, key: str, keyed: bool = False) -> pd.Series:
+        """A column in words. A number can be ``keyed``, as in "sample size 100"."""
+        start = f"{self._words(key)} " * (keyed and table[key].dtype.kind in "ifb")
+        return table[key].map(lambda value: start + self._seen.titles.get(value, as_text(value)))

@@ -27,8 +27,8 @@ COVERAGE = (
 class Report:
     """Add the parts in the order of reading, then call `write`."""
 
-    def __init__(self, folder: Path, title: str) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, title: str, papers_grid: bool = False) -> None:
+        self._folder, self.papers_grid = folder, papers_grid
         self._parts = [f"# {markdown(title)}"]
 
     def heading(self, title: str) -> None:
@@ -38,18 +38,26 @@ class Report:
         """Add Markdown as it is: pass any user's text in it through `text.markdown`."""
         self._parts.append(source)
 
+    def numbered(self, number: str, caption: str) -> str:
+        """A caption, led by the paper's number for it if the run has the paper's grid."""
+        return f"{number} of the paper. {caption}" if self.papers_grid else caption
+
     def key(self, labels: Iterable[str]) -> None:
         """List what the built-in ones among these labels stand for."""
         if known := [label for label in dict.fromkeys(labels) if label in MEANINGS]:
             self.paragraph("\n".join(f"- **{label}**: {MEANINGS[label]}." for label in known))
+
+    def data(self, name: str, frame: pd.DataFrame) -> None:
+        """Store a table as CSV, without printing it."""
+        (self._folder / "tables").mkdir(parents=True, exist_ok=True)
+        write_csv(frame, self._folder / "tables" / f"{name}.csv")
 
     def table(
         self, name: str, frame: pd.DataFrame, caption: str, shown: pd.DataFrame | None = None
     ) -> None:
         """Store ``frame`` as CSV; print ``shown``, or else the frame, here and as LaTeX."""
         tables, shown = self._folder / "tables", frame if shown is None else shown
-        tables.mkdir(parents=True, exist_ok=True)
-        write_csv(frame, tables / f"{name}.csv")
+        self.data(name, frame)
         write_text(latex_table(_cells(shown), _alignment(shown)), tables / f"{name}.tex")
         links = f"([CSV](tables/{name}.csv), [LaTeX](tables/{name}.tex))"
         self._parts.append(f"{markdown(caption)} {links}")

@@ -8,14 +8,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from textwrap import fill
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
-from numpy.typing import ArrayLike
 
 from permbn.numerics.seeds import derive_seed
 from permbn.writing.text import figure_label
@@ -25,6 +26,7 @@ PAPER_METHODS = frozenset(
 )
 BAND_NOTE = "Bands: one standard error."
 _GUIDE: dict[str, Any] = {"color": "0.35", "linestyle": ":", "linewidth": 1.3}
+_STAR: dict[str, Any] = {"marker": "*", "markersize": 11, "fillstyle": "none", "linestyle": ""}
 _LEGEND_INCHES = 0.6
 
 
@@ -58,9 +60,14 @@ _FIXED |= {
     "ML": Style("#009E73", "o"),
     "CLL": Style("#0072B2", "s"),
     "MM": Style("#D55E00", "D"),
-}
-# Our learners have solid lines, and the peers dashed ones.
-_FIXED |= {
+    "ML self-tuned": Style("#009E73", "o", "--", hollow=True),
+    "CLL self-tuned": Style("#0072B2", "s", "--", hollow=True),
+    "MM self-tuned": Style("#D55E00", "D", "--", hollow=True),
+    "MM self-tuned, uncalibrated": Style("#882255", "X", ":"),
+    "logistic regression": Style("#000000", "^", ":"),
+    "linear SVM": Style("#CC79A7", "v", ":"),
+    "RBF SVM": Style("#777777", "P", ":"),
+    # Our learners have solid lines, and the peers dashed ones.
     "posterior": Style("#000000", "o"),
     "pc": Style("#0072B2", "s"),
     "pc-mixed": Style("#332288", "s", hollow=True),
@@ -100,69 +107,6 @@ def styles(labels: Iterable[str]) -> dict[str, Style]:
     return {label: chosen[label] for label in labels}
 
 
-def panels(
-    titles: Sequence[str],
-    x_label: str,
-    y_label: str,
-    *,
-    columns: int = 2,
-    share_y: bool = False,
-    inches: tuple[float, float] = (4.4, 3.2),
-) -> tuple[Figure, list[Axes]]:
-    """A figure with one lettered panel per title, each about ``inches`` wide and high."""
-    columns = min(columns, len(titles))
-    rows = math.ceil(len(titles) / columns)
-    width, height = inches
-    size = (max(width * columns, 6.4), height * rows + 2 * _LEGEND_INCHES)
-    figure = Figure(figsize=size, layout="constrained")
-    axes: list[Axes] = []
-    for index, title in enumerate(titles):
-        shared = axes[0] if share_y and axes else None
-        panel = figure.add_subplot(rows, columns, index + 1, sharey=shared)
-        letter = f"({chr(ord('a') + index)}) " if 1 < len(titles) <= 26 else ""
-        panel.set_title(figure_label(letter + title), loc="left", fontsize="medium")
-        panel.set(xlabel=figure_label(x_label), ylabel=figure_label(y_label))
-        panel.grid(color="0.92", linewidth=0.6)
-        panel.set_axisbelow(True)
-        panel.spines[["top", "right"]].set_visible(False)
-        axes.append(panel)
-    return figure, axes
-
-
-def line(
-    panel: Axes,
-    label: str,
-    style: Style,
-    x: ArrayLike,
-    y: ArrayLike,
-    se: ArrayLike | None = None,
-    *,
-    mark_every: int | tuple[int, int] = 1,
-    bars: bool = False,
-) -> None:
-    """A method's line with a band of one standard error, or with bars, as a single point has."""
-    x, y = np.asarray(x), np.asarray(y, float)
-    panel.plot(
-        x,
-        y,
-        label=figure_label(label),
-        color=style.colour,
-        linestyle=style.line,
-        linewidth=1.3,
-        marker=style.marker,
-        markersize=7.5 if style.marker == "*" else 4.5,
-        markerfacecolor="white" if style.hollow else style.colour,
-        markevery=mark_every,
-    )
-    if se is None:
-        return
-    se = np.asarray(se, float)
-    if bars or len(x) == 1:
-        panel.vlines(x, y - se, y + se, color=style.colour, linewidth=0.8, zorder=1.5)
-    else:
-        panel.fill_between(x, y - se, y + se, color=style.colour, alpha=0.16, linewidth=0)
-
-
 def finish(figure: Figure, title: str, note: str = "") -> Figure:
     """Add a title, and one legend for the panels that have none of their own, headed by a note."""
     entries = {
@@ -181,18 +125,21 @@ def finish(figure: Figure, title: str, note: str = "") -> Figure:
             loc="outside lower center",
             ncols=math.ceil(len(entries) / rows),
             frameon=False,
-            title=figure_label(note) or None,
+            title=_lines(fill(note, int(15 * figure.get_figwidth()))) or None,
             title_fontsize="small",
         )
     return figure
 
 
 class Axis(NamedTuple):
-    """A table's column on an axis. A ``grid`` is ticked at its values, such as sample sizes."""
+    """A table's column on an axis.
+
+    A ``grid`` is ticked at its values, such as sample sizes. ``names`` stand side by side.
+    """
 
     column: str
     label: str
-    scale: Literal["plain", "zero", "log", "grid"] = "plain"
+    scale: Literal["plain", "zero", "log", "grid", "names"] = "plain"
 
 
 Titled = Iterable[tuple[str, pd.DataFrame]]
@@ -203,13 +150,15 @@ SAMPLE_SIZE = Axis("n", "sample size", "grid")
 class Chart:
     """How to draw a table: ``y`` against ``x``, for each of ``looks`` in the column ``method``.
 
-    The table's column ``Y_se`` makes a band. ``X_se``, and ``Y_low`` with ``Y_high``, make bars.
+    The table's columns ``Y_low`` and ``Y_high``, or else ``Y_se``, give the uncertainty, and
+    ``X_se`` that of x. A column ``published`` is drawn as stars.
 
     Attributes:
         name: gives a method's name in the legend.
         level: a column whose value is drawn as a dotted line, under the column's name.
         diagonal: the name of a dotted diagonal.
         legend: the title of a legend inside the panel, in place of the figure's.
+        bars: whether the uncertainty is drawn as bars, even where it could be a band.
     """
 
     method: str
@@ -221,47 +170,99 @@ class Chart:
     diagonal: str | None = None
     legend: str | None = None
     note: str = BAND_NOTE
+    bars: bool = False
 
     def figure(self, title: str, tables: Titled, **layout: Any) -> Figure:
         """A panel for each title and its table."""
         return facets(title, [(key, self, table) for key, table in tables], **layout)
 
     def draw(self, panel: Axes, table: pd.DataFrame) -> None:
-        x, y = self.x.column, self.y.column
-        for position, (label, style) in enumerate(self.looks.items()):
-            own = table[table[self.method] == label].sort_values(x)
-            if own.empty:
-                continue
-            # Dense curves may lie on top of each other, so their markers take turns.
-            marks = (2 + 25 * position // len(self.looks), 25) if len(own) > 100 else 1
-            se = own.get(f"{y}_se")
-            line(panel, self.name(label), style, own[x], own[y], se, mark_every=marks)
-            if f"{y}_low" in own:
-                panel.vlines(own[x], own[f"{y}_low"], own[f"{y}_high"], style.colour, linewidth=0.8)
-            if (se := own.get(f"{x}_se")) is not None:
-                panel.hlines(own[y], own[x] - se, own[x] + se, style.colour, linewidth=0.8)
+        x = self.x.column
+        table = table.assign(_x=table[x])
+        if self.x.scale == "names":
+            places, names = table[x].factorize()
+            ranks = table[self.method].map({label: k for k, label in enumerate(self.looks)})
+            beside = ranks.groupby(places)
+            table["_x"] = places + 0.7 * ((beside.rank() - 0.5) / beside.transform("size") - 0.5)
+            slant: Any = {"rotation": 30, "ha": "right"} if len("  ".join(names)) > 45 else {}
+            panel.set_xticks(range(len(names)), map(figure_label, names), **slant)
+            panel.set_xlim(-0.5, len(names) - 0.5)
+            panel.xaxis.grid(visible=False)
+        for position, label in enumerate(self.looks):
+            if len(own := table[table[self.method] == label]):
+                self._line(panel, own.sort_values("_x"), label, position / len(self.looks))
         if self.level:
             panel.axhline(table[self.level].max(), label=self.level, **_GUIDE)
         if self.diagonal:
-            panel.plot([0, 1], [0, 1], label=self.diagonal, **_GUIDE)
+            panel.axline((1, 1), slope=1, label=self.diagonal, **_GUIDE)
+        if "published" in table and table["published"].notna().any():
+            panel.plot([], [], label="published", color="0.2", **_STAR)
         if self.legend and len(table):
             panel.legend(title=self.legend, fontsize="small", ncols=2, handlelength=3)
         _set_axis(panel, "x", self.x, table[x])
-        _set_axis(panel, "y", self.y, table[y])
+        _set_axis(panel, "y", self.y, table[self.y.column])
+
+    def _line(self, panel: Axes, table: pd.DataFrame, label: Any, turn: float) -> None:
+        style, apart, column = self.looks[label], self.x.scale == "names", self.y.column
+        x, y, se = table["_x"], table[column].astype(float), table.get(f"{column}_se", np.nan)
+        # Dense curves may lie on top of each other, so their markers take turns.
+        step = 1 if len(x) <= 20 else len(x) // 4
+        panel.plot(
+            x,
+            y,
+            label=figure_label(self.name(label)),
+            color=style.colour,
+            linestyle="" if apart else style.line,
+            linewidth=1.3,
+            marker=style.marker,
+            markersize=7.5 if style.marker == "*" else 4.5,
+            markerfacecolor="white" if style.hollow else style.colour,
+            markevery=(int(step * turn), step),
+        )
+        low, high = table.get(f"{column}_low", y - se), table.get(f"{column}_high", y + se)
+        if self.bars or apart or len(x) == 1:
+            panel.vlines(x, low, high, color=style.colour, linewidth=0.9, zorder=1.5)
+        else:
+            panel.fill_between(x, low, high, color=style.colour, alpha=0.16, linewidth=0)
+        if (se := table.get(f"{self.x.column}_se")) is not None:
+            panel.hlines(y, x - se, x + se, style.colour, linewidth=0.8)
+        if "published" in table:
+            panel.plot(x, table["published"].astype(float), color=style.colour, **_STAR)
 
 
-def facets(title: str, parts: Sequence[tuple[str, Chart, pd.DataFrame]], **layout: Any) -> Figure:
-    """A panel for each title, chart and table. ``layout`` goes to `panels`."""
-    figure, axes = panels([key for key, _, _ in parts], "", "", **layout)
-    for panel, (_, chart, table) in zip(axes, parts, strict=True):
+def facets(
+    title: str,
+    parts: Sequence[tuple[str, Chart, pd.DataFrame]],
+    *,
+    columns: int = 2,
+    share_y: bool = False,
+    inches: tuple[float, float] = (4.4, 3.2),
+) -> Figure:
+    """A lettered panel for each title, chart and table, about ``inches`` wide and high."""
+    columns = min(columns, len(parts))
+    rows = math.ceil(len(parts) / columns)
+    size = (max(inches[0] * columns, 6.4), inches[1] * rows + 2 * _LEGEND_INCHES)
+    figure = Figure(figsize=size, layout="constrained")
+    for index, (heading, chart, table) in enumerate(parts):
+        shared = figure.axes[0] if share_y and index else None
+        panel = figure.add_subplot(rows, columns, index + 1, sharey=shared, axisbelow=True)
+        letter = f"({chr(ord('a') + index)}) " if 1 < len(parts) <= 26 else ""
+        heading = fill(letter + heading, int(12 * size[0] / columns))
+        panel.set_title(_lines(heading), loc="left", fontsize="medium")
+        panel.grid(color="0.92", linewidth=0.6)
+        panel.spines[["top", "right"]].set_visible(False)
         chart.draw(panel, table)
     additions = chart.name is marked and not PAPER_METHODS.issuperset(chart.looks)
     return finish(figure, title, chart.note + " * Not in the paper." * additions)
 
 
+def _lines(text: str) -> str:
+    return "\n".join(map(figure_label, text.split("\n")))
+
+
 def _set_axis(panel: Axes, side: str, axis: Axis, values: pd.Series) -> None:
     drawn = panel.xaxis if side == "x" else panel.yaxis
-    drawn.set_label_text(figure_label(axis.label))
+    drawn.set_label_text(_lines(fill(axis.label, 40)))
     if axis.scale == "zero":
         # Unlike a limit, this lets the top go on following the panels that share the axis.
         panel.axhline(0, linewidth=0).sticky_edges.y.append(0)
@@ -293,4 +294,5 @@ def save_figure(figure: Figure, folder: Path, name: str) -> None:
     figure.savefig(folder / "figures" / f"{name}.png", dpi=130)
     # The layout is settled: working it out again would double the time.
     figure.set_layout_engine("none")
-    figure.savefig(folder / "figures" / f"{name}.pdf", metadata={"CreationDate": None})
+    with rc_context({"pdf.fonttype": 42}):  # Publishers refuse the default, Type 3.
+        figure.savefig(folder / "figures" / f"{name}.pdf", metadata={"CreationDate": None})

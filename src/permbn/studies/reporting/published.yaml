@@ -46,5 +46,23 @@ structure:  # section 6
 meta:  # section 7
   collection_sizes: [1, 2, 3, 4, 5, 7, 10, 15, 20]
   sample_sizes: [50, 100, 300, 500]
+  repeats: 10
   collapse_probability: 0.1
   collapsed_gap: [6, 9]
+
+# Test accuracy by method and structure. MM is from Peharz, Tschiatschek and Pernkopf (ICML 2013),
+# and the rest from Pernkopf and Bilmes (JMLR 2010).
+classification:
+  usps:
+    test_rows: 3000
+    accuracy:
+      ml: {nb: 87.10, tan-cmi: 91.90, tan-omi-cr: 92.40, tan-cr: 92.57}
+      cll: {nb: 93.67, tan-cmi: 94.87, tan-omi-cr: 94.90, tan-cr: 95.83}
+      mm: {nb: 94.89, tan-cmi: 95.77}
+      rbf: {"": 97.86}
+  mnist:
+    test_rows: 10000
+    accuracy:
+      ml: {nb: 83.73, tan-cmi: 91.28, tan-omi-cr: 92.01, tan-cr: 92.58}
+      cll: {nb: 91.70, tan-cmi: 93.80, tan-omi-cr: 93.39, tan-cr: 93.94}
+      rbf: {"": 96.40}

@@ -2,8 +2,8 @@
 
 PAPER_NOTE = (
     "The paper is Tsamardinos and Borboudakis (2010), *Permutation Testing Improves Bayesian "
-    "Network Learning*. Numbered tables and figures correspond to the paper's. An asterisk marks a "
-    "method that the paper does not have."
+    "Network Learning*. A table or figure has the paper's number only if it has the paper's grid. "
+    "An asterisk marks a method that the paper does not have."
 )
 GRAPH_MEASURES = (
     "SHD, the structural Hamming distance, adds to the errors the shared edges whose direction "
@@ -36,6 +36,9 @@ MEANINGS = {
     "posterior": "permbn's learner that averages over graphs, and gives each edge a probability",
     "pc": "permbn's PC, which removes an edge when a test finds its ends independent",
     "pc-mixed": "permbn's PC, with a test for labels and numbers",
+    "fci": "permbn's FCI, which is PC extended to allow for hidden common causes",
+    "posterior-hidden": "permbn's posterior learner, allowing for hidden common causes",
+    "causal-learn-fci": "causal-learn's FCI",
     "bnlearn-tabu": "the tabu search of R's bnlearn, with the BIC score",
     "bnlearn-tabu-bde": "the tabu search of R's bnlearn, with the BDe score",
     "bnlearn-hc": "the hill climbing of R's bnlearn, with the BIC score",

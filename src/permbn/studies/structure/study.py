@@ -18,7 +18,7 @@ from permbn.studies.preset import DOTTED_LINE, NO_EDGES, Preset
 from permbn.studies.reporting.document import Report, spread
 from permbn.studies.reporting.estimates import means, with_errors
 from permbn.studies.reporting.figures import SAMPLE_SIZE, Axis
-from permbn.studies.structure.claims import claims
+from permbn.studies.structure.claims import PAPER, claims
 
 
 @dataclass(kw_only=True)
@@ -53,12 +53,19 @@ class Structure(Preset):
         threshold = "" if self.learners else f", power threshold {self.power_threshold:g}"
         title = f"Skeleton errors of {self.subject}{threshold}"
         chart = self.chart(SAMPLE_SIZE, rows["method"])
-        figure = chart.figure(title, self.network_curves(rows, "n"))
-        report.figure("figure3", figure, f"Figure 3. Errors by sample size. {DOTTED_LINE}")
+        grid = {"n": PAPER["sample_sizes"], "repeats": PAPER["repeats"]}
+        report.papers_grid = self.has_grid(rows, ["AG", "AGh", "PGF", "PGA"], **grid)
+        panels, stated = dict(self.network_curves(rows, "n")), PAPER["hailfinder"]
+        if len(same := self.papers_rows(rows).query("network == 'hailfinder'")):
+            own = panels[self.title("hailfinder")]
+            marked = (own["n"] == stated["n"]) & own["method"].isin(same["method"])
+            own["published"] = own["method"].map(stated["errors"]).where(marked)
+        caption = report.numbered("Figure 3", f"Errors by sample size. {DOTTED_LINE}")
+        report.figure("figure3", chart.figure(title, panels.items()), caption)
         table = with_parts(means(rows, ["network", "n", "method"], self.shown), rows)
         shown = spread(table, ["network", "n"], "method", with_errors(table, "errors"))
         shown[NO_EDGES] = shown["network"].map(rows.groupby("network")["true_edges"].mean())
-        caption = "The numbers behind Figure 3. The CSV file has every measure."
+        caption = "The numbers behind the figure. The CSV file has every measure."
         report.methods("errors", table, "method", caption, shown)
         return self.add_summary(report, rows)
 

@@ -1,0 +1,91 @@
+"""Which keys of some runs go on the axis, the lines and the panels, and which are averaged."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from permbn.errors import require_known
+from permbn.runner.several import as_text
+
+
+class Layout(NamedTuple):
+    """The keys that name a point, led by the panels'. The baseline is a ``value`` of ``key``."""
+
+    by: list[str]
+    x: str
+    lines: str
+    key: str
+    value: Any
+
+
+def lay_out(
+    rows: pd.DataFrame,
+    labels: list[str],
+    settings: list[str],
+    x: str | None,
+    lines: str | None,
+    panels: Sequence[str] | None,
+    baseline: str | None,
+) -> Layout:
+    """Fill in what the user left open. ``settings`` are ``run``, then the keys that differ."""
+    require_known("key", filter(None, [x, lines, *(panels or [])]), [*labels, *settings])
+    if rows["run"].drop_duplicates().str.contains("=").all():
+        # The points of a sweep go by their keys: first that with most values, or with numbers.
+        swept = sorted(
+            settings[1:], key=lambda key: (-rows[key].nunique(), not _numeric(rows, key))
+        )
+        settings = [*swept, "run"]
+    # Runs that have no cell in common are parts of one grid.
+    rivals = [key for key in settings if splits(rows, key, labels)]
+    lines = lines or next((key for key in labels[::-1] if key != x), labels[-1])
+    x = x or next((key for key in [*rivals, *labels[1:], *labels] if key != lines), lines)
+    key = min(rivals, key=lambda key: key not in (x, lines, *(panels or [])), default=labels[-1])
+    value = rows[key].iloc[0]
+    if baseline is not None:
+        key, value = _baseline(rows, baseline, [*labels[::-1], *settings])
+    by = [*dict.fromkeys([*(labels[:1] if panels is None else panels), x, lines, key])]
+    for other in [*labels, *rivals]:
+        # A study that gives only its means has nothing that can be averaged.
+        kept = "repeat" not in rows or panels is None
+        if other in rivals:
+            kept = kept and splits(rows, other, [*{*by, *labels}])
+        else:
+            kept = (
+                kept
+                and not ("repeat" in rows and _numeric(rows, other))
+                and splits(rows, other, by)
+            )
+            # Points that would average over different values could not be compared.
+            places = [rows[own] for own in by if own not in (x, lines, key)] or (lambda _: 0)
+            possible = rows.groupby(places)[other].transform("nunique")
+            kept = kept or (rows.groupby(by)[other].transform("nunique") < possible).any()
+        if kept and other not in by:
+            by.append(other)
+    return Layout(by, x, lines, key, value)
+
+
+def splits(rows: pd.DataFrame, key: str, by: list[str]) -> bool:
+    """Whether a key has several values within some group."""
+    return bool(rows.groupby(by)[key].nunique().max() > 1)
+
+
+def value_of(rows: pd.DataFrame, key: str, typed: object) -> Any:
+    values = {as_text(value): value for value in rows[key].unique()}
+    require_known(key, [as_text(typed)], values)
+    return values[as_text(typed)]
+
+
+def _baseline(rows: pd.DataFrame, typed: str, keys: list[str]) -> tuple[str, Any]:
+    key, _, value = typed.partition("=")
+    if value and key in keys:
+        return key, value_of(rows, key, value)
+    owners: dict[object, str] = {}
+    for key in keys:
+        owners = owners if _numeric(rows, key) else dict.fromkeys(rows[key], key) | owners
+    require_known("baseline", [typed], owners)
+    return owners[typed], typed
+
+
+def _numeric(rows: pd.DataFrame, key: str) -> bool:
+    return rows[key].dtype.kind in "if"
