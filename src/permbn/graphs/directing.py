@@ -23,6 +23,8 @@ def sinks_first(
         loose[b].add(a)
 
     def harm(node: str) -> tuple[int, int]:
+        if not loose[node]:
+            return len(children[node]), 0
         colliders = sum(
             (a in loose[node] or b in loose[node])
             and not (a in parents[b] or a in children[b] or a in loose[b])

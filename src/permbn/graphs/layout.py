@@ -1,7 +1,7 @@
 """Where a picture's nodes go: in layers, with arrows pointing down, or on springs if tangled."""
 
 from collections import Counter
-from itertools import pairwise
+from itertools import pairwise, product
 from math import isqrt
 
 import numpy as np
@@ -37,12 +37,17 @@ class Layout:
         ends = [end for pair in view.pairs for end in (pair, pair[::-1])]
         arrows = [(a, b) for a, b in ends if graph.marks.get((a, b)) == ARROW != graph.marks[b, a]]
         lines = set(view.pairs).difference(arrows)
-        steps = [(a, b) for own, later in pairwise(view.tiers.values()) for a in own for b in later]
+        # A point lies between two tiers, below all of the one and above all of the next.
+        self._steps = steps = list[Pair]()
+        for (title, names), (_, later) in pairwise(view.tiers.items()):
+            self.number[point := f"\0{title}"] = len(self.number)
+            steps += [*product(names, [point]), *product([point], later)]
+        nodes = [*view.nodes, *[*self.number][len(graph.nodes) :]]
         # A line is laid out as the arrow that would fit the others best.
-        order = sinks_first(view.nodes, [*arrows, *steps], lines)
+        order = sinks_first(nodes, [*arrows, *steps], lines)
         height = {name: position for position, name in enumerate(order)}
         self.pairs = [(a, b) if height[a] > height[b] else (b, a) for a, b in view.pairs]
-        self._layer = layer = dict.fromkeys(view.nodes, 0)
+        self._layer = layer = dict.fromkeys(nodes, 0)
         for a, b in sorted([*self.pairs, *steps], key=lambda pair: -height[pair[0]]):
             layer[b] = max(layer[b], layer[a] + 1)
         span = sum(layer[b] - layer[a] for a, b in self.pairs)
@@ -68,11 +73,10 @@ class Layout:
             alone = sorted(number[name] for name in set(names).difference(*self.pairs))
             block = zip(alone, alone[max(4, isqrt(len(alone))) :], strict=False)
             drawing.add_edges_from(block, style="invis")
-        # A point lies between two tiers, below all of the one and above all of the next.
-        for (title, names), (_, later) in pairwise(view.tiers.items()):
-            drawing.add_node(title, shape="point", style="invis", width=0, height=0)
-            drawing.add_edges_from([(number[a], title) for a in names], style="invis", weight=0)
-            drawing.add_edges_from([(title, number[b]) for b in later], style="invis", weight=0)
+        points = range(len(self._graph.nodes), len(number))
+        drawing.add_nodes_from(points, shape="point", style="invis", width=0, height=0)
+        steps = [(number[a], number[b]) for a, b in self._steps]
+        drawing.add_edges_from(steps, style="invis", weight=0)
 
     def _springs(self, drawing: AGraph) -> None:
         view = self._view
@@ -89,9 +93,9 @@ class Layout:
         labels = [node.attr["label"].split("\\n") for node in nodes]
         # In points, and generous. The picture is stretched until no two boxes overlap.
         boxes = np.array([(7 * max(map(len, own)) + 20, 13 * len(own) + 14) for own in labels])
-        places = spring_places(lengths, tiers) * np.maximum(boxes.mean(axis=0), 40) * (1, -1)
+        places = spring_places(lengths, tiers) * np.maximum(2 * boxes.mean(axis=0), 125) * (1, -1)
         room = abs(places[:, None] - places) / (boxes[:, None] + boxes) * 2
-        places *= max(3.2, 1 / room.max(axis=2)[~np.eye(len(at), dtype=bool)].min())
+        places *= max(1, 1 / room.max(axis=2)[~np.eye(len(at), dtype=bool)].min())
         for node, (x, y) in zip(nodes, places, strict=True):
             node.attr["pos"] = f"{x:.1f},{y:.1f}"
         low, high = places - boxes / 2 - 6, places + boxes / 2 + 6

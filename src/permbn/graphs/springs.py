@@ -23,6 +23,7 @@ def spring_places(lengths: Floats, tiers: list[list[int]]) -> Floats:
     for via in range(size):
         apart = np.minimum(apart, apart[:, via, None] + apart[via])
     apart[np.isinf(apart)] = 0.7 * apart[np.isfinite(apart)].max() + 1
+    apart = apart.clip(max=0.8 * np.sqrt(size))  # Curls up long chains.
     # Classical scaling gives the start. The nudge parts nodes that have the same neighbours.
     centring = np.eye(size) - 1 / size
     values, vectors = np.linalg.eigh(-centring @ apart**2 @ centring / 2)

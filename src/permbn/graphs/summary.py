@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from permbn.errors import listed
 from permbn.graphs.evidence import Evidence
 from permbn.graphs.export import doubtful_pairs, edge_table
+from permbn.graphs.marks import KINDS
 from permbn.graphs.notes import notes
 from permbn.graphs.signs import CURVED, UNORDERED, high_levels
 from permbn.graphs.tiers import tier_advice
@@ -102,8 +103,8 @@ def overview(graph: Evidence) -> list[str]:
         f"{len(graph.undirected):,} of unknown direction (--)."
     )
     if graph.hidden:
-        counts = Counter(kind.symbol for kind in graph.edge_kinds.values())
-        kinds = [f"{counts[own]:,} a {own} b" for own in IN_WORDS if own in counts]
+        counts = Counter(graph.edge_kinds.values())
+        kinds = [f"{counts[own]:,} {own.name} ({own.symbol})" for own in KINDS if own in counts]
         edges = (
             f"Edges, allowing for hidden causes: {', '.join(kinds) or 'none'}. An arrowhead marks "
             "a node that does not cause the other, and a circle (o) one that may or may not."
