@@ -58,7 +58,7 @@ READ = [
     ("g.csv", "from,to,weight\na,b,0.5\nb,c,0\nc,c,0.0\n", "a -> b; c"),
     ("g.csv", "Source,Target,Type,Weight\na,b,Undirected,1\nb,c,Directed,0\n", "a -- b; c"),
     ("g.csv", "from,to,present\na,b,TRUE\nb,c,FALSE\n", "a -> b; c"),
-    ("g.csv", "cause,effect,lag\na,b,0\n", "a -> b"),
+    ("g.csv", "cause,effect,lag,p_value\na,b,0,0.0\n", "a -> b"),
     ("g.csv", '"from","to"\n"a","b"\n"c",NA\n', "a -> b; c"),
     ("g.csv", "parent,child,weight\n,a,\nNone,c,\na,b,2\n", "a -> b; c"),
     ("g.csv", "from,to,type\na,b,directed\nc,NA,NA\n", "a -> b; c"),

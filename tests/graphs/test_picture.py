@@ -129,6 +129,16 @@ def test_a_view_that_cannot_be_drawn_is_refused(tmp_path, view, message):
         as_graph("a -> b").draw(tmp_path / "g.svg", **view)
 
 
+def test_names_may_be_patterns_and_ranges(tmp_path):
+    graph = Graph(nodes=["Q1", "Q10", "Q2", "Q3", "z"])
+    assert drawn(tmp_path, graph, around="Q1*")[0] == "Q1Q10"
+    assert drawn(tmp_path, graph, around="Q2:Q10")[0] == "Q10Q2Q3"
+    assert (
+        drawn(tmp_path, replace(graph, column_order=("Q2", "z", "Q10")), around="Q2:Q10")[0]
+        == "Q10Q2z"
+    )
+
+
 def test_each_mark_has_its_shape_at_its_own_end():
     for text, shapes in {
         "a o-> b": "ellipse polygon",

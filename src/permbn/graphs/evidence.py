@@ -70,6 +70,7 @@ class Evidence:
     signs: Mapping[Pair, str] = field(default_factory=dict, compare=False)
     schema: Schema = field(default=Schema(), compare=False)
     kinds: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
+    column_order: tuple[str, ...] = field(default=(), compare=False)
     rows: int = field(default=0, compare=False)
     files: tuple[Mapping[str, Any], ...] = field(default=(), compare=False)
     settings: Mapping[str, Any] = field(default_factory=dict, compare=False)

@@ -67,6 +67,7 @@ class Graph(Evidence):
             other rises, ``"curved"`` if it does both, and ``"none"`` if one has no order. Of two
             labels, the later in ``schema[name].levels`` counts as high.
         schema: the `Schema` of the data.
+        column_order: its columns as they stood in the table, for ranges such as ``A1:O5``.
         rows: how many rows the data had.
         settings: the learner's settings.
         stranded: what `stranded` gives for this graph.

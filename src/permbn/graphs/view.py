@@ -1,5 +1,6 @@
 """The part of a graph that a picture shows, and the tiers and groups of its nodes."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -79,10 +80,11 @@ def _among(names: Sequence[str], kept: set[str]) -> list[str]:
 
 
 def _named(names: Names, graph: Evidence) -> tuple[str, ...]:
-    # A range such as A1:O5 runs in the order of the table's columns.
-    columns = [own.name for own in graph.schema.columns if own.name in graph.nodes]
+    """A range such as A1:O5 runs in the table's order or, if none is known, with Q2 before Q10."""
+    known = _among(graph.column_order, set(graph.nodes))
+    counted = sorted(graph.nodes, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name))
     typed = [names] if isinstance(names, str) else [*map(str, names)]
-    return (*dict.fromkeys(resolve_names(typed, [*dict.fromkeys([*columns, *graph.nodes])])),)
+    return (*dict.fromkeys(resolve_names(typed, dict.fromkeys([*known, *counted]))),)
 
 
 def _tiers(graph: Evidence) -> dict[str, list[str]]:

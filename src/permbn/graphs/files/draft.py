@@ -48,7 +48,7 @@ class Draft:
         """Add a node, and return its name as the reader of tables spells a column's."""
         if not (name := tidy(name)):
             raise InputError("A node has no name.")
-        flags = {key for key, value in attributes.items() if is_set(value)}
+        flags = {key for key, value in attributes.items() if value and is_set(value)}
         if flags & {"latent", "unobserved"}:
             self._latent.add(name)
         if "selected" in flags:

@@ -19,8 +19,8 @@ _ENDS = (("from", "to"), ("source", "target"), ("parent", "child"), ("cause", "e
 # How R, pandas, SQL and spreadsheets write an empty cell.
 _GAPS = {"NA", "<NA>", "N/A", "#N/A", "NaN", "nan", "None", "NULL", "null"}
 _WEIGHT = re.compile(
-    r"(.*[ _.])?(weights?|wt|w|value|freq|count|n|coef(ficient)?|beta|estimate"
-    r"|edge|arc|adjacent|connected|present|exists|included?)"
+    r"(.*[ _.])?weights?|wt|w|value|freq|count|n|coef(ficient)?|beta|estimate"
+    r"|(has_|is_)?(edge|arc)|adjacent|connected|present|exists|included?"
 )
 _CHANCE = re.compile(r"prob(ability)?|posterior|frequency|confidence")
 
