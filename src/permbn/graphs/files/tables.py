@@ -121,9 +121,10 @@ def _matrix(table: pd.DataFrame, first_cells: list[str]) -> Evidence:
         numbers = [[*map(str, range(first, first + size))] for first in (0, 1)]
         rows = columns if rows in ([*cells[:, 0]], *numbers) else rows
     if sorted(rows) != sorted(columns) or table.shape[1] > size + 1:
+        odd = listed(map(repr, sorted({*rows} ^ {*table})), 5)
         raise InputError(
-            "This is no edge list, whose header has from,to, and no adjacency matrix, which has "
-            "the same names for its rows as for its columns."
+            "This is no edge list, whose header has from,to, and no adjacency matrix, whose rows "
+            f"have the names of its columns, each once{f' (unmatched: {odd})' if odd else ''}."
         )
     if strangers := [cell for cell in cells.flat if not _is_entry(cell)]:
         raise InputError(f"An adjacency matrix holds numbers, not {strangers[0][:40]!r}.")
