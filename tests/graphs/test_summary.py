@@ -84,10 +84,10 @@ def test_the_summary_tells_what_an_experiment_shows_and_where_a_cause_may_hide()
     text = replace(
         GRAPH,
         settled_arrows=[("a", "b")],
-        moved={"drug": {"c": 0.6, "d": 0.9}, "placebo": {}},
+        moved={"drug": {"c": 0.6, "d": 0.9}, "placebo": {"c": 0.2}},
         confounded=[("d", "c")],
         settings={"learner": "posterior", "baseline": "control"},
     ).summary()
     assert "settle 1 direction(s): a -> b." in text
-    assert "from control: drug moves d (90%), c (60%)." in text
+    assert "drug moves d (90%), c (60%), compared with control." in text and "placebo" not in text
     assert re.search(r"may share a hidden cause.*\(c and d\)\. hidden=True", text)

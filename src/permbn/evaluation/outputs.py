@@ -63,6 +63,8 @@ def write_folder(
         "network.json": partial(_write_network, graph, frames, note),
         "graph.html": partial(write_page, graph, command=command),
     }
+    if graph.hidden:
+        del writers["network.json"]
     paths = [folder / name for name in FILES]
     folder.mkdir(parents=True, exist_ok=True)
     remove_partials(paths)

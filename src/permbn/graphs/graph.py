@@ -184,7 +184,7 @@ class Graph(Evidence):
             min_strength: draw only the edges whose strength, without its sign, is at least this.
             around: draw only these nodes and their neighbours.
             steps: how many edges away from ``around`` a neighbour may be.
-            groups: for each title, nodes that get one colour and, among over 20 edges, lie
+            groups: for each title, nodes that get one colour and, among over 12 edges, lie
                 together.
             title: text above the legend.
             legend: whether to explain the signs, under the picture.

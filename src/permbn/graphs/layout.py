@@ -18,7 +18,7 @@ from permbn.writing.text import graphviz
 #: Layers are slow if the edges cross more of them than this in all.
 MAX_SPAN = 1_500
 #: More edges than this are a crowd.
-CROWD = 20
+CROWD = 12
 _BAND = {"style": "filled", "color": "#f4f4f1", "fontcolor": "#555555", "labelloc": "t"}
 
 

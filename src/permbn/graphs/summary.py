@@ -149,16 +149,12 @@ def afterword(graph: Evidence) -> list[str]:
         sentences.append(
             f"The interventions settle {len(arrows):,} direction(s): {listed(arrows)}."
         )
-    if moves := {name: own for name, own in graph.moved.items() if own}:
-        base = f" from {graph.settings['baseline']}" if graph.settings.get("baseline") else ""
-        besides = ", besides its targets" if any(graph.targets.values()) else ""
-        sentences.append(f"What each condition moves directly{base}{besides}:")
-        for name, own in moves.items():
-            columns = (
-                f"{column} ({percent(own[column])})"
-                for column in sorted(own, key=lambda c: -own[c])
-            )
-            sentences[-1] += f" {name} moves {listed(columns, 12)}."
+    base = f", compared with {graph.settings['baseline']}" if graph.settings.get("baseline") else ""
+    for name, chances in graph.moved.items():
+        likely = sorted((own for own in chances if chances[own] >= 0.5), key=lambda c: -chances[c])
+        if columns := [f"{column} ({percent(chances[column])})" for column in likely]:
+            also = "also " if graph.targets.get(name) else ""
+            sentences.append(f"The condition {name} {also}moves {listed(columns, 12)}{base}.")
     if score := graph.comparison:
         shares = (score["precision"], score["recall"])
         precision, recall = ("undefined" if own is None else f"{own:.2f}" for own in shares)
