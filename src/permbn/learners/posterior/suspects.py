@@ -20,7 +20,7 @@ from permbn.learners.posterior.stages import Sample
 from permbn.numerics.arrays import Codes, Floats
 
 #: The z-scores of the dependence: at most this without b, and at least this with it.
-APART, JOINED = 1.5, 4.0
+APART, JOINED = 2.0, 4.0
 # So many draws and rows are read, and so many levels of a column.
 _DRAWS, _ROWS, _LEVELS = 5, 5_000, 6
 
