@@ -46,10 +46,12 @@ def spelt(own: Any) -> Any:
         return [*map(spelt, own)]
     if isinstance(own, types.Array):
         return f"{own.ndim} {own.layout} {'rw' if own.mutable else 'r'} {as_dtype(own.dtype)}"
-    return str(as_dtype(own))
+    return None if own is types.none else str(as_dtype(own))
 
 
 def _type(own: Any) -> Any:
+    if own is None:
+        return types.none
     if isinstance(own, dict):
         [(name, members)] = own.items()
         return types.BaseTuple.from_types([*map(_type, members)], resolve_name(name))
