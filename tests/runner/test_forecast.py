@@ -31,7 +31,7 @@ def test_a_call_that_compiles_is_not_timed():
     from numba import njit
 
     kernel = njit(lambda: 1)
-    first, second = (run_batch([Call("key", kernel, {}, False, False)])["key"] for _ in range(2))
+    first, second = (run_batch([Call("key", kernel, {}, False, 0)])["key"] for _ in range(2))
     assert first[1] is None and second[1] > 0
 
 

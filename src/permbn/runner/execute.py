@@ -1,7 +1,7 @@
 """Computing the tasks that the store lacks."""
 
 import random
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import closing
@@ -42,7 +42,9 @@ class Executor:
 
         With ``only``, compute just those and their prerequisites, for the sake of their times.
         """
-        self._advance, self._timing = advance, only is not None
+        self._advance = advance
+        timed = () if only is None else self.pending.values()
+        self._sizes = Counter(map(_company, timed))
         tasks = self.pending.values() if only is None else lacking(only, self.store)
         groups: dict[Hashable, Batch] = defaultdict(list)
         depths: dict[str, int] = {}
@@ -50,7 +52,7 @@ class Executor:
             # A batch holds tasks of one depth, so that none waits for another in it.
             depths[key] = sum(depths.get(own, -1) + 1 for own in prerequisites(task).values())
             if key in self.pending:
-                groups[key if task.batch is None else (task.batch, depths[key])].append(task)
+                groups[_company(task), depths[key]].append(task)
         # In random order, and first those that tell most of the time that the rest will take.
         batches = [part for group in groups.values() for part in _split(group, MAX_BATCH)]
         random.Random(0).shuffle(batches)
@@ -86,7 +88,8 @@ class Executor:
     def _call(self, task: Task) -> Call:
         results = {name: self.store.get(key) for name, key in prerequisites(task).items()}
         key, arguments = task_key(task), {**task.arguments, **results}
-        return Call(key, task.function, arguments, key in self._planned, self._timing)
+        size = self._sizes[_company(task)]
+        return Call(key, task.function, arguments, key in self._planned, size)
 
     def _drain(self) -> None:
         """Run the queue. Batches lost with a worker are retried together, then a task at a time."""
@@ -136,6 +139,11 @@ class Executor:
             self._offer(batch)
         if key in self._planned:
             self._advance()
+
+
+def _company(task: Task) -> Hashable:
+    """The same for the tasks that share a batch."""
+    return task_key(task) if task.batch is None else (task.batch,)
 
 
 def _split(batch: Batch, size: int) -> list[Batch]:

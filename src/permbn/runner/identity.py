@@ -19,14 +19,14 @@ from weakref import WeakKeyDictionary
 import joblib
 import numpy as np
 
-from permbn.runner.sources import Source, is_permbn, plugins_of, source_of
+from permbn.runner.sources import Source, is_permbn, plugins_of, source_of, statements_in
 from permbn.runner.study import Input, Task
 
 #: The libraries that tasks compute with.
 NUMERICAL = ("numba", "numpy", "pandas", "pgmpy", "scikit-learn", "scipy")
 #: A learner can read a path, and a graph can show itself, but a task asks neither of them.
 #: These count only if a plug-in names them.
-UNASKED = re.compile(r"permbn\.(reading\.reader\.read_|graphs\.(page|picture|summary)\b)")
+UNASKED = re.compile(r"permbn\.(reading\.reader\.read_|graphs\.(page|picture|summary|view)\b)")
 #: Code with these words can find a definition without naming it.
 DYNAMIC = re.compile(rb"\b(globals|eval|exec)\(|__subclasses__|__init_subclass__|sys\.modules")
 #: These decorators do nothing but return the definition.
@@ -143,7 +143,8 @@ def _binds(source: Source, word: str) -> bool:
 @cache
 def _statements(source: Source) -> dict[str, list[tuple[int, ast.stmt]]]:
     """A module's statements by the name that each defines. Under "" are those that may do more."""
-    found = defaultdict(list)
+    # permbn's own decorators and constants have no effect on import.
+    found, ours = defaultdict(list), is_permbn(source.module)
     for place, statement in enumerate(source.tree.body):
         match statement:
             case ast.Import() | ast.ImportFrom() | ast.Expr(ast.Constant()):
@@ -151,20 +152,19 @@ def _statements(source: Source) -> dict[str, list[tuple[int, ast.stmt]]]:
             case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()]), orelse=[]):
                 continue
             case ast.FunctionDef(name) | ast.ClassDef(name):
-                pure = all(PURE.match(ast.unparse(own)) for own in statement.decorator_list)
+                pure = ours or all(PURE.match(ast.unparse(d)) for d in statement.decorator_list)
             case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
-                pure = not any(isinstance(node, ast.Call) for node in ast.walk(statement))
+                pure = ours or not any(isinstance(own, ast.Call) for own in ast.walk(statement))
             case _:
                 name, pure = "", False
-        # permbn's own decorators and constants have no effect on import.
-        found[name if pure or is_permbn(source.module) else ""].append((place, statement))
+        found[name if pure else ""].append((place, statement))
     return dict(found)
 
 
 @cache
 def _read(statement: ast.stmt) -> tuple[str, set[str]]:
     """A statement's text without docstrings, and its dotted words, those in quotes included."""
-    for node in ast.walk(statement):
+    for node in statements_in(statement):
         match node:
             case ast.FunctionDef() | ast.ClassDef() if ast.get_docstring(node) is not None:
                 node.body = node.body[1:] or [ast.Pass()]

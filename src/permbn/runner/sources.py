@@ -5,9 +5,10 @@ A key, the driver, the workers and the run's folder thus see the same code, thou
 
 import ast
 import importlib.util
+import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -53,7 +54,7 @@ class Source:
         """The dotted paths behind each name that an import binds. Under "" are all of them."""
         package = self.module if self._is_package else self.module.rpartition(".")[0]
         found = defaultdict(list)
-        for node in ast.walk(self.tree):
+        for node in statements_in(self.tree):
             match node:
                 case ast.Import(names):
                     for alias in names:
@@ -65,11 +66,18 @@ class Source:
                     for alias in names:
                         found[alias.asname or alias.name].append(f"{base}.{alias.name}")
                         found[""].append(f"{base}.{alias.name}")
-                case ast.Call(function, [ast.Constant(str(name))]):
-                    if ast.unparse(function).endswith(("import_module", "__import__")):
-                        found["*"].append(f"{name}.*")
-                        found[""].append(name)
+        for name in re.findall(rb"""(?:import_module|__import__)\(['"]([\w.]+)['"]""", self.content):
+            found["*"].append(f"{name.decode()}.*")
+            found[""].append(name.decode())
         return dict(found)
+
+
+def statements_in(node: ast.AST) -> Iterator[ast.AST]:
+    """As ``ast.walk``, but without the expressions, which makes it far quicker."""
+    yield node
+    for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for inner in getattr(node, block, ()):
+            yield from statements_in(inner)
 
 
 #: Every module that was looked for. None stands for a library, or for no module.

@@ -28,20 +28,19 @@ class Input:
 class Task:
     """One call of a pure function, which may run on a machine that shares no disk with the driver.
 
-    Its result is stored under a digest of the arguments and of the code: the modules of the
-    function and of any object among the arguments, and all that they import. So keep figure code
-    out of those modules, or a new colour recomputes everything.
+    Its result is stored under a digest of the arguments and of the code: the function, the
+    class of any object among the arguments, and all that they name, directly or not.
 
     Attributes:
         function: a module-level function. It returns rows, as anything that ``pd.DataFrame``
             accepts, with JSON values in the cells. Timings go in columns whose names end in
             ``seconds``. Without a column ``seconds``, the call's CPU time is spread over the rows.
-        cell: the task's place in the grid. These become the first columns of its rows, and name it
-            if it fails. They are neither passed to the function nor part of the identity.
+        cell: the task's place in the grid. These become the first columns of its rows, and its name
+            in their column ``task``. They are neither passed to the function nor part of the key.
         arguments: the keyword arguments, the seed among them. Each is a JSON value, a small object
             such as a test, an `Input`, or another `Task`. That other task runs first, once for all
             that name it; it may return any JSON value, which is passed on and makes no rows.
-        batch: neighbours with the same batch, unless it is ``None``, go to one worker together,
+        batch: tasks with the same batch, unless it is ``None``, go to one worker together,
             where they can share what a ``functools.lru_cache`` holds.
         repeatable: whether the arguments fix the result. If not, ``permbn verify`` leaves it out.
     """
@@ -92,14 +91,15 @@ class Study(ABC):
     def plan(self) -> Iterator[Task]:
         """Check the config, raising `InputError`, and yield the tasks in the order of their rows.
 
-        The runner walks the plan several times, and once to the end before any work.
+        The runner walks the plan to the end before any work, and runs the tasks in another order.
         """
 
     @abstractmethod
     def present(self, rows: pd.DataFrame, folder: Path) -> str:
         """Write ``tables/``, ``figures/`` and ``report.md``; return a few lines for the terminal.
 
-        The rows of failed tasks are absent, and the inputs may no longer be on this machine.
+        The rows of failed tasks are absent, and the inputs may no longer be on this machine. It must
+        import nothing that the config names, as the folder may be a stranger's.
         """
 
     def observe(self, rows: pd.DataFrame) -> Observations | None:

@@ -26,14 +26,14 @@ class Call:
     """A task whose prerequisites have been replaced by their results.
 
     Attributes:
-        twice: whether to time a second call, which finds all compiled and imported.
+        stands_for: 0, or the size of the batch for which this lone call is timed.
     """
 
     key: str
     function: Callable[..., Any]
     arguments: dict[str, Any]
     makes_rows: bool
-    twice: bool
+    stands_for: int
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,7 @@ def run_batch(calls: Sequence[Call]) -> Outcomes:
     # That holds for a plug-in's own use of joblib too.
     with _thread_pools(len(sys.modules)).limit(limits=1), parallel_config("sequential"):
         for call in calls:
-            if call.twice:
-                _run(call)
-            outcomes[call.key] = _run(call)
+            outcomes[call.key] = (_timed if call.stands_for else _run)(call)
             if time.monotonic() > deadline:
                 break
     return outcomes
@@ -68,6 +66,12 @@ def run_batch(calls: Sequence[Call]) -> Outcomes:
 def _thread_pools(modules_loaded: int) -> Any:
     """The search takes milliseconds, so it is repeated only after an import."""
     return ThreadpoolController()
+
+
+def _timed(call: Call) -> tuple[bytes | Failure, float | None]:
+    """A second call finds all compiled, and the data drawn, which a batch pays for once."""
+    (_, first), (result, second) = _run(call), _run(call)
+    return result, second and second + max((first or 0) - second, 0) / call.stands_for
 
 
 def _run(call: Call) -> tuple[bytes | Failure, float | None]:
