@@ -5,16 +5,13 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from permbn.runner import folder as files
-from permbn.runner.dry_run import dry_run
-from permbn.runner.run import Outcome, check
-from permbn.runner.run import run as run_one
-from permbn.runner.several import all_rows, write_rows
-from permbn.runner.sweep import Sweep, expand, launch
-from permbn.studies.reporting.comparing import write_comparison
+# The runner is imported on first use, since Hydra and matplotlib are slow to load.
+if TYPE_CHECKING:
+    from permbn.runner.run import Outcome
 
 
 class FailedTasksWarning(UserWarning):
@@ -23,17 +20,7 @@ class FailedTasksWarning(UserWarning):
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """The results of a run or a sweep, as `run` and `load_run` return them.
-
-    Attributes:
-        folder: where they are stored, with the report and its figures.
-        rows: a row for each measurement. Those of a sweep begin with the swept keys.
-        tables: the report's tables, by name.
-
-    Example:
-        >>> import permbn
-        >>> permbn.load_run("results/paper/structure").tables["summary"]  # doctest: +SKIP
-    """
+    """The results of a run or a sweep, as `run` and `load_run` return them."""
 
     folder: Path
     rows: pd.DataFrame = field(repr=False)
@@ -55,16 +42,17 @@ def run(
         multirun: sweep over comma-separated values, as ``-m`` does.
 
     Returns:
-        A `Run`, with its ``folder``, ``rows`` and ``tables``.
+        An object with the ``folder``; its ``rows``, which in a sweep begin with the swept keys;
+        and the report's ``tables``, by name.
 
     Example:
         >>> import permbn
-        >>> first = permbn.run("experiment=benchmark", "repeats=3")  # doctest: +SKIP
-        >>> permbn.run(first.folder, "repeats=20").rows["repeat"].nunique()  # doctest: +SKIP
-        20
+        >>> grid = "experiment=benchmark", "learners=[pc]", "networks=[asia]", "jobs=1"
+        >>> permbn.run(*grid, "repeats=3").rows["repeat"].unique().tolist()
+        [0, 1, 2]
     """
     own = Path(config_dir).expanduser() if config_dir else None
-    folder, outcomes = perform([os.fspath(each) for each in arguments], own, multirun)
+    folder, _, outcomes = perform([os.fspath(each) for each in arguments], own, multirun)
     return load_run(folder) if outcomes else Run(folder, pd.DataFrame(), {})
 
 
@@ -75,14 +63,21 @@ def load_run(folder: str | os.PathLike[str]) -> Run:
         folder: as ``permbn run`` wrote it, in this version or an earlier one.
 
     Returns:
-        A `Run`, with its ``folder``, ``rows`` and ``tables``.
+        An object with the ``folder``; its ``rows``, which in a sweep begin with the swept keys;
+        and the report's ``tables``, by name.
 
     Example:
         >>> import permbn
-        >>> permbn.load_run("results/paper/structure").rows["errors"].mean()  # doctest: +SKIP
+        >>> grid = "experiment=benchmark", "learners=[pc]", "networks=[asia]", "jobs=1"
+        >>> _ = permbn.run(*grid, "output=asia")
+        >>> permbn.load_run("asia").rows["n"].unique().tolist()
+        [100, 500]
     """
+    from permbn.runner.folder import StoredRun, failure_message, members
+    from permbn.runner.several import all_rows
+
     place = Path(folder).expanduser().absolute()
-    runs = [files.StoredRun.load(member) for member in files.members(place)]
+    runs = [StoredRun.load(member) for member in members(place)]
     for own in runs:
         if failures := own.failures():
             warnings.warn(failure_message(own.folder, failures), FailedTasksWarning, stacklevel=2)
@@ -97,34 +92,29 @@ def load_run(folder: str | os.PathLike[str]) -> Run:
 
 def perform(
     arguments: Sequence[str], config_dir: Path | None, multirun: bool
-) -> tuple[Path, list[Outcome]]:
-    """Do what ``permbn run`` is asked, and print its summary. A dry run has no outcomes."""
+) -> "tuple[Path, str, list[Outcome]]":
+    """Do what ``permbn run`` is asked. Return the folder, its summary and each run's outcome."""
+    from permbn.runner.dry_run import dry_run
+    from permbn.runner.folder import StoredRun, claim
+    from permbn.runner.run import check, run
+    from permbn.runner.several import write_rows
+    from permbn.runner.sweep import Sweep, expand, launch
+    from permbn.studies.reporting.comparing import write_comparison
+
     job = expand(arguments, config_dir, multirun)
     folder, points = (job.folder, job.points) if isinstance(job, Sweep) else (job.output, [job])
     if points[0].dry_run:
         for text in dry_run(points):
             print(text, flush=True)
-        return folder, []
-    if isinstance(job, Sweep):
-        # A mistake in any point is raised before the first one runs.
-        for point in points:
-            check(point)
-        with files.claim(folder, "sweep"):
-            outcomes = launch(job)
-            runs = [
-                files.StoredRun.load(own.output, own.config_dir, trusted=True) for own in points
-            ]
-            write_rows(runs, folder)
-            summary = write_comparison(runs, folder)
-    else:
-        outcomes = [run_one(job)]
-        summary = outcomes[0].summary
-    print(f"{summary.rstrip()}\nReport: {folder / 'report.md'}")
-    return folder, outcomes
-
-
-def failure_message(folder: Path, failures: Sequence[dict[str, object]]) -> str:
-    return (
-        f"{len(failures):,} of the tasks failed; {folder / 'failures.json'} has each, and the "
-        f"same command tries them again. The first: {files.describe(failures[0])}"
-    )
+        return folder, "", []
+    if not isinstance(job, Sweep):
+        outcome = run(job)
+        return folder, outcome.summary, [outcome]
+    # A mistake in any point is raised before the first one runs.
+    for point in points:
+        check(point)
+    with claim(folder, "sweep"):
+        outcomes = launch(job)
+        runs = [StoredRun.load(own.output, own.config_dir, trusted=True) for own in points]
+        write_rows(runs, folder)
+        return folder, write_comparison(runs, folder), outcomes

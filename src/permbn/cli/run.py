@@ -41,9 +41,13 @@ def command(overrides: tuple[str, ...], multirun: bool, config_dir: Path | None)
 
 
 def _run(overrides: tuple[str, ...], multirun: bool, config_dir: Path | None) -> bool:
-    from permbn.running import failure_message, perform
+    from permbn.runner.folder import failure_message
+    from permbn.running import perform
 
-    failed = [own for own in perform(overrides, config_dir, multirun)[1] if own.failures]
+    folder, summary, outcomes = perform(overrides, config_dir, multirun)
+    if outcomes:
+        click.echo(f"{summary.rstrip()}\nReport: {folder / 'report.md'}")
+    failed = [outcome for outcome in outcomes if outcome.failures]
     for outcome in failed:
         click.echo(f"Error: {failure_message(outcome.folder, outcome.failures)}", err=True)
     return bool(failed)

@@ -317,6 +317,13 @@ def describe(failure: Mapping[str, Any]) -> str:
     return " ".join(f"{describe_cell(failure['cell'])}: {failure['error']}".split())
 
 
+def failure_message(folder: Path, failures: Sequence[Mapping[str, Any]]) -> str:
+    return (
+        f"{len(failures):,} of the tasks failed; {folder / 'failures.json'} has each, and the "
+        f"same command tries them again. The first: {describe(failures[0])}"
+    )
+
+
 def _listing(heading: str, lines: list[str]) -> str:
     if len(lines) > MAX_LISTED:
         lines = [*lines[:MAX_LISTED], f"and {len(lines) - MAX_LISTED:,} more"]

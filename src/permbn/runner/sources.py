@@ -15,6 +15,8 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from typing import Any
 
+IMPORT_CALL = re.compile(rb"""(?:import_module|__import__)\(['"]([\w.]+)['"]""")
+
 
 @dataclass(frozen=True)
 class Source:
@@ -66,7 +68,9 @@ class Source:
                     for alias in names:
                         found[alias.asname or alias.name].append(f"{base}.{alias.name}")
                         found[""].append(f"{base}.{alias.name}")
-        for name in re.findall(rb"""(?:import_module|__import__)\(['"]([\w.]+)['"]""", self.content):
+        for name in re.findall(
+            rb"""(?:import_module|__import__)\(['"]([\w.]+)['"]""", self.content
+        ):
             found["*"].append(f"{name.decode()}.*")
             found[""].append(name.decode())
         return dict(found)

@@ -98,8 +98,8 @@ class Study(ABC):
     def present(self, rows: pd.DataFrame, folder: Path) -> str:
         """Write ``tables/``, ``figures/`` and ``report.md``; return a few lines for the terminal.
 
-        The rows of failed tasks are absent, and the inputs may no longer be on this machine. It must
-        import nothing that the config names, as the folder may be a stranger's.
+        The rows of failed tasks are absent, and the inputs may no longer be on this machine. It
+        must import nothing that the config names, as the folder may be a stranger's.
         """
 
     def observe(self, rows: pd.DataFrame) -> Observations | None:

@@ -63,8 +63,7 @@ def compare_runs(
     Example:
         >>> import permbn
         >>> grid = ["networks=[asia]", "tests=[AG,PGM]", "sample_sizes=[100]", "jobs=1"]
-        >>> run = permbn.run("experiment=structure", *grid)  # doctest: +ELLIPSIS
-        Extra + missing edges...
+        >>> run = permbn.run("experiment=structure", *grid)
         >>> found = permbn.compare_runs(run, measure="shd", baseline="PGM")
         >>> found.differences[["method", "repeats", "pairing"]].to_numpy().tolist()
         [['AG', 5, 'paired']]
