@@ -68,9 +68,7 @@ class Source:
                     for alias in names:
                         found[alias.asname or alias.name].append(f"{base}.{alias.name}")
                         found[""].append(f"{base}.{alias.name}")
-        for name in re.findall(
-            rb"""(?:import_module|__import__)\(['"]([\w.]+)['"]""", self.content
-        ):
+        for name in IMPORT_CALL.findall(self.content):
             found["*"].append(f"{name.decode()}.*")
             found[""].append(name.decode())
         return dict(found)
