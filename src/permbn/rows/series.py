@@ -4,7 +4,7 @@ A sorted table also has neighbours that are alike. But there a column is a smoot
 noise, which is as rough over four rows as over one. A series is rougher, as its shocks add up.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ import pandas as pd
 from permbn.data.advice import option
 from permbn.data.cells import cells_of
 from permbn.errors import InputError, listed
-from permbn.numerics.arrays import Floats, Matrix
+from permbn.numerics.arrays import Floats, Matrix, Positions
 
 #: The first rows are enough.
 ROWS = 3_000
@@ -35,16 +35,15 @@ def refuse_series(frame: pd.DataFrame, numbers: Collection[str]) -> None:
     columns = {name: own for name in numbers if _is_like_previous(own := cells[name].numbers)}
     if len(columns) < 2:
         return
-    # A group's level is no series, so only rows that are well inside their groups count.
-    edges = np.any([_group_edges(own.positions) for own in cells.values()], axis=0)
-    inside = np.convolve(edges, np.ones(2 * SPAN), "valid") == 0
-    keys = [name for name, own in columns.items() if _is_sorted(own, edges)]
+    groups = [np.diff(own.positions) != 0 for own in cells.values() if _is_grouped(own.positions)]
+    edges = {name: _jumps(values, groups) for name, values in columns.items()}
+    keys = [name for name, values in columns.items() if _is_sorted(values, edges[name])]
     # What only follows the number by which the rows are sorted is smooth along that number.
-    axes = {"": np.arange(len(edges) + 1.0)} | {name: columns[name] for name in keys[:KEYS]}
+    axes = {"": np.arange(min(len(frame), ROWS), dtype=float)} | {name: columns[name] for name in keys[:KEYS]}
     found = [
         name
         for name, values in columns.items()
-        if all(_is_series(values, axes[other], inside) for other in axes if other != name)
+        if all(_is_series(values, axes[other], edges[name]) for other in axes if other != name)
     ]
     # One sorted column is no series, but several with each their own steps are rising series.
     if len(rising := {*found} & {*keys}) == 1:
@@ -68,11 +67,17 @@ def _is_like_previous(values: Floats) -> bool:
     return bool(near < (1 - LIKENESS) ** 0.5 * far)
 
 
-def _group_edges(positions: np.ndarray) -> Matrix:
-    """Where a column changes, if it does so far less often than in shuffled rows."""
-    changes = np.diff(positions) != 0
+def _is_grouped(positions: Positions) -> bool:
+    """Whether a column changes far less often than it would in shuffled rows."""
     chance = 1 - ((np.bincount(positions + 1) / len(positions)) ** 2).sum()
-    return np.asarray(changes & (changes.mean() < 0.7 * chance))
+    return bool((np.diff(positions) != 0).mean() < 0.7 * chance)
+
+
+def _jumps(values: Floats, groups: Sequence[Matrix]) -> Matrix:
+    """The changes of those grouped columns at which this one takes longer steps than elsewhere."""
+    steps = np.nan_to_num(abs(np.diff(values)))
+    felt = [own for own in groups if steps[own].mean() > 1.3 * steps[~own].mean()]
+    return np.asarray(np.any([np.zeros(len(steps), bool), *felt], axis=0))
 
 
 def _is_sorted(values: Floats, edges: Matrix) -> bool:
@@ -90,10 +95,11 @@ def _bends(values: Floats, axis: Floats, span: int) -> Floats:
     return np.where(np.isclose(line, values[at], rtol=1e-12, atol=0), 0, values[at] - line)
 
 
-def _is_series(values: Floats, axis: Floats, inside: Matrix) -> bool:
+def _is_series(values: Floats, axis: Floats, edges: Matrix) -> bool:
     wide, narrow = _bends(values, axis, SPAN), _bends(values, axis, 1)
-    rows = inside & (abs(wide) + abs(narrow) > 0)
-    if rows.sum() < 6 * SPAN:
+    # A group's level is no series, so only rows that are well inside their groups count.
+    rows = (np.convolve(edges, np.ones(2 * SPAN), "valid") == 0) & (abs(wide) + abs(narrow) > 0)
+    if rows.sum() < max(6 * SPAN, np.isfinite(wide).sum() / 4):
         return False
     leads = np.cos(2 * np.arctan2(narrow[rows], wide[rows]))
     # A smooth curve goes on bending one way.
