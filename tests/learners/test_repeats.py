@@ -48,3 +48,12 @@ def test_the_command_names_its_flag_and_counts_are_meant(tmp_path, monkeypatch):
 
     assert "give --keep-rows" in run("").stderr
     assert run("--keep-rows").exit_code == run("--counts n").exit_code == 0
+
+
+def test_repeats_are_found_across_waves_and_tables():
+    waves = pd.concat([NOISE.assign(wave=wave) for wave in (1, 2, 3)])
+    with pytest.raises(permbn.InputError, match="every column but 'wave', such as the rows 1, 201"):
+        permbn.learn(waves)
+    for data, options in ([NOISE, NOISE.iloc[:, ::-1]], {}), (waves, {"condition": "wave"}):
+        with pytest.raises(permbn.InputError, match="repeat an earlier one in every column,"):
+            permbn.learn(data, **options)

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
@@ -55,11 +56,13 @@ def search(files: Sequence[Path], output: Path | None, as_json: bool, **options:
     frames = load(files, options["reading"])
     prepared = prepare(learner, frames, rows=_rows(files, options))
     datasets = prepared.datasets
-    knowledge = _knowledge(options, all_names(datasets))
+    # A range of names goes by the files' order.
+    order, names = dict.fromkeys(chain(*frames)), all_names(datasets)
+    knowledge = _knowledge(options, [x for x in order | dict.fromkeys(names) if x in names])
     if not as_json:
         click.echo("\n".join(map(terminal, schema_of(datasets).summary())) + "\n")
     truth, resamples = options["truth"], options["resamples"]
-    score = None if truth is None else _scorer(truth, all_names(datasets))
+    score = None if truth is None else _scorer(truth, names)
     seed, jobs = options["seed"], options["jobs"]
     # The graph's notes say these.
     with warnings.catch_warnings(action="ignore", category=GraphWarning):
@@ -140,7 +143,12 @@ def _learner(label: str, changes: dict[str, Any], files: int) -> Learner:
 
 
 def _knowledge(options: dict[str, Any], names: Sequence[str]) -> Knowledge:
-    pairs: Any = {key: [resolve_names(pair, names) for pair in options[key]] for key in PAIR_FIELDS}
+    def meant(a: str, b: str) -> list[tuple[str, str]]:
+        """Patterns mean every pair of different columns."""
+        every = list(product(resolve_names([a], names), resolve_names([b], names)))
+        return [(x, y) for x, y in every if x != y] or every
+
+    pairs: Any = {key: [x for own in options[key] for x in meant(*own)] for key in PAIR_FIELDS}
     flags = Knowledge(**pairs, tiers=[resolve_names([tier], names) for tier in options["tiers"]])
     path = options["knowledge"]
     return flags if path is None else join_knowledge(read_knowledge(path, names), flags)
