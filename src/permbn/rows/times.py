@@ -46,11 +46,11 @@ def _dates(texts: pd.Series) -> list[Floats]:
         if texts.str.match(r"\d{4}-\d\d-\d\d").all():
             return [_days(pd.to_datetime(texts, format="ISO8601", utc=True))]
     plain, readings = texts.map(_plain), []
-    for form in map(" ".join, product(_DATES, _CLOCKS)):
+    for form in filter(str.strip, map(" ".join, product(_DATES, _CLOCKS))):
         with suppress(ValueError):
             for some in plain[:1], plain:
-                dates = pd.to_datetime(some, format=form.strip() or "%H:%M")
-            readings.append(_days(dates))
+                dates = pd.to_datetime(some, format=form.strip())
+            readings += [_days(dates)] * bool(dates.notna().all())
     return [*np.unique(readings, axis=0)] if readings else []
 
 
