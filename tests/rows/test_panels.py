@@ -51,10 +51,18 @@ def test_levels_are_no_edges_and_a_change_within_units_is_one():
     graph = permbn.posterior(frame, unit="who")
     assert graph.skeleton == {("b", "c")}
     assert graph.nodes == ("a", "b", "born", "c", "d=x", "d=z")
-    assert "part of its level: born" in graph.summary()
+    assert "leaves nothing of: born" in graph.summary()
     shuffled = frame.sample(frac=1, random_state=0).iloc[:, ::-1]
     first, second = (Rows(unit="who").prepare(own)[0][0] for own in (frame, shuffled))
     pd.testing.assert_frame_equal(first, second, check_exact=True)
+
+
+def test_what_all_units_share_at_a_time_is_no_edge():
+    frame = panel(100, 5).sample(frac=0.8, random_state=0)
+    frame[[*"abc"]] += np.array([0, 3, -2, 2, 0])[frame["t"], None]
+    graph = permbn.learn(frame.assign(age=frame["who"] / 3 + frame["t"]), unit="who", time="t")
+    assert not graph.skeleton and "t" not in graph.nodes
+    assert "leaves nothing of: age" in graph.summary()
 
 
 def test_the_bootstrap_draws_whole_units():
@@ -67,7 +75,7 @@ def test_the_bootstrap_draws_whole_units():
             sizes.append(len(data))
             return permbn.Graph(nodes=data.names)
 
-    permbn.bootstrap(panel(40, 4), learner=Counts(), unit="who", resamples=3, fraction=0.5)
+    permbn.bootstrap(panel(40, 4).drop(columns="t"), learner=Counts(), unit="who", resamples=3, fraction=0.5)
     assert sizes == [20 * 3] * 3
 
 

@@ -28,6 +28,22 @@ def deviations(values: Floats, units: Positions) -> tuple[Floats, Positions]:
     return np.where(counts > 1, left, np.nan)[rows], rows
 
 
+def without_waves(values: Floats, units: Positions, waves: Positions) -> Floats:
+    """A column less what all units share at each time. Units may miss waves."""
+    from scipy.sparse import csr_array, hstack
+    from scipy.sparse.linalg import lsqr
+
+    rows = np.flatnonzero(~np.isnan(values))
+    if len(rows) < 2:
+        return values
+    ones, places = np.ones(len(rows)), np.arange(len(rows))
+    design = hstack([csr_array((ones, (places, own[rows]))) for own in (waves, units)])
+    effects = lsqr(design, values[rows] - values[rows].mean(), atol=1e-12, btol=1e-12)[0]
+    left, shifts = values.copy(), effects[waves[rows]]
+    left[rows] -= shifts - shifts.mean()
+    return left
+
+
 def pair_weights(units: Positions, steps: Positions) -> Floats:
     """By distance in steps: the pairs of rows in one unit, each divided by that unit's rows."""
     keys = units * (steps.max() + HORIZON + 1) + steps

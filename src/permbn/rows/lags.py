@@ -96,6 +96,10 @@ def _place(times: Floats, series: Positions, dated: bool) -> Timeline:
 def _duration(days: float) -> str:
     months = round(days / 30.44)
     if months and abs(days - 30.44 * months) < 1.5:
-        return f"{months} month(s)"
+        return _counted(months, "month")
     unit = next((own for own, count in _IN_A_DAY.items() if days * count > 0.99), "second")
-    return f"{days * _IN_A_DAY[unit]:.3g} {unit}(s)"
+    return _counted(round(days * _IN_A_DAY[unit], 3), unit)
+
+
+def _counted(count: float, unit: str) -> str:
+    return f"{count:g} {unit}{'s' * (count != 1)}"

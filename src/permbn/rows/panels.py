@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from permbn.data.advice import option
 from permbn.data.cells import Cells, cells_of, number
@@ -12,39 +14,48 @@ from permbn.data.column import Column, Kind
 from permbn.data.schema import Declared, infer_schema
 from permbn.errors import InputError, listed
 from permbn.nodes.wild import wild
-from permbn.numerics.arrays import Codes, Floats
-from permbn.rows.deviations import blended, deviations, pair_weights, unbiased
+from permbn.numerics.arrays import Codes, Floats, Positions
+from permbn.rows.deviations import blended, deviations, pair_weights, unbiased, without_waves
 from permbn.rows.parts import Part
 
 #: A label without an order becomes up to this many numbers. Its rarest levels are pooled.
 MOST_CONTRASTS = 9
+#: With fewer units at each time, on average, the time is a node, as in a single series.
+FEWEST_IN_WAVE = 8
 
 
 def as_numbers(
-    parts: Sequence[Part], kinds: Declared, keep_wild: bool
+    parts: Sequence[Part], kinds: Declared, time: str | None, keep_wild: bool
 ) -> tuple[list[Part], list[str], list[str]]:
     """The tables as numbers, those of their columns that vary within units, and remarks."""
     cells = [cells_of(own.frame) for own in parts]
+    source = np.repeat(range(len(parts)), [len(own.table) for own in parts])
+    units = _groups(source, np.concatenate([own.units for own in parts]))
+    waves = None if time is None else _waves(parts, time, source)
+    schema = infer_schema(cells, kinds)
+    names = [name for name in schema if waves is None or name != time]
     tables: list[dict[str, Floats]] = [{} for _ in parts]
     nodes: dict[str, list[str]] = {}
-    for name, column in (schema := infer_schema(cells, kinds)).items():
+    for name in names:
         held = [k for k, own in enumerate(cells) if name in own]
-        numbers = _numbers(column, [cells[k][name] for k in held], keep_wild)
-        units = np.concatenate([parts[k].units * len(parts) + k for k in held])
-        if (pd.DataFrame(numbers).groupby(units).nunique() > 1).any(axis=None):
+        rows = np.isin(source, held)
+        numbers = _numbers(schema[name], [cells[k][name] for k in held], keep_wild)
+        rounding = 1e-7 * pd.DataFrame(numbers).std()
+        if waves is not None:
+            numbers = {x: without_waves(numbers[x], units[rows], waves[rows]) for x in numbers}
+        if (pd.DataFrame(numbers).groupby(units[rows]).std() > rounding).any(axis=None):
             nodes[name] = list(numbers)
         else:
-            numbers = {name: np.zeros(len(units))}
-        ends = np.cumsum([len(parts[k].table) for k in held])
-        for node, values in numbers.items():
-            for k, piece in zip(held, np.split(values, ends[:-1]), strict=True):
-                tables[k][node] = piece
+            numbers = {name: np.zeros(rows.sum())}
+        for k in held:
+            tables[k] |= {node: own[source[rows] == k] for node, own in numbers.items()}
+    shared = "" if waves is None else f", and what all units share at each {time}"
     remarks = [
-        "Each unit's own level was removed, so an edge is a straight-line relation between changes "
-        "within units. Labels count as numbers."
+        f"Removed each unit's own level{shared}. So an edge is a straight-line relation between "
+        "changes within units, and labels count as numbers."
     ]
-    if constant := [name for name in schema if name not in nodes]:
-        remarks.append(f"The same throughout each unit, so part of its level: {listed(constant)}.")
+    if constant := [name for name in names if name not in nodes]:
+        remarks.append(f"That leaves nothing of: {listed(constant)}.")
     if several := [name for name, own in nodes.items() if own != [name]]:
         remarks.append(f"Each level of {listed(several)} is a node, set against the commoner ones.")
     renamed = [_renamed(part, own, nodes) for part, own in zip(parts, tables, strict=True)]
@@ -56,9 +67,9 @@ def within(part: Part, lags: Mapping[str, tuple[str, int]], time: str | None) ->
     frame = part.frame.sort_index(axis=1)
     depth = max((lag for _, lag in lags.values()), default=0)
     # A condition may shift a unit's level, or set a column. So it starts a unit of its own.
-    keys = part.units * (part.condition_codes.max() + 1) + part.condition_codes
+    keys = _groups(part.units, part.condition_codes)
     order = np.lexsort((pd.util.hash_pandas_object(frame, index=False), keys))
-    part, units = part.take(order), np.unique(keys[order], return_inverse=True)[1]
+    part, units = part.take(order), keys[order]
     values, rows = deviations(raw := frame.to_numpy(float)[order], units)
     if len(rows) < 2:
         where = " in one condition" * bool(part.conditions)
@@ -76,6 +87,17 @@ def within(part: Part, lags: Mapping[str, tuple[str, int]], time: str | None) ->
     part = part.take(rows)
     values = blended(values, part.condition_codes) + pd.DataFrame(raw).mean().to_numpy()
     return part._replace(table=pd.DataFrame(values, columns=frame.columns).astype("Float64"))
+
+
+def _groups(*keys: NDArray[Any]) -> Positions:
+    return np.unique(np.column_stack(keys), axis=0, return_inverse=True)[1]
+
+
+def _waves(parts: Sequence[Part], time: str, source: Positions) -> Positions | None:
+    """Each row's table, condition and time as one number, if enough units share those."""
+    times = np.concatenate([own.frame[time].to_numpy(float) for own in parts])
+    waves = _groups(source, np.concatenate([own.condition_codes for own in parts]), times)
+    return waves if len(waves) >= FEWEST_IN_WAVE * (waves.max() + 1) else None
 
 
 def _numbers(column: Column, cells: Sequence[Cells], keep_wild: bool) -> dict[str, Floats]:

@@ -84,10 +84,12 @@ class Rows:
         require_declared(kinds, [cells_of(own.table) for own in parts])
         names = sorted({name for own in parts for name in own.table} - {self.time})
         if self.unit is not None:
-            parts, names, said = as_numbers(parts, kinds, self.keep_rows)
+            parts, names, said = as_numbers(parts, kinds, self.time, self.keep_rows)
             names, kinds, remarks = sorted({*names} - {self.time}), None, remarks + said
             if not names:
                 raise InputError(f"No column changes within a unit of {self.unit!r}.")
+        if self.time in parts[0].frame:
+            remarks.append(f"An arrow from {self.time} is a trend.")
         if len(names) * (1 + (most := self.lags or 0)) > MAX_COLUMNS:
             raise InputError(f"With {most:,} lags, the data passes {MAX_COLUMNS:,} columns.")
         lags = {lag_name(name, lag): (name, lag) for lag in range(1, most + 1) for name in names}
@@ -127,7 +129,7 @@ class Rows:
         require_known("column of times", [self.time], list(frame))
         line = timeline(frame[self.time], units, part.condition_codes)
         frame[self.time] = pd.array(line.times, "Float64")
-        said = f"One step of {self.time} is {line.step}. An arrow from {self.time} is a trend."
+        said = f"One step of {self.time} is {line.step}."
         return part._replace(steps=line.steps), said
 
     def _lagged(self, part: Part, names: Sequence[str]) -> Part:
