@@ -80,7 +80,7 @@ def test_without_targets_the_moves_are_found_from_a_column_or_from_tables():
 def test_a_label_that_is_set_to_one_level_is_no_other_coding(targets):
     rng, tables = np.random.default_rng(0), []
     for forced in (False, True):
-        a = rng.random(500) < 0.5
+        a = np.arange(500) < 250  # Balanced, as a chance shift in a would look like an effect.
         b = forced | (a ^ (rng.random(500) < 0.2))
         tables.append(pd.DataFrame({"a": a, "b": b, "c": b ^ (rng.random(500) < 0.2)}))
     assert permbn.posterior(tables, targets=targets).directed == {("a", "b"), ("b", "c")}

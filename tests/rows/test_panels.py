@@ -75,7 +75,9 @@ def test_the_bootstrap_draws_whole_units():
             sizes.append(len(data))
             return permbn.Graph(nodes=data.names)
 
-    permbn.bootstrap(panel(40, 4).drop(columns="t"), learner=Counts(), unit="who", resamples=3, fraction=0.5)
+    permbn.bootstrap(
+        panel(40, 4).drop(columns="t"), learner=Counts(), unit="who", resamples=3, fraction=0.5
+    )
     assert sizes == [20 * 3] * 3
 
 

@@ -14,8 +14,6 @@ import numpy as np
 from permbn.data.dataset import Dataset, pool
 from permbn.graphs.graph import Graph
 from permbn.graphs.marks import ARROW
-from permbn.independence.mixed import Mixed
-from permbn.independence.tester import Tester
 from permbn.learners.base import Learner
 from permbn.learners.preparing import Prepared
 
@@ -112,6 +110,9 @@ def _some_rows(data: Dataset) -> Dataset:
 def _differences(a: Dataset, b: Dataset, graph: Graph, columns: Sequence[str]) -> dict[str, float]:
     """Test each column against its table, given its parents, and given all that may be parents."""
     from scipy.special import ndtri_exp
+
+    from permbn.independence.mixed import Mixed
+    from permbn.independence.tester import Tester
 
     both = pool([a, b])
     source = np.repeat(np.arange(2, dtype=np.int16), [len(a), len(b)])

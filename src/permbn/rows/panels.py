@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,8 @@ from permbn.numerics.arrays import Codes, Floats, Positions
 from permbn.rows.deviations import blended, deviations, pair_weights, unbiased, without_waves
 from permbn.rows.parts import Part
 
-#: A label without an order becomes up to this many numbers. Its rarest levels are pooled.
-MOST_CONTRASTS = 9
+#: A label without an order becomes up to this many numbers. Rarer levels join the commonest.
+MOST_NODES = 9
 #: With fewer units at each time, on average, the time is a node, as in a single series.
 FEWEST_IN_WAVE = 8
 
@@ -43,8 +44,9 @@ def as_numbers(
         rounding = 1e-7 * pd.DataFrame(numbers).std()
         if waves is not None:
             numbers = {x: without_waves(numbers[x], units[rows], waves[rows]) for x in numbers}
-        if (pd.DataFrame(numbers).groupby(units[rows]).std() > rounding).any(axis=None):
-            nodes[name] = list(numbers)
+        frame = _uncorrelated(numbers, units[rows])
+        if varying := [*frame.columns[(frame.groupby(units[rows]).std() > rounding).any()]]:
+            nodes[name], numbers = varying, {node: frame[node].to_numpy() for node in varying}
         else:
             numbers = {name: np.zeros(rows.sum())}
         for k in held:
@@ -109,21 +111,29 @@ def _numbers(column: Column, cells: Sequence[Cells], keep_wild: bool) -> dict[st
         scores = np.array([*map(number, column.levels)])
         worded = np.isnan(scores).any() or column.reason == "declared"
         if worded and column.kind is Kind.LABELS and len(scores) > 2:
-            return _contrasts(column, codes)
+            return _indicators(column, codes)
         values = np.append(np.arange(len(scores)) if worded else scores, np.nan)[codes]
     return {column.name: values if keep_wild else np.where(wild(values), np.nan, values)}
 
 
-def _contrasts(column: Column, codes: Codes) -> dict[str, Floats]:
-    """Each level against all commoner ones. These are uncorrelated, so they need no edges."""
+def _indicators(column: Column, codes: Codes) -> dict[str, Floats]:
+    """One for each level but the commonest, from the rarest up."""
     counts = np.bincount(codes[codes >= 0], minlength=len(column.levels))
-    levels = np.argsort(-counts, kind="stable")[: min(MOST_CONTRASTS + 1, np.count_nonzero(counts))]
-    contrasts = {}
-    for at, level in enumerate(levels[1:], 2):
-        share = counts[level] / counts[levels[:at]].sum()
-        values = (codes == level) - share * np.isin(codes, levels[:at])
-        contrasts[f"{column.name}={column.levels[level]}"] = np.where(codes < 0, np.nan, values)
-    return contrasts
+    levels = np.argsort(-counts, kind="stable")[: min(MOST_NODES + 1, np.count_nonzero(counts))]
+    return {
+        f"{column.name}={column.levels[level]}": np.where(codes < 0, np.nan, codes == level)
+        for level in levels[:0:-1]
+    }
+
+
+def _uncorrelated(numbers: Mapping[str, Floats], units: Positions) -> pd.DataFrame:
+    """Each indicator less what the earlier ones say of it within units, so they need no edges."""
+    frame = pd.DataFrame(numbers)
+    for earlier, later in combinations(frame, 2):
+        changes = frame[earlier] - frame[earlier].groupby(units).transform("mean")
+        if (size := (changes**2).sum()) > 1e-9:
+            frame[later] -= frame[earlier] * (frame[later] * changes).sum() / size
+    return frame
 
 
 def _renamed(part: Part, table: Mapping[str, Floats], nodes: Mapping[str, list[str]]) -> Part:

@@ -39,7 +39,9 @@ def refuse_series(frame: pd.DataFrame, numbers: Collection[str]) -> None:
     edges = {name: _jumps(values, groups) for name, values in columns.items()}
     keys = [name for name, values in columns.items() if _is_sorted(values, edges[name])]
     # What only follows the number by which the rows are sorted is smooth along that number.
-    axes = {"": np.arange(min(len(frame), ROWS), dtype=float)} | {name: columns[name] for name in keys[:KEYS]}
+    axes = {"": np.arange(min(len(frame), ROWS), dtype=float)} | {
+        name: columns[name] for name in keys[:KEYS]
+    }
     found = [
         name
         for name, values in columns.items()
