@@ -141,3 +141,9 @@ def test_nothing_is_measured_until_it_is_read_and_a_pickle_holds_no_data(noise, 
     pickled = pickle.dumps(graph)
     assert len(pickled) < N and pickle.loads(pickled).strengths == graph.strengths
     assert calls == [1]
+
+
+def test_an_edge_with_circles_has_a_strength():
+    a, b = np.random.default_rng(0).normal(size=(2, 200))
+    graph = permbn.fci(pd.DataFrame({"b": b - a, "a": a}))
+    assert graph.other_marks and graph.signs["a", "b"] == "-" and graph.column_order == ("b", "a")

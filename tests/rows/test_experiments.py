@@ -95,7 +95,7 @@ def test_other_learners_say_what_they_cannot_do():
             return permbn.Graph(nodes=data.names)
 
     with pytest.warns(GraphWarning, match="cannot direct edges by the targets"):
-        graph = permbn.pc(FRAME, alpha=0.001, **OPTIONS)
+        graph = permbn.learn(FRAME, permbn.PC(alpha=0.001), **OPTIONS)
     assert graph.undirected == {("a", "b"), ("b", "c")} and not graph.settled_arrows
     with pytest.warns(GraphWarning, match="Empty pools the rows"):
         permbn.learn(FRAME[["b", "batch"]], Empty(), **OPTIONS)

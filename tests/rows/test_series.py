@@ -43,5 +43,5 @@ def test_a_sorted_or_grouped_table_is_not(case):
 
 def test_rising_series_are_not_computed_from_each_other_or_from_the_year():
     frame = pd.DataFrame(SERIES["rising"]).assign(year=np.arange(1600.5, 2000))
-    assert not permbn.pc(frame, independent=True).computed
-    assert not permbn.pc(frame.assign(year=range(400)), time="year").computed
+    assert not permbn.learn(frame, "pc", independent=True).computed
+    assert not permbn.learn(frame.assign(year=range(400)), "pc", time="year").computed

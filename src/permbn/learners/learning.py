@@ -73,6 +73,7 @@ def run_learner(
         **origin,
         **strength_fields(graph, datasets),
         settings=settings,
+        column_order=prepared.order,
         lags=prepared.arranged.lags,
         remarks=(*prepared.arranged.remarks, *oddities, *remarks, *graph.remarks),
     )

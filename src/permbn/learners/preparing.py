@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations, product
 from typing import Any
 
-from permbn.data.dataset import Data, Dataset, Kind, all_names, encode_all
+from permbn.data.dataset import Data, Dataset, Kind, all_names, column_names, encode_all
 from permbn.data.schema import Declared
 from permbn.graphs.knowledge import Knowledge
 from permbn.learners.base import Learner
@@ -25,6 +25,13 @@ class Prepared:
     datasets: list[Dataset]
     rows: Rows
     arranged: Arranged
+
+    @property
+    def order(self) -> tuple[str, ...]:
+        """The nodes in the order of the tables' own columns."""
+        names = dict.fromkeys(all_names(self.datasets))
+        typed = dict.fromkeys(x for own in self.arranged.parts for x in column_names(own.table))
+        return tuple(name for name in typed | names if name in names)
 
     @property
     def given(self) -> list[str]:

@@ -16,7 +16,7 @@ from permbn.data.column import Column, Kind
 from permbn.data.dataset import Dataset, pool
 from permbn.errors import InputError
 from permbn.graphs.graph import Graph
-from permbn.graphs.pairs import Deferred, Pair
+from permbn.graphs.pairs import Deferred, Pair, PairSet
 from permbn.graphs.signs import CURVED, UNORDERED, has_order
 from permbn.numerics.arrays import Floats
 from permbn.numerics.ranks import midranks
@@ -76,11 +76,12 @@ def _adjustments(graph: Graph) -> dict[Pair, list[str]]:
     neighbour in common with the other end, as it could then account for their association.
     """
     parents, loose, near = (defaultdict[str, set[str]](set) for _ in range(3))
+    lines = PairSet(graph.skeleton - PairSet(graph.directed))
     for a, b in graph.directed:
         parents[b].add(a)
     for a, b in (*graph.skeleton, *(pair[::-1] for pair in graph.skeleton)):
         near[a].add(b)
-        if (a, b) in graph.undirected:
+        if (a, b) in lines:
             loose[a].add(b)
 
     def others(tail: str, head: str) -> set[str]:
@@ -89,7 +90,7 @@ def _adjustments(graph: Graph) -> dict[Pair, list[str]]:
         return (parents[head] | linked) - {tail}
 
     arrows = {(a, b): sorted(others(a, b)) for a, b in graph.directed}
-    return arrows | {(a, b): sorted(others(a, b) | others(b, a)) for a, b in graph.undirected}
+    return arrows | {(a, b): sorted(others(a, b) | others(b, a)) for a, b in lines}
 
 
 def _column(data: Dataset, parts: Sequence[tuple[int, int]], name: str) -> _Column:

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, product
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -56,13 +56,11 @@ def search(files: Sequence[Path], output: Path | None, as_json: bool, **options:
     frames = load(files, options["reading"])
     prepared = prepare(learner, frames, rows=_rows(files, options))
     datasets = prepared.datasets
-    # A range of names goes by the files' order.
-    order, names = dict.fromkeys(chain(*frames)), all_names(datasets)
-    knowledge = _knowledge(options, [x for x in order | dict.fromkeys(names) if x in names])
+    knowledge = _knowledge(options, prepared.order)
     if not as_json:
         click.echo("\n".join(map(terminal, schema_of(datasets).summary())) + "\n")
     truth, resamples = options["truth"], options["resamples"]
-    score = None if truth is None else _scorer(truth, names)
+    score = None if truth is None else _scorer(truth, all_names(datasets))
     seed, jobs = options["seed"], options["jobs"]
     # The graph's notes say these.
     with warnings.catch_warnings(action="ignore", category=GraphWarning):
