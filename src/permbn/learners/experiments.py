@@ -77,12 +77,13 @@ def _moved(
     """The baseline, and for each other condition the probability that it moves each column.
 
     ``names`` has each data set's condition. The baseline is, of the conditions with the fewest
-    targets, the one that differs from the others in the fewest columns.
+    targets, the one against which the fewest cells have moved.
     """
     groups = defaultdict(list)
     for name, data in zip(names, datasets, strict=True):
         groups[name].append(replace(data, conditions=None))
     tables = {name: _some_rows(pool(own)) for name, own in groups.items()}
+    rows = {name: sum(map(len, own)) for name, own in groups.items()}
 
     @cache
     def compare(*pair: str) -> dict[str, float]:
@@ -93,13 +94,14 @@ def _moved(
     def against(baseline: str) -> dict[str, dict[str, float]]:
         return {name: compare(*sorted((name, baseline))) for name in tables if name != baseline}
 
+    def moved_cells(baseline: str) -> int:
+        moved = against(baseline).items()
+        return sum(rows[name] for name, own in moved for p in own.values() if p > 0.5)
+
     fewest = min(len(targets.get(name, ())) for name in tables)
     plain = (name for name in tables if len(targets.get(name, ())) == fewest)
-    largest = sorted(plain, key=lambda name: (-sum(map(len, groups[name])), name))
-    baseline = min(
-        largest[: math.ceil(COMPARISONS / len(tables))],
-        key=lambda name: sum(p > 0.5 for own in against(name).values() for p in own.values()),
-    )
+    largest = sorted(plain, key=lambda name: (-rows[name], name))
+    baseline = min(largest[: math.ceil(COMPARISONS / len(tables))], key=moved_cells)
     return baseline, {name: own for name, own in against(baseline).items() if own}
 
 
