@@ -2,7 +2,7 @@
 
     python experiments/benchmarks/hidden.py [PART...]
 
-The parts are marks, calibration, none, births and speed; with none it runs all. `marks` needs
+The parts are marks, numbers, calibration, none, births and speed; by default, all. `marks` needs
 causal-learn, whose results are kept in the folder PERMBN_PEER_CACHE if that is set. `births` and
 `speed` read the folder people/ of PERMBN_DATA. Times are CPU seconds on one thread.
 """
@@ -12,6 +12,7 @@ import os
 import sys
 import time
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import cache
@@ -25,6 +26,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import permbn
+from permbn.evaluation.mixed_networks import MixedNetwork
 from permbn.graphs.ancestral import ancestral_class
 from permbn.learners.peers.causal_learn import CausalLearnFCI
 from permbn.numerics.seeds import derive_seed
@@ -34,7 +36,7 @@ NETWORKS = (
     *("alarm", "barley", "hailfinder", "hepar2", "win95pts"),
 )
 #: The constants were set on the repeats from 101 up.
-ROWS, REPEATS = (500, 5000), range(3)
+ROWS, REPEATS = (500, 5000), range(6)
 COUNTS = ("extra", "missing", "wrong_marks", "false_arrowheads")
 
 
@@ -63,8 +65,9 @@ def doubles(graph: permbn.Graph) -> set[tuple[str, str]]:
     return {pair for pair, kind in graph.edge_kinds.items() if kind.symbol == "<->"}
 
 
-def count_causes(graph: permbn.Graph, truth: permbn.Graph) -> dict[str, int]:
-    """The pairs named and right, and the hidden nodes that could be named and that were."""
+def count(graph: permbn.Graph, truth: permbn.Graph) -> dict[str, int]:
+    """Errors; the pairs named and right; and the hidden nodes that could be named, and were."""
+    score = asdict(permbn.compare(graph, truth, hidden=True))
     true = doubles(ancestral_class(truth.directed, graph.nodes))
     named, dag = doubles(graph) | graph.confounded, nx.DiGraph(list(truth.directed))
     behind = nx.DiGraph([(a, b) for a, b in dag.edges if a not in graph.nodes])
@@ -73,32 +76,57 @@ def count_causes(graph: permbn.Graph, truth: permbn.Graph) -> dict[str, int]:
         known = (pair for pair in pairs if all(map(behind.has_node, pair)))
         return {u for a, b in known for u in nx.ancestors(behind, a) & nx.ancestors(behind, b)}
 
-    return {
+    return {key: score[key] for key in COUNTS} | {
         "pairs named": len(named),
         "right": len(named & true),
         "true pairs": len(true),
-        "with an edge": len(true & graph.skeleton),
         "true causes": len(causes(true)),
         "causes named": len(causes(named & true)),
     }
 
 
+def visible(frame: pd.DataFrame, truth: permbn.Graph) -> int:
+    """The true double arrows whose ends depend at 0.01, given nothing and either's parents."""
+    found = 0
+    for pair in doubles(ancestral_class(truth.directed, tuple(frame))):
+        sets = [[a for a, b in truth.directed if b == end and a in frame] for end in (None, *pair)]
+        found += all(permbn.ci_test(frame, *pair, given=own).p_value < 0.01 for own in sets)
+    return found
+
+
 def marks() -> None:
-    """Sums over the ten networks and three repeats, with an eighth of the nodes hidden."""
-    records = []
+    """Sums over the ten networks and six repeats, with an eighth of the nodes hidden."""
+    records, seen = [], dict.fromkeys(ROWS, 0)
     for rows, repeat, name in product(ROWS, REPEATS, NETWORKS):
         frame, truth = draw(name, rows, repeat), permbn.as_graph(name)
+        seen[rows] += visible(frame, truth)
         graphs = {
             "posterior, hidden": learned(name, rows, repeat),
             "posterior": permbn.posterior(frame),
             "fci": permbn.fci(frame),
             "causal-learn": permbn.Graph.from_marks(peer_marks(frame), nodes=tuple(frame)),
         }
-        for label, graph in graphs.items():
-            score = asdict(permbn.compare(graph, truth, hidden=True))
-            counts = {key: score[key] for key in COUNTS} | count_causes(graph, truth)
-            records.append({"rows": rows, "learner": label, **counts})
+        records += [{"rows": rows, "learner": k, **count(own, truth)} for k, own in graphs.items()]
     print(pd.DataFrame(records).groupby(["rows", "learner"], sort=False).sum().to_string())
+    print(f"True pairs that are plainly dependent, by rows: {seen}")
+
+
+def numbers(samples: int = 10) -> None:
+    """The same on random networks of twelve labels and numbers, with two causes hidden."""
+    records = []
+    for repeat in range(samples):
+        network = MixedNetwork(form="linear", nodes=12, seed=repeat)
+        children = Counter(tail for tail, _ in sorted(network.graph.directed))
+        causes = [node for node in children if children[node] > 1]
+        hidden = np.random.default_rng(repeat).permutation(causes)[:2]
+        frame = network.sample(1000, repeat).drop(columns=hidden)
+        graphs = {
+            "posterior, hidden": permbn.posterior(frame, hidden=True),
+            "posterior": permbn.posterior(frame),
+            "fci": permbn.fci(frame),
+        }
+        records += [{"learner": k, **count(own, network.graph)} for k, own in graphs.items()]
+    print(pd.DataFrame(records).groupby("learner", sort=False).sum().to_string())
 
 
 def calibration() -> None:
@@ -157,7 +185,8 @@ def births() -> None:
 def speed() -> None:
     """The time with hidden=True over that without, each the better of two (target: 3)."""
     tables = {f"{name} {rows}": draw(name, rows, 0) for rows, name in product(ROWS, NETWORKS)}
-    for label, frame in (tables | {name: frame for name, frame, _ in people()}).items():
+    tables |= {name: frame for name, frame, _ in people() if len(frame) < 1000}
+    for label, frame in tables.items():
         seconds = {False: np.inf, True: np.inf}
         for hidden in (False, True) * 2:
             start = time.process_time()
@@ -166,7 +195,7 @@ def speed() -> None:
         print(f"{label:16}{seconds[False]:6.2f} s{seconds[True] / seconds[False]:6.1f}")
 
 
-PARTS = {part.__name__: part for part in (marks, calibration, none, births, speed)}
+PARTS = {part.__name__: part for part in (marks, numbers, calibration, none, births, speed)}
 
 if __name__ == "__main__":
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from permbn import as_graph
-from permbn.graphs.ancestral import ancestral_class, without_contradictions
+from permbn.graphs.ancestral import Marking, ancestral_class, without_contradictions
+from permbn.graphs.equivalence import Triples
 from permbn.graphs.marks import ARROW, CIRCLE, TAIL
 
 
@@ -45,16 +46,15 @@ def marks_by_enumeration(dag, observed):
     return {end: own.pop() if len(own) == 1 else CIRCLE for end, own in seen.items()}
 
 
-#: Between them they need every rule. Capitals are hidden.
+#: Each needs its rule. Capitals are hidden.
 CASES = {
     "rule 1": "a->c b->c c->d",
-    "rule 2": "a->c b->c c->d U->d U->e e->c",
     "rule 3": "d->a d->c a->b c->b d->b",
     "rule 4, a tail": "t->a U->a U->b a->c b->c",
     "rule 4, a collider": "t->a U->a U->b a->c V->b V->c",
-    "rule 8": "a->c b->c c->d d->e c->e a->e b->e",
-    "rule 9": "a->b b->c c->d a->e e->d",
-    "rule 10": "a->b a->d b->c d->c a->c e->b e->d",
+    "rule 4, a longer path": "U->c U->d a->c b->d b->e c->e d->e",
+    "rule 9": "a->b a->c b->d c->d",
+    "rule 10": "a->b a->c a->d a->e b->c b->e c->d d->e",
 }
 
 
@@ -64,6 +64,22 @@ def test_each_rule_agrees_with_enumeration(arrows):
     observed = tuple(sorted(node for node in dag if node.islower()))
     found = ancestral_class(frozenset(dag.edges), observed)
     assert dict(found.marks) == marks_by_enumeration(dag, observed)
+
+
+@pytest.mark.parametrize(
+    ("tails", "start"), [([(1, 0)], CIRCLE), ([(2, 1)], CIRCLE), ([(1, 0), (2, 1)], TAIL)]
+)
+def test_rules_2_and_8_close_a_triangle(tails, start):
+    known = {(0, 1): ARROW, (1, 2): ARROW} | dict.fromkeys(tails, TAIL)
+    marks = Marking([(0, 1), (1, 2), (0, 2)], Triples(), known, None).marks
+    assert (marks[2, 0], marks[0, 2]) == (start, ARROW)
+
+
+def test_an_edge_that_is_pushed_both_ways_keeps_its_circles():
+    known, chains = {(0, 1): ARROW, (3, 2): ARROW}, {(0, 1, 2), (1, 2, 3)}
+    marking = Marking([(0, 1), (1, 2), (2, 3)], Triples(chains=chains), known, None)
+    assert marking.marks[1, 2] == marking.marks[2, 1] == CIRCLE
+    assert marking.disputed == {(1, 2), (2, 1)}
 
 
 def test_random_graphs_agree_with_enumeration():

@@ -83,20 +83,22 @@ class Marking:
     def _arrowheads(self) -> _Proposals:
         """Rules 1 to 4, for each circle at b on the edge c - b."""
         marks = self.marks
+        into = _children((b, a) for (a, b), mark in marks.items() if mark == ARROW)
         for c, b in self._circles():
-            if any(marks[a, b] == ARROW for a in self._onward[c, b]):
-                yield from ((c, b, TAIL), (b, c, ARROW))
-            if not (shared := self._around[b] & self._around[c]):
+            if not into[b]:
                 continue
-            heads = {a for a in shared if marks[a, b] == ARROW}
-            if any(
+            if not self._onward[c, b].isdisjoint(into[b]):
+                yield from ((c, b, TAIL), (b, c, ARROW))
+            heads = self._around[c].intersection(into[b])
+            if heads and any(
                 (marks[c, a] == ARROW and (self._causes(c, a) or self._causes(a, b)))
                 or not heads.isdisjoint(self._onward[a, c])
                 for a in heads
             ):
                 yield c, b, ARROW
-            for a in shared:
-                if marks[b, a] == ARROW and self._causes(a, c):
+        for c, b in self._circles():
+            for a in into[c]:
+                if marks.get((b, a)) == ARROW and marks[c, a] == TAIL:
                     yield from self._discriminate(a, b, c)
 
     def _discriminate(self, a: int, b: int, c: int) -> _Proposals:
@@ -122,22 +124,22 @@ class Marking:
         The last two are one: a is no collider between two neighbours, so it causes one of them,
         and either would make it a cause of c.
         """
+        downstream = cache(self._downstream)
         for c, a in self._circles():
-            if self.marks[a, c] != ARROW:
+            if self.marks[a, c] != ARROW or len(self._around[a]) < 2:
                 continue
             goals = {c, *(b for b in self._around[c] if self._causes(b, c))}
-            leading = {b for b in self._around[a] if not goals.isdisjoint(self._downstream(a, b))}
+            leading = {b for b in self._around[a] if not goals.isdisjoint(downstream(a, b))}
             if any(self._causes(a, b) or self._onward[b, a] & leading for b in leading):
                 yield c, a, TAIL
 
     def _downstream(self, a: int, b: int) -> set[int]:
         """The nodes that a -> b would lead to, along paths that have no collider."""
 
-        def possible(steps: Iterable[Arrow]) -> Iterator[Arrow]:
-            return ((u, v) for u, v in steps if self.marks[v, u] != ARROW)
+        def onward(step: Arrow) -> list[Arrow]:
+            return [(step[1], v) for v in self._onward[step] if self.marks[v, step[1]] != ARROW]
 
-        steps = reach(possible([(a, b)]), lambda e: possible((e[1], v) for v in self._onward[e]))
-        return {head for _, head in steps}
+        return {head for _, head in reach([(a, b)] * (self.marks[b, a] != ARROW), onward)}
 
 
 def known_marks(constraints: Constraints, edges: Iterable[Arrow]) -> Marks:
@@ -237,7 +239,8 @@ def reach(starts: Iterable[Step], following: Callable[[Step], Iterable[Step]]) -
     waiting = [*starts]
     seen = set(waiting)
     while waiting:
-        new = set(following(waiting.pop())) - seen
-        seen |= new
-        waiting += new
+        for step in following(waiting.pop()):
+            if step not in seen:
+                seen.add(step)
+                waiting.append(step)
     return seen

@@ -29,7 +29,7 @@ from permbn.learners.posterior.problem import Problem
 from permbn.learners.posterior.stages import Sample
 from permbn.numerics.arrays import Codes
 
-VOTERS = 32
+VOTERS = 24
 #: The weights of the three readings of a - b - c. A collider's is the p-value of a and c without
 #: b. A chain's is ``CHAIN`` times that with b. ``NEITHER`` is for a and c that nothing separates.
 CHAIN, NEITHER = 10, 0.01
@@ -47,9 +47,9 @@ Votes = Counter[tuple[str, str]]
 
 
 class Dependence(NamedTuple):
-    """A test's p-value, and about the share of variance that the two nodes have in common."""
+    """A p-value, up to `CAP`, and about the share of variance that two nodes have in common."""
 
-    p_value: float
+    weight: float
     share: float
 
 
@@ -107,7 +107,10 @@ def _vote(
     banned[:, len(problem.names) :] = True  # Nothing causes a row's data set.
     known, misfitting = Constraints(required, allowed, banned), round(sample.misfit * VOTERS)
     chosen = np.linspace(0, len(sample.kept) - 1, VOTERS).round().astype(int)
-    draws = [_Draw(_parents(problem, graph), misfitting > 0) for graph in sample.kept[chosen]]
+    draws = [
+        _Draw(_parents(problem, graph), colliders=number < misfitting)
+        for number, graph in enumerate(sample.kept[chosen])
+    ]
     answers = _test(problem, {query for draw in draws for query in draw.queries()}, jobs)
     votes: dict[Arrow, Votes] = defaultdict(Counter)
     drawn: Counter[Arrow] = Counter()
@@ -202,9 +205,9 @@ class _Draw:
         asked = Counter(b for b, _ in self._questions)
         for b, (a, c, given) in self._questions:
             without, held = answers[a, c, given], answers[a, c, given | {b}]
-            collider = min(without.p_value, CAP)
-            chain = min(held.p_value, CAP) * CHAIN * (1 + asked[b] / MANY)
-            enough, triple = level * (collider + chain + NEITHER), (min(a, c), b, max(a, c))
+            collider, chain = without.weight, held.weight * CHAIN * (1 + asked[b] / MANY)
+            enough = level * (collider + chain + NEITHER)
+            triple = (a, b, c) if a < c else (c, b, a)
             collides = b not in self._parents[c] or collider > enough
             if faint is not None and (held.share - without.share) * (2 * collides - 1) <= faint:
                 verdicts[triple] = None
@@ -232,8 +235,9 @@ def _test(problem: Problem, queries: Iterable[Query], jobs: int) -> dict[Query, 
         answers = tester.answer(np.array([(a, c, *given) for a, c, given in own]))
         told = answers["performed"] & ~answers["undecidable"]
         excess = (answers["statistic"] * answers["scale"] - answers["df"]) / answers["n"].clip(1)
-        values = np.where(told, answers["p_value"], 1).tolist(), np.where(told, excess, 0).tolist()
-        found.update(zip(own, map(Dependence, *values), strict=True))
+        weights = np.where(told, answers["p_value"], 1).clip(max=CAP).tolist()
+        shares = np.where(told, excess, 0).tolist()
+        found.update(zip(own, map(Dependence, weights, shares), strict=True))
     return found
 
 
