@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 from permbn import InputError, Knowledge, Network, as_graph, effect, learn
+from permbn.cli.effect import command
 
 TARGETS = {"set x": ["x"], "set m": ["m"]}
 CHAIN = "x -> m -> y"
@@ -81,3 +83,31 @@ def test_a_graph_of_a_series_or_a_panel_brings_its_lags_and_units():
     assert slope(panel, graph) == pytest.approx(1, abs=4 * (1 / 800) ** 0.5)
     with pytest.raises(InputError, match="no place for the units"):
         Network.fit(panel, graph)
+
+
+def test_an_earlier_value_acts_through_what_it_affects_at_its_own_time():
+    x, m, y = np.random.default_rng(0).normal(size=(3, 1000))
+    for t in range(1, 1000):
+        x[t] += x[t - 1] / 2
+        m[t] += m[t - 1] / 2 + x[t]
+        y[t] += m[t - 1]
+    series = pd.DataFrame({"x": x, "m": m, "y": y})
+    graph = learn(series, lags=1)
+    found = effect(series, graph, "x[t-1]", "y", [0, 1])["difference"][1]
+    assert found == pytest.approx(1, abs=4 * (2 / 1000) ** 0.5)
+    with pytest.raises(InputError, match="allows hidden causes"):
+        effect(series, replace(graph, hidden=True), "x[t-1]", "y")
+
+
+def test_a_file_is_the_condition_that_it_is_named_after(tmp_path):
+    graph, files = replace(as_graph(CHAIN), targets={"control": (), **TARGETS}), []
+    for name, rows in trial(rows=600).groupby("arm"):
+        files.append(tmp_path / f"{name}.csv")
+        rows.drop(columns="arm").to_csv(files[-1], index=False)
+    graph.save(tmp_path / "graph.json")
+    arguments = [*map(str, [*files, tmp_path / "graph.json"]), "x", "y"]
+    assert "from 400 rows" in CliRunner().invoke(command, arguments).output
+    with pytest.raises(InputError, match="Every condition disturbs m"):
+        slope(tmp_path / "set m.csv", graph)
+    with pytest.warns(UserWarning, match="taken as undisturbed"):
+        slope([*files[:2], files[2].rename(tmp_path / "other.csv")], graph)

@@ -91,3 +91,17 @@ def test_the_signature_of_a_hidden_cause_is_a_caution():
     graph = replace(as_graph("x -> y"), confounded=combinations("xy", 2))
     with pytest.warns(EffectWarning, match="signature of a hidden"):
         effect(frame, graph, "x", "y")
+
+
+def test_a_mark_that_is_in_doubt_counts_as_a_circle():
+    frame = pd.DataFrame(dict(zip("xy", noise(2), strict=True)))
+
+    def learned(arrow):
+        shares = {("y", "x"): {"arrow": arrow, "circle": 1 - arrow}}
+        return replace(as_graph("y o-> x"), mark_probabilities=shares)
+
+    assert effect(frame, learned(0.95), "x", "y").attrs["no_effect"] == 1
+    with pytest.raises(Unidentified, match=r"at y o-> x.*under 90% sure"):
+        effect(frame, learned(0.6), "x", "y")
+    with pytest.raises(Unidentified, match="at x -> y"):
+        effect(frame, "mag { x -> y }", "x", "y")

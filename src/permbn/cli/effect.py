@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 @click.command("effect", short_help="Estimate what setting one variable does to another.")
 @click.argument("file", type=Path)
-@click.argument("sources", nargs=-1, metavar="[GRAPH]")
+@click.argument("sources", nargs=-1, metavar="[[FILE]... GRAPH]")
 @click.argument("cause")
 @click.argument("outcome")
 @click.option(
@@ -72,7 +72,7 @@ def command(
     the probability of each of its levels. This assumes no hidden cause that GRAPH lacks.
 
     GRAPH is the graph.json of permbn learn --output, another graph file, a network, or text such
-    as 'age -> dose -> weight <- age'.
+    as 'age -> dose -> weight <- age'. Give several files if each was a condition.
     """
     # Imported here so that --help is quick.
     from permbn.cli.analysis import load, note_similar_nodes, to_json
@@ -80,19 +80,22 @@ def command(
     from permbn.effects.effect import EffectWarning, effect
     from permbn.effects.plan import make_plan
     from permbn.effects.words import Wording
+    from permbn.networks.experiments import NAME
     from permbn.reading.columns import chosen_names, resolve_names
+    from permbn.reading.conditions import table_names
     from permbn.reading.reader import read_names
     from permbn.rows.rows import Rows
 
-    if len(sources) > 1 or not (sources or adjust):
+    if not (sources or adjust):
         raise click.UsageError("Give FILE GRAPH CAUSE OUTCOME, or --adjust in place of GRAPH.")
+    files = [file, *map(Path, sources[:-1])]
     if picture:
         from permbn.effects.picture import check_picture, write_picture
 
-        check_picture(picture, [file])
-    graph = open_graph(sources[0]) if sources else None
+        check_picture(picture, files)
+    graph = open_graph(sources[-1]) if sources else None
     if graph:
-        note_similar_nodes(graph.nodes, sources[0])
+        note_similar_nodes(graph.nodes, sources[-1])
     names = chosen_names(read_names(file, reading), reading)
     given = resolve_names([*filter(None, adjust)], names) if adjust else None
     rows = Rows.of(graph.settings if graph else {})
@@ -103,14 +106,23 @@ def command(
         names = used = [name for name in names if name in {*nodes, *roles, *(given or ())}]
     else:
         used = [*roles, *make_plan(graph, cause, outcome, names, given, settings["seed"]).columns]
-    (frame,) = load([file], replace(reading, columns=(*used,)))
+    frames = load(files, replace(reading, columns=(*used,)))
+    for frame, name in zip(frames, table_names([*files]), strict=True):
+        frame.attrs[NAME] = name
     bins = reading.bins if was_typed("bins") and not reading.bin else None
     with warnings.catch_warnings(), about(file):
         # The notes say these.
         warnings.simplefilter("ignore", EffectWarning)
-        arguments = frame.reindex(columns=names), graph, cause, outcome, values or None, given
+        arguments = (
+            [own.reindex(columns=names) for own in frames],
+            graph,
+            cause,
+            outcome,
+            values or None,
+            given,
+        )
         options = {"bins": bins, "condition": condition, "targets": targets, **settings}
-        table = effect(*arguments, kinds=_declared(frame, reading), **options)
+        table = effect(*arguments, kinds=_declared(frames[0], reading), **options)
     wording = Wording(cause, outcome, table["outcome"].nunique() == 1, settings["confidence"])
     if as_json:
         record = {"cause": cause, "outcome": outcome, **settings}

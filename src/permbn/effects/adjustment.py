@@ -44,20 +44,25 @@ class Paths:
         self._ways = digraph((way for way in ways if way[1] not in self._above), (cause, outcome))
         self.leads: bool = nx.has_path(self._ways, cause, outcome)
 
+    @property
+    def affected(self) -> set[str]:
+        """The cause, and the nodes that it may affect."""
+        return {self._cause, *nx.descendants(self._ways, self._cause)}
+
     def adjustment(self, columns: Set[str]) -> Adjustment | None:
         """The cause's parents, and those of the outcome and the mediators that it cannot affect.
 
         If a parent is not among the ``columns``, another valid set, or else the front door.
         ``None`` if there is neither.
         """
-        cause, outcome, parents = self._cause, self._outcome, self._candidate.parents(self._cause)
+        outcome, parents = self._outcome, self._candidate.parents(self._cause)
         if outcome in self._above:
             return Adjustment(zero=True)
         if not columns >= set(parents):
             if (found := self._separator(columns)) is None:
                 return self._front_door(columns) if self.leads else Adjustment(zero=True)
             return Adjustment(tuple(sorted(found)))
-        below = {cause, outcome}.union(*(nx.descendants(self._ways, v) for v in (cause, outcome)))
+        below = self.affected | {outcome, *nx.descendants(self._ways, outcome)}
         mediators = below & nx.ancestors(self._arrows, outcome)
         feeding = {a for a, b in self._candidate.arrows if b == outcome or b in mediators}
         return Adjustment(parents, tuple(sorted((columns & feeding) - below - set(parents))))

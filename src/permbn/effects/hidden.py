@@ -7,7 +7,11 @@ import networkx as nx
 from permbn.effects.candidates import digraph
 from permbn.errors import InputError
 from permbn.graphs.graph import Graph
-from permbn.graphs.marks import ARROW, CIRCLE, TAIL
+from permbn.graphs.marks import ARROW, CIRCLE, TAIL, edge_fields
+from permbn.graphs.pairs import Pair
+
+#: A mark counts as a circle if it has less than this share of its edge's probability.
+SURE_MARK = 0.9
 
 
 class Unidentified(InputError):
@@ -22,9 +26,11 @@ def with_hidden_nodes(graph: Graph, cause: str, outcome: str) -> Graph:
     """
     if not graph.hidden:
         return graph
+    learned, graph = graph, replace(graph, **edge_fields({**graph.marks, **_unsure_marks(graph)}))
     marks = graph.marks
-    if graph.settings.get("learner") or CIRCLE in marks.values():
-        _require_visible_starts(graph, cause, outcome)
+    # Only a graph that is typed with -> and <-> alone shows each of its hidden causes.
+    if graph.settings.get("learner") or CIRCLE in marks.values() or not graph.other_marks:
+        _require_visible_starts(graph, cause, outcome, learned)
     double = [(a, b) for a, b in sorted(graph.skeleton) if marks[a, b] == marks[b, a] == ARROW]
     hidden = {f"the common cause of {a} and {b}": (a, b) for a, b in double}
     arrows = {(a, b) for a, b in marks if marks[b, a] != ARROW == marks[a, b]}
@@ -40,18 +46,29 @@ def with_hidden_nodes(graph: Graph, cause: str, outcome: str) -> Graph:
     )
 
 
-def _require_visible_starts(graph: Graph, cause: str, outcome: str) -> None:
+def _unsure_marks(graph: Graph) -> dict[Pair, str]:
+    shares = graph.mark_probabilities
+    return {
+        end: CIRCLE
+        for end, mark in graph.marks.items()
+        if end in shares and shares[end].get(mark, 0) < SURE_MARK * sum(shares[end].values())
+    }
+
+
+def _require_visible_starts(graph: Graph, cause: str, outcome: str, learned: Graph) -> None:
     """Each path that may be causal must begin with an arrow that no hidden cause can accompany."""
     marks = graph.marks
     ways = digraph(((a, b) for a, b in marks if marks[b, a] != ARROW), graph.nodes)
     onward = nx.restricted_view(ways, [cause], ())
     for first in sorted(ways[cause]):
         if nx.has_path(onward, first, outcome) and not _is_visible(graph, cause, first):
-            a, b = (cause, first) if (cause, first) in graph.edge_kinds else (first, cause)
+            a, b = (cause, first) if (cause, first) in learned.edge_kinds else (first, cause)
+            unsure = f" Marks that are under {SURE_MARK:.0%} sure count as circles."
             raise Unidentified(
                 f"The graph cannot give the effect of {cause!r} on {outcome!r}: at {a} "
-                f"{graph.edge_kinds[a, b].symbol} {b}, a hidden common cause of the two is "
-                "possible. Give a graph of your own that says which hidden causes there are."
+                f"{learned.edge_kinds[a, b].symbol} {b}, a hidden common cause of the two is "
+                f"possible.{unsure * (marks != learned.marks)} Give a graph of your own that says "
+                "which hidden causes there are."
             )
 
 

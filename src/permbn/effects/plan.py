@@ -16,6 +16,7 @@ from permbn.errors import InputError, listed, require_known
 from permbn.evaluation.checking import observed_nodes
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
+from permbn.rows.lags import lag_name
 from permbn.rows.rows import Rows
 from permbn.writing.text import percent
 
@@ -110,7 +111,9 @@ def make_plan(
             f"there is one, this is not the effect. Learn with {option('hidden', True)} to see."
         )
     if adjust is None and cause in graph.lags:
-        return _from_the_past(plan, graph)
+        return _from_the_past(plan, graph, columns, seed)
+    if graph.hidden and graph.settings.get("learner"):
+        plan.remarks.append("The intervals take the learned edges and their marks as right.")
     try:
         graph = with_hidden_nodes(graph, cause, outcome)
     except Unidentified as doubt:
@@ -144,18 +147,41 @@ def make_plan(
     if len(sources := graph.computed.get(x, ())) > 1:
         observed = _without_sources(cause, sources, paths, observed)
     plan.shares = _wary_of_mediators(_identified(plan, paths, observed), graph, x)
-    if plan.probable and len(plan.shares) > MAX_FITS:
-        plan.shares = _thinned(plan.shares)
+    plan.shares = _thinned(plan.shares) if plan.probable else plan.shares
     return plan
 
 
-def _from_the_past(plan: Plan, graph: Graph) -> Plan:
-    """The graph has no edges among earlier values, so any that is as early may be a confounder."""
-    lag = {node: graph.lags.get(node, (node, 0))[1] for node in graph.nodes}
-    if lag[plan.outcome] >= lag[plan.cause]:
+def further_back(graph: Graph, cause: str) -> Graph:
+    """The graph, set to take enough lags from a table for the causes of an earlier value."""
+    rows = graph.settings.get("rows", {})
+    if cause not in graph.lags or not (lags := Rows(**rows).lags):
+        return graph
+    rows = {**rows, "lags": lags + graph.lags[cause][1]}
+    return replace(graph, settings={**graph.settings, "rows": rows})
+
+
+def _from_the_past(plan: Plan, graph: Graph, columns: Collection[str], seed: int) -> Plan:
+    """The graph has no edges among earlier values, so each time is taken to be like the present.
+
+    All that is earlier than the cause is held fixed, and what it cannot affect at its own time.
+    """
+    column, lag = graph.lags[plan.cause]
+    if graph.lags.get(plan.outcome, ("", 0))[1] >= lag:
         raise InputError(f"The graph says nothing of the causes of {plan.outcome!r}.")
-    held = {node for node in lag if lag[node] >= lag[plan.cause]} | {Rows.of(graph.settings).time}
-    plan.shares = {Adjustment(tuple(sorted(v for v in lag if v in held and v != plan.cause))): 1}
+    if graph.hidden:
+        raise Unidentified(
+            f"The graph allows hidden causes, and does not say which {plan.cause!r} has. Choose "
+            f"the columns to adjust for with {option('adjust')}."
+        )
+    present, rows = {name for name, _ in graph.lags.values()}, Rows.of(graph.settings)
+    earlier = {lag_name(v, own + 1) for v in present for own in range(lag, rows.lags or 0)}
+    found, plan.shares = candidates(graph, column, seed), defaultdict(float)
+    for candidate, count in found.items():
+        beside = {lag_name(v, lag) for v in present - Paths(candidate, column, column).affected}
+        held = tuple(sorted({*earlier, *beside, rows.time or ""}.intersection(columns)))
+        plan.shares[Adjustment(held)] += count / found.total()
+    plan.probable = bool(graph.draws)
+    plan.shares = _thinned(dict(sorted(plan.shares.items()))) if plan.probable else plan.shares
     return plan
 
 
@@ -246,6 +272,8 @@ def _wary_of_mediators(shares: Shares, graph: Graph, cause: str) -> Shares:
 
 def _thinned(shares: Shares) -> Shares:
     """A systematic sample. Like sets are neighbours, and the share of no effect stays exact."""
+    if len(shares) <= MAX_FITS:
+        return shares
     fitted = {own: share for own, share in shares.items() if not own.zero}
     ends = np.cumsum([*fitted.values()])
     step, sets = float(ends[-1]) / MAX_FITS, [*fitted]

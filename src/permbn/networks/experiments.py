@@ -10,11 +10,15 @@ import pandas as pd
 
 from permbn.data.advice import option
 from permbn.data.dataset import Data
+from permbn.errors import listed
 from permbn.graphs.graph import Graph
 from permbn.numerics.arrays import Codes, Matrix
 from permbn.reading.conditions import Targets, table_names
 from permbn.reading.reader import as_frame, as_tables
 from permbn.rows.rows import Rows
+
+#: The key under which a frame's ``attrs`` hold the name of the file that a command read it from.
+NAME = "permbn_name"
 
 
 class Experiment(NamedTuple):
@@ -33,17 +37,21 @@ class Experiment(NamedTuple):
     def of(cls, data: Data, graph: Graph, condition: str | None, targets: Targets) -> "Experiment":
         """What is not given is as it was when the graph was learned, lags and units too."""
         tables, names = as_tables(data), table_names(data)
-        if condition is None and graph.targets:
-            condition, names = _as_learned(tables, graph, names)
-        by_table = condition is None and len(names) > 1 and graph.targets.keys() >= set(names)
-        given = {} if by_table and targets is None else targets
-        rows = replace(Rows.of(graph.settings), condition=condition, targets=given, names=names)
+        names = [
+            getattr(own, "attrs", {}).get(NAME, name)
+            for own, name in zip(tables, names, strict=True)
+        ]
+        if condition is None and graph.condition in [*map(str, getattr(tables[0], "columns", ()))]:
+            condition = graph.condition
+        rows = replace(Rows.of(graph.settings), condition=condition, targets=targets, names=names)
         tables, conditions, _ = rows.prepare(tables)
         frames = [*map(as_frame, tables)]
-        if not (known := [own for own in conditions if own is not None]):
-            return cls(frames, {}, {})
-        first, codes = known[0], np.concatenate([own.codes for own in known])
-        forced = dict(zip(first.names, first.targets, strict=True))
+        if known := [own for own in conditions if own is not None]:
+            codes = np.concatenate([own.codes for own in known])
+            forced = dict(zip(known[0].names, known[0].targets, strict=True))
+        else:
+            forced = dict.fromkeys(_as_learned(graph, names), ())
+            codes = np.repeat(np.arange(len(frames), dtype=np.int16), [*map(len, frames)])
         if targets is None:
             forced = {name: own or graph.targets.get(name, ()) for name, own in forced.items()}
         moved = {
@@ -65,19 +73,21 @@ def _by_column(columns: dict[str, tuple[str, ...]], codes: Codes) -> dict[str, M
     return {name: rows for name, rows in flags.items() if rows.any()}
 
 
-def _as_learned(
-    tables: Sequence[object], graph: Graph, names: list[str]
-) -> tuple[str | None, list[str]]:
-    """The graph's column of conditions or, if each table was one, their names."""
-    if graph.condition in [*map(str, getattr(tables[0], "columns", ()))]:
-        return graph.condition, names
-    if graph.condition is None and len(tables) == len(graph.targets):
-        return None, names if set(names) == set(graph.targets) else [*graph.targets]
-    labelled = graph.targets.keys() >= set(names) or getattr(tables[0], "conditions", None)
-    if is_experiment(graph) and not labelled:
+def _as_learned(graph: Graph, names: Sequence[str]) -> Sequence[str]:
+    """Each table's condition, if each is one. Frames have no names, so all must come, in order."""
+    learned, positions = [*graph.targets], [*map(str, range(len(names)))]
+    if names != positions and len(set(names).intersection(learned)) == len(names):
+        return names
+    if graph.condition is None and len(names) == len(learned):
+        if set(learned) == set(positions):
+            return positions
+        if names == positions:
+            return learned
+    if is_experiment(graph):
         warnings.warn(
             "The graph was learned from experiments, but these rows have no conditions, so they "
-            f"are taken as undisturbed. If they are not, give {option('condition')}.",
+            f"are taken as undisturbed. If they are not, give {option('condition')}, or a file "
+            f"named after each condition ({listed(learned, 3)}).",
             stacklevel=5,
         )
-    return None, names
+    return ()
