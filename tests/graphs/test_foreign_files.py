@@ -242,3 +242,33 @@ def test_dot_is_read_as_graphviz_draws_it(tmp_path):
             if a < b
         }
         assert ours == marks, text
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("g.csv", "from,to,correlation\na,b,0.4\nb,c,0%"),
+        ("g.csv", "from,to\na,b\nc,-"),
+        ("g.csv", "from,to,arrows\nb,a,from\nc,,"),
+        ("g.csv", "to\\from,a,b,c\na,NA,0,0\nb,1,NA,0\nc,0,0,NA"),
+        ("g.dot", "digraph { a -> b; b -> c [penwidth=0] }"),
+    ],
+)
+def test_other_ways_to_write_one_arrow_and_a_lone_node(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert as_graph(tmp_path / name) == as_graph("a -> b; c")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("g.csv", "from,to\nNA,K\nCL,K", "may be a node or a gap"),
+        ("g.csv", "from,to,weight\nK,NA,0.5", "may be a node or a gap"),
+        ("g.dot", "digraph { subgraph cluster_x {a c} a -> b [ltail=cluster_x] }", "at a cluster"),
+        *(("g.txt", f"a {mark} b", "not supported") for mark in ("--|", "--x", "-/->", "+->")),
+    ],
+)
+def test_what_could_mean_another_graph_is_refused(tmp_path, name, text, cause):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=cause):
+        as_graph(tmp_path / name)

@@ -82,3 +82,9 @@ def test_two_orders_of_tiers_both_hold():
 @pytest.mark.parametrize("text", [YAML, TETRAD], ids=["yaml", "tetrad"])
 def test_any_input_gives_knowledge_or_an_input_error(tmp_path, text):
     survives(lambda path: read_knowledge(path, COLUMNS), tmp_path / "known", text, 300)
+
+
+def test_tiers_in_a_file_take_patterns_and_ranges(tmp_path):
+    (tmp_path / "k.yaml").write_text("tiers:\n- [A*]\n- ['B1:C1']")
+    found = read_knowledge(tmp_path / "k.yaml", ["A1", "A2", "B1", "B2", "C1"])
+    assert found.tiers == (("A1", "A2"), ("B1", "B2", "C1"))

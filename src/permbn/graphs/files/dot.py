@@ -71,8 +71,11 @@ def parse_dot(text: str) -> Evidence:
             draft.node(name, attributes | short | {"label": label})
     for a, mark, b, attributes, line in parser.edges.values():
         clear = all(map(_CLEAR.fullmatch, attributes.get("color", "").split(":")))
-        if not (clear or "invis" in attributes.get("style", "")):
+        drawn = is_set(attributes.get("penwidth", 1)) and "invis" not in attributes.get("style", "")
+        if drawn and not clear:
             with about(f"Line {line}"):
+                if attributes.get("ltail") or attributes.get("lhead"):
+                    raise InputError("An edge ends at a cluster. Give one for each of its nodes.")
                 draft.edge(a, _as_drawn(mark, attributes), b)
     return draft.graph()
 

@@ -28,7 +28,7 @@ def ends_of(mark: str) -> Ends | None:
 
 def is_set(value: object) -> bool:
     """Whether a flag or a weight is anything but false or zero."""
-    return not re.fullmatch(r"(?i)false|no|[-+]?(0+[.,]?|0*[.,]0+)(e[-+]?\d+)?", str(value))
+    return not re.fullmatch(r"(?i)false|no|[-+]?(0+[.,]?|0*[.,]0+)(e[-+]?\d+| ?%)?", str(value))
 
 
 class Draft:

@@ -107,6 +107,6 @@ def _collected(nodes: Mapping[str, Any], arcs: list[Arc], own: Mapping[str, Any]
     }
     for a, b, directed, attributes in arcs:
         mark = attributes.get("ends") or str(attributes.get("type", "->" if directed else "--"))
-        if is_set(attributes.get("weight", 1)):
+        if is_set(attributes.get("weight", attributes.get("value", 1))):
             draft.edge(a, (marks.get((b, a), TAIL), marks[a, b]) if (a, b) in marks else mark, b)
     return draft.graph()

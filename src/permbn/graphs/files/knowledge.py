@@ -14,6 +14,7 @@ from permbn.graphs.files.tetrad import SECTIONS, Columns, parse_tetrad
 from permbn.graphs.knowledge import PAIR_FIELDS, Knowledge
 from permbn.graphs.pairs import Pair
 from permbn.reading.cells import tidy
+from permbn.reading.columns import resolve_names
 from permbn.reading.text import read_text
 
 _TETRAD = re.compile(rf"(?im)^\s*(/knowledge|({'|'.join(SECTIONS)})\s*$)")
@@ -26,8 +27,8 @@ def read_knowledge(
 
     Args:
         path: the file. The keys of the YAML are the attributes of `Knowledge`.
-        columns: the table's columns. Tetrad's wildcards need them, and with them a mistyped
-            name is reported with its line.
+        columns: the table's columns. Patterns and ranges in tiers, such as ``A*``, need them, and
+            with them a mistyped name is reported with its line.
 
     Returns:
         A `Knowledge`, which any learner takes. A file that contradicts itself is refused.
@@ -92,6 +93,8 @@ def _group(field: str, node: Any, columns: Columns) -> list[str]:
         names = list(map(_text, node.value))
         if field != "tiers" and not len(names) == len(set(names)) == 2:
             raise InputError(f"{field} must hold pairs of two different names, not {names}.")
+        if columns is not None and field == "tiers":
+            return [*resolve_names(names, columns)]
         require_known("column", names, names if columns is None else columns)
     return names
 

@@ -17,10 +17,10 @@ from permbn.writing.text import spreadsheet
 
 _ENDS = (("from", "to"), ("source", "target"), ("parent", "child"), ("cause", "effect"))
 # How R, pandas, SQL and spreadsheets write an empty cell.
-_GAPS = {"NA", "<NA>", "N/A", "#N/A", "NaN", "nan", "None", "NULL", "null"}
+_GAPS = {"NA", "<NA>", "N/A", "#N/A", "NaN", "nan", "None", "NULL", "null", "-", ".", "?"}
 _WEIGHT = re.compile(
-    r"(.*[ _.])?weights?|wt|w|value|freq|count|n|coef(ficient)?|beta|estimate"
-    r"|(has_|is_)?(edge|arc)|adjacent|connected|present|exists|included?"
+    r"(.*[ _.])?weights?( ?\(.*)?|wt|w|value|freq|count|n|coef(ficient)?|beta|estimate|effect|score"
+    r"|p?cor(r|relation)?|(has_|is_)?(edge|arc)|adjacent|connected|present|exists|included?|keep"
 )
 _CHANCE = re.compile(r"prob(ability)?|posterior|frequency|confidence")
 
@@ -60,12 +60,12 @@ def _cells(path: Path, options: ReadOptions, note: Note) -> pd.DataFrame:
 def _edge_list(ends: pd.DataFrame, others: pd.DataFrame) -> Evidence:
     """A row with one name is a node alone, and so are the names of a row whose weight is 0."""
     marks = _marks(others)
-    if marks is None and (twice := _GAPS.intersection(*ends.to_numpy().T)):
-        raise InputError(
-            f"{min(twice)!r} is in both columns, and may be a node or a gap. Empty those cells or, "
-            "for a node, add a column 'type' that says 'directed'."
-        )
     weights = others.loc[:, [name for name in others if _WEIGHT.fullmatch(name)]]
+    if marks is None and (doubtful := _doubtful_gaps(ends, weights)):
+        raise InputError(
+            f"{min(doubtful)!r} may be a node or a gap. Empty those cells or, for a node, add a "
+            "column 'type' that says 'directed'."
+        )
     # bnlearn and networkx list an undirected edge as an arc each way.
     draft = Draft(paired_arcs=marks is None, hidden="allows_hidden" in others)
     for line, *cells in ends.itertuples():
@@ -82,6 +82,17 @@ def _edge_list(ends: pd.DataFrame, others: pd.DataFrame) -> Evidence:
             else:
                 draft.edge(names[0], "->" if marks is None else mark, names[1])
     return draft.graph()
+
+
+def _doubtful_gaps(ends: pd.DataFrame, weights: pd.DataFrame) -> set[str]:
+    """A gap fills one column, in the row of a node that is in no other row of its own column."""
+    weighed = weights.map(lambda cell: is_number(cell) and is_set(cell)).any(axis=1)
+    tails, heads = (ends[name] for name in ends)
+    found = {
+        *tails[heads.duplicated(keep=False) | weighed],
+        *heads[tails.duplicated(keep=False) | weighed],
+    }
+    return _GAPS & (found | set(tails).intersection(heads))
 
 
 def _marks(others: pd.DataFrame) -> pd.Series | None:
@@ -104,16 +115,19 @@ def _marks(others: pd.DataFrame) -> pd.Series | None:
     if "directed" in others:
         marks = {"true": "->", "1": "->", "false": "--", "0": "--"}
         return others["directed"].str.lower().replace(marks)
+    if "bidirected" in others:
+        return others["bidirected"].map(lambda cell: "<->" if cell and is_set(cell) else "->")
     # Words such as "back" or "both" there must be refused, and not read as from -> to.
-    return others.get("direction", others.get("dir"))
+    marks = others.get("direction", others.get("dir", others.get("arrows")))
+    return None if marks is None else marks.replace({"to": "->", "from": "<-"})
 
 
 def _is_entry(cell: str) -> bool:
-    return cell.lower() in ("", "true", "false") or is_number(cell)
+    return cell.lower() in ("", "true", "false") or cell in _GAPS or is_number(cell)
 
 
 def _matrix(table: pd.DataFrame, first_cells: list[str]) -> Evidence:
-    """An entry that is not 0 is an arrow from its row to its column."""
+    """A nonzero entry is an arrow from its row to its column, or back if the corner says "to"."""
     size, rows = len(table), [*map(tidy, first_cells)]
     columns, cells = [*table][-size:], table.to_numpy()[:, -size:]
     if table.shape[1] == size and sorted(rows) != sorted(columns):
@@ -129,7 +143,10 @@ def _matrix(table: pd.DataFrame, first_cells: list[str]) -> Evidence:
     if strangers := [cell for cell in cells.flat if not _is_entry(cell)]:
         raise InputError(f"An adjacency matrix holds numbers, not {strangers[0][:40]!r}.")
     entries = zip(((a, b) for a in rows for b in columns), cells.flat, strict=True)
-    arcs = {pair: cell for pair, cell in entries if cell and is_set(cell)}
+    arcs = {pair: cell for pair, cell in entries if cell and cell not in _GAPS and is_set(cell)}
+    corner = re.split(r"\W", table.columns[0].lower())[0]
+    if table.shape[1] > size and corner in dict(_ENDS).values():
+        arcs = {(b, a): cell for (a, b), cell in arcs.items()}
     draft = Draft(paired_arcs=True)
     for name in columns:
         draft.node(name)

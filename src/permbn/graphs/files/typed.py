@@ -16,6 +16,8 @@ ARROW = re.compile(
 _PIECE = re.compile(rf'(?P<mark>{ARROW.pattern})|(?P<remark>(?<!\S)(#|//).*)|"[^"]*"|.')
 # These would be a list, attributes, another kind of arrow, or a further column.
 _NOT_A_NAME = re.compile(r"""[,{}\[\]<>="“”\t]|  | [-+\N{EN DASH}\N{EM DASH}] |^'""")
+# A sign that touches an arrow and stands apart from the name, as in a --| b and a -/-> b.
+_BEFORE, _AFTER = re.compile(r'\S\s+([^\w\s"]+|x)$'), re.compile(r'([^\w\s"(]\S*|x)\s+\S')
 _LIST_ITEM = re.compile(r"(\d+[.)]|[-*•])\s")
 _FAMILY = re.compile(r"\[([^\[\]|]+)(?:\|([^\[\]|]+))?\]|\S")
 _TETRAD_EDGE = re.compile(r"\d+\.\s+(.+?)\s+([<o-]-[>o-])\s+(.+)")
@@ -32,6 +34,8 @@ def parse_arrows(text: str) -> Evidence:
         with about(f"Line {number}"):
             for names, marks in _chains(line):
                 for a, mark, b in zip(names, marks, names[1:], strict=False):
+                    before, after = _BEFORE.search(a), _AFTER.match(b)
+                    mark = (before[1] if before else "") + mark + (after[1] if after else "")
                     draft.edge(_name(a), mark, _name(b))
                 if not marks and (alone := names[0].strip()):
                     if not re.fullmatch(r'[\w.]+|".*"', alone):
