@@ -67,7 +67,7 @@ def test_na_among_its_like_needs_evidence_or_a_flag(read, name, levels):
         frame = read(f"{name},b", lambda k: f"{['NA', *levels][k % 3]},{other(k)}", **options)
         return frame[name].isna().sum()
 
-    with pytest.raises(InputError, match=r"Give missing=\['NA'\] or not_missing"):
+    with pytest.raises(InputError, match=r"read_table, and give missing=\['NA'\] or not_missing"):
         gaps()
     assert gaps(missing="NA") == gaps(missing=f"{name}=NA") == gaps(lambda k: k or "NA") == 10
     assert gaps(not_missing="NA") == 0
@@ -147,3 +147,34 @@ def test_the_selector_takes_columns_of_any_types_side_by_side():
             frame, selector = pd.DataFrame({"a": first, "b": second}), BlanketSelector()
             assert selector.fit_transform(frame, a)[:, 0].tolist() == words.tolist()
             assert selector.set_output(transform="pandas").transform(frame)["a"].equals(frame["a"])
+
+
+def test_a_file_that_quotes_every_cell_and_ends_in_separators_has_no_row_names(read):
+    frame = read('"id","dose","arm"', lambda k: f'"{k + 1}","{k % 2}","x",')
+    assert frame.iloc[1].to_dict() == {"id": 2, "dose": 1, "arm": "x"}
+    with pytest.raises(InputError, match="one cell more than the header"):
+        read('"case","dose","arm"', lambda k: f'"{k + 1}","{k % 2}","x",')
+
+
+def test_na_is_no_doubt_where_the_file_shows_it_to_be_a_gap(read):
+    def level(k, *levels):
+        return ["NA", *levels][k % 3]
+
+    as_in_r = read('"zone","b"', lambda k: level(k, '"EU"', '"APAC"') + f",{k % 2}")
+    genotypes = read("a,b,c,d", lambda k: ",".join([level(k, "AA", "AG")] * 4))
+    countries = read("country,b", lambda k: f"{level(k, 'Peru', 'Chad')},{k % 2}")
+    unread = read("zone,b", lambda k: f"{level(k, 'EU', 'APAC')},{k or 'NA'}", drop="b")
+    for frame in as_in_r, genotypes, countries, unread:
+        assert frame.iloc[:, 0].isna().sum() == 10
+    for cells, options in (['"NA"', '"EU"'], {}), (["NA", "EU"], {"case": "merge"}):
+        with pytest.raises(InputError, match="may be a gap or a level"):
+            read("zone,b", lambda k: f"{cells[k % 2]},{k % 3}", **options)  # noqa: B023
+
+
+def test_a_network_knows_what_na_means_in_new_rows(read, tmp_path):
+    frame = read("zone,b", lambda k: f"{['NA', 'EU', 'APAC'][k % 3]},{k % 2}", missing="NA")
+    network = Network.fit(frame, "zone -> b")
+    assert (
+        network.log_likelihood(tmp_path / "t.txt").tolist()
+        == network.log_likelihood(frame).tolist()
+    )

@@ -75,7 +75,8 @@ def misfit(whole: Cells, parts: Sequence[Cells], measured: bool) -> str | None:
     repeating = repeats(whole) or all(map(repeats, parts))
     if (repeating and len(whole.values) <= FEW_LEVELS) or (measured and (whole.values % 1).any()):
         return None
-    if _mostly(_DATE, whole.labels[:1000]):
+    # The only numbers that are dates are those like 20240131, and spelling the others takes time.
+    if (not measured or (whole.values > 1e7).any()) and _mostly(_DATE, whole.labels[:1000]):
         return "dates or times"
     named = ID_NAME.search(whole.name)
     if measured:

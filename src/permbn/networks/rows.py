@@ -48,9 +48,8 @@ def new_frame(schema: Schema, source: Source) -> pd.DataFrame:
     if not isinstance(source, str | PathLike):
         return as_frame(source)
     kept = Reading.keeping(schema)
-    return read_tables(
-        [Path(source)], ReadOptions(missing=kept.missing, categorical=kept.categorical)
-    )[0]
+    options = ReadOptions(missing=kept.missing, categorical=kept.categorical, na_settled=True)
+    return read_tables([Path(source)], options)[0]
 
 
 def encode(

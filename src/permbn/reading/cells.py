@@ -25,8 +25,8 @@ class Grid:
     lines: list[int]
     blanks: dict[int, bool]
     separator: str | None = None
-    #: Whether a row begins with a whole number in quotes.
-    quoted_numbers: bool = False
+    #: The beginning of a text file as it was written, where quotes can settle a doubt.
+    head: str = ""
 
 
 def collect(records: Iterable[tuple[int, list[str]]], separator: str | None) -> Grid:

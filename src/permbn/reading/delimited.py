@@ -23,7 +23,6 @@ from permbn.reading.separator import find_separator
 
 MAX_CHARACTERS = 2_000_000_000
 MAX_LINE = 1_000_000
-_QUOTED_NUMBER = re.compile(r'"\d+"')
 COMPRESSIONS: dict[str, tuple[str, Any]] = {
     ".gz": ("gzip", gzip.open),
     ".bz2": ("bzip2", bz2.open),
@@ -50,10 +49,10 @@ def text_cells(path: Path, options: ReadOptions) -> Grid:
                 islice(stream, options.skip, None), inner_suffix(path), options.header is not False
             )
             stream.seek(0)
-            quoted = any(_QUOTED_NUMBER.match(own) for own in islice(stream, options.skip + 20))
+            head = stream.read(MAX_LINE)
             stream.seek(0)
             cells = collect(_records(stream, separator, options), separator)
-            return replace(cells, quoted_numbers=quoted)
+            return replace(cells, head=head)
     except UnicodeError:
         raise InputError(
             f"This is not {encoding} text. Name its encoding, as {option('encoding', 'cp1252')} "

@@ -56,6 +56,7 @@ class Source(NamedTuple):
     path: Path
     table: pd.DataFrame
     semicolons: bool = False
+    head: str = ""
 
 
 def load(path: Path, options: ReadOptions, note: Note) -> Source:
@@ -77,7 +78,7 @@ def load(path: Path, options: ReadOptions, note: Note) -> Source:
 
             return Source(path, workbook_table(path, options, note))
         cells = text_cells(path, options)
-        return Source(path, find_table(cells, options, note), cells.separator == ";")
+        return Source(path, find_table(cells, options, note), cells.separator == ";", cells.head)
     except InputError:
         # If the suffix is wrong, say that in place of blaming the content.
         with path.open("rb") as stream:

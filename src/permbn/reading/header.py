@@ -40,7 +40,7 @@ def find_table(cells: Grid, options: ReadOptions, note: Note) -> pd.DataFrame:
     rows, lines = list(compress(rows, is_data)), list(compress(lines, is_data))
     if not rows:
         raise InputError("The table has a header but no rows.")
-    if _has_row_names(header, rows, cells.quoted_numbers):
+    if _has_row_names(header, rows, cells.head):
         header = ("", *header)
     width = max(position for position, name in enumerate(header) if name) + 1
     body = without_totals(_rectangle(rows, lines, width, cells.separator, line), options, note)
@@ -111,22 +111,25 @@ def _names_are_levels(header: Row, rows: list[Row]) -> bool:
     return all(any(row[at : at + 1] == (name,) for row in others) for at, name in enumerate(header))
 
 
-def _has_row_names(header: Row, rows: list[Row], quoted: bool) -> bool:
+def _has_row_names(header: Row, rows: list[Row], head: str) -> bool:
     """R's write.table gives the column of row names no cell in the header.
 
-    With an empty last column, that looks like a separator at the end of each row. Only R would
-    have ``quoted`` the rows' numbers.
+    With an empty last column, that looks like a separator at the end of each row. R puts the
+    rows' numbers in quotes, and the numbers beside them in none.
     """
     if not all(len(row) == len(header) + 1 and row[0] for row in rows):
         return False
     firsts, seconds = ({row[at] for row in rows} for at in (0, 1))
     if len(firsts) < len(rows) or not header[-1]:
         return False
-    if quoted or any(row[-1] for row in rows):
+    if any(row[-1] for row in rows):
         return True
     counted = firsts == {str(number) for number in range(1, len(rows) + 1)}
     named = ID_NAME.search(header[0]) and len(seconds) < len(rows)
-    if named or len(rows) < 4 or (not counted and any(map(is_number, firsts))):
+    if re.search(r'\n"\d+"', head) and not re.search(r'[^\n]"-?[\d.]+"', head):
+        if not named:
+            return True
+    elif named or len(rows) < 4 or (not counted and any(map(is_number, firsts))):
         return False
     raise InputError(
         "Each row has one cell more than the header, and ends in an empty one. If the first cell "

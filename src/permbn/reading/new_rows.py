@@ -88,6 +88,7 @@ def read_known_columns(
         drop=(),
         categorical=typed,
         label_columns=labels,
+        na_settled=True,
         missing=tuple(renamed.get(entry, entry) for entry in options.missing),
         optional_missing=(*options.optional_missing, *trained.missing, *renamed.values()),
     )

@@ -96,6 +96,8 @@ class ReadOptions(TableOptions):
     by_line: bool = False
     #: The markers that get no note if they match no cell, as the user did not just type them.
     optional_missing: tuple[str, ...] = TableOptions.missing
+    #: Whether the user or a fitted model has said what NA means.
+    na_settled: bool = False
 
     @classmethod
     def from_flags(cls, **flags: Any) -> Self:
@@ -110,6 +112,7 @@ class ReadOptions(TableOptions):
             options,
             missing=tuple(text for text in markers if text not in kept),
             optional_missing=tuple(text for text in cls.missing if text not in typed),
+            na_settled="NA" in typed,
         )
 
 

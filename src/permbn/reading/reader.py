@@ -108,6 +108,9 @@ def read_tables(
     for source in sources:
         with _about(source.path, note) as own_note:
             frames.append(_clean(_cases(source, options, own_note), options, used, own_note))
+    if "NA" in used and not options.na_settled:
+        unsettled = {v for frame in frames for v in frame if f"{v}=NA" not in options.missing}
+        refuse_doubtful_na(sources, unsettled)
     for entry in sorted(set(options.missing) - used - {"", *options.optional_missing}):
         name, own, _ = entry.partition("=")
         if not own or name not in names:
@@ -174,15 +177,10 @@ def _align_names(sources: list[Source], options: ReadOptions) -> None:
 
 def _clean(source: Source, options: ReadOptions, used: set[str], note: Note) -> pd.DataFrame:
     chosen = set(options.columns or source.table) - set(options.drop)
-    columns, levels, matched = {}, {}, {}
+    columns, levels = {}, {}
     for name, cells in source.table.items():
         if name in chosen:
-            columns[name], levels[name], matched[name] = _labels(cells, options, source, note)
-            used |= matched[name]
-    if "NA" in options.optional_missing:
-        holders = [name for name, own in matched.items() if "NA" in own]
-        settled = {*options.label_columns, *(v for v in holders if f"{v}=NA" in matched[v])}
-        refuse_doubtful_na({name: levels[name] for name in holders if name not in settled})
+            columns[name], levels[name] = _labels(cells, options, used, source.semicolons, note)
     frame = pd.DataFrame(columns)
     column_names(frame)
     for sentence in marker_notes(levels):
@@ -199,17 +197,15 @@ def _clean(source: Source, options: ReadOptions, used: set[str], note: Note) -> 
 
 
 def _labels(
-    cells: pd.Series, options: ReadOptions, source: Source, note: Note
-) -> tuple[pd.Series, list[str], set[str]]:
-    """The column with one spelling per label, its labels, and the markers that matched.
-
-    The work is per distinct cell.
-    """
+    cells: pd.Series, options: ReadOptions, used: set[str], semicolons: bool, note: Note
+) -> tuple[pd.Series, list[str]]:
+    """The column with one spelling per label, and its labels. The work is per distinct cell."""
     name, declared = cells.name, isinstance(cells.dtype, pd.CategoricalDtype)
     codes, values = (cells.cat.codes, cells.cat.categories) if declared else pd.factorize(cells)
     texts = [as_text(value, options) for value in values.tolist()]
     as_typed = (declared or name in options.categorical) and name not in options.label_columns
-    labels, markers = spell(name, texts, options, semicolons=source.semicolons, as_typed=as_typed)
+    labels, markers = spell(name, texts, options, semicolons=semicolons, as_typed=as_typed)
+    used |= markers
     levels = list(dict.fromkeys(filter(None, labels)))
     numeric = all(map(_PLAIN.fullmatch, levels))
     # pandas codes a missing cell as -1, which picks the last entry.
@@ -238,4 +234,4 @@ def _labels(
                 f"Column {name!r} holds {pair[0]!r} and {pair[1]!r}, read as one value. If they "
                 f"are two, give {option('categorical', [name])}."
             )
-    return pd.Series(spelt[codes], name=name, dtype=dtype), levels, markers
+    return pd.Series(spelt[codes], name=name, dtype=dtype), levels
