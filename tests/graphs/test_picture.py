@@ -163,3 +163,22 @@ def test_the_command_replaces_its_own_picture_and_no_other_file(tmp_path, name):
         assert path.read_text().count('<path fill="#99ddff"') == 2
     path.write_text("mine")
     assert "would be overwritten" in str(CliRunner().invoke(command, words).exception)
+
+
+@pytest.mark.parametrize("span", [layout.MAX_SPAN, -1], ids=["layers", "springs"])
+def test_bands_are_equally_wide_with_their_titles_left_of_every_edge(monkeypatch, span):
+    monkeypatch.setattr(layout, "MAX_SPAN", span)
+    tiers = {"knowledge": {"tiers": [["a"], ["b", "c"], ["d"]]}}
+    graph = replace(as_graph("a -> b -> d <- a -> c -> d; e"), settings=tiers)
+
+    def xs(element, key):
+        return {*map(float, re.findall(r"([-\d.]+),", element.get(key)))}
+
+    bands = groups(graph, "cluster")
+    assert (
+        len(bands) == 3
+        and len({(*sorted(xs(b.find("{*}polygon"), "points")),) for b in bands}) == 1
+    )
+    leftmost = min(min(xs(edge.find("{*}path"), "d")) for edge in groups(graph, "edge"))
+    assert all(float(band.find("{*}text").get("x")) + 25 < leftmost for band in bands)
+    assert "In no tier: e." in graph._repr_svg_()

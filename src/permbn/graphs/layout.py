@@ -13,7 +13,6 @@ from permbn.graphs.marks import ARROW
 from permbn.graphs.pairs import Pair
 from permbn.graphs.springs import spring_places
 from permbn.graphs.view import View
-from permbn.writing.text import graphviz
 
 #: Layers are slow if the edges cross more of them than this in all.
 MAX_SPAN = 1_500
@@ -47,28 +46,44 @@ class Layout:
         order = sinks_first(nodes, [*arrows, *steps], lines)
         height = {name: position for position, name in enumerate(order)}
         self.pairs = [(a, b) if height[a] > height[b] else (b, a) for a, b in view.pairs]
-        self._layer = layer = dict.fromkeys(nodes, 0)
+        layer = dict.fromkeys(nodes, 0)
         for a, b in sorted([*self.pairs, *steps], key=lambda pair: -height[pair[0]]):
             layer[b] = max(layer[b], layer[a] + 1)
         span = sum(layer[b] - layer[a] for a, b in self.pairs)
         # Only springs can keep groups together.
         most = CROWD if view.groups else max(30, 1.7 * len(view.nodes))
-        self.tangled = span > MAX_SPAN or len(self.pairs) > most
+        # Names are wide, so many fit better in a column. But tiers lie across.
+        self._wide = max(Counter(layer.values()).values(), default=0) > 20
+        self.tangled = (
+            span > MAX_SPAN or len(self.pairs) > most or (self._wide and bool(view.tiers))
+        )
 
     def arrange(self, drawing: AGraph) -> str:
         """Add what places the nodes, and return the program of Graphviz to run."""
         (self._springs if self.tangled else self._layers)(drawing)
-        return "nop2" if self.tangled else "dot"
+        if self._view.tiers:
+            self._bands(drawing)
+        return "nop2" if self.tangled or self._view.tiers else "dot"
+
+    def _bands(self, drawing: AGraph) -> None:
+        """Lay out the drawing, and put a band behind each tier, with its title in the margin."""
+        drawing.layout("nop2" if self.tangled else "dot")
+        left, _, right, _ = map(float, drawing.graph_attr["bb"].split(","))
+        drawing.graph_attr["bb"] = ""  # The titles widen it.
+        for title, names in self._view.tiers.items():
+            nodes = [drawing.get_node(self.number[name]).attr for name in names]
+            heights = np.array([36 * float(own["height"]) + 7 for own in nodes])  # Half, in points.
+            middles = np.array([float(own["pos"].split(",")[1]) for own in nodes])
+            low, top = (middles - heights).min(), (middles + heights).max()
+            box, place = f"{left - 60},{low},{right + 6},{top}", f"{left - 32},{top - 12}"
+            drawing.add_subgraph([], f"cluster {title}", label=title, bb=box, lp=place, **_BAND)
 
     def _layers(self, drawing: AGraph) -> None:
         view, number = self._view, self.number
-        drawing.graph_attr.update(nodesep=0.2, ranksep=0.35, nslimit=5, newrank=True)
-        if max(Counter(self._layer.values()).values(), default=0) > 20:
-            drawing.graph_attr["rankdir"] = "LR"  # Names are wide, so many fit better in a column.
+        drawing.graph_attr.update(nodesep=0.2, ranksep=0.35, nslimit=5)
+        drawing.graph_attr["rankdir"] = "LR" if self._wide else "TB"
         free = set(view.nodes).difference(*view.tiers.values())
-        for title, names in {**view.tiers, "": free}.items():
-            if title:
-                _band(drawing, title, [number[name] for name in names])
+        for names in (*view.tiers.values(), free):
             # The nodes without an edge form a block, not one long row.
             alone = sorted(number[name] for name in set(names).difference(*self.pairs))
             block = zip(alone, alone[max(4, isqrt(len(alone))) :], strict=False)
@@ -98,11 +113,6 @@ class Layout:
         places *= max(1, 1 / room.max(axis=2)[~np.eye(len(at), dtype=bool)].min())
         for node, (x, y) in zip(nodes, places, strict=True):
             node.attr["pos"] = f"{x:.1f},{y:.1f}"
-        low, high = places - boxes / 2 - 6, places + boxes / 2 + 6
-        for title, tier in zip(view.tiers, tiers, strict=True):
-            left, top = low[:, 0].min() - 55, high[tier, 1].max()
-            box = f"{left},{low[tier, 1].min()},{high[:, 0].max()},{top}"
-            _band(drawing, title, []).graph_attr.update(bb=box, lp=f"{left + 28},{top - 12}")
         # Bending edges around the nodes is slow in a large graph.
         drawing.graph_attr.update(splines=len(self.pairs) <= 150, esep="+5")
 
@@ -110,7 +120,3 @@ class Layout:
         """Strong edges are short, so that what belongs together lies together."""
         strength = abs(self._graph.strengths.get(pair, 0))
         return 1.4 - min(2 * strength, 0.8) if pair in self._graph.skeleton else 2
-
-
-def _band(drawing: AGraph, title: str, nodes: list[int]) -> AGraph:
-    return drawing.add_subgraph(sorted(nodes), f"cluster {title}", label=graphviz(title), **_BAND)

@@ -13,7 +13,7 @@ from typing import Any
 from pygraphviz import AGraph
 
 from permbn.data.advice import option
-from permbn.errors import InputError
+from permbn.errors import InputError, listed
 from permbn.graphs.evidence import Evidence
 from permbn.graphs.export import arrowheads, bootstrap_chances, edge_label
 from permbn.graphs.fonts import FONT, own_fonts
@@ -103,11 +103,11 @@ def render(
         drawing.add_edge(number[a], number[b], id=name, **style)
     lines = _legend(graph, view, layout.tangled) if caption is None else map(graphviz, caption)
     heading = f'<FONT POINT-SIZE="13" COLOR="{_PLAIN}">{graphviz(title)}</FONT>' if title else ""
-    if rows := "".join(f'<TR><TD ALIGN="LEFT">{own}</TD></TR>' for own in (heading, *lines) if own):
-        label = f'<<TABLE BORDER="0" CELLPADDING="0"><TR><TD> </TD></TR>{rows}</TABLE>>'
-        drawing.graph_attr.update(label=label, fontcolor=_TEXT)
-    program = layout.arrange(drawing)
+    rows = "".join(f'<TR><TD ALIGN="LEFT">{own}</TD></TR>' for own in (heading, *lines) if own)
+    label = f'<<TABLE BORDER="0" CELLPADDING="0"><TR><TD> </TD></TR>{rows}</TABLE>>'
     with own_fonts():
+        program = layout.arrange(drawing)
+        drawing.graph_attr.update(label=label if rows else "", fontcolor=_TEXT)
         content: bytes = drawing.draw(format=form, prog=program)
     # A browser would show the nodes' numbers as tips.
     return re.sub(rb"<title>.*</title>\n", b"", content) if form == "svg" else content
@@ -191,5 +191,7 @@ def _legend(graph: Evidence, view: View, tangled: bool) -> Iterator[str]:
         yield "Dotted grey: no edge, but nearly."
     if set(graph.latent).intersection(view.nodes):
         yield "Dashed box: not observed."
+    if view.tiers and (free := sorted(set(view.nodes).difference(*view.tiers.values()))):
+        yield graphviz(textwrap.shorten(f"In no tier: {listed(free, 5)}.", 90, placeholder=" ..."))
     if view.cuts:
         yield f"Only the edges {' and '.join(view.cuts)}."
