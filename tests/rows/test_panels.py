@@ -20,7 +20,7 @@ def panel(units, waves, slopes=0, seed=0):
 
 def test_deviations_are_orthonormal_and_free_of_the_levels():
     units = np.array([0, 0, 0, 0, 1, 2, 2])
-    rows = blended(deviations(np.eye(7), units)[0], np.zeros(4, int))
+    rows = blended(deviations(np.eye(7), units)[0], np.zeros(4, int))[0]
     same = units == units[:, None]
     assert rows @ rows.T == pytest.approx(np.eye(4))
     assert rows.T @ rows == pytest.approx(np.eye(7) - same / same.sum(axis=0))

@@ -11,6 +11,8 @@ from permbn.numerics.arrays import Floats, Positions
 #: A shock is followed for this many steps. Units that are longer have next to no bias.
 HORIZON = 100
 MAX_ROUNDS = 200
+#: In simulations, correcting the lags at most about triples the variance of a slope.
+LEAST_WORTH = 1 / 3
 
 
 def deviations(values: Floats, units: Positions) -> tuple[Floats, Positions]:
@@ -53,16 +55,20 @@ def pair_weights(units: Positions, steps: Positions) -> Floats:
     return np.array([shares[np.isin(keys - d, keys)].sum() for d in range(min(HORIZON, longest))])
 
 
-def unbiased(now: Floats, before: Floats, lags: int, weights: Floats) -> Floats:
+def unbiased(now: Floats, before: Floats, lags: int, weights: Floats) -> tuple[Floats, float]:
     """The deviations ``now``, with the bias of short units taken out of their slopes on ``before``.
 
     A unit's mean holds its later shocks, so a lagged deviation seems to foretell them (Nickell,
     1981). That bias follows from the slopes, so the two are solved for in turn (Breitung,
     Kripfganz and Hayakawa, 2022). ``before`` has each lag of ``now`` in turn, then any other terms.
+
+    Returns:
+        Those deviations, and the share of a row that each is worth. The more slowly the slopes
+        settle, the more the correction magnifies their errors.
     """
     whole = ~np.isnan(np.hstack([now, before])).any(axis=1)
     if whole.sum() <= before.shape[1] + 1:
-        return now
+        return now, 1
     # One scale for all, so that the tolerances mean the same in any unit of measurement.
     sizes, spreads = (np.nanstd(own, axis=0) + ~own[whole].any(axis=0) for own in (now, before))
     spreads[: lags * len(sizes)] = np.tile(sizes, lags)
@@ -70,19 +76,21 @@ def unbiased(now: Floats, before: Floats, lags: int, weights: Floats) -> Floats:
     y, x = now[whole], before[whole]
     inverse = np.linalg.pinv(x.T @ x, rcond=1e-10, hermitian=True)
     slopes = plain = inverse @ x.T @ y
-    change = np.inf
+    change, rate = np.inf, 0.0
     for _ in range(MAX_ROUNDS):
         noise = (y - x @ slopes).T @ (y - x @ slopes) / len(y)
         bias = _foretold(slopes, lags, weights) @ noise * whole.mean()
         new = plain + inverse[:, : len(bias)] @ bias
+        size = float(np.linalg.norm(new - slopes))
+        rate = size / change
         # Near a random walk there may be no solution. The nearest point to one is kept.
-        if not 1e-5 < (size := np.linalg.norm(new - slopes)) < change:
+        if size < 1e-5 or rate >= 1:
             break
-        slopes, change = new, float(size)
+        slopes, change = new, size
     left = now - (before := np.nan_to_num(before)) @ plain
     stretch = _power(left[whole].T @ left[whole] / len(y), -0.5) @ _power(noise, 0.5)
     fitted = (np.nan_to_num(left) @ stretch + before @ slopes) * sizes
-    return np.where(np.isnan(now), np.nan, fitted)
+    return np.where(np.isnan(now), np.nan, fitted), max(1 - rate, LEAST_WORTH)
 
 
 def _foretold(slopes: Floats, lags: int, weights: Floats) -> Floats:
@@ -102,17 +110,19 @@ def _power(matrix: Floats, power: float) -> Floats:
     return np.asarray(directions[:, kept] * sizes[kept] ** power @ directions[:, kept].T)
 
 
-def blended(values: Floats, conditions: Positions) -> Floats:
-    """The rows rotated into each other, which keeps every sum of squares and products.
+def blended(values: Floats, conditions: Positions, share: float = 1) -> tuple[Floats, Positions]:
+    """A share of the rows, each a random blend of all, with the same mean squares and products.
 
     A unit's level also shows in the size of its deviations: a label near its ceiling seldom
     changes. Sizes would then be edges. Only rows with the same condition and gaps are blended.
     """
-    from scipy.fft import dct
-
-    signs = np.random.default_rng(0).choice([-1, 1], (len(values), 1))
-    gaps = pd.util.hash_pandas_object(pd.DataFrame(np.isnan(values)), index=False).to_numpy()
-    result: Floats = values * signs
-    for rows in pd.Series(gaps).groupby([gaps, conditions]).indices.values():
-        result[rows] = dct(result[rows], axis=0, norm="ortho")
-    return result
+    rng, gaps = np.random.default_rng(0), np.isnan(values)
+    patterns = pd.util.hash_pandas_object(pd.DataFrame(gaps), index=False).to_numpy()
+    blends, kept = [], []
+    for rows in pd.Series(patterns).groupby([patterns, conditions]).indices.values():
+        root = np.linalg.qr(np.nan_to_num(values[rows]), mode="r")
+        count = max(round(share * len(rows)), len(root))
+        turn = np.linalg.qr(rng.normal(size=(count, len(root))))[0]
+        blends.append(np.where(gaps[rows[0]], np.nan, turn @ root * (count / len(rows)) ** 0.5))
+        kept.append(rows[:count])
+    return np.vstack(blends), np.concatenate(kept)

@@ -80,15 +80,16 @@ def within(part: Part, lags: Mapping[str, tuple[str, int]], time: str | None) ->
             f"Hardly any unit has {2 + depth} rows{where}, so there are no changes to learn "
             f"from.{remedy}"
         )
+    worth = 1.0
     if lagged := [name for name in lags if name in frame]:
         sources = [lags[name][0] for name in lagged if lags[name][1] == 1]
         trend = [time] if time in frame else []
         now, before = (frame.columns.get_indexer(pd.Index(x)) for x in (sources, lagged + trend))
         weights = pair_weights(units, part.steps)
-        values[:, now] = unbiased(values[:, now], values[:, before], depth, weights)
-    part = part.take(rows)
-    values = blended(values, part.condition_codes) + pd.DataFrame(raw).mean().to_numpy()
-    return part._replace(table=pd.DataFrame(values, columns=frame.columns).astype("Float64"))
+        values[:, now], worth = unbiased(values[:, now], values[:, before], depth, weights)
+    values, kept = blended(values, part.condition_codes[rows], worth)
+    table = pd.DataFrame(values + pd.DataFrame(raw).mean().to_numpy(), columns=frame.columns)
+    return part.take(rows[kept])._replace(table=table.astype("Float64"))
 
 
 def _groups(*keys: NDArray[Any]) -> Positions:
