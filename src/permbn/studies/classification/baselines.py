@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.special import log_softmax
 from sklearn.compose import make_column_transformer
 from sklearn.exceptions import ConvergenceWarning
@@ -53,16 +54,19 @@ def fit_baseline(
             codes = encode(network.schema, features)
         return indicators(network.dag, np.where(codes < 0, commonest, codes))
 
+    def shifted(X: Any) -> Any:
+        """Minus 1 where most rows have 1. The intercept makes up for it, and solvers are quicker."""
+        return X - usual[np.zeros(X.shape[0], int)]
+
     def scores(features: pd.DataFrame) -> Floats:
-        values = model.decision_function(cells(features)[:, used])
+        values = model.decision_function(shifted(cells(features)))
         values = np.column_stack([-values, values]) / 2 if values.ndim == 1 else values
         return np.asarray(log_softmax(values, axis=1) if method == "logistic" else values)
 
     start, X = time.process_time(), cells(train.features)
-    # A cell that holds most rows follows from its table's others, and slows the solvers.
-    used = X.getnnz(axis=0) <= len(train) / 2
+    usual = sparse.csr_matrix(X.getnnz(axis=0) > len(train) / 2, dtype=float)
     held_out = train.positions(seed) < VALIDATION_SHARE
-    model = _tuned(LINEAR[method](seed), X[:, used], train.labels.to_numpy(), held_out)
+    model = _tuned(LINEAR[method](seed), shifted(X), train.labels.to_numpy(), held_out)
     stopped = ", not converged" if np.max(model.n_iter_) >= MAX_ITERATIONS else ""
     row = {
         "entries": model.coef_.size + model.intercept_.size,
