@@ -2,16 +2,17 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 # The runner is imported on first use, since Hydra and matplotlib are slow to load.
 if TYPE_CHECKING:
     from permbn.runner.run import Outcome
+    from permbn.studies.reporting.comparison import Comparison
 
 
 class FailedTasksWarning(UserWarning):
@@ -88,6 +89,55 @@ def load_run(folder: str | os.PathLike[str]) -> Run:
         if path.stat().st_size > 1
     }
     return Run(place, runs[0].rows() if runs[0].folder == place else all_rows(runs), tables)
+
+
+def compare_runs(
+    runs: Any,
+    *,
+    measure: str | None = None,
+    baseline: str | None = None,
+    x: str | None = None,
+    lines: str | None = None,
+    panels: Sequence[str] | None = None,
+    where: Mapping[str, Any] | None = None,
+    config_dir: str | os.PathLike[str] | None = None,
+) -> "Comparison":
+    """Compare the methods of a run, or several runs of one experiment, as ``permbn report`` does.
+
+    A key is a column that names a cell, such as ``network``, ``n`` or ``method``; or ``run``; or a
+    setting in which the runs differ. A key that gets no place is averaged over, and the result
+    says so.
+
+    Args:
+        runs: a run or a sweep, or a list of them: each a folder, or what `run` returns.
+        measure: a column of the rows, or a file of ``measure/`` in ``config_dir``.
+        baseline: what to subtract: a method, a run, or "KEY=VALUE". By default the first run, or
+            a single run's first method.
+        x: the key on the x axis.
+        lines: the key that has a line for each value.
+        panels: the keys that make panels.
+        where: for some keys, the value or the list of values to keep.
+        config_dir: your own configs and modules.
+
+    Returns:
+        A `Comparison`, with the frames ``means`` and ``differences``, and a ``figure`` of each.
+
+    Example:
+        >>> import permbn
+        >>> grid = ["networks=[asia]", "tests=[AG,PGM]", "sample_sizes=[100]", "jobs=1"]
+        >>> run = permbn.run("experiment=structure", *grid)
+        >>> found = permbn.compare_runs(run, measure="shd", baseline="PGM")
+        >>> found.differences[["method", "repeats", "pairing"]].to_numpy().tolist()
+        [['AG', 5, 'paired']]
+        >>> found.figure(differences=True).savefig("shd.pdf")
+    """
+    from permbn.studies.reporting.comparing import compare, load
+
+    given: Any = runs if isinstance(runs, list | tuple) else [runs]
+    folders = [each.folder if isinstance(each, Run) else Path(each).expanduser() for each in given]
+    stored = load(folders, Path(config_dir).expanduser() if config_dir else None)
+    panels = [panels] if isinstance(panels, str) else panels
+    return compare(stored, measure, where, baseline=baseline, x=x, lines=lines, panels=panels)
 
 
 def perform(

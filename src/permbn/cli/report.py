@@ -51,7 +51,7 @@ def command(
     from permbn.runner.several import write_rows
     from permbn.studies.reporting.comparing import load, write_comparison
 
-    runs = [run for folder in folders for run in load(folder, config_dir)]
+    runs = load(folders, config_dir)
     choices = {name: value for name, value in flags.items() if value not in (None, ())}
     if "panels" in choices:
         choices["panels"] = [key.strip() for key in flags["panels"].split(",") if key]
@@ -64,7 +64,7 @@ def command(
             summary = write_comparison(runs, output, **choices)
             files.write_manifest(output, compared=[str(run.folder) for run in runs])
     else:
-        output = folders[0].expanduser()
+        output = folders[0]
         is_sweep = runs[0].folder != output
         with files.claim(output, "sweep") if is_sweep else nullcontext():
             for run in runs:

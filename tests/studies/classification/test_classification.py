@@ -104,6 +104,9 @@ def test_a_users_file_gives_every_table_and_figure(tmp_path, drawn):
     own = ["datasets=[own]", f"dataset.own.train={tmp_path}/t.csv", "dataset.own.target=kind"]
     scores = rows_of(tmp_path / "run", *own, "structures=[tan-cmi]", "objectives=[ml,mm]")
     assert len(scores) == 8
+    paired = pd.read_csv(tmp_path / "run/tables/paired.csv", index_col="model")["difference"]
+    hits = named(scores).set_index("model")["hits"] * 100 / scores["rows"][0]
+    assert paired["ML"] == pytest.approx(hits["ML"] - hits["logistic regression"])
     assert (scores["rows"] + scores["training_rows"] == 200).all()
     assert (scores["hits"] / scores["rows"] > 0.8).all()
     mistakes = pd.read_csv(tmp_path / "run/tables/mistakes.csv")

@@ -143,3 +143,13 @@ def test_auc_and_cost_verdicts_follow_the_rows(tmp_path, drawn):
     }
     found.index = found.index.str.removesuffix(", x 100")
     assert found[list(expected)].to_dict() == expected
+
+
+def test_what_is_compared_has_the_rows_auc_and_rejections(rows):
+    cell = "domain == '4x4x4' and n == 500 and test == 'AG'"
+    seen, own = (
+        study_of(SMALL).observe(rows).rows.query(cell),
+        rows.query(cell).astype({"null": bool}),
+    )
+    assert seen["auc"].mean() == pytest.approx(roc_auc_score(own["null"], own["log_p"]))
+    assert seen["power"].mean() == pytest.approx((own.query("not null")["p_value"] <= 0.05).mean())

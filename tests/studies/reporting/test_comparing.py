@@ -64,7 +64,7 @@ def test_runs_are_paired_on_the_repeats_that_they_share_and_say_what_is_averaged
     pair = (by_repeat(runs / name, "PGM", "tests")[:3] for name in ("after", "before"))
     assert stats.ttest_rel(*pair).confidence_interval() == ends(row)
     legend = found.figure(differences=True).legends[0].get_title().get_text()
-    assert "Mean over sample size 100, 200." in " ".join(legend.split())
+    assert "Mean over sample size: 100, 200. Repeats: 3." in " ".join(legend.split())
 
 
 def test_runs_with_other_samples_are_unpaired_as_by_welch(runs):

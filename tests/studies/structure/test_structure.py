@@ -81,3 +81,17 @@ def test_fewer_errors_is_judged_on_whole_repeats():
     assert (gain, claim.verdict) == (f"19.5 [17.5, 21.5] fewer ({parts})", REPRODUCED)
     # Only one of the 64 ways to swap six repeats is as extreme; 0.005 is four standard errors.
     assert float(p_value) == pytest.approx(1 / 64, abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("keys", "numbered", "stars"),
+    [("scale=paper", True, [54, 84]), ("scale=quick", False, [54, 84]), ("alpha=0.1", False, [])],
+)
+def test_the_papers_number_needs_its_grid_and_its_values_its_settings(
+    keys, numbered, stars, tmp_path, drawn
+):
+    study = study_of(f"experiment=structure tests=[AG,AGh,PGF,PGA] sweep_thresholds=null {keys}")
+    study.present(invented_rows(study, lambda cell: 1 + cell.repeat), tmp_path)
+    assert ("Figure 3" in (tmp_path / "report.md").read_text("utf-8")) == numbered
+    marks = [line for line in drawn["figure3"].axes[2].lines if line.get_marker() == "*"]
+    assert [y for line in marks for y in line.get_ydata() if y > 0] == stars

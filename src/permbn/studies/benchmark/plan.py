@@ -62,6 +62,7 @@ class LearnerStudy(Study):
     sample_sizes: Annotated[list[int], require_size]
     repeats: Annotated[int, least(1)]
     main_measure: ClassVar[str] = "errors"
+    labels: ClassVar = {"network": "network", "n": "sample size", "method": "method"}
 
     @abstractmethod
     def seeds(self, name: str, source: Chosen) -> tuple[str, list[int]]:
@@ -134,34 +135,16 @@ class LearnerStudy(Study):
     def observe(self, rows: pd.DataFrame) -> Observations:
         own = [name for name in rows if name not in COLUMNS]
         rows = measured(self.main_rows(rows), own)
-        labels = {"network": "network", "n": "sample size", "method": "method"}
-        if hasattr(self, "collection_sizes"):
-            labels = {
-                "network": "network",
-                "datasets": "number of data sets",
-                "data": "data sets",
-            } | labels
-        drawing = [
-            getattr(self, key, 0) for key in ("seed", "missing", "hidden", "collapse_probability")
+        words = {name: MEASURES[name].title for name in [self.main_measure, *MEASURES]}
+        words |= {name: name for name in own}
+        # Blanking cells, hiding nodes and merging levels all start from the same drawn rows.
+        drawn = {name: {**entry, "title": ""} for name, entry in self.network.items()}
+        samples = [
+            json.dumps([self.seed, drawn.get(name)], sort_keys=True) for name in rows["network"]
         ]
-        sources = {
-            name: {**self.network.get(name, {}), "title": ""} for name in rows["network"].unique()
-        }
-        samples = {
-            name: json.dumps([drawing, own], sort_keys=True) for name, own in sources.items()
-        }
-        words = {
-            name: MEASURES[name].title if name in MEASURES else name
-            for name in [self.main_measure, *MEASURES, *own]
-        }
-        titles = {name: self.title(name) for name in sources}
-        return Observations(
-            rows.assign(sample=rows["network"].map(samples)),
-            labels,
-            words,
-            titles,
-            parts=("learner", "test"),
-        )
+        titles = {name: self.title(name) for name in self.networks}
+        rows = rows.assign(sample=samples)
+        return Observations(rows, self.labels, words, titles, parts=("learner", "test"))
 
     def title(self, network: str) -> str:
         return str(self.network.get(network, {}).get("title", network))

@@ -55,7 +55,7 @@ def fit_baseline(
         return indicators(network.dag, np.where(codes < 0, commonest, codes))
 
     def shifted(X: Any) -> Any:
-        """Minus 1 where most rows have 1. The intercept makes up for it, and solvers are quicker."""
+        """Minus 1 where most rows have 1. The intercept makes up for it, and fits are quicker."""
         return X - usual[np.zeros(X.shape[0], int)]
 
     def scores(features: pd.DataFrame) -> Floats:

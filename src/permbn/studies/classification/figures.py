@@ -1,6 +1,5 @@
 """The figures of one data set."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,78 +8,69 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from permbn.studies.classification.tables import accuracies
+from permbn.studies.classification.tables import MODEL, accuracies, table, with_uncalibrated
 from permbn.studies.reporting.document import Report
+from permbn.studies.reporting.estimates import ABSENT
 from permbn.studies.reporting.figures import Axis, Chart, finish, styles
 from permbn.writing.text import figure_label
 
 #: A bin with fewer rows says little about calibration.
 MIN_BIN_ROWS = 10
 MAX_LABELLED_CLASSES = 20
-_ACCURACY = Axis("accuracy", "accuracy (%)")
+_BARS = "Bars: one standard error."
+_MISSING = (
+    "Every model is trained as before, and loses the same cells at prediction. A network sums a "
+    "missing feature out; self-tuned CLL and MM do so in their ML tables. A baseline fills in its "
+    "commonest level, or its mean."
+)
 
 
-def draw(
-    report: Report, scores: pd.DataFrame, tables: Mapping[str, pd.DataFrame], title: str, part: str
-) -> None:
-    """Add the figures of these models. ``part`` names the rows that they were scored on."""
+def draw(report: Report, models: pd.DataFrame, part: str) -> None:
+    """Add the figures of one data set's models. ``part`` names the rows that scored them."""
+    name, title = models[["dataset", "data set"]].iloc[0]
 
-    def figure(table: pd.DataFrame, x: Axis, what: str, y: Axis = _ACCURACY, **more: Any) -> Figure:
-        table = table.rename(columns={"se": f"{y.column}_se"})
-        chart = Chart("model", styles(table["model"]), x, y, name=str, **more)
-        panels = table.groupby(table.get("panel", table["structure"].str.upper()), sort=False)
+    def figure(rows: pd.DataFrame, what: str, x: Axis, **more: Any) -> Figure:
+        rows = rows.rename(columns={"se": "accuracy_se"})
+        chart = Chart(
+            "model", styles(rows["model"]), x, Axis("accuracy", "accuracy (%)"), name=str, **more
+        )
+        panels = rows.groupby("panel" if "panel" in rows else "structure", sort=False)
+        panels = [(heading.removeprefix(ABSENT).lstrip(", "), own) for heading, own in panels]
         return chart.figure(f"{title}: {what}", panels, share_y=True)
 
-    name, own = (
-        scores["dataset"].iloc[0],
-        {k: v.join(scores[[]], how="inner") for k, v in tables.items()},
-    )
-    by_name = scores.assign(panel="", structure=scores["structure"].str.upper())
-    x, bars = Axis("structure", "structure", "names"), "Bars: one standard error."
-    drawn = figure(by_name, x, f"accuracy on the {part} rows", note=bars)
-    report.figure(f"accuracy_{name}", drawn, "Accuracy, beside any published value.")
-    if len(curves := own["curves"].groupby(level=0).filter(lambda steps: len(steps) > 1)):
-        sides = [
-            curves.assign(
-                accuracy=100 * curves[column], panel=curves["structure"].str.upper() + end
-            )
-            for column, end in (
-                ("training_accuracy", ", training rows"),
-                ("accuracy", f", {part} rows"),
-            )
-        ]
-        both = pd.concat(sides).sort_index(kind="stable").reset_index(drop=True)
-        drawn = figure(both, Axis("iteration", "step of training"), "training curves", note="")
+    # The last is the best on validation rows, if there is one: never the best on test rows.
+    last = models[-1:]
+    model = " ".join(last[["structure", "model"]].iloc[0]).removeprefix(f"{ABSENT} ")
+    drawn = confusion(table(last, "confusion"), f"{title}, {part} rows: {model}")
+    report.figure(f"confusion_{name}", drawn, "The rows of each class, by predicted class.")
+    if len(grid := models[models["structure"] != ABSENT]):
+        models, x = grid, Axis("structure", "structure", "names")
+        drawn = figure(grid.assign(panel=""), f"accuracy on the {part} rows", x, note=_BARS)
+        report.figure(f"accuracy_{name}", drawn, "Accuracy, beside any published value.")
+    if len(curves := table(models[models["method"] != "ml"], "curves")):
+        sides = {"training_accuracy": ", training rows", "accuracy": f", {part} rows"}
+        both = curves.melt([*MODEL, "iteration"], [*sides], ignore_index=False)
+        both["panel"] = both["structure"] + both["variable"].map(sides)
+        both = both.assign(accuracy=100 * both["value"]).sort_index(
+            kind="stable", ignore_index=True
+        )
+        drawn = figure(both, "training curves", Axis("iteration", "step of training"), note="")
         # Self-tuned CLL starts far below the rest, and would flatten every other curve.
-        drawn.axes[0].set_ylim(scores["accuracy"].min() - 2, 100.5)
-        caption = "Accuracy at each step. No setting was chosen from these curves."
-        report.figure(
-            f"curves_{name}", drawn, f"{caption} A model may start below the range shown."
-        )
-    if len(bins := own["reliability"]) and len(bins := bins[bins["rows"] >= MIN_BIN_ROWS]):
-        bins = accuracies(bins.reset_index(drop=True)).eval(
-            "accuracy = accuracy / 100\nse = se / 100"
-        )
-        x, y = (
-            Axis("confidence", "probability of the predicted class"),
-            Axis("accuracy", "accuracy"),
-        )
-        note = f"Bins of under {MIN_BIN_ROWS} rows are left out. {bars}"
-        more = {"diagonal": "calibrated", "note": note, "bars": True}
-        drawn = figure(bins, x, f"reliability on the {part} rows", y, **more)
+        drawn.axes[0].set_ylim(models["accuracy"].min() - 2, 100.5)
+        caption = "No setting was chosen from these curves. One may start below the range shown."
+        report.figure(f"curves_{name}", drawn, caption)
+    bins = table(with_uncalibrated(models), "reliability")
+    if len(bins) and len(bins := accuracies(bins[bins["rows"] >= MIN_BIN_ROWS])):
+        bins["confidence"] *= 100
+        x = Axis("confidence", "probability of the predicted class (%)")
+        note = f"Bins of under {MIN_BIN_ROWS} {part} rows are left out. {_BARS}"
+        drawn = figure(bins, "reliability", x, diagonal="calibrated", note=note, bars=True)
         report.figure(f"reliability_{name}", drawn, "A model below the diagonal is overconfident.")
-    if len(own["missing"]):
-        points = pd.concat(
-            [scores.assign(share=0.0), own["missing"]], join="inner", ignore_index=True
-        )
+    if len(missing := table(models, "missing")):
+        points = pd.concat([models.assign(share=0.0), missing], join="inner", ignore_index=True)
         x = Axis("share", "share of the features missing at random")
-        caption = (
-            "Every model is trained as before, and loses the same cells at prediction. A network "
-            "sums a missing feature out; self-tuned CLL and MM do so in their ML tables. A "
-            "baseline fills in its commonest level, or its mean."
-        )
-        drawn = figure(accuracies(points), x, f"{part} accuracy as features go missing")
-        report.figure(f"missing_{name}", drawn, caption)
+        drawn = figure(accuracies(points), f"{part} accuracy as features go missing", x)
+        report.figure(f"missing_{name}", drawn, _MISSING)
 
 
 def confusion(cells: pd.DataFrame, title: str) -> Figure:
@@ -89,8 +79,8 @@ def confusion(cells: pd.DataFrame, title: str) -> Figure:
         {*cells["label"], *cells["predicted"]},
         key=lambda text: text.zfill(9) if text.isdigit() else text,
     )
-    table = cells.pivot(index="label", columns="predicted", values="rows")
-    counts = table.reindex(index=classes, columns=classes).fillna(0).to_numpy(int)
+    wide = cells.pivot(index="label", columns="predicted", values="rows")
+    counts = wide.reindex(index=classes, columns=classes).fillna(0).to_numpy(int)
     mistakes = np.ma.array(counts, mask=np.eye(len(classes), dtype=bool))
     scale = PowerNorm(0.7, 0, max(1, mistakes.filled(0).max()))
     figure = Figure(figsize=(6.4, 5.6), layout="constrained")

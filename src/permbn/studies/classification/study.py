@@ -5,20 +5,14 @@ from pathlib import Path
 import pandas as pd
 
 from permbn.runner.study import Observations
-from permbn.studies.classification import figures
+from permbn.studies.classification import figures, tables
 from permbn.studies.classification.claims import SCOPE, claims
 from permbn.studies.classification.plan import ClassificationPlan
-from permbn.studies.classification.tables import (
-    MODEL,
-    TABLES,
-    accuracies,
-    by_test_row,
-    named,
-    table,
-)
+from permbn.studies.classification.tables import MODEL, accuracies, by_test_row, named
 from permbn.studies.classification.task import BEST
+from permbn.studies.reporting import pairing
 from permbn.studies.reporting.document import Report, spread, terminal_table
-from permbn.studies.reporting.estimates import ABSENT, plus_minus, with_intervals
+from permbn.studies.reporting.estimates import ABSENT, with_intervals
 from permbn.writing.text import markdown, terminal
 
 _INTRODUCTION = """\
@@ -49,8 +43,8 @@ _LOG_LOSS = (
     "and changes no predicted class. A row marked uncalibrated is that model's network alone."
 )
 _BEST = (
-    "Every self-tuned configuration, its cut points and structure included, is learned on four "
-    "fifths of the training rows and scored on the rest. The winner is then fitted on all of them."
+    "Validation accuracy. Each self-tuned model, its cut points and structure included, is learned "
+    "on four fifths of the training rows and scored on the rest. The winner is then fitted on all."
 )
 _ESTIMATE = ["accuracy", "low", "high"]
 #: Each measure's heading and format.
@@ -67,48 +61,24 @@ _FORMS = {
 
 class Classification(ClassificationPlan):
     def present(self, rows: pd.DataFrame, folder: Path) -> str:
-        scores, part = self._scores(rows), self.score_on
-        tables = {name: table(scores, name) for name in TABLES}
-        before = tables.pop("uncalibrated").assign(
-            model=lambda own: own["model"] + ", uncalibrated"
-        )
-        tables["reliability"] = pd.concat([tables["reliability"], before]).sort_index(kind="stable")
-        report = Report(folder, "Bayesian network classifiers")
+        scores, report = self._scores(rows), Report(folder, "Bayesian network classifiers")
         report.paragraph(_INTRODUCTION)
         report.key(map(str.upper, [*self.structures, *scores["structure"], *self.objectives]))
         report.paragraph(_TRAINING)
-        if part == "validation":
-            report.paragraph(
-                "This run is scored on a fifth of the training rows, not on test rows."
-            )
-        lines, candidates = [], tables.pop("validation")
-        if len(grid := scores[scores["method"] != BEST]):
-            lines += self._overview(report, grid)
-        if len(candidates):
-            lines += self._best(report, scores, candidates)
+        if self.score_on == "validation":
+            report.paragraph("This run is scored on a fifth of the training rows, not test rows.")
+        grid, best = scores[scores["method"] != BEST], scores[scores["method"] == BEST]
+        lines = self._overview(report, grid) + self._best(report, best)
+        self._against_logistic(report, grid)
         self._all_measures(report, scores)
-        for name, own in tables.items():
-            report.data(name, own)
+        for name in ("curves", "confusion", "missing", "mistakes"):
+            report.data(name, tables.table(scores, name))
+        report.data("reliability", tables.table(tables.with_uncalibrated(scores), "reliability"))
         published = list(claims(self, scores))
         scores["published"] = pd.concat([pd.Series(dtype=float), *(own for _, own in published)])
         for name, own in scores.groupby("dataset", sort=False):
-            report.heading(title := self._titles[name])
-            figures.draw(
-                report,
-                own[own["method"] != BEST] if name in {*grid["dataset"]} else own,
-                tables,
-                title,
-                part,
-            )
-            # The last model, which is the best on validation rows: never the best on test rows.
-            last = own.iloc[-1]
-            heading = f"{title}, {part} rows: {last['structure'].upper()} {last['model']}"
-            figure = figures.confusion(
-                tables["confusion"].loc[[last.name]], heading.replace("BEST ", "")
-            )
-            report.figure(
-                f"confusion_{name}", figure, "The rows of each class, by predicted class."
-            )
+            report.heading(self._titles[name])
+            figures.draw(report, self._shown(own).assign(dataset=name), self.score_on)
         if published:
             lines.append(report.claims((claim for claim, _ in published), SCOPE))
         report.write()
@@ -138,62 +108,53 @@ class Classification(ClassificationPlan):
         shown = frame.assign(dataset=frame["dataset"].map(self._titles), structure=structures)
         return shown.rename(columns={"dataset": "data set"})
 
-    def _by_structure(self, frame: pd.DataFrame, measure: str, digits: int) -> pd.DataFrame:
-        cells = [f"{value:.{digits}f}" for value in frame[measure]]
-        return spread(self._shown(frame), ["data set", "model"], "structure", cells).fillna(ABSENT)
+    def _by_structure(
+        self, report: Report, name: str, frame: pd.DataFrame, caption: str, digits: int = 2
+    ) -> str:
+        """Report a table whose first column after the models' names is shown. Return it as text."""
+        cells = [f"{value:.{digits}f}" for value in frame.iloc[:, len(MODEL)]]
+        shown = spread(self._shown(frame), ["data set", "model"], "structure", cells).fillna(ABSENT)
+        report.table(name, frame, caption, shown)
+        return terminal_table(shown, 2)
 
     def _overview(self, report: Report, scores: pd.DataFrame) -> list[str]:
-        part, shown = self.score_on.capitalize(), self._by_structure(scores, "accuracy", 2)
-        report.heading(f"{part} accuracy")
-        caption = "The percentage of rows classified correctly. The CSV file has the intervals."
-        report.table("accuracy", scores[[*MODEL, "accuracy", "se", "low", "high"]], caption, shown)
-        lines = [f"{part} accuracy (%)", terminal_table(shown, 2)]
-        before = scores.assign(
-            model=scores["model"] + ", uncalibrated", log_loss=scores["uncalibrated_log_loss"]
-        )
-        losses = (
-            pd.concat([scores, before]).sort_index(kind="stable")[[*MODEL, "log_loss"]].dropna()
-        )
+        lines, losses = [], tables.with_uncalibrated(scores)[[*MODEL, "log_loss"]]
+        if len(scores):
+            report.heading(heading := f"{self.score_on.capitalize()} accuracy (%)")
+            frame = scores[[*MODEL, "accuracy", "se", "low", "high"]]
+            caption = "The share of rows classified correctly. The CSV file has the intervals."
+            lines += [heading, self._by_structure(report, "accuracy", frame, caption)]
         if len(losses):
-            report.heading(f"{part} log loss")
-            report.table(
-                "log_loss", losses, _LOG_LOSS, shown := self._by_structure(losses, "log_loss", 3)
-            )
-            lines += [f"{part} log loss", terminal_table(shown, 2)]
-        rows, on = by_test_row(scores), ["dataset", "structure", "repeat"]
-        logistic = rows["model"] == "logistic regression"
-        pairs = rows[~logistic].merge(rows[logistic], on=on, suffixes=("", "_logistic"))
-        if len(pairs):
-            gains = pairs.assign(gain=pairs["accuracy"] - pairs["accuracy_logistic"]).groupby(
-                MODEL, sort=False
-            )
-            frame = gains["gain"].agg(difference="mean", se="sem").reset_index()
-            cells = [plus_minus(mean, se, 2) for mean, se in frame[["difference", "se"]].to_numpy()]
-            report.heading("Against logistic regression")
-            caption = "Accuracy minus that of logistic regression, with the paired standard error."
-            report.table(
-                "paired", frame, caption, self._shown(frame[MODEL]).assign(difference=cells)
-            )
+            report.heading(heading := f"{self.score_on.capitalize()} log loss")
+            lines += [heading, self._by_structure(report, "log_loss", losses, _LOG_LOSS, 3)]
         return lines
 
-    def _best(self, report: Report, scores: pd.DataFrame, candidates: pd.DataFrame) -> list[str]:
-        frame = accuracies(named(candidates.assign(training="auto")).reset_index())
-        winners = frame[frame["chosen"].astype(bool)]
-        results = with_intervals(scores.loc[winners["index"], _ESTIMATE], 2)
+    def _best(self, report: Report, scores: pd.DataFrame) -> list[str]:
+        if scores.empty:
+            return []
+        frame = accuracies(named(tables.table(scores, "validation").assign(training="auto")))
+        winners = frame[frame["chosen"].astype(bool)].itertuples()
         lines = [
             f"{terminal(self._titles[won.dataset])}: {won.structure.upper()} with {won.model} is "
             f"best on validation rows, and its {self.score_on} accuracy is {result}."
-            for won, result in zip(winners.itertuples(), results, strict=True)
+            for won, result in zip(winners, with_intervals(scores[_ESTIMATE], 2), strict=True)
         ]
         report.heading("Best configuration")
-        report.paragraph(_BEST)
         report.paragraph("\n".join(f"- {markdown(line)}" for line in lines))
-        shown, columns = (
-            self._by_structure(frame, "accuracy", 2),
-            [*MODEL, "accuracy", "se", "chosen"],
-        )
-        report.table("validation", frame[columns], "Each one's validation accuracy.", shown)
+        self._by_structure(report, "validation", frame[[*MODEL, "accuracy", "se", "chosen"]], _BEST)
         return lines
+
+    def _against_logistic(self, report: Report, scores: pd.DataFrame) -> None:
+        if "logistic" not in {*scores["method"]}:
+            return
+        units = by_test_row(scores).rename(columns={"accuracy": "value"}).assign(sample=0)
+        means = pairing.averaged(units, MODEL)
+        if len(gaps := pairing.differences(means, units, MODEL, "model", "logistic regression")):
+            cells = with_intervals(gaps[["value", "low", "high"]], 2)
+            shown = self._shown(gaps[MODEL]).assign(difference=cells)
+            report.heading("Against logistic regression")
+            caption = "Accuracy minus that of logistic regression, with paired 95% intervals."
+            report.table("paired", gaps.rename(columns={"value": "difference"}), caption, shown)
 
     def _all_measures(self, report: Report, scores: pd.DataFrame) -> None:
         frame, shown = scores[MODEL], self._shown(scores[MODEL])

@@ -6,7 +6,6 @@ import pandas as pd
 from permbn.studies.reporting.estimates import binomial_interval
 
 MODEL = ["dataset", "structure", "model"]
-TABLES = ("curves", "confusion", "reliability", "uncalibrated", "missing", "mistakes", "validation")
 _NAMES = {"logistic": "logistic regression", "svm": "linear SVM", "rbf": "RBF SVM"}
 _NAMES["best"] = "best on validation"
 
@@ -20,10 +19,20 @@ def named(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def table(models: pd.DataFrame, name: str) -> pd.DataFrame:
-    """The lists ``NAME.COLUMN`` of `named` rows, beside the models' names and under their index."""
+    """The lists ``NAME.COLUMN`` of `named` rows, beside the models' names."""
     lists = models.filter(regex=rf"^{name}\.").rename(columns=lambda key: key.partition(".")[2])
     long = lists.explode([*lists]).dropna(how="all").infer_objects() if lists.size else lists[:0]
-    return models[[key for key in MODEL if key not in long]].join(long, how="inner")
+    names = models[[key for key in MODEL if key not in long]]
+    return names.join(long, how="inner").reset_index(drop=True)
+
+
+def with_uncalibrated(models: pd.DataFrame) -> pd.DataFrame:
+    """The models, each calibrated one followed by the log loss and reliability of its network."""
+    bare = models.filter(like="uncalibrated").rename(columns={"uncalibrated_log_loss": "log_loss"})
+    bare = bare.rename(columns=lambda key: key.replace("uncalibrated", "reliability"))
+    bare = models[MODEL].assign(model=models["model"] + ", uncalibrated").join(bare)
+    both = pd.concat([models, bare]).sort_index(kind="stable", ignore_index=True)
+    return both.dropna(subset="log_loss")
 
 
 def accuracies(rows: pd.DataFrame, prefix: str = "") -> pd.DataFrame:

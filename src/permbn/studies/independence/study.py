@@ -26,9 +26,8 @@ _PAPERS_SIZES = [20, 60, 150, 500]
 class Independence(IndependencePlan):
     def present(self, rows: pd.DataFrame, folder: Path) -> str:
         stored, rows, distinct = rows, tested(rows), rates.distinct(rows)
-        report = Report(
-            folder, "Tests of independence on networks of three nodes", papers_grid(self)
-        )
+        report = Report(folder, "Tests of independence on networks of three nodes")
+        report.papers_grid = papers_grid(self)
         report.paragraph(
             "A is tested against B, both alone (a marginal test) and given C (a conditional one). "
             "The rows come from two networks. In the fork A ← C → B, A and B are independent only "
@@ -186,9 +185,8 @@ def _distinct(report: Report, study: Independence, distinct: pd.DataFrame) -> No
     report.table("distinct", table, caption, shown)
     y = Axis("percent", "distinct values (%)", "log")
     chart = Chart("domain", styles(table["domain"]), SAMPLE_SIZE, y, name=str)
-    report.figure(
-        "distinct", chart.figure("Distinct permuted statistics", [("", table)]), "The same."
-    )
+    figure = chart.figure("Distinct permuted statistics", [("", table)])
+    report.figure("distinct", figure, "The same percentages.")
 
 
 def _mixed(report: Report, study: Independence, rows: pd.DataFrame) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,9 @@ _RULES = (
 
 
 class Meta(MetaPlan):
+    labels: ClassVar = {"network": "network", "datasets": "number of data sets"}
+    labels |= {"data": "kind of data sets", "n": "rows per data set", "method": "method"}
+
     def present(self, rows: pd.DataFrame, folder: Path) -> str:
         report = Report(folder, "Learning from several data sets")
         notes = self.introduce(report, rows)

@@ -1,9 +1,8 @@
 """From stored runs to a `Comparison`."""
 
 import math
-import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,76 +28,42 @@ class NoValuesError(InputError):
     """The runs have no value of the measure."""
 
 
-def compare_runs(
-    runs: Any,
-    *,
+def load(folders: Sequence[Path], config_dir: Path | None) -> list[StoredRun]:
+    """The runs in these folders, and the points of any sweep."""
+    return [StoredRun.load(own, config_dir) for folder in folders for own in members(folder)]
+
+
+def compare(
+    runs: Sequence[StoredRun],
     measure: str | None = None,
-    baseline: str | None = None,
-    x: str | None = None,
-    lines: str | None = None,
-    panels: Sequence[str] | None = None,
     where: Mapping[str, Any] | None = None,
-    config_dir: str | os.PathLike[str] | None = None,
+    **places: Any,
 ) -> Comparison:
-    """Compare the methods of a run, or several runs of one experiment, as ``permbn report`` does.
-
-    A key is a column that names a cell, such as ``network``, ``n`` or ``method``; or ``run``; or a
-    setting in which the runs differ. A key that gets no place is averaged over, and the result
-    says so.
-
-    Args:
-        runs: a run or a sweep, or a list of them: each a folder, or what `run` returns.
-        measure: a column of the rows, or a file of ``measure/`` in ``config_dir``.
-        baseline: what to subtract: a method, a run, or "KEY=VALUE". By default the first run, or
-            a single run's first method.
-        x: the key on the x axis.
-        lines: the key that has a line for each value.
-        panels: the keys that make panels.
-        where: for some keys, the value or the list of values to keep.
-        config_dir: your own configs and modules.
-
-    Returns:
-        A `Comparison`, with the frames ``means`` and ``differences``, and a ``figure`` of each.
-
-    Example:
-        >>> import permbn
-        >>> grid = ["networks=[asia]", "tests=[AG,PGM]", "sample_sizes=[100]", "jobs=1"]
-        >>> run = permbn.run("experiment=structure", *grid)
-        >>> found = permbn.compare_runs(run, measure="shd", baseline="PGM")
-        >>> found.differences[["method", "repeats", "pairing"]].to_numpy().tolist()
-        [['AG', 5, 'paired']]
-        >>> found.figure(differences=True).savefig("shd.pdf")
-    """
-    given = runs if isinstance(runs, list | tuple) else [runs]
-    stored = [own for each in given for own in load(each, config_dir)]
-    if len({run.settings["study"] for run in stored}) != 1:
+    """As `permbn.compare_runs`. ``places`` go to `lay_out`."""
+    if len({run.settings["study"] for run in runs}) != 1:
         raise InputError("Give runs of one experiment.")
-    seen, rows, settings = _gather(stored, measure)
+    seen, rows, settings = _gather(runs, measure)
     measure, keys = measure or next(iter(seen.measures)), [*settings, *seen.labels]
     for key, wanted in (where or {}).items():
         require_known("key", [key], keys)
         values = wanted if isinstance(wanted, list | tuple) else [wanted]
         rows = rows[rows[key].isin([value_of(rows, key, value) for value in values])]
-    panels = [panels] if isinstance(panels, str) else panels
     cells = rows.drop_duplicates(["run", *seen.labels])
-    layout = lay_out(cells, [*seen.labels], settings, x, lines, panels, baseline)
-    fixed = [key for key in [*keys, *seen.parts] if not splits(cells, key, layout.by)]
-    notes = []
-    for key, words in {"run": "run", **seen.labels}.items():
-        if key not in layout.by and (key not in fixed or key != "run"):
+    layout = lay_out(cells, [*seen.labels], settings, **places)
+    fixed, notes = [key for key in [*keys, *seen.parts] if not splits(cells, key, layout.by)], []
+    for key in dict.fromkeys([*seen.labels, *(where or {}), *{"run"}.difference(fixed)]):
+        if key not in layout.by:
             values = [seen.titles.get(own, several.as_text(own)) for own in cells[key].unique()]
-            notes.append(f"{'For' if key in fixed else 'Mean over'} {words} {listed(values, 20)}.")
+            start = "For" if key in fixed else "Mean over"
+            notes.append(f"{start} {seen.labels.get(key, key)}: {listed(values, 20)}.")
     if "repeat" in rows:
         units, left_out = pairing.per_repeat(rows, layout.by, measure)
         means = pairing.averaged(units, layout.by)
-        counts = " to ".join(f"{n:,}" for n in means["repeats"].agg(["min", "max"]).unique())
-        notes += [f"{counts} {seen.units}." if counts != "1" else "One value gives no interval."]
-        notes += [f"{left_out:,} that lack a cell are left out."] * bool(left_out)
+        if left_out:
+            notes.append(f"Left out, for lack of a cell: {left_out:,} of the points' {seen.units}.")
     else:
-        units, means = (
-            rows[:0],
-            rows[layout.by].assign(value=rows[measure], se=rows["se"], repeats=math.nan),
-        )
+        units = rows[:0]
+        means = rows[layout.by].assign(value=rows[measure], se=rows["se"], repeats=math.nan)
     gaps = pairing.differences(means, units, layout.by, layout.key, layout.value)
     means = pairing.with_interval(means, means["repeats"] - 1)
     names = cells[fixed].drop_duplicates()
@@ -108,35 +73,25 @@ def compare_runs(
 
 
 def write_comparison(runs: Sequence[StoredRun], folder: Path, **choices: Any) -> str:
-    """Write a report of `compare_runs` into a claimed folder, and return its tables as text."""
+    """Write a report of `compare` into a claimed folder, and return its tables as text."""
     studies = pd.Series(runs).groupby([run.settings["study"] for run in runs], sort=False)
-    printed = several.code_differences(runs)
-    for run in runs:
-        printed += [f"{run.manifest.failed:,} tasks of {run.folder.name} failed."] * bool(
-            run.manifest.failed
-        )
+    failed = (run for run in runs if run.manifest.failed)
+    notes = [f"{run.manifest.failed:,} of the tasks of {run.folder.name} failed." for run in failed]
+    notes += several.code_differences(runs)
+    printed = [*map(terminal, [f"Runs: {listed(str(run.folder) for run in runs)}", *notes])]
     with presenting(folder) as scratch:
         report = Report(scratch, "Comparison")
         report.paragraph("These runs are compared. Any further column is a setting that differs.")
         report.paragraph(markdown_table(several.differences(runs)))
-        for line in printed:
-            report.paragraph(f"**{markdown(line)}**")
-        printed = [*map(terminal, [f"Runs: {listed(str(run.folder) for run in runs)}", *printed])]
+        for note in notes:
+            report.paragraph(f"**{markdown(note)}**")
         for _, own in studies:
-            suffix = f"_{own.iloc[0].settings['experiment']}" * (len(studies) > 1)
-            # Only someone who asked for a measure needs to hear that there is none.
-            with suppress(*[NoValuesError] * (not choices)):
-                printed.append(compare_runs([*own], **choices).add_to(report, suffix))
+            suffix = f"_{own.iloc[0].settings['experiment']}" if len(studies) > 1 else ""
+            # A sweep whose tasks all failed still gets its report.
+            with nullcontext() if choices else suppress(NoValuesError):
+                printed.append(compare([*own], **choices).add_to(report, suffix))
         report.write()
     return "\n".join(printed)
-
-
-def load(run: Any, config_dir: str | os.PathLike[str] | None) -> list[StoredRun]:
-    """A run, or the points of a sweep."""
-    if isinstance(run, StoredRun):
-        return [run]
-    folders = members(Path(getattr(run, "folder", run)).expanduser())
-    return [StoredRun.load(folder, Path(config_dir) if config_dir else None) for folder in folders]
 
 
 def _gather(
@@ -148,20 +103,18 @@ def _gather(
         if len(rows := run.rows()) and (own := _observe(run, rows, measure)):
             seen, name, titles = own, measure or next(iter(own.measures)), {**titles, **own.titles}
             require_known("measure", [name], seen.measures)
-            rows = seen.rows.filter(
-                {*seen.labels, *seen.parts, "repeat", "sample", "se", name}
-            ).dropna(subset=name)
+            columns = [*seen.labels, *seen.parts, "repeat", "sample", "se", name]
+            rows = seen.rows.filter(columns).dropna(subset=name).astype({name: float})
             if "sample" in rows:
-                sources = rows[next(iter(seen.labels))].astype(str)
+                sources = rows[columns[0]].astype(str)
                 samples = rows["sample"] + sources + sources.replace(run.manifest.inputs)
                 rows["sample"] = pd.util.hash_pandas_object(samples, index=False)
-            parts[position] = rows.astype({name: float})
+            parts[position] = rows
     if not any(map(len, parts.values())):
         raise NoValuesError(f"No run has a value of {measure or 'any measure'}.")
     rows = pd.concat(parts).droplevel(1)
-    settings = several.differences(runs).rename(
-        columns={key: f"{key} setting" for key in [*rows, *_MADE]}
-    )
+    renamed = {key: f"{key} setting" for key in [*rows, *_MADE]}
+    settings = several.differences(runs).rename(columns=renamed)
     rows = settings.join(rows, how="inner").reset_index(drop=True)
     return replace(seen, titles=titles), rows, [*settings]
 

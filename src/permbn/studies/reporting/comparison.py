@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 from matplotlib.figure import Figure
 
-from permbn.errors import InputError
+from permbn.errors import InputError, listed
 from permbn.runner.several import as_text
 from permbn.runner.study import Observations
 from permbn.studies.reporting.document import Report, spread, terminal_table
@@ -84,9 +84,14 @@ class Comparison:
         if differences:
             baseline = pd.DataFrame({self._layout.key: [self._layout.value]})
             title += f", minus {self._texts(baseline, self._layout.key, keyed=True)[0]}"
-            unpaired = (table["pairing"] == "unpaired").sum()
-            known = {0: "Paired on shared samples.", len(table): "Unpaired: no samples are shared."}
-            notes = [known.get(unpaired, f"{unpaired} of {len(table)} are unpaired."), *notes]
+            apart = table["pairing"] == "unpaired"
+            names = listed(self._texts(table[apart], self._layout.key, keyed=True).unique(), 5)
+            unpaired = "Unpaired" + f" for {names}" * (not apart.all()) + ": no shared samples."
+            notes = [unpaired if apart.any() else "Paired on shared samples.", *notes]
+        if table["repeats"].notna().any():
+            counts = " to ".join(f"{n:,}" for n in table["repeats"].agg(["min", "max"]).unique())
+            many = f"{self._seen.units.capitalize()}: {counts}."
+            notes = [*notes, "A single value has no interval." if counts == "1" else many]
         if table["se"].eq(0).any():
             notes = [*notes, "An interval of no width says only that its repeats agree."]
         value = "difference" if differences else self._measure

@@ -27,8 +27,8 @@ COVERAGE = (
 class Report:
     """Add the parts in the order of reading, then call `write`."""
 
-    def __init__(self, folder: Path, title: str, papers_grid: bool = False) -> None:
-        self._folder, self.papers_grid = folder, papers_grid
+    def __init__(self, folder: Path, title: str) -> None:
+        self._folder, self.papers_grid = folder, False
         self._parts = [f"# {markdown(title)}"]
 
     def heading(self, title: str) -> None:

@@ -26,7 +26,7 @@ PAPER_METHODS = frozenset(
 )
 BAND_NOTE = "Bands: one standard error."
 _GUIDE: dict[str, Any] = {"color": "0.35", "linestyle": ":", "linewidth": 1.3}
-_STAR: dict[str, Any] = {"marker": "*", "markersize": 11, "fillstyle": "none", "linestyle": ""}
+_STAR: dict[str, Any] = {"marker": "*", "ms": 11, "fillstyle": "none", "ls": "", "zorder": 3}
 _LEGEND_INCHES = 0.6
 
 
@@ -194,7 +194,7 @@ class Chart:
         if self.level:
             panel.axhline(table[self.level].max(), label=self.level, **_GUIDE)
         if self.diagonal:
-            panel.axline((1, 1), slope=1, label=self.diagonal, **_GUIDE)
+            panel.axline((top := table[x].max(), top), slope=1, label=self.diagonal, **_GUIDE)
         if "published" in table and table["published"].notna().any():
             panel.plot([], [], label="published", color="0.2", **_STAR)
         if self.legend and len(table):

@@ -23,19 +23,17 @@ def lay_out(
     rows: pd.DataFrame,
     labels: list[str],
     settings: list[str],
-    x: str | None,
-    lines: str | None,
-    panels: Sequence[str] | None,
-    baseline: str | None,
+    x: str | None = None,
+    lines: str | None = None,
+    panels: Sequence[str] | None = None,
+    baseline: str | None = None,
 ) -> Layout:
     """Fill in what the user left open. ``settings`` are ``run``, then the keys that differ."""
     require_known("key", filter(None, [x, lines, *(panels or [])]), [*labels, *settings])
     if rows["run"].drop_duplicates().str.contains("=").all():
         # The points of a sweep go by their keys: first that with most values, or with numbers.
-        swept = sorted(
-            settings[1:], key=lambda key: (-rows[key].nunique(), not _numeric(rows, key))
-        )
-        settings = [*swept, "run"]
+        ranks = {key: (rows[key].nunique(), _numeric(rows, key)) for key in settings[1:]}
+        settings = [*sorted(ranks, key=ranks.__getitem__, reverse=True), "run"]
     # Runs that have no cell in common are parts of one grid.
     rivals = [key for key in settings if splits(rows, key, labels)]
     lines = lines or next((key for key in labels[::-1] if key != x), labels[-1])
@@ -45,22 +43,17 @@ def lay_out(
     if baseline is not None:
         key, value = _baseline(rows, baseline, [*labels[::-1], *settings])
     by = [*dict.fromkeys([*(labels[:1] if panels is None else panels), x, lines, key])]
-    for other in [*labels, *rivals]:
-        # A study that gives only its means has nothing that can be averaged.
-        kept = "repeat" not in rows or panels is None
-        if other in rivals:
-            kept = kept and splits(rows, other, [*{*by, *labels}])
-        else:
-            kept = (
-                kept
-                and not ("repeat" in rows and _numeric(rows, other))
-                and splits(rows, other, by)
-            )
-            # Points that would average over different values could not be compared.
-            places = [rows[own] for own in by if own not in (x, lines, key)] or (lambda _: 0)
-            possible = rows.groupby(places)[other].transform("nunique")
-            kept = kept or (rows.groupby(by)[other].transform("nunique") < possible).any()
-        if kept and other not in by:
+    # By default only numbers are averaged over, and nothing if a study gives only its means.
+    for other in labels:
+        kept = "repeat" not in rows or (panels is None and not _numeric(rows, other))
+        # Points that would average over different values could not be compared.
+        places = [rows[own] for own in by if own not in (x, lines, key)] or (lambda _: 0)
+        counts = rows.groupby(by)[other].transform("nunique")
+        uneven = (counts < rows.groupby(places)[other].transform("nunique")).any()
+        if other not in by and (uneven or (kept and counts.max() > 1)):
+            by.append(other)
+    for other in rivals if panels is None or "repeat" not in rows else ():
+        if splits(rows, other, [*{*by, *labels}]):
             by.append(other)
     return Layout(by, x, lines, key, value)
 
