@@ -105,3 +105,11 @@ def test_a_mark_that_is_in_doubt_counts_as_a_circle():
         effect(frame, learned(0.6), "x", "y")
     with pytest.raises(Unidentified, match="at x -> y"):
         effect(frame, "mag { x -> y }", "x", "y")
+
+
+@pytest.mark.parametrize("typed", ["wieght", "Weight", "weight."])
+def test_a_mistyped_name_does_not_pass_for_a_hidden_node(typed):
+    columns, rest = ["weight", "x", "y"], "weight -> y <- x"
+    with pytest.raises(InputError, match="Spell them alike"):
+        make_plan(as_graph(f"{typed} -> x; {rest}"), "x", "y", columns, None, 0)
+    assert make_plan(as_graph(f"weight2 -> x; {rest}"), "x", "y", columns, None, 0).shares

@@ -178,3 +178,16 @@ def test_a_network_knows_what_na_means_in_new_rows(read, tmp_path):
         network.log_likelihood(tmp_path / "t.txt").tolist()
         == network.log_likelihood(frame).tolist()
     )
+
+
+def test_an_empty_last_column_between_spaces_shifts_no_name(read):
+    frame = read('"a" "b" "c"', lambda k: f'"{k + 1}" {k % 2} "x" ')
+    assert frame.iloc[1, :2].to_dict() == {"a": 1, "b": "x"} and frame["c"].isna().all()
+
+
+def test_a_first_row_of_nan_is_no_second_header(read):
+    assert read("a,b\nNaN,NaN", lambda k: f"{k / 7},{k / 3}").isna().sum().tolist() == [1, 1]
+
+
+def test_a_box_that_is_ticked_only_in_full_rows_loses_none(read):
+    assert len(read("ill,fever", lambda k: f"ill,{'no' if k % 3 else 'fever'}", header=True)) == 30

@@ -1,6 +1,10 @@
-"""From a graph with double arrows and circles to one with a node for each hidden cause."""
+"""Hidden nodes: those that a graph names, and those that its double arrows and circles allow."""
 
+import re
+from collections.abc import Collection
 from dataclasses import replace
+from difflib import SequenceMatcher
+from itertools import product
 
 import networkx as nx
 
@@ -9,6 +13,7 @@ from permbn.errors import InputError
 from permbn.graphs.graph import Graph
 from permbn.graphs.marks import ARROW, CIRCLE, TAIL, edge_fields
 from permbn.graphs.pairs import Pair
+from permbn.reading.columns import bare
 
 #: A mark counts as a circle if it has less than this share of its edge's probability.
 SURE_MARK = 0.9
@@ -16,6 +21,18 @@ SURE_MARK = 0.9
 
 class Unidentified(InputError):
     """No adjustment gives the effect, as a hidden cause is in the way."""
+
+
+def refuse_misspelt(absent: Collection[str], observed: Collection[str]) -> None:
+    """A name that is mistyped on one line would pass for a hidden node, and cut a path in two."""
+    for node, other in product(sorted(absent), sorted(observed)):
+        a, b = (bare(name).casefold() for name in (node, other))
+        alike = a == b or (len(a) > 3 and SequenceMatcher(None, a, b).ratio() > 0.8)
+        if alike and re.findall(r"\d+", a) == re.findall(r"\d+", b):
+            raise InputError(
+                f"The graph has {other!r} and also {node!r}, which is no column. Spell them alike "
+                "or, if it is a hidden node, give it a less similar name or mark it as latent."
+            )
 
 
 def with_hidden_nodes(graph: Graph, cause: str, outcome: str) -> Graph:

@@ -11,7 +11,7 @@ import numpy as np
 from permbn.data.advice import option
 from permbn.effects.adjustment import Adjustment, Paths
 from permbn.effects.candidates import Candidate, candidates, unshown
-from permbn.effects.hidden import Unidentified, with_hidden_nodes
+from permbn.effects.hidden import Unidentified, refuse_misspelt, with_hidden_nodes
 from permbn.errors import InputError, listed, require_known
 from permbn.evaluation.checking import observed_nodes
 from permbn.graphs.graph import Graph
@@ -105,6 +105,8 @@ def make_plan(
         return plan
     observed = set(observed_nodes(graph.nodes, columns)).difference(graph.latent)
     absent = sorted(set(graph.nodes) - observed)
+    if not graph.schema:
+        refuse_misspelt(set(absent).difference(graph.latent), observed)
     if (cause, outcome) in graph.confounded:
         plan.cautions.append(
             f"The tests show the signature of a hidden common cause of {cause} and {outcome}. If "

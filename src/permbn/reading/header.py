@@ -40,6 +40,8 @@ def find_table(cells: Grid, options: ReadOptions, note: Note) -> pd.DataFrame:
     rows, lines = list(compress(rows, is_data)), list(compress(lines, is_data))
     if not rows:
         raise InputError("The table has a header but no rows.")
+    if cells.separator == " " and re.search(r'"\n"1" .* \n', cells.head):
+        rows = [(*row, "")[: max(len(row), len(header) + 1)] for row in rows]  # It was no padding.
     if _has_row_names(header, rows, cells.head):
         header = ("", *header)
     width = max(position for position, name in enumerate(header) if name) + 1
@@ -57,7 +59,10 @@ def _check_first_rows(
     names: list[str], line: int, body: pd.DataFrame, options: ReadOptions
 ) -> None:
     """Stop if the header, on ``line``, looks like data, or the row under it does not."""
-    counts, missing = [body[position].value_counts() for position in body], ("", *options.missing)
+    counts, missing = (
+        [body[position].value_counts() for position in body],
+        ("", "NaN", "nan", *options.missing),
+    )
     like_data = [
         name
         for name, seen in zip(names, counts, strict=True)
@@ -108,7 +113,8 @@ def _with_empty_rows(
 def _names_are_levels(header: Row, rows: list[Row]) -> bool:
     """In a table of tick boxes a cell is its column's name, so a full row equals the header."""
     others = [row for row in rows if row != header]
-    return all(any(row[at : at + 1] == (name,) for row in others) for at, name in enumerate(header))
+    ticked = [any(row[at : at + 1] == (name,) for row in others) for at, name in enumerate(header)]
+    return 2 * sum(ticked) >= len(header)
 
 
 def _has_row_names(header: Row, rows: list[Row], head: str) -> bool:

@@ -22,7 +22,7 @@ from permbn.reading.header import find_table
 from permbn.reading.options import Note, ReadOptions
 
 _TAG = f"{{{SHEET_MAIN_NS}}}"
-_ESCAPE = re.compile("_x(00[01][0-9A-Fa-f]|005[Ff])_")
+_ESCAPE = re.compile("_x(000[9A-Da-d]|005[Ff])_")
 
 
 def workbook_table(path: Path, options: ReadOptions, note: Note) -> pd.DataFrame:
