@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from permbn.errors import InputError, require_integer, require_known, require_probability
 from permbn.independence.base import CIResult, CountTest, Levels, to_cells
-from permbn.independence.kernels.procedures import ANSWER, Answer, Procedure
+from permbn.independence.kernels.batches import answer_cells
+from permbn.independence.kernels.procedures import Answer, Procedure
 from permbn.independence.kernels.samplers import new_sampler, sample_null
-from permbn.independence.kernels.single import new_buffers, run_test
 from permbn.independence.kernels.statistics import new_tally, observe
 from permbn.numerics.arrays import Floats
 from permbn.numerics.seeds import derive_seed
@@ -55,11 +55,8 @@ class CompiledTest(CountTest):
     def test_counts(
         self, tables: NDArray[np.int64], levels: Levels, alpha: float, rng: np.random.Generator
     ) -> CIResult:
-        cells, procedure = to_cells(tables), self.procedure()
-        buffers = new_buffers(procedure, int(tables.sum()), max(tables.shape[1:]))
-        seed, answer = rng.integers(2**64, dtype=np.uint64), np.zeros(1, ANSWER)[0]
-        run_test(cells, float(levels.df), procedure, float(alpha), seed, *buffers, answer)
-        return to_result(answer)
+        seed = rng.integers(2**64, dtype=np.uint64)
+        return to_result(answer_cells(to_cells(tables), levels.df, self.procedure(), alpha, seed))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,6 +101,7 @@ class ExactMean(CompiledTest):
 
     Args:
         statistic: ``"g"`` for the likelihood ratio statistic G, or ``"pearson"``.
+        floor: as for `Fitted`.
 
     Example:
         Pearson's statistic on a 2x2 table of n rows has the mean n / (n - 1):
@@ -116,8 +114,10 @@ class ExactMean(CompiledTest):
         1.143
     """
 
+    floor: bool = True
+
     def procedure(self) -> Procedure:
-        return Procedure(self.pearson, fitted=True)
+        return Procedure(self.pearson, fitted=True, floor=bool(self.floor))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,9 +129,9 @@ class Moments(CompiledTest):
 
     Args:
         statistic: ``"g"`` for the likelihood ratio statistic G, or ``"pearson"``.
-        floor: keep p above two lower bounds on the exact permutation p, since a chi-square's tail
-            is too thin where levels are rare. One is the probability of the observed tables. The
-            other is that of their rare rows and columns, times the p of the rest.
+        floor: keep p above the probability of the observed tables, and above that of their rare
+            rows and columns times the p of the rest, since a chi-square fits badly where levels
+            are rare. PXM also checks p without the rare levels that do not meet.
 
     Example:
         Two labels that each occur once in 100 rows meet by chance one time in 100:
@@ -250,6 +250,8 @@ class Fitted(_MonteCarlo):
     Args:
         statistic: ``"g"`` for the likelihood ratio statistic G, or ``"pearson"``.
         permutations: how many statistics are averaged.
+        floor: keep p above the probability of the observed tables, as the exact p is. The paper
+            does not, and so can reject a table that nearly every shuffle repeats.
 
     References:
         Tsamardinos and Borboudakis (2010), Permutation testing improves Bayesian network
@@ -267,9 +269,10 @@ class Fitted(_MonteCarlo):
     """
 
     permutations: int = 100
+    floor: bool = True
 
     def procedure(self) -> Procedure:
-        return Procedure(self.pearson, int(self.permutations), fitted=True)
+        return Procedure(self.pearson, int(self.permutations), fitted=True, floor=bool(self.floor))
 
 
 def null_statistics(

@@ -1,7 +1,7 @@
-"""The two ways to answer a batch of queries: in compiled code, or through a test's Python method.
+"""Answering a batch of queries through a test's Python method.
 
 An engine's ``answer`` fills in ``answers``, and ends a group of queries once a decidable test finds
-independence. Given a built-in test, both give the same answers.
+independence. Given a built-in test, this one and `CompiledEngine` give the same answers.
 """
 
 import math
@@ -27,9 +27,7 @@ from permbn.independence.base import (
 )
 from permbn.independence.builtin import RESULT_FIELDS
 from permbn.independence.kernels import batches
-from permbn.independence.kernels.procedures import ANSWER, POWER_SLACK, Answer, Procedure, Rules
-from permbn.independence.kernels.single import new_buffers
-from permbn.independence.kernels.stacks import Stack
+from permbn.independence.kernels.procedures import ANSWER, POWER_SLACK, Answer, Rules
 from permbn.numerics.arrays import Ints
 
 
@@ -71,20 +69,6 @@ def _source(
         return Share(lambda *rest: checked(test, bound(own, complete, *rest)), n, n / size)
 
     return from_columns
-
-
-class CompiledEngine:
-    """Answers many queries per call, without the GIL. Each thread needs its own."""
-
-    def __init__(self, stack: Stack, procedure: Procedure, rules: Rules) -> None:
-        space, levels = Tabulator(stack), int(stack.sizes.max())
-        counting = space.counter, space.cells, space.ends, np.zeros(len(stack.sizes), ANSWER)
-        buffers = new_buffers(procedure, int(stack.starts[-1]), levels, len(stack.codes))
-        scratch = np.empty((2, levels)) if procedure.fitted and not procedure.pearson else None
-        self._work = batches.Workspace(stack, procedure, rules, *counting, *buffers, scratch)
-
-    def answer(self, queries: Ints, groups: Ints, answers: Answer, shortcuts: bool) -> None:
-        batches.answer_queries(queries, groups, answers, shortcuts, self._work)
 
 
 class PythonEngine:

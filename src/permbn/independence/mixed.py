@@ -11,7 +11,7 @@ from permbn.data.dataset import EVERY_KIND, Dataset, pool
 from permbn.data.encoding import MISSING
 from permbn.independence.base import BoundTest, CIResult, EncodedTest, stack_data
 from permbn.independence.builtin import Moments, to_result
-from permbn.independence.engines import CompiledEngine
+from permbn.independence.kernels.batches import CompiledEngine
 from permbn.independence.kernels.design import MixedColumns
 from permbn.independence.kernels.procedures import ANSWER, POWER_SLACK, Answer, Rules
 from permbn.independence.kernels.residuals import answer_by_design

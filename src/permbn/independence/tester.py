@@ -14,7 +14,8 @@ from permbn.errors import InputError, require_integer, require_known, require_pr
 from permbn.independence.base import CITest, CountTest, stack_data
 from permbn.independence.builtin import CompiledTest, Moments
 from permbn.independence.catalogue import AUTO, resolve_test
-from permbn.independence.engines import CompiledEngine, PythonEngine
+from permbn.independence.engines import PythonEngine
+from permbn.independence.kernels.batches import CompiledEngine
 from permbn.independence.kernels.procedures import ANSWER, Answer, Procedure, Rules
 from permbn.independence.mixed import Mixed, MixedEngine, MixedTables, only_counts
 from permbn.numerics.arrays import Ints

@@ -18,7 +18,7 @@ from permbn.graphs.knowledge import Knowledge
 from permbn.graphs.marks import edge_fields
 from permbn.graphs.pairs import SeparatingSets, upper_pairs
 from permbn.independence.catalogue import AUTO
-from permbn.independence.tester import Tester, Tests
+from permbn.independence.tester import Tests
 from permbn.learners.learning import run_learner
 from permbn.learners.pc.learner import PC, vote_on_triples
 from permbn.learners.pc.subsets import Subsets
@@ -33,7 +33,7 @@ class FCI(PC):
     Pass it to `learn` or `bootstrap`. `fci` is the same as a function.
 
     Attributes:
-        test, alpha, power_threshold, max_depth, combine, fdr, merge_copies: as for `pc`.
+        test, alpha, power_threshold, max_depth, combine, fdr, shortcuts, merge_copies: as for `pc`.
 
     Example:
         >>> import permbn
@@ -50,17 +50,9 @@ class FCI(PC):
         self, datasets: Sequence[Dataset], knowledge: Knowledge, seed: int, jobs: int
     ) -> Graph:
         first = replace(PC(**vars(self)), orient=False).learn_all(datasets, knowledge, seed, jobs)
-        tester = Tester(
-            datasets,
-            test=self.test,
-            alpha=self.alpha,
-            seed=seed,
-            combine=self.combine,
-            power_threshold=self.power_threshold,
-            threads=jobs,
-        )
-        names, constraints = tester.names, knowledge.constraints(tester.names)
-        search = _Search(Subsets(tester, knowledge.earlier(names)), first, self.max_depth)
+        subsets = self.subsets(datasets, knowledge, seed, jobs)
+        names, search = subsets.tester.names, _Search(subsets, first, self.max_depth)
+        constraints = knowledge.constraints(names)
         triples = search.vote()
         if removed := search.remove_edges(triples, constraints.required):
             triples = search.vote()
@@ -105,6 +97,7 @@ def fci(
     knowledge: Knowledge | None = None,
     combine: str | None = None,
     fdr: float | None = None,
+    shortcuts: bool = True,
     seed: int = 0,
     jobs: int = 1,
     kinds: Declared = None,
@@ -121,7 +114,7 @@ def fci(
         data, test, alpha, power_threshold, max_depth, merge_copies: as for `pc`.
         knowledge: as for `pc`. Ruling out a -> b puts an arrowhead at a, and leaves the other end
             open. Only a required edge gets a tail from it too.
-        combine, fdr, seed, jobs, kinds, rows: as for `pc`.
+        combine, fdr, shortcuts, seed, jobs, kinds, rows: as for `pc`.
 
     Returns:
         A `Graph` whose marks are those of a partial ancestral graph, with the evidence of `pc`.
@@ -147,6 +140,7 @@ def fci(
         merge_copies=merge_copies,
         combine=combine,
         fdr=fdr,
+        shortcuts=shortcuts,
     )
     return run_learner(learner, data, knowledge, seed, jobs, kinds, Rows(**rows))
 

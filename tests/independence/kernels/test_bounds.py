@@ -1,42 +1,67 @@
 """The shortcuts against the full tests."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import special, stats
 from twins import partitions, reference
 
 import permbn
-from permbn.independence.kernels import bounds
-from permbn.independence.kernels.estimates import _rough_log, estimate_moments
-from permbn.independence.kernels.moments import null_moments
-from permbn.independence.kernels.single import new_buffers
+from permbn.independence.kernels import ranges
+from permbn.independence.kernels.moments import new_expander, null_moments
+from permbn.independence.kernels.statistics import new_tally
 from permbn.independence.tester import Tester
 from permbn.learners.pc import learner
 
 
 def strata():
-    """All margins of up to 10 rows, then random ones from even to very skewed."""
-    for n in range(2, 11):
+    """All margins of up to 9 rows, then random ones from even to very skewed."""
+    for n in range(2, 10):
         yield from ((r, c) for r in partitions(n, n - 1) for c in partitions(n, n - 1) if r <= c)
+    for n in 30, 1000, 10**7:
+        yield from (((a, n - a), (b, n - b)) for a in (1, 2, 3, 15) for b in (1, 2, 23, 24, 25))
     rng = np.random.default_rng(1)
-    for n in np.exp(rng.uniform(2.4, 11, 4000)).astype(int):
-        shapes = zip(rng.choice([2, 2, 3, 5, 20], 2), rng.choice([0.1, 0.5, 3, 50], 2), strict=True)
+    for n in np.exp(rng.uniform(2.4, 15, 3000)).astype(int):
+        shapes = zip(
+            rng.choice([2, 2, 3, 5, 20], 2), rng.choice([0.03, 0.5, 3, 50], 2), strict=True
+        )
         totals = [rng.multinomial(n, rng.dirichlet([evenness] * k)) for k, evenness in shapes]
         if min(map(np.count_nonzero, totals)) > 1:
             yield tuple(own[own > 0] for own in totals)
 
 
-def test_estimated_moments_are_within_their_margins():
-    expander = new_buffers(permbn.Moments().procedure(), 60_000, 20)[2]
-    for rows, columns in strata():
-        margins = np.array([len(rows), len(columns), sum(rows), *rows, *columns], np.int32)
+def test_the_ranges_hold_the_exact_moments_and_are_narrow():
+    each = [np.int32([len(r), len(c), sum(r), *r, *c]) for r, c in strata()]
+    expander, tally = new_expander(10**7, 120, True, 1024), new_tally(50_000, 120)
+    pool, widths = ranges.new_pool(tally, 120), []
+    # The last two need several batches, and have more cells than a batch can hold.
+    for margins in *each, np.concatenate(each), np.int32([120, 120, 240, *[2] * 240]):
         mean, variance = null_moments(margins, False, expander)
-        m, v = estimate_moments(margins, np.empty((2, 20)))
-        assert bounds.LEAST_MEAN * m < mean < bounds.MOST_MEAN * m
-        if v > bounds.RELIABLE * sum(rows):
-            assert bounds.LEAST_SPREAD < (variance / mean) / (v / m) < bounds.MOST_SPREAD
+        found = ranges.moment_ranges(margins, tally, pool)
+        assert found.least_mean <= mean <= found.most_mean
+        assert found.least_variance <= variance <= found.most_variance
+        if variance > 0:
+            widths.append((found.most_mean / mean, found.most_variance / variance))
+    assert (np.median(widths, axis=0) < (1.01, 1.1)).all()
+
+
+@pytest.mark.parametrize(("terms", "limit"), [*zip(ranges.TERMS, ranges.LIMITS, strict=True)][1:])
+def test_the_terms_left_out_are_as_small_as_the_proof_needs(terms, limit):
+    j = np.arange(300)
+    weights, steps = stats.poisson.pmf(j, limit), special.xlogy(j + 1, j + 1) - special.xlogy(j, j)
+    for shift, values in (1, np.log1p(j)), (1, steps), (2, 1):
+        parts = weights * values
+        assert parts[terms - shift :].sum() < ranges.TRUNCATION * parts.sum()
+
+
+def test_the_inequalities_for_the_second_difference_hold():
+    j = np.arange(3000.0)
+    curve = np.diff(special.xlogy(k := np.arange(3002, dtype=float), k), 2) * (j + 1)
+    assert (curve > 1 - 1e-7).all()
+    assert (curve**2 < (j + 1) / (j + 2) * (1 + (1 + 31 / (j + 4)) / (j + 3))).all()
 
 
 def skewed_frame(n, rng):
@@ -47,17 +72,22 @@ def skewed_frame(n, rng):
         values = rng.choice([0, 0.3, 2]) * cause + rng.normal(size=n)
         columns[f"v{k}"] = np.searchsorted(shares.cumsum(), values.argsort().argsort() / n)
     frame = pd.DataFrame(columns)
+    # Levels that occur once or twice, and sometimes meet.
+    frame.iloc[:3] = np.where(rng.random((3, 12)) < 0.3, [[10], [11], [11]], frame.iloc[:3])
     return frame.mask(rng.random(frame.shape) < 0.02)
 
 
-@pytest.mark.parametrize("test", ["PGM", "PGE", "PGF"])
-@pytest.mark.parametrize(("n", "sets"), [(15, 1), (100, 1), (3000, 1), (60, 5)])
-def test_bounds_hold_and_decide_as_the_full_test_does(test, n, sets):
+@pytest.mark.parametrize("test", ["PGM", "PGE", "PGF", permbn.Fitted(permutations=2)])
+@pytest.mark.parametrize(
+    ("n", "sets", "alpha"),
+    [(15, 1, 0.05), (15, 1, 0.9), (100, 1, 1e-3), (400, 1, 0.999), (3000, 1, 1e-40), (60, 5, 0.05)],
+)
+def test_bounds_hold_and_decide_as_the_full_test_does(test, n, sets, alpha):
     rng = np.random.default_rng(n)
     frames = [skewed_frame(n, rng) for _ in range(sets)]
     if sets > 1:
         del frames[0]["v0"]
-    tester, bounded = Tester(frames, test=test, combine="fisher"), 0
+    tester, bounded = Tester(frames, test=test, alpha=alpha, combine="fisher"), 0
     for width in (2, 3, 4):
         queries = rng.permuted(list(combinations(range(12), width)), axis=1)
         full, fast = tester.answer(queries), tester.answer(queries, shortcuts=True)
@@ -70,6 +100,7 @@ def test_bounds_hold_and_decide_as_the_full_test_does(test, n, sets):
     assert bounded > 0
 
 
+@pytest.mark.filterwarnings("ignore::permbn.learners.learning.GraphWarning")
 @pytest.mark.parametrize("waiting", [20, learner.MOST_WAITING])
 @pytest.mark.parametrize(("test", "sets"), [("PGM", 1), ("PGM", 3), ("PGF", 3)])
 def test_pc_gives_the_same_graph_and_p_values_without_shortcuts(monkeypatch, test, sets, waiting):
@@ -77,11 +108,15 @@ def test_pc_gives_the_same_graph_and_p_values_without_shortcuts(monkeypatch, tes
     knowledge = permbn.Knowledge(required_edges=[("CVP", "FIO2")])
     options = {"test": test, "combine": "fisher", "knowledge": knowledge, "merge_copies": False}
     monkeypatch.setattr(learner, "MOST_WAITING", waiting)
-    fast, answer = permbn.pc(frames, **options), Tester.answer
-    monkeypatch.setattr(Tester, "answer", lambda *arguments, shortcuts=False: answer(*arguments))
-    assert fast == permbn.pc(frames, **options)
+    fast, full = (permbn.pc(frames, shortcuts=flag, **options) for flag in (True, False))
+    assert replace(fast, settings=full.settings) == full
 
 
-def test_the_rough_logarithm_is_within_its_stated_error():
-    values = 1 + np.geomspace(1e-9, 2e7, 500)
-    np.testing.assert_allclose(list(map(_rough_log.py_func, values)), np.log(values), rtol=2e-4)
+def test_the_switch_turns_the_shortcuts_off(monkeypatch):
+    slacks, record = [], learner.LargestP.record
+    monkeypatch.setattr(
+        learner.LargestP, "record", lambda *own: slacks.extend(own[-1]["slack"]) or record(*own)
+    )
+    for flag in False, True:
+        permbn.pc(permbn.sample("asia", 200, seed=0), shortcuts=flag)
+        assert any(slacks) == flag

@@ -2,6 +2,8 @@
 
 import math
 from collections import Counter
+from functools import cache
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -53,6 +55,56 @@ def test_any_of_the_levels_that_occur_once_could_have_met(singles, meetings):
     exact = stats.hypergeom.sf(meetings - 1, int(table.sum()), once, once)
     # More tables reach this G than those with as many meetings, so the exact p is somewhat larger.
     assert exact / 2 < p_value([table.astype(int)]) < exact * 2
+
+
+def apart(core, count=1):
+    """A table with a rare level of each variable, in different rows."""
+    table = block_diag(core, 0)
+    table[-1, 0] = table[0, -1] = count
+    return table
+
+
+@pytest.mark.parametrize("test", ["PGM", "PXM", "PGE", "PXE", "PGF", "PXF"])
+@pytest.mark.parametrize(
+    "table",
+    [
+        apart([[10_000]]),
+        apart([[10_000]], 2),
+        apart([[1000, 1000], [2, 2]]),
+        apart([[499, 500], [500, 501]]),
+    ],
+)
+def test_rare_levels_that_do_not_meet_are_no_evidence(table, test):
+    statistic = "g" if test[1] == "G" else "pearson"
+    values, chances = enumerated(*(tuple(table.sum(axis).tolist()) for axis in (1, 0)), statistic)
+    exact = chances[values > statistic_of(table, statistic) - 1e-8].sum()
+    assert permbn.ci_test(frame_of([table]), "x", "y", test=test).p_value > exact / 2 > 0.1
+
+
+def test_an_unmet_rare_level_does_not_hide_dependence_from_pxm():
+    table = apart([[270, 230], [230, 270]])
+    assert p_value([table], statistic="pearson") < 0.05
+    table[-1, -1] = 1
+    assert p_value([table], statistic="pearson") < 0.01
+
+
+@cache
+def enumerated(rows, columns, statistic):
+    """The null, from every placing of the last row and column, and every count of the corner."""
+    tables = []
+    for last in product(range(rows[-1] + 1), repeat=len(columns)):
+        left = np.subtract(columns, last)
+        if sum(last) != rows[-1] or left.min() < 0:
+            continue
+        if len(rows) == 2:
+            tables.append([left, last])
+            continue
+        for end, corner in product(range(left[-1] + 1), range(rows[1] + 1)):
+            second = np.array([corner, rows[1] - corner - end, end])
+            if min(*second, *(left - second)) >= 0:
+                tables.append([left - second, second, last])
+    values = np.array([statistic_of(np.array(table), statistic) for table in tables])
+    return values, stats.random_table(rows, columns).pmf(np.array(tables))
 
 
 def twin(tables):

@@ -29,7 +29,7 @@ def test_an_edge_that_selection_made_is_removed():
     ids=["true", "true and curved", "labels"],
 )
 def test_an_edge_that_it_may_have_made_is_not_sure(frame):
-    with pytest.warns(GraphWarning, match="joins a and b"):
+    with pytest.warns(GraphWarning, match="dropping rows.*a and b"):
         graph = permbn.pc(frame)
     assert graph.gap_biased == {("a", "b")} and graph.p_values["a", "b"] is None
     assert ("a", "b") not in graph.adjusted_p_values

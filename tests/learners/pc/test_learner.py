@@ -119,14 +119,14 @@ def test_ctrl_c_interrupts_a_search_that_would_take_days(jobs):
 
 def test_copies_are_merged_and_named():
     frame = chain()[["x", "y"]].assign(x2=lambda f: f.x.map({0: "on", 1: "off"}))
-    with pytest.warns(UserWarning, match="x = x2"):
+    with pytest.warns(UserWarning, match="x stood for x2"):
         graph = permbn.pc(frame)
     assert graph.skeleton == {("x", "y"), ("x", "x2")} and graph.copies == (("x", "x2"),)
     unmerged = permbn.pc(frame, merge_copies=False)
     assert unmerged.undecidable == {("x", "y"), ("x2", "y")} and not unmerged.directed
 
 
-@pytest.mark.filterwarnings("ignore:These columns are copies")
+@pytest.mark.filterwarnings("ignore::permbn.learners.learning.GraphWarning")
 @pytest.mark.parametrize(
     "knowledge",
     [
@@ -153,7 +153,7 @@ def test_a_later_tier_that_nearly_copies_a_variable_does_not_hide_its_edge():
 def test_measurements_are_copies_only_up_to_origin_and_unit():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(9, 3)), columns=list("abc"))
     assert not permbn.pc(frame).copies
-    with pytest.warns(UserWarning, match=r"merged: a = d\.$"):
+    with pytest.warns(UserWarning, match="a stood for d,"):
         permbn.pc(frame.eval("d = 32 - 1.8 * a"), test="FisherZ")
 
 

@@ -1,94 +1,69 @@
-"""Bounds on the p-value of PGM, PGE or PGF, from estimates of the null's moments.
+"""Bounds on the p-value of PGM, PGE or PGF, from the ranges of the null's moments.
 
-The margins are measured, not proved. They hold for each stratum, and so for any sum of strata.
+docs/methods.md proves them.
 """
 
 import math
 
-from permbn.independence.kernels.distributions import rough_log_tail
-from permbn.independence.kernels.estimates import estimate_moments
+from permbn.independence.kernels.distributions import chi_square_log_tail
+from permbn.independence.kernels.monte_carlo import plausible_means
 from permbn.independence.kernels.procedures import Answer, Procedure, Rules, set_p
+from permbn.independence.kernels.ranges import Pool, Ranges, moment_ranges
 from permbn.independence.kernels.rare import hold_rare
 from permbn.independence.kernels.single import begin_test
-from permbn.independence.kernels.statistics import Tally, log_probability
-from permbn.numerics.arrays import Floats, Ints
+from permbn.independence.kernels.statistics import Tally
+from permbn.numerics.arrays import Ints
 from permbn.numerics.compiled import kernel
 
-LOWER, UPPER = -1, 1
-#: The exact mean, and the exact variance over the mean, as multiples of their estimates.
-LEAST_MEAN, MOST_MEAN = 0.96, 1.04
-LEAST_SPREAD, MOST_SPREAD = 0.6, 1.4
-# PGF's mean of B draws is allowed this many standard errors, and more above for its skew.
-ERRORS = 6.0
-MANY_DRAWS = 50
-TOLERANCE = 1e-5
-# Added to log p on both sides, for rough tails and for a maximum between the two spreads.
-ALLOWANCE = 0.05
-# A variance under this much a row may be mostly rounding error.
-RELIABLE = 1e-10
+# Added to log p on both sides, for rounding.
+ALLOWANCE = 1e-6
 
 
 @kernel
 def bound_test(
-    cells: Ints,
-    procedure: Procedure,
-    rules: Rules,
-    tally: Tally,
-    scratch: Floats | None,
-    answer: Answer,
-) -> bool:
+    cells: Ints, procedure: Procedure, rules: Rules, tally: Tally, pool: Pool, answer: Answer
+) -> None:
     """Fill in ``answer`` with an upper bound on p, and with the ``slack`` down to a lower one.
 
-    One bound is often enough to decide, unless Fisher's rule adds them up. A test that has no
-    bounds has no ``scratch``, and the result is then False.
+    One bound is often enough to decide, unless Fisher's rule adds them up.
     """
-    if scratch is None:
-        return False
-    margins = tally.margins[: begin_test(cells, procedure, rules.alpha, tally, answer)]
+    seen = begin_test(cells, procedure, rules.alpha, tally, answer)
     if answer.undecidable:
-        return True
-    g, low, high = answer.statistic, -math.inf, 0.0
-    mean, variance = estimate_moments(margins, scratch)
-    if rules.fisher or g > mean:
-        high = _log_bound(UPPER, g, mean, variance, answer.n, procedure)
-        if procedure.floor:
-            low = log_probability(cells, margins, tally.log_factorials)
-            high = max(high, low)
-            held, rest, length = hold_rare(cells, margins, low, high, False, tally)
-            if held > high:
-                m, v = estimate_moments(tally.margins[:length], scratch)
-                high = max(high, held + _log_bound(UPPER, rest, m, v, answer.n, procedure))
+        return
+    g, ranges = seen.statistic, moment_ranges(tally.margins[: seen.length], tally, pool)
+    low, high = seen.log_chance if procedure.floor else -math.inf, 0.0
+    if rules.fisher or g > ranges.most_mean:
+        high = max(low, _log_bound(True, g, ranges, procedure))
+    if procedure.floor and procedure.scaled:
+        held, _, rest = hold_rare(cells, seen, high, False, tally)
+        if held > high:
+            own = moment_ranges(tally.margins[: rest.length], tally, pool)
+            high = max(high, held + _log_bound(True, rest.statistic, own, procedure))
     high = min(high + ALLOWANCE, 0.0)
     set_p(answer, math.exp(high), high, rules.alpha)
     if rules.fisher or answer.independent:
-        low = max(low, _log_bound(LOWER, g, mean, variance, answer.n, procedure))
+        low = max(low, _log_bound(False, g, ranges, procedure))
     answer.df, answer.permutations = math.nan, procedure.permutations
     answer.slack = high - (low - ALLOWANCE)
-    return True
 
 
 @kernel
-def _log_bound(
-    side: int, g: float, mean: float, variance: float, n: int, procedure: Procedure
-) -> float:
-    """The most or the least log p of ``g``, for a null of about these moments, before any floor."""
-    if not variance > RELIABLE * n:
-        return 0.0 if side == UPPER else -math.inf
-    narrow, wide = LEAST_SPREAD * variance / mean, MOST_SPREAD * variance / mean
-    centre = mean * (MOST_MEAN if side == UPPER else LEAST_MEAN)
-    if procedure.scaled:
-        return side * max(side * _log_tail(g, centre, narrow), side * _log_tail(g, centre, wide))
+def _log_bound(upper: bool, g: float, ranges: Ranges, procedure: Procedure) -> float:
+    """The most or the least log p of ``g`` before any floor, for moments within these ranges."""
+    least, most, least_variance, most_variance = ranges
+    if least <= 0 or least_variance <= 0:
+        return 0.0 if upper else -math.inf
     if procedure.permutations:
-        # Bernstein's inequality, for draws whose tails are those of a scaled chi-square.
-        step = wide / procedure.permutations
-        reach = ERRORS * math.sqrt(MOST_MEAN * mean * step)
-        # If every draw is 0, PGF's p is 1. Only a mean of many draws rules that out.
-        if LEAST_MEAN * mean <= reach and procedure.permutations < MANY_DRAWS and side == UPPER:
-            return 0.0
-        centre += reach + ERRORS * ERRORS / 2 * step if side == UPPER else -reach
-    return _log_tail(g, centre, 2.0) if centre > 0 else -math.inf
+        least, most = plausible_means(ranges, procedure.permutations)
+    mean = most if upper else least
+    if not procedure.scaled:
+        return chi_square_log_tail(g, mean)
+    # At this mean, the fewest and the most degrees of freedom that the ranges allow.
+    few, many = 2 * mean * least / most_variance, 2 * mean * most / least_variance
+    df, factor = few if upper else many, _log_constant(many / 2) - _log_constant(few / 2)
+    return chi_square_log_tail(g * df / mean, df) + (factor if upper else -factor)
 
 
 @kernel
-def _log_tail(g: float, mean: float, spread: float) -> float:
-    return rough_log_tail(2 * g / spread, 2 * mean / spread, TOLERANCE)
+def _log_constant(shape: float) -> float:
+    return shape * math.log(shape) - shape - math.lgamma(shape)

@@ -18,12 +18,6 @@ NEGLIGIBLE = 1e-14
 @kernel
 def chi_square_log_tail(statistic: float, df: float) -> float:
     """log P(chi-square with ``df`` degrees of freedom >= statistic); 0 when ``df`` is 0."""
-    return rough_log_tail(statistic, df, EPSILON)
-
-
-@kernel
-def rough_log_tail(statistic: float, df: float, tolerance: float) -> float:
-    """The same, from a series that ends when a term changes it by less than ``tolerance``."""
     if statistic <= 0 or df <= 0 or df > 1e300:
         return 0.0
     if statistic == math.inf:
@@ -31,16 +25,23 @@ def rough_log_tail(statistic: float, df: float, tolerance: float) -> float:
     a, x = df / 2, statistic / 2
     log_factor = a * math.log(x) - x - math.lgamma(a)
     if x < a + 1:
-        lower = math.exp(log_factor) * _lower_series(a, x, tolerance)
+        lower = math.exp(log_factor) * _lower_series(a, x)
         return math.log1p(-min(lower, 1 - EPSILON))
-    return log_factor - math.log(_upper_fraction(a, x, tolerance))
+    return log_factor - math.log(_upper_fraction(a, x))
 
 
 @kernel
-def _lower_series(a: float, x: float, tolerance: float) -> float:
+def scaled_log_tail(statistic: float, mean: float, variance: float) -> float:
+    """The same for the scaled chi-square with these moments; 0 when it has no variance."""
+    scale = 2 * mean / variance if variance > 0 else 0.0
+    return chi_square_log_tail(statistic * scale, mean * scale)
+
+
+@kernel
+def _lower_series(a: float, x: float) -> float:
     """The sum over k of x^k / (a (a + 1) ... (a + k))."""
     term = total = 1 / a
-    while term > total * tolerance:
+    while term > total * EPSILON:
         a += 1
         term *= x / a
         total += term
@@ -48,11 +49,11 @@ def _lower_series(a: float, x: float, tolerance: float) -> float:
 
 
 @kernel
-def _upper_fraction(a: float, x: float, tolerance: float) -> float:
+def _upper_fraction(a: float, x: float) -> float:
     """Legendre's continued fraction for x^a e^-x / Gamma(a, x), by Lentz's method."""
     denominator = x + 1 - a
     value, upper, lower, change, k = denominator, denominator, 0.0, 0.0, 0
-    while abs(change - 1) > tolerance:
+    while abs(change - 1) > EPSILON:
         k += 1
         denominator += 2
         numerator = k * (a - k)

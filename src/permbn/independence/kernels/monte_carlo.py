@@ -4,12 +4,16 @@ import math
 
 from permbn.independence.kernels.distributions import chi_square_log_tail
 from permbn.independence.kernels.procedures import Procedure
+from permbn.independence.kernels.ranges import Ranges
 from permbn.independence.kernels.samplers import DRAWS, Sampler, sample_null
 from permbn.independence.kernels.statistics import Tally, observe
 from permbn.independence.kernels.urns import LANES
 from permbn.numerics.arrays import Ints
 from permbn.numerics.compiled import kernel
 from permbn.numerics.splitmix import State
+
+#: PGF's mean of B draws is kept within this many standard errors of the exact mean.
+ERRORS = 6.0
 
 
 @kernel
@@ -28,6 +32,15 @@ def simulate(
 
 
 @kernel
+def plausible_means(exact: Ranges, draws: int) -> tuple[float, float]:
+    """The range to which PGF clips its mean. It holds the exact mean, so clipping never harms."""
+    reach = ERRORS * math.sqrt(exact.most_variance / draws)
+    # The draws are skewed, about as a scaled chi-square is.
+    most = exact.most_mean + reach + reach * reach / (2 * exact.least_mean)
+    return max(exact.least_mean - reach, exact.least_mean / 100), most
+
+
+@kernel
 def screen(cells: Ints, nominal_df: float, procedure: Procedure, alpha: float, tally: Tally) -> int:
     """Rule 1 of Algorithm 2: 0 for dependent, 1 for independent, -1 if it does not apply."""
     if not procedure.dependent_below < alpha < procedure.independent_above:
@@ -35,7 +48,7 @@ def screen(cells: Ints, nominal_df: float, procedure: Procedure, alpha: float, t
     g = observe(cells, False, tally).statistic
     if math.exp(chi_square_log_tail(g, nominal_df)) < procedure.dependent_below:
         return 0
-    pearson, adjusted_df, _ = observe(cells, True, tally)
+    pearson, adjusted_df = observe(cells, True, tally)[:2]
     if math.exp(chi_square_log_tail(pearson, float(adjusted_df))) > procedure.independent_above:
         return 1
     return -1

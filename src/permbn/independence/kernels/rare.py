@@ -1,12 +1,16 @@
-"""A floor on p for tables in which two rare levels meet.
+"""Floors on p for tables with rare levels.
 
-One such cell adds much to the statistic and almost nothing to its moments, so a curve fitted to
-the moments makes p far too small. Take the permutations that leave the rare rows and columns as
-observed. Among them G differs by a constant from the G of the rest of the table, so the exact p is
-at least their probability times the rest's p. For Pearson's statistic this holds approximately.
+A cell in which two of them meet adds much to the statistic and almost nothing to its moments, so a
+curve fitted to the moments makes p far too small. Take the permutations that leave the rare rows
+and columns as observed. Among them G differs by a constant from the G of the rest of the table, so
+the exact p is at least their probability times the rest's p. For Pearson's statistic this holds
+approximately.
 
 Other rows and columns with the same totals could have met instead, for the same G. So that
 probability counts once for each choice of them, times the Poisson chance that no more meet.
+
+Rare levels that do not meet mislead the curve too. The remote chance of a huge Pearson's statistic
+fills both moments, and the curve then puts nearly all its mass at 0. `drop_spoilers` removes them.
 """
 
 import math
@@ -14,7 +18,7 @@ import math
 import numpy as np
 
 from permbn.data.counting import COUNT, STRATUM, X, Y
-from permbn.independence.kernels.statistics import Tally, log_probability, observe, read_stratum
+from permbn.independence.kernels.statistics import Observed, Tally, observe, read_stratum
 from permbn.numerics.arrays import Ints
 from permbn.numerics.compiled import kernel
 
@@ -30,21 +34,56 @@ PLAIN, MET, HELD = range(3)
 
 @kernel
 def hold_rare(
-    cells: Ints, margins: Ints, whole: float, log_p: float, pearson: bool, tally: Tally
-) -> tuple[float, float, int]:
-    """The log probability of the rare rows and columns, and the statistic of the rest.
+    cells: Ints, whole: Observed, log_p: float, pearson: bool, tally: Tally
+) -> tuple[float, int, Observed]:
+    """The log probability of the rare rows and columns, and the rest's size and what it shows.
 
-    ``whole`` is the `log_probability` of the cells. The rest's margins replace those in ``tally``,
-    and their length comes last. The first number is -inf if ``log_p`` needs no floor.
+    The rest's cells go to ``tally.rest[0]``, and its margins replace those in ``tally``. The first
+    number is -inf if ``log_p`` needs no floor.
     """
+    margins = tally.margins[: whole.length]
     if math.log(NEGLIGIBLE) < log_p < math.log(CEILING) and _has_rare_margins(margins):
-        kept, choices = _copy_rest(cells, tally.totals, tally.marks, tally.rest)
+        kept, choices = _copy_rest(cells, tally.totals, tally.marks, tally.rest[0])
         if kept < len(cells):
-            rest = tally.rest[:kept]
-            statistic, _, length = observe(rest, pearson, tally)
-            held = whole - log_probability(rest, tally.margins[:length], tally.log_factorials)
-            return min(held + choices, math.log(CEILING)), statistic, length
-    return -math.inf, 0.0, 0
+            rest = observe(tally.rest[0][:kept], pearson, tally)
+            held = whole.log_chance - rest.log_chance + choices
+            return min(held, math.log(CEILING)), kept, rest
+    return -math.inf, 0, whole
+
+
+@kernel
+def drop_spoilers(cells: Ints, pearson_statistic: float, tally: Tally) -> int:
+    """Copy the cells outside the spoilers to ``tally.rest[1]``, and count them.
+
+    A rare cell is remote if one row in it would exceed the whole statistic. A spoiler is a row or
+    column with such a cell, and with a total that could be the smaller of that cell's two.
+    """
+    totals, rest, kept, stop = tally.totals, tally.rest[1], 0, 0
+    while stop < len(cells):
+        start, (stop, n) = stop, _add_totals(cells, stop, totals)
+        limit, least_a, least_b = n / max(pearson_statistic, 1 / RARE), n, n
+        for k in range(start, stop):
+            least_a = min(least_a, totals[0, cells[k, X]])
+            least_b = min(least_b, totals[1, cells[k, Y]])
+        for k in range(start, stop):
+            a, b = totals[0, cells[k, X]], totals[1, cells[k, Y]]
+            for field in range(4):
+                rest[kept, field] = cells[k, field]
+            kept += min(a * max(a, least_b), b * max(b, least_a)) >= limit
+        for k in range(start, stop):
+            totals[0, cells[k, X]] = totals[1, cells[k, Y]] = 0
+    return kept
+
+
+@kernel
+def _add_totals(cells: Ints, start: int, totals: Ints) -> tuple[int, int]:
+    """Add up the margins of the stratum that begins at ``start``. Returns its end and its size."""
+    stop, n = start, 0
+    while stop < len(cells) and cells[stop, STRATUM] == cells[start, STRATUM]:
+        totals[0, np.uint32(cells[stop, X])] += cells[stop, COUNT]
+        totals[1, np.uint32(cells[stop, Y])] += cells[stop, COUNT]
+        n, stop = n + cells[stop, COUNT], stop + 1
+    return stop, n
 
 
 @kernel
@@ -67,11 +106,7 @@ def _copy_rest(cells: Ints, totals: Ints, marks: Ints, rest: Ints) -> tuple[int,
     """Copy the cells outside the held rows and columns. Count them, and the log of the choices."""
     kept, choices, stop = 0, 0.0, 0
     while stop < len(cells):
-        start, n = stop, 0
-        while stop < len(cells) and cells[stop, STRATUM] == cells[start, STRATUM]:
-            totals[0, np.uint32(cells[stop, X])] += cells[stop, COUNT]
-            totals[1, np.uint32(cells[stop, Y])] += cells[stop, COUNT]
-            n, stop = n + cells[stop, COUNT], stop + 1
+        start, (stop, n) = stop, _add_totals(cells, stop, totals)
         own, meetings, ways = cells[start:stop], 0, 0.0
         for k in range(len(own)):
             x, y = np.uint32(own[k, X]), np.uint32(own[k, Y])

@@ -15,23 +15,28 @@ from permbn.numerics.compiled import inlined, kernel
 
 HEADER = 3
 TABULATED = 4096
-_K_LOG_K = np.array([k * math.log(k or 1) for k in range(TABULATED)])
-_LOG_FACTORIALS = np.array([math.lgamma(k + 1) for k in range(TABULATED)])
+_LOGS = np.array([(k * math.log(k or 1), math.lgamma(k + 1)) for k in range(TABULATED)]).ravel()
 # A stratum's G is a difference of sums of about n log n. Under this share of that, it has lost
 # too many digits, and is computed from ratios.
 CANCELLED = 1e-4
 
 
 class Observed(NamedTuple):
-    """What a query's cells add up to. ``length`` is the part of the margins buffer in use."""
+    """What a query's cells add up to. ``length`` is the part of the margins buffer in use.
+
+    ``log_chance`` is the log of the chance that permuting gives these very tables, in the strata
+    whose statistic can vary. ``varies`` says that there are some.
+    """
 
     statistic: float
     adjusted_df: int
     length: int
+    varies: bool
+    log_chance: float
 
 
 class Tally(NamedTuple):
-    """Scratch space, and two short tables. Totals and marks are all zeros between strata.
+    """Scratch space, and the table of `logs_of`. Totals and marks are all zeros between strata.
 
     The last three arrays are for `rare.py`. Its totals and marks have a row for x and one for y.
     """
@@ -40,8 +45,7 @@ class Tally(NamedTuple):
     y_seen: Ints
     y_places: Ints
     margins: Ints
-    k_log_k: Floats
-    log_factorials: Floats
+    logs: Floats
     totals: Ints
     marks: Ints
     rest: Ints
@@ -52,30 +56,26 @@ def new_tally(rows: int, levels: int) -> Tally:
     y_totals, y_seen, y_places = np.zeros((3, levels + 1), np.int32)
     totals, marks = np.zeros((2, 2, levels), np.int32)
     # A stratum of n rows takes at most HEADER + 2n entries, and is kept only if n is 2 or more.
-    margins, rest = np.empty(4 * rows + HEADER, np.int32), np.empty((rows, 4), np.int32)
-    tables = _K_LOG_K, _LOG_FACTORIALS
-    return Tally(y_totals, y_seen, y_places, margins, *tables, totals, marks, rest)
+    margins, rest = np.empty(4 * rows + HEADER, np.int32), np.empty((2, rows, 4), np.int32)
+    return Tally(y_totals, y_seen, y_places, margins, _LOGS, totals, marks, rest)
 
 
 @kernel
-def times_log(k: int, k_log_k: Floats) -> float:
-    """k log k, from the table if it reaches so far."""
-    return float(k_log_k[np.uint32(k)]) if k < TABULATED else k * math.log(k)
-
-
-@kernel
-def _log_factorial(k: int, log_factorials: Floats) -> float:
-    return float(log_factorials[np.uint32(k)]) if k < TABULATED else math.lgamma(k + 1.0)
+def logs_of(k: int, table: Floats) -> tuple[float, float]:
+    """k log k and log k!, from the table if it reaches so far."""
+    if k < TABULATED:
+        return table[np.uint32(2 * k)], table[np.uint32(2 * k + 1)]
+    return k * math.log(k), math.lgamma(k + 1.0)
 
 
 @kernel
 def observe(cells: Ints, pearson: bool, tally: Tally) -> Observed:
     """G or Pearson's statistic and the adjusted degrees of freedom; fills ``tally.margins``."""
-    y_totals, y_seen, y_places, margins, k_log_k = tally[:5]
-    statistic, adjusted_df, length, stop = 0.0, 0, 0, 0
+    y_totals, y_seen, y_places, margins, logs = tally[:5]
+    statistic, adjusted_df, length, varies, log_chance, stop = 0.0, 0, 0, False, 0.0, 0
     while stop < len(cells):
         start, stratum, first = stop, cells[np.uint32(stop), STRATUM], length + HEADER
-        r, c, n, half, last_x, a = 0, 0, 0, 0.0, -1, 0
+        r, c, n, half, chance, last_x, a = 0, 0, 0, 0.0, 0.0, -1, 0
         while stop < len(cells) and cells[np.uint32(stop), STRATUM] == stratum:
             k = np.uint32(stop)
             x, y, count = cells[k, X], np.uint32(cells[k, Y]), cells[k, COUNT]
@@ -84,7 +84,8 @@ def observe(cells: Ints, pearson: bool, tally: Tally) -> Observed:
             margins[np.uint32(first + r - 1)], y_seen[np.uint32(c)] = a, y
             c += y_totals[y] == 0
             y_totals[y] += count
-            n, half, stop = n + count, half + times_log(count, k_log_k), stop + 1
+            times_log, factorial = logs_of(count, logs)
+            n, half, chance, stop = n + count, half + times_log, chance - factorial, stop + 1
         for j in range(c):
             y, place = np.uint32(y_seen[j]), np.uint32(first + r + j)
             margins[place], y_places[y], y_totals[y] = y_totals[y], place, 0
@@ -92,13 +93,16 @@ def observe(cells: Ints, pearson: bool, tally: Tally) -> Observed:
             margins[length], margins[length + 1], margins[length + 2] = r, c, n
             adjusted_df, length = adjusted_df + (r - 1) * (c - 1), first + r + c
             for at in range(first, length):
-                half -= times_log(margins[np.uint32(at)], k_log_k)
-            whole = times_log(n, k_log_k)
+                times_log, factorial = logs_of(margins[np.uint32(at)], logs)
+                half, chance = half - times_log, chance + factorial
+            whole, factorial = logs_of(n, logs)
+            if stratum_varies(margins[first : first + r], margins[first + r : length], n):
+                varies, log_chance = True, log_chance + chance - factorial
             if pearson or half + whole < CANCELLED * whole:
                 statistic += _discrepancy(cells[start:stop], margins, first, y_places, n, pearson)
             else:
                 statistic += 2 * (half + whole)
-    return Observed(max(statistic, 0.0), adjusted_df, length)
+    return Observed(max(statistic, 0.0), adjusted_df, length, varies, log_chance)
 
 
 @kernel
@@ -147,37 +151,6 @@ def _lone_row_among_equals(rows: Ints, columns: Ints) -> bool:
     for total in columns:
         equal &= total == columns[0]
     return equal
-
-
-@kernel
-def null_varies(margins: Ints) -> bool:
-    """Whether the permutation distribution has more than one value."""
-    at = 0
-    while at < len(margins):
-        rows, columns, n, at = read_stratum(margins, at)
-        if stratum_varies(rows, columns, n):
-            return True
-    return False
-
-
-@kernel
-def log_probability(cells: Ints, margins: Ints, log_factorials: Floats) -> float:
-    """The log of the chance that permuting gives these very tables, in the strata that vary."""
-    total, at, stop = 0.0, 0, 0
-    while at < len(margins):
-        start, x_varies, y_varies, own = stop, False, False, 0.0
-        while stop < len(cells) and cells[stop, STRATUM] == cells[start, STRATUM]:
-            x_varies |= cells[stop, X] != cells[start, X]
-            y_varies |= cells[stop, Y] != cells[start, Y]
-            own -= _log_factorial(cells[stop, COUNT], log_factorials)
-            stop += 1
-        if x_varies and y_varies:
-            rows, columns, n, at = read_stratum(margins, at)
-            for margin in margins[at - len(rows) - len(columns) : at]:
-                own += _log_factorial(margin, log_factorials)
-            if stratum_varies(rows, columns, n):
-                total += own - _log_factorial(n, log_factorials)
-    return total
 
 
 @kernel

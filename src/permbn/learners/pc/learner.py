@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import compress, count
+from typing import Unpack
 
 import numpy as np
 
@@ -29,6 +30,7 @@ from permbn.learners.pc.subsets import Subsets
 from permbn.learners.stranded import stranded_in_search
 from permbn.numerics.arrays import Floats, Ints, Matrix
 from permbn.numerics.seeds import derive_seed
+from permbn.rows.rows import RowOptions, Rows
 
 # A separated pair moves on to no larger size after this many tests: a hub has thousands of subsets.
 ENOUGH_TESTS = 32
@@ -43,7 +45,8 @@ class PC(Learner):
     Pass it to `learn` or `bootstrap`. `pc` is the same as a function.
 
     Attributes:
-        test, alpha, power_threshold, max_depth, combine, orient, fdr, merge_copies: as for `pc`.
+        test, alpha, power_threshold, max_depth, combine, orient, fdr: as for `pc`.
+        shortcuts, merge_copies: likewise.
 
     Example:
         >>> import permbn
@@ -52,7 +55,7 @@ class PC(Learner):
         True
     """
 
-    tames = True
+    tames = finds_stranded = True
 
     test: Tests = AUTO
     alpha: float = 0.05
@@ -61,6 +64,7 @@ class PC(Learner):
     combine: str | None = None
     orient: bool = True
     fdr: float | None = None
+    shortcuts: bool = True
 
     def __post_init__(self) -> None:
         require_probability("alpha", self.alpha)
@@ -75,9 +79,13 @@ class PC(Learner):
     def learn(self, data: Dataset, knowledge: Knowledge, seed: int) -> Graph:
         return self.learn_all([data], knowledge, seed, 1)
 
-    def learn_all(
+    def subsets(
         self, datasets: Sequence[Dataset], knowledge: Knowledge, seed: int, jobs: int
-    ) -> Graph:
+    ) -> Subsets:
+        """What asks this search's tests.
+
+        :meta private:
+        """
         tester = Tester(
             datasets,
             test=self.test,
@@ -87,9 +95,15 @@ class PC(Learner):
             power_threshold=self.power_threshold,
             threads=jobs,
         )
+        return Subsets(tester, knowledge.earlier(tester.names), bool(self.shortcuts))
+
+    def learn_all(
+        self, datasets: Sequence[Dataset], knowledge: Knowledge, seed: int, jobs: int
+    ) -> Graph:
+        subsets = self.subsets(datasets, knowledge, seed, jobs)
+        tester, names = subsets.tester, subsets.tester.names
         if self.fdr is not None and not all(test.gives_p_value for test in tester.tests):
             raise InputError("fdr needs p-values, and sequential tests such as PGA give none.")
-        names, subsets = tester.names, Subsets(tester, knowledge.earlier(tester.names))
         required, allowed, banned = knowledge.constraints(names)
         found = search_skeleton(subsets, allowed, required, self.max_depth)
         biased, retested = self._correct_for_gaps(tester, found, required, seed)
@@ -181,10 +195,11 @@ def pc(
     combine: str | None = None,
     orient: bool = True,
     fdr: float | None = None,
+    shortcuts: bool = True,
     seed: int = 0,
     jobs: int = 1,
     kinds: Declared = None,
-    keep_rows: bool = False,
+    **rows: Unpack[RowOptions],
 ) -> Graph:
     """Learn a graph from tests of independence, with the PC algorithm.
 
@@ -201,8 +216,11 @@ def pc(
         orient: ``False`` stops at the skeleton, with only the arrows that ``knowledge`` fixes.
         fdr: keep only the edges whose adjusted p-value is at most this, so that the expected
             share of false ones among them is too (Tsamardinos and Brown, 2008).
+        shortcuts: ``False`` runs every test in full, even where bounds on p settle it. That is
+            slower, and the graph is the same.
         jobs: threads for a built-in test, or -1 for one per core. The graph is the same.
-        keep_rows: as for `learn`.
+        rows: the keywords of `learn` that describe the rows: ``condition``, ``targets``, ``time``,
+            ``lags``, ``unit``, ``independent`` and ``keep_rows``.
 
     Returns:
         A `Graph`, with each edge's largest p-value and the set that separated each other pair.
@@ -227,8 +245,9 @@ def pc(
         combine=combine,
         orient=orient,
         fdr=fdr,
+        shortcuts=shortcuts,
     )
-    return run_learner(learner, data, knowledge, seed, jobs, kinds, keep_rows)
+    return run_learner(learner, data, knowledge, seed, jobs, kinds, Rows(**rows))
 
 
 @dataclass

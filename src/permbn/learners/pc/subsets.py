@@ -42,8 +42,8 @@ class Subsets:
     it to be separated, and a near copy of one of them would hide their edge.
     """
 
-    def __init__(self, tester: Tester, earlier: Matrix) -> None:
-        self.tester, self._earlier = tester, earlier
+    def __init__(self, tester: Tester, earlier: Matrix, shortcuts: bool) -> None:
+        self.tester, self._earlier, self._shortcuts = tester, earlier, shortcuts
         sizes = level_counts(tester.datasets, tester.names)
         self._levels = np.where(sizes > 0, sizes, np.inf).min(axis=0)
         self._order = np.argsort(self._levels, kind="stable").astype(np.int32)
@@ -70,7 +70,7 @@ class Subsets:
         """Yield the tests performed, as (index of the pair, given nodes, answer), in rounds.
 
         With ``stop_early`` a pair's tests end once a decidable one finds independence.
-        The tests take shortcuts, so a p-value may be only a bound.
+        After a shortcut, a p-value may be only a bound.
         """
         step = QUERIES_PER_ROUND // (FIRST_SHARE if size else 1)
         cursors = np.zeros((len(pairs), POSITIONS + size), np.int32)
@@ -80,7 +80,7 @@ class Subsets:
                 share = min(share, self.tester.batch, QUERIES_PER_ROUND // len(live))
                 queries, owners = _next_round(graph, pairs, cursors, live, share)
                 groups = owners if stop_early else None
-                answers = self.tester.answer(queries, groups, shortcuts=True)
+                answers = self.tester.answer(queries, groups, shortcuts=self._shortcuts)
                 done = np.flatnonzero(answers["performed"])
                 owners, answers = owners[done], answers.take(done)
                 yield owners, queries[done, 2:], answers
