@@ -60,6 +60,22 @@ def test_every_task_of_a_run_verifies(stored, enter):
     assert "checksum" not in printed
 
 
+@pytest.mark.parametrize(
+    "run", ["0.1.0/runs/structure", "0.1.0/runs/meta", "d3cb238/runs/benchmark"]
+)
+def test_a_run_is_extended_and_keeps_its_rows(run, enter, drawn):
+    enter(HERE / run)
+    old = permbn.load_run(".").rows.query("learner == 'pc'")
+    invoke("run . repeats=3 jobs=1" + " learners=pc" * run.endswith("benchmark"))
+    new = permbn.load_run(".").rows
+    kept = ["network", "n", "method", "repeat", "extra", "missing"]
+    assert (
+        new.query("repeat < 2")[kept].fillna(0).to_numpy().tolist()
+        == old[kept].fillna(0).to_numpy().tolist()
+    )
+    assert new["repeat"].max() == 2 and new["graph"].notna().any()
+
+
 @each("models/*.json")
 def test_a_saved_model_predicts_the_same(stored, enter):
     enter(stored.parent)

@@ -11,8 +11,9 @@ from numba.core.event import install_recorder
 from permbn.data.dataset import Data, all_names
 from permbn.graphs.graph import Graph
 from permbn.learners.base import Learner
-from permbn.learners.learning import GraphWarning, encode_for, run_learner
+from permbn.learners.learning import GraphWarning, run_learner
 from permbn.learners.peers.base import TimedGraph
+from permbn.learners.preparing import prepare
 
 Result = TypeVar("Result")
 _REHEARSED: set[str] = set()
@@ -39,7 +40,7 @@ def timed_learning(learner: Learner, data: Data, seed: int) -> tuple[Graph, floa
         if repr(learner) not in _REHEARSED:
             # A first run on five columns loads the compiled code, so that loading is not timed.
             _REHEARSED.add(repr(learner))
-            datasets = encode_for(learner, data)
+            datasets = prepare(learner, data).datasets
             learn([own.select(all_names(datasets)[:5]) for own in datasets])
         with install_recorder("numba:compiler_lock") as compiling:
             graph, seconds = learn(data)

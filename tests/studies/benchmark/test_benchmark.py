@@ -34,18 +34,21 @@ def study(**settings):
 
 
 def test_the_worked_example_runs_as_the_docs_give_it(tmp_path, drawn, monkeypatch):
-    page = (ROOT / "docs/adding-a-learner.md").read_text("utf-8")
-    for name in ("chow_liu.py", "learner/tree.yaml"):
-        assert (ROOT / "experiments/plugin" / name).read_text("utf-8") in page
-    (command,) = re.findall(r"^permbn (.*experiment=benchmark.*)", page, re.M)
+    page = (ROOT / "docs/extending.md").read_text("utf-8")
+    assert (ROOT / "experiments/plugin/learner/bic.yaml").read_text("utf-8") in page
+    (command,) = re.findall(r"^permbn (run -cd experiments/plugin .*)", page, re.M)
     monkeypatch.chdir(ROOT)
     assert invoke(*shlex.split(command), "jobs=1", f"output={tmp_path}").exit_code == 0
-    table = pd.read_csv(tmp_path / "tables/networks.csv").set_index(["n", "learner"])
-    # A tree has at most 10 of the 17 edges.
-    assert 7 <= table.loc[(500, "tree"), "missing"] < 17
-    assert set(drawn) == {"measures_six", "time", "networks"}
+    table = pd.read_csv(tmp_path / "tables/networks.csv").set_index(["network", "n", "method"])
+    # A tree has at most 10 of Sachs's 17 edges, and a chain is a tree.
+    assert 7 <= table.loc[("sachs", 500, "tree"), "missing"] < 17
+    assert table.loc[("chain", 500, "tree"), "f1"] == 1
+    rows = pd.read_parquet(tmp_path / "raw.parquet")
+    harmonic = 2 / (1 / rows["precision"] + 1 / rows["recall"])
+    assert rows["f1"].tolist() == pytest.approx(harmonic.tolist())
+    assert set(drawn) == {"measures_six", "measures_others", "time", "networks"}
     for figure in drawn.values():
-        assert [text.get_text() for text in figure.legends[0].get_texts()] == ["pc", "tree"]
+        assert [text.get_text() for text in figure.legends[0].get_texts()] == ["PGM", "CR", "tree"]
 
 
 def test_a_sweep_of_missing_cells_reports_resumes_and_verifies(tmp_path, drawn):
@@ -128,6 +131,11 @@ def test_networks_fall_into_groups():
         ({"networks": ["randm"]}, "Did you mean 'random'"),
         ({"learners": ["bnlearn-taboo"]}, "Did you mean 'bnlearn-tabu'"),
         ({"missing": 15}, "missing is a share"),
+        ({"hidden": 1}, "hidden is a share"),
+        ({"measures": ["f2"]}, "For a measure of your own"),
+        ({"measures": ["m"], "measure": {"m": {"_target_": "math.sqrt"}}}, "graph, truth"),
+        ({"measures": ["n"], "measure": {"n": {"_target_": "permbn.compare"}}}, "Rename measure/n"),
+        ({"learners": ["posterior"], "tests": ["PGM"]}, "tests has no effect"),
         ({"smoothing": 0}, "smoothing must be"),
         ({"held_out_rows": 0}, "held_out_rows must be"),
         (
