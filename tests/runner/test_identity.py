@@ -12,6 +12,7 @@ from permbn import PC, Fitted
 from permbn.numerics.seeds import derive_seed
 from permbn.runner import identity, sources
 from permbn.runner.identity import task_key
+from permbn.runner.plugins import build, make_importable
 from permbn.runner.study import Input, Task
 
 
@@ -177,3 +178,41 @@ def test_a_plugin_is_followed_name_by_name_without_running_it(kit):
 
 def test_the_reader_counts_for_a_plugin_that_calls_it(kit):
     assert "permbn.reading.workbook" in identity.code_of("kit.a.unrelated")
+
+
+HELPER = """
+def logged(function):
+    return lambda x: function(x)
+def scaled(factor):
+    class Scaled:
+        def __call__(self, x):
+            return factor * x
+    return Scaled
+class Wrapper:
+    def __init__(self, function):
+        self.function = function
+    def __call__(self, x):
+        return self.function(x)
+"""
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "@helper.logged\ndef made(x):\n    return 2 * x",
+        "@helper.Wrapper\ndef made(x):\n    return 2 * x",
+        "made = helper.scaled(2)",
+        "class A:\n    def f(self, x):\n        return 2 * x\nmade = A().f",
+        "def _f(x):\n    return 2 * x\ndef made(x):\n    return globals()['_' + 'f'](x)",
+    ],
+)
+def test_an_edit_counts_however_a_plugin_is_made(source, tmp_path):
+    (tmp_path / "helper.py").write_text(HELPER)
+    found = {}
+    for factor in "232":
+        (tmp_path / "maker.py").write_text("import helper\n" + source.replace("2", factor))
+        make_importable(tmp_path)
+        sources.refresh()
+        made = build("measure", {"_target_": "maker.made"})
+        found[key(made)] = made(1)
+    assert list(found.values()) == [2, 3]

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache, partial
 from importlib.metadata import version
-from inspect import isclass, isfunction
+from inspect import isclass, ismethod
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -66,6 +66,8 @@ def parts_of(value: Any) -> Iterator[Any]:
 def _state(value: Any) -> dict[str, Any] | None:
     if isinstance(value, partial):
         return {"function": value.func, "first": value.args, "named": value.keywords}
+    if ismethod(value):
+        return {"function": value.__func__, "of": value.__self__}
     if is_dataclass(value) and not isclass(value):
         # __post_init__ or a subclass's own __init__ may keep parameters that are not fields.
         state = {field.name: getattr(value, field.name) for field in fields(value)}
@@ -81,8 +83,8 @@ def _describe(value: Any) -> Any:
         return {"input": value.checksum, "type": type(value.value)}
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
-    if isclass(value) or isfunction(value) or hasattr(value, "__wrapped__"):
-        path = f"{value.__module__}.{value.__qualname__}"
+    if hasattr(value, "__qualname__") and not ismethod(value):
+        path = f"{getattr(value, '__module__', '')}.{value.__qualname__}"
         return [path, code_digest(path)]
     return [type(value), _state(value) or joblib.hash(value)]
 

@@ -70,7 +70,7 @@ def survey(study: Study, store: Store) -> Plan:
 
 def describe_cell(cell: Mapping[str, Any]) -> str:
     """A task's place in the grid."""
-    return " ".join(f"{key}={value}" for key, value in cell.items())
+    return " ".join(f"{key}={value}" for key, value in cell.items() if value is not None)
 
 
 def axes(tasks: Iterable[Task]) -> dict[str, dict[str, None]]:

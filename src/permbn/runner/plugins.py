@@ -4,6 +4,7 @@ import pkgutil
 import runpy
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from inspect import signature
 from pathlib import Path
@@ -42,6 +43,10 @@ def locate(key: str, name: str, base: type | None = None) -> Any:
         raise InputError(f"{key}: {name} must be a class or a function.")
     if base and not (isinstance(target, type) and issubclass(target, base)):
         raise InputError(f"{key}: {name} must be a subclass of {base.__name__}.")
+    # What a factory or a decorator made is known by its maker's name, which would hide its code.
+    if "<" in getattr(target, "__qualname__", "<"):
+        with suppress(AttributeError):
+            target.__module__, _, target.__qualname__ = path.replace(":", ".").rpartition(".")
     return target
 
 
