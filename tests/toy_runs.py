@@ -1,9 +1,11 @@
 """Running the toy experiment of tests/runner/toy, in this process or in one of its own."""
 
+import atexit
 import os
+import resource
 import signal
-import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import replace
 from functools import cache
@@ -12,7 +14,7 @@ from pathlib import Path
 import pandas as pd
 import psutil
 from click.testing import CliRunner
-from forked import run_forked
+from forked import CONTEXT, PATH, _become, run_forked
 
 from permbn.cli.main import main
 from permbn.runner.sweep import expand
@@ -56,22 +58,43 @@ def invoke(*arguments):
 
 
 def run_apart(*arguments, config_dir=TOY):
-    """`permbn run` on the toy, in a process that has seen no plug-in. Quicker than `start`."""
+    """`permbn run` on the toy, in a process that has seen no plug-in."""
     return run_forked("permbn", "run", "--config-dir", config_dir, "experiment=toy", *arguments)
 
 
-def start(*arguments, config_dir=TOY, **environment):
-    """`permbn run` on the toy, as the leader of a process group, as a shell would start it."""
-    return subprocess.Popen(
-        [BIN / "permbn", "run", "--config-dir", config_dir, "experiment=toy", *arguments],
-        env=os.environ | environment,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-        # Tests that were started in the background would pass on an ignored Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
+class Driver:
+    """`permbn run` on the toy, as the leader of a process group, as a shell would start it.
+
+    It is forked with the libraries imported. Its files may have ``file_size`` bytes.
+    """
+
+    def __init__(self, *arguments, file_size=None, **environment):
+        self._errors = tempfile.NamedTemporaryFile("r", encoding="utf-8")  # noqa: SIM115
+        command = ["permbn", "run", "--config-dir", str(TOY), "experiment=toy", *arguments]
+        how = file_size, command, PATH, os.environ | environment, self._errors.name
+        self.process = CONTEXT.Process(target=_lead, args=how)
+        self.process.start()
+        self.pid = self.process.pid
+
+    def finish(self):
+        """The exit status, and what was written to standard error."""
+        self.process.join(PATIENCE)
+        self.process.kill()
+        with self._errors as errors:
+            return self.process.exitcode, errors.read()
+
+
+def _lead(file_size, *how):
+    os.setsid()
+    # Tests that were started in the background would pass on an ignored Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    if file_size:
+        sys.dont_write_bytecode = True
+        resource.setrlimit(resource.RLIMIT_FSIZE, (file_size, file_size))
+    try:
+        _become(*how)
+    finally:
+        atexit._run_exitfuncs()  # A forked process would end without them.
 
 
 def calls(log):

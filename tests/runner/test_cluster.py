@@ -13,11 +13,11 @@ from toy_runs import (
     BIN,
     PATIENCE,
     TOY,
+    Driver,
     assert_same_run,
     calls,
     rows,
     run_apart,
-    start,
     stored,
     toy,
     wait_for,
@@ -80,7 +80,7 @@ def test_the_rows_are_a_local_runs_with_a_plugin_too(cluster, tmp_path):
 
 
 def test_a_network_travels_with_its_tasks(cluster, tmp_path, drawn):
-    grid = ["experiment=structure", "networks=[asia]", "tests=[PGF]", "sample_sizes=[60]"]
+    grid = ["experiment=structure", "networks=[asia]", "tests=[AG]", "sample_sizes=[60]"]
     grid.append("repeats=1")
     run(expand([*grid, *on(cluster, tmp_path / "dask")]))
     run(expand([*grid, "jobs=1", f"output={tmp_path}/local"]))
@@ -134,11 +134,11 @@ def test_workers_with_other_code_are_refused(cluster, tmp_path, monkeypatch):
 def test_a_killed_worker_changes_nothing(cluster, tmp_path):
     run(toy(tmp_path / "local", sizes=[6, 7], repeats=6))
     cluster.log.write_text("start 0\n")
-    driver = start(*on(cluster, tmp_path / "dask"), "sizes=[6,7]", "repeats=6")
+    driver = Driver(*on(cluster, tmp_path / "dask"), "sizes=[6,7]", "repeats=6")
     wait_for(lambda: "7-1" in dict(calls(cluster.log)))
     os.kill(dict(calls(cluster.log))["7-1"], signal.SIGKILL)
-    _, errors = driver.communicate(timeout=PATIENCE)
-    assert driver.returncode == 0, errors
+    status, errors = driver.finish()
+    assert status == 0, errors
     assert_same_run(tmp_path / "dask", tmp_path / "local")
 
 
@@ -158,11 +158,11 @@ def test_the_loss_of_the_last_worker_is_said_once(monkeypatch, capsys):
 def test_a_lost_scheduler_ends_the_run_with_one_line(cluster, tmp_path):
     """This ends the cluster, so it comes last."""
     cluster.log.write_text("start 0\n")
-    driver = start(*on(cluster, tmp_path), "sizes=[6,7]", "backend.timeout=3")
+    driver = Driver(*on(cluster, tmp_path), "sizes=[6,7]", "backend.timeout=3")
     wait_for(lambda: "7-1" in dict(calls(cluster.log)))
     cluster.scheduler.kill()
-    _, errors = driver.communicate(timeout=PATIENCE)
-    assert driver.returncode == 1
+    status, errors = driver.finish()
+    assert status == 1
     assert errors.splitlines()[-1].startswith("Error: Lost the dask scheduler")
     assert "Traceback" not in errors, errors
 

@@ -7,21 +7,17 @@ from composing import compose_afresh
 from omegaconf import OmegaConf
 from toy_runs import TOY, invoke
 
-from permbn import InputError, Permutation
+from permbn import InputError
 from permbn.independence.catalogue import TESTS
 from permbn.runner.config import hydra_session, make_study, parse
 from permbn.runner.sweep import expand
 from permbn.studies import load_tests
 
 
-def test_every_label_has_a_file_with_the_papers_settings():
+def test_every_label_has_a_file_that_means_the_same():
     catalogue = expand(["experiment=structure"]).settings["test"]
-    hits_over_b = {
-        "PGB": Permutation(statistic="g", add_one=False),
-        "PXB": Permutation(statistic="pearson", add_one=False),
-    }
     assert len(catalogue) == 16
-    assert load_tests(list(catalogue), catalogue) == {**TESTS, **hits_over_b}
+    assert load_tests(list(catalogue), catalogue) == TESTS
 
 
 def test_a_key_overrides_its_scale():

@@ -2,7 +2,6 @@
 
 import os
 import random
-import resource
 import signal
 import time
 
@@ -10,13 +9,12 @@ import psutil
 import pytest
 from forked import CONTEXT
 from toy_runs import (
-    PATIENCE,
+    Driver,
     assert_same_run,
     calls,
     has_ended,
     invoke,
     run_apart,
-    start,
     stored,
     toy,
     wait_for,
@@ -35,7 +33,7 @@ def calm(tmp_path_factory):
 
 def start_slow(folder, **environment):
     arguments = [f"{key}={value}" for key, value in SLOW.items()]
-    return start(*arguments, "jobs=2", f"output={folder}", **environment)
+    return Driver(*arguments, "jobs=2", f"output={folder}", **environment)
 
 
 def descendants_once_busy(driver, folder):
@@ -68,9 +66,10 @@ def test_sigkill_at_random_moments(tmp_path):
 
 
 def test_a_killed_driver_leaves_no_workers_and_no_lock(tmp_path, calm):
-    with start_slow(tmp_path) as driver:
-        children = descendants_once_busy(driver, tmp_path)
-        driver.kill()
+    driver = start_slow(tmp_path)
+    children = descendants_once_busy(driver, tmp_path)
+    driver.process.kill()
+    driver.finish()
     assert len(children) >= 2
     wait_for(lambda: all(map(has_ended, children)))
     run(toy(tmp_path, **SLOW))
@@ -82,8 +81,8 @@ def test_ctrl_c_does_not_wait_for_tasks_and_says_how_to_resume(tmp_path, calm, l
     children = descendants_once_busy(driver, tmp_path / "out")
     wait_for(lambda: "2-5" in dict(calls(log)))
     os.killpg(driver.pid, signal.SIGINT)
-    _, errors = driver.communicate(timeout=PATIENCE)
-    assert driver.returncode == 130
+    status, errors = driver.finish()
+    assert status == 130
     assert errors.endswith("run the same command again to resume.\n")
     assert "Traceback" not in errors
     assert "Warning" not in errors
@@ -100,8 +99,8 @@ def test_a_killed_worker_and_a_second_run_on_the_folder_change_nothing(tmp_path,
     with pytest.raises(InputError, match="Another run is writing"):
         run(config)
     os.kill(dict(calls(log))["2-5"], signal.SIGKILL)
-    _, errors = driver.communicate(timeout=PATIENCE)
-    assert driver.returncode == 0, errors
+    status, errors = driver.finish()
+    assert status == 0, errors
     assert "Traceback" not in errors
     assert_same_run(config.output, calm)
 
@@ -114,20 +113,18 @@ def test_a_task_that_always_kills_its_worker_is_the_only_failure(tmp_path, monke
     assert "size=3 repeat=0: Its worker died" in done.stderr
 
 
-@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
 @pytest.mark.parametrize(("limit", "kept"), [(10_000, 2), (40_000, 9)], ids=["store", "table"])
 def test_a_failing_write_loses_nothing(limit, kept, tmp_path):
     settings = {"sizes": [2, 2000], "repeats": 4}
-    driver = start(
+    driver = Driver(
         "sizes=[2,2000]",
         "repeats=4",
         "jobs=1",
         f"output={tmp_path}/out",
-        PYTHONDONTWRITEBYTECODE="1",
+        file_size=limit,
     )
-    resource.prlimit(driver.pid, resource.RLIMIT_FSIZE, (limit, limit))
-    _, errors = driver.communicate(timeout=PATIENCE)
-    assert driver.returncode == 1
+    status, errors = driver.finish()
+    assert status == 1
     assert "File too large" in errors.splitlines()[-1]
     assert "Traceback" not in errors
     assert len(stored(tmp_path / "out")) == kept

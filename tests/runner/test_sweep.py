@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from toy_runs import TOY, assert_same_run, calls, invoke, start, toy
+from toy_runs import TOY, Driver, assert_same_run, calls, invoke, toy
 
 from permbn.runner.run import check, run
 from permbn.runner.sweep import expand
@@ -66,9 +66,9 @@ def test_runs_with_the_same_settings_are_told_apart_by_folder(tmp_path, drawn):
 def test_submitit_runs_the_points_in_processes_of_its_own(tmp_path, log):
     pytest.importorskip("submitit")
     folder = tmp_path / "a sweep"
-    driver = start("-m", "hydra/launcher=submitit_local", "seed=1,2", "jobs=1", f"output={folder}")
-    _, errors = driver.communicate()
-    assert driver.returncode == 0, errors
+    driver = Driver("-m", "hydra/launcher=submitit_local", "seed=1,2", "jobs=1", f"output={folder}")
+    status, errors = driver.finish()
+    assert status == 0, errors
     assert len({pid for _, pid in calls(log)} - {driver.pid}) == 2
     run(toy(tmp_path / "alone", seed=2))
     shutil.rmtree(tmp_path / "alone/store")
