@@ -38,8 +38,8 @@ def family_score(codes, child, parents):
     return logsumexp(terms) - np.log(16)
 
 
-def laplace_evidence(terms, labels, contrasts, scales, widths):
-    """Newton's method from zero, and then each prior's integral of the quadratic at its end."""
+def laplace_evidence(terms, labels, contrasts, scales, widths, mode):
+    """Newton's method from ``mode``, and then each prior's integral of the quadratic at its end."""
     design = np.einsum("ka,at,tn->nkat", contrasts, scales, terms)
     design = design.reshape(len(labels), len(contrasts), -1)
     rows, unit, precision = range(len(labels)), np.eye(scales.size), 1 / widths[1]
@@ -48,7 +48,6 @@ def laplace_evidence(terms, labels, contrasts, scales, widths):
         likelihood = log_softmax(design @ weights, axis=1)[rows, labels].sum()
         return likelihood - precision * (weights @ weights) / 2
 
-    mode = np.zeros(scales.size)
     for _ in range(30):
         chances = np.exp(log_softmax(design @ mode, axis=1))
         centred = design - np.einsum("nk,nkw->nw", chances, design)[:, None]

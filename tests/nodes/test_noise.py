@@ -3,10 +3,11 @@ import pytest
 from noise_twin import shape_evidence, spread_evidence, student_mode
 from scipy import integrate, stats
 
+from permbn.nodes.features import Features
+from permbn.nodes.forms import Regressions, one_family
 from permbn.nodes.likelihoods import shape, spread
-from permbn.nodes.likelihoods.noise import fit_noise
-from permbn.nodes.likelihoods.regression import Layout, regress
-from permbn.nodes.likelihoods.student import student_scale
+from permbn.nodes.likelihoods.layout import OUTCOME, SPREAD
+from permbn.nodes.likelihoods.noise import Noise
 
 NOISES = {
     "normal": stats.norm(),
@@ -16,28 +17,49 @@ NOISES = {
 }
 
 
-def fitted(x, y, sizers=()):
-    matrix = np.vstack([np.ones(len(y)), x, y])
-    rows = np.arange(len(y), dtype=np.int32)
-    layout = Layout(np.arange(len(matrix)), np.ones(len(matrix)), rows, np.int32([0, len(y)]))
-    lines = regress(matrix, matrix @ matrix.T, layout)
-    return lines, fit_noise(matrix, layout, lines, np.array(sizers, np.intp))
+class Fit:
+    """The straight form of y on x as they are. ``sized`` lets the noise's size vary."""
+
+    def __init__(self, x, y, sized=False):
+        codes = np.zeros((len(x) + 1, len(y)), np.int16)
+        features = Features(codes, dict(enumerate([y, *x])), ())
+        layout = features.layout
+        layout.matrix[layout.targets[0, OUTCOME], : len(y)] = y
+        layout.grams[0] = (
+            layout.matrix[: len(features.gram)] @ layout.matrix[: len(features.gram)].T
+        )
+        layout.spans[:, SPREAD] *= sized
+        self.design = layout.matrix[features.design(range(1, len(codes)), 0, False), : len(y)]
+        self.sizers = layout.matrix[features.roles[-1].spread, : len(y)]
+        own = Regressions(features, *one_family(0, range(1, len(codes))))
+        (self.results,), counts = own._fit(np.arange(1) == 0, noisy=True)
+        (gain,), (tilt,) = shape.fit_tilts(counts)
+        self.shape, self.shaped = shape.Shape(*self.results[8:], tilt), self.results[7] + gain
+        self.gain = self.results[2] + np.logaddexp(self.results[5], self.shaped) - np.log(2)
+        self.weights, self.unit = (
+            own._lines.weights[0, : len(self.design)],
+            own._lines.deviations[0],
+        )
+        self.spread, self.divided = own._spread.weights[:7], own._room[1, : len(y)]
+        self.residuals = (y - self.weights @ self.design) / self.unit
 
 
 @pytest.mark.parametrize("name", NOISES)
 def test_the_shapes_evidence_equals_its_twin(name):
-    values = NOISES[name].rvs(400, random_state=0)
-    evidence, found = shape.fit_shape(values)
+    fit = Fit([], NOISES[name].rvs(403, random_state=0))
+    values, found = fit.residuals, fit.shape
     expected = shape_evidence(
         values, found.centre, found.scale, shape.WIDTHS, shape.COSINES, shape.GRID
     )
     # Newton's method stops just short of the mode, where the curvature differs a little.
-    assert evidence == pytest.approx(expected, abs=0.6)
+    assert fit.shaped == pytest.approx(expected, abs=0.6)
 
 
 @pytest.mark.parametrize("name", NOISES)
 def test_a_shape_is_a_density_near_the_true_one_and_is_what_it_samples(name):
-    found = shape.fit_shape(NOISES[name].rvs(3000, random_state=0))[1]
+    fit = Fit([], NOISES[name].rvs(3000, random_state=0))
+    centre, scale, tilt = fit.shape
+    found = shape.Shape(fit.weights[0] + fit.unit * centre, fit.unit * scale, tilt)
     points = np.sinh(np.linspace(-7, 7, 20_001))
     mass = integrate.cumulative_trapezoid(np.exp(found.log_density(points)), points, initial=0)
     assert mass[-1] == pytest.approx(1, abs=1e-4)
@@ -50,44 +72,46 @@ def test_a_shape_is_a_density_near_the_true_one_and_is_what_it_samples(name):
 
 def test_the_spreads_fit_equals_its_twin():
     rng = np.random.default_rng(0)
-    design = np.vstack([np.ones(500), rng.normal(size=(3, 500))])
-    residuals = rng.standard_t(4, 500) * np.exp(0.3 * design[1]) / 1.6
-    weights, height, evidence = spread_evidence(
-        residuals, design, student_scale(residuals, 0.0), spread.WIDTHS
-    )
-    divided = residuals.copy()
-    gain, found = spread.fit_spread(divided, design)
-    # Scoring stops within a third of a standard error, which is 0.04 here, and so within 0.1 nats.
-    np.testing.assert_allclose(found, weights, atol=0.015)
-    np.testing.assert_allclose(divided, residuals / np.exp(found @ design), rtol=1e-9)
-    assert gain + (found @ design).sum() == pytest.approx(evidence - height, abs=0.3)
+    x = rng.normal(size=501)
+    fit = Fit([x], x / 2 + rng.standard_t(4, 501) * np.exp(0.3 * x) / 2, sized=True)
+    means = fit.weights @ fit.design
+    design = spread.spread_terms((means - means.mean()) / means.std(), fit.sizers)
+    unit = stats.t.fit(fit.residuals, f0=4, floc=0)[2]
+    weights, height, evidence = spread_evidence(fit.residuals, design, unit, spread.WIDTHS)
+    # Scoring stops within a third of a standard error, which is 0.1 here, and so within 0.1 nats.
+    assert (weights @ design - fit.spread @ design).std() < 0.03 and fit.spread.any()
+    np.testing.assert_allclose(fit.divided, fit.residuals / np.exp(fit.spread @ design), rtol=1e-9)
+    before = stats.norm(0, np.mean(fit.residuals**2) ** 0.5).logpdf(fit.residuals).sum()
+    gain = fit.results[2] + before + (fit.spread @ design).sum()
+    assert gain == pytest.approx(evidence - height, abs=0.3)
 
 
 def test_long_tails_move_the_line_to_its_mode_under_student_noise():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(2, 600))
     y = 0.5 * x[0] + rng.standard_t(2, 600) / 3
-    lines, _ = fitted(x, y)
-    design = np.vstack([np.ones(600), x])
+    fit = Fit(x, y)
+    design = fit.design
     mode, squares = student_mode(design, y, 0), np.linalg.lstsq(design.T, y, rcond=None)[0]
-    assert np.linalg.norm(lines.weights[0] - mode) < np.linalg.norm(squares - mode) / 5
+    assert np.linalg.norm(fit.weights - mode) < np.linalg.norm(squares - mode) / 5
 
 
 @pytest.mark.parametrize("name", NOISES)
 def test_the_gain_over_normal_noise_nears_the_divergence(name):
     rng, rows, noise = np.random.default_rng(0), 4000, NOISES[name]
     x, errors = rng.normal(size=rows), noise.rvs(rows, random_state=1)
-    found = fitted(x, 0.7 * (x + errors), [1])[1]
+    found = Fit([x], 0.7 * (x + errors), sized=True)
     ideal = (noise.logpdf(errors) - stats.norm(0, errors.std()).logpdf(errors)).sum()
     # It rounds sharp edges, by as much as in the test above. Normal noise costs only its prior.
     assert max(ideal - 0.08 * rows, -1) < found.gain < ideal + 3
-    assert not found.spread.any() and bool(found.deviation) == (name == "normal")
+    assert not found.spread.any() and (found.results[5] > found.shaped) == (name == "normal")
 
 
 def test_a_growing_noise_gets_its_sizes():
     x, errors = np.random.default_rng(0).normal(size=(2, 4000))
-    lines, noise = fitted(x, 0.6 * (x + errors * np.exp(0.4 * x)), [1])
+    fit = Fit([x], 0.6 * (x + errors * np.exp(0.4 * x)), sized=True)
+    noise = Noise(*fit.results[3:5], fit.spread, fit.results[6], fit.shape)
     at = np.array([-1.5, 0, 1.5])
-    sizes = noise.sizes(0.6 * at, at[None]) * noise.deviation * lines.deviations[0]
+    sizes = noise.sizes(0.6 * at, np.array([at, abs(at) - 0.8])) * noise.deviation * fit.unit
     # The log size has a standard error near 0.03 at these points.
     np.testing.assert_allclose(sizes, 0.6 * np.exp(0.4 * at), rtol=0.1)

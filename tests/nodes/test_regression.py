@@ -3,36 +3,65 @@ import pytest
 from scipy import stats
 from scipy.special import logsumexp
 
-from permbn.nodes.likelihoods.regression import WIDTHS, Layout, regress
-
-TERMS, SIZES = np.array([4, 0, 2, 3]), np.array([1, 0.1, 1, 1])
-
-
-def table(rows):
-    """The last row repeats the first, so two of the terms are collinear."""
-    values = np.random.default_rng(0).normal(size=(4, rows))
-    values[3] += values[0]
-    return values[[0, 1, 2, 3, 0]]
+from permbn.nodes import features as module
+from permbn.nodes.features import Features
+from permbn.nodes.forms import Regressions, one_family
+from permbn.nodes.likelihoods.layout import OUTCOME
+from permbn.nodes.likelihoods.regression import BENT, CROSSED, FORMS, FREE, STRATIFIED, WIDTHS
 
 
-def multivariate_t(values):
-    """By width, the log density of the last variable given the others."""
-    kernel, unit = values[:-1].T @ values[:-1], np.eye(values.shape[1])
+def table(rows, spike):
+    """A number, two more of which one repeats the other, and two labels with a lone stratum."""
+    rng = np.random.default_rng(0)
+    x, noise = rng.normal(size=(2, rows))
+    codes = rng.integers(2, size=(5, rows)).astype(np.int16)
+    codes[4, 0] = 2
+    y = np.where(np.arange(rows) % 3 < spike, 0, np.exp(x / 2) + codes[3] + noise)
+    return Features(codes, {0: y, 1: x, 2: x}, ())
+
+
+def multivariate_t(design, outcome):
+    """By width, the log density of the outcome."""
+    kernel, unit = design.T @ design, np.eye(len(outcome))
     shapes = [(unit + g * kernel) / (1 + g) for g in WIDTHS]
-    return [stats.multivariate_t(shape=shape, df=2).logpdf(values[-1]) for shape in shapes]
+    return [stats.multivariate_t(shape=shape, df=2).logpdf(outcome) for shape in shapes]
 
 
-@pytest.mark.parametrize(
-    ("rows", "starts"), [(2, [0, 2]), (40, [0, 40]), (40, [0, 25]), (40, [0, 17, 18, 40])]
-)
-def test_the_evidence_is_a_product_of_multivariate_ts_and_the_lines_are_ridges(rows, starts):
-    values, order = table(rows), np.random.default_rng(1).permutation(rows)[: starts[-1]]
-    layout = Layout(TERMS, SIZES, order.astype(np.int32), np.int32(starts))
-    lines = regress(values, values @ values.T, layout)
-    strata = np.split((values[TERMS] * SIZES[:, None])[:, order], starts[1:-1], axis=1)
-    by_width = np.sum([multivariate_t(own) for own in strata], axis=0)
-    assert lines.evidence == pytest.approx(logsumexp(by_width) - np.log(len(WIDTHS)), rel=1e-6)
-    assert lines.width == WIDTHS[by_width.argmax()]
-    for own, weights in zip(strata, lines.weights, strict=True):
-        system = own[:-1] @ own[:-1].T + np.eye(3) / lines.width
-        np.testing.assert_allclose(system @ weights, own[:-1] @ own[-1], atol=1e-6)
+@pytest.mark.parametrize(("rows", "spike", "room"), [(3, 0, 1), (43, 0, 1), (43, 1, 1), (43, 1, 0)])
+def test_each_forms_evidence_is_a_product_of_multivariate_ts(rows, spike, room, monkeypatch):
+    monkeypatch.setattr(module, "MAX_PRODUCTS", room * module.MAX_PRODUCTS)
+    features, parents = table(rows, spike), [1, 2, 3, 4]
+    assert len(features.layout.grams) == 1 + spike * room
+    found = Regressions(features, *one_family(0, parents))._fit(np.ones(2 * FORMS, bool), False)[0]
+    matrix, kept = features.layout.matrix[:, :rows], features.outcomes[0].rows
+    curved = [term for parent in parents for term in features.roles[parent].curved]
+    for number, evidence in enumerate(found[:, 0]):
+        scale, form = divmod(number, FORMS)
+        given = parents[:2] if form == STRATIFIED else parents
+        terms = features.design(given, scale ^ (form == CROSSED), form in (BENT, FREE))
+        design = matrix[terms] * np.where(np.isin(terms, curved) & (form == BENT), 0.1, 1)[:, None]
+        outcome = matrix[features.layout.targets[0, OUTCOME] + scale]
+        keys = (features.codes[3] * 3 + features.codes[4]) * (form == STRATIFIED)
+        strata = [kept & (keys == key) for key in set(keys[kept])]
+        by_width = np.sum([multivariate_t(design[:, own], outcome[own]) for own in strata], axis=0)
+        assert evidence == pytest.approx(logsumexp(by_width) - np.log(len(WIDTHS)), rel=1e-6)
+
+
+def test_each_stratum_gets_its_own_line_and_residuals():
+    rng = np.random.default_rng(0)
+    x, noise = rng.normal(size=(2, 900))
+    codes = np.tile(np.int16([2, 0, 1]), (3, 300))
+    features = Features(codes, {0: (codes[2] - 1) * x + noise / 3, 1: x}, ())
+    form = Regressions(features, *one_family(0, [1, 2])).likeliest()
+    slopes = form.weights[:, 1] * features.numbers[0].std()
+    np.testing.assert_allclose(slopes, codes[2, form.strata] - 1, atol=0.08)  # Four errors.
+    residuals = Regressions(features, *one_family(0, [1, 2])).residuals()
+    assert np.corrcoef(residuals, noise)[0, 1] > 0.99
+
+
+def test_a_family_gets_the_same_evidence_alone_and_in_a_batch():
+    features, parents = table(43, 1), np.int16([[1, 3, 4], [5, 5, 5], [4, 5, 5], [2, 5, 5]])
+    together = Regressions(features, np.zeros(4, np.int32), parents).evidence()[0]
+    for own, expected in zip(parents, together, strict=True):
+        alone = Regressions(features, *one_family(0, own[own < 5])).evidence()[0]
+        np.testing.assert_array_equal(alone[0], expected)

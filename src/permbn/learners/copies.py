@@ -10,10 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from permbn.data.dataset import Dataset
-from permbn.data.encoding import MAX_LEVELS, MISSING
+from permbn.data.encoding import MISSING
 from permbn.graphs.knowledge import Constraints
 from permbn.numerics.arrays import Codes, Floats
-from permbn.numerics.compiled import kernel
 
 Copies = tuple[tuple[str, ...], ...]
 
@@ -47,11 +46,8 @@ def _fingerprints(data: Dataset) -> dict[str, bytes]:
     It is empty for a constant or for labels that never repeat, which would match any such column.
     """
     prints = {name: _fingerprint_numbers(values) for name, values in data.numbers.items()}
-    numbers, pattern = np.empty(MAX_LEVELS, np.int16), np.empty(len(data), np.int16)
     for name, codes in zip(data.names, data.codes, strict=True):
-        if _number_by_appearance(codes, numbers, pattern):
-            prints[name] = hashlib.sha256(pattern.data).digest()
-        prints.setdefault(name, b"")
+        prints.setdefault(name, _fingerprint_labels(codes))
     return prints
 
 
@@ -69,16 +65,11 @@ def _fingerprint_numbers(values: Floats) -> bytes:
     return hashlib.sha256(np.nan_to_num(sign * scaled + 2).tobytes() + above.tobytes()).digest()
 
 
-@kernel
-def _number_by_appearance(codes: Codes, numbers: Codes, pattern: Codes) -> bool:
-    """Fill ``pattern``; return whether the column varies and yet repeats a value."""
-    numbers[:] = MISSING
-    levels, filled = 0, 0
-    for row in range(len(codes)):
-        code = codes[row]
-        if code != MISSING and numbers[code] == MISSING:
-            numbers[code] = levels
-            levels += 1
-        pattern[row] = MISSING if code == MISSING else numbers[code]
-        filled += code != MISSING
-    return 1 < levels < filled
+def _fingerprint_labels(codes: Codes) -> bytes:
+    """Of the first row that has each row's label."""
+    rows = np.arange(len(codes), dtype=np.int32)
+    firsts = np.full(codes.max(initial=MISSING) + 2, MISSING, np.int32)
+    firsts[codes[::-1]] = rows[::-1]  # Of repeated indices, the last is assigned.
+    firsts[MISSING] = MISSING
+    varies = 1 < (firsts > MISSING).sum() < np.count_nonzero(codes != MISSING)
+    return hashlib.sha256(firsts.take(codes).data).digest() if varies else b""

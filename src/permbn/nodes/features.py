@@ -8,9 +8,25 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from permbn.nodes.terms import NumberTerms, Roles, Terms, fit_terms, spike
-from permbn.numerics.arrays import Codes, Floats, Ints, Matrix
+from permbn.nodes.likelihoods.layout import (
+    CONTRASTS,
+    GRAM,
+    INCLUDED,
+    LABELS,
+    LEVELS,
+    ORDERED,
+    OUTCOME,
+    TARGETS,
+    Layout,
+)
+from permbn.nodes.likelihoods.logistic import MAX_WEIGHTS
+from permbn.nodes.terms import LabelTerms, Roles, Terms, contrasts, evaluated_terms, spike
+from permbn.numerics.arrays import Codes, Floats, Matrix
 from permbn.numerics.scales import Scale
+from permbn.numerics.simd import aligned
+
+#: The most products that are kept for the nodes whose fits leave out some rows.
+MAX_PRODUCTS = 1 << 23
 
 
 class Outcome(NamedTuple):
@@ -18,18 +34,14 @@ class Outcome(NamedTuple):
 
     Attributes:
         rows: those that are not at its spike, nor set by an experiment.
-        places: where the matrix has its values on each scale.
-        corrections: the log Jacobian of each scale, less half of log n for each fitted knot.
     """
 
-    rows: Ints
+    rows: Matrix
     scales: tuple[Scale, Scale]
-    places: tuple[int, int]
-    corrections: tuple[float, float]
 
 
 class Features:
-    """Every node's terms and every number's outcome, as the rows of ``matrix``. Row 0 is constant.
+    """Every node's terms and every number's outcome, as the rows of a matrix. Row 0 is constant.
 
     Args:
         codes: ``[node, row]``. Those of a number are not read.
@@ -40,8 +52,9 @@ class Features:
 
     Attributes:
         blocks: by node, its rows of the matrix.
-        roles: by node, where the matrix has its `Terms`.
+        roles: by node, where the matrix has its `Terms`. ``counts[node, role]`` counts them.
         outcomes: by number.
+        corrections: ``[number, scale]``, its log Jacobian less half of log n for each fitted knot.
         spikes: by number that has one, the value that many rows have.
     """
 
@@ -53,26 +66,38 @@ class Features:
         terms: Sequence[Terms] = (),
         intervened: Mapping[int, Matrix] | None = None,
     ) -> None:
-        self.intervened = intervened or {}
         self.codes, self.numbers, self.ordered = codes, numbers, ordered
-        self.terms = terms or fit_terms([*map(self.values, range(len(codes)))], ordered)
+        self.intervened, columns = intervened or {}, [*map(self.values, range(len(codes)))]
+        if terms:
+            values = [own(column) for own, column in zip(terms, columns, strict=True)]
+        else:
+            terms, values = evaluated_terms(columns, ordered)
+        self.terms, self.corrections = terms, np.zeros((len(codes), 2))
         self.spikes: dict[int, float] = {}
         self.blocks: list[slice] = []
         self.roles: list[Roles] = []
         self.outcomes: dict[int, Outcome] = {}
-        self._rows: list[Floats] = [np.ones(codes.shape[1])]
-        for node, own in enumerate(self.terms):
-            first = len(self._rows)
-            self._rows.extend(own(self.values(node)))
-            if isinstance(own, NumberTerms):
-                common = spike(numbers[node][self.rows(node)]) if intervened else own.spike
-                self.outcomes[node] = self._outcome(node, common)
-                self.spikes |= {} if common is None else {node: common}
-            self.blocks.append(slice(first, len(self._rows)))
-            self.roles.append(own.roles.shifted(first))
-        self.matrix = np.array(self._rows)
-        self.gram = self.matrix @ self.matrix.T
-        del self._rows
+        # A last node without terms stands for the padding of parents.
+        self._targets = np.zeros((len(codes) + 1, TARGETS), np.int32)
+        spans, rows = np.zeros((len(codes) + 1, 4, 2), np.int32), [np.ones(codes.shape[1])]
+        for node, own in enumerate(terms):
+            first = len(rows)
+            rows.extend(values[node])
+            self.roles.append(roles := own.roles.shifted(first))
+            listed = *roles.straight, roles.curved, roles.spread
+            spans[node] = [(role[0], role[-1] + 1) if role else (len(rows),) * 2 for role in listed]
+            if not isinstance(own, LabelTerms):
+                self._add_outcome(
+                    node, spike(columns[node][self.rows(node)]) if intervened else own.spike, rows
+                )
+            self.blocks.append(slice(first, len(rows)))
+        size, bases = len(rows), self._add_labels(rows)
+        matrix = aligned(len(rows), codes.shape[1])
+        matrix[:, codes.shape[1] :] = np.where(np.arange(len(rows)) < size, 0, -1)[:, None]
+        np.stack(rows, out=matrix[:, : codes.shape[1]])
+        self.counts, grams = spans[..., 1] - spans[..., 0], self._grams(matrix[:size])
+        self.gram, codes = grams[0], np.array(codes, np.int16, order="C")
+        self.layout = Layout(matrix, grams, spans, self._targets, bases, codes)
 
     def values(self, node: int) -> NDArray[Any]:
         return self.numbers.get(node, self.codes[node])
@@ -80,6 +105,20 @@ class Features:
     def rows(self, node: int) -> Matrix | slice:
         """Those in which the node follows its parents."""
         return ~self.intervened[node] if node in self.intervened else slice(None)
+
+    def labels(self, node: int) -> Codes:
+        """A label's codes, or whether a number is at its spike."""
+        if node in self.spikes:
+            return np.asarray(self.numbers[node] == self.spikes[node], np.int16)
+        return np.asarray(self.codes[node])
+
+    def levels(self, node: int) -> int:
+        """Of its `labels`, with those that no row has. A number without a spike has none."""
+        own = self.terms[node]
+        return len(own.table) if isinstance(own, LabelTerms) else 2 * (node in self.spikes)
+
+    def contrasts(self, node: int) -> Floats:
+        return contrasts(self.levels(node), node in self.ordered)
 
     def design(self, parents: Sequence[int], scale: int, curved: bool) -> list[int]:
         """The constant, and each parent's straight terms and maybe its curved ones."""
@@ -93,32 +132,63 @@ class Features:
     def unchanged_since(self, other: "Features") -> set[int]:
         """The nodes whose rows of the matrix are the same in both."""
         pairs = enumerate(zip(self.blocks, other.blocks, strict=True))
-        return {node for node, (a, b) in pairs if np.array_equal(self.matrix[a], other.matrix[b])}
+        own, others = self.layout.matrix, other.layout.matrix
+        return {node for node, (a, b) in pairs if np.array_equal(own[a], others[b])}
 
-    def _outcome(self, node: int, common: float | None) -> Outcome:
-        rows = np.arange(self.codes.shape[1], dtype=np.int32)[self.rows(node)]
-        rows = rows[self.numbers[node][rows] != common]
-        values = _unrounded(self.numbers[node][rows], np.random.default_rng(node))
+    def _add_outcome(self, node: int, common: float | None, rows: list[Floats]) -> None:
+        self.spikes |= {} if common is None else {node: common}
+        included = self.numbers[node] != (np.nan if common is None else common)
+        included &= ~self.intervened.get(node, np.False_)
+        if not included.all():
+            self._targets[node, INCLUDED] = len(rows)
+            rows.append(included.astype(float))
+        values = _unrounded(self.numbers[node][included], node)
         scales = Scale.standard(values), Scale.normal(values)
-        places = len(self._rows), len(self._rows) + 1
-        self._rows.extend(np.zeros((2, len(self._rows[0]))))
-        for scale, place in zip(scales, places, strict=True):
-            self._rows[place][rows] = scale(values)
-        plain, mapped = (
-            float(own.log_slopes(values).sum() - (len(own.knots) - 2) / 2 * math.log(len(rows)))
-            for own in scales
-        )
-        return Outcome(rows, scales, places, (plain, mapped))
+        self.outcomes[node], self._targets[node, OUTCOME] = Outcome(included, scales), len(rows)
+        for at, scale in enumerate(scales):
+            rows.append(np.zeros(len(included)))
+            rows[-1][included] = scale(values)
+            price = (len(scale.knots) - 2) / 2 * math.log(len(values))
+            self.corrections[node, at] = scale.log_slopes(values).sum() - price
+
+    def _grams(self, matrix: Floats) -> Floats:
+        partial = sorted({*self.spikes, *self.intervened})
+        self._targets[partial, GRAM] = -1
+        partial = partial[: MAX_PRODUCTS // len(matrix) ** 2]
+        grams = np.empty((1 + len(partial), len(matrix), len(matrix)))
+        np.matmul(matrix, matrix.T, out=grams[0])
+        for at, node in enumerate(partial, 1):
+            kept = self.outcomes[node].rows if node in self.outcomes else ~self.intervened[node]
+            part, self._targets[node, GRAM] = matrix.take(np.flatnonzero(kept), axis=1), at
+            np.matmul(part, part.T, out=grams[at])
+        return grams
+
+    def _add_labels(self, rows: list[Floats]) -> Floats:
+        """Add the labels that a logistic regression can take. Returns their contrasts."""
+        nodes = [v for v in range(len(self.codes)) if 1 < self.levels(v) <= MAX_WEIGHTS + 1]
+        levels = [*map(self.levels, nodes)]
+        bases, first = np.zeros((sum(levels) + len(nodes), max(levels, default=1))), 0
+        for node, count in zip(nodes, levels, strict=True):
+            labels, basis = self.labels(node), self.contrasts(node)
+            margin = np.log(np.bincount(labels[self.rows(node)], minlength=count) + 0.5)
+            bases[first : first + count + 1, : count - 1] = np.vstack([basis, margin @ basis])
+            kept = len(rows), count, first, node in self.ordered
+            self._targets[node, [LABELS, LEVELS, CONTRASTS, ORDERED]], first = (
+                kept,
+                first + count + 1,
+            )
+            rows.append(np.where(self.intervened.get(node, False), -1.0, labels))
+        return bases
 
 
-def _unrounded(values: Floats, rng: np.random.Generator) -> Floats:
+def _unrounded(values: Floats, seed: int) -> Floats:
     """Equal values, spread evenly over the interval that was rounded to them.
 
     A density could otherwise gain without limit by piling up on the values that occur.
     """
-    distinct, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    if len(distinct) < 2:
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) in (1, len(values)):
         return values
     steps = np.diff(distinct, prepend=-np.inf, append=np.inf)
-    widths = np.minimum(steps[:-1], steps[1:]) * (counts > 1)
-    return np.asarray(values + widths[places] * rng.uniform(-0.5, 0.5, len(values)))
+    widths = (np.minimum(steps[:-1], steps[1:]) * (counts > 1))[distinct.searchsorted(values)]
+    return np.asarray(values + widths * np.random.default_rng(seed).uniform(-0.5, 0.5, len(values)))

@@ -18,13 +18,10 @@ MAX_TERM_VALUES = 100_000_000
 _TERMS_OF_A_NUMBER = 10
 
 
-def fit_node(
-    features: Features, child: int, parents: Sequence[int], levels: int = 0
-) -> NumberNode | LabelNode:
-    """A label has at least this many ``levels``."""
+def fit_node(features: Features, child: int, parents: Sequence[int]) -> NumberNode | LabelNode:
     if child in features.numbers:
         return NumberNode.of(features, child, parents)
-    return fit_label(features, child, features.codes[child], parents, levels)
+    return fit_label(features, child, parents)
 
 
 def fit_family(family: Family, values: Values) -> NumberNode | LabelNode:
@@ -46,4 +43,4 @@ def fit_family(family: Family, values: Values) -> NumberNode | LabelNode:
             terms[at] = replace(own, table=table)
     codes = [own if size else np.zeros(rows) for own, size in zip(values, sizes, strict=True)]
     features = Features(np.array(codes, np.int16), numbers, ordered, terms)
-    return fit_node(features, len(family) - 1, range(len(family) - 1), sizes[-1])
+    return fit_node(features, len(family) - 1, range(len(family) - 1))

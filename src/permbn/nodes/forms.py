@@ -1,51 +1,43 @@
 """The forms in which a node may depend on its parents, each with its evidence.
 
-A score averages over the forms, and a fitted node takes the likeliest.
+A score averages over the forms, and a fitted node takes the likeliest. Families come in batches:
+their ``children``, and their ``parents`` in rows that are padded with the number of nodes.
 """
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
 
 from permbn.nodes.features import Features
+from permbn.nodes.likelihoods.layout import CURVED, LEVELS, MAPPED, OUTCOME, SPREAD
 from permbn.nodes.likelihoods.logistic import Model, fit_logistic
-from permbn.nodes.likelihoods.noise import Noise, fit_noise
-from permbn.nodes.likelihoods.regression import Layout, regress
-from permbn.nodes.terms import contrasts
-from permbn.numerics.arrays import Codes, Floats, Ints
+from permbn.nodes.likelihoods.noise import RESULTS, Noise, fit_forms
+from permbn.nodes.likelihoods.regression import BENT, CROSSED, FORMS, FREE, STRATIFIED, Lines
+from permbn.nodes.likelihoods.shape import POINTS, Shape, fit_tilts
+from permbn.nodes.likelihoods.spread import MAX_SPREAD_TERMS, OWN_TERMS, Spread
+from permbn.numerics.arrays import Codes, Floats, Ints, Matrix, Positions
+from permbn.numerics.simd import aligned
 
 #: Into how many groups a number may be cut, as the parent of a table.
 BINS = (2, 3, 5)
-#: The sizes of the curved terms. A strong effect with a slight bend needs a prior of its own.
-BENDS = (0.1, 1.0)
-_FORMS = 3 + len(BENDS)
-#: A logistic regression with more weights than this is left out.
-MAX_WEIGHTS = 80
-#: The size of the noise depends on no more than this many of the parents' terms.
-MAX_SPREAD_TERMS = 32
-# How much a parent may move an ordered label other than up or down, in the straight form.
-_SIDEWAYS = 0.15
 
 
 class NumberForm(NamedTuple):
     """A regression of a number, away from its spike.
 
     Attributes:
-        evidence: the log of its marginal likelihood times its prior probability.
         scale: 0 for the number as it is, and 1 for its normal scores.
         mapped, curved: whether it has the parents' normal scores, and their curved terms.
         strata: a row of each stratum of the labelled parents, if each has a line of its own.
         weights, deviations: each stratum's line, and the size of its noise.
     """
 
-    evidence: float
     scale: int
     mapped: bool
     curved: bool
-    strata: Ints | None
+    strata: Positions | None
     weights: Floats
     deviations: Floats
     noise: Noise
@@ -59,67 +51,114 @@ class LabelForm(NamedTuple):
     weights: Floats
 
 
-def number_forms(features: Features, child: int, parents: Sequence[int]) -> Iterator[NumberForm]:
-    """The forms of the number as it is, and then those of its normal scores.
+class Regressions:
+    """The forms of a batch of families whose children are numbers."""
 
-    They are straight; straight in parents on the other scale; with each size of `BENDS`; and by
-    stratum. One that cannot be leaves its prior to the first. Fitting the noise takes most of the
-    time, so a form that is behind another under normal noise is given that one's, and stays behind.
-    """
-    outcome, matrix = features.outcomes[child], features.matrix
-    numbers = [parent for parent in parents if parent in features.numbers]
-    labels = [parent for parent in parents if parent not in features.numbers]
-    sizers = np.array([*chain(*(features.roles[parent].spread for parent in parents))], np.intp)
-    curved = {term for parent in parents for term in features.roles[parent].curved}
-    whole = outcome.rows, np.array([0, len(outcome.rows)], np.int32)
-    options = [(parents, crossed, 0.0, whole) for crossed in range(1 + bool(numbers))]
-    options += [(parents, 0, bend, whole) for bend in BENDS if curved]
-    if labels:
-        options.append((numbers, 0, 0, _strata(features.codes[labels], outcome.rows)))
-    lead = -np.inf
-    for scale, (given, crossed, bend, (rows, starts)) in product(range(2), options):
-        terms = [*features.design(given, scale ^ crossed, bend > 0), outcome.places[scale]]
-        sizes = np.array([bend if term in curved else 1.0 for term in terms])
-        layout = Layout(np.array(terms), sizes, rows, starts)
-        lines = regress(matrix, features.gram, layout)
-        if (normal := lines.evidence + outcome.corrections[scale]) > lead:
-            lead, noise = normal, fit_noise(matrix, layout, lines, sizers[:MAX_SPREAD_TERMS])
-        first = given is parents and not (crossed or bend)
-        share = (1 + first * (_FORMS - len(options))) / (2 * _FORMS)
-        yield NumberForm(
-            evidence=normal + noise.gain + math.log(share),
-            scale=scale,
-            mapped=scale != crossed,
-            curved=bend > 0,
-            strata=None if given is parents else rows[starts[:-1]],
-            weights=lines.weights * sizes[:-1],
-            deviations=lines.deviations,
-            noise=noise,
-        )
+    def __init__(self, features: Features, children: Ints, parents: Codes) -> None:
+        self._features, self._children, self._parents = features, children, parents
+        terms = features.counts[parents].sum(axis=1)
+        size = 1 + int((terms[:, MAPPED] + terms[:, CURVED]).max())
+        self._lines = Lines.empty(size, parents.shape[1], features.codes.shape[1])
+        rows = self._lines.ordered.shape[1]
+        self._spread, self._room = Spread.empty(rows), aligned(3, rows)
+        numeric = features.layout.targets[parents, OUTCOME] > 0
+        self._possible = np.ones((len(children), 2, FORMS), bool)
+        self._possible[:, :, CROSSED] = numeric.any(axis=1)[:, None]
+        self._possible[:, :, BENT : FREE + 1] = terms[:, CURVED, None, None] > 0
+        self._possible[:, :, STRATIFIED] = (~numeric & (parents < len(features.codes))).any(axis=1)[
+            :, None
+        ]
+
+    def evidence(self) -> tuple[Floats, Matrix]:
+        """``[family, scale, form]``: the log of its marginal likelihood times its prior.
+
+        A form that cannot be leaves its prior to the straight one. Fitting the noise takes most of
+        the time, so a form that is behind under normal noise is given the leader's, and stays
+        behind. The second array marks those with noise of their own.
+        """
+        possible = self._possible
+        normal, gains = np.full(possible.shape, -np.inf), np.zeros(possible.shape)
+        normal[possible] = self._fit(possible, noisy=False)[0][:, 0]
+        normal += self._features.corrections[self._children, :, None]
+        leader = _leaders(normal.reshape(-1, 2 * FORMS))
+        own = (leader == np.arange(2 * FORMS)).reshape(possible.shape)
+        results, counts = self._fit(own, noisy=True)
+        shaped = results[:, 7] + fit_tilts(counts)[0]
+        # Half of the prior is on normal noise.
+        gains[own] = results[:, 2] + np.logaddexp(results[:, 5], shaped) - math.log(2)
+        gains = np.take_along_axis(gains.reshape(leader.shape), leader, 1).reshape(own.shape)
+        normal[:, :, 0] += np.log(1 + FORMS - possible.sum(axis=2))
+        return normal + gains - math.log(2 * FORMS), own
+
+    def likeliest(self) -> NumberForm:
+        """Of a batch of one family."""
+        scale, form, results, counts = self._fit_likeliest()
+        _, strata, _, mean_centre, mean_scale, normal, deviation, student, centre, unit = results[0]
+        (gain,), (tilt,) = fit_tilts(counts)
+        features, lines, parents = self._features, self._lines, self._parents[0].tolist()
+        sizers = min(features.counts[parents, SPREAD].sum(), MAX_SPREAD_TERMS)
+        spread = self._spread.weights[: sizers and OWN_TERMS + sizers].copy()
+        deviation *= normal > student + gain
+        firsts = None
+        if form == STRATIFIED:
+            parents = [parent for parent in parents if parent in features.numbers]
+            places = lines.places[0, : features.codes.shape[1]]
+            firsts = np.flatnonzero(np.isin(places, lines.starts[: int(strata)]))
+            firsts = firsts[places[firsts].argsort()]
+        mapped, curved = scale != (form == CROSSED), form in (BENT, FREE)
+        size = len(features.design(parents, mapped, curved))
+        noise = Noise(mean_centre, mean_scale, spread, deviation, Shape(centre, unit, tilt))
+        line = lines.weights[: int(strata), :size].copy(), lines.deviations[: int(strata)].copy()
+        return NumberForm(scale, mapped, curved, firsts, *line, noise)
+
+    def residuals(self) -> Floats:
+        """Of the `likeliest` form, in units of the noise. They are 0 in the rows left out."""
+        form, rows = self._fit_likeliest()[1], self._features.codes.shape[1]
+        residuals = self._room[1][
+            self._lines.places[0, :rows] if form == STRATIFIED else slice(rows)
+        ]
+        return np.where(self._features.outcomes[self._children.item()].rows, residuals, 0)
+
+    def _fit_likeliest(self) -> tuple[int, int, Floats, Floats]:
+        evidence, own = self.evidence()
+        best = int(np.where(own, evidence, -np.inf).argmax())
+        return *divmod(best, FORMS), *self._fit(np.arange(2 * FORMS) == best, noisy=True)
+
+    def _fit(self, chosen: Matrix, noisy: bool) -> tuple[Floats, Floats]:
+        families, forms = np.divmod(np.flatnonzero(chosen).astype(np.int32), 2 * FORMS)
+        results, counts = np.empty((len(forms), RESULTS)), np.zeros((len(forms) * noisy, POINTS))
+        tasks = self._children[families], self._parents[families], forms
+        room = self._lines, self._spread, self._room
+        fit_forms(self._features.layout, *tasks, *room, results, counts)
+        return results, counts
 
 
-def label_forms(
-    features: Features, child: int, labels: Codes, levels: int, parents: Sequence[int]
-) -> Iterator[LabelForm]:
-    """Straight and, if a parent can bend, curved. One with too many weights has no evidence."""
-    ordered, rows = child in features.ordered, features.rows(child)
-    basis = contrasts(levels, ordered)
-    for curved in (False, True)[: 1 + any(features.roles[parent].curved for parent in parents)]:
-        design = features.design(parents, 1, curved)
-        scales = np.ones((levels - 1, len(design)))
-        if not 0 < scales.size <= MAX_WEIGHTS:
-            yield LabelForm(-np.inf, curved, scales[:0])
-            continue
-        scales[:, 0] = 2  # A rare level has a large intercept.
-        if ordered and not curved:
-            scales[1:, 1:] = _SIDEWAYS
-        terms = np.ascontiguousarray(features.matrix[design][:, rows])
-        evidence, weights = fit_logistic(Model(terms, labels[rows], basis, scales))
-        yield LabelForm(evidence, curved, basis @ (scales * weights.reshape(scales.shape)))
+def _leaders(normal: Floats) -> Positions:
+    """``[family, form]``: the form whose noise it takes."""
+    leads = np.diff(np.maximum.accumulate(normal, axis=1), prepend=-np.inf) > 0
+    return np.maximum.accumulate(leads * np.arange(2 * FORMS), axis=1)
 
 
-def _strata(labels: Codes, rows: Ints) -> tuple[Ints, Ints]:
-    """The rows in order of ``labels[label, row]``, and where each stratum starts."""
-    rows = rows[np.lexsort(labels[:, rows])]
-    changes = np.diff(labels[:, rows], prepend=-1, append=-1).any(axis=0)
-    return rows, np.flatnonzero(changes).astype(np.int32)
+def logistic_evidence(features: Features, children: Ints, parents: Codes) -> tuple[Floats, Model]:
+    """``[family, curved]``, or -inf for a form with too many weights; and the last family's fit."""
+    layout, evidence = features.layout, np.full((len(children), 2), -np.inf)
+    model = Model.empty(
+        int(layout.targets[children, LEVELS].max(initial=2)), layout.matrix.shape[1]
+    )
+    fit_logistic(layout, children, parents, model, evidence)
+    return evidence, model
+
+
+def label_forms(features: Features, child: int, parents: Sequence[int]) -> Iterator[LabelForm]:
+    """Straight and, if a parent can bend, curved. One with too many weights is left out."""
+    (evidence,), model = logistic_evidence(features, *one_family(child, parents))
+    for curved in (False, True)[: 1 + features.counts[[*parents], CURVED].any()]:
+        if np.isfinite(evidence[+curved]):
+            design, basis = features.design(parents, 1, curved), features.contrasts(child)
+            places = [*map(model.terms.tolist().index, design)]
+            weights = basis @ model.effects[+curved][: basis.shape[1], places]
+            yield LabelForm(evidence[+curved], curved, weights)
+
+
+def one_family(child: int, parents: Sequence[int]) -> tuple[Ints, Codes]:
+    return np.array([child], np.int32), np.array([parents], np.int16)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import scipy
 
 from permbn.nodes.base import Family, Node, Values
 from permbn.nodes.features import Features
@@ -16,8 +15,9 @@ from permbn.nodes.saving import Saved, flat, flat_terms
 from permbn.nodes.strata import Strata
 from permbn.nodes.table import SUM_TOLERANCE
 from permbn.nodes.terms import NumberTerms, Terms, design
-from permbn.numerics.arrays import Codes, Floats
+from permbn.numerics.arrays import Codes, Floats, Positions
 from permbn.numerics.bins import equal_cuts
+from permbn.numerics.gamma import log_gamma
 
 #: How far the curved terms of a number go on past the data, in normal scores.
 MARGIN = 0.5
@@ -37,13 +37,6 @@ class LabelNode(Node):
     def sample(self, parents: Values, rows: int, rng: np.random.Generator) -> Codes:
         bounds = self.chances(parents, rows).cumsum(axis=0)[:-1]
         return np.asarray((rng.random(rows) >= bounds).sum(axis=0), np.int16)
-
-    def residuals(self, values: Values) -> Floats:
-        """``[level, row]``: whether the row has the level, less the chance of that."""
-        *parents, own = values
-        errors = -self.chances(parents, len(own))
-        errors[own, np.arange(len(own))] += 1
-        return errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,45 +113,49 @@ def evaluate(terms: Sequence[Terms], parents: Values) -> list[tuple[Terms, Float
     return blocks
 
 
-def fit_label(
-    features: Features, child: int, labels: Codes, parents: Sequence[int], levels: int = 0
-) -> LabelNode:
+def fit_label(features: Features, child: int, parents: Sequence[int]) -> LabelNode:
     """The form that gains most over the labels' margin: a logistic regression, or strata."""
-    levels, rows = max(levels, int(labels.max()) + 1), features.rows(child)
+    rows, levels = features.rows(child), features.levels(child)
+    labels = features.labels(child)[rows]
     values = [features.values(parent)[rows] for parent in parents]
     numeric = [parent in features.numbers for parent in parents]
-    alone, forms = fit_strata([], (), labels[rows], levels)[0], []
+    alone, forms = fit_strata([], (), labels, levels)[0], []
     for bins in BINS if any(numeric) else BINS[:1]:
         cuts = [
             equal_cuts(own, bins) if cut else None for own, cut in zip(values, numeric, strict=True)
         ]
-        evidence, node = fit_strata(values, tuple(cuts), labels[rows], levels)
+        evidence, node = fit_strata(values, tuple(cuts), labels, levels)
         forms.append((evidence - alone, node))
-    alone = next(label_forms(features, child, labels, levels, ())).evidence
     terms = tuple(features.terms[parent] for parent in parents)
-    for evidence, curved, weights in label_forms(features, child, labels, levels, parents):
-        if np.isfinite(evidence):
-            forms.append((evidence - alone, LogisticNode(terms, curved, weights)))
+    for root in label_forms(features, child, ()):
+        for evidence, curved, weights in label_forms(features, child, parents):
+            forms.append((evidence - root.evidence, LogisticNode(terms, curved, weights)))
     return max(forms, key=lambda form: form[0])[1]
 
 
 def fit_strata(
-    parents: Values, cuts: tuple[tuple[float, ...] | None, ...], labels: Codes, levels: int = 0
+    parents: Values, cuts: tuple[tuple[float, ...] | None, ...], labels: Codes, levels: int
 ) -> tuple[float, LabelNode]:
-    """Each stratum's counts, shrunk to the margin by the likeliest strength; and that evidence."""
     strata, places = Strata.of(_grouped(parents, cuts), len(labels))
-    levels = max(levels, int(labels.max()) + 1)
-    counts = np.bincount(places * levels + labels, minlength=len(strata) * levels).reshape(
-        -1, levels
-    )
+    evidence, table = smoothed_table(places, labels, len(strata), levels)
+    return evidence, StrataNode(cuts, strata, table)
+
+
+def smoothed_table(
+    places: Positions, labels: Codes, strata: int, levels: int
+) -> tuple[float, Floats]:
+    """The likeliest strength's evidence, and the strata's counts shrunk to the margin by it."""
+    counts = np.bincount(places * levels + labels, minlength=strata * levels).reshape(-1, levels)
     margin, totals = (counts.sum(axis=0) + 1) / (len(labels) + levels), counts.sum(axis=1)
-    priors, log_gamma, seen = STRENGTHS[:, None], scipy.special.gammaln, counts.nonzero()
+    priors, seen = STRENGTHS[:, None], counts.nonzero()
     evidence = (log_gamma(priors) - log_gamma(priors + totals)).sum(axis=1)
-    priors = priors * margin[seen[1]]
-    evidence += (log_gamma(priors + counts[seen]) - log_gamma(priors)).sum(axis=1)
+    priors = priors * margin
+    evidence += (log_gamma(priors[:, seen[1]] + counts[seen]) - log_gamma(priors)[:, seen[1]]).sum(
+        axis=1
+    )
     strength = STRENGTHS[evidence.argmax()]
     table = np.vstack([(counts + strength * margin) / (totals[:, None] + strength), margin])
-    return evidence.max(), StrataNode(cuts, strata, table)
+    return evidence.max(), table
 
 
 def _grouped(parents: Values, cuts: Sequence[Sequence[float] | None]) -> Values:

@@ -10,11 +10,11 @@ import numpy as np
 from permbn.data.column import Column, Kind
 from permbn.nodes.base import Family, Node, Values
 from permbn.nodes.features import Features
-from permbn.nodes.forms import MAX_SPREAD_TERMS, number_forms
+from permbn.nodes.forms import Regressions, one_family
 from permbn.nodes.label import LabelNode, LogisticNode, StrataNode, evaluate, fit_label
 from permbn.nodes.likelihoods.noise import Noise
 from permbn.nodes.likelihoods.shape import POINTS, Shape
-from permbn.nodes.likelihoods.spread import OWN_TERMS
+from permbn.nodes.likelihoods.spread import MAX_SPREAD_TERMS, OWN_TERMS
 from permbn.nodes.rounding import Rounding
 from permbn.nodes.saving import Saved, flat, flat_terms
 from permbn.nodes.strata import Strata
@@ -54,7 +54,7 @@ class NumberNode(Node):
     @classmethod
     def of(cls, features: Features, child: int, parents: Sequence[int]) -> Self:
         """The child's likeliest form."""
-        form = max(number_forms(features, child, parents), key=lambda form: form.evidence)
+        form = Regressions(features, *one_family(child, parents)).likeliest()
         outcome, values = features.outcomes[child], features.numbers[child]
         weights, deviations = form.weights, form.deviations
         strata = spike = None
@@ -65,8 +65,7 @@ class NumberNode(Node):
             weights = np.vstack([weights[places.argsort()], weights.mean(axis=0)])
             deviations = np.append(deviations[places.argsort()], unseen)
         if (common := features.spikes.get(child)) is not None:
-            at_spike = (values == common).astype(np.int16)
-            spike = common, fit_label(features, child, at_spike, parents)
+            spike = common, fit_label(features, child, parents)
         return cls(
             terms=tuple(features.terms[parent] for parent in parents),
             scale=_with_tails(outcome.scales[form.scale]),
@@ -162,13 +161,6 @@ class NumberNode(Node):
             rounding=Rounding.restore(saved),
         )
 
-    def residuals(self, values: Values) -> Floats:
-        """``[1, row]``: what is left unexplained, in units of the noise; 0 at the spike."""
-        *parents, own = values
-        means, sizes = self._predict(parents, len(own))
-        away = True if self.spike is None else own != self.spike[0]
-        return np.asarray((self.scale(own) - means) / sizes * away)[None]
-
     def _predict(self, parents: Values, rows: int) -> tuple[Floats, Floats]:
         """Each row's mean on the node's scale, and the size of its noise."""
         blocks = evaluate(self.terms, parents)
@@ -208,4 +200,4 @@ def _restore_noise(saved: Saved, terms: int) -> Noise:
     else:
         tilt = saved.array("tilt", POINTS)
         shape = Shape(saved.number("centre"), saved.number("scale", positive=True), tilt)
-    return Noise(0.0, centre, scale, saved.array("spread", terms), deviation, shape)
+    return Noise(centre, scale, saved.array("spread", terms), deviation, shape)

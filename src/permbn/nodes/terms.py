@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from permbn.nodes.steps import find_steps
 from permbn.numerics.arrays import Codes, Floats
 from permbn.numerics.scales import Scale
-from permbn.numerics.splines import fill_spline
 
 #: The knots of a number's spline, on its normal scores.
 KNOTS = np.linspace(-2.1, 2.1, 7)
@@ -118,6 +117,13 @@ Terms = NumberTerms | LabelTerms
 
 def fit_terms(columns: Sequence[NDArray[Any]], ordered: Collection[int]) -> list[Terms]:
     """The terms of each column of a complete table: floats for a number, or codes."""
+    return evaluated_terms(columns, ordered)[0]
+
+
+def evaluated_terms(
+    columns: Sequence[NDArray[Any]], ordered: Collection[int]
+) -> tuple[list[Terms], list[Floats]]:
+    """`fit_terms`, and their values in these columns."""
     terms: list[Terms] = [
         NumberTerms.fit(own) if own.dtype.kind == "f" else LabelTerms.fit(own, node in ordered)
         for node, own in enumerate(columns)
@@ -129,8 +135,10 @@ def fit_terms(columns: Sequence[NDArray[Any]], ordered: Collection[int]) -> list
         if isinstance(own, NumberTerms):
             smooth = design([(own, blocks[node])], len(column), 1, curved=True)
             others = np.vstack([smooth[:0], *signs[:node], *signs[node + 1 :]])
-            terms[node] = replace(own, steps=find_steps(column, smooth, others))
-    return terms
+            if steps := find_steps(column, smooth, others):
+                terms[node] = replace(own, steps=steps)
+                blocks[node] = terms[node](column)
+    return terms, blocks
 
 
 @lru_cache(32)
@@ -153,10 +161,11 @@ def spike(values: Floats) -> float | None:
 
 
 def _spline_basis(scores: Floats) -> Floats:
-    basis = np.ones((len(KNOTS), len(scores)))
-    basis[1] = scores
-    fill_spline(scores, KNOTS, basis[2:])
-    return basis
+    """A constant, the scores, and the curved terms of a natural cubic spline on the knots."""
+    past = np.maximum(scores - KNOTS[:, None], 0)
+    cubes = past * past * past
+    bends = (cubes[:-1] - cubes[-1]) / (KNOTS[-1] - KNOTS[:-1, None])
+    return np.vstack([np.ones(len(scores)), scores, bends[:-1] - bends[-1]])
 
 
 def design(blocks: Sequence[tuple[Terms, Floats]], rows: int, scale: int, curved: bool) -> Floats:

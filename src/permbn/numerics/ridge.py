@@ -1,65 +1,157 @@
-"""The integral of a Gaussian likelihood under a normal prior, by Cholesky's factorisation.
+"""The integral of a Gaussian likelihood under normal priors of eight widths, one in each lane.
 
-A *system* is a symmetric matrix A with a further row b. Only its lower triangle is read.
+A *system* of some size has a symmetric matrix A in its upper triangle, and then a column b. A
+*design* is the rows ``matrix[terms]``.
 """
 
-import math
+import numpy as np
 
-from permbn.numerics.arrays import Floats
+from permbn.numerics.arrays import Floats, Ints
 from permbn.numerics.compiled import kernel
-from permbn.numerics.vectors import dot
+from permbn.numerics.simd import (
+    LANES,
+    Lanes,
+    aligned,
+    full,
+    lane,
+    load,
+    log,
+    maximum,
+    sqrt,
+    store,
+    total,
+)
+
+
+def room_for(size: int) -> tuple[Floats, Floats]:
+    """A system of up to this size, with a margin for whole tiles and lanes, and its factor."""
+    return np.empty((size + 2, size + LANES)), aligned((size + 1) * (size + 2) // 2, LANES)
 
 
 @kernel
-def factorise(system: Floats, width: float, factor: Floats) -> tuple[float, float]:
-    """Return b' (A + I / width)^-1 b and log |I + width A|, and fill in ``factor`` for `solve`."""
-    last, log_determinant = len(system) - 1, 0.0
-    for j in range(last):
-        row = factor[j, :j]
-        # A has no negative eigenvalue, so only rounding could make this difference negative.
-        pivot = max(system[j, j] - dot(row, row), 0.0) + 1 / width
-        log_determinant += math.log(width * pivot)
-        factor[j, j] = math.sqrt(pivot)
-        for i in range(j + 1, last + 1):
-            factor[i, j] = (system[i, j] - dot(row, factor[i])) / factor[j, j]
-    return dot(factor[last, :last], factor[last]), log_determinant
+def factorise(
+    system: Floats, size: int, widths: Lanes, factor: Floats, first: int
+) -> tuple[Lanes, Lanes]:
+    """Return b' (A + I / width)^-1 b and log |I + width A|, by Cholesky's method.
 
-
-@kernel
-def solve(factor: Floats, solution: Floats) -> None:
-    """Fill in (A + I / width)^-1 b."""
-    last = len(solution)
-    for j in range(last - 1, -1, -1):
-        total = factor[last, j]
-        for i in range(j + 1, last):
-            total -= factor[i, j] * solution[i]
-        solution[j] = total / factor[j, j]
-
-
-@kernel
-def integrate(
-    system: Floats, mode: Floats, height: float, widths: Floats, factor: Floats, evidence: Floats
-) -> None:
-    """Laplace's method: fill in the log ``evidence`` under a normal prior of each width.
-
-    The log likelihood is taken as quadratic around ``mode``, where it is ``height``. The system
-    holds minus its Hessian, and its gradient, which is overwritten.
+    ``factor`` gets the rows of a triangle, with the diagonal inverted. Those before ``first`` are
+    taken as they are, and left out of the determinant.
     """
-    slope, at_zero = system[-1], height
-    for i in range(len(mode)):
-        bent = 0.0
-        for j in range(len(mode)):
-            bent += system[max(i, j), min(i, j)] * mode[j]
-        slope[i] += bent  # Now the gradient at weights of 0.
-        at_zero -= (slope[i] - bent / 2) * mode[i]
-    for k in range(len(widths)):
-        gain, log_determinant = factorise(system, widths[k], factor)
-        evidence[k] = at_zero + (gain - log_determinant) / 2
+    explained = log_determinant = full(0.0)
+    for i in range(first, size + 1):
+        own, other, explained = i * (i + 1) // 2, 0, full(0.0)
+        for j in range(i):
+            entry = full(system[j, i])
+            for k in range(j):
+                entry -= load(factor, (own + k, 0)) * load(factor, (other + k, 0))
+            entry *= load(factor, (other + j, 0))
+            store(factor, (own + j, 0), entry)
+            explained += entry * entry
+            other += j + 1
+        if i < size:
+            # A has no negative eigenvalue, so only rounding could make this difference negative.
+            pivot = maximum(system[i, i] - explained, 0.0) + 1 / widths
+            log_determinant += log(widths * pivot)
+            store(factor, (own + i, 0), 1 / sqrt(pivot))
+    return explained, log_determinant
 
 
 @kernel
-def replace_right_side(factor: Floats, right: Floats) -> None:
-    """Make ``factor`` that of the same system with b = ``right``."""
-    last = len(right)
-    for j in range(last):
-        factor[last, j] = (right[j] - dot(factor[j, :j], factor[last])) / factor[j, j]
+def solve(factor: Floats, size: int, chosen: int, solution: Floats) -> None:
+    """Fill in (A + I / width)^-1 b for the ``chosen`` width."""
+    for j in range(size - 1, -1, -1):
+        rest = factor[size * (size + 1) // 2 + j, chosen]
+        for i in range(j + 1, size):
+            rest -= factor[i * (i + 1) // 2 + j, chosen] * solution[i]
+        solution[j] = rest * factor[j * (j + 3) // 2, chosen]
+
+
+@kernel
+def laplace(
+    system: Floats,
+    size: int,
+    weights: Floats,
+    widths: Lanes,
+    chosen: int,
+    factor: Floats,
+    step: Floats,
+) -> tuple[Lanes, float]:
+    """Integrate a log likelihood that is taken as quadratic around ``weights``.
+
+    The system holds minus its Hessian, and its gradient, which is overwritten. ``step`` gets
+    Newton's step under the ``chosen`` width.
+
+    Returns:
+        The log evidence less the log likelihood there, and twice what the step promises to gain.
+    """
+    at_zero, width = 0.0, lane(widths, chosen)
+    for i in range(size):
+        bent = 0.0
+        for j in range(size):
+            bent += system[min(i, j), max(i, j)] * weights[j]
+        at_zero -= (system[i, size] + bent / 2) * weights[i]
+        system[i, size] += bent  # Now the gradient at weights of 0.
+    explained, log_determinant = factorise(system, size, widths, factor, 0)
+    solve(factor, size, chosen, step)
+    promised = 2 * at_zero + lane(explained, chosen)
+    for i in range(size):
+        step[i] -= weights[i]
+        promised += weights[i] * weights[i] / width
+    return at_zero + (explained - log_determinant) / 2, promised
+
+
+@kernel
+def combine(
+    matrix: Floats, terms: Ints, size: int, weights: Floats, start: int, stop: int, sums: Floats
+) -> None:
+    """Fill in ``sums[start:stop]`` with the weights times the design."""
+    for i in range(start, stop, LANES):
+        summed = full(0.0)
+        for t in range(size):
+            summed += weights[t] * load(matrix, (terms[t], i))
+        store(sums, i, summed)
+
+
+@kernel
+def products(
+    matrix: Floats,
+    terms: Ints,
+    height: int,
+    size: int,
+    weights: Floats,
+    start: int,
+    stop: int,
+    out: Floats,
+) -> None:
+    """Fill in ``height`` rows of the upper triangle of design diag(weights) design'.
+
+    Two by four entries at once need few reads of memory. Those past the ends are junk.
+    """
+    last = size - 1
+    for top in range(0, height, 2):
+        p, q = terms[top], terms[min(top + 1, last)]
+        for left in range(top, size, 4):
+            w, x = terms[left], terms[min(left + 1, last)]
+            y, z = terms[min(left + 2, last)], terms[min(left + 3, last)]
+            pw = px = py = pz = qw = qx = qy = qz = full(0.0)
+            for i in range(start, stop, LANES):
+                a, b = (
+                    load(weights, i) * load(matrix, (p, i)),
+                    load(weights, i) * load(matrix, (q, i)),
+                )
+                c, d = load(matrix, (w, i)), load(matrix, (x, i))
+                pw, px, qw, qx = pw + a * c, px + a * d, qw + b * c, qx + b * d
+                c, d = load(matrix, (y, i)), load(matrix, (z, i))
+                py, pz, qy, qz = py + a * c, pz + a * d, qy + b * c, qz + b * d
+            sums = (
+                total(pw),
+                total(px),
+                total(py),
+                total(pz),
+                total(qw),
+                total(qx),
+                total(qy),
+                total(qz),
+            )
+            for k in range(8):
+                out[top + k // 4, left + k % 4] = sums[k]

@@ -1,11 +1,13 @@
 """Rising maps of a number, which extend to values that they were not fitted on."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
 from permbn.numerics.arrays import Floats, Positions
-from permbn.numerics.ranks import normal_scores
+
+_NORMAL = NormalDist()
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +30,18 @@ class Scale:
     @classmethod
     def normal(cls, values: Floats, pieces: int = 0) -> "Scale":
         """Towards the values' normal scores, in about n^(1/3) pieces or, if more, ``pieces``."""
-        distinct, first = np.unique(values, return_index=True)
+        distinct, counts = np.unique(values, return_counts=True)
         if len(distinct) < 2:
             return cls.standard(values)
-        scores = normal_scores(values)[first]
-        targets = np.linspace(scores[0], scores[-1], 1 + max(round(len(values) ** (1 / 3)), pieces))
-        knots = np.unique([0, *scores.searchsorted(targets[1:-1]), len(scores) - 1])
-        return cls(distinct[knots], scores[knots])._standardised(values)
+        ranks, pieces = (
+            (counts.cumsum() - counts / 2) / len(values),
+            max(round(len(values) ** (1 / 3)), pieces),
+        )
+        low, high = map(_NORMAL.inv_cdf, ranks[[0, -1]].tolist())
+        targets = [_NORMAL.cdf(low + (high - low) * k / pieces) for k in range(1, pieces)]
+        knots = sorted({0, *ranks.searchsorted(targets).tolist(), len(ranks) - 1})
+        scores = np.array([*map(_NORMAL.inv_cdf, ranks[knots].tolist())])
+        return cls(distinct[knots], scores)._standardised(values)
 
     def __call__(self, values: Floats) -> Floats:
         piece = self._piece(values)

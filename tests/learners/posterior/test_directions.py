@@ -17,7 +17,7 @@ def test_marks_are_those_of_meeks_rules(known_share):
         for child, column in enumerate(arcs.T):
             parents[child, : column.sum()] = np.flatnonzero(column)
         counts = np.zeros((2, 7, 7), np.int32)
-        count_edges(parents, np.arange(7, dtype=np.int32)[None], known, counts)
+        count_edges(parents[None], known, counts)
         edges, given, marked = ({*map(tuple, np.argwhere(m))} for m in (arcs, known, counts[1]))
         assert marked == Orientation("abcdefg", edges, triples_of(edges, edges), given).arrows
         assert (counts.sum(axis=0) == arcs).all()

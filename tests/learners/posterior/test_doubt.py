@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.linalg import subspace_angles
 
 import permbn
-from permbn.learners.posterior import stages
+from permbn.learners.posterior import doubt, stages
+from permbn.nodes.features import Features
 
 pytestmark = pytest.mark.filterwarnings("ignore:The chains disagree")
 
@@ -65,3 +67,25 @@ def test_an_arrow_is_drawn_only_where_it_clearly_leads():
     }
     assert graph.directed == {arrow for arrow, share in shares.items() if share > 2 / 3}
     assert any(0.5 < share < 2 / 3 for share in shares.values())
+
+
+def test_a_triples_change_is_that_of_the_variance_shared_by_its_ends():
+    frame = survey(0, 300)
+    codes = np.int16([pd.factorize(frame[name])[0] for name in frame])
+    numbers = {at: frame[name].to_numpy() for at, name in enumerate(frame) if codes[at].max() > 1}
+    features = Features(codes, numbers, ())
+
+    def shared(a, c, given):
+        matrix = features.layout.matrix[:, :300]
+        held = matrix[features.design(given, 1, curved=True)].T
+        own, other = (matrix[features.signs_of_dependence(node)].T for node in (a, c))
+        own, other = (m - held @ np.linalg.lstsq(held, m, rcond=None)[0] for m in (own, other))
+        return -np.log(np.sin(subspace_angles(own, other)) ** 2).sum()
+
+    triples = np.int16([[0, 8, 5, 10, 10], [3, 9, 4, 8, 10], [6, 7, 1, 2, 3]])
+    expected = [
+        shared(a, c, [b, *given]) - shared(a, c, given)
+        for a, b, c, *padded in triples.tolist()
+        for given in [[node for node in padded if node < 10]]
+    ]
+    np.testing.assert_allclose(doubt._changes(features, triples), expected, atol=2e-4)

@@ -5,6 +5,7 @@ import pytest
 import permbn
 from permbn.learners.posterior import stages
 from permbn.learners.posterior.score.mixed import MixedScore
+from permbn.nodes.features import Features
 
 pytestmark = pytest.mark.filterwarnings("ignore:The chains disagree")
 
@@ -78,7 +79,7 @@ def test_a_column_is_numbers_in_every_data_set_if_it_is_in_one():
     assert pairs(permbn.posterior([frame[:300], frame[300:]])) == {"ab"}
 
 
-def test_many_columns_are_shortlisted_without_losing_an_edge():
+def test_many_columns_lose_no_edge():
     rng = np.random.default_rng(0)
     frame = (
         pd.DataFrame(rng.normal(size=(24, 300)).T[::-1])
@@ -86,6 +87,44 @@ def test_many_columns_are_shortlisted_without_losing_an_edge():
         .join(curved(300)[[*"abcd"]])
     )
     assert {"ab", "ac", "cd"} <= pairs(permbn.posterior(frame))
+
+
+@pytest.mark.parametrize("effect", ["spread", "slope"])
+def test_a_parent_that_leaves_the_mean_alone_is_found(effect):
+    """The estimates see only means, so it takes the bins' hint."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(600, 24))).add_prefix("n")
+    a, b, noise = rng.normal(size=600), rng.integers(2, size=600), rng.normal(size=600)
+    y = a + noise * np.exp(frame["n0"] / 2) if effect == "spread" else a * (3 * b - 1) + noise
+    found = pairs(permbn.posterior(frame.assign(a=a, b=b, y=y), effort=0.3))
+    assert {"ay", "n0y" if effect == "spread" else "by"} <= found
+
+
+def test_a_faint_cause_of_an_amount_with_many_zeros_is_found():
+    """Over all the rows, the zeros would hide it from the estimates."""
+    a, b, c, noise = np.random.default_rng(0).normal(size=(4, 400))
+    y = np.where(c > -0.3, 5 + a + (b + noise) / 100, 0)
+    features = Features(np.zeros((4, 400), np.int16), dict(enumerate([a, b, c, y])), ())
+    score = MixedScore(features, np.zeros((4, 4)))
+    parents = np.int16([[0, 2, *[4] * 6], [0, 2, 1, *[4] * 5]])
+    scores = score.neighbours(np.int32([3, 3]), parents)
+    gain = scores[1, 3] - scores[0, 3]
+    assert gain > 50 and scores[0, 1] - scores[0, 3] == pytest.approx(gain, rel=0.2)
+
+
+def test_estimates_are_near_the_scores_of_normal_numbers_and_their_labels():
+    rng = np.random.default_rng(0)
+    x = (np.eye(7) + np.tri(7, k=-1) * rng.normal(0, 0.2, (7, 7))) @ rng.normal(size=(7, 400))
+    codes = np.digitize(x, [-0.5, 0.5]).astype(np.int16)
+    score = MixedScore(Features(codes, dict(enumerate(x[:4])), {4}), np.zeros((7, 7)))
+    errors = []
+    for child in range(7):
+        members = {(child + 1) % 7, (child + 4) % 7}
+        sets = [(members ^ {column}) - {child} for column in range(7)]
+        parents = np.int16([[*own, *[7] * (8 - len(own))] for own in sets])
+        scores = score.neighbours(np.full(7, child, np.int32), parents)
+        errors.extend(np.delete(scores[child] - scores[:, child], child))
+    assert 0 < np.median(errors) < 2.5 and np.quantile(np.abs(errors), 0.9) < 6
 
 
 def test_a_number_that_is_mostly_zero_attracts_no_edge():

@@ -125,17 +125,17 @@ class Stages:
             if number < len(self._stages):
                 children, parents, *_ = families.listed.take(np.unique(chains.last))
                 table.redraw(families.listed.parents[chains.last[0]])
-        kept = chains.kept[:: math.ceil(len(chains.kept) * self._imputations / MAX_KEPT)]
+        kept = np.array(chains.kept[:: math.ceil(len(chains.kept) * self._imputations / MAX_KEPT)])
         arrows = chains.counts[:, 1].mean(axis=0) / chains.graphs
-        shares, misfit = credibility(table, kept, problem.banned) if arrows.any() else (1, 0)
+        shares, misfit = credibility(table, kept, problem) if arrows.any() else (1, 0)
         counts = chains.counts.sum(axis=1, dtype=np.int32)
-        return Sample(counts, chains.graphs, np.array(kept), arrows * shares, misfit)
+        return Sample(counts, chains.graphs, kept, arrows * shares, misfit)
 
     def _renew_score(self, table: ImputedTable, priors: Floats) -> Scorer:
         if self._custom is not None:
             self._score = CustomScorer(self._custom, table.to_frame(), table.intervened, priors)
         elif table.numbers or table.ordered:
-            self._score = MixedScore(table.features(), priors, self._score)
+            self._score = MixedScore(table.features, priors, self._score)
         else:
             self._score = LabelScorer(table.codes, table.intervened)
         return self._score
@@ -144,6 +144,8 @@ class Stages:
         """Each node's required parents, and in a small table each single parent."""
         nodes, columns = len(self._problem.codes), len(self._problem.names)
         possible = np.isfinite(self._problem.priors[:, :columns]) & (nodes <= ALL_PAIRS)
+        numeric = np.isin(np.arange(nodes), [*self._problem.numbers]) & (self._custom is None)
+        possible &= ~(numeric[:, None] & numeric[:columns])  # Their effects only add up.
         families = [(child, [parent]) for child, parent in np.argwhere(possible)]
         for child, row in enumerate(self._problem.required_parents):
             families += [(child, np.flatnonzero(row).tolist())] if row.any() else []

@@ -9,17 +9,27 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
 from permbn.numerics.arrays import Codes, Floats, Ints
-from permbn.numerics.compiled import jit, kernel
-from permbn.numerics.lanes import vectors
+from permbn.numerics.compiled import kernel
+from permbn.numerics.gamma import log_gamma
+from permbn.numerics.simd import (
+    LANES,
+    aligned,
+    exp,
+    full,
+    highest,
+    load,
+    log,
+    maximum,
+    store,
+    total,
+)
 from permbn.numerics.sorting import sort_by_digit
 
 STRENGTHS = 0.25 * 2.2 ** np.arange(8)
-TERMS = 16
-load, store, add = vectors(TERMS)
+TERMS = 2 * LANES
 #: Larger counts are not looked up: Stirling's series is then within 1e-4.
 MAX_LOOKUP = 512
 # A table of more cells than this takes no further parent, so that its keys fit 63 bits.
@@ -67,10 +77,10 @@ class DirichletScore:
         margin = (counts + 1) / (rows + sizes[owners])
         centres = np.vstack([np.column_stack([1 / sizes[owners], margin]), [1, 1]])
         priors = (centres[:, :, None] * STRENGTHS).reshape(-1, TERMS)
-        bases = scipy.special.gammaln(priors)
+        bases = log_gamma(priors)
         lengths = np.minimum(np.append(counts, rows), MAX_LOOKUP) + 1
         starts = np.concatenate([[0], lengths.cumsum()]).astype(np.int32)
-        lookups = np.empty((starts[-1], TERMS))
+        lookups = aligned(starts[-1], TERMS)
         _fill_lookups(priors, starts, lookups)
 
         def by_node(values: Floats) -> Floats:
@@ -78,15 +88,11 @@ class DirichletScore:
 
         # The margin is estimated, so its terms pay for it: their fit of the node's counts is
         # replaced by the counts' marginal likelihood under Dirichlet(1).
-        evidence = (
-            scipy.special.gammaln(sizes)
-            - scipy.special.gammaln(sizes + rows)
-            + by_node(scipy.special.gammaln(counts + 1))
-        )
+        evidence = log_gamma(sizes) - log_gamma(sizes + rows) + by_node(log_gamma(counts + 1))
         offsets = np.full((len(sizes), TERMS), -math.log(TERMS))
         offsets[:, len(STRENGTHS) :] += (evidence - by_node(counts * np.log(margin)))[:, None]
-        alone = by_node(scipy.special.gammaln(priors[:-1] + counts[:, None]) - bases[:-1])
-        alone = (alone + bases[-1] - scipy.special.gammaln(priors[-1] + rows))[:, : len(STRENGTHS)]
+        alone = by_node(log_gamma(priors[:-1] + counts[:, None]) - bases[:-1])
+        alone = (alone + bases[-1] - log_gamma(priors[-1] + rows))[:, : len(STRENGTHS)]
         # Without parents, a quarter of the weight goes to an exactly uniform node. Else a parent
         # would win on an evenly filled column, by spreading it over strata that are each near even.
         terms = [
@@ -102,13 +108,24 @@ class DirichletScore:
         #: About how many nanoseconds `neighbours` takes for a family.
         self.cost = rows * (10 + len(owners) // 8) + 100 * len(owners)
 
-    def neighbours(self, children: Ints, parents: Codes) -> Floats:
+    def neighbours(self, children: Ints, parents: Codes, floors: Floats | None = None) -> Floats:
         """For each family, by column: its score with that column added or taken away.
 
-        Under the child's own column is the score of the family as it is.
+        Under the child's own column is the score of the family as it is. If that is under its
+        floor, further parents get -inf.
         """
-        scores = np.empty((len(children), len(self._tables.codes)))
-        _score_neighbours(self._tables, children, parents, scores)
+        scores = np.full((len(children), len(self._tables.codes)), -np.inf)
+        scores[np.arange(len(children)), children] = -np.inf if floors is None else floors
+        rows, levels = self._tables.indicators.shape
+        keys, places = (
+            np.empty((2, rows), np.int64),
+            np.empty((5, max(rows, 1 << _DIGIT) + 1), np.int32),
+        )
+        counts, bytes_ = np.zeros((2, levels), np.int32), np.zeros(levels, np.uint8)
+        sums = aligned(scores.shape[1] + 1, TERMS)
+        _score_neighbours(
+            self._tables, children, parents, keys, places, counts, bytes_, sums, scores
+        )
         return scores
 
 
@@ -116,23 +133,28 @@ class DirichletScore:
 def _fill_lookups(priors: Floats, starts: Ints, lookups: Floats) -> None:
     for level in range(len(priors)):
         sign = -1.0 if level == len(priors) - 1 else 1.0
-        lookups[starts[level]] = 0.0
-        for entry in range(starts[level] + 1, starts[level + 1]):
-            for term in range(TERMS):
-                step = math.log(priors[level, term] + (entry - starts[level] - 1))
-                lookups[entry, term] = lookups[entry - 1, term] + sign * step
+        for half in range(0, TERMS, LANES):
+            summed = full(0.0)
+            for count in range(starts[level + 1] - starts[level]):
+                store(lookups, (starts[level] + count, half), summed)
+                summed += sign * log(load(priors, (level, half)) + count)
 
 
-@jit()
-def _score_neighbours(tables: Tables, children: Ints, parents: Codes, scores: Floats) -> None:
-    columns, rows = tables.codes.shape
-    keys, cells = np.empty(rows, np.int64), np.empty(rows, np.int64)
-    order, spare = np.empty(rows, np.int32), np.empty(rows, np.int32)
-    ends = np.empty(rows + 1, np.int32)
-    starts = np.empty((1 << _DIGIT) + 1, np.int32)
-    counts = np.zeros((2, tables.indicators.shape[1]), np.int32)
-    bytes_ = np.zeros(tables.indicators.shape[1], np.uint8)
-    sums = np.empty((columns + 1, TERMS))
+@kernel
+def _score_neighbours(
+    tables: Tables,
+    children: Ints,
+    parents: Codes,
+    two_keys: Keys,
+    places: Ints,
+    counts: Ints,
+    bytes_: NDArray[np.uint8],
+    sums: Floats,
+    scores: Floats,
+) -> None:
+    """``scores`` has each family's floor under its child, and else -inf."""
+    columns, keys, cells = len(tables.codes), two_keys[0], two_keys[1]
+    order, merged, spare, ends, starts = places[0], places[1], places[2], places[3], places[4]
     for family in range(len(children)):
         child = children[family]
         members = parents[family]
@@ -140,19 +162,15 @@ def _score_neighbours(tables: Tables, children: Ints, parents: Codes, scores: Fl
             members = members[:-1]
         # A row's key spells its parents' levels and, last, the child's.
         span = size = tables.firsts[child + 1] - tables.firsts[child]
-        keys[:] = 0
-        _add_digit(keys, tables.codes[child], 1)
+        for row in range(len(keys)):
+            keys[row] = tables.codes[child, row]
         for parent in members:
             _add_digit(keys, tables.codes[parent], span)
             span *= tables.firsts[parent + 1] - tables.firsts[parent]
         _sort(keys, span, order, spare, starts)
         found = _find_cells(keys, order, cells, ends)
-        _add_candidates(tables, child, cells[:found], ends, order, bytes_, counts, sums)
-        for column in range(columns):
-            score = _mix(sums, column, columns, tables.offsets[child])
-            scores[family, column] = score if span < _MAX_SPAN else -np.inf
         # Taking a parent away merges cells. Last, none is taken: that scores the family itself.
-        stride = size
+        stride, floor = size, scores[family, child]
         for left_out in range(len(members) + 1):
             column, levels = child, 1
             if left_out < len(members):
@@ -161,12 +179,20 @@ def _score_neighbours(tables: Tables, children: Ints, parents: Codes, scores: Fl
             for cell in range(found):
                 key = cells[cell]
                 keys[cell] = key // (stride * levels) * stride + key % stride
-            _sort(keys[:found], span // levels, order, spare, starts)
-            _add_family(tables, child, keys[:found], order, ends, sums)
+            _sort(keys[:found], span // levels, merged, spare, starts)
+            _add_family(tables, child, keys[:found], merged, ends, sums)
             scores[family, column] = _mix(sums, 0, 1, tables.offsets[child])
             if len(members) == (column != child):
                 scores[family, column] = tables.roots[child]
             stride *= levels
+        if scores[family, child] >= floor and span < _MAX_SPAN:
+            _add_candidates(tables, child, cells[:found], ends, order, bytes_, counts, sums)
+            for column in range(columns):
+                inside = column == child
+                for parent in members:
+                    inside |= parent == column
+                if not inside:
+                    scores[family, column] = _mix(sums, column, columns, tables.offsets[child])
 
 
 @kernel
@@ -216,7 +242,7 @@ def _add_candidates(
     """Sum the terms for every further parent at once. The last row of ``sums`` is common to all."""
     first, size = tables.firsts[child], tables.firsts[child + 1] - tables.firsts[child]
     whole, in_cell, in_stratum = len(tables.owners), counts[0], counts[1]
-    sums[:] = 0.0
+    _clear(sums, len(sums))
     opened = 0
     for cell in range(len(cells)):
         # Bytes are added 64 at a time, and hold up to 255 rows.
@@ -243,31 +269,43 @@ def _add_counts(tables: Tables, prior: int, counts: Ints, rows: int, sums: Float
         _add_count(tables, prior, 1, sums, len(sums) - 1)
     elif start + rows < tables.starts[prior + 1]:
         for level in range(len(tables.owners)):
-            at = tables.owners[level] * TERMS
-            store(
-                sums, at, add(load(sums, at), load(tables.lookups, (start + counts[level]) * TERMS))
-            )
+            _add_lookup(tables.lookups, start + counts[level], sums, tables.owners[level])
     else:
         for level in range(len(tables.owners)):
             _add_count(tables, prior, counts[level], sums, tables.owners[level])
-    counts[:] = 0
+    for level in range(len(counts)):
+        counts[level] = 0
 
 
 @kernel
 def _add_count(tables: Tables, prior: int, count: int, sums: Floats, row: int) -> None:
-    entry, at = tables.starts[prior] + count, row * TERMS
+    entry = tables.starts[prior] + count
     if entry < tables.starts[prior + 1]:
-        store(sums, at, add(load(sums, at), load(tables.lookups, entry * TERMS)))
+        _add_lookup(tables.lookups, entry, sums, row)
     else:
         sign = -1.0 if prior == len(tables.owners) else 1.0
-        whole, log, step = math.lgamma(count), math.log(count), 1 / count
-        for term in range(TERMS):
+        whole, logarithm, step = math.lgamma(count), math.log(count), 1 / count
+        for half in range(0, TERMS, LANES):
             # log Gamma(count + a) - log Gamma(count), as a series in 1 / count.
-            a = tables.priors[prior, term]
+            a = load(tables.priors, (prior, half))
             b, c = a * (a - 1), 2 * a - 1
             series = b / 12 - step * (c * (3 * b - 1) / 120 - step * b * (2 * b - 1) / 60)
-            series = a * log + step * b * (0.5 - step * (c / 12 - step * series))
-            sums[row, term] += sign * (whole + series - tables.bases[prior, term])
+            series = a * logarithm + step * b * (0.5 - step * (c / 12 - step * series))
+            series += whole - load(tables.bases, (prior, half))
+            store(sums, (row, half), load(sums, (row, half)) + sign * series)
+
+
+@kernel
+def _add_lookup(lookups: Floats, entry: int, sums: Floats, row: int) -> None:
+    for half in range(0, TERMS, LANES):
+        store(sums, (row, half), load(sums, (row, half)) + load(lookups, (entry, half)))
+
+
+@kernel
+def _clear(sums: Floats, rows: int) -> None:
+    for row in range(rows):
+        store(sums, (row, 0), 0.0)
+        store(sums, (row, LANES), 0.0)
 
 
 @kernel
@@ -276,7 +314,7 @@ def _add_family(
 ) -> None:
     """Sum the terms of the table in which the cells with equal ``keys`` are merged."""
     first, size = tables.firsts[child], tables.firsts[child + 1] - tables.firsts[child]
-    sums[:2] = 0.0
+    _clear(sums, 2)
     in_cell = in_stratum = 0
     for position in range(len(keys)):
         cell = order[position]
@@ -293,10 +331,7 @@ def _add_family(
 @kernel
 def _mix(sums: Floats, own: int, common: int, offsets: Floats) -> float:
     """The log of the mixture whose log terms are the sum of two rows and the offsets."""
-    top, total = -np.inf, 0.0
-    for term in range(TERMS):
-        top = max(top, sums[own, term] + sums[common, term] + offsets[term])
-    for term in range(TERMS):
-        gap = sums[own, term] + sums[common, term] + offsets[term] - top
-        total += math.exp(gap) if gap > -20 else 0.0
-    return top + math.log(total)
+    even = load(sums, (own, 0)) + load(sums, (common, 0)) + load(offsets, 0)
+    margin = load(sums, (own, LANES)) + load(sums, (common, LANES)) + load(offsets, LANES)
+    top = highest(maximum(even, margin))
+    return float(top + math.log(total(exp(even - top) + exp(margin - top))))

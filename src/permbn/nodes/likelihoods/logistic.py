@@ -4,139 +4,252 @@ from typing import NamedTuple
 
 import numpy as np
 
-from permbn.numerics.arrays import Codes, Floats
-from permbn.numerics.compiled import jit, vectorised
-from permbn.numerics.ridge import factorise, integrate, solve
-from permbn.numerics.vectors import ROUNDING, add_scaled, dot, exp, log_mean, multiply, sum_of_logs
+from permbn.nodes.likelihoods.layout import (
+    CONTRASTS,
+    CURVED,
+    LABELS,
+    LEVELS,
+    MAPPED,
+    ORDERED,
+    OUTCOME,
+    Layout,
+    find_strata,
+    room_for_strata,
+)
+from permbn.numerics.arrays import Codes, Floats, Ints
+from permbn.numerics.compiled import kernel
+from permbn.numerics.ridge import combine, laplace, products, room_for
+from permbn.numerics.simd import (
+    LANES,
+    absolute,
+    aligned,
+    exp,
+    full,
+    load,
+    log,
+    log_mean,
+    maximum,
+    store,
+    total,
+)
 
 #: The prior variances of a weight in log odds. The mode is found under the middle one.
-WIDTHS = np.array([0.25, 2.0, 16.0])
-_WIDTH = WIDTHS[1]
-_NEWTON_STEPS = 30
+WIDTHS = (0.25, 2.0, 16.0)
+#: A regression with more weights than this is left out.
+MAX_WEIGHTS = 80
+#: How much a parent may move an ordered label other than up or down, in the straight form.
+SIDEWAYS = 0.15
+#: A curved fit stops once it would stay this many nats behind the straight one.
+HOPELESS = 8
+# The rows that are taken together, so that their terms stay in the cache.
+_BLOCK = 512
+_STEPS, _WIDTHS = 60, np.resize(WIDTHS, LANES)
 
 
 class Model(NamedTuple):
-    """A label and the terms that predict it. It has a weight for each contrast and term.
+    """A regression with a weight for each contrast and term, and the room to fit it.
 
     Attributes:
-        terms: ``[term, row]``.
-        contrasts: ``[level, contrast]``: the log odds are a combination of these.
-        scales: ``[contrast, term]`` multiplies each weight's prior standard deviation.
+        terms: the constant, the straight terms and then the curved ones.
+        effects: ``[curved, contrast, term]``, at the mode.
+        weights, scales: flat. An effect is their product, and all weights have the same prior.
+        seen: ``[level, row]`` counts the labels in a row of the design.
+        rows: each level's chance, each contrast's mean, the labels' count, and a spare row.
+        merged, places: the design with a row for each of the ``strata``, and its terms.
     """
 
-    terms: Floats
-    labels: Codes
-    contrasts: Floats
+    terms: Ints
+    effects: Floats
+    weights: Floats
     scales: Floats
+    seen: Floats
+    rows: Floats
+    merged: Floats
+    places: Ints
+    strata: Ints
+    system: Floats
+    factor: Floats
+    block: Floats
+    step: Floats
+
+    @classmethod
+    def empty(cls, levels: int, rows: int) -> "Model":
+        size = MAX_WEIGHTS
+        return cls(
+            np.empty(size, np.int32),
+            np.empty((2, size, size)),
+            np.empty(size),
+            np.empty(size),
+            aligned(levels, rows),
+            aligned(2 * levels + 1, rows),
+            aligned(size, rows),
+            np.arange(size, dtype=np.int32),
+            room_for_strata(rows),
+            *room_for(size),
+            np.empty((size + 2, size + 4)),
+            np.empty(size),
+        )
 
 
-@jit()
-def fit_logistic(model: Model) -> tuple[float, Floats]:
-    """The log marginal likelihood, averaged over `WIDTHS`, and the weights at the mode."""
-    size, levels, rows = model.scales.size, len(model.contrasts), len(model.labels)
-    weights, step, evidence = np.zeros(size), np.empty(size), np.empty(len(WIDTHS))
-    system, factor = np.empty((size + 1, size + 1)), np.empty((size + 1, size + 1))
-    chances, means, spare = np.empty((levels, rows)), np.empty((levels, rows)), np.empty((2, rows))
-    height = _predict(model, weights, chances, spare)
-    for steps in range(_NEWTON_STEPS):
-        _slope(model, chances, means, spare[0], system[size])
-        _curvature(model, chances, means, spare[0], system)
-        add_scaled(weights, -1 / _WIDTH, system[size, :size])
-        # The quadratic form of `integrate` takes the last step.
-        if factorise(system, _WIDTH, factor)[0] < 0.1 or steps == _NEWTON_STEPS - 1:
-            break
-        solve(factor, step)
-        add_scaled(step, 1.0, weights)
-        before, height, share = height, _predict(model, weights, chances, spare), 1.0
-        while height < before and share > ROUNDING:
-            share /= 2
-            add_scaled(step, -share, weights)
-            height = _predict(model, weights, chances, spare)
-    # Each prior replaces the one under which the mode was found.
-    add_scaled(weights, 1 / _WIDTH, system[size, :size])
-    height += dot(weights, weights) / (2 * _WIDTH)
-    integrate(system, weights, height, WIDTHS, factor, evidence)
-    return log_mean(evidence), weights
-
-
-@vectorised
-def _predict(model: Model, weights: Floats, chances: Floats, spare: Floats) -> float:
-    """Fill in ``chances[level, row]``, and return the log of the likelihood times the prior."""
-    terms, labels, contrasts, scales = model
-    tops, totals, height = spare[0], spare[1], -dot(weights, weights) / (2 * _WIDTH)
-    chances[0], tops[:], totals[:] = 0.0, 0.0, 0.0
-    for level in range(1, len(chances)):
-        odds = chances[level]  # Against the first level.
-        odds[:] = 0.0
-        for t in range(len(terms)):
-            effect = 0.0
-            for a in range(len(scales)):
-                contrast = contrasts[level, a] - contrasts[0, a]
-                effect += contrast * scales[a, t] * weights[a * len(terms) + t]
-            add_scaled(terms[t], effect, odds)
-        for row in range(len(labels)):
-            tops[row] = max(tops[row], odds[row])
-    for level in range(len(chances)):
-        own = chances[level]
-        for row in range(len(labels)):
-            gap = own[row] - tops[row]
-            height += gap if labels[row] == level else 0.0
-            own[row] = exp(gap)
-            totals[row] += own[row]
-    for level in range(len(chances)):
-        own = chances[level]
-        for row in range(len(labels)):
-            own[row] /= totals[row]
-    return float(height - sum_of_logs(totals))
-
-
-@vectorised
-def _slope(model: Model, chances: Floats, means: Floats, errors: Floats, slope: Floats) -> None:
-    """Fill in the log likelihood's gradient, and each contrast's expected value by row."""
-    terms, labels, contrasts, scales = model
-    for a in range(len(scales)):
-        means[a] = 0.0
-        for level in range(len(chances)):
-            add_scaled(chances[level], contrasts[level, a], means[a])
-        for row in range(len(labels)):
-            errors[row] = contrasts[np.uint16(labels[row]), a] - means[a, row]
-        for t in range(len(terms)):
-            slope[a * len(terms) + t] = scales[a, t] * dot(errors, terms[t])
-
-
-@vectorised
-def _curvature(
-    model: Model, chances: Floats, means: Floats, spread: Floats, system: Floats
+@kernel
+def fit_logistic(
+    layout: Layout, children: Ints, parents: Codes, model: Model, evidence: Floats
 ) -> None:
-    """Fill in minus the log likelihood's Hessian. Each pair of contrasts has a symmetric block."""
-    terms, _, contrasts, scales = model
-    count = len(terms)
-    for a in range(len(scales)):
-        for b in range(a + 1):
-            multiply(means[a], means[b], spread)  # Becomes minus the covariance of a and b.
-            for level in range(len(chances)):
-                add_scaled(chances[level], -contrasts[level, a] * contrasts[level, b], spread)
-            for top in range(0, count, 3):
-                for left in range(0, top + 1, 3):
-                    for k, total in enumerate(_tile(spread, terms, top, left)):
-                        t, u = min(top + k // 3, count - 1), min(left + k % 3, count - 1)
-                        system[a * count + t, b * count + u] = -total * scales[a, t] * scales[b, u]
-                        system[a * count + u, b * count + t] = -total * scales[a, u] * scales[b, t]
+    """Fill in ``evidence[family, curved]``, over `WIDTHS`, unless a form has too many weights.
 
-
-@vectorised
-def _tile(spread: Floats, terms: Floats, top: int, left: int) -> tuple[float, ...]:
-    """Three by three entries of terms diag(spread) terms'. Nine at once need few reads of memory.
-
-    The last term stands in for those past the end.
+    Without curved terms the two forms are one. ``model`` is left with the last family's fits.
     """
-    last = len(terms) - 1
-    p, q, r = terms[top], terms[min(top + 1, last)], terms[min(top + 2, last)]
-    x, y, z = terms[left], terms[min(left + 1, last)], terms[min(left + 2, last)]
-    px = py = pz = qx = qy = qz = rx = ry = rz = 0.0
-    for i in range(len(spread)):
-        a, b, c = spread[i] * p[i], spread[i] * q[i], spread[i] * r[i]
-        px, py, pz = px + a * x[i], py + a * y[i], pz + a * z[i]
-        qx, qy, qz = qx + b * x[i], qy + b * y[i], qz + b * z[i]
-        rx, ry, rz = rx + c * x[i], ry + c * y[i], rz + c * z[i]
-    return px, py, pz, qx, qy, qz, rx, ry, rz
+    matrix, spans, targets = layout.matrix, layout.spans, layout.targets
+    terms, effects, weights, scales = model.terms, model.effects, model.weights, model.scales
+    for family in range(len(children)):
+        child = children[family]
+        first, levels = targets[child, CONTRASTS], targets[child, LEVELS]
+        contrasts, terms[0], count, known = layout.contrasts[first : first + levels + 1], 0, 1, 0
+        strata = _count_labels(layout, child, parents[family], model)
+        for curved in range(2):
+            role = CURVED if curved else MAPPED
+            for parent in parents[family]:
+                for term in range(spans[parent, role, 0], spans[parent, role, 1]):
+                    terms[min(count, MAX_WEIGHTS - 1)], count = term, count + 1
+            if count == known:
+                evidence[family, 1] = evidence[family, 0]
+            if count == known or not 0 < (levels - 1) * count <= MAX_WEIGHTS:
+                break
+            # The straight fit starts from the margin, and the curved one from the straight.
+            for w in range((levels - 1) * count):
+                a, t = w // count, w % count
+                sideways = a and not curved and targets[child, ORDERED]
+                # A rare level has a large intercept.
+                scales[w] = 2.0 if not t else SIDEWAYS if sideways else 1.0
+                start = effects[0, a, t] if t < known else 0.0 if t else contrasts[levels, a]
+                weights[w] = start / scales[w]
+            design, places, rows = matrix, terms, matrix.shape[1]
+            if strata:
+                design, places, rows = model.merged, model.places, strata + -strata % LANES
+                for t in range(known, count):
+                    store(design, (t, rows - LANES), 0.0)
+                    for s in range(strata):
+                        design[t, s] = matrix[terms[t], model.strata[1, s]]
+            rival = evidence[family, 0] - HOPELESS
+            evidence[family, curved] = _newton(
+                design, places[:count], rows, contrasts, model, rival
+            )
+            for w in range((levels - 1) * count):
+                effects[curved, w // count, w % count] = weights[w] * scales[w]
+            known = count
+
+
+@kernel
+def _count_labels(layout: Layout, child: int, parents: Codes, model: Model) -> int:
+    """Fill in ``seen`` by row, and return 0; or by stratum, and return how many there are.
+
+    If all parents are labels, a stratum's rows are alike. ``strata[1]`` then gets one row of each.
+    """
+    labels, levels = layout.matrix[layout.targets[child, LABELS]], layout.targets[child, LEVELS]
+    seen, room, numeric = model.seen, model.strata, 0
+    for parent in parents:
+        numeric += layout.targets[parent, OUTCOME]
+    strata = 0 if numeric or not levels else find_strata(layout, parents, room)
+    for level in range(levels):
+        for i in range(0, strata or len(labels), LANES):
+            store(
+                seen, (level, i), maximum(int(not strata) - absolute(load(labels, i) - level), 0.0)
+            )
+    for row in range(layout.codes.shape[1] if strata else 0):
+        s = np.uint32(room[0, row])
+        seen[np.uint32(max(labels[row], 0)), s] += labels[row] >= 0
+        room[1, s] = row
+    return strata
+
+
+@kernel
+def _newton(
+    design: Floats, terms: Ints, rows: int, contrasts: Floats, model: Model, rival: float
+) -> float:
+    """Move the weights to the mode, unless the evidence would stay under the ``rival``."""
+    weights, system, step = model.weights, model.system, model.step
+    size, before, share, evidence = (len(contrasts) - 2) * len(terms), -np.inf, 1.0, -np.inf
+    for _ in range(_STEPS):
+        height = prior = 0.0
+        for w in range(size):
+            prior -= weights[w] * weights[w] / (2 * WIDTHS[1])
+            for v in range(0, size + 1, LANES):
+                store(system, (w, v), 0.0)
+        for start in range(0, rows, _BLOCK):
+            stop = min(start + _BLOCK, rows)
+            height += _predict(design, terms, contrasts, model, start, stop)
+            _add_derivatives(design, terms, contrasts, model, start, stop)
+        if height + prior < before:
+            share = -abs(share) / 2
+        else:
+            rest, promised = laplace(system, size, weights, load(_WIDTHS, 0), 1, model.factor, step)
+            evidence = height + log_mean(rest, len(WIDTHS))
+            # The quadratic of Laplace's method takes the last step.
+            if promised < 0.1 or evidence + promised / 2 < rival:
+                break
+            before, share = height + prior, 1.0
+        for w in range(size):
+            weights[w] += share * step[w]
+    return evidence
+
+
+@kernel
+def _predict(
+    design: Floats, terms: Ints, contrasts: Floats, model: Model, start: int, stop: int
+) -> float:
+    """Fill in each level's chance and the labels' count. Returns the log likelihood."""
+    chances, levels, effects, count = model.rows, len(contrasts) - 1, model.block[0], len(terms)
+    for level in range(levels):  # The odds against the first level.
+        for t in range(count):
+            effects[t] = 0.0
+            for a in range(levels - 1):
+                effect = model.weights[a * count + t] * model.scales[a * count + t]
+                effects[t] += (contrasts[level, a] - contrasts[0, a]) * effect
+        combine(design, terms, count if level else 0, effects, start, stop, chances[level])
+    height = full(0.0)
+    for i in range(start, stop, LANES):
+        top = summed = labels = full(0.0)
+        for level in range(1, levels):
+            top = maximum(top, load(chances, (level, i)))
+        for level in range(levels):
+            gap, seen = load(chances, (level, i)) - top, load(model.seen, (level, i))
+            odds = exp(gap)
+            store(chances, (level, i), odds)
+            height, summed, labels = height + gap * seen, summed + odds, labels + seen
+        height -= labels * log(summed)
+        store(chances, (2 * levels - 1, i), labels)
+        for level in range(levels):
+            store(chances, (level, i), load(chances, (level, i)) * (1 / summed))
+    return float(total(height))
+
+
+@kernel
+def _add_derivatives(
+    design: Floats, terms: Ints, contrasts: Floats, model: Model, start: int, stop: int
+) -> None:
+    """Add to the gradient and to minus the Hessian, which has a block for each two contrasts."""
+    scales, rows, system, block = model.scales, model.rows, model.system, model.block
+    levels, count = len(contrasts) - 1, len(terms)
+    labels, spare = rows[2 * levels - 1], rows[2 * levels]
+    for a in range(levels - 1):
+        for i in range(start, stop, LANES):
+            mean = seen = full(0.0)
+            for level in range(levels):
+                mean += contrasts[level, a] * load(rows, (level, i))
+                seen += contrasts[level, a] * load(model.seen, (level, i))
+            store(rows, (levels + a, i), mean)
+            store(spare, i, seen - mean * load(labels, i))
+        products(design, terms, 1, count, spare, start, stop, block)
+        for t in range(count):
+            system[a * count + t, (levels - 1) * count] += block[0, t] * scales[a * count + t]
+        for b in range(a + 1):
+            for i in range(start, stop, LANES):
+                covariance = 0 - load(rows, (levels + a, i)) * load(rows, (levels + b, i))
+                for level in range(levels):
+                    covariance += contrasts[level, a] * contrasts[level, b] * load(rows, (level, i))
+                store(spare, i, covariance * load(labels, i))
+            products(design, terms, count, count, spare, start, stop, block)
+            for t in range(count):
+                for u in range(count):
+                    v, w = b * count + t, a * count + u
+                    system[v, w] += block[min(t, u), max(t, u)] * scales[v] * scales[w]

@@ -5,27 +5,40 @@ from typing import NamedTuple
 
 import numpy as np
 
-from permbn.nodes.likelihoods.regression import Layout, Lines, predict
-from permbn.nodes.likelihoods.shape import Shape, fit_shape
-from permbn.nodes.likelihoods.spread import fit_spread, spread_terms
-from permbn.nodes.likelihoods.student import refit_lines, student_likelihood, student_scale
-from permbn.numerics.arrays import Floats, Positions
-from permbn.numerics.compiled import jit, vectorised
-from permbn.numerics.vectors import add_scaled, dot, gather
+from permbn.nodes.likelihoods.layout import GRAM, Layout
+from permbn.nodes.likelihoods.regression import (
+    FORMS,
+    STRATIFIED,
+    Lines,
+    likeliest,
+    list_terms,
+    move_line,
+    predict,
+    stratify,
+    weigh_line,
+)
+from permbn.nodes.likelihoods.shape import Shape, count_noise
+from permbn.nodes.likelihoods.spread import OWN_TERMS, Spread, fill_terms, fit_spread, spread_terms
+from permbn.nodes.likelihoods.student import normal_likelihood, student_likelihood, student_scale
+from permbn.numerics.arrays import Codes, Floats, Ints
+from permbn.numerics.compiled import kernel
+from permbn.numerics.simd import LANES, full, lane, load, log_mean, store
+
+#: The numbers that `fit_forms` gives for a form.
+RESULTS = 10
+_STEPS = 4
 
 
 class Noise(NamedTuple):
     """A fitted noise.
 
     Attributes:
-        gain: its log Bayes factor against normal noise of one size.
         mean_centre, mean_scale: standardise the regression's means for `spread_terms`.
         spread: the weights of those terms in the log of its size.
         deviation: its standard deviation once that size is divided out, if it is normal, else 0.
         shape: its density otherwise.
     """
 
-    gain: float
     mean_centre: float
     mean_scale: float
     spread: Floats
@@ -36,8 +49,7 @@ class Noise(NamedTuple):
         """For each row, by how much its mean and its ``terms[term, row]`` enlarge the noise."""
         if not self.spread.any():
             return np.ones(len(means))
-        means, rows = (means - self.mean_centre) / self.mean_scale, np.arange(len(means))
-        design = spread_terms(means, terms, np.arange(len(terms)), rows.astype(np.int32))
+        design = spread_terms((means - self.mean_centre) / self.mean_scale, terms)
         return np.asarray(np.exp(np.clip(self.spread @ design, -40, 40)))
 
     def log_density(self, values: Floats) -> Floats:
@@ -52,46 +64,69 @@ class Noise(NamedTuple):
         return rng.normal(0, self.deviation, rows)
 
 
-@jit()
-def fit_noise(matrix: Floats, layout: Layout, lines: Lines, sizers: Positions) -> Noise:
-    """The noise around the ``lines`` that `regress` gave. Long tails change their weights.
+@kernel
+def fit_forms(
+    layout: Layout,
+    children: Ints,
+    parents: Codes,
+    forms: Ints,
+    lines: Lines,
+    spread: Spread,
+    room: Floats,
+    results: Floats,
+    counts: Floats,
+) -> None:
+    """Regress each child in its form and, unless ``counts`` is empty, fit its noise but the tilt.
 
-    Its size may depend on the mean and on ``matrix[sizers]``. Half of the prior is on normal noise.
+    A row of ``results`` gets the log evidence under normal noise and the number of strata. Then:
+    what the spread gains over the residuals' normal likelihood; the centre and scale of the means;
+    the divided residuals' normal likelihood and deviation; and the same of `count_noise`.
+    ``lines`` and ``spread`` are left with the last fit.
     """
-    terms, sizes, rows, starts = layout
-    design, spare = np.zeros((len(terms), len(rows))), np.zeros((2, len(rows)))
-    means, residuals = np.empty(len(rows)), np.empty(len(rows))
-    for t in range(len(terms)):
-        gather(matrix[terms[t]], rows, means)
-        add_scaled(means, sizes[t], design[t])
-    predict(design, starts, lines, means, residuals)
-    before = _normal(residuals)[0]
-    if student_likelihood(residuals, student_scale(residuals, 0.0), spare[0], spare[1]) > before:
-        refit_lines(design, starts, lines, means, residuals)
-    centre, scale = _standardise(means)
-    gain, spread = 0.0, np.zeros(0)
-    if len(sizers):
-        gain, spread = fit_spread(residuals, spread_terms(means, matrix, sizers, rows))
-    (normal, deviation), (other, shape) = _normal(residuals), fit_shape(residuals)
-    after = max(normal, other) + math.log((1 + math.exp(-abs(normal - other))) / 2)
-    return Noise(gain + after - before, centre, scale, spread, deviation * (normal > other), shape)
-
-
-@vectorised
-def _normal(values: Floats) -> tuple[float, float]:
-    """The log likelihood of the best normal around 0, and its standard deviation."""
-    variance = max(dot(values, values) / len(values), 1e-6)
-    return -len(values) / 2 * (1 + math.log(2 * math.pi * variance)), math.sqrt(variance)
-
-
-@vectorised
-def _standardise(values: Floats) -> tuple[float, float]:
-    centre = squares = 0.0
-    for i in range(len(values)):
-        centre += values[i] / len(values)
-    for i in range(len(values)):
-        squares += (values[i] - centre) ** 2
-    scale = max(math.sqrt(squares / len(values)), 1e-6)
-    for i in range(len(values)):
-        values[i] = (values[i] - centre) / scale
-    return centre, scale
+    terms, starts = lines.terms, lines.starts
+    for task in range(len(forms)):
+        child, own, form = children[task], parents[task], forms[task]
+        size, end = list_terms(layout, child, own, form, terms, lines.sizes)
+        matrix, gram, strata = layout.matrix, layout.grams[layout.targets[child, GRAM]], 1
+        rows = layout.grams[0, terms[0], terms[0]]
+        starts[0], starts[1] = 0, matrix.shape[1]
+        if form % FORMS == STRATIFIED:
+            strata = stratify(layout, own, end if len(counts) else size + 1, lines)
+            matrix = lines.ordered
+        if form % FORMS == STRATIFIED or layout.targets[child, GRAM] < 0:
+            gram = gram[:0]
+        evidence = deviation = full(0.0)
+        for s in range(strata):
+            more, deviation = weigh_line(matrix, gram, lines, size, s)
+            evidence += more
+        out = results[task]
+        out[0], out[1] = log_mean(evidence, LANES) if strata else -np.inf, strata
+        if not len(counts):
+            continue
+        stop, best, included = starts[strata], likeliest(evidence), matrix[terms[0]]
+        means, residuals, pulls = room[0, :stop], room[1, :stop], room[2, :stop]
+        # Least squares wastes most rows when tails are long, and a needless parent could mend its
+        # error. Each step of Fisher's scoring reuses its factors, and cannot overshoot.
+        for step in range(_STEPS + 1):
+            for s in range(strata):
+                if strata > 1:
+                    deviation = weigh_line(matrix, gram, lines, size, s)[1]
+                lines.deviations[s] = lane(deviation, best)
+                move_line(matrix, lines, size, s, best, pulls[: stop if step else 0])
+                predict(matrix, lines, size, s, means, residuals)
+            if step == _STEPS:
+                break
+            scale = student_scale(residuals, included, 0.0)
+            if not step:
+                out[2] = -normal_likelihood(residuals, rows)[0]
+                if out[2] + student_likelihood(residuals, included, scale, pulls) <= 0:
+                    break
+            for i in range(0, stop, LANES):
+                # The slope of the log likelihood in the mean, over the information in a row.
+                gap = load(residuals, i)
+                store(pulls, i, 7 * gap / (4 + gap * gap * (1 / (scale * scale))))
+        out[3], out[4] = fill_terms(means, included, matrix, terms[size + 1 : end], spread.rows)
+        if end > size + 1:
+            out[2] += fit_spread(residuals, spread, OWN_TERMS + end - size - 1)
+        out[5], out[6] = normal_likelihood(residuals, rows)
+        out[7], out[8], out[9] = count_noise(residuals, included, pulls, counts[task])

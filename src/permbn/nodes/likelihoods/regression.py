@@ -9,94 +9,183 @@ from typing import NamedTuple
 
 import numpy as np
 
-from permbn.numerics.arrays import Floats, Ints, Positions
-from permbn.numerics.compiled import jit, kernel, vectorised
-from permbn.numerics.ridge import factorise, solve
-from permbn.numerics.vectors import add_scaled, dot, gather, log_mean
+from permbn.nodes.likelihoods.layout import (
+    CURVED,
+    INCLUDED,
+    OUTCOME,
+    SPREAD,
+    Layout,
+    find_strata,
+    room_for_strata,
+)
+from permbn.nodes.likelihoods.spread import MAX_SPREAD_TERMS, OWN_TERMS
+from permbn.numerics.arrays import Codes, Floats, Ints
+from permbn.numerics.compiled import kernel
+from permbn.numerics.ridge import combine, factorise, products, room_for, solve
+from permbn.numerics.simd import LANES, Lanes, aligned, lane, load, log, maximum, sqrt, store
 
 #: The prior variances of a weight, in units of the noise's: from a faint effect to a formula.
-WIDTHS = np.geomspace(0.02, 1e5, 8)
-
-
-class Layout(NamedTuple):
-    """Where a matrix of terms has a regression.
-
-    Attributes:
-        terms, sizes: its terms, and last its outcome; and by how much each is multiplied.
-        rows, starts: stratum s has ``rows[starts[s] : starts[s + 1]]``.
-    """
-
-    terms: Positions
-    sizes: Floats
-    rows: Ints
-    starts: Ints
+WIDTHS = np.geomspace(0.02, 1e5, LANES)
+#: The forms on each scale: straight; straight in parents on the other scale; with curved terms at
+#: a tenth of their size, for a strong effect with a slight bend; at full size; and by stratum.
+STRAIGHT, CROSSED, BENT, FREE, STRATIFIED = range(FORMS := 5)
+#: The last form is left out past this many strata.
+MAX_STRATA = 4096
 
 
 class Lines(NamedTuple):
-    """The evidence over all widths, and each stratum's regression at the likeliest ``width``.
+    """A regression with a line for each stratum, and the room to fit it.
 
     Attributes:
+        terms: the rows of its design. The first is 1 where a row is included. After the last come
+            the outcome, and the terms on which the size of the noise may depend.
+        sizes: by how much each term is shrunk.
+        starts: stratum s has the rows ``starts[s] : starts[s + 1]``, which are whole lanes.
+        places: ``[0, row]`` is its place in the ``ordered`` design, which is sorted by stratum.
         weights, deviations: by stratum, the line and the standard deviation of its noise.
-        factors: by stratum, the Cholesky factor of the normal equations.
     """
 
-    evidence: float
-    width: float
+    terms: Ints
+    sizes: Floats
+    starts: Ints
+    places: Ints
+    ordered: Floats
     weights: Floats
     deviations: Floats
-    factors: Floats
+    system: Floats
+    factor: Floats
+    step: Floats
 
-
-@jit()
-def regress(matrix: Floats, gram: Floats, layout: Layout) -> Lines:
-    """Fit each stratum's line. ``gram`` has the products of terms over all the rows."""
-    terms, sizes, rows, starts = layout
-    size, strata = len(terms), len(starts) - 1
-    systems, factors = np.empty((strata, size, size)), np.empty((strata, size, size))
-    whole = strata == 1 and len(rows) == matrix.shape[1]
-    values, evidence = np.empty((size, 0 if whole else len(rows))), np.zeros(len(WIDTHS))
-    for s in range(strata):
-        own = rows[starts[s] : starts[s + 1]]
-        for i in range(size):
-            if not whole:
-                gather(matrix[terms[i]], own, values[i])
-            for j in range(i + 1):
-                systems[s, i, j] = (sizes[i] * sizes[j]) * (
-                    gram[terms[i], terms[j]] if whole else dot(values[i, : len(own)], values[j])
-                )
-        for k in range(len(WIDTHS)):
-            evidence[k] += _fit(systems[s], len(own), WIDTHS[k], factors[s])[0]
-    best = 0
-    for k in range(len(WIDTHS)):
-        best = k if evidence[k] > evidence[best] else best
-    weights, deviations = np.empty((strata, size - 1)), np.empty(strata)
-    for s in range(strata):
-        deviations[s] = _fit(systems[s], starts[s + 1] - starts[s], WIDTHS[best], factors[s])[1]
-        solve(factors[s], weights[s])
-    return Lines(log_mean(evidence), WIDTHS[best], weights, deviations, factors)
+    @classmethod
+    def empty(cls, size: int, parents: int, rows: int) -> "Lines":
+        """With room for a design of this size."""
+        strata, size = min(rows, MAX_STRATA), max(size + 1, OWN_TERMS + MAX_SPREAD_TERMS)
+        return cls(
+            np.empty(size + MAX_SPREAD_TERMS, np.int32),
+            np.empty(size),
+            np.empty(strata + 1, np.int32),
+            room_for_strata(rows),
+            aligned(parents + 2 + MAX_SPREAD_TERMS, rows + LANES * strata),
+            np.empty((strata, size)),
+            np.empty(strata),
+            *room_for(size),
+            np.empty((2, size + 4)),
+        )
 
 
 @kernel
-def _fit(system: Floats, rows: int, width: float, factor: Floats) -> tuple[float, float]:
-    """The log marginal likelihood, and the noise's expected standard deviation."""
-    explained, log_determinant = factorise(system, width, factor)
-    half, scale = rows / 2, 1 / (1 + width)
-    after = scale + max(system[-1, -1] - explained, 0.0) / 2
-    constant = math.lgamma(1 + half) - half * math.log(2 * math.pi) + math.log(scale)
-    return constant - (1 + half) * math.log(after) - log_determinant / 2, math.sqrt(after / half)
+def list_terms(
+    layout: Layout, child: int, parents: Codes, form: int, terms: Ints, sizes: Floats
+) -> tuple[int, int]:
+    """Returns where ``terms`` has the outcome, and where they end."""
+    spans, targets, scale, kind = layout.spans, layout.targets, form // FORMS, form % FORMS
+    terms[0], sizes[0], size = targets[child, INCLUDED], 1.0, 1
+    for parent in parents:
+        if kind != STRATIFIED or targets[parent, OUTCOME]:
+            for curved in range(1 + (BENT <= kind <= FREE)):
+                role = CURVED if curved else scale ^ (kind == CROSSED)
+                for term in range(spans[parent, role, 0], spans[parent, role, 1]):
+                    terms[size], sizes[size] = term, 0.1 if curved and kind == BENT else 1.0
+                    size += 1
+    terms[size], sizes[size], end = targets[child, OUTCOME] + scale, 1.0, size + 1
+    for parent in parents:
+        for term in range(spans[parent, SPREAD, 0], spans[parent, SPREAD, 1]):
+            if end <= size + MAX_SPREAD_TERMS:
+                terms[end], end = term, end + 1
+    return size, end
 
 
-@vectorised
-def predict(design: Floats, starts: Ints, lines: Lines, means: Floats, residuals: Floats) -> None:
-    """Fill in each row's mean, and its residual in units of its stratum's noise.
+@kernel
+def stratify(layout: Layout, parents: Codes, count: int, lines: Lines) -> int:
+    """Copy ``count`` terms in order of the labelled parents. Returns the strata; 0 if too many."""
+    terms, starts, room, ordered = lines.terms, lines.starts, lines.places, lines.ordered
+    matrix, rows, found = layout.matrix, layout.codes.shape[1], find_strata(layout, parents, room)
+    places, ends, included, strata = room[0], room[1], matrix[terms[0]], 0
+    if not 0 < found < len(starts):
+        return 0
+    for s in range(found):
+        ends[s] = 0
+    for row in range(rows):
+        ends[np.uint32(places[row])] += included[row] > 0
+    for s in range(found):
+        starts[strata + 1] = starts[strata] + ends[s] + -ends[s] % LANES
+        ends[s], strata = starts[strata], strata + (ends[s] > 0)
+    for row in range(rows):
+        own = np.uint32(places[row])
+        # A row that is left out goes past the end.
+        places[row] = ends[own] if included[row] else starts[strata]
+        ends[own] += included[row] > 0
+    for t in range(count):
+        for s in range(strata):
+            store(ordered, (t, starts[s + 1] - LANES), 0.0)
+        source, target, terms[t] = matrix[terms[t]], ordered[t], t
+        for row in range(rows):
+            target[np.uint32(places[row])] = source[row]
+    return strata
 
-    ``design[term, row]`` has the rows in order of stratum, and the outcome last.
+
+@kernel
+def weigh_line(
+    matrix: Floats, gram: Floats, lines: Lines, size: int, s: int
+) -> tuple[Lanes, Lanes]:
+    """A stratum's log marginal likelihood by width, and its noise's expected standard deviation.
+
+    ``gram`` has the products of terms over its rows, or is empty.
     """
-    means[:] = 0.0
-    for s in range(len(starts) - 1):
-        a, b = starts[s], starts[s + 1]
-        mean, outcome, own, unit = means[a:b], design[-1, a:b], residuals[a:b], lines.deviations[s]
-        for t in range(len(design) - 1):
-            add_scaled(design[t, a:b], lines.weights[s, t], mean)
-        for i in range(len(own)):
-            own[i] = (outcome[i] - mean[i]) / unit
+    terms, sizes, system = lines.terms, lines.sizes, lines.system
+    if not len(gram):
+        start, stop = lines.starts[s], lines.starts[s + 1]
+        products(matrix, terms, size + 1, size + 1, matrix[terms[0]], start, stop, system)
+    for i in range(size + 1):
+        for j in range(i, size + 1):
+            product = gram[terms[i], terms[j]] if len(gram) else system[i, j]
+            system[i, j] = product * sizes[i] * sizes[j]
+    half, widths = system[0, 0] / 2, load(WIDTHS, 0)
+    explained, log_determinant = factorise(system, size, widths, lines.factor, 0)
+    after = 1 / (1 + widths) + maximum(system[size, size] - explained, 0.0) / 2
+    constant = math.lgamma(1 + half) - half * math.log(2 * math.pi) - log(1 + widths)
+    return constant - (1 + half) * log(after) - log_determinant / 2, sqrt(after / half)
+
+
+@kernel
+def move_line(matrix: Floats, lines: Lines, size: int, s: int, chosen: int, pulls: Floats) -> None:
+    """Add to a stratum's weights the step that its factor gives for these ``pulls`` by row.
+
+    Without pulls, that is the step from 0 to least squares.
+    """
+    weights, sizes, step = lines.weights[s], lines.sizes, lines.step
+    if len(pulls):
+        products(matrix, lines.terms, 1, size, pulls, lines.starts[s], lines.starts[s + 1], step)
+        for t in range(size):
+            prior = weights[t] / sizes[t] / WIDTHS[chosen]
+            lines.system[t, size] = step[0, t] * sizes[t] * lines.deviations[s] - prior
+        factorise(lines.system, size, load(WIDTHS, 0), lines.factor, size)
+    solve(lines.factor, size, chosen, step[0])
+    for t in range(size):
+        weights[t] = (weights[t] if len(pulls) else 0.0) + step[0, t] * sizes[t]
+
+
+@kernel
+def predict(
+    matrix: Floats, lines: Lines, size: int, s: int, means: Floats, residuals: Floats
+) -> None:
+    """Fill in a stratum's means, and its residuals in units of its noise."""
+    terms, start, stop, unit = (
+        lines.terms,
+        lines.starts[s],
+        lines.starts[s + 1],
+        lines.deviations[s],
+    )
+    combine(matrix, terms, size, lines.weights[s], start, stop, means)
+    for i in range(start, stop, LANES):
+        mean = load(means, i) * load(matrix, (terms[0], i))
+        store(means, i, mean)
+        store(residuals, i, (load(matrix, (terms[size], i)) - mean) * (1 / unit))
+
+
+@kernel
+def likeliest(evidence: Lanes) -> int:
+    best = 0
+    for k in range(LANES):
+        best = k if lane(evidence, k) > lane(evidence, best) else best
+    return best

@@ -11,17 +11,31 @@ import numpy as np
 
 from permbn.nodes.likelihoods.student import PEAK, student_centre, student_scale
 from permbn.numerics.arrays import Floats
-from permbn.numerics.compiled import jit, vectorised
-from permbn.numerics.ridge import factorise, solve
-from permbn.numerics.vectors import ROUNDING, add_scaled, dot, exp, sum_of_logs
+from permbn.numerics.compiled import kernel
+from permbn.numerics.ridge import laplace, room_for
+from permbn.numerics.simd import (
+    LANES,
+    exp,
+    full,
+    highest,
+    lane,
+    load,
+    log,
+    maximum,
+    minimum,
+    sqrt,
+    store,
+    total,
+)
 
 COSINES, POINTS = 16, 128
 #: The prior variances of the first cosine's weight. That of the j-th is smaller by j^2.
-WIDTHS = np.array([0.03, 1.0, 30.0, 1000.0])
+WIDTHS = (0.03, 1.0, 30.0, 1000.0)
 GRID = np.linspace(-1, 1, POINTS)
 # Products of two cosines are sums of these, which gives the Hessian from few moments.
 _WAVES = np.cos(np.outer(np.arange(2 * COSINES + 1), GRID + 1) * np.pi / 2)
-_STEPS = 30
+_TERMS = _WAVES[1 : COSINES + 1] / np.arange(1, COSINES + 1)[:, None]
+_STEPS, _WIDTHS = 60, np.resize(WIDTHS, LANES)
 
 
 def _masses() -> Floats:
@@ -57,86 +71,121 @@ class Shape(NamedTuple):
         return np.asarray(self.centre + 2 * self.scale * u / np.sqrt(1 - u * u))
 
 
-@jit()
-def fit_shape(values: Floats) -> tuple[float, Shape]:
-    """The values' log marginal likelihood, by Laplace's method, and their likeliest shape."""
-    centre = student_centre(values, student_scale(values, 0.0))
-    scale = student_scale(values, centre)
-    counts, spare = np.zeros(POINTS), np.empty((2, len(values)))
-    untilted = _count(values, centre, scale, counts, spare) + len(values) * (PEAK - math.log(scale))
-    weights, step, moments = np.zeros(COSINES), np.empty(COSINES), np.empty(len(_WAVES))
-    system, factor = np.empty((COSINES + 1, COSINES + 1)), np.empty((COSINES + 1, COSINES + 1))
-    tilts, chances = np.empty((len(WIDTHS), POINTS)), np.empty(POINTS)
-    total, top, best = -np.inf, -np.inf, 0
-    for k in range(len(WIDTHS)):
-        width, tilt = WIDTHS[k], tilts[k]
-        height = _height(counts, weights, width, tilt, chances)
-        for _ in range(_STEPS):
-            _newton_system(counts, chances, moments, system)
-            add_scaled(weights, -1 / width, system[COSINES, :COSINES])
-            promised, log_determinant = factorise(system, width, factor)
-            if promised < 0.1:
-                break
-            solve(factor, step)
-            add_scaled(step, 1.0, weights)
-            before, height, share = height, _height(counts, weights, width, tilt, chances), 1.0
-            while height < before and share > ROUNDING:
-                share /= 2
-                add_scaled(step, -share, weights)
-                height = _height(counts, weights, width, tilt, chances)
-        evidence = height + (min(promised, 0.1) - log_determinant) / 2
-        total = max(total, evidence) + math.log1p(math.exp(-abs(total - evidence)))
-        if evidence < top:  # A wider prior would only pay more.
-            break
-        top, best = evidence, k
-    return untilted + total - math.log(len(WIDTHS)), Shape(centre, scale, tilts[best])
+def fit_tilts(counts: Floats) -> tuple[Floats, Floats]:
+    """For each row of counts, what a tilt adds to the log evidence, and the likeliest tilt."""
+    gains, tilts = np.empty(len(counts)), np.empty_like(counts)
+    _fit_tilts(counts, gains, tilts, *room_for(COSINES), np.empty((6, POINTS)))
+    return gains, tilts
 
 
-@vectorised
-def _count(values: Floats, centre: float, scale: float, counts: Floats, spare: Floats) -> float:
-    """Share each value between the two points around it. Returns the sum of log (1 + x^2/4)^-2.5.
+@kernel
+def count_noise(
+    values: Floats, included: Floats, places: Floats, counts: Floats
+) -> tuple[float, float, float]:
+    """Share each value between the two points around it.
 
     Counting it at the nearer point would add noise of some nats to the evidence.
+
+    Returns:
+        The log likelihood without a tilt, and its centre and scale.
     """
-    sizes, places = spare[0], spare[1]
-    for i in range(len(values)):
-        half = min(max((values[i] - centre) / (2 * scale), -3e4), 3e4)
-        sizes[i] = 1 + half * half
-        places[i] = (half / math.sqrt(sizes[i]) + 1) * ((POINTS - 1) / 2)
+    centre = student_centre(values, included, student_scale(values, included, 0.0))
+    scale, logs = student_scale(values, included, centre), full(0.0)
+    peak = PEAK - math.log(scale)
+    for i in range(0, len(values), LANES):
+        half = minimum(maximum((load(values, i) - centre) * (0.5 / scale), -3e4), 3e4)
+        logs += load(included, i) * (peak - 2.5 * log(1 + half * half))
+        store(places, i, (half / sqrt(1 + half * half) + 1) * ((POINTS - 1) / 2))
     for i in range(len(values)):
         point = np.uint32(places[i])
-        counts[point] += 1 + point - places[i]
-        counts[point + np.uint32(1)] += places[i] - point
-    return -2.5 * sum_of_logs(sizes)
+        share = (places[i] - point) * included[i]
+        counts[point] += included[i] - share
+        counts[point + np.uint32(1)] += share
+    return total(logs), centre, scale
 
 
-@vectorised
-def _height(counts: Floats, weights: Floats, width: float, tilt: Floats, chances: Floats) -> float:
-    """Fill in the tilt and each point's chance. Returns the log of the tilt's gain and prior."""
-    tilt[:] = 0.0
-    for j in range(COSINES):
-        add_scaled(_WAVES[j + 1], weights[j] / (j + 1), tilt)
-    top = total = 0.0
-    for point in range(POINTS):
-        top = max(top, tilt[point])
-    for point in range(POINTS):
-        chances[point] = MASSES[point] * exp(tilt[point] - top)
-        total += chances[point]
-    shift = top + math.log(total)
-    for point in range(POINTS):
-        chances[point] /= total
-        tilt[point] -= shift
-    return dot(counts, tilt) - dot(weights, weights) / (2 * width)
+@kernel
+def _fit_tilts(
+    counts: Floats, gains: Floats, tilts: Floats, system: Floats, factor: Floats, room: Floats
+) -> None:
+    """Laplace's method, under each width in turn."""
+    weights, step, seen, moments, tilt, chances = (
+        room[0],
+        room[1],
+        room[2],
+        room[3],
+        room[4],
+        room[5],
+    )
+    for task in range(len(counts)):
+        _moments(counts[task], COSINES + 1, seen)
+        for j in range(COSINES):
+            weights[j] = 0.0
+        summed = top = -np.inf
+        for k in range(len(WIDTHS)):
+            before, share = -np.inf, 1.0
+            for _ in range(_STEPS):
+                shift = _tilt(weights, tilt, chances)
+                height, prior = -seen[0] * shift, 0.0
+                for j in range(COSINES):
+                    height += weights[j] * seen[j + 1] / (j + 1)
+                    prior -= weights[j] * weights[j] / (2 * _WIDTHS[k])
+                if height + prior < before:
+                    share = -abs(share) / 2
+                else:
+                    _newton_system(seen, chances, moments, system)
+                    rest, promised = laplace(
+                        system, COSINES, weights, load(_WIDTHS, 0), k, factor, step
+                    )
+                    evidence = height + lane(rest, k) - max(promised - 0.1, 0.0) / 2
+                    if promised < 0.1:
+                        break
+                    before, share = height + prior, 1.0
+                for j in range(COSINES):
+                    weights[j] += share * step[j]
+            summed = max(summed, evidence) + math.log1p(math.exp(-abs(summed - evidence)))
+            if evidence < top:  # A wider prior would only pay more.
+                break
+            top = evidence
+            for point in range(0, POINTS, LANES):
+                store(tilts, (task, point), load(tilt, point) - shift)
+        gains[task] = summed - math.log(len(WIDTHS))
 
 
-@vectorised
-def _newton_system(counts: Floats, chances: Floats, moments: Floats, system: Floats) -> None:
+@kernel
+def _moments(masses: Floats, count: int, moments: Floats) -> None:
+    for j in range(count):
+        summed = full(0.0)
+        for point in range(0, POINTS, LANES):
+            summed += load(masses, point) * load(_WAVES, (j, point))
+        moments[j] = total(summed)
+
+
+@kernel
+def _tilt(weights: Floats, tilt: Floats, chances: Floats) -> float:
+    """Fill in the tilt, and each point's chance but for a factor. Returns the log of their mass."""
+    tops = mass = full(0.0)
+    for point in range(0, POINTS, LANES):
+        summed = full(0.0)
+        for j in range(COSINES):
+            summed += weights[j] * load(_TERMS, (j, point))
+        store(tilt, point, summed)
+        tops = maximum(tops, summed)
+    top = highest(tops)
+    for point in range(0, POINTS, LANES):
+        store(chances, point, load(MASSES, point) * exp(load(tilt, point) - top))
+        mass += load(chances, point)
+    return float(top + math.log(total(mass)))
+
+
+@kernel
+def _newton_system(seen: Floats, chances: Floats, moments: Floats, system: Floats) -> None:
     """Fill in minus the log likelihood's Hessian, and its gradient."""
-    rows = dot(counts, _WAVES[0])
-    for j in range(len(moments)):
-        moments[j] = dot(chances, _WAVES[j])
+    _moments(chances, len(_WAVES), moments)
+    for j in range(len(_WAVES) - 1, -1, -1):
+        moments[j] /= moments[0]
     for j in range(1, COSINES + 1):
-        system[COSINES, j - 1] = (dot(counts, _WAVES[j]) - rows * moments[j]) / j
+        system[j - 1, COSINES] = (seen[j] - seen[0] * moments[j]) / j
         for k in range(1, j + 1):
             product = (moments[j - k] + moments[j + k]) / 2
-            system[j - 1, k - 1] = rows * (product - moments[j] * moments[k]) / (j * k)
+            system[k - 1, j - 1] = seen[0] * (product - moments[j] * moments[k]) / (j * k)

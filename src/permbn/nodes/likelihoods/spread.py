@@ -4,77 +4,134 @@ Under normal noise a few large residuals would pass for a change of size.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from permbn.nodes.likelihoods.student import student_likelihood, student_scale
-from permbn.numerics.arrays import Floats, Ints, Positions
-from permbn.numerics.compiled import jit
-from permbn.numerics.ridge import factorise, integrate, solve
-from permbn.numerics.vectors import add_scaled, dot, exp, gather, log_mean
+from permbn.numerics.arrays import Floats, Ints
+from permbn.numerics.compiled import kernel
+from permbn.numerics.ridge import combine, laplace, products, room_for
+from permbn.numerics.simd import (
+    LANES,
+    absolute,
+    aligned,
+    exp,
+    full,
+    load,
+    log,
+    log_mean,
+    maximum,
+    minimum,
+    sqrt,
+    store,
+    total,
+)
 
 #: The prior variances of a weight. The mode is found under the last.
-WIDTHS = np.array([0.003, 0.03, 0.3])
+WIDTHS = (0.003, 0.03, 0.3)
 #: The constant, and the functions of the fitted mean.
 OWN_TERMS = 5
+#: The size of the noise depends on no more than this many of the parents' terms.
+MAX_SPREAD_TERMS = 32
 #: The parents' terms have this much of the prior's standard deviation.
 PARENT_SIZE = 0.5
 # What a row tells of the log of its scale.
 _INFORMATION = 8 / 7
-_STEPS = 20
+_STEPS, _WIDTHS, _SIZE = 20, np.resize(WIDTHS, LANES), OWN_TERMS + MAX_SPREAD_TERMS
 
 
-@jit()
-def spread_terms(means: Floats, matrix: Floats, terms: Positions, rows: Ints) -> Floats:
-    """A constant, four bounded functions of the standardised ``means``, and ``matrix[terms]``."""
-    design = np.empty((OWN_TERMS + len(terms), len(rows)))
-    for i in range(len(rows)):
-        held, squashed = min(max(means[i], -3.0), 3.0), means[i] / math.sqrt(1 + means[i] ** 2)
-        design[0, i], design[1, i], design[2, i] = 1.0, held, abs(held)
-        design[3, i], design[4, i] = 2 * squashed, 2 * abs(squashed)
-    for t in range(len(terms)):
-        own = design[OWN_TERMS + t]
-        gather(matrix[terms[t]], rows, own)
-        for i in range(len(rows)):
-            own[i] *= PARENT_SIZE
-    return design
+class Spread(NamedTuple):
+    """The ``weights`` of the log size, and the room to fit them.
+
+    Attributes:
+        rows: the design, and after it the logs, the divided residuals and their pulls.
+    """
+
+    weights: Floats
+    rows: Floats
+    terms: Ints
+    system: Floats
+    factor: Floats
+    step: Floats
+
+    @classmethod
+    def empty(cls, rows: int) -> "Spread":
+        terms, step = np.arange(_SIZE, dtype=np.int32), np.empty((2, _SIZE + 4))
+        return cls(np.zeros(_SIZE), aligned(_SIZE + 3, rows), terms, *room_for(_SIZE), step)
 
 
-@jit()
-def fit_spread(residuals: Floats, design: Floats) -> tuple[float, Floats]:
+def spread_terms(means: Floats, terms: Floats) -> Floats:
+    """A constant, four bounded functions of the standardised ``means``, and the parents' terms."""
+    held, squashed = means.clip(-3, 3), 2 * means / np.hypot(1, means)
+    own = np.ones(len(means)), held, abs(held), squashed, abs(squashed)
+    return np.vstack([*own, PARENT_SIZE * terms])
+
+
+@kernel
+def fill_terms(
+    means: Floats, included: Floats, matrix: Floats, terms: Ints, design: Floats
+) -> tuple[float, float]:
+    """Fill in `spread_terms`, and return the centre and the scale that standardise the means."""
+    rows = sums = squares = full(0.0)
+    for i in range(0, len(means), LANES):
+        mean = load(means, i)
+        rows, sums, squares = rows + load(included, i), sums + mean, squares + mean * mean
+    centre = total(sums) / total(rows)
+    scale = math.sqrt(max(total(squares) / total(rows) - centre * centre, 1e-12))
+    for i in range(0, len(means), LANES):
+        one = load(included, i)
+        mean = (load(means, i) - centre) * (1 / scale) * one
+        held, squashed = minimum(maximum(mean, -3.0), 3.0), 2 * mean / sqrt(1 + mean * mean)
+        store(design, (0, i), one)
+        store(design, (1, i), held)
+        store(design, (2, i), absolute(held))
+        store(design, (3, i), squashed)
+        store(design, (4, i), absolute(squashed))
+        for t in range(len(terms)):
+            store(design, (OWN_TERMS + t, i), load(matrix, (terms[t], i)) * one * PARENT_SIZE)
+    return centre, scale
+
+
+@kernel
+def fit_spread(residuals: Floats, spread: Spread, size: int) -> float:
     """Divide the residuals, in place, by their fitted sizes, if the evidence favours that.
 
-    Returns:
-        What that adds to their log density: its log Jacobian, less the price of the weights.
-        And the weights of the log size, which are all 0 if nothing was divided.
+    Returns what that adds to their log density: its log Jacobian, less the price of the weights.
+    Those are all 0 if nothing was divided.
     """
-    size, rows = design.shape
-    weights, step, evidence = np.zeros(size), np.empty(size), np.empty(len(WIDTHS))
-    system, factor = np.empty((size + 1, size + 1)), np.empty((size + 1, size + 1))
-    logs, pulls = np.zeros(rows), np.empty(rows)
+    weights, design, terms, system, factor, step = spread
+    stop, widths = len(residuals), load(_WIDTHS, 0)
+    included, logs, divided, pulls = design[0], design[-3], design[-2, :stop], design[-1]
+    products(design, terms, size, size, included, 0, stop, system)
     for i in range(size):
-        for j in range(i + 1):
-            system[i, j] = _INFORMATION * dot(design[i], design[j])
-    unit = student_scale(residuals, 0.0)
-    start = height = student_likelihood(residuals, unit, logs, pulls)
+        weights[i] = 0.0
+        for j in range(i, size):
+            system[i, j] *= _INFORMATION
+    unit, start = student_scale(residuals, included, 0.0), 0.0
     for steps in range(_STEPS):
+        combine(design, terms, size if steps else 0, weights, 0, stop, logs)
+        shrunk = full(0.0)
+        for i in range(0, stop, LANES):
+            store(divided, i, load(residuals, i) * exp(0 - load(logs, i)))
+            shrunk += load(logs, i)
+        height = student_likelihood(divided, included, unit, pulls)
+        start = start if steps else height
+        products(design, terms, 1, size, pulls, 0, stop, step)
         for t in range(size):
-            system[size, t] = dot(pulls, design[t]) - weights[t] / WIDTHS[-1]
-        promised = factorise(system, WIDTHS[-1], factor)[0]
+            system[t, size] = step[0, t]
+        evidence, promised = laplace(system, size, weights, widths, 2, factor, step[0])
         # Most noise has one size, and the first step shows it.
         if promised < (0.1 if steps else 3.0) or steps == _STEPS - 1:
             break
-        solve(factor, step)
-        add_scaled(step, 1.0, weights)
         for t in range(size):
-            add_scaled(design[t], step[t], logs)
-        height = student_likelihood(residuals, unit, logs, pulls)
-    add_scaled(weights, 1 / WIDTHS[-1], system[size, :size])
-    integrate(system, weights, height, WIDTHS, factor, evidence)
-    for k in range(len(WIDTHS)):
-        evidence[k] += math.log(1 + WIDTHS[k] * system[0, 0]) / 2  # The constant is paid for.
-    if not steps or log_mean(evidence) < start:
-        return 0.0, np.zeros(size)
-    for i in range(rows):
-        residuals[i] *= exp(-logs[i])
-    return log_mean(evidence) - height - dot(logs, design[0]), weights
+            weights[t] += step[0, t]
+    # The constant is paid for already.
+    gain = log_mean(evidence + log(1 + widths * system[0, 0]) / 2, len(WIDTHS)) - total(shrunk)
+    if steps and gain + height >= start:
+        for i in range(0, stop, LANES):
+            store(residuals, i, load(divided, i))
+        return float(gain)
+    for t in range(size):
+        weights[t] = 0.0
+    return 0.0

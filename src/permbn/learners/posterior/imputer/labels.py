@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from permbn.numerics.arrays import Codes, Floats, Ints, Matrix
-from permbn.numerics.compiled import jit, kernel
+from permbn.numerics.compiled import kernel
 from permbn.numerics.splitmix import State, advance, uniform
 
 SLOTS = 1 << 13
@@ -26,20 +26,30 @@ class Labels(NamedTuple):
     parents: Codes
 
 
-@jit()
 def sweep_labels(table: Labels, missing: Matrix, seeds: NDArray[np.uint64]) -> None:
     """For each seed, a Gibbs sweep over the ``missing`` cells.
 
     The tables are counts of the other rows, so a drawn cell is never evidence for itself.
     """
-    codes, _, sizes, parents = table
-    nodes, rows = codes.shape
     # A node's counts, and the totals of its strata, wrap around if its table is larger than this.
-    counts = np.zeros((nodes, 2, SLOTS), np.int32)
+    counts = np.zeros((len(missing), 2, SLOTS), np.int32)
+    room = np.empty(len(missing), np.int32), np.empty(table.sizes.max())
+    _sweep(table, missing, seeds, counts, *room)
+
+
+@kernel
+def _sweep(
+    table: Labels,
+    missing: Matrix,
+    seeds: NDArray[np.uint64],
+    counts: Ints,
+    affected: Ints,
+    odds: Floats,
+) -> None:
+    parents, (nodes, rows) = table.parents, missing.shape
     for node in range(nodes):
         for row in range(rows):
             _count(table, counts, node, row, 1)
-    affected, odds = np.empty(nodes, np.int32), np.empty(sizes.max())
     for seed in seeds:
         for node in range(nodes):
             affected[0], size = node, 1

@@ -1,6 +1,7 @@
 """Drawing the missing cells, given a graph and the cells that are there."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -28,11 +29,11 @@ class ImputedTable:
         ]
         self._all = np.vstack([problem.codes, *further])
         self._missing = self._all == MISSING
-        self._intervened = np.zeros_like(self._missing)
+        self.was_set = np.zeros_like(self._missing)
         # A node that was always set has no parents, and so the same score in every graph.
         self.intervened = {node: own for node, own in problem.intervened.items() if not own.all()}
         for node, rows in self.intervened.items():
-            self._intervened[node] = rows
+            self.was_set[node] = rows
         self._further_parents = np.full((len(further), MAX_PARENTS), len(self._all), np.int16)
         self.codes, self.ordered = self._all[:nodes], problem.ordered
         self.numbers = {node: values.copy() for node, values in problem.numbers.items()}
@@ -56,7 +57,9 @@ class ImputedTable:
                 related = np.argsort(-gains[node], kind="stable")[:PREDICTORS]
                 self._draw_given(node, related[related != node].tolist())
 
+    @cached_property
     def features(self) -> Features:
+        """Of the cells as they are now."""
         return Features(self.codes, self.numbers, self.ordered, intervened=self.intervened)
 
     def to_frame(self) -> pd.DataFrame:
@@ -83,9 +86,13 @@ class ImputedTable:
         counted[[*gaps, *self.numbers]] = False
         seeds = self._rng.integers(2**64, size=sweeps, dtype=np.uint64)
         if counted.any():
-            sweep_labels(Labels(self._all, self._intervened, sizes, parents), counted, seeds)
+            sweep_labels(Labels(self._all, self.was_set, sizes, parents), counted, seeds)
         for _ in range(sweeps if gaps else 0):
-            sweep_nodes(self.features(), families, gaps, self._rng)
+            # The nodes are fitted anew in each sweep, but on the same terms.
+            terms = self.features.terms
+            features = Features(self.codes, self.numbers, self.ordered, terms, self.intervened)
+            sweep_nodes(features, families, gaps, self._rng)
+        vars(self).pop("features", None)
         for node in gaps.keys() & self.numbers.keys():
             self.codes[node] = equal_groups(self.numbers[node], BINS[-1])
 

@@ -14,6 +14,11 @@ from permbn.numerics.arrays import Codes, Floats, Ints, Matrix
 
 #: Graphs drawn after each sweep that is counted.
 DRAWS = 4
+#: The fewest sweeps of a round that has cooled.
+SWEEPS = 4
+#: Rehearsals end once under this share of their draws were estimates, or at so many for each
+#: round that is counted.
+FEW_GUESSES, REHEARSALS = 0.03, 2
 
 
 class Chains:
@@ -43,37 +48,54 @@ class Chains:
     ) -> Iterator[None]:
         """Cool the chains from a temperature, then count their graphs. Yields after each round."""
         # A sweep of few nodes costs next to nothing, so they get more.
-        sweeps = max(4, 200 // len(self._before))
+        sweeps = max(SWEEPS, 200 // len(self._before))
         schedule = [
             *np.geomspace(hottest, 1, 2 * cooling).reshape(-1, 2),
             *np.ones((counting, sweeps)),
         ]
         for number, heat in enumerate(schedule):
-            weights = self._walk(families, heat, counted=number >= cooling)
+            if number == cooling and not families.exact:
+                self._rehearse(families, REHEARSALS * counting)
+            drawn, weights = self._walk(families, heat, counted=number >= cooling)
+            self.last = drawn[:, -1, 0]
             if number + 1 < len(schedule):
                 families.grow(self.last, weights)
             yield
 
-    def _walk(self, families: Families, heat: Floats, counted: bool) -> Floats:
-        """One sweep of every chain at each temperature. Returns the nodes' last log weights."""
+    def _rehearse(self, families: Families, most: int) -> None:
+        """Score what some uncounted sweeps draw, so that no counted graph rests on estimates."""
+        for _ in range(most):
+            drawn, weights = self._walk(families, np.ones(SWEEPS), counted=False)
+            guessed = 1 - families.listed.grown[drawn].mean()
+            families.grow(drawn, weights[:, None, None])
+            if guessed < FEW_GUESSES:
+                break
+        families.drop_estimates()
+
+    def _walk(self, families: Families, heat: Floats, counted: bool) -> tuple[Ints, Floats]:
+        """One sweep of every chain at each temperature.
+
+        Returns ``[chain, sweep, draw, node]``, the drawn families; and the nodes' last log weights.
+        """
         chains, nodes, parents = len(self._orders), len(self._before), families.listed.parents
         drawn = np.empty((chains, len(heat), DRAWS if counted else 1, nodes), np.int32)
         weights = np.empty((chains, nodes))
         seeds = self._rng.integers(2**64, size=chains, dtype=np.uint64)
 
         def advance(c: int) -> None:
-            walk(
-                families.lists, self._before, self._orders[c], heat, seeds[c], drawn[c], weights[c]
-            )
+            room = np.empty(nodes + 1, np.int32), np.zeros((3, nodes))
+            own = self._orders[c], heat, seeds[c], drawn[c], weights[c]
+            walk(families.lists, self._before, *own, *room)
             if counted:
-                count_edges(parents, drawn[c].reshape(-1, nodes), self._known, self.counts[c])
+                count_edges(
+                    parents.take(drawn[c].reshape(-1, nodes), 0), self._known, self.counts[c]
+                )
 
         list(self._map(advance, range(chains)))
-        self.last = drawn[:, -1, 0]
         if counted:
             self.graphs += len(heat) * DRAWS
             self.kept += list(parents[drawn[:, :: len(heat) // 4, 0].reshape(-1, nodes)])
-        return weights
+        return drawn, weights
 
     def _first_order(self) -> Ints:
         order = self._rng.permutation(len(self._before)).tolist()

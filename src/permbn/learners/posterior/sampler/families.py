@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from permbn.learners.posterior.sampler.orders import MAX_PARENTS, Lists, Runs
 from permbn.learners.posterior.score.base import Scorer
-from permbn.numerics.arrays import Codes, Floats, Ints
-from permbn.numerics.compiled import jit
+from permbn.numerics.arrays import Codes, Floats, Ints, Matrix
+from permbn.numerics.compiled import kernel
 from permbn.numerics.splitmix import mix
 
 #: A family with a further parent is kept if it is within this many nats of its node's weight.
 KEEP = 5.0
 # A batch takes about this long, which keeps Ctrl-C prompt and gives every thread work.
-_BATCH_NANOSECONDS = 20_000_000
+_BATCH_NANOSECONDS = 8_000_000
 #: ``map``, or a thread pool's.
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
@@ -30,7 +30,13 @@ class Scored(NamedTuple):
     children: Ints
     parents: Codes
     scores: Floats
-    grown: NDArray[np.bool_]
+    grown: Matrix
+    keys: NDArray[np.uint64]
+
+    @classmethod
+    def empty(cls, count: int) -> "Scored":
+        parents, rest = np.empty((count, MAX_PARENTS), np.int16), (float, bool, np.uint64)
+        return cls(np.empty(count, np.int32), parents, *(np.empty(count, kind) for kind in rest))
 
     def take(self, positions: NDArray[np.intp]) -> "Scored":
         return Scored._make(values.take(positions, axis=0) for values in self)
@@ -38,6 +44,8 @@ class Scored(NamedTuple):
 
 class Families:
     """The listed families, in order of child and best first.
+
+    Unless the score is ``exact``, a family's is an estimate until it has been grown.
 
     Args:
         priors: ``[child, parent]`` is what that parent adds to the log prior; -inf forbids it.
@@ -48,62 +56,70 @@ class Families:
         self, score: Scorer, priors: Floats, children: Ints, parents: Codes, map_: Map
     ) -> None:
         nodes = len(priors)
-        self._score, self._map = score, map_
+        self._score, self._map, self.exact = score, map_, score.exact
         self._priors = np.column_stack([priors, np.zeros(nodes)])  # The padding costs nothing.
-        self._keys: set[int] = set()
-        self.listed = Scored(children[:0], parents[:0], np.empty(0), np.empty(0, bool))
+        self.listed = Scored.empty(0)
         children = np.concatenate([np.arange(nodes, dtype=np.int32), children])
         parents = np.vstack([np.full((nodes, MAX_PARENTS), nodes, np.int16), parents])
         self._add(children, parents, np.full(len(children), -np.inf))
 
     def grow(self, drawn: Ints, weights: Floats) -> None:
         """List the neighbours of these families, which were drawn at these log weights."""
-        lowest = np.full(len(self.listed.scores), np.inf)
-        np.minimum.at(lowest, drawn.ravel(), weights.ravel())
-        if len(new := np.flatnonzero((lowest < np.inf) & ~self.listed.grown)):
-            self.listed.grown[new] = True
-            self._add(self.listed.children[new], self.listed.parents[new], lowest[new])
+        listed, lowest = self.listed, np.full(len(self.listed.scores), np.inf)
+        np.minimum.at(lowest, drawn.ravel(), np.broadcast_to(weights, drawn.shape).ravel())
+        if len(new := np.flatnonzero((lowest < np.inf) & ~listed.grown)):
+            self._add(listed.children[new], listed.parents[new], lowest[new] - listed.scores[new])
 
-    def _add(self, children: Ints, parents: Codes, weights: Floats) -> None:
-        def score(batch: slice) -> tuple[NDArray[np.uint64], Scored]:
+    def drop_estimates(self) -> None:
+        self._list(self.listed, np.flatnonzero(self.listed.grown))
+
+    def _add(self, children: Ints, parents: Codes, lags: Floats) -> None:
+        """Grow families that were this far behind their nodes' weights."""
+
+        def score(batch: slice) -> Scored:
             families = children[batch], parents[batch]
             scores = self._score.neighbours(*families)
-            return _promising(*families, scores, self._priors, weights[batch])
+            found, inside = Scored.empty(scores.size), np.zeros(len(self._priors) + 1, bool)
+            count = _promising(*families, scores, self._priors, lags[batch], inside, found)
+            return found.take(np.arange(count))
 
         size = 1 + min(_BATCH_NANOSECONDS // self._score.cost, 127)
         batches = [slice(start, start + size) for start in range(0, len(children), size)]
-        parts = [self.listed]
-        for keys, found in self._map(score, batches):
-            # In reverse, so that the first of equals is kept wherever the batches are cut.
-            positions = dict(zip(keys[::-1].tolist(), range(len(keys))[::-1], strict=True))
-            fresh = positions.keys() - self._keys
-            self._keys |= fresh
-            parts.append(found.take(np.sort(np.fromiter(map(positions.get, fresh), np.intp))))
+        parts = [self.listed, *self._map(score, batches)]
         joined = Scored(*map(np.concatenate, zip(*parts, strict=True)))
+        first = np.empty(len(joined.keys), bool)
+        _merge(joined, np.full(2 << len(first).bit_length(), -1, np.int32), first)
+        self._list(joined, np.flatnonzero(first & (joined.scores > -np.inf)))
+
+    def _list(self, families: Scored, kept: NDArray[np.intp]) -> None:
         # Complex numbers sort by their real part first, and a stable sort is quick on sorted runs.
-        self.listed = joined.take(np.argsort(joined.children - 1j * joined.scores, kind="stable"))
-        self.lists = _index(self.listed, len(self._priors))
+        ranks = np.argsort(families.children[kept] - 1j * families.scores[kept], kind="stable")
+        self.listed = families.take(kept[ranks])
+        self.lists = _indexed(self.listed, len(self._priors))
 
 
-@jit()
+@kernel
 def _promising(
-    children: Ints, parents: Codes, scores: Floats, priors: Floats, weights: Floats
-) -> tuple[NDArray[np.uint64], Scored]:
-    """The families, all with a parent fewer, and the good ones with a parent more; and their keys.
+    children: Ints,
+    parents: Codes,
+    scores: Floats,
+    priors: Floats,
+    lags: Floats,
+    inside: Matrix,
+    found: Scored,
+) -> int:
+    """List the families, all with a parent fewer, and the good ones with a parent more.
 
     A family with a parent fewer is kept whatever its score, as reversing that edge needs it.
     """
-    nodes, most = scores.shape[1], scores.size
-    keys, owners = np.empty(most, np.uint64), np.empty(most, np.int32)
-    members, totals = np.empty((most, MAX_PARENTS), np.int16), np.empty(most)
-    grown, inside, kept = np.empty(most, np.bool_), np.zeros(nodes + 1, np.bool_), 0
+    nodes, kept = scores.shape[1], 0
     for family in range(len(children)):
         child, prior, size = children[family], 0.0, 0
         for parent in parents[family]:
             inside[parent] = True
             prior += priors[child, parent]
             size += parent < nodes
-        floor = max(weights[family], scores[family, child] + prior) - KEEP
+        floor = scores[family, child] + prior + max(lags[family], 0.0) - KEEP
         for column in range(nodes):
             total = scores[family, column] + prior
             if inside[column]:
@@ -112,45 +128,68 @@ def _promising(
                 total += priors[child, column]
                 if size == MAX_PARENTS or total < floor:
                     continue
-            if not total > -np.inf:  # Ruled out, by its prior or its score.
+            if not total > -np.inf and column != child:  # Ruled out, by its prior or its score.
                 continue
-            members[kept], slot, key = nodes, 0, mix(np.uint64(nodes + 1 + child))
+            slot, key = 0, mix(np.uint64(nodes + 1 + child))
+            for position in range(MAX_PARENTS):
+                found.parents[kept, position] = nodes
             for position in range(size + 1):
                 member = parents[family, position] if position < size else column
                 if member != child and not (member == column and inside[column]):
-                    members[kept, slot], slot = member, slot + 1
+                    found.parents[kept, slot], slot = member, slot + 1
                     key += mix(np.uint64(member + 1))
-            keys[kept], owners[kept], totals[kept] = key, child, total
-            grown[kept], kept = column == child, kept + 1
+            found.keys[kept], found.children[kept], found.scores[kept] = key, child, total
+            found.grown[kept], kept = column == child, kept + 1
         for parent in parents[family]:
             inside[parent] = False
-    return keys[:kept], Scored(owners[:kept], members[:kept], totals[:kept], grown[:kept])
+    return kept
 
 
-@jit()
-def _index(listed: Scored, nodes: int) -> Lists:
+@kernel
+def _merge(families: Scored, table: Ints, first: Matrix) -> None:
+    """Mark the first of equal families. It gets the score of a grown one, or else the highest."""
+    _, _, scores, grown, keys = families
+    for family in range(len(keys)):
+        slot = np.int64(keys[family]) & len(table) - 1
+        while table[slot] >= 0 and keys[table[slot]] != keys[family]:
+            slot = slot + 1 & len(table) - 1
+        first[family] = table[slot] < 0
+        if first[family]:
+            table[slot] = family
+        elif not grown[table[slot]] and (grown[family] or scores[family] > scores[table[slot]]):
+            scores[table[slot]], grown[table[slot]] = scores[family], grown[family]
+
+
+def _indexed(listed: Scored, nodes: int) -> Lists:
     """Mark each child's run, and copy every family into a run for each of its parents."""
-    children, parents, scores, _ = listed
-    starts, ends = np.zeros(nodes + 1, np.int32), np.zeros(nodes + 2, np.int32)
-    for family in range(len(children)):
-        starts[children[family] + 1] = family + 1
-        for slot in range(MAX_PARENTS):
-            ends[parents[family, slot] + 1] += 1
-    for node in range(nodes):
-        ends[node + 1] += ends[node]
+    starts = listed.children.searchsorted(np.arange(nodes + 1)).astype(np.int32)
+    ends = np.bincount(listed.parents.ravel() + 1, minlength=nodes + 2).cumsum()
     count = ends[nodes]
-    owners, firsts = np.empty(count, np.int32), np.zeros(nodes + 1, np.int32)
     copies = np.empty((count, MAX_PARENTS), np.int16)
     held = Runs(np.empty(count + 1, np.int32), np.empty(count), copies)
+    own = Runs(starts, listed.scores, listed.parents)
+    lists = Lists(own, held, np.zeros(nodes + 1, np.int32), np.empty(count, np.int32))
+    _copy_by_parent(listed.children, ends, lists)
+    return lists
+
+
+@kernel
+def _copy_by_parent(children: Ints, ends: NDArray[np.intp], lists: Lists) -> None:
+    """``ends`` has where each parent's copies start, and is left with where they end."""
+    own, held, firsts, owners = lists
     for family in range(len(children)):
-        for parent in parents[family]:
-            if parent < nodes:
+        for parent in own.parents[family]:
+            if parent < len(firsts) - 1:
                 at = ends[parent]
-                owners[at], held.scores[at], ends[parent] = children[family], scores[family], at + 1
+                owners[at], held.scores[at], ends[parent] = (
+                    children[family],
+                    own.scores[family],
+                    at + 1,
+                )
                 for slot in range(MAX_PARENTS):
-                    copies[at, slot] = parents[family, slot]
+                    held.parents[at, slot] = own.parents[family, slot]
     entry = runs = 0
-    for node in range(nodes):
+    for node in range(len(firsts) - 1):
         while entry < ends[node]:
             if runs == firsts[node] or owners[entry] != owners[runs - 1]:
                 held.starts[runs], owners[runs] = entry, owners[entry]
@@ -158,4 +197,3 @@ def _index(listed: Scored, nodes: int) -> Lists:
             entry += 1
         firsts[node + 1] = runs
     held.starts[runs] = entry
-    return Lists(Runs(starts, scores, parents), held, firsts, owners)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from permbn.numerics.arrays import Codes, Floats, Ints, Matrix
-from permbn.numerics.compiled import jit, kernel
+from permbn.numerics.compiled import kernel
 from permbn.numerics.splitmix import State, advance, uniform
 
 MAX_PARENTS = 8
@@ -81,7 +81,7 @@ def log_weight(runs: Runs, run: int, positions: Ints, limit: int, floor: float) 
     return -np.inf
 
 
-@jit()
+@kernel
 def walk(
     lists: Lists,
     before: Matrix,
@@ -90,17 +90,19 @@ def walk(
     seed: State,
     drawn: Ints,
     weights: Floats,
+    positions: Ints,
+    room: Floats,
 ) -> None:
     """Move every node once at each temperature of ``heat``. ``before[a, b]`` keeps a ahead of b.
 
     Fills ``drawn[sweep, draw, node]`` with the families of graphs drawn after each sweep, and
-    ``weights`` with the nodes' last log weights.
+    ``weights`` with the nodes' last log weights. ``room`` has three rows of zeros.
     """
     nodes = len(order)
-    positions = np.full(nodes + 1, -1, np.int32)
+    positions[nodes] = -1
     for place in range(nodes):
         positions[order[place]] = place
-    gains, tops, odds = np.zeros(nodes), np.empty(nodes), np.empty(nodes)
+    gains, tops, odds = room[0], room[1], room[2]
     _weigh(lists.by_child, positions, weights)
     for sweep in range(len(heat)):
         for node in range(nodes):
@@ -164,7 +166,8 @@ def _shift(order: Ints, positions: Ints, node: int, place: int) -> None:
 @kernel
 def _weigh_by_place(runs: Runs, node: int, positions: Ints, tops: Floats, sums: Floats) -> None:
     """Fill ``tops`` with the node's log weight at each place."""
-    tops[:], sums[:] = -np.inf, 0.0
+    for place in range(len(tops)):
+        tops[place], sums[place] = -np.inf, 0.0
     for family in range(np.uint32(runs.starts[node]), np.uint32(runs.starts[node + 1])):
         first = np.uint32(latest(runs.parents, family, positions) + 1)
         top = tops[first] = max(tops[first], runs.scores[family])

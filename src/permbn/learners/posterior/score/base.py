@@ -12,13 +12,15 @@ class Scorer(Protocol):
 
     Attributes:
         cost: about how many nanoseconds `neighbours` takes for a family.
+        exact: whether it scores the neighbours too, or only estimates them.
     """
 
     cost: int
+    exact: bool
 
     def neighbours(self, children: Ints, parents: Codes) -> Floats:
         """For each family, by column: its score with that column added or taken away.
 
         Under the child's own column is the score of the family as it is. A row of ``parents`` is
-        padded with the number of columns. A further parent that was not scored gets -inf.
+        padded with the number of columns. A family that is ruled out gets -inf.
         """

@@ -15,6 +15,8 @@ class LabelScorer:
         roots: each node's score without parents.
     """
 
+    exact = True
+
     def __init__(self, codes: Codes, intervened: Mapping[int, Matrix]) -> None:
         self._whole = DirichletScore(codes)
         self._parts = {
@@ -24,12 +26,14 @@ class LabelScorer:
         for node, part in self._parts.items():
             self.roots[node] = part.roots[node]
 
-    def neighbours(self, children: Ints, parents: Codes) -> Floats:
-        """See `Scorer.neighbours`."""
+    def neighbours(self, children: Ints, parents: Codes, floors: Floats | None = None) -> Floats:
+        """See `DirichletScore.neighbours`."""
         if not self._parts:
-            return self._whole.neighbours(children, parents)
+            return self._whole.neighbours(children, parents, floors)
         scores = np.empty((len(children), len(self.roots)))
         for child in set(children.tolist()):
             own, score = children == child, self._parts.get(child, self._whole)
-            scores[own] = score.neighbours(children[own], parents[own])
+            scores[own] = score.neighbours(
+                children[own], parents[own], None if floors is None else floors[own]
+            )
         return scores

@@ -9,98 +9,111 @@ import math
 import numpy as np
 
 from permbn.learners.posterior.score.base import Scorer
+from permbn.learners.posterior.score.estimates import PARTS, Estimates
 from permbn.learners.posterior.score.labels import LabelScorer
 from permbn.nodes.features import Features
-from permbn.nodes.forms import BINS, label_forms, number_forms
+from permbn.nodes.forms import BINS, Regressions, logistic_evidence
+from permbn.nodes.likelihoods.layout import LEVELS, OUTCOME
 from permbn.numerics.arrays import Codes, Floats, Ints
 from permbn.numerics.bins import equal_groups
 
-#: Regressions are costly, so two quick measures each name this many further parents to score.
-SHORTLIST = 5
+#: The nats that are added to the estimates for a number and for a label. One that is too high gets
+#: drawn and so corrected, and one that is too low may not.
+OPTIMISM = (0.5, 1.5)
+#: A table this many nats behind its logistic regression is not tried with a further parent.
+BEHIND = 30
+#: Bins are asked for a number's further parent only if they leave a stratum so many rows.
+STRATUM_ROWS = 20
 
 
 class MixedScore:
-    """A `Scorer` of regressions. A further parent off the shortlist gets -inf.
+    """A `Scorer` of regressions. It fits the families themselves, and estimates their neighbours.
 
     Args:
-        priors: see `Families`. A forbidden parent takes no place on a shortlist.
+        priors: see `Families`.
         earlier: the score of another imputation. A regression on unchanged columns is kept.
     """
 
+    exact = False
+
     def __init__(self, features: Features, priors: Floats, earlier: Scorer | None = None) -> None:
         codes, numbers = features.codes, features.numbers
-        self._codes, self._numbers, self._priors, self._features = codes, numbers, priors, features
-        self._fitted: dict[tuple[int, ...], float] = {}
+        self._priors, self._features, self._estimates = priors, features, Estimates(features)
+        self._fitted: dict[tuple[int, ...], list[float]] = {}
         if isinstance(earlier, MixedScore):
-            same = features.unchanged_since(earlier._features)
+            same = features.unchanged_since(earlier._features) | {len(codes)}
             self._fitted = dict(item for item in earlier._fitted.items() if same >= {*item[0]})
         self._binned = []
-        for bins in BINS if numbers else BINS[:1]:
+        for bins in BINS if 0 < len(numbers) < len(codes) else BINS[1:2]:
             binned = [
                 equal_groups(numbers[node], bins) if node in numbers else own
                 for node, own in enumerate(codes)
             ]
             self._binned.append(LabelScorer(np.array(binned), features.intervened))
-        self._labels = {node: own for node, own in enumerate(codes) if node not in numbers}
-        for node, spike in features.spikes.items():
-            self._labels[node] = (numbers[node] == spike).astype(np.int16)
-        self._intercepts = {node: self._logistic(node, ()) for node in self._labels}
-        self._terms = [self._features.design([node], 1, True)[1:] for node in range(len(codes))]
-        self.cost = 3_000 * codes.shape[1] + 1_000_000
+        self._numeric = features.layout.targets[:, OUTCOME] > 0
+        self._levels = features.layout.targets[:, LEVELS]
+        # Only the gain over the intercepts counts, so that a label's margin costs the same in its
+        # regression as in the Dirichlet mixture.
+        nodes = np.flatnonzero(~self._numeric & (self._levels > 0)).astype(np.int32)
+        self._offsets = np.zeros(len(codes))
+        alone = self._fit(nodes, np.zeros((len(nodes), 0), np.int16))[:, -1]
+        self._offsets[nodes] = self._binned[0].roots[nodes] - alone
+        sizes = [
+            BINS[1] if node in numbers else features.levels(node) for node in range(len(codes))
+        ]
+        self._bins, self._most_strata = np.append(sizes, 1.0), max(codes.shape[1] / STRATUM_ROWS, 4)
+        self.cost = 150 * codes.shape[1] + 100_000
 
     def neighbours(self, children: Ints, parents: Codes) -> Floats:
         """See `Scorer.neighbours`."""
-        binned = _log_mean(
-            np.array([score.neighbours(children, parents) for score in self._binned])
-        )
-        scores = np.full(binned.shape, -np.inf)
-        for family, child in enumerate(children.tolist()):
-            members = {parent for parent in parents[family].tolist() if parent < len(self._codes)}
-            for column in (child, *members, *self._shortlist(child, members, binned[family])):
-                key = child, *sorted((members ^ {column}) - {child})
-                if (score := self._fitted.get(key)) is None:
-                    score = self._fitted[key] = self._regressions(child, key[1:])
-                if child not in self._numbers:
-                    score = np.logaddexp(score, binned[family, column]) - math.log(2)
-                scores[family, column] = score
+        parts = self._own(children, parents)[:, None] + self._estimates.gains(children, parents)
+        numeric = self._numeric[children]
+        scores = parts[..., -1] + self._offsets[children, None]
+        scores[numeric] += np.logaddexp(parts[numeric, :, 0], parts[numeric, :, 1])
+        others = children[:, None] != np.arange(scores.shape[1])
+        scores += others * np.where(numeric, *OPTIMISM)[:, None]
+        if (labels := ~numeric).any():
+            families = children[labels], parents[labels], scores[labels, children[labels]] - BEHIND
+            binned = [own.neighbours(*families) for own in self._binned]
+            mean = np.logaddexp.reduce(binned, axis=0) - math.log(len(binned))
+            scores[labels] = np.logaddexp(scores[labels], mean) - math.log(2)
+        if (few := numeric & (self._bins[parents].prod(axis=1) <= self._most_strata)).any():
+            scores[few] = self._hinted(children[few], parents[few], scores[few])
         return scores
 
-    def _shortlist(self, child: int, members: set[int], binned: Floats) -> set[int]:
-        """The parents that bins favour, and those that correlate with what is unexplained."""
-        open_ = np.isfinite(self._priors[child] + binned)
-        open_[list(members)] = False
-        if len(candidates := np.flatnonzero(open_)) <= 2 * SHORTLIST:
-            return set(candidates.tolist())
-        gram, own = self._features.gram, np.array(self._terms[child], np.intp)
-        given = np.array(self._features.design([*members], 1, curved=True))
-        weights = np.linalg.solve(gram[np.ix_(given, given)] + np.eye(len(given)), gram[given])
-        spread = (gram.diagonal() - (gram[given] * weights).sum(axis=0)).clip(1e-9)
-        shared = (gram[own] - gram[np.ix_(own, given)] @ weights) ** 2 / spread / spread[own, None]
-        # Each pair of terms has a chi-square on one degree of freedom, and adds what passes 3.
-        excess = (shared * gram[0, 0] - 3).clip(0).sum(axis=0)
-        linear = np.array([excess[self._terms[c]].sum() for c in candidates.tolist()])
-        chosen: set[int] = set()
-        for measure in (linear, binned[candidates]):
-            ranks = np.argsort(-(measure + self._priors[child, candidates]), kind="stable")
-            chosen |= set(candidates[ranks[:SHORTLIST]].tolist())
-        return chosen
+    def _hinted(self, children: Ints, parents: Codes, scores: Floats) -> Floats:
+        """Give an even chance to the further parent that bins favour most, and estimates do not.
 
-    def _regressions(self, child: int, parents: tuple[int, ...]) -> float:
-        """The log of the mean marginal likelihood of the child's regressions."""
-        if child not in self._numbers:
-            # Only the gain over the intercepts counts, so that a label's margin costs the same here
-            # as in the Dirichlet mixture.
-            gain = self._logistic(child, parents) - self._intercepts[child]
-            return float(self._binned[0].roots[child] + gain) if np.isfinite(gain) else -np.inf
-        forms = [form.evidence for form in number_forms(self._features, child, parents)]
-        spike = self._logistic(child, parents) if child in self._labels else 0
-        return float(np.logaddexp.reduce(forms)) + spike
+        Those miss a parent that changes only the noise, or the effect of another.
+        """
+        families = np.arange(len(children))
+        binned = self._binned[len(self._binned) // 2].neighbours(children, parents)
+        binned += self._priors[children] - binned[families, children, None]
+        even = scores[families, children, None] - self._priors[children]
+        binned[
+            (scores >= even) | (parents[:, :, None] == np.arange(len(self._priors))).any(axis=1)
+        ] = 0
+        best = families, binned.argmax(axis=1)
+        scores[best] = np.where(binned[best] > 0, even[best], scores[best])
+        return scores
 
-    def _logistic(self, child: int, parents: tuple[int, ...]) -> float:
-        labels = self._labels[child]
-        forms = label_forms(self._features, child, labels, int(labels.max()) + 1, parents)
-        return float(_log_mean(np.array([form.evidence for form in forms])))
+    def _own(self, children: Ints, parents: Codes) -> Floats:
+        """`_fit`, of those that are not known."""
+        parents = np.sort(parents, axis=1)
+        keys = [*map(tuple, np.column_stack([children, parents]).tolist())]
+        if new := [at for at, key in enumerate(keys) if key not in self._fitted]:
+            found = self._fit(children[new], parents[new]).tolist()
+            self._fitted.update(zip(map(keys.__getitem__, new), found, strict=True))
+        return np.array([self._fitted[key] for key in keys])
 
-
-def _log_mean(logs: Floats) -> Floats:
-    return np.asarray(np.logaddexp.reduce(logs, axis=0) - math.log(len(logs)))
+    def _fit(self, children: Ints, parents: Codes) -> Floats:
+        """``[family, part]``: the log of the mean marginal likelihood of its forms."""
+        parts, numeric = np.zeros((len(children), PARTS)), self._numeric[children]
+        parts[~numeric, -1] = -np.inf
+        if numeric.any():
+            forms = Regressions(self._features, children[numeric], parents[numeric]).evidence()[0]
+            parts[numeric, :2] = np.logaddexp.reduce(forms, axis=2)
+        if (labelled := self._levels[children] > 0).any():
+            forms = logistic_evidence(self._features, children[labelled], parents[labelled])[0]
+            parts[labelled, -1] = np.logaddexp(*forms.T) - math.log(2)
+        return parts

@@ -1,0 +1,197 @@
+"""Eight floats as one value in a kernel, with arithmetic that takes one instruction for all.
+
+A loop over such *lanes* compiles several times faster than one that LLVM must vectorise, and its
+sums do not depend on the processor's width. An array's rows are padded to whole lanes with zeros.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from permbn.numerics.arrays import Floats
+from permbn.numerics.compiled import kernel
+
+LANES = 8
+Lanes: TypeAlias = Any
+_FLOATS, _BITS = ir.VectorType(ir.DoubleType(), LANES), ir.VectorType(ir.IntType(64), LANES)
+# Added to this, a small whole number becomes a float's lowest bits, with an exponent's bias.
+_SHIFT = 2.0**52 + 1023
+
+
+class _Type(types.Type):  # type: ignore[misc]
+    pass
+
+
+_LANES = _Type("Lanes")
+register_model(_Type)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+
+
+def aligned(rows: int, columns: int) -> Floats:
+    """An empty array whose rows are padded to whole lanes, none across two lines of the cache."""
+    size = rows * (columns + -columns % LANES)
+    memory = np.empty(size + LANES)
+    return memory[-memory.__array_interface__["data"][0] // 8 % LANES :][:size].reshape(rows, -1)
+
+
+def _spread(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if kind == _LANES:
+        return value
+    number, first = context.cast(builder, value, kind, types.float64), ir.IntType(32)(0)
+    alone = builder.insert_element(_FLOATS(None), number, first)
+    return builder.shuffle_vector(alone, alone, ir.VectorType(first.type, LANES)(None))
+
+
+def _lowered(build: Callable[..., Any]) -> Callable[..., Any]:
+    """numba's form of ``build(builder, *lanes)``. A plain number fills every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(signature.args, values, strict=True)
+        return build(builder, *(_spread(context, builder, *pair) for pair in pairs))
+
+    return generate
+
+
+def _unary(build: Callable[..., Any], result: Any = _LANES) -> Any:
+    return intrinsic(lambda _, x: (result(x), _lowered(build)))
+
+
+def _binary(build: Callable[..., Any]) -> Any:
+    return intrinsic(lambda _, x, y: (_LANES(x, y), _lowered(build)))
+
+
+def _extreme(sign: str) -> Callable[..., Any]:
+    return lambda builder, x, y: builder.select(builder.fcmp_ordered(sign, x, y), x, y)
+
+
+def _overload(name: str, instruction: str) -> None:
+    generate = _lowered(lambda own, x, y: getattr(own, instruction)(x, y, flags=("contract",)))
+    for function in (getattr(operator, name), getattr(operator, f"i{name}")):
+        type_callable(function)(lambda _: lambda x, y: _LANES if _LANES in (x, y) else None)
+        for kinds in ((_Type, _Type), (_Type, types.Number), (types.Number, _Type)):
+            lower_builtin(function, *kinds)(generate)
+
+
+def _call(name: str) -> Callable[..., Any]:
+    def build(builder: Any, x: Any) -> Any:
+        kind = ir.FunctionType(_FLOATS, [_FLOATS])
+        known = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f64")
+        return builder.call(known, [x])
+
+    return build
+
+
+def _reduce(join: Callable[..., Any]) -> Any:
+    def build(builder: Any, x: Any) -> Any:
+        for step in (4, 2, 1):
+            partners = ir.VectorType(ir.IntType(32), LANES)([k ^ step for k in range(LANES)])
+            x = join(builder, x, builder.shuffle_vector(x, x, partners))
+        return builder.extract_element(x, ir.IntType(32)(0))
+
+    return _unary(build, types.float64)
+
+
+def _power_of_two(builder: Any, x: Any) -> Any:
+    bits = builder.bitcast(builder.fadd(x, _FLOATS([_SHIFT] * LANES)), _BITS)
+    return builder.bitcast(builder.shl(bits, _BITS([52] * LANES)), _FLOATS)
+
+
+def _exponent(builder: Any, x: Any) -> Any:
+    bits = builder.lshr(builder.bitcast(x, _BITS), _BITS([52] * LANES))
+    shifted = builder.bitcast(builder.or_(bits, _BITS([0x433 << 52] * LANES)), _FLOATS)
+    return builder.fsub(shifted, _FLOATS([_SHIFT] * LANES))
+
+
+for _pair in (("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv")):
+    _overload(*_pair)
+full = _unary(lambda _, x: x)
+sqrt, absolute = _unary(_call("sqrt")), _unary(_call("fabs"))
+maximum, minimum = _binary(_extreme(">")), _binary(_extreme("<"))
+#: The sum of the lanes, and the greatest, as numbers.
+total, highest = _reduce(ir.IRBuilder.fadd), _reduce(_extreme(">"))
+#: 2^x of a whole x, and the whole part of log2(x).
+power_of_two, exponent = _unary(_power_of_two), _unary(_exponent)
+
+
+def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
+    kind, index = kinds[:2]
+    assert kind.layout == "C"
+    given = [(index, values[1])]
+    if kind.ndim > 1:
+        given = [*zip(index, cgutils.unpack_tuple(builder, values[1]), strict=True)]
+    places = [context.cast(builder, value, own, types.intp) for own, value in given]
+    array = context.make_array(kind)(context, builder, values[0])
+    checked = context.enable_boundscheck
+    first = cgutils.get_item_pointer(context, builder, kind, array, places, boundscheck=checked)
+    return builder.bitcast(first, _FLOATS.as_pointer())
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def load(_: Any, array: Any, index: Any) -> Any:
+    """The lanes that start at ``array[index]``."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature.args, values), align=8)
+
+    return _LANES(array, index), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        value = _spread(context, builder, signature.args[2], values[2])
+        builder.store(value, _address(context, builder, signature.args, values), align=8)
+
+    return types.void(array, index, lanes), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def lane(_: Any, lanes: Any, index: Any) -> Any:
+    return types.float64(lanes, types.intp), lambda _, own, __, pair: own.extract_element(*pair)
+
+
+@kernel
+def exp(x: Lanes) -> Lanes:
+    """To within 1e-12 of itself, for x held to [-40, 40]."""
+    x = minimum(maximum(x, -40.0), 40.0)
+    whole = x * (1 / math.log(2)) + _SHIFT - _SHIFT
+    x -= whole * math.log(2)
+    series = full(0.0)
+    for k in range(len(_EXP)):
+        series = series * x + _EXP[k]
+    return series * power_of_two(whole)
+
+
+@kernel
+def log(x: Lanes) -> Lanes:
+    """To within 1e-12, for x from 1e-300 to 1e300."""
+    whole = exponent(x * math.sqrt(2))
+    near = power_of_two(whole)
+    x = (x - near) / (x + near)
+    series, square = full(0.0), x * x
+    for k in range(len(_ARTANH)):
+        series = series * square + _ARTANH[k]
+    return 2 * x * series + whole * math.log(2)
+
+
+@kernel
+def log_mean(logs: Lanes, count: int) -> float:
+    """The log of the mean of the values that have the first ``count`` of these logs."""
+    top, summed = lane(logs, 0), 0.0
+    for k in range(count):
+        top = max(top, lane(logs, k))
+    shares = exp(logs - top)
+    for k in range(count):
+        summed += lane(shares, k)
+    return float(top + math.log(summed / count))
+
+
+# Taylor's coefficients, the last first.
+_EXP = np.array([1 / math.factorial(k) for k in range(10, -1, -1)])
+_ARTANH = 1 / np.arange(13.0, 0, -2)
