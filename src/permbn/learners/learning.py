@@ -17,7 +17,7 @@ from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Constraints, Knowledge
 from permbn.graphs.marks import edge_fields
 from permbn.graphs.notes import doubts
-from permbn.graphs.pairs import PairSet, SeparatingSets, named_pairs, upper_pairs
+from permbn.graphs.pairs import PairSet, named_pairs, upper_pairs
 from permbn.independence.base import CITest
 from permbn.independence.catalogue import AUTO, default_label
 from permbn.learners.base import Learner
@@ -51,14 +51,13 @@ def run_learner(
     seed: int,
     jobs: int,
     kinds: Declared = None,
-    rows: Rows | bool = PLAIN_ROWS,
+    rows: Rows = PLAIN_ROWS,
 ) -> Graph:
     """See `permbn.learn`. ``kinds`` and ``rows`` are for data that is not yet prepared."""
     require_integer("seed", seed, 0)
     if not isinstance(knowledge, Knowledge | None):
         raise InputError(f"knowledge must be a permbn.Knowledge, not {type(knowledge).__name__}.")
     threads = count_threads(jobs)
-    rows = Rows(keep_rows=rows) if isinstance(rows, bool) else rows
     prepared = data if isinstance(data, Prepared) else prepare(learner, data, kinds, rows)
     datasets, said = prepared.datasets, knowledge or _NO_KNOWLEDGE
     settings = _settings(learner, datasets) | {"seed": int(seed)} | prepared.settings
@@ -102,7 +101,7 @@ def _search(learner: Learner, data: Prepared, said: Knowledge, seed: int, thread
     if computed or not (whole and knowledge is _NO_KNOWLEDGE and is_acyclic(graph.directed)):
         graph = _complete(graph, names, copies, computed, constraints)
     _warn_of_lost_freedom(copies, names, constraints)
-    if learner.finds_stranded or isinstance(graph.separating_sets, SeparatingSets):
+    if learner.finds_stranded:
         return graph
     return replace(graph, stranded=find_stranded(datasets, graph, constraints.allowed))
 

@@ -33,8 +33,8 @@ def _pairs(flag: str, field: str, description: str) -> Decorator:
     "--learner",
     metavar="LEARNER",
     help="posterior (the default), which gives probabilities; pc, which its own flags also choose "
-    "(--test, --alpha, --combine, --max-depth, --power-threshold, --fdr); fci; or your own as "
-    "FILE.py:CLASS or FOLDER/learner/NAME.yaml.",
+    "(--test, --alpha, --combine, --max-depth, --power-threshold, --fdr, --no-shortcuts); "
+    "fci; or your own as FILE.py:CLASS or FOLDER/learner/NAME.yaml.",
 )
 @click.option(
     "--hidden", is_flag=True, help="Allow hidden common causes. With a flag of PC, this runs FCI."
@@ -61,6 +61,11 @@ def _pairs(flag: str, field: str, description: str) -> Decorator:
     default=0,
     show_default=True,
     help="PC skips a test that has fewer rows per cell than this.",
+)
+@click.option(
+    "--shortcuts/--no-shortcuts",
+    default=True,
+    help="Without them PC runs every test in full, which is slower and gives the same graph.",
 )
 @click.option(
     "--merge-copies/--no-merge-copies",

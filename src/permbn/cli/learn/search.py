@@ -34,7 +34,7 @@ from permbn.writing.stored import plain
 from permbn.writing.text import terminal
 
 # The flags that change a setting of the learner, by their arguments' names.
-_PC_SETTINGS = ("labels", "alpha", "combine", "max_depth", "power_threshold", "fdr")
+_PC_SETTINGS = ("labels", "alpha", "combine", "max_depth", "power_threshold", "fdr", "shortcuts")
 _SETTINGS = (*_PC_SETTINGS, "merge_copies", "effort")
 
 
