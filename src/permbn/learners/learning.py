@@ -39,11 +39,6 @@ class GraphWarning(UserWarning):
     """Something that the graph records too, so that its summary will say it."""
 
 
-def encode_for(learner: Learner, data: Data) -> list[Dataset]:
-    """The data sets, with the kinds of column that the learner accepts."""
-    return prepare(learner, data).datasets
-
-
 def run_learner(
     learner: Learner,
     data: "Data | Prepared",

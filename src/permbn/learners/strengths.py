@@ -16,7 +16,8 @@ from permbn.data.column import Column, Kind
 from permbn.data.dataset import Dataset, pool
 from permbn.errors import InputError
 from permbn.graphs.graph import Graph
-from permbn.graphs.pairs import Deferred, Pair, PairSet
+from permbn.graphs.marks import ARROW
+from permbn.graphs.pairs import Deferred, Pair
 from permbn.graphs.signs import CURVED, UNORDERED, has_order
 from permbn.numerics.arrays import Floats
 from permbn.numerics.ranks import midranks
@@ -76,21 +77,25 @@ def _adjustments(graph: Graph) -> dict[Pair, list[str]]:
     neighbour in common with the other end, as it could then account for their association.
     """
     parents, loose, near = (defaultdict[str, set[str]](set) for _ in range(3))
-    lines = PairSet(graph.skeleton - PairSet(graph.directed))
-    for a, b in graph.directed:
-        parents[b].add(a)
-    for a, b in (*graph.skeleton, *(pair[::-1] for pair in graph.skeleton)):
-        near[a].add(b)
-        if (a, b) in lines:
-            loose[a].add(b)
+    marks, lines, arrows = graph.marks, set(), set()
+    for (a, b), mark in marks.items():
+        near[b].add(a)
+        if mark == ARROW:
+            parents[b].add(a)
+        elif marks[b, a] != ARROW:
+            loose[b].add(a)
+        if (mark == ARROW) == (marks[b, a] == ARROW):
+            lines.add((min(a, b), max(a, b)))
+        elif mark == ARROW:
+            arrows.add((a, b))
 
     def others(tail: str, head: str) -> set[str]:
         around = near[tail] - {head}
         linked = {node for node in loose[head] if node in around or near[node] & around}
         return (parents[head] | linked) - {tail}
 
-    arrows = {(a, b): sorted(others(a, b)) for a, b in graph.directed}
-    return arrows | {(a, b): sorted(others(a, b) | others(b, a)) for a, b in lines}
+    one_way = {(a, b): sorted(others(a, b)) for a, b in arrows}
+    return one_way | {(a, b): sorted(others(a, b) | others(b, a)) for a, b in lines}
 
 
 def _column(data: Dataset, parts: Sequence[tuple[int, int]], name: str) -> _Column:
