@@ -121,7 +121,10 @@ class Engine:
             # The other tables scale all levels alike, and without a zero rule none out.
             with_zeros = [node for node in scopes if not self._tables[node].all()]
             scopes = _linked(scopes, {task.target}, with_zeros)
-        order, spans = elimination_order(scopes.values(), self._dag.sizes, task.target)
+        for fill in (False, True):  # Weighing new edges takes longer than a small job itself.
+            order, spans = elimination_order(scopes.values(), self._dag.sizes, task.target, fill)
+            if sum(spans) < 500_000:
+                break
         room = sum(span / self._dag.sizes[node] for node, span in zip(order, spans, strict=True))
         if max([room, *spans]) > MAX_CELLS:
             raise InputError(
@@ -136,7 +139,7 @@ class Engine:
 
 def quick_cells(entries: int) -> int:
     """A row that spans more gets an order of its own. In a tree, none spans over ``entries``."""
-    return max(500_000, entries)
+    return max(200_000, entries)
 
 
 def _linked(scopes: dict[int, set[int]], nodes: set[int], tables: list[int]) -> dict[int, set[int]]:
@@ -173,12 +176,13 @@ def _task(order: list[int], nodes: int) -> Task:
 
 
 def elimination_order(
-    scopes: Iterable[Iterable[int]], sizes: Sequence[int], kept: int = NONE
+    scopes: Iterable[Iterable[int]], sizes: Sequence[int], kept: int = NONE, fill: bool = True
 ) -> tuple[list[int], list[float]]:
     """The nodes but ``kept`` by weighted min-fill, and the cells that each one's bucket spans.
 
     Summing a node out joins its neighbours. Next is always the node whose new edges weigh least,
-    where an edge weighs the product of its ends' sizes.
+    where an edge weighs the product of its ends' sizes. Without ``fill``, it is the node with the
+    smallest bucket.
     """
     neighbours: dict[int, set[int]] = {}
     for scope in scopes:
@@ -192,7 +196,7 @@ def elimination_order(
         if len(neighbours[node]) >= AXES:
             return math.inf, math.inf
         span = sizes[node] * math.prod([sizes[other] for other in neighbours[node]])
-        return sum(sizes[a] * sizes[b] for a, b in new_edges(node)), span
+        return sum(sizes[a] * sizes[b] for a, b in new_edges(node)) if fill else 0, span
 
     costs = {node: cost(node) for node in sorted(neighbours) if node != kept}
     order, spans = [], []
@@ -206,7 +210,7 @@ def elimination_order(
             for a, b in new_edges(node):
                 neighbours[a].add(b)
                 neighbours[b].add(a)
-                changed |= neighbours[a] & neighbours[b]
+                changed |= neighbours[a] & neighbours[b] if fill else set()
             for other in neighbours[node]:
                 neighbours[other].remove(node)
             costs |= {other: cost(other) for other in changed if other in costs}
