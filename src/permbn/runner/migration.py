@@ -1,4 +1,4 @@
-"""From a run folder of format 1 to format 2. The files on disk stay as they are."""
+"""From a run folder of format 1 or 2 to format 3. The files on disk stay as they are."""
 
 import pandas as pd
 
@@ -8,13 +8,12 @@ from permbn.writing.stored import Record
 
 _LISTS: Record = {"learners": None, "learner": {}, "tests": None, "test": {}}
 _LISTS |= {"measures": None, "measure": {}}
-#: The keys that a config of format 1 may lack, with the values that its run had in effect.
+_GRIDS: Record = {"noise_sizes": None, "real_sizes": None, "real_repeats": None}
+#: The keys that an older config may lack, with the values that its run had in effect.
 _ADDED: dict[str, Record] = {
     "Structure": _LISTS,
     "Meta": _LISTS,
-    "Benchmark": _LISTS
-    | {"hidden": 0}
-    | dict.fromkeys(["noise_sizes", "real_sizes", "real_repeats"]),
+    "Benchmark": _LISTS | _GRIDS | {"hidden": 0},
     "Classification": {"calibrate": False},
     "Independence": {
         "mixed_scenarios": None,
@@ -33,6 +32,9 @@ def migrate(manifest: Record, settings: Record) -> tuple[Record, Record]:
     if settings.get("learners"):
         # The presets stored their default tests beside learners, which did not use them.
         settings |= {"tests": None, "test": {}}
+    for test in settings.get("test", {}).values():
+        if test.get("_target_") in ("permbn.Fitted", "permbn.ExactMean"):
+            test.setdefault("floor", False)
     return unrecorded | manifest, _ADDED.get(settings["study"], {}) | settings
 
 
