@@ -3,9 +3,9 @@
     python experiments/benchmarks/speed.py [PART ...]
 
 The usual parts are start, pc, scaling and meta. The others run on request: tests, inside, threads,
-and slow for causal-learn and pgmpy. Contestants take turns, and a time is the median of three
-rounds (nine in `pc`), or one round's if that took over a second. Only `start` includes reading
-and compiling, and it always has three rounds.
+pybnesian for `pc` with that peer alone, and slow for causal-learn and pgmpy. Contestants take
+turns, and a time is the median of three rounds (nine in `pc`), or one round's if that took over a
+second. Only `start` includes reading and compiling, and it always has three rounds.
 """
 
 import argparse
@@ -268,7 +268,7 @@ def meta() -> None:
 def start(folder: Path) -> None:
     path = peers.write_sample(folder, "alarm", 500, 0)
     program = "from permbn.cli.main import main; main()"
-    command, rows = [sys.executable, "-c", program, "learn", path, "--test", "PGM"], []
+    command, rows = [sys.executable, "-c", program, "learn", path, "--learner", "pc"], []
     for turn, run in product(range(3), ["first", "later", "later", "later"]):
         cache = {"NUMBA_CACHE_DIR": str(folder / f"cache{turn}"), "PYTHONDONTWRITEBYTECODE": ""}
         before = os.times()
@@ -289,6 +289,7 @@ def main() -> None:
         folder = Path(name)
         parts = {part.__name__: partial(part, folder) for part in (start, pc, slow, tests, inside)}
         parts |= {"scaling": scaling, "meta": meta}
+        parts["pybnesian"] = partial(race_pc, folder, {"pybnesian": PybnesianPC()})
         chosen = arguments.parts or usual
         if unknown := set(chosen) - {*parts, "threads"}:
             parser.error(f"There is no part {min(unknown)}.")

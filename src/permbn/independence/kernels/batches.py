@@ -22,7 +22,7 @@ from permbn.independence.kernels.procedures import (
 from permbn.independence.kernels.ranges import Pool, new_pool
 from permbn.independence.kernels.samplers import Sampler, new_sampler
 from permbn.independence.kernels.single import run_test
-from permbn.independence.kernels.stacks import Stack, nominal_df, stack_cells
+from permbn.independence.kernels.stacks import Stack, most_power, nominal_df, stack_cells
 from permbn.independence.kernels.statistics import Tally, new_tally
 from permbn.numerics.arrays import Ints
 from permbn.numerics.compiled import kernel
@@ -132,14 +132,17 @@ def _answer(
     """
     stack, procedure, rules, counter, cells, ends, by_set, tally, pool = work
     settled, sets, alpha, counted = -1, len(stack.sizes), rules.alpha, queries.shape[1] == 0
+    least_power = rules.power_threshold * POWER_SLACK
     bounded = shortcuts and procedure.fitted and not procedure.pearson
     for q in range(len(queries)):
         if groups[q] == settled:
             continue
         query, answer, df = queries[q], answers[q], answers[q].df
         if not counted:
+            if most_power(stack, query) < least_power:
+                continue
             power, df = stack_cells(stack, query, counter, cells, ends)
-            if ends[sets] == 0 or power < rules.power_threshold * POWER_SLACK:
+            if ends[sets] == 0 or power < least_power:
                 continue
         parts = by_set if rules.fisher else answers[q : q + 1]
         ends[len(parts)] = ends[sets]

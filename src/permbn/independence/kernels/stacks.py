@@ -53,6 +53,16 @@ def stack_cells(
 
 
 @kernel
+def most_power(stack: Stack, query: Ints) -> float:
+    """The sum of rows per cell if no cell were missing, which needs no counting."""
+    power = 0.0
+    for d in range(len(stack.sizes)):
+        size = table_size(stack.sizes[d], query)
+        power += (stack.starts[d + 1] - stack.starts[d]) / size if size else 0.0
+    return power
+
+
+@kernel
 def nominal_df(sizes: Ints, query: Ints) -> float:
     """(levels of x - 1)(levels of y - 1) times the joint levels of the given variables."""
     pair = (sizes[query[0]] - 1.0) * (sizes[query[1]] - 1.0)
