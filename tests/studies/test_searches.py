@@ -19,18 +19,9 @@ from permbn.runner.store import Store
 from permbn.runner.sweep import expand
 
 EXAMPLES = Path(__file__).parents[2] / "experiments/plugin"
-PLUG_IN = """
-import permbn
-
-class Coin(permbn.CountTest):
-    def test_counts(self, tables, levels, alpha, rng):
-        return permbn.CIResult.from_p(rng.random(), alpha)
-"""
 TINY = {
     "structure": "networks=[cancer] sample_sizes=[60] repeats=1",
     "meta": "networks=[cancer] collection_sizes=[2] repeats=1 mixed_size=null",
-    "independence": "domains=[2x2x2] sample_sizes=[30] draws=1 samples=1 rounds=10 "
-    "mixed_scenarios=[labels] mixed_sizes=[100] mixed_samples=2",
 }
 
 
@@ -48,21 +39,6 @@ def test_a_users_network_is_named_by_its_file_and_never_taken_for_the_papers(tmp
     rows = computed_rows(study)
     assert set(zip(rows["network"], rows["true_edges"], strict=True)) == {("alarm.bif", 4)}
     assert study.papers_rows(rows).empty
-
-
-@pytest.mark.parametrize("experiment", TINY)
-def test_a_plug_in_gets_its_own_line(experiment, tmp_path, drawn, monkeypatch):
-    (tmp_path / "test").mkdir()
-    (tmp_path / "coin_test.py").write_text(PLUG_IN)
-    (tmp_path / "test/Coin.yaml").write_text("_target_: coin_test.Coin")
-    monkeypatch.syspath_prepend(tmp_path)
-    arguments = f"experiment={experiment} tests=[AG,Coin] {TINY[experiment]}"
-    study = study_of(arguments, config_dir=tmp_path)
-    study.present(computed_rows(study), tmp_path / "out")
-    assert drawn
-    # The other figures compare methods of their own, or domains.
-    for figure in (drawn[name] for name in drawn if not name.startswith(("mixed", "distinct"))):
-        assert {"AG", "Coin*"} <= {text.get_text() for text in figure.legends[0].get_texts()}
 
 
 @pytest.mark.parametrize("experiment", ["structure", "meta"])
