@@ -146,6 +146,15 @@ def test_a_separator_may_be_named_and_a_relative_path_is_explained(tmp_path, mon
     assert list(source.load("own", 0).train.features) == ["colour", "size"]
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_key_missing_settles_what_na_means(tmp_path):
+    table().assign(region=["EU", "NA", "APAC", "EU"] * 50).to_csv(tmp_path / "t.csv", index=False)
+    own = ["datasets=[own]", f"dataset.own.train={tmp_path}/t.csv", "dataset.own.target=kind"]
+    for cells, gaps in (("[NA]", True), ("[]", False)):
+        source = study(*own, f"dataset.own.missing={cells}").sources["own"]
+        assert source.load("own", 0).train.features["region"].hasnans == gaps
+
+
 def test_the_manuals_mat_files_are_a_data_set(tmp_path):
     samples = np.random.default_rng(0).integers(1, 4, size=(3, 40)).astype(float)
     savemat(tmp_path / "s.mat", {"Samples": samples})

@@ -191,7 +191,10 @@ class Benchmark(LearnerStudy):
         for group, own in table.groupby("group", sort=False):
             members = rows[rows["group"] == group]
             key, networks = members["group_key"].iloc[0], ", ".join(members["network"].unique())
-            title = f"Real data: {group}" if key.startswith(REAL) else f"Summed over {group}"
+            title = (
+                f"Summed over {group}" if members["network"].nunique() > 1 else self.title(networks)
+            )
+            title = "Real data: " * key.startswith(REAL) + title
             caption = (
                 f"{title}: {networks}.{GROUP_NOTES.get(key, REAL_NOTE * key.startswith(REAL))}"
             )

@@ -92,6 +92,7 @@ class Source(TableOptions):
         if self.target is None:
             raise InputError("Its key target must name the column of classes.")
         options = ReadOptions(**{key: getattr(self, key) for key in vars(TableOptions())})
+        options = replace(options, na_settled=tuple(self.missing) != TableOptions.missing)
         train, reading = read_examples(train_path, options, self.target, warnings.warn)
         if test_path is None:
             return [train]
