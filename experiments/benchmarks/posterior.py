@@ -2,9 +2,11 @@
 
     python experiments/benchmarks/posterior.py [PART...]
 
-The parts are noise, real, births, arrows, speed, recovery, mixed and pigs; with none it runs all.
-`real` reads the folder uci/ of PERMBN_DATA, and `births` the folder people/. `real`, `speed` and
-`recovery` need R with bnlearn, and `pigs` needs Linux. Times are CPU seconds on one thread.
+The parts are noise, real, births, arrows, speed, flop, workers, sizes, recovery, mixed and pigs;
+with none it runs all. `real` reads the folder uci/ of PERMBN_DATA, `births` the folder people/, and
+`flop` both people/ and causal/. `real`, `speed` and `recovery` need R with bnlearn, `flop` needs
+flopsearch, and `sizes` and `pigs` need Linux. Times are CPU seconds on one thread.
+`workers` reads the clock, and so needs two idle cores.
 """
 
 import json
@@ -12,6 +14,7 @@ import os
 import re
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
@@ -26,9 +29,11 @@ from threadpoolctl import threadpool_limits
 import permbn
 from permbn.data.dataset import EVERY_KIND
 from permbn.evaluation.likelihood import held_out_likelihood
+from permbn.evaluation.linear_networks import LinearNetwork
 from permbn.evaluation.mixed_networks import FORMS, MixedNetwork
 from permbn.evaluation.trials import draw_trial
 from permbn.learners.peers.bnlearn import BnlearnGreedy
+from permbn.learners.peers.linear import FLOP
 from permbn.numerics.seeds import derive_seed
 from permbn.studies.measuring import timed_learning
 from permbn.studies.reporting.estimates import Estimate, plus_minus
@@ -107,13 +112,17 @@ def sure_arrows(graph: permbn.Graph) -> set[tuple[str, str]]:
     return {arrow for arrow, probability in graph.arrow_probabilities.items() if probability > 0.9}
 
 
+def data_file(*parts: str) -> Path:
+    if not (path := Path(os.environ.get("PERMBN_DATA", ""), *parts)).is_file():
+        raise permbn.InputError(f"PERMBN_DATA has no {'/'.join(parts)}.")
+    return path
+
+
 def births() -> None:
     """Arrows at columns that nothing in a table can cause, such as age (target: 3 sure ones in)."""
-    folder, rows = Path(os.environ.get("PERMBN_DATA", ""), "people"), {}
-    if not (folder / "born.json").is_file():
-        raise permbn.InputError("PERMBN_DATA has no people/born.json.")
-    for name, born in json.loads((folder / "born.json").read_text()).items():
-        graph = permbn.posterior(folder / f"{name}.csv.gz")
+    rows = {}
+    for name, born in json.loads(data_file("people", "born.json").read_text()).items():
+        graph = permbn.posterior(data_file("people", f"{name}.csv.gz"))
         rows[name] = {"edges": len(graph.skeleton), "arrows": len(graph.directed)}
         for label, own in {"sure": sure_arrows(graph), "drawn": graph.directed}.items():
             rows[name][f"{label}, in"] = sum(b in born and a not in born for a, b in own)
@@ -149,6 +158,61 @@ def speed(rounds: int = 3) -> None:
     table = pd.DataFrame(rows).T
     table.loc["all"] = table.sum()
     show(table.assign(ratio=table["posterior"] / table["tabu"]))
+
+
+def flop(samples: int = 10) -> None:
+    """Seconds on 1,000 rows of the light tunnel (aim: twice FLOP's), and on tables of people."""
+    if absence := FLOP().absence:
+        raise permbn.InputError(absence)
+    frame = pd.read_csv(data_file("causal", "tunnel.csv.gz")).query("condition == 'reference'")
+    data = permbn.Dataset.from_frame(frame[:5000].drop(columns="condition"), EVERY_KIND)
+    learners, turns = {"posterior": POSTERIOR, "FLOP": FLOP()}, []
+    for repeat in range(samples):
+        rows = data.take(
+            np.random.default_rng(derive_seed("flop", repeat)).permutation(5000)[:1000]
+        )
+        turns.append({label: timed_learning(own, rows, 0)[1] for label, own in learners.items()})
+    ours, theirs = pd.DataFrame(turns).median()
+    print(f"tunnel: {ours:.3f} s, {ours / theirs:.1f} times FLOP's {theirs:.3f} s")
+    for name in json.loads(data_file("people", "born.json").read_text()):
+        data = permbn.Dataset.from_frame(
+            pd.read_csv(data_file("people", f"{name}.csv.gz")), EVERY_KIND
+        )
+        seconds = timed_learning(POSTERIOR, data, 0)[1]
+        print(f"{name}, {len(data):,} rows of {len(data.names)} columns: {seconds:.2f} s")
+
+
+def workers(rounds: int = 3) -> None:
+    """Two threads against one, on 30 mixed columns of 10,000 rows (target: 1.7 times as fast)."""
+    data = draw_trial(MixedNetwork(form="curved", nodes=30), 10_000, derive_seed("workers")).data
+    graphs, seconds = [], {1: [], 2: []}
+    for _, jobs in product(range(rounds), seconds):
+        start = time.perf_counter()
+        graphs.append(permbn.posterior(data, jobs=jobs))
+        seconds[jobs].append(time.perf_counter() - start)
+    one, two = map(np.median, seconds.values())
+    same = "the same graph" if graphs.count(graphs[0]) == len(graphs) else "DIFFERENT graphs"
+    print(f"{one:.2f} s and {two:.2f} s, {one / two:.2f} times as fast, and {same}")
+
+
+def items(rows: int = 2800, count: int = 25) -> permbn.Dataset:
+    """A questionnaire: answers on six ordered levels, of which 1% are missing."""
+    frame = LinearNetwork(noise="normal", nodes=count, density=3).sample(rows)
+    blanks = np.random.default_rng(derive_seed("items")).random(frame.shape) < 0.01
+    answers = frame.mask(blanks).apply(pd.qcut, q=6, labels=[*"abcdef"])
+    return permbn.Dataset.from_frame(answers, EVERY_KIND)
+
+
+def sizes() -> None:
+    """Ordered items, and wide and long mixed tables (target: time as the rows, and under 1 GB)."""
+    tables = {"25 ordered items with gaps, 2,800 rows": items()}
+    for nodes, n in ((200, 1_000), (20, 10_000), (20, 100_000)):
+        trial = draw_trial(MixedNetwork(form="linear", nodes=nodes), n, derive_seed("sizes"))
+        tables[f"{nodes} mixed columns, {n:,} rows"] = trial.data
+    for name, data in tables.items():
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            _, seconds, peak = process.submit(alone, POSTERIOR, data).result()
+        print(f"{name}: {seconds:.1f} s, {peak:,.0f} MB", flush=True)
 
 
 def recovery() -> None:
@@ -197,9 +261,8 @@ def pigs(network: str = "pigs", sizes: tuple[int, ...] = (1_000, 10_000)) -> Non
 
 
 def main(chosen: list[str]) -> None:
-    parts = {
-        part.__name__: part for part in (noise, real, births, arrows, speed, recovery, mixed, pigs)
-    }
+    every = noise, real, births, arrows, speed, flop, workers, sizes, recovery, mixed, pigs
+    parts = {part.__name__: part for part in every}
     if not set(chosen) <= set(parts):
         sys.exit(__doc__)
     print(peers.describe_peers(["permbn", "bnlearn"]))

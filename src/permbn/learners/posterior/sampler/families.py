@@ -4,6 +4,7 @@ There are far too many to score, so the lists grow where the chains go: when a f
 drawn, all those with one parent more or fewer are scored, and the promising ones are kept.
 """
 
+import math
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -18,8 +19,9 @@ from permbn.numerics.splitmix import mix
 
 #: A family with a further parent is kept if it is within this many nats of its node's weight.
 KEEP = 5.0
-# A batch takes about this long, which keeps Ctrl-C prompt and gives every thread work.
-_BATCH_NANOSECONDS = 8_000_000
+# The nanoseconds of a batch: long enough to hide its Python, and short enough for a prompt Ctrl-C.
+# And the most families in one.
+_SHORTEST, _LONGEST, _MOST = 15_000_000, 30_000_000, 256
 #: ``map``, or a thread pool's.
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
@@ -77,14 +79,16 @@ class Families:
         """Grow families that were this far behind their nodes' weights."""
 
         def score(batch: slice) -> Scored:
-            families = children[batch], parents[batch]
+            families = children[batch].copy(), parents[batch].copy()
             scores = self._score.neighbours(*families)
             found, inside = Scored.empty(scores.size), np.zeros(len(self._priors) + 1, bool)
-            count = _promising(*families, scores, self._priors, lags[batch], inside, found)
+            count = _promising(*families, scores, self._priors, lags[batch].copy(), inside, found)
             return found.take(np.arange(count))
 
-        size = 1 + min(_BATCH_NANOSECONDS // self._score.cost, 127)
-        batches = [slice(start, start + size) for start in range(0, len(children), size)]
+        # Each batch takes every so many families, which evens their work. Two workers share pairs.
+        work = len(children) * max(self._score.cost, _LONGEST // _MOST)
+        count = min(2 * math.ceil(work / (2 * _LONGEST)), len(children)) if work > _SHORTEST else 1
+        batches = [slice(start, None, count) for start in range(count)]
         parts = [self.listed, *self._map(score, batches)]
         joined = Scored(*map(np.concatenate, zip(*parts, strict=True)))
         first = np.empty(len(joined.keys), bool)
