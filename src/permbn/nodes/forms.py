@@ -135,7 +135,8 @@ class Regressions:
 
 def _leaders(normal: Floats) -> Positions:
     """``[family, form]``: the form whose noise it takes."""
-    leads = np.diff(np.maximum.accumulate(normal, axis=1), prepend=-np.inf) > 0
+    leads = np.ones(normal.shape, bool)
+    leads[:, 1:] = normal[:, 1:] > np.maximum.accumulate(normal, axis=1)[:, :-1]
     return np.maximum.accumulate(leads * np.arange(2 * FORMS), axis=1)
 
 

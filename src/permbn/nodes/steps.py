@@ -20,7 +20,7 @@ def find_steps(values: Floats, smooth: Floats, others: Floats) -> tuple[float, .
     ``smooth[term, row]`` are the functions of the values that a regression has anyway.
     """
     order, rows, steps = np.argsort(values), len(values), list[float]()
-    values, smooth, others = values[order], smooth[:, order], others[:, order]
+    values, smooth, others = values[order], smooth.take(order, 1), others.take(order, 1)
     below = np.arange(1, rows + 1)
     possible = np.append(np.diff(values) > 0, False) & (np.minimum(below, rows - below) >= MIN_ROWS)
     while len(steps) < MAX_STEPS and possible.any() and len(others):
@@ -29,7 +29,7 @@ def find_steps(values: Floats, smooth: Floats, others: Floats) -> tuple[float, .
         others = others - others @ basis.T @ basis
         # The sum of squares that the basis leaves of each step. Under 1, it has the step already.
         left = below - (basis.cumsum(axis=1) ** 2).sum(axis=0)
-        totals = (others**2).sum(axis=1, keepdims=True) + 1e-3 * rows
+        totals = np.einsum("ij,ij->i", others, others)[:, None] + 1e-3 * rows
         shares = (others.cumsum(axis=1) ** 2 / totals).max(axis=0) / np.maximum(left, 1) * possible
         if shares.max() < max(MIN_SHARE, MIN_GAIN / rows):
             break

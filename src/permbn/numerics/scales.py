@@ -44,9 +44,9 @@ class Scale:
         return cls(distinct[knots], scores)._standardised(values)
 
     def __call__(self, values: Floats) -> Floats:
-        piece = self._piece(values)
-        share = (values - self.knots[piece]) / np.diff(self.knots)[piece]
-        return np.asarray((1 - share) * self.heights[piece] + share * self.heights[piece + 1])
+        piece, knots, heights = self._piece(values), self.knots, self.heights
+        share = (values - knots[piece]) / (knots[1:] - knots[:-1])[piece]
+        return np.asarray((1 - share) * heights[piece] + share * heights[1:][piece])
 
     @property
     def inverse(self) -> "Scale":

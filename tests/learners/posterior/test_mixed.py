@@ -139,3 +139,21 @@ def test_missing_values_of_a_curved_confounder_leave_no_edge():
     x, (u, v) = rng.uniform(-2, 2, 600), 0.3 * rng.normal(size=(2, 600))
     frame = pd.DataFrame({"x": x, "y": x**2 + u, "z": np.sin(2 * x) + x**2 + v})
     assert pairs(permbn.posterior(frame.mask(rng.random((600, 3)) < 0.05))) == {"xy", "xz"}
+
+
+def test_a_strong_interaction_is_found_before_the_order_settles():
+    """Each stratum has its own mean, and a does not shift y on average. Reversed, y explains a."""
+    rng = np.random.default_rng(0)
+    a, b, c = rng.integers(3, size=(3, 2000))
+    means = rng.normal(size=(3, 3, 3))
+    y = 2 * b + c + (means - means.mean(axis=(1, 2), keepdims=True))[a, b, c]
+    frame = pd.DataFrame({"a": a, "b": b, "c": c, "y": y + rng.normal(0, 0.3, 2000)})
+    assert pairs(permbn.posterior(frame)) == {"ay", "by", "cy"}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_label_with_too_many_levels_for_a_logistic_regression_does_no_harm():
+    rng = np.random.default_rng(0)
+    g, (x, noise) = rng.integers(90, size=900), rng.normal(size=(2, 900))
+    frame = pd.DataFrame({"g": pd.Categorical(g), "x": x + g % 7, "y": (g % 2 + noise).clip(0)})
+    assert "gx" in pairs(permbn.posterior(frame, effort=0.3))

@@ -82,19 +82,22 @@ class MixedScore:
         return scores
 
     def _hinted(self, children: Ints, parents: Codes, scores: Floats) -> Floats:
-        """Give an even chance to the further parent that bins favour most, and estimates do not.
+        """Fit the further parent whose gain by bins most exceeds its estimate, if it would lead.
 
-        Those miss a parent that changes only the noise, or the effect of another.
+        Estimates miss a parent that changes only the noise, or the effect of another.
         """
-        families = np.arange(len(children))
+        families, priors = np.arange(len(children)), self._priors[children]
         binned = self._binned[len(self._binned) // 2].neighbours(children, parents)
-        binned += self._priors[children] - binned[families, children, None]
-        even = scores[families, children, None] - self._priors[children]
-        binned[
-            (scores >= even) | (parents[:, :, None] == np.arange(len(self._priors))).any(axis=1)
-        ] = 0
-        best = families, binned.argmax(axis=1)
-        scores[best] = np.where(binned[best] > 0, even[best], scores[best])
+        with np.errstate(invalid="ignore"):  # A spike with too many weights rules a family out.
+            gains, estimated = (own - own[families, children, None] for own in (binned, scores))
+            excess = np.where(gains + priors > 0, gains - estimated, 0)
+        excess[(parents[:, :, None] == np.arange(len(self._priors))).any(axis=1)] = 0
+        hinted = np.flatnonzero((excess.max(axis=1) > 0) & (parents[:, -1] == len(self._priors)))
+        if len(hinted):
+            best, larger = excess[hinted].argmax(axis=1), parents[hinted]
+            larger[:, -1] = best
+            parts = self._own(children[hinted], larger)
+            scores[hinted, best] = np.logaddexp(parts[:, 0], parts[:, 1]) + parts[:, 2]
         return scores
 
     def _own(self, children: Ints, parents: Codes) -> Floats:
