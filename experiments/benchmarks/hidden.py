@@ -111,7 +111,7 @@ def marks() -> None:
     print(f"True pairs that are plainly dependent, by rows: {seen}")
 
 
-def numbers(samples: int = 10) -> None:
+def numbers(samples: int = 30) -> None:
     """The same on random networks of twelve labels and numbers, with two causes hidden."""
     records = []
     for repeat in range(samples):

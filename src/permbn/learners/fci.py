@@ -15,7 +15,7 @@ from permbn.graphs.ancestral import Marking, known_marks, named_marks, reach, wi
 from permbn.graphs.equivalence import Arrow, Triple, Triples, triples_of
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
-from permbn.graphs.marks import edge_fields
+from permbn.graphs.marks import ARROW, edge_fields
 from permbn.graphs.pairs import SeparatingSets, upper_pairs
 from permbn.independence.catalogue import AUTO
 from permbn.independence.tester import Tests
@@ -24,6 +24,11 @@ from permbn.learners.pc.learner import PC, vote_on_triples
 from permbn.learners.pc.subsets import Subsets
 from permbn.numerics.arrays import Matrix
 from permbn.rows.rows import RowOptions, Rows
+
+UNSURE = (
+    "One wrong test can make a double arrow, and in trials most of FCI's were false. The posterior "
+    "learner's are more often real."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +86,7 @@ class FCI(PC):
                 f"The tests disagree on the marks of {names[a]} - {names[b]}; it keeps a circle."
                 for a, b in sorted({(min(end), max(end)) for end in disputed})
             ),
+            remarks=(UNSURE,) * any(marks[a, b] == marks[b, a] == ARROW for a, b in edges),
             tests=first.tests + search.tests,
             orientation_tests=search.orientation_tests,
         )

@@ -37,8 +37,8 @@ CHAIN, NEITHER = 10, 0.01
 CAP = 0.3
 #: Many tests at one node give some false colliders, so each this many add ``CHAIN`` again.
 MANY = 10
-#: The share of an edge's votes that a double arrow needs. Below it, most have proved false.
-CLEAR_DOUBLE = 0.8
+#: The share of an edge's votes that an arrowhead or a tail needs, and that a double arrow needs.
+CLEAR, CLEAR_DOUBLE = 2 / 3, 0.8
 
 #: Two nodes, and those that are given.
 Query = tuple[int, int, frozenset[int]]
@@ -91,11 +91,15 @@ def _count(votes: Votes, side: int, mark: str) -> int:
 
 
 def _elect(votes: Votes) -> tuple[str, str]:
-    """The kind of edge whose two marks have the most votes."""
-    kinds = [(CIRCLE, CIRCLE), (CIRCLE, ARROW), (ARROW, CIRCLE), (TAIL, ARROW), (ARROW, TAIL)]
+    """The marks of an edge. A circle claims nothing, so it stands where no other is clear."""
     if votes[ARROW, ARROW] > CLEAR_DOUBLE * votes.total():
         return ARROW, ARROW
-    return max(kinds, key=lambda own: _count(votes, 0, own[0]) + _count(votes, 1, own[1]))
+    enough = CLEAR * votes.total()
+    head = int(_count(votes, 1, ARROW) > _count(votes, 0, ARROW))
+    if _count(votes, head, ARROW) <= enough:
+        return CIRCLE, CIRCLE
+    start = TAIL if _count(votes, 1 - head, TAIL) > enough else CIRCLE
+    return (start, ARROW) if head else (ARROW, start)
 
 
 def _vote(
