@@ -81,7 +81,9 @@ class Stages:
         self._problem, self._map, self._rng = problem, map_, np.random.default_rng(seed)
         scale, hottest = math.sqrt(effort), max(problem.codes.shape[1] / ROWS_PER_DEGREE, 1)
         self._imputations, self._chains = 1, max(2, round(CHAINS * scale))
-        self._stages = [Stage(hottest, math.ceil(15 * scale), math.ceil(3 * scale))]
+        # A round that draws an estimate may only correct it, so the lists grow half as fast.
+        cooling = 30 if score is None and (problem.numbers or problem.ordered) else 15
+        self._stages = [Stage(hottest, math.ceil(cooling * scale), math.ceil(3 * scale))]
         shares = (problem.codes == MISSING).mean(axis=1)
         self._score: Scorer | None = None
         if gaps := shares.max():
