@@ -177,10 +177,11 @@ def _from_the_past(plan: Plan, graph: Graph, columns: Collection[str], seed: int
         )
     present, rows = {name for name, _ in graph.lags.values()}, Rows.of(graph.settings)
     earlier = {lag_name(v, own + 1) for v in present for own in range(lag, rows.lags or 0)}
+    clock = rows.clock(rows.seasons or ())
     found, plan.shares = candidates(graph, column, seed), defaultdict(float)
     for candidate, count in found.items():
         beside = {lag_name(v, lag) for v in present - Paths(candidate, column, column).affected}
-        held = tuple(sorted({*earlier, *beside, rows.time or ""}.intersection(columns)))
+        held = tuple(sorted({*earlier, *beside, *clock}.intersection(columns)))
         plan.shares[Adjustment(held)] += count / found.total()
     plan.probable = bool(graph.draws)
     plan.shares = _thinned(dict(sorted(plan.shares.items()))) if plan.probable else plan.shares

@@ -46,8 +46,9 @@ def learn(
             with the header ``condition,target``. Without ``condition``, each table is one, and
             goes by its file's name without the suffix, or by its position from 0.
         time: the column of dates or times of a series. The rows may be in any order.
-        lags: how many earlier steps of each column are nodes, named as in ``"x[t-1]"``. The
-            default is 1 with ``time``. Without ``time``, the rows must be in order of time.
+        lags: how many earlier steps of each column are nodes, named as in ``"x[t-1]"``. With
+            ``time`` the default is 1 to 3, as the series need. Without it, the rows must be in
+            order of time.
         unit: the column that names each row's subject. Each subject's own level is removed.
         independent: go on though columns look like series, or rows repeat.
         keep_rows: keep wild values and rows, and go on though many rows of measurements repeat.

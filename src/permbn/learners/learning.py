@@ -142,7 +142,7 @@ def _redundant(
     if not any(own.numbers for own in datasets):
         return copies, {}
     # Any series that only rises would pass for a function of the time.
-    others = {data.rows.time, *(name for group in copies for name in group[1:])}
+    others = data.rows.clock(data.arranged.seasons).union(*(group[1:] for group in copies))
     kept = np.array([name not in others for name in names])
     banned = constraints.banned[np.ix_(kept, kept)]
     return copies, find_computed(datasets, [*compress(names, kept)], banned)

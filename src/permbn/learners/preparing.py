@@ -35,8 +35,8 @@ class Prepared:
 
     @property
     def given(self) -> list[str]:
-        """The nodes that nothing can cause: the earlier values, and the time."""
-        known = {*self.arranged.lags, self.rows.time}
+        """The nodes that nothing can cause: the earlier values, the time and its seasons."""
+        known = {*self.arranged.lags, *self.rows.clock(self.arranged.seasons)}
         return [name for name in all_names(self.datasets) if name in known]
 
     @property
@@ -69,7 +69,9 @@ class Prepared:
         said = {"condition": rows.condition, "time": rows.time, "unit": rows.unit}
         own: dict[str, Any] = {key: name for key, name in said.items() if name is not None}
         if rows.dependent:
-            own |= {"lags": int(rows.lags or 0), "keep_rows": bool(rows.keep_rows)}
+            own |= {"lags": int(self.arranged.depth), "keep_rows": bool(rows.keep_rows)}
+        if self.arranged.seasons:
+            own["seasons"] = [*self.arranged.seasons]
         if rows.targets is not None:
             own["targets"] = {name: [*set_] for name, set_ in self.targets.items()}
             own |= {} if rows.condition else {"names": [*self.targets]}
@@ -104,8 +106,8 @@ def _encoded(learner: Learner, arranged: Arranged, rows: Rows) -> list[Dataset]:
     tables, accepted, only = [own.table for own in parts], learner.kinds_for(len(parts)), None
     if len(tables) > 1:
         all_names(tables)  # Checks the limits on them all.
-    if rows.time is not None and any(own and Kind.NUMBERS not in own for own in accepted):
-        only = set(all_names(tables)) - {rows.time}
+    if rows.dependent and any(own and Kind.NUMBERS not in own for own in accepted):
+        only = set(all_names(tables)) - rows.clock(arranged.seasons)
     return encode_all(tables, accepted, only, arranged.kinds, [own.conditions for own in parts])
 
 

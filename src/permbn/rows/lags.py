@@ -23,11 +23,13 @@ class Timeline(NamedTuple):
         times: its time as a number. Dates count the days since 1970.
         steps: one more than that of the row which it follows. A hole or a new series skips some.
         step: the length of a step, in words.
+        cycles: its place in each cycle that the times go through twice or more.
     """
 
     times: Floats
     steps: Positions
     step: str
+    cycles: pd.DataFrame
 
 
 def timeline(column: pd.Series, series: Positions, conditions: Positions) -> Timeline:
@@ -62,6 +64,10 @@ def lag_name(column: str, lag: int) -> str:
     return f"{column}[t-{lag}]"
 
 
+def season_name(time: str | None, season: str) -> str:
+    return f"{time or 't'}[{season}]"
+
+
 def with_lags(
     frame: pd.DataFrame, steps: Positions, columns: Sequence[str], lags: int
 ) -> tuple[pd.DataFrame, Positions]:
@@ -90,7 +96,25 @@ def _place(times: Floats, series: Positions, dated: bool) -> Timeline:
     follows = same & (abs(spans / step - 1) < SLACK)
     steps = np.zeros(len(times), np.intp)
     steps[order[1:]] = np.where(follows, 1, np.rint(spans / step).clip(2, 1e6)).cumsum()
-    return Timeline(times, steps, words)
+    cycles = _calendar(times) if dated else _cycles(np.rint((times - times.min()) / step))
+    return Timeline(times, steps, words, cycles)
+
+
+def _calendar(days: Floats) -> pd.DataFrame:
+    whole, hours = np.divmod(np.rint(days * 86_400).astype(int) // 3_600, 24)
+    cycles = {
+        "hour": (hours, range(24), 1),
+        "weekday": ((whole + 3) % 7 + 1, range(1, 8), 7),
+        "month": (whole.astype("M8[D]").astype("M8[M]").astype(int) % 12 + 1, range(1, 13), 365),
+    }
+    seen = (name for name in cycles if np.ptp(days) > 1.9 * cycles[name][2])
+    return pd.DataFrame({name: pd.Categorical(*cycles[name][:2]) for name in seen})
+
+
+def _cycles(ticks: Floats) -> pd.DataFrame:
+    """Times that are no dates may still count quarters, days, months or hours."""
+    seen = (own for own in (4, 5, 7, 12, 24) if ticks.max() > 2 * own)
+    return pd.DataFrame({f"mod {k}": pd.Categorical(ticks.astype(int) % k, range(k)) for k in seen})
 
 
 def _duration(days: float) -> str:

@@ -26,13 +26,16 @@ FEWEST_IN_WAVE = 8
 
 
 def as_numbers(
-    parts: Sequence[Part], kinds: Declared, time: str | None, keep_wild: bool
+    parts: Sequence[Part], kinds: Declared, time: str | None, cycles: Sequence[str], keep_wild: bool
 ) -> tuple[list[Part], list[str], list[str]]:
     """The tables as numbers, those of their columns that vary within units, and remarks."""
     cells = [cells_of(own.frame) for own in parts]
     source = np.repeat(range(len(parts)), [len(own.table) for own in parts])
     units = _groups(source, np.concatenate([own.units for own in parts]))
     waves = None if time is None else _waves(parts, time, source)
+    phases = pd.concat([own.cycles for own in parts])
+    common = {name: _groups(units, pd.factorize(phases[name])[0]) for name in cycles}
+    common = common if waves is None else {str(time): waves}
     schema = infer_schema(cells, kinds)
     names = [name for name in schema if waves is None or name != time]
     tables: list[dict[str, Floats]] = [{} for _ in parts]
@@ -42,8 +45,8 @@ def as_numbers(
         rows = np.isin(source, held)
         numbers = _numbers(schema[name], [cells[k][name] for k in held], keep_wild)
         rounding = 1e-7 * pd.DataFrame(numbers).std()
-        if waves is not None:
-            numbers = {x: without_waves(numbers[x], units[rows], waves[rows]) for x in numbers}
+        for own in common.values():
+            numbers = {x: without_waves(numbers[x], units[rows], own[rows]) for x in numbers}
         frame = _uncorrelated(numbers, units[rows])
         if varying := [*frame.columns[(frame.groupby(units[rows]).std() > rounding).any()]]:
             nodes[name], numbers = varying, {node: frame[node].to_numpy() for node in varying}
@@ -51,7 +54,8 @@ def as_numbers(
             numbers = {name: np.zeros(rows.sum())}
         for k in held:
             tables[k] |= {node: own[source[rows] == k] for node, own in numbers.items()}
-    shared = "" if waves is None else f", and what all units share at each {time}"
+    seasonal = f", and its seasons ({listed(cycles)})" * bool(cycles)
+    shared = seasonal if waves is None else f", and what all units share at each {time}"
     remarks = [
         f"Removed each unit's own level{shared}. So an edge is a straight-line relation between "
         "changes within units, and labels count as numbers."

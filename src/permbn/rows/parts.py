@@ -15,12 +15,13 @@ from permbn.reading.reader import as_frame
 
 
 class Part(NamedTuple):
-    """A table, and each row's condition and, if the rows are dependent, its unit and its step."""
+    """A table, and each row's condition and, of dependent rows, its unit, step and cycles."""
 
     table: Table
     conditions: Conditions | None
     units: Positions = np.empty(0, np.intp)
     steps: Positions = np.empty(0, np.intp)
+    cycles: pd.DataFrame = pd.DataFrame()
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -42,10 +43,14 @@ class Arranged:
     Attributes:
         kinds: what is declared of their columns.
         lags: each lagged column's source, and its lag. The nearest come first.
+        depth: the most steps that a lag goes back.
+        seasons: the terms of cycles that are allowed for, as `memory` names them.
         remarks: sentences on what was done.
     """
 
     parts: Sequence[Part]
     kinds: Declared = None
     lags: Mapping[str, tuple[str, int]] = field(default_factory=dict)
+    depth: int = 0
+    seasons: Sequence[str] = ()
     remarks: Sequence[str] = ()

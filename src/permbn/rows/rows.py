@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from typing import Any, TypedDict
 
 import numpy as np
@@ -12,10 +14,11 @@ from permbn.data.cells import MAX_COLUMNS, Cells, cells_of, frame_names
 from permbn.data.conditions import Conditions
 from permbn.data.dataset import Data, Table
 from permbn.data.schema import Declared, Schema, require_declared
-from permbn.errors import InputError, repeated, require_integer, require_known
+from permbn.errors import InputError, listed, repeated, require_integer, require_known
 from permbn.reading.conditions import Targets, split_conditions
 from permbn.reading.reader import as_frame
-from permbn.rows.lags import lag_name, row_order, timeline, with_lags
+from permbn.rows.lags import lag_name, row_order, season_name, timeline, with_lags
+from permbn.rows.memory import memory, season_terms
 from permbn.rows.panels import as_numbers, within
 from permbn.rows.parts import Arranged, Part
 
@@ -34,7 +37,12 @@ class RowOptions(TypedDict, total=False):
 
 @dataclass(frozen=True, kw_only=True)
 class Rows:
-    """The `RowOptions`, and the ``names`` of the tables where each is a condition."""
+    """The `RowOptions`, and two things that users do not give.
+
+    Attributes:
+        names: those of the tables, where each is a condition.
+        seasons: the cycles of a series, once they have been chosen.
+    """
 
     condition: str | None = None
     targets: Targets = None
@@ -44,6 +52,7 @@ class Rows:
     independent: bool = False
     keep_rows: bool = False
     names: Sequence[str] = ()
+    seasons: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         own = vars(self)  # The class is frozen.
@@ -51,18 +60,21 @@ class Rows:
         own |= {key: str(own[key]) for key in roles}
         if twice := repeated([own[key] for key in roles]):
             raise InputError(f"{twice[0]!r} can be only one of the condition, time and unit.")
-        if self.lags is None:
-            own["lags"] = int(self.time is not None)
-        require_integer("lags", self.lags, 0)
+        if self.lags is not None:
+            require_integer("lags", self.lags, 0)
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> "Rows":
         """Those with which a graph was learned, from its settings."""
-        return cls(**settings.get("rows", {}))
+        return cls(**{"seasons": ()} | settings.get("rows", {}))
 
     @property
     def dependent(self) -> bool:
         return bool(self.lags) or self.time is not None or self.unit is not None
+
+    def clock(self, seasons: Sequence[str]) -> set[str]:
+        """The nodes of the time and of these seasons."""
+        return {*filter(None, [self.time]), *(season_name(self.time, own) for own in seasons)}
 
     def prepare(
         self, data: Data, kinds: Declared = None
@@ -83,17 +95,30 @@ class Rows:
         parts, remarks = map(list, zip(*map(self._placed, tables, conditions), strict=True))
         require_declared(kinds, [cells_of(own.table) for own in parts])
         names = sorted({name for own in parts for name in own.table} - {self.time})
+        depth, seasons = self._memory(parts)
+        cycles = sorted({own.removesuffix(" sine").removesuffix(" cosine") for own in seasons})
+        if self.lags is None and depth > 1:
+            remarks.append(
+                f"The series remember more than one step, so {depth} lags were taken. "
+                f"{option('lags')} sets their number."
+            )
         if self.unit is not None:
-            parts, names, said = as_numbers(parts, kinds, self.time, self.keep_rows)
+            parts, names, said = as_numbers(parts, kinds, self.time, cycles, self.keep_rows)
             names, kinds, remarks = sorted({*names} - {self.time}), None, remarks + said
             if not names:
                 raise InputError(f"No column changes within a unit of {self.unit!r}.")
         if self.time in parts[0].frame:
             remarks.append(f"An arrow from {self.time} is a trend.")
-        if len(names) * (1 + (most := self.lags or 0)) > MAX_COLUMNS:
-            raise InputError(f"With {most:,} lags, the data passes {MAX_COLUMNS:,} columns.")
-        lags = {lag_name(name, lag): (name, lag) for lag in range(1, most + 1) for name in names}
-        lagged = [self._lagged(own, names) for own in parts]
+        if seasons and self.unit is None:
+            parts = [self._with_seasons(own, seasons) for own in parts]
+            nodes = [season_name(self.time, own) for own in seasons]
+            if not isinstance(kinds, Schema):
+                kinds = {**(kinds or {}), **{x: "numbers" for x in nodes if x.endswith("sine]")}}
+            remarks.append(f"The series have seasons, so these nodes were added: {listed(nodes)}.")
+        if len(names) * (1 + depth) > MAX_COLUMNS:
+            raise InputError(f"With {depth:,} lags, the data passes {MAX_COLUMNS:,} columns.")
+        lags = {lag_name(name, lag): (name, lag) for lag in range(1, depth + 1) for name in names}
+        lagged = [_lagged(own, names, depth) for own in parts] if depth else parts
         if lost := sum(len(own.table) for own in parts) - sum(len(own.table) for own in lagged):
             remarks.append(
                 f"{lost:,} row(s) at the start of a series or after a hole in time serve only as "
@@ -101,7 +126,8 @@ class Rows:
             )
         if kinds and not isinstance(kinds, Schema):
             kinds = {**kinds, **{x: kinds[name] for x, (name, _) in lags.items() if name in kinds}}
-        return Arranged(lagged, kinds, lags, [*dict.fromkeys(filter(None, remarks))])
+        remarks = [*dict.fromkeys(filter(None, remarks))]
+        return Arranged(lagged, kinds, lags, depth, seasons, remarks)
 
     def levelled(self, arranged: Arranged) -> list[Part]:
         """The tables without the units' own levels."""
@@ -125,23 +151,34 @@ class Rows:
         part = Part(frame, conditions, units)
         if self.time is None:
             said = "The rows were taken as evenly spaced, and in order of time." * bool(self.lags)
-            return part._replace(steps=row_order(units).steps), said
-        require_known("column of times", [self.time], list(frame))
-        line = timeline(frame[self.time], units, part.condition_codes)
-        frame[self.time] = pd.array(line.times, "Float64")
-        said = f"One step of {self.time} is {line.step}."
-        return part._replace(steps=line.steps), said
+            line = row_order(units)
+        else:
+            require_known("column of times", [self.time], list(frame))
+            line = timeline(frame[self.time], units, part.condition_codes)
+            frame[self.time] = pd.array(line.times, "Float64")
+            said = f"One step of {self.time} is {line.step}."
+        return part._replace(steps=line.steps, cycles=line.cycles), said
 
-    def _lagged(self, part: Part, names: Sequence[str]) -> Part:
-        if not self.lags:
-            return part
-        own = [name for name in names if name in part.frame]
-        frame, rows = with_lags(part.frame, part.steps, own, self.lags)
-        if twice := repeated(list(frame)):
-            raise InputError(f"The column {twice[0]!r} has the name of a lag. Rename it.")
-        if len(rows) < 2:
-            raise InputError(
-                f"Hardly any row follows {self.lags:,} other(s) at even steps of time. Give "
-                f"fewer lags, or {option('lags', 0)} for none."
-            )
-        return part.take(rows)._replace(table=frame)
+    def _memory(self, parts: Sequence[Part]) -> tuple[int, Sequence[str]]:
+        """The lags and the seasons: as they are given, or else as the series need them."""
+        if self.seasons is not None or not (self.lags or self.time is not None):
+            return self.lags or 0, self.seasons or ()
+        depths, seasons = zip(*(memory(own, self.time) for own in parts), strict=True)
+        return max(depths) if self.lags is None else self.lags, sorted({*chain(*seasons)})
+
+    def _with_seasons(self, part: Part, seasons: Sequence[str]) -> Part:
+        terms = season_terms(part, seasons).rename(columns=partial(season_name, self.time))
+        return part._replace(table=part.frame.join(terms))
+
+
+def _lagged(part: Part, names: Sequence[str], depth: int) -> Part:
+    own = [name for name in names if name in part.frame]
+    frame, rows = with_lags(part.frame, part.steps, own, depth)
+    if twice := repeated(list(frame)):
+        raise InputError(f"The column {twice[0]!r} has the name of a lag. Rename it.")
+    if len(rows) < 2:
+        raise InputError(
+            f"Hardly any row follows {depth:,} other(s) at even steps of time. Give fewer lags, "
+            f"or {option('lags', 0)} for none."
+        )
+    return part.take(rows)._replace(table=frame)

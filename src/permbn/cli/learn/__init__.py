@@ -108,8 +108,8 @@ def _pairs(flag: str, field: str, description: str) -> Decorator:
     "--lags",
     type=click.IntRange(0),
     metavar="K",
-    help="How many steps back a cause may lie; 1 by default with --time. Without --time, the rows "
-    "must be in order of time.",
+    help="How many steps back a cause may lie. With --time the default is 1 to 3, as the series "
+    "need. Without it, the rows must be in order of time.",
 )
 @click.option("--unit", metavar="COLUMN", help="Each row's subject, whose own level is removed.")
 @click.option(
