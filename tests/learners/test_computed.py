@@ -30,6 +30,10 @@ FORMULAS = {
     "pounds": ({"a": WEIGHT, "t": (WEIGHT * 2.20462).round(), "y": B + C}, "a"),
     "body mass": ({"a": HEIGHT, "b": WEIGHT, "t": (1e4 * WEIGHT / HEIGHT**2).round(1)}, "ab"),
     "product": ({"a": A, "b": B, "t": A * B}, "ab"),
+    "share": ({"a": HEIGHT, "b": WEIGHT, "t": (HEIGHT / (HEIGHT + WEIGHT)).round(3)}, "ab"),
+    "growth": ({"a": np.exp(A / 3), "b": np.exp(B / 3), "t": np.exp(B / 3 - A / 3) - 1}, "ab"),
+    "threshold": ({"a": A, "b": B, "t": A > 0}, "a"),
+    "age groups": ({"a": WORK, "t": pd.cut(WORK, [-1, 9, 30, 50], labels=[*"yxz"])}, "a"),
     "square": ({"a": A, "t": A**2}, "a"),
     "logarithm": ({"a": WORK, "t": np.log1p(WORK), "y": WORK + C}, "a"),
     "items": (ITEMS | {"t": sum(ITEMS.values())}, "abcdef"),
@@ -38,6 +42,9 @@ FORMULAS = {
 NO_FORMULAS = {
     "strong dependence": {"a": A, "b": B, "t": A + B + C / 100, "u": A + D / 100},
     "noise as large as a step": {"a": WORK, "t": (WORK + C).round()},
+    "groups that lie apart": {"a": 10 * (A > 0) + B, "t": A > 0},
+    "a noisy threshold": {"a": A, "t": A + B / 5 > 0},
+    "a noisy share": {"a": HEIGHT, "b": WEIGHT, "t": HEIGHT / (HEIGHT + WEIGHT) + C / 1000},
     "doses": {"a": 5 * SCHOOL, "t": 5 * SCHOOL + C / 2},
     "mostly zeros": RANDOM.lognormal(size=(N, 10)) * (RANDOM.random((N, 10)) < 0.02),
     "a wild row": {"a": [1e20, *A[1:30]], "b": [1e20, *B[1:30]]},
@@ -77,3 +84,12 @@ def test_a_column_stays_if_a_table_lacks_its_sources():
     assert not permbn.learn(
         [SUM.drop(columns="y"), *(SUM[[n, "y"]] for n in "abt")], learner
     ).computed
+
+
+def test_a_threshold_may_be_a_cause_but_is_no_copy_of_its_number():
+    frame = pd.DataFrame({"a": A, "t": A > 0, "y": 3 * (A > 0) + 2 * A + C / 2})
+    with pytest.warns(GraphWarning, match="t is computed from a"):
+        graph = permbn.posterior(frame)
+    assert {("a", "t"), ("t", "y")} <= graph.directed
+    with pytest.raises(permbn.InputError, match="cannot tell its effect"):
+        permbn.effect(frame, graph, "t", "y")

@@ -57,7 +57,7 @@ def test_marks_are_those_that_all_graphs_equivalent_under_the_experiment_share()
             for slot, (a, b) in enumerate(dag):
                 parents[b, slot] = a
             counts = np.zeros((2, 4, 4), np.int32)
-            count_edges(np.sort(parents), np.arange(4, dtype=np.int32)[None], known, counts)
+            count_edges(np.sort(parents)[None], known, counts)
             assert {*map(tuple, np.argwhere(counts[1]))} == shared[signature(dag, sets)]
 
 
@@ -135,3 +135,10 @@ def test_the_command_takes_a_column_or_a_file_for_each_condition(tmp_path, monke
         graphs.append(permbn.Graph.load("g.json"))
     assert graphs[0].settled_arrows == graphs[1].settled_arrows == {("a", "b"), ("b", "c")}
     assert graphs[0].moved == graphs[1].moved
+
+
+def test_an_intervention_that_failed_reverses_no_arrow():
+    tables = [chain("control", seed, 500) for seed in (0, 1)]
+    with pytest.warns(GraphWarning, match="b in 1. The interventions may have failed"):
+        graph = permbn.posterior(tables, targets={1: "b"})
+    assert graph.undirected == {("a", "b"), ("b", "c")} and not graph.settled_arrows

@@ -1,9 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 import permbn
+from permbn.cli.main import main
 from permbn.learners.preparing import prepare
+from permbn.rows.rows import Rows
 
 RANDOM = np.random.default_rng(0)
 X, A, B, C = RANDOM.normal(size=(4, 400))
@@ -45,3 +48,28 @@ def test_rising_series_are_not_computed_from_each_other_or_from_the_year():
     frame = pd.DataFrame(SERIES["rising"]).assign(year=np.arange(1600.5, 2000))
     assert not permbn.learn(frame, "pc", independent=True).computed
     assert not permbn.learn(frame.assign(year=range(400)), "pc", time="year").computed
+
+
+def test_near_copies_of_a_sorted_column_that_was_dropped_are_not_stopped():
+    frame = pd.DataFrame({"a": np.sort(X) + A / 400, "b": B / 400 - np.sort(X)})
+    assert len(prepare(permbn.PC(), frame).datasets[0]) == 400
+
+
+def test_trends_in_noise_are_doubted_unless_a_condition_explains_them():
+    frame = pd.DataFrame({"a": A + 2 * GRID, "b": B + 2 * GRID})
+    assert "alike in 'a', 'b'" in prepare(permbn.PC(), frame).doubts[0]
+    steps = pd.DataFrame({"a": A + 4 * (GRID // 1), "b": B + 4 * (GRID // 1), "k": GRID // 1.0001})
+    assert not prepare(permbn.PC(), steps, rows=Rows(condition="k")).doubts
+
+
+def test_series_within_units_are_stopped():
+    frame = pd.DataFrame(WALKS).assign(who=np.arange(400) // 40, t=np.arange(400) % 40)
+    with pytest.raises(permbn.InputError, match="'a', 'b' are series"):
+        permbn.posterior(frame.sort_values("t").drop(columns="t"), unit="who")
+
+
+@pytest.mark.parametrize("words", ["test {} a b", "learn {} --target a"])
+def test_other_commands_warn_of_series(words, tmp_path):
+    pd.DataFrame(WALKS).to_csv(path := tmp_path / "walks.csv", index=False)
+    result = CliRunner().invoke(main, [word.format(path) for word in words.split()])
+    assert result.exit_code == 0 and "are series" in result.output

@@ -15,6 +15,7 @@ from permbn.independence.catalogue import AUTO, TESTS, default_label
 from permbn.reading.columns import bare, twins
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import read_tables
+from permbn.rows.series import find_series, series_warning
 from permbn.runner.plugins import from_config, from_source
 from permbn.writing.stored import plain
 
@@ -62,7 +63,14 @@ def load_with_tests(
 ) -> tuple[list[Dataset], list[str], list[CITest]]:
     """The encoded data, the tests' labels with "auto" spelt out, and each file's test."""
     tests = choose_tests(labels, len(files))
-    datasets = encode_all(load(files, reading), [test.kinds for test in tests])
+    frames = load(files, reading)
+    datasets = encode_all(frames, [test.kinds for test in tests])
+    for frame, data in zip(frames, datasets, strict=True):
+        if series := find_series(frame, data.numbers)[0]:
+            note(
+                f"{series_warning(series)} This result takes the rows as independent, so it may "
+                "show dependence where there is none. permbn learn --time allows for series."
+            )
     return datasets, [default_label(datasets) if own == AUTO else own for own in labels], tests
 
 

@@ -9,6 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from permbn.data.advice import option
+from permbn.data.column import Kind
 from permbn.effects.adjustment import Adjustment, Paths
 from permbn.effects.candidates import Candidate, candidates, unshown
 from permbn.effects.hidden import Unidentified, refuse_misspelt, with_hidden_nodes
@@ -146,7 +147,7 @@ def make_plan(
     if absent:
         plan.remarks.append(f"These nodes are no columns, so count as hidden: {listed(absent, 8)}.")
     plan.probable, plan.pathless = bool(graph.draws), sum(paths[p] for p in paths if not p.leads)
-    if len(sources := graph.computed.get(x, ())) > 1:
+    if (sources := graph.computed.get(x)) and not _is_rescaled(graph, x):
         observed = _without_sources(cause, sources, paths, observed)
     plan.shares = _wary_of_mediators(_identified(plan, paths, observed), graph, x)
     plan.shares = _thinned(plan.shares) if plan.probable else plan.shares
@@ -188,10 +189,16 @@ def _from_the_past(plan: Plan, graph: Graph, columns: Collection[str], seed: int
     return plan
 
 
+def _is_rescaled(graph: Graph, name: str) -> bool:
+    """Whether a computed column is its one source on another scale. A label cut from it is not."""
+    cut = name in graph.schema and graph.schema[name].kind is not Kind.NUMBERS
+    return len(graph.computed[name]) == 1 and not cut
+
+
 def _without_copies(graph: Graph, cause: str, outcome: str) -> tuple[Graph, dict[str, str]]:
     """The graph with one node for a column and its copies, on any scale, and each node's own."""
     stand_in = {node: node for node in graph.nodes}
-    changed = [(own[0], name) for name, own in graph.computed.items() if len(own) == 1]
+    changed = [(own[0], name) for name, own in graph.computed.items() if _is_rescaled(graph, name)]
     for first, *others in (*changed, *graph.copies):
         stand_in |= dict.fromkeys(stand_in.keys() & others, stand_in.get(first, first))
     if stand_in[cause] == stand_in[outcome] or not stand_in.keys() >= {*stand_in.values()}:

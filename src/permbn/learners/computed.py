@@ -7,14 +7,14 @@ that its formula leaves over is rounding: dependence with any real noise is left
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
 from permbn.data.cells import number
-from permbn.data.dataset import Dataset
-from permbn.numerics.arrays import Floats, Matrix
+from permbn.data.dataset import Dataset, pool
+from permbn.numerics.arrays import Codes, Floats, Matrix, Positions
 
 Computed = dict[str, tuple[str, ...]]
 #: The columns of a formula, each with a rank: the lowest is the likeliest to be the computed one.
@@ -33,10 +33,12 @@ EXCEPTIONS = 0.02
 ARITHMETIC = 1e-6
 #: Steps are uneven if one typically differs from the next by this share.
 UNEVEN = 0.1
+#: Groups lie apart if the numbers between them are so many times sparser than within either.
+VALLEY = 5
 
 
 def find_computed(datasets: Sequence[Dataset], names: Sequence[str], banned: Matrix) -> Computed:
-    """Each column of numbers among ``names`` that is computed, with its sources.
+    """Each column among ``names`` that is computed, with its sources.
 
     A formula can be solved for any of its columns. The computed one is that which ``banned[a, b]``,
     no arrow from a to b, allows best; then that whose own rounding explains the errors; then that
@@ -58,6 +60,11 @@ def find_computed(datasets: Sequence[Dataset], names: Sequence[str], banned: Mat
                 node = int(min(choices)[-1])
                 live[node] = False
                 found[names[node]] = tuple(names[each] for each in sorted(members) if each != node)
+    for label, source in _cuts(datasets, names, values, measured & live):
+        pair = [names[label], names[source]]
+        free = not (banned[source, label] or any(pair[0] in own for own in found.values()))
+        if free and _has_sources(datasets, pair[0], pair):
+            found.setdefault(pair[0], (pair[1],))
     return dict(sorted(found.items()))
 
 
@@ -66,11 +73,15 @@ def _has_sources(datasets: Sequence[Dataset], name: str, members: Sequence[str])
     return all({*members} <= {*data.names} for data in datasets if name in data.names)
 
 
+def _spaced(data: Dataset) -> Positions:
+    return np.arange(0, len(data), math.ceil(len(data) / ROWS))
+
+
 def _sample(datasets: Sequence[Dataset], names: Sequence[str]) -> Floats:
     """``values[column, row]``. Labels such as the items of a total count if they are numbers."""
     parts, position = [], {name: at for at, name in enumerate(names)}
     for data in datasets:
-        rows = slice(None, None, math.ceil(len(data) / ROWS))
+        rows = _spaced(data)
         parts.append(part := np.full((len(names), len(data.codes[0, rows])), np.nan))
         for name, levels, codes in zip(data.names, data.levels, data.codes, strict=True):
             if name not in position:
@@ -91,10 +102,13 @@ def _formulas(values: Floats, measured: Matrix, live: Matrix) -> Iterator[Formul
 
     logs = np.where(values == 0, np.nan, np.log(abs(values)))
     signed = (values < 0).sum(axis=1) > 0
+    triples = []
     for terms in (values, logs):
         scale = _Scale.of(terms)
         zeroed = np.nan_to_num(scale.scores)
-        for target in np.flatnonzero(_suspects(scale.scores) & measured).tolist():
+        suspects, near = _suspects(scale.scores)
+        triples += [own for own in near if measured[own[0]]]
+        for target in np.flatnonzero(suspects & measured).tolist():
             for members in _candidates(scale.scores, zeroed, target, live):
                 # An error in a logarithm is a relative error in the number.
                 slopes = 1 if terms is values else abs(values[members])
@@ -106,6 +120,9 @@ def _formulas(values: Floats, measured: Matrix, live: Matrix) -> Iterator[Formul
                     yield formula
                     break
     yield from _monotone_pairs(values, measured & live, live)
+    for node, a, b in triples:
+        if live[[node, a, b]].all() and _follows_two(*values[[node, a, b]]):
+            yield {node: (0,), a: (1,), b: (1,)}
 
 
 @dataclass(frozen=True)
@@ -140,15 +157,23 @@ def _is_wide(scores: Floats) -> bool:
     return bool(len(scores) > 0.8 * scores.shape[1])
 
 
-def _suspects(scores: Floats) -> Matrix:
-    """The columns that the others nearly determine. Most tables have none, and end here."""
+def _suspects(scores: Floats) -> tuple[Matrix, list[list[int]]]:
+    """The columns that the others nearly determine. Most tables have none, and end here.
+
+    Also each column that they mostly determine, followed by the two that tell most of it.
+    """
     correlations, slack = _correlations(scores)
     np.fill_diagonal(correlations, 0)
     if _is_wide(scores):
         # A short formula has a close source.
-        return np.asarray(abs(correlations).max(axis=1) > 0.45)
+        return np.asarray(abs(correlations).max(axis=1) > 0.45), []
     np.fill_diagonal(correlations, 1 + 1e-6)
-    return 1 / np.diag(np.linalg.inv(correlations)) < 2 * UNEXPLAINED + min(slack, 0.3)
+    inverse = np.linalg.inv(correlations)
+    left = 1 / np.diag(inverse)
+    partial = abs(inverse) * np.sqrt(abs(left))
+    np.fill_diagonal(partial, np.inf)
+    near = np.argsort(-partial[(left < 0.5) & (len(scores) > 2)], axis=1)[:, :3]
+    return left < 2 * UNEXPLAINED + min(slack, 0.3), near.tolist()
 
 
 def _candidates(scores: Floats, zeroed: Floats, target: int, live: Matrix) -> Iterator[list[int]]:
@@ -275,3 +300,64 @@ def _in_step(rows: Floats) -> bool:
 def _decimals(values: Floats) -> float:
     """Lower for a column with more digits, as a function of a recorded number has."""
     return float(np.median(_rounding(values) / np.ptp(values)))
+
+
+def _follows_two(column: Floats, a: Floats, b: Floats) -> bool:
+    """Whether it only rises, or only falls, with their ratio, product, sum or difference.
+
+    A share, a growth rate and the logarithm of a total do. Rounding the result keeps that order.
+    """
+    rows = np.flatnonzero(np.isfinite(column + a + b) & (a != 0) & (b != 0))
+    rows = rows[np.argsort(column[rows])]
+    starts = np.flatnonzero(np.diff(column[rows], prepend=-np.inf))
+    if len(starts) < 2 * FEWEST_ROWS:
+        return False
+    a, b = a[rows], b[rows]
+
+    def ordered(x: Floats) -> bool:
+        lows, highs = np.minimum.reduceat(x, starts), np.maximum.reduceat(x, starts)
+        slack = 1e-9 * abs(lows[1:])
+        return bool(
+            (highs[:-1] <= lows[1:] + slack).all() or (lows[:-1] >= highs[1:] - slack).all()
+        )
+
+    # Columns that all rise together, as series may, show nothing.
+    return any(map(ordered, (a / b, a * b, a + b, a - b))) and not (ordered(a) or ordered(b))
+
+
+def _cuts(
+    datasets: Sequence[Dataset], names: Sequence[str], values: Floats, searched: Matrix
+) -> Iterator[tuple[int, int]]:
+    """Each label whose levels are ranges of a number, as age groups are, with that number."""
+    numbers = {name for data in datasets for name in data.numbers}
+    if not (labels := [at for at, name in enumerate(names) if name not in numbers]):
+        return
+    data = pool([replace(own.take(_spaced(own)), conditions=None) for own in datasets])
+    codes = data.codes[[data.names.index(names[at]) for at in labels]]
+    counts = np.array([np.count_nonzero(np.bincount(own + 1)[1:]) for own in codes])
+    for source in np.flatnonzero(searched).tolist():
+        order = np.argsort(values[source])[: np.isfinite(values[source]).sum()]
+        along = codes[:, order]
+        changes = (along[:, 1:] != along[:, :-1]) & (along[:, 1:] >= 0) & (along[:, :-1] >= 0)
+        for at in np.flatnonzero((changes.sum(axis=1) < counts) & (counts > 1)):
+            if _is_cut(values[source, order][along[at] >= 0], along[at][along[at] >= 0]):
+                yield labels[at], source
+
+
+def _is_cut(numbers: Floats, codes: Codes) -> bool:
+    """Whether each level is one range of the sorted numbers, and the next one starts right there.
+
+    Groups that lie apart are likelier the cause of the number.
+    """
+    cuts, sizes = np.flatnonzero(np.diff(codes)), np.unique(codes, return_counts=True)[1]
+    if len(cuts) != len(sizes) - 1 or len(codes) - sizes.max(initial=0) < FEWEST_ROWS:
+        return False
+    distinct = np.unique(numbers)
+    steps, places = np.diff(distinct), distinct.searchsorted(numbers[cuts])
+    if (numbers[cuts] == numbers[cuts + 1]).any() or len(distinct) < 2 * len(sizes):
+        return False
+    typical = [np.median(own) for own in np.split(steps, places + 1) if len(own)]
+    return all(
+        steps[max(at - 3, 0) : at + 4].mean() < VALLEY * max(typical[level : level + 2])
+        for level, at in enumerate(places)
+    )

@@ -10,8 +10,10 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+import pandas as pd
 
 from permbn.data.dataset import Dataset, pool
+from permbn.errors import listed
 from permbn.graphs.graph import Graph
 from permbn.graphs.marks import ARROW
 from permbn.learners.base import Learner
@@ -25,6 +27,11 @@ COMPARISONS = 150
 SHIFT = 1.0
 #: A lower probability is not reported.
 DOUBTFUL = 0.2
+#: An intervention shows if it changes a share of its target's values, or a correlation, by this.
+#: A shift of half a standard deviation does.
+TRACE = 0.2
+#: So many tables without a target are compared with it.
+PLAIN = 5
 
 
 def unused_conditions(learner: Learner, data: Prepared) -> list[str]:
@@ -39,6 +46,66 @@ def unused_conditions(learner: Learner, data: Prepared) -> list[str]:
         ]
     said = f"{name} looks within each condition, but cannot direct edges by the targets. {better}"
     return [said] * any(data.targets.values())
+
+
+def without_idle_targets(datasets: list[Dataset]) -> tuple[list[Dataset], list[str]]:
+    """The data sets without the targets that show no trace of being set, and a sentence on those.
+
+    An intervention may fail, or block a column's action and leave its value. The column then still
+    follows its causes, and taking it as set would reverse their arrows with certainty.
+    """
+    conditions = datasets[0].conditions
+    if not conditions or not any(conditions.targets):
+        return datasets, []
+    places = [int(own.conditions.codes[0]) for own in datasets if own.conditions]
+    frames = [_numbered(own) for own in datasets]
+    pairs = [*zip(places, frames, strict=True)]
+    plain = [frame for at, frame in pairs if not conditions.targets[at]][:PLAIN]
+    targets = tuple(
+        tuple(
+            name
+            for name in own
+            if not any(_alike(name, x, y) for k, x in pairs if k == at for y in plain)
+        )
+        for at, own in enumerate(conditions.targets)
+    )
+    changes = zip(conditions.names, conditions.targets, targets, strict=True)
+    idle = [f"{x} in {name}" for name, old, new in changes for x in old if x not in new]
+    said = (
+        f"These targets vary and correlate as they do where nothing is set: {listed(idle, 8)}. The "
+        "interventions may have failed, so they direct no edge. If you are sure of an arrow, "
+        "require it."
+    )
+    return [
+        replace(own, conditions=own.conditions and replace(own.conditions, targets=targets))
+        for own in datasets
+    ], [said] * bool(idle)
+
+
+def _numbered(data: Dataset) -> pd.DataFrame:
+    """Some of the rows, with each label as a number that is the same in any table."""
+    data, columns = _some_rows(data), {}
+    for name, levels, codes in zip(data.names, data.levels, data.codes, strict=True):
+        hashes = pd.util.hash_array(np.array(levels, object)).astype(float)
+        columns[name] = (
+            data.numbers[name] if name in data.numbers else np.append(hashes, np.nan)[codes]
+        )
+    return pd.DataFrame(columns)
+
+
+def _alike(name: str, a: pd.DataFrame, b: pd.DataFrame) -> bool:
+    """Whether a column has much the same distribution, and rank correlations, in both tables."""
+    if name not in a or name not in b:
+        return False
+    x, y = (np.sort(own[name].dropna()) for own in (a, b))
+    if min(len(x), len(y)) < 2:
+        return False
+    shares = [own.searchsorted(np.append(x, y), "right") / len(own) for own in (x, y)]
+    if abs(shares[0] - shares[1]).max() > TRACE:
+        return False
+    with np.errstate(all="ignore"):
+        first, second = (own.rank().corrwith(own[name].rank()) for own in (a, b))
+    return not (abs(first - second) > TRACE).any()
 
 
 def with_conditions(graph: Graph, learner: Learner, data: Prepared) -> Graph:

@@ -23,7 +23,7 @@ from permbn.independence.catalogue import AUTO, default_label
 from permbn.learners.base import Learner
 from permbn.learners.computed import Computed, find_computed
 from permbn.learners.copies import Copies, find_copies
-from permbn.learners.experiments import unused_conditions, with_conditions
+from permbn.learners.experiments import unused_conditions, with_conditions, without_idle_targets
 from permbn.learners.preparing import PLAIN_ROWS, Prepared, prepare
 from permbn.learners.stranded import find_stranded
 from permbn.learners.strengths import strength_fields
@@ -60,8 +60,9 @@ def run_learner(
         settings["knowledge"] = plain(said)
     origin: dict[str, Any] = {"schema": schema_of(datasets), "rows": sum(map(len, datasets))}
     datasets, oddities, remarks = _tamed(datasets, learner.tames and not prepared.rows.keep_rows)
+    datasets, idle = without_idle_targets(datasets) if learner.uses_targets else (datasets, [])
     graph = _search(learner, replace(prepared, datasets=datasets), said, int(seed), threads)
-    oddities += unused_conditions(learner, prepared)
+    oddities += [*prepared.doubts, *idle, *unused_conditions(learner, prepared)]
     graph = replace(
         graph,
         **origin,
@@ -85,8 +86,12 @@ def _search(learner: Learner, data: Prepared, said: Knowledge, seed: int, thread
     searched = set(names).difference(computed, *(group[1:] for group in copies))
     parts, known = datasets, knowledge
     if copies or computed:
-        formulas = computed if learner.keeps_computed else {}
-        searched, known = _with_formulas(searched, knowledge, formulas)
+        # A number with one source says nothing new. A sum or a threshold may be a cause.
+        numbers = {name for own in datasets for name in own.numbers}
+        formulas = {x: own for x, own in computed.items() if len(own) > 1 or x not in numbers}
+        searched, known = _with_formulas(
+            searched, knowledge, formulas if learner.keeps_computed else {}
+        )
         parts = [own.select(searched) for own in datasets]
     graph = learner.learn_all(parts, known, seed, threads)
     if not isinstance(graph, Graph) or not searched.issuperset(graph.nodes):
@@ -113,13 +118,11 @@ def _tamed(datasets: list[Dataset], wanted: bool) -> tuple[list[Dataset], list[s
 def _with_formulas(
     searched: set[str], knowledge: Knowledge, computed: Computed
 ) -> tuple[set[str], Knowledge]:
-    """The columns to search, now with those that have several sources, as children of those alone.
+    """The columns to search, now with the computed ones as children of their sources alone.
 
     Such a column can then be a parent. Left out, its effects would seem to need edges between them.
     """
-    names = searched | {
-        name for name, own in computed.items() if len(own) > 1 and searched >= {*own}
-    }
+    names = searched | {name for name, own in computed.items() if searched >= {*own}}
     known, kept = knowledge.about(names), sorted(names - searched)
     required = [(source, name) for name in kept for source in computed[name]]
     others = [(own, name) for name in kept for own in sorted(names - {name, *computed[name]})]

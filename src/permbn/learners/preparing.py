@@ -1,6 +1,6 @@
 """From a user's tables to the data sets that a learner gets: one for each condition."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
 from typing import Any
@@ -25,6 +25,7 @@ class Prepared:
     datasets: list[Dataset]
     rows: Rows
     arranged: Arranged
+    doubts: Sequence[str] = ()
 
     @property
     def order(self) -> tuple[str, ...]:
@@ -85,15 +86,17 @@ def prepare(
     rows = rows if rows.names else replace(rows, names=table_names(data))
     arranged = rows.arrange(data, kinds)
     datasets = _encoded(learner, arranged, rows)
-    if not (rows.dependent or rows.independent):
+    doubts = []
+    if not (rows.independent or rows.lags or rows.time is not None):
         # A data set has lost the order of its rows, and whoever encoded it has looked at them.
         pairs = zip(arranged.parts, datasets, strict=True)
-        fresh = [(own, x.frame) for x, own in pairs if not isinstance(x.table, Dataset)]
-        if fresh and not rows.keep_rows:
-            refuse_repeats(*zip(*fresh, strict=True))
-        for dataset, frame in fresh:
-            refuse_series(frame, dataset.numbers)
-    return Prepared([*_by_condition(datasets)], rows, arranged)
+        fresh = [(own, x) for x, own in pairs if not isinstance(x.table, Dataset)]
+        if not (rows.keep_rows or rows.dependent):
+            refuse_repeats([own for own, _ in fresh], [part.frame for _, part in fresh])
+        for own, part in fresh:
+            frame = part.grouped if rows.dependent or part.conditions else part.frame
+            doubts += refuse_series(frame, own.numbers)
+    return Prepared([*_by_condition(datasets)], rows, arranged, doubts[:1])
 
 
 def prepare_arranged(learner: Learner, arranged: Arranged, rows: Rows) -> Prepared:

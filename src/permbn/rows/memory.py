@@ -21,7 +21,7 @@ MOST_LAGS = 3
 ROWS, COLUMNS = 3_000, 30
 #: In shorter units, a unit's level would pass for a long memory.
 FEWEST_ROWS = 30
-#: Further terms must gain a nat each, and so many more: chance does that for two columns in a thousand.
+#: Further terms must gain a nat each, and so many more, which chance seldom gives.
 #: In a long series they must also gain so much for each row, or they are too faint to make edges.
 NATS, NATS_A_ROW = 4, 0.005
 

@@ -11,6 +11,7 @@ from permbn.data.conditions import Conditions
 from permbn.data.dataset import Table
 from permbn.data.schema import Declared
 from permbn.numerics.arrays import Positions
+from permbn.reading.conditions import MAX_CONDITIONS
 from permbn.reading.reader import as_frame
 
 
@@ -30,6 +31,14 @@ class Part(NamedTuple):
     @property
     def condition_codes(self) -> Positions:
         return self.conditions.codes.astype(np.intp) if self.conditions else 0 * self.units
+
+    @property
+    def grouped(self) -> pd.DataFrame:
+        """The frame with each unit's rows together, and a column for its unit and condition."""
+        units = self.units if len(self.units) else np.zeros(len(self.table), np.intp)
+        codes = self.conditions.codes if self.conditions else 0
+        frame = self.frame.assign(**{"(group)": units * MAX_CONDITIONS + codes})
+        return frame.iloc[np.argsort(units, kind="stable")]
 
     def take(self, rows: Positions) -> "Part":
         conditions = self.conditions and self.conditions.take(rows)

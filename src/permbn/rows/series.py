@@ -27,20 +27,54 @@ LIKENESS = 0.6
 KEYS = 3
 
 
-def refuse_series(frame: pd.DataFrame, numbers: Collection[str]) -> None:
-    """Stop if two or more of the columns ``numbers`` are series in the frame's order."""
+def refuse_series(frame: pd.DataFrame, numbers: Collection[str]) -> list[str]:
+    """Stop if two or more of the columns ``numbers`` are series. Else doubt any that drift."""
+    series, drifting = find_series(frame, numbers)
+    advice = (
+        f"Name the column of times with {option('time')}, or give {option('lags', 1)} if the rows "
+        f"are in order of time, and name any column of subjects with {option('unit')}. If the rows "
+        f"are independent cases, give {option('independent', True)}."
+    )
+    if series:
+        raise InputError(f"{series_warning(series)} {advice}")
+    said = (
+        f"Neighbouring rows are alike in {listed(map(repr, drifting), 8)}, though no column is "
+        "sorted. What orders the rows, such as time, may be the hidden cause of edges among them."
+    )
+    return [f"{said} {advice}"] * bool(drifting)
+
+
+def series_warning(series: Sequence[str]) -> str:
+    return (
+        f"The columns {listed(map(repr, series), 8)} are series: each row goes on from the one "
+        "before. Series look dependent even if they are not."
+    )
+
+
+def find_series(frame: pd.DataFrame, numbers: Collection[str]) -> tuple[list[str], list[str]]:
+    """The plain series, and the columns that drift with no sorted column or group to explain it.
+
+    A trend in noise only drifts, and so does a table that was sorted by a column that it lacks.
+    Each list is empty or has two or more.
+    """
     if len(numbers) < 2 or len(frame) < 8 * SPAN:
-        return
+        return [], []
     cells = cells_of(frame.iloc[:ROWS])
     columns = {name: own for name in numbers if _is_like_previous(own := cells[name].numbers)}
     if len(columns) < 2:
-        return
+        return [], []
     groups = [np.diff(own.positions) != 0 for own in cells.values() if _is_grouped(own.positions)]
     edges = {name: _jumps(values, groups) for name, values in columns.items()}
     keys = [name for name, values in columns.items() if _is_sorted(values, edges[name])]
+
+    def in_order(name: str) -> bool:
+        """Whether it may stand in for a sorted column that the table lacks."""
+        ranks = pd.Series(columns[name]).dropna().rank()
+        return bool(abs(np.corrcoef(ranks, ranks.index)[0, 1]) > 0.999)
+
     # What only follows the number by which the rows are sorted is smooth along that number.
     axes = {"": np.arange(min(len(frame), ROWS), dtype=float)} | {
-        name: columns[name] for name in keys[:KEYS]
+        name: columns[name] for name in (keys or [*filter(in_order, columns)])[:KEYS]
     }
     found = [
         name
@@ -50,14 +84,8 @@ def refuse_series(frame: pd.DataFrame, numbers: Collection[str]) -> None:
     # One sorted column is no series, but several with each their own steps are rising series.
     if len(rising := {*found} & {*keys}) == 1:
         found.remove(*rising)
-    if len(found) > 1:
-        raise InputError(
-            f"The columns {listed(map(repr, found), 8)} are series: each row goes on from the one "
-            f"before. Series look dependent even if they are not. Name the column of times with "
-            f"{option('time')}, or give {option('lags', 1)} if the rows are in order of time, and "
-            f"name any column of subjects with {option('unit')}. If the rows are independent "
-            f"cases, give {option('independent', True)}."
-        )
+    drifting = [name for name in columns if not (keys or edges[name].any())]
+    return found * (len(found) > 1), drifting * (len(drifting) > 1)
 
 
 def _is_like_previous(values: Floats) -> bool:
