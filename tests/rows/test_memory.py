@@ -1,9 +1,13 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from scipy.signal import lfilter
 
 import permbn
+from permbn.cli.main import main
 from permbn.rows.rows import Rows
 
 N = 480
@@ -36,3 +40,12 @@ def test_each_of_a_few_units_loses_its_own_seasons():
     places = [WAVES[:240], NOISE[240:] + 2 * (WAVES - NOISE)[240:]]
     frame = pd.concat(own.assign(t=MONTHS[:240], who=k) for k, own in enumerate(places))
     assert not permbn.posterior(frame, time="t", unit="who", lags=1).skeleton
+
+
+def test_a_truth_need_not_name_the_nodes_that_were_added(tmp_path):
+    data, truth = tmp_path / "data.csv", tmp_path / "truth.csv"
+    CASES["momentum"][0][["a", "b", "t"]].to_csv(data, index=False)
+    truth.write_text("from,to\na[t-1],a\nb[t-1],b\na[t-1],b\n")
+    words = ["learn", str(data), "--time", "t", "--truth", str(truth), "--json"]
+    graph = json.loads(CliRunner().invoke(main, words).stdout)
+    assert (graph["comparison"]["extra"], graph["comparison"]["missing"]) == (0, 1)

@@ -50,15 +50,18 @@ class Prepared:
         """The user's knowledge, and that no arrow points back in time.
 
         An edge between two earlier values would only repeat one of the present, and would lack
-        the causes that are earlier still. So there is none.
+        the causes that are earlier still. So there is none. A further lag that the user did not
+        ask for is there for its own column's momentum, and may join no other.
         """
         if not (given := self.given):
             return own
         present = [name for name in all_names(self.datasets) if name not in given]
         later = [[name for name in tier if name not in given] for tier in own.tiers]
+        lags = self.arranged.lags if self.rows.lags is None else {}
+        unasked = [(x, y) for x in lags if lags[x][1] > 1 for y in present if y != lags[x][0]]
         return replace(
             own,
-            forbidden_edges=(*own.forbidden_edges, *combinations(given, 2)),
+            forbidden_edges=(*own.forbidden_edges, *combinations(given, 2), *unasked),
             forbidden_arrows=(*own.forbidden_arrows, *product(present, given)),
             tiers=[given, *(later or [present])],
         )

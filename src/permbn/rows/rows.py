@@ -99,8 +99,8 @@ class Rows:
         cycles = sorted({own.removesuffix(" sine").removesuffix(" cosine") for own in seasons})
         if self.lags is None and depth > 1:
             remarks.append(
-                f"The series remember more than one step, so {depth} lags were taken. "
-                f"{option('lags')} sets their number."
+                f"The series remember more than one step, so each may depend on {depth} of its "
+                f"own lags. With {option('lags', depth)} it may depend on as many of the others'."
             )
         if self.unit is not None:
             parts, names, said = as_numbers(parts, kinds, self.time, cycles, self.keep_rows)

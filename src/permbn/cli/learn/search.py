@@ -5,7 +5,6 @@ import shlex
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -60,7 +59,7 @@ def search(files: Sequence[Path], output: Path | None, as_json: bool, **options:
     if not as_json:
         click.echo("\n".join(map(terminal, schema_of(datasets).summary())) + "\n")
     truth, resamples = options["truth"], options["resamples"]
-    score = None if truth is None else _scorer(truth, all_names(datasets))
+    score = None if truth is None else _scorer(truth, all_names(datasets), prepared.given)
     seed, jobs = options["seed"], options["jobs"]
     # The graph's notes say these.
     with warnings.catch_warnings(action="ignore", category=GraphWarning):
@@ -106,13 +105,18 @@ def _rows(files: Sequence[Path], options: dict[str, Any]) -> Rows:
     )
 
 
-def _scorer(truth: str, names: Sequence[str]) -> Callable[[Graph], object]:
-    """What compares a graph with ``--truth``. A bad truth is refused now, not after the search."""
+def _scorer(truth: str, names: Sequence[str], given: Sequence[str]) -> Callable[[Graph], object]:
+    """What compares a graph with ``--truth``. A bad truth is refused now, not after the search.
+
+    The time, seasons and lags that the truth lacks are left out of the comparison.
+    """
     # The readers of networks would slow the start of every other search.
     from permbn.evaluation.compare import compare
     from permbn.networks.conversion import as_graph
 
     nodes = as_graph(truth).nodes
+    unscored = set(given).difference(nodes)
+    names = [name for name in names if name not in unscored]
     if strangers := [name for name in names if name not in nodes]:
         raise InputError(
             f"--truth {truth} has no node for the column(s) {listed(map(repr, strangers), 8)}. "
@@ -122,7 +126,14 @@ def _scorer(truth: str, names: Sequence[str]) -> Callable[[Graph], object]:
         message = f"The data lacks {absent} variable(s) of {truth}. Their edges count as missing."
         warnings.warn(message, stacklevel=2)
     compare(Graph(nodes=tuple(names)), truth)
-    return partial(compare, truth=truth)
+
+    def score(graph: Graph) -> object:
+        if unscored:
+            marks = {end: mark for end, mark in graph.marks.items() if unscored.isdisjoint(end)}
+            graph = Graph.from_marks(marks, nodes=tuple(names), hidden=graph.hidden)
+        return compare(graph, truth)
+
+    return score
 
 
 def _unrooted(word: str) -> str:
