@@ -1,6 +1,5 @@
 import re
 import sys
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -69,7 +68,7 @@ def search():
 
 def edited(monkeypatch, module, edit):
     """Let the keys see another source of one of permbn's modules."""
-    source = sources.source_of(module)
+    source = sources._source(module)
     content = edit(source.content)
     assert content != source.content
     monkeypatch.setitem(sources._HELD, module, replace(source, content=content))
@@ -111,50 +110,34 @@ def test_comments_and_docstrings_do_not_count(search, monkeypatch):
 
 
 @pytest.mark.parametrize("learner", ["pc", "posterior"])
-def test_every_function_that_a_search_calls_is_in_its_key(learner, monkeypatch):
+def test_every_module_that_a_search_calls_is_in_its_key(learner, monkeypatch):
     grid = f"experiment=benchmark learners=[{learner}] networks=[cancer] sample_sizes=[37]"
-    task, covered, called = next(study_of(grid).plan()), defaultdict(str), set()
+    task, covered, called = next(study_of(grid).plan()), set(), set()
 
-    def cover(path):
-        for module, code in identity.code_of(path).items():
-            covered[module] += "\n".join(code)
+    def cover(module):
+        covered.update(source.module for source in identity.code_of(module))
 
     monkeypatch.setattr(identity, "code_digest", cover)
     task_key(task)
     arguments = {k: v.value if isinstance(v, Input) else v for k, v in task.arguments.items()}
     task.function(**arguments)  # Imports and compiles.
-    sys.setprofile(
-        lambda frame, *_: called.add((frame.f_globals.get("__name__"), frame.f_code.co_name))
-    )
+    sys.setprofile(lambda frame, *_: called.add(str(frame.f_globals.get("__name__"))))
     try:
         task.function(**arguments)
     finally:
         sys.setprofile(None)
-    ours = [(m, name) for m, name in called if str(m).startswith("permbn.") and name[0] not in "<_"]
-    assert len(ours) > 20
-    assert [(m, name) for m, name in ours if f"def {name}(" not in covered[m]] == []
+    ours = {module for module in called if module.startswith("permbn.")}
+    assert len(ours) > 10 and ours <= covered
 
 
 KIT = {
     "__init__": "raise RuntimeError('must not run')",
-    "a": """
-import absent_library, permbn
-from . import b
-LIMIT = 1
-TABLE = {}
-TABLE['x'] = 2
-OTHER = 3
-def f():
-    from .loose.c import g
-    return g(b.used(LIMIT), TABLE, permbn.Moments())
-def unrelated():
-    return OTHER + permbn.read_table(4)
-if __name__ == '__main__':
-    print(5)
-""",
-    "b": "def used(x):\n    return 6\ndef unused():\n    return 7\nprint(8)",
+    "a": "import absent_library, permbn\nfrom . import b\ndef f():\n    from .loose.c import g",
+    "b": 'import importlib\nimportlib.import_module("kit.e")',
     "loose/c": "from ..d import *",
-    "d": "def g():\n    return 9",
+    "d": "",
+    "e": "",
+    "unused": "",
 }
 
 
@@ -167,17 +150,15 @@ def kit(tmp_path, monkeypatch):
     sources.refresh()
 
 
-def test_a_plugin_is_followed_name_by_name_without_running_it(kit):
-    code = identity.code_of("kit.a.f")
-    own = "".join(text for module in code if module.startswith("kit") for text in code[module])
-    assert set(re.findall(r"\d", own)) == set("12689")
-    assert "permbn.independence.builtin" in code and "permbn.learners.pc.learner" not in code
-    files = [source.file for source in sources.plugins_of(["kit.a"])]
-    assert set(files) == {f"kit/{name}.py" for name in (*KIT, "loose/__init__")}
+def test_a_plugin_is_followed_without_running_it(kit):
+    files = {source.file for source in sources.plugins_of(["kit.a"])}
+    assert files == {f"kit/{name}.py" for name in (*KIT, "loose/__init__") if name != "unused"}
 
 
-def test_the_reader_counts_for_a_plugin_that_calls_it(kit):
-    assert "permbn.reading.workbook" in identity.code_of("kit.a.unrelated")
+def test_the_reader_counts_for_a_plugin_but_the_studies_do_not(kit):
+    modules = {source.module for source in identity.code_of("kit.a")}
+    assert "permbn.reading.workbook" in modules
+    assert not any(module.startswith("permbn.studies") for module in modules)
 
 
 HELPER = """

@@ -98,6 +98,16 @@ def test_a_run_extends_from_another_folder_with_its_plugins_and_files(mine, monk
     assert "needs a new run" in invoke("run", first.folder, "scale=paper").stderr
 
 
+def test_a_project_can_move_as_its_manifest_has_no_path_of_the_machine(mine, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(mine, mine.parent / "project/conf").parent)
+    Path("data.txt").write_text("1")
+    toy("tests=[Share]", "source=data.txt", "output=runs/out", config_dir="conf")
+    assert str(mine.parent) not in Path("runs/out/manifest.json").read_text()
+    monkeypatch.chdir(mine.parent)
+    Path("project").rename("moved")
+    assert "plug-ins and inputs are the same" in invoke("verify", "moved/runs/out").stdout
+
+
 def test_a_released_folder_extends_and_its_rows_are_kept(tmp_path, drawn):
     folder = shutil.copytree(RELEASED / "sweep/alpha=0.2", tmp_path / "alpha=0.2")
     before = permbn.load_run(folder)

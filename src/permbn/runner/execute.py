@@ -1,16 +1,14 @@
 """Computing the tasks that the store lacks."""
 
 import random
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import closing
 from itertools import chain
-from operator import itemgetter
 from typing import Any
 
 from permbn.runner.backends import Backend
-from permbn.runner.forecast import Forecast
 from permbn.runner.identity import task_key
 from permbn.runner.plan import lacking, prerequisites
 from permbn.runner.store import Store
@@ -30,40 +28,27 @@ class Executor:
         tasks = list(tasks)
         self._planned = set(map(task_key, tasks))
         self.pending = {task_key(task): task for task in lacking(tasks, store)}
-        self.forecast = Forecast(self.pending.values())
         self.failures: dict[str, Failure] = {}
         self.total = len(self._planned & self.pending.keys())
         self._queue: deque[Batch] = deque()
         self._blocked: dict[str, list[Batch]] = defaultdict(list)
         self._deaths = 0
 
-    def run(self, advance: Callable[[], None], only: Iterable[Task] | None = None) -> None:
-        """Compute the pending tasks, and call ``advance`` after each that makes rows.
-
-        With ``only``, compute just those and their prerequisites, for the sake of their times.
-        """
+    def run(self, advance: Callable[[], None]) -> None:
+        """Compute the pending tasks, and call ``advance`` after each that makes rows."""
         self._advance = advance
-        timed = () if only is None else self.pending.values()
-        self._sizes = Counter(map(_company, timed))
-        tasks = self.pending.values() if only is None else lacking(only, self.store)
         groups: dict[Hashable, Batch] = defaultdict(list)
         depths: dict[str, int] = {}
-        for key, task in {task_key(task): task for task in tasks}.items():
+        for key, task in self.pending.items():
             # A batch holds tasks of one depth, so that none waits for another in it.
             depths[key] = sum(depths.get(own, -1) + 1 for own in prerequisites(task).values())
-            if key in self.pending:
-                groups[_company(task), depths[key]].append(task)
-        # In random order, and first those that tell most of the time that the rest will take.
+            groups[key if task.batch is None else (task.batch, depths[key])].append(task)
         batches = [part for group in groups.values() for part in _split(group, MAX_BATCH)]
+        # In random order, so that the pace so far tells the time that the rest will take.
         random.Random(0).shuffle(batches)
-        ranked = zip(self.forecast.telling(batches), batches, strict=True)
-        for _, batch in sorted(ranked, key=itemgetter(0)):
+        for batch in batches:
             self._offer(batch)
         self._drain()
-
-    def seconds_left(self) -> float | None:
-        seconds = self.forecast.seconds()
-        return seconds and seconds / min(self.backend.workers, len(self.pending))
 
     def rows(self, task: Task) -> list[dict[str, Any]] | Failure:
         """A task's rows, each led by its cell, or why it has none."""
@@ -88,8 +73,7 @@ class Executor:
     def _call(self, task: Task) -> Call:
         results = {name: self.store.get(key) for name, key in prerequisites(task).items()}
         key, arguments = task_key(task), {**task.arguments, **results}
-        size = self._sizes[_company(task)]
-        return Call(key, task.function, arguments, key in self._planned, size)
+        return Call(key, task.function, arguments, key in self._planned)
 
     def _drain(self) -> None:
         """Run the queue. Batches lost with a worker are retried together, then a task at a time."""
@@ -118,7 +102,7 @@ class Executor:
                     # The batch ran out of time: the rest goes back in pieces of the size that fit.
                     queue.extendleft(reversed(_split(batch[len(outcomes) :], len(outcomes))))
                     for task, outcome in zip(batch, outcomes.values(), strict=False):
-                        self._record(task, *outcome)
+                        self._record(task, outcome)
         except BrokenExecutor as error:
             self._deaths += 1
             if self._deaths == MAX_DEATHS:
@@ -128,22 +112,17 @@ class Executor:
                 ) from error
         return list(sent.values())
 
-    def _record(self, task: Task, result: bytes | Failure, seconds: float | None = None) -> None:
+    def _record(self, task: Task, result: bytes | Failure) -> None:
         key = task_key(task)
         if isinstance(result, Failure):
             self.failures[key] = result
         else:
             self.store.put(key, result)
-        self.forecast.note(self.pending.pop(key), seconds)
+        del self.pending[key]
         for batch in self._blocked.pop(key, []):
             self._offer(batch)
         if key in self._planned:
             self._advance()
-
-
-def _company(task: Task) -> Hashable:
-    """The same for the tasks that share a batch."""
-    return task_key(task) if task.batch is None else (task.batch,)
 
 
 def _split(batch: Batch, size: int) -> list[Batch]:

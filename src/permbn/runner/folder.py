@@ -1,7 +1,6 @@
 """A run's folder: what it holds, how it stays consistent, and redrawing it from its rows."""
 
 import json
-import os
 import shutil
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,8 +18,8 @@ from permbn.errors import InputError, about
 from permbn.runner.config import EXECUTION, study_from, texts
 from permbn.runner.migration import migrate, migrate_rows
 from permbn.runner.names import CLASSES
-from permbn.runner.origin import checksum
 from permbn.runner.plan import describe_cell
+from permbn.runner.sources import checksum
 from permbn.runner.study import Study
 from permbn.writing.files import check_outputs, write_text
 from permbn.writing.stored import StoredFormat
@@ -48,7 +47,6 @@ class Manifest:
     commit: str | None
     processor: str
     config_dir: Path | None
-    directory: Path | None = None
     plugins: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
 
@@ -61,12 +59,14 @@ class StoredRun:
     """A run, read back from its folder.
 
     Attributes:
+        directory: where the relative paths of the settings and of the manifest start.
         trusted: whether the user named the config folder, and so asked for its code to run.
     """
 
     folder: Path
     manifest: Manifest
     settings: dict[str, Any]
+    directory: Path
     config_dir: Path | None
     trusted: bool
 
@@ -97,8 +97,13 @@ class StoredRun:
                 manifest, settings = migrate(manifest, settings)
         with about(folder / "manifest.json"):
             read = FORMAT.validate(manifest, FORMAT.version)
-        place = config_dir.resolve() if config_dir else read.config_dir
-        return cls(folder, read, settings, place, trusted or config_dir is not None)
+        # The working folder or one above the run's: the first with most of the run's files.
+        named = [settings, [str(Path(read.config_dir or "", name)) for name in read.plugins]]
+        places = [Path.cwd(), *folder.resolve().parents]
+        directory = max(places, key=lambda place: len(named_files(named, [place])))
+        recorded = read.config_dir and directory / read.config_dir
+        place = config_dir.resolve() if config_dir else recorded
+        return cls(folder, read, settings, directory, place, trusted or config_dir is not None)
 
     def study(self) -> Study:
         """The study, with the stored settings. Only a trusted run's may be a class of its own."""
@@ -108,15 +113,6 @@ class StoredRun:
                 f"If you trust that, add --config-dir {self.config_dir or 'FOLDER'}."
             )
         return study_from(self.settings, self.config_dir if self.trusted else None)
-
-    @property
-    def directory(self) -> Path:
-        """Where the settings' relative paths start: the first place with most of their files."""
-        places = [self.manifest.directory, Path.cwd(), *self.folder.resolve().parents]
-        return max(
-            filter(os.path.isdir, filter(None, places)),
-            key=lambda place: len(named_files(self.settings, [place])),
-        )
 
     def plugin_folder(self) -> Path | None:
         """The config folder with which to compute. The copies run only if the user names them."""

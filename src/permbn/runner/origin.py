@@ -1,6 +1,5 @@
 """What a manifest records of the installation and the machine that made a run."""
 
-import hashlib
 import json
 import platform
 import shutil
@@ -16,11 +15,6 @@ from permbn.runner.identity import NUMERICAL
 
 PACKAGES = ("permbn", *NUMERICAL, "hydra-core", "joblib", "matplotlib", "networkx", "pyarrow")
 CHECKOUT = Path(__file__).parents[3]
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def provenance() -> dict[str, Any]:

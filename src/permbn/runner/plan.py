@@ -46,10 +46,11 @@ class Plan:
 
     def grid(self) -> str:
         """The values of each key of the cells, a key to a line."""
-        return "\n".join(
-            f"  {key}: {listed(values, MAX_VALUES)}"
-            for key, values in axes(self.named.values()).items()
-        )
+        axes: dict[str, dict[str, None]] = {}
+        for task in self.named.values():
+            for key, value in task.cell.items():
+                axes.setdefault(key, {})[str(value)] = None
+        return "\n".join(f"  {key}: {listed(values, MAX_VALUES)}" for key, values in axes.items())
 
 
 def survey(study: Study, store: Store) -> Plan:
@@ -71,15 +72,6 @@ def survey(study: Study, store: Store) -> Plan:
 def describe_cell(cell: Mapping[str, Any]) -> str:
     """A task's place in the grid."""
     return " ".join(f"{key}={value}" for key, value in cell.items() if value is not None)
-
-
-def axes(tasks: Iterable[Task]) -> dict[str, dict[str, None]]:
-    """The distinct values, as text, of each key of the cells."""
-    found: dict[str, dict[str, None]] = {}
-    for task in tasks:
-        for key, value in task.cell.items():
-            found.setdefault(key, {})[str(value)] = None
-    return found
 
 
 def prerequisites(task: Task) -> dict[str, str]:

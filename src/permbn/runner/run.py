@@ -21,8 +21,9 @@ from permbn.runner import folder as files
 from permbn.runner.backends import Backend, Local
 from permbn.runner.config import Config, make_study, picked
 from permbn.runner.execute import Executor
-from permbn.runner.origin import checksum, provenance
+from permbn.runner.origin import provenance
 from permbn.runner.plan import Plan, survey
+from permbn.runner.sources import checksum
 from permbn.runner.store import Store
 from permbn.runner.worker import Failure
 from permbn.writing.files import atomic_path, write_text
@@ -82,7 +83,7 @@ def compute(executor: Executor) -> None:
     message = "No task has finished yet. On first use, workers compile their code, and save it."
     pending, total = executor.pending, len(executor.pending)
     timer = Timer(PATIENCE_SECONDS, lambda: len(pending) < total or print(message, file=sys.stderr))
-    with progress(executor.total, left=executor.seconds_left) as advance, ExitStack() as stack:
+    with progress(executor.total) as advance, ExitStack() as stack:
         stack.callback(timer.cancel)
         if executor.backend.workers > 1:
             timer.start()
@@ -107,13 +108,16 @@ def _gather(plan: Plan, executor: Executor) -> tuple[pd.DataFrame, list[dict[str
 def _manifest(config: Config, plan: Plan) -> dict[str, Any]:
     """That of a run which has yet to finish."""
     named = files.named_files(picked(config.settings), [Path(), config.config_dir])
+    # Relative where the output leads back to it, so that a project can be moved or published.
+    here, place = Path.cwd(), config.config_dir
+    if place and place.is_relative_to(here) and config.output.resolve().is_relative_to(here):
+        place = place.relative_to(here)
     return {
         "finished": False,
         **{key: config.settings[key] for key in ("experiment", "seed")},
         **provenance(),
         "inputs": plan.inputs,
-        "config_dir": config.config_dir and str(config.config_dir),
-        "directory": str(Path.cwd()) if named or plan.plugins else None,
+        "config_dir": place and str(place),
         "plugins": {own.file: hashlib.sha256(own.content).hexdigest() for own in plan.plugins},
         "files": {name: checksum(path) for name, path in named.items()},
         "tasks": plan.tasks,

@@ -4,18 +4,18 @@ A key, the driver, the workers and the run's folder thus see the same code, thou
 """
 
 import ast
+import hashlib
 import importlib.util
 import re
 import sys
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-IMPORT_CALL = re.compile(rb"""(?:import_module|__import__)\(['"]([\w.]+)['"]""")
+IMPORT_CALL = re.compile(r"(?:import_module|__import__)\('([\w.]+)'")
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,11 @@ class Source:
     path: Path
     content: bytes
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Source, (self.module, self.path, self.content)  # Without the parsed tree.
-
     @property
     def file(self) -> str:
         """The path below the folder from which it is imported."""
-        return "/".join(self.path.parts[-self.module.count(".") - 1 - self._is_package :])
+        depth = self.module.count(".") + 1 + (self.path.stem == "__init__")
+        return "/".join(self.path.parts[-depth:])
 
     def write(self, folder: Path) -> "Source":
         """A copy that can be imported from ``folder``."""
@@ -40,46 +38,40 @@ class Source:
         path.write_bytes(self.content)
         return Source(self.module, path, self.content)
 
-    @property
-    def _is_package(self) -> bool:
-        return self.path.stem == "__init__"
 
-    @cached_property
-    def tree(self) -> ast.Module:
-        try:
-            return ast.parse(self.content)
-        except (SyntaxError, ValueError):  # Importing it reports that, if anything does import it.
-            return ast.parse("")
+class Parsed(NamedTuple):
+    """A module's text without comments and docstrings, and the names of what it may import."""
 
-    @cached_property
-    def imports(self) -> dict[str, list[str]]:
-        """The dotted paths behind each name that an import binds. Under "" are all of them."""
-        package = self.module if self._is_package else self.module.rpartition(".")[0]
-        found = defaultdict(list)
-        for node in statements_in(self.tree):
-            match node:
-                case ast.Import(names):
-                    for alias in names:
-                        top = alias.name.partition(".")[0]
-                        found[alias.asname or top].append(alias.name if alias.asname else top)
-                        found[""].append(alias.name)
-                case ast.ImportFrom(module, names, level) if package or not level:
-                    base = importlib.util.resolve_name("." * level + (module or ""), package)
-                    for alias in names:
-                        found[alias.asname or alias.name].append(f"{base}.{alias.name}")
-                        found[""].append(f"{base}.{alias.name}")
-        for name in IMPORT_CALL.findall(self.content):
-            found["*"].append(f"{name.decode()}.*")
-            found[""].append(name.decode())
-        return dict(found)
+    code: str
+    imports: list[str]
 
 
-def statements_in(node: ast.AST) -> Iterator[ast.AST]:
+@cache
+def parsed(source: Source) -> Parsed:
+    try:
+        tree = ast.parse(source.content)
+    except (SyntaxError, ValueError):  # Importing it reports that, if anything does import it.
+        return Parsed("", [])
+    package, names = ".".join(source.file.split("/")[:-1]), []
+    for node in _statements(tree):
+        match node:
+            case ast.Import(aliases):
+                names += [alias.name for alias in aliases]
+            case ast.ImportFrom(module, aliases, level) if package or not level:
+                base = importlib.util.resolve_name("." * level + (module or ""), package)
+                names += [base, *(f"{base}.{alias.name}" for alias in aliases)]
+            case ast.Module() | ast.FunctionDef() | ast.ClassDef() if ast.get_docstring(node):
+                del node.body[0]
+    code = ast.unparse(tree)
+    return Parsed(code, names + IMPORT_CALL.findall(code))
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
     """As ``ast.walk``, but without the expressions, which makes it far quicker."""
     yield node
     for block in ("body", "orelse", "finalbody", "handlers", "cases"):
         for inner in getattr(node, block, ()):
-            yield from statements_in(inner)
+            yield from _statements(inner)
 
 
 #: Every module that was looked for. None stands for a library, or for no module.
@@ -88,24 +80,27 @@ _HELD: dict[str, Source | None] = {}
 _NAMED: set[str] = set()
 
 
-def source_of(module: str) -> Source | None:
-    """The source of a module of permbn or of a plug-in."""
-    if module not in _HELD:
-        _HELD[module] = _read(module)
-    return _HELD[module]
+def imported(modules: Iterable[str], skip: Callable[[str], bool]) -> tuple[Source, ...]:
+    """These modules and all that they import, directly or not, but for libraries."""
+    found: dict[str, Source | None] = {}
+    waiting = [*modules]
+    while waiting:
+        if (name := waiting.pop()) and name not in found and not skip(name):
+            found[name] = source = _source(name)
+            waiting += parsed(source).imports if source else []
+            # Importing a module runs its packages too. Those of permbn change nothing in it.
+            waiting += [] if is_permbn(name) else [name.rpartition(".")[0]]
+    return tuple(filter(None, map(found.get, sorted(found))))
 
 
 def plugins_of(modules: Iterable[str]) -> tuple[Source, ...]:
     """The plug-ins among these modules, and among all that those import."""
-    found: dict[str, Source] = {}
-    waiting = [*modules]
-    while waiting:
-        if (name := waiting.pop()) and name not in found and not is_permbn(name):
-            waiting.append(name.rpartition(".")[0])
-            if source := source_of(name):
-                found[name] = source
-                waiting += source.imports.get("", [])
-    return tuple(found[name] for name in sorted(found))
+    return imported(modules, is_permbn)
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def is_permbn(module: str) -> bool:
@@ -164,8 +159,14 @@ class _Importer(SourceFileLoader):
         return importlib.util.spec_from_file_location(name, source.path, loader=loader)
 
     def get_code(self, fullname: str) -> Any:
-        source = source_of(fullname)
+        source = _source(fullname)
         return source and compile(source.content, self.path, "exec", dont_inherit=True)
+
+
+def _source(module: str) -> Source | None:
+    if module not in _HELD:
+        _HELD[module] = _read(module)
+    return _HELD[module]
 
 
 def _read(module: str) -> Source | None:
@@ -173,7 +174,7 @@ def _read(module: str) -> Source | None:
     if not parent:
         finders = (finder for finder in sys.meta_path if finder is not _Importer)
         spec = next(filter(None, (finder.find_spec(module, None) for finder in finders)), None)
-    elif (package := source_of(parent)) and package.path.stem == "__init__":
+    elif (package := _source(parent)) and package.path.stem == "__init__":
         spec = PathFinder.find_spec(child, [str(package.path.parent)])
     else:
         return None

@@ -24,14 +24,9 @@ def _plain(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class Store:
-    """Results by key. Several runs may share one, as a file is written whole or not at all.
-
-    Attributes:
-        below: a store that is read where this one lacks a result, and never written.
-    """
+    """Results by key. Several runs may share one, as a file is written whole or not at all."""
 
     folder: Path
-    below: "Store | None" = None
 
     def __contains__(self, key: str) -> bool:
         return bool(self._read(key))
@@ -66,7 +61,7 @@ class Store:
         try:
             return gzip.decompress(self._path(key).read_bytes())
         except (FileNotFoundError, NotADirectoryError, EOFError, gzip.BadGzipFile, zlib.error):
-            return self.below._read(key) if self.below else b""
+            return b""
 
     def _path(self, key: str) -> Path:
         return self.folder / f"{key[:2]}/{key[2:]}.json.gz"

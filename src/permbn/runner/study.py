@@ -28,8 +28,8 @@ class Input:
 class Task:
     """One call of a pure function, which may run on a machine that shares no disk with the driver.
 
-    Its result is stored under a digest of the arguments and of the code: the function, the
-    class of any object among the arguments, and all that they name, directly or not.
+    Its result is stored under a digest of the arguments and of the code: the modules of the
+    function and of any object among the arguments, and all that those import.
 
     Attributes:
         function: a module-level function. It returns rows, as anything that ``pd.DataFrame``

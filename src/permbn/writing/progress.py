@@ -4,24 +4,17 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from itertools import pairwise
-from statistics import median
 
 LOG_SECONDS, BAR_SECONDS = 15, 0.5
 MIN_STEPS = 5
 
 
 @contextmanager
-def progress(
-    total: int,
-    unit: str = "tasks",
-    quiet: float = 0,
-    left: Callable[[], float | None] | None = None,
-) -> Iterator[Callable[[], None]]:
+def progress(total: int, unit: str = "tasks", quiet: float = 0) -> Iterator[Callable[[], None]]:
     """Yield the function to call after each step. A terminal gets a bar, and a log gets lines.
 
     Nothing is shown of the first ``quiet`` seconds, and then nothing is left behind at the end.
-    ``left`` gives the seconds that remain, if it can tell. Without it, the steps should be alike.
+    The time left follows from the pace so far, so the steps should be alike or in random order.
     """
     # Imported here, since a command that shows no progress starts sooner without them.
     from rich import progress as bars
@@ -39,11 +32,6 @@ def progress(
     )
     line = bar.add_task(f"0/{total:,} {unit}", total=total)
 
-    def by_steps() -> float | None:
-        # The median, as any of the first steps may compile.
-        gaps = [later - earlier for earlier, later in pairwise(steps)]
-        return median(gaps) * (total - len(steps)) if len(gaps) >= MIN_STEPS else None
-
     def advance() -> None:
         nonlocal shown
         steps.append(now := time.monotonic())
@@ -52,8 +40,10 @@ def progress(
         if not last and now - shown < (BAR_SECONDS if as_bar else LOG_SECONDS):
             return
         shown, text = now, f"{done:,}/{total:,} {unit} in {_clock(now - start)}"
-        if done < total and (seconds := (left or by_steps)()) is not None:
-            text += f", about {_clock(seconds)} left"
+        if MIN_STEPS < done < total:
+            # By the later half, as the first steps may compile.
+            pace = (now - steps[-1 - done // 2]) / (done // 2)
+            text += f", about {_clock(pace * (total - done))} left"
         if as_bar:
             bar.start()
             bar.update(line, completed=done, description=text)
