@@ -114,7 +114,7 @@ def test_every_module_that_a_search_calls_is_in_its_key(learner, monkeypatch):
     grid = f"experiment=benchmark learners=[{learner}] networks=[cancer] sample_sizes=[37]"
     task, covered, called = next(study_of(grid).plan()), set(), set()
 
-    def cover(module):
+    def cover(module, name=""):
         covered.update(source.module for source in identity.code_of(module))
 
     monkeypatch.setattr(identity, "code_digest", cover)
@@ -159,6 +159,18 @@ def test_the_reader_counts_for_a_plugin_but_the_studies_do_not(kit):
     modules = {source.module for source in identity.code_of("kit.a")}
     assert "permbn.reading.workbook" in modules
     assert not any(module.startswith("permbn.studies") for module in modules)
+
+
+def test_a_measure_in_a_simulators_file_is_not_in_its_key(tmp_path):
+    keys = []
+    for used, other in (1, 1), (1, 2), (2, 2):
+        functions = {"made": "helper()", "helper": used, "measure": other}
+        source = "".join(f"def {name}(): return {value}\n" for name, value in functions.items())
+        (tmp_path / "ideas.py").write_text(source)
+        make_importable(tmp_path)
+        sources.refresh()
+        keys.append(key(build("network", {"_target_": "ideas.made"})))
+    assert keys[0] == keys[1] != keys[2]
 
 
 HELPER = """

@@ -2,12 +2,13 @@
 
 import hashlib
 import json
+import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache, partial
 from importlib.metadata import version
 from inspect import isclass, ismethod
-from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -24,6 +25,8 @@ READING_AND_DRAWING = {
     "permbn.reading.formats",
     *(f"permbn.graphs.{name}" for name in ("page", "picture", "summary", "view")),
 }
+#: Code with these words can find a function without naming it.
+DYNAMIC = re.compile(r"globals|locals|getattr|__dict__|\b(vars|eval|exec|modules|inspect)\b")
 
 _KEYS: WeakKeyDictionary[Task, str] = WeakKeyDictionary()
 
@@ -76,22 +79,27 @@ def _describe(value: Any) -> Any:
         return value.tolist()
     if hasattr(value, "__qualname__") and not ismethod(value):
         module = getattr(value, "__module__", None) or "builtins"
-        return [module, value.__qualname__, code_digest(module)]
+        return [module, value.__qualname__, code_digest(module, value.__qualname__)]
     return [type(value), _state(value) or joblib.hash(value)]
 
 
-def code_digest(module: str) -> str:
-    """A digest of `code_of` a module, without comments and docstrings."""
-    return _digest(module, plugins_of([module]))
+def code_digest(module: str, name: str = "") -> str:
+    """A digest of `code_of` a module, for the sake of the function or class with this name."""
+    return _digest(module, name, plugins_of([module]))
 
 
 @cache
-def _digest(module: str, plugins: tuple[Source, ...]) -> str:
-    """The plug-ins only let the cache see an edit."""
-    sources = code_of(module)
-    scripts = filter(Path.exists, (own.path.with_suffix(".R") for own in sources))
-    texts = [(own.module, parsed(own).code) for own in sources], [*map(checksum, scripts)]
-    return hashlib.sha256(json.dumps(texts).encode()).hexdigest()
+def _digest(module: str, name: str, plugins: tuple[Source, ...]) -> str:
+    # A plug-in's function that nothing names cannot run, such as a measure beside a simulator.
+    text = "\n".join([name, *(part for own in plugins for part in parsed(own).code)])
+    words = Counter([] if DYNAMIC.search(text) else re.findall(r"\w+", text))
+    idle = tuple(f"def {word}(" for word, count in words.items() if count == 1)
+    digest = hashlib.sha256()
+    for own in code_of(module):
+        code = [part for part in parsed(own).code if not (own in plugins and part.startswith(idle))]
+        script = own.path.with_suffix(".R")
+        digest.update(json.dumps([own.module, code, script.exists() and checksum(script)]).encode())
+    return digest.hexdigest()
 
 
 def code_of(module: str) -> tuple[Source, ...]:

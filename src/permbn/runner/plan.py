@@ -49,7 +49,8 @@ class Plan:
         axes: dict[str, dict[str, None]] = {}
         for task in self.named.values():
             for key, value in task.cell.items():
-                axes.setdefault(key, {})[str(value)] = None
+                if value is not None:
+                    axes.setdefault(key, {})[str(value)] = None
         return "\n".join(f"  {key}: {listed(values, MAX_VALUES)}" for key, values in axes.items())
 
 

@@ -40,9 +40,9 @@ class Source:
 
 
 class Parsed(NamedTuple):
-    """A module's text without comments and docstrings, and the names of what it may import."""
+    """A module's statements without comments and docstrings, and what it may import."""
 
-    code: str
+    code: list[str]
     imports: list[str]
 
 
@@ -51,7 +51,7 @@ def parsed(source: Source) -> Parsed:
     try:
         tree = ast.parse(source.content)
     except (SyntaxError, ValueError):  # Importing it reports that, if anything does import it.
-        return Parsed("", [])
+        return Parsed([], [])
     package, names = ".".join(source.file.split("/")[:-1]), []
     for node in _statements(tree):
         match node:
@@ -62,8 +62,8 @@ def parsed(source: Source) -> Parsed:
                 names += [base, *(f"{base}.{alias.name}" for alias in aliases)]
             case ast.Module() | ast.FunctionDef() | ast.ClassDef() if ast.get_docstring(node):
                 del node.body[0]
-    code = ast.unparse(tree)
-    return Parsed(code, names + IMPORT_CALL.findall(code))
+    code = [*map(ast.unparse, tree.body)]
+    return Parsed(code, names + IMPORT_CALL.findall("\n".join(code)))
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:

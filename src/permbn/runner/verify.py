@@ -92,7 +92,7 @@ def _changes(run: StoredRun, plan: Plan, differs: bool) -> Iterator[str]:
         for name, value in old.items():
             if new.get(name) != value:
                 yield f"Changed: {prefix}{name}: {value} in the run, {new.get(name)} here"
-    yield from (f"Changed: {line}" for line in run.changes())
+    yield from run.changes()
     if unknown := [own.file for own in plan.plugins if own.file not in then.plugins]:
         yield f"The run has no record of these plug-ins, which may differ: {', '.join(unknown)}"
 
