@@ -1,7 +1,7 @@
 """Data, learners, tests and measures combine freely, and each takes a user's own."""
 
 import shutil
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,8 +12,10 @@ from study_rows import computed_rows, study_of
 
 import permbn
 from permbn.evaluation.packing import pack_graph, unpack_graph
+from permbn.evaluation.real_tables import RealTable
 from permbn.evaluation.trials import Sampling, draw_trial
 from permbn.independence.catalogue import TESTS
+from permbn.reading.conditions import encode_experiment
 from permbn.runner.folder import StoredRun
 from permbn.runner.run import run
 from permbn.runner.sweep import expand
@@ -141,6 +143,34 @@ def test_a_tables_conditions_follow_its_rows_and_its_names(study, tmp_path):
     shown = {own: name for name, own in trial.names.items()}
     assert (trial.data.was_set(shown["b"]) == (trial.data.numbers[shown["b"]] > 50)).all()
     assert shown.keys() == {"a", "b"} and not trial.data.was_set(shown["a"]).any()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answering(permbn.Learner):
+    graph: permbn.Graph
+
+    def learn(self, data, knowledge, seed):
+        return self.graph
+
+
+@pytest.mark.parametrize(
+    ("target", "answer", "counts"),
+    [
+        # Setting a settles a -> b, and so b -> c. Setting c settles only b -> c.
+        ("a", "a -> b -> c", [0, 2, 2, 2]),
+        ("a", "c -> b -> a", [2, 1, 2, 0]),
+        ("a", "a -- b -- c", [2, 0, 2, 0]),
+        ("c", "b -> a; b -> c", [0, 1, 1, 1]),
+    ],
+)
+def test_an_arrow_that_a_condition_settles_is_judged(target, answer, counts):
+    frame = pd.DataFrame(np.random.default_rng(0).choice([*"xy"], (60, 3)), columns=[*"abc"])
+    data = encode_experiment(frame.assign(arm=["none", "drug"] * 30), "arm", {"drug": [target]})
+    table, sampling = RealTable.of(data, permbn.as_graph("a -> b -> c")), Sampling(60)
+    for new, old in sampling.draw(table, 0).names.items():
+        answer = answer.replace(old, new)
+    (row,) = search(table, sampling, Answering(graph=permbn.as_graph(answer)), 0)
+    assert [row[key] for key in ("shd", "arrows", "true_arrows", "right_arrows")] == counts
 
 
 def test_a_preset_takes_simulators_tests_and_measures(tmp_path, drawn):

@@ -53,8 +53,9 @@ DEFINITIONS = (
     "directions. A copy is a node that is a one-to-one function of its only parent. Errors up to "
     "copies are counted after merging the two, as no data can tell which of them has an edge. "
     f"{GRAPH_MEASURES} Arrow precision and arrow recall are the same for the arrows of those "
-    "classes. Edges above 0.9 are those to which a learner gives that probability. CPU seconds "
-    "leave out compiling and, for another library, starting it and passing it the data."
+    "classes, which include any that an experiment's conditions settle. Edges above 0.9 are those "
+    "to which a learner gives that probability. CPU seconds leave out compiling and, for another "
+    "library, starting it and passing it the data."
 )
 MARKS = (
     "Where nodes are hidden, or a learner allows hidden causes, the truth is the partial ancestral "
