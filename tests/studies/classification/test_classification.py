@@ -6,6 +6,7 @@ import pytest
 from digit_files import needs
 from scipy.io import savemat
 from sklearn.metrics import log_loss
+from study_rows import result
 from toy_runs import invoke
 
 from permbn import BNClassifier
@@ -68,6 +69,16 @@ def test_every_network_is_measured_as_permbn_fit_makes_it(tmp_path, drawn):
         model = fit_examples(problem.train, BNClassifier(objective=row.method, random_state=seed))
         loss = log_loss(problem.test.labels, model.predict_proba(problem.test.features))
         assert row.log_loss == pytest.approx(loss)
+
+
+def test_the_best_model_is_taken_from_the_grid_and_equals_a_refit(monkeypatch):
+    keys = ["structures=[nb]", "objectives=[ml]", "baselines=null", "missing_shares=null"]
+    *_, reusing = study(*keys).plan()
+    (refitted,) = result(next(study(*keys, "best_only=[digits]").plan()))
+    monkeypatch.setattr(networks, "fit_network", None)
+    (reused,) = result(reusing)
+    kept = ["hits", "log_loss", "settings", "mistakes.row", "validation.hits"]
+    assert [reused[key] for key in kept] == [refitted[key] for key in kept]
 
 
 def test_kappa_and_lambda_reach_mm_alone():

@@ -150,13 +150,14 @@ class ClassificationPlan(Study):
         for name, (problem, validation) in self._inputs.items():
             shared = {"problem": problem, "shares": sorted(self.missing_shares or [])}
             shared["seed"] = self._seed("models")
-            if name not in (self.best_only or []):
-                yield from self._grid(name, shared)
+            grid = [] if name in (self.best_only or []) else [*self._grid(name, shared)]
+            yield from grid
             if self.best:
-                candidates = {
-                    each: self._candidate(name, validation, each) for each in self.structures
-                }
-                arguments = shared | candidates | {"calibrate": self.calibrate}
+                found = {each: self._candidate(name, validation, each) for each in self.structures}
+                for task in grid:
+                    if task.function is fit_network and task.cell["training"] == "auto":
+                        found["{structure} {method}".format_map(task.cell)] = task
+                arguments = shared | found | {"calibrate": self.calibrate}
                 yield Task(fit_best, _cell(name, BEST, BEST, "auto"), arguments)
 
     @property

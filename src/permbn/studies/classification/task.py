@@ -131,21 +131,25 @@ def validate_structure(validation: Problem, name: str, objectives: Sequence[str]
 
 
 def fit_best(
-    problem: Problem, shares: Sequence[float], seed: int, calibrate: bool, **structures: Row
+    problem: Problem, shares: Sequence[float], seed: int, calibrate: bool, **found: Any
 ) -> list[Row]:
-    """Fit the winner of `validate_structure` on all training rows, and measure it alone."""
+    """The row of the winner of `validate_structure`, fitted on all training rows.
+
+    ``found`` has each structure's validation, and the grid's rows as ``STRUCTURE OBJECTIVE``.
+    """
     table = [
-        {"structure": name, "method": objective, "rows": structures[name]["rows"], "hits": hits}
-        for name in sorted(structures, key=STRUCTURES.index)
-        for objective, hits in structures[name]["hits"]
+        {"structure": name, "method": objective, "rows": found[name]["rows"], "hits": hits}
+        for name in filter(found.get, STRUCTURES)
+        for objective, hits in found[name]["hits"]
     ]
     # A tie goes to the fewest edges, then to the first: an order that no config changes.
-    best = min(table, key=lambda each: (-each["hits"], structures[each["structure"]]["edges"]))
+    best = min(table, key=lambda each: (-each["hits"], found[each["structure"]]["edges"]))
     name, objective = best["structure"], best["method"]
-    searches = calibrate and is_calibrated(problem, objective)
-    structure = name if searches else learn_structure(problem, name)
-    (row,) = fit_network(problem, structure, {"objective": objective}, shares, seed)
-    return [row | listed("validation", [each | {"chosen": each is best} for each in table])]
+    if not (rows := found.get(f"{name} {objective}")):
+        searches = calibrate and is_calibrated(problem, objective)
+        structure = name if searches else learn_structure(problem, name)
+        rows = fit_network(problem, structure, {"objective": objective}, shares, seed)
+    return [rows[0] | listed("validation", [each | {"chosen": each is best} for each in table])]
 
 
 def _scorer(model: BNClassifier) -> Scorer:
