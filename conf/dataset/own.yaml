@@ -2,8 +2,8 @@
 title: null  # null is the name of the training file
 train: null  # a table, or a .mat file with the MMBN manual's Samples
 test: null  # null holds out a quarter of each class
-target: null
-manual: usps
+target: null  # the column of classes
+manual: usps  # or mnist: whose kappa, lam and steps the manual training borrows
 # The flags of `permbn fit`, as TableOptions declares them. Hydra overrides only listed keys.
 header: null
 skip: 0

@@ -5,17 +5,17 @@ learners: ${scaled.learners}  # files of learner/; the others are compared with 
 networks: ${scaled.networks}  # files of network/, or BIF files
 tests: null  # files of test/. A learner whose file has the key `test` runs with each
 measures: null  # files of measure/, or built-in columns, to show in place of the usual ones
-sample_sizes: ${scaled.sample_sizes}
-repeats: ${scaled.repeats}
+sample_sizes: ${scaled.sample_sizes}  # rows to learn from
+repeats: ${scaled.repeats}  # independent samples, on which all methods run
 # In place of sample_sizes and repeats, for the networks noise-* and for real tables. null keeps those.
 noise_sizes: ${oc.select:scaled.noise_sizes,null}
 real_sizes: ${oc.select:scaled.real_sizes,null}
 real_repeats: ${oc.select:scaled.real_repeats,null}
 missing: 0  # the share of cells that are blanked, at random
-hidden: 0  # the share of nodes that are hidden, at random
+hidden: 0  # the share of nodes that are hidden, at random; the truth is then a partial ancestral graph
 
 # For the held-out log likelihood.
-held_out_rows: 5000
+held_out_rows: 5000  # further rows of a discrete network
 smoothing: 0.1  # added to every count
 
 scales:

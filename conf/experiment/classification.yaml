@@ -1,22 +1,22 @@
 # @package _global_
 # Generative and discriminative Bayesian network classifiers (Pernkopf et al., 2011).
 study: Classification
-datasets: ${scaled.datasets}
-structures: ${scaled.structures}
-objectives: [ml, cll, mm]
-trainings: [manual, auto]
+datasets: ${scaled.datasets}  # files of dataset/; `own` is a table of yours
+structures: ${scaled.structures}  # naive Bayes, and three searches for a tree of features
+objectives: [ml, cll, mm]  # maximum likelihood, conditional likelihood, maximum margin
+trainings: [manual, auto]  # the MMBN manual's fixed settings; self-tuned, as by `permbn fit`
 baselines: [logistic, svm, rbf]  # svm is linear, and rbf an SVM with a radial kernel; null for none
 baseline_structure: tan-cmi  # the linear baselines get a 0/1 column for each cell of its tables
 best: true  # also choose a structure and an objective on validation rows
 best_only: ${scaled.best_only}  # data sets that get nothing but that choice
 score_on: test  # or validation, a fifth of the training rows: for sweeps that choose a setting
 calibrate: true  # give self-tuned MM a temperature, fitted on held-out training rows
-missing_shares: [0.2, 0.4, 0.6, 0.8]
+missing_shares: [0.2, 0.4, 0.6, 0.8]  # of the test cells to hide; null for none
 
 # For the manual training. null takes the value from the tables below.
-kappa: null
-lam: null  # the manual's lambda
-iterations: null
+kappa: null  # the width of the MM objective's smoothed hinge
+lam: null  # the manual's lambda: one over the log odds that each row should reach
+iterations: null  # steps of conjugate gradients
 manual:
   usps:
     nb: {kappa: 0.075, lam: 0.05, mm_iterations: 29, cll_iterations: 33}

@@ -1,13 +1,13 @@
 # @package _global_
 # Table 1 and Figures 1 and 2 of Tsamardinos and Borboudakis (2010): tests on networks of three nodes.
 study: Independence
-tests: [AG, AX, AGh, AXh, PGB, PXB, PGF, PXF, PGE, PXE, PGM, PXM]
-domains: ${scaled.domains}  # the levels of A, B and C
+tests: [AG, AX, AGh, AXh, PGB, PXB, PGF, PXF, PGE, PXE, PGM, PXM]  # any that give a p-value
+domains: ${scaled.domains}  # the numbers of levels of A, B and C. A is tested against B, alone and given C
 sample_sizes: ${scaled.sample_sizes}
 draws: ${scaled.draws}  # of each network's parameters
 samples: ${scaled.samples}  # per draw and size
 alpha: 0.05  # passed to the tests; the tables use calibration_levels
-calibration_levels: [0.01, 0.05, 0.1]
+calibration_levels: [0.01, 0.05, 0.1]  # at which rejections of a true null are counted
 baseline: PGF  # the others' AUCs are compared with this test's
 rounds: 10000  # of that paired permutation test
 distinct_permutations: 10000  # among which distinct statistics are counted; null leaves that out
@@ -16,7 +16,7 @@ distinct_permutations: 10000  # among which distinct statistics are counted; nul
 mixed_scenarios: [linear, curved, two-curves, labels, label-number, skewed, variances, outliers, scales,
                   jump]
 mixed_tests: [Mixed, FisherZ, PGM]  # a test of labels gets each number in three bins
-mixed_sizes: ${oc.select:scaled.mixed_sizes,[100]}
+mixed_sizes: ${oc.select:scaled.mixed_sizes,[100]}  # rows
 mixed_samples: ${oc.select:scaled.mixed_samples,25}  # per draw and size
 mixed_correlation: 0.2  # of the noises of X and Y, where the null is false
 

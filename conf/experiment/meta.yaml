@@ -1,30 +1,30 @@
 # @package _global_
 # Figures 4 and 5 of Tsamardinos and Borboudakis (2010): PC on several data sets with one structure.
 study: Meta
-networks: ${scaled.networks}
+networks: ${scaled.networks}  # fixed networks only
 learners: null  # files of learner/, each with its own settings; null is PC with the keys below
-tests: ${unless:${learners},[AG,AGh,PGF,PGM]}
+tests: ${unless:${learners},[AG,AGh,PGF,PGM]}  # files of test/
 measures: null  # files of measure/, or built-in columns, to add to the tables
-collection_sizes: ${scaled.collection_sizes}
+collection_sizes: ${scaled.collection_sizes}  # how many data sets a graph is learned from
 sample_sizes: ${scaled.sample_sizes}  # rows per data set
 repeats: ${scaled.repeats}
-variants: [identical, collapsed]
-collapse_probability: 0.1
+variants: [identical, collapsed]  # collapsed data sets differ in their levels, so cannot be pooled
+collapse_probability: 0.1  # that a variable's neighbouring levels are merged in a data set
 
 # PC as the paper ran it, which is not permbn.PC's default.
-combine: fisher
-alpha: 0.05
-power_threshold: 2
-max_depth: null
-merge_copies: false
+combine: fisher  # Fisher's rule on the data sets' p-values, or stratified
+alpha: 0.05  # the significance level
+power_threshold: 2  # a test whose table has fewer rows per cell is skipped
+max_depth: null  # the most columns that a test is given; null is no limit
+merge_copies: false  # whether columns that recode each other become one node
 
 # These of `tests` stack the data sets' tables instead of combining p-values by Fisher's rule. The two
 # ways are compared if collection_sizes has comparison_datasets and sample_sizes has comparison_size.
 stratified_tests: [PGM]
-comparison_baseline: PGF
+comparison_baseline: PGF  # under Fisher's rule
 comparison_datasets: 20
 comparison_size: 50
-comparison_thresholds: [0, 2]
+comparison_thresholds: [0, 2]  # power thresholds
 
 mixed_size: 100  # rows of the continuous data set and of the discrete one; null leaves them out
 

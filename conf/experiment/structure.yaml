@@ -1,18 +1,18 @@
 # @package _global_
 # Figure 3 of Tsamardinos and Borboudakis (2010): PC on one sample from each network.
 study: Structure
-networks: [alarm, insurance, hailfinder, child]
+networks: [alarm, insurance, hailfinder, child]  # files of network/, or BIF files
 learners: null  # files of learner/, each with its own settings; null is PC with the keys below
-tests: ${unless:${learners},[AG,AGh,PGF,PGA,PGE,PGM]}
+tests: ${unless:${learners},[AG,AGh,PGF,PGA,PGE,PGM]}  # files of test/
 measures: null  # files of measure/, or built-in columns, to add to the tables
-sample_sizes: ${scaled.sample_sizes}
-repeats: ${scaled.repeats}
+sample_sizes: ${scaled.sample_sizes}  # within a repeat, each sample begins the next larger one
+repeats: ${scaled.repeats}  # independent samples
 
 # PC as the paper ran it, which is not permbn.PC's default.
-alpha: 0.05
-power_threshold: 2
-max_depth: null
-merge_copies: false
+alpha: 0.05  # the significance level
+power_threshold: 2  # a test whose table has fewer rows per cell is skipped
+max_depth: null  # the most columns that a test is given; null is no limit
+merge_copies: false  # whether columns that recode each other become one node
 
 # These power thresholds also run, at the sizes in sweep_sizes and in the first sweep_repeats repeats.
 sweep_thresholds: ${scaled.sweep_thresholds}

@@ -67,7 +67,16 @@ def _simulator(name: str, entry: dict[str, Any]) -> Recipe | Simulator:
 
 @dataclass(frozen=True, kw_only=True)
 class TableKeys:
-    """The keys of a ``network/NAME.yaml`` that has ``data``. docs/benchmarking.md explains them."""
+    """The keys of a ``network/NAME.yaml`` that has ``data``.
+
+    Attributes:
+        data: the table. Any file is looked for in the working folder, then in ``PERMBN_DATA``.
+        truth: a graph's file, or arrows such as ``a -> b; b -> c``.
+        where, rows: the rows to keep, as in ``{batch: [first]}``, and how many, from the top.
+        reading: options of `read_table`.
+        condition, targets: the column of each row's condition, and the columns that each one sets.
+        origin: where a published table comes from. Its absence is then reported, and is no error.
+    """
 
     data: str
     truth: str
@@ -86,7 +95,7 @@ def _table(name: str, entry: dict[str, Any]) -> Input | str:
             reason = f"There is no file {keys.data} in the working folder or in PERMBN_DATA."
             if keys.origin is None:
                 raise InputError(reason)
-            return f"{reason} Make it from {keys.origin}: see docs/benchmarking.md."
+            return f"{reason} Make it from {keys.origin}: see conf/network/{name}.yaml."
         # As typed, so that the condition 01 is not the number 1.
         declared = keys.reading.get("categorical", [])
         labels = [declared] if isinstance(declared, str) else [*declared]
