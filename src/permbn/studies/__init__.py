@@ -25,14 +25,6 @@ def load_tests(labels: Sequence[str], catalogue: Mapping[str, Any]) -> dict[str,
     return load_group("test", labels, catalogue, CITest)
 
 
-def discrete_tests(labels: Sequence[str], catalogue: Mapping[str, Any]) -> dict[str, CITest]:
-    """The chosen tests, which must suit discrete data."""
-    tests = load_tests(labels, catalogue)
-    for label, test in tests.items():
-        require_discrete(label, test.kinds)
-    return tests
-
-
 def require_discrete(label: str, kinds: Kinds) -> None:
     if kinds is not None and Kind.LABELS not in kinds:
         raise InputError(f"{label} needs continuous data; this experiment's is discrete.")

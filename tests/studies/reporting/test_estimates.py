@@ -5,7 +5,7 @@ from scipy import stats
 
 from permbn.studies.reporting.estimates import (
     Estimate,
-    binomial_interval,
+    binomial,
     complete,
     sign_flips,
     upper_p,
@@ -23,7 +23,8 @@ def test_the_interval_is_students():
 @pytest.mark.parametrize("hits", [0, 7, 40])
 def test_the_binomial_interval_is_exact(hits):
     expected = stats.binomtest(hits, 40).proportion_ci(0.9)
-    assert binomial_interval(hits, 40, 0.9) == pytest.approx(tuple(expected))
+    found = binomial(pd.Series([hits]), pd.Series([40]), 0.9)
+    assert (found["low"][0], found["high"][0]) == pytest.approx(tuple(expected))
 
 
 def test_sign_flips_agree_with_the_enumerated_test():

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from permbn.evaluation.promises import BINS
-from permbn.studies.reporting.estimates import binomial_interval, complete, means
+from permbn.studies.reporting.estimates import binomial, complete, means
 
 
 class Measure(NamedTuple):
@@ -110,13 +110,9 @@ def promise_bands(bins: pd.DataFrame) -> pd.DataFrame:
 def _shares(tallies: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     sums = tallies.groupby(by, sort=False)[_TALLIES].sum().reset_index()
     sums = sums[sums["pairs"] > 0].astype({"pairs": np.int64, "confirmed": np.int64})
-    low, high = binomial_interval(sums["confirmed"], sums["pairs"])
-    return sums.assign(
-        promised_share=sums["promised"] / sums["pairs"],
-        true_share=sums["confirmed"] / sums["pairs"],
-        true_low=low,
-        true_high=high,
-    )
+    true = binomial(sums["confirmed"], sums["pairs"]).rename(columns={"rate": "share"})
+    sums = sums.assign(promised_share=sums["promised"] / sums["pairs"])
+    return sums.assign(**true.drop(columns="rate_se").add_prefix("true_"))
 
 
 def with_parts(table: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:

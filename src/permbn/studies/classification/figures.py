@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from permbn.studies.classification.tables import MODEL, accuracies, table, with_uncalibrated
 from permbn.studies.reporting.document import Report
 from permbn.studies.reporting.estimates import ABSENT
-from permbn.studies.reporting.figures import Axis, Chart, finish, styles
+from permbn.studies.reporting.figures import Axis, Chart, styles
 from permbn.writing.text import figure_label
 
 #: A bin with fewer rows says little about calibration.
@@ -96,4 +96,5 @@ def confusion(cells: pd.DataFrame, title: str) -> Figure:
             dark = true != said and scale(counts[true, said]) > 0.6
             text: dict[str, Any] = {"color": "white" if dark else "black", "size": "small"}
             panel.text(said, true, counts[true, said], ha="center", va="center", **text)
-    return finish(figure, title)
+    figure.suptitle(figure_label(title), wrap=True)
+    return figure

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from permbn.studies.reporting.estimates import binomial_interval
+from permbn.studies.reporting.estimates import binomial
 
 MODEL = ["dataset", "structure", "model"]
 _NAMES = {"logistic": "logistic regression", "svm": "linear SVM", "rbf": "RBF SVM"}
@@ -37,10 +37,8 @@ def with_uncalibrated(models: pd.DataFrame) -> pd.DataFrame:
 
 def accuracies(rows: pd.DataFrame, prefix: str = "") -> pd.DataFrame:
     """From ``hits`` in ``rows``: the accuracy, its standard error and 95% interval, in percent."""
-    hits, count = rows[f"{prefix}hits"].astype(float), rows[f"{prefix}rows"].astype(float)
-    rate, (low, high) = hits / count, binomial_interval(hits, count)
-    se = np.sqrt(rate * (1 - rate) / count)
-    return rows.assign(accuracy=100 * rate, se=100 * se, low=100 * low, high=100 * high)
+    percent = 100 * binomial(rows[f"{prefix}hits"], rows[f"{prefix}rows"])
+    return rows.assign(**percent.rename(columns={"rate": "accuracy", "rate_se": "se"}))
 
 
 def by_test_row(models: pd.DataFrame) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from permbn.networks.files.bif import MAX_TABLE_CELLS
 from permbn.numerics.seeds import derive_seed
 from permbn.runner.limits import check_limits, least, one_of
 from permbn.runner.study import Study, Task
-from permbn.studies import discrete_tests, load_tests, require_size
+from permbn.studies import load_tests, require_discrete, require_size
 from permbn.studies.independence.mixed_task import BINS, count_rejections, needs_bins
 from permbn.studies.independence.task import PARENTS, count_distinct, run_tests
 
@@ -47,9 +47,11 @@ class IndependencePlan(Study):
         self._check_samples("samples", MAX_SAMPLES, "sample_sizes")
         if self.baseline not in self.tests and self.baseline != "PGF":
             raise unknown("baseline", self.baseline, self.tests)
-        tests = discrete_tests(self.tests, self.test)
-        if deciding := [label for label, test in tests.items() if not test.gives_p_value]:
-            raise InputError(f"{deciding[0]} gives a decision, but this experiment needs p-values.")
+        tests = load_tests(self.tests, self.test)
+        for label, test in tests.items():
+            require_discrete(label, test.kinds)
+            if not test.gives_p_value:
+                raise InputError(f"{label} gives a decision, but this experiment needs p-values.")
         domains = {domain: parse_domain(domain) for domain in self.domains}
         for domain, structure, draw in product(domains, PARENTS, range(self.draws)):
             seed = derive_seed(self.seed, structure, domains[domain], draw)

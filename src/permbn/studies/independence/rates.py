@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from permbn.numerics.arrays import Floats
-from permbn.studies.reporting.estimates import Estimate, means, sign_flips, upper_p, with_rates
+from permbn.studies.reporting.estimates import Estimate, binomial, means, sign_flips, upper_p
 
 Flags = NDArray[np.bool_]
 _CASE = ["domain", "structure", "draw", "n", "sample", "kind", "null"]
@@ -125,7 +125,7 @@ def calibration(
         hits = np.searchsorted(np.sort(p_values), levels, "right")
         records += [(*key, *pair, len(p_values)) for pair in zip(levels, hits, strict=True)]
     table = pd.DataFrame(records, columns=[*by, "alpha", "rejected", "tests"])
-    return with_rates(table, "tests", confidence)
+    return table.join(binomial(table["rejected"], table["tests"], confidence))
 
 
 def distinct(rows: pd.DataFrame) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from permbn.studies.independence import rates
 from permbn.studies.independence.claims import HARDEST, PAPER, claims, papers_grid
 from permbn.studies.independence.plan import IndependencePlan, parse_domain
 from permbn.studies.reporting.document import Report, spread, with_marks
-from permbn.studies.reporting.estimates import means, with_errors, with_intervals, with_rates
+from permbn.studies.reporting.estimates import binomial, means, with_errors, with_intervals
 from permbn.studies.reporting.figures import SAMPLE_SIZE, Axis, Chart, Style, marked, styles
 from permbn.studies.reporting.terms import PAPER_NOTE
 
@@ -195,7 +195,8 @@ def _mixed(report: Report, study: Independence, rows: pd.DataFrame) -> None:
     if rows.empty:
         return
     rows = rows.astype({"null": bool, "trials": int, "rejected": int})
-    table = with_rates(rows.groupby(cell, sort=False).sum().reset_index(), "trials")
+    table = rows.groupby(cell, sort=False).sum().reset_index()
+    table = table.join(binomial(table["rejected"], table["trials"]))
     report.heading("Numbers beside labels")
     report.paragraph(
         "The paper has no such experiment. Here the columns may hold labels or numbers. X is "

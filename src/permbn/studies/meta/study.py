@@ -81,15 +81,14 @@ def _figure5(study: Meta, rows: pd.DataFrame, chart: Chart, title: str) -> Figur
     """Errors summed over the networks: two methods by sample size, then each variant."""
     variant, sizes, parts = rows["data"].iloc[0], sorted(rows["n"].unique()), []
     first = rows[rows["data"] == variant]
-    by_size = replace(chart, method="n", name="{:,}".format, level=None, legend="rows per data set")
+    # Greys, so that no size is mistaken for a method.
+    greys = [to_hex(colormaps["Greys"](x)) for x in np.linspace(0.4, 1, len(sizes) + 1)[1:]]
+    looks = dict(zip(sizes, map(Style, greys, cycle("<>pd"), cycle(["-", ":"])), strict=True))
+    by_size = replace(chart, method="n", looks=looks, name="{:,} rows each".format, level=None)
     for method in sorted(first["method"].unique(), key=lambda name: name not in ("AGh", "PGF"))[:2]:
-        # Greys, so that no size is mistaken for a method.
-        greys = [to_hex(colormaps["Greys"](x)) for x in np.linspace(0.4, 1, len(sizes) + 1)[1:]]
-        looks = map(Style, greys, cycle(chart.looks[method].marker), cycle(["-", "--", "-.", ":"]))
         own = totals(first[first["method"] == method], ["method", "n", "datasets"])
-        drawn = replace(by_size, looks=dict(zip(sizes, looks, strict=True)))
         heading = f"{marked(method)}, {variant} data sets"
-        parts.append((heading, drawn, study.curves(own, "n", "datasets")))
+        parts.append((heading, by_size, study.curves(own, "n", "datasets")))
     for variant, own in rows.groupby("data", sort=False):
         table = study.curves(totals(own, ["datasets", "method"], ("n",)), "datasets")
         parts.append((f"{variant.capitalize()} data sets, mean over sizes", chart, table))

@@ -49,7 +49,7 @@ class Comparison:
         if len(panels) > MAX_PANELS:
             note += f" The first {MAX_PANELS} of {len(panels)} panels; the table has all."
         across = Axis("_place", self._words(x), "grid" if grid else "names")
-        up = Axis("value", "difference" if differences else self._words(self._measure))
+        up = Axis("value", "difference in " * differences + self._words(self._measure))
         looks = styles(self._texts(self.means, lines, keyed=True))
         chart = Chart("_line", looks, across, up, str, level, note=note.strip())
         return chart.figure(title, panels[:MAX_PANELS], columns=min(4, 2 + len(panels) // 9))

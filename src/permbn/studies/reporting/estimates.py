@@ -76,22 +76,14 @@ def upper_p(null: Floats, observed: float) -> float:
     return float((np.sum(null >= observed - 1e-12) + 1) / (len(null) + 1))
 
 
-def binomial_interval(
-    hits: ArrayLike, trials: ArrayLike, confidence: float = 0.95
-) -> tuple[Floats, Floats]:
-    """Clopper and Pearson's exact interval for a rate."""
-    hits, tail = np.asarray(hits), (1 - confidence) / 2
-    misses = np.asarray(trials) - hits
+def binomial(hits: pd.Series, trials: pd.Series, confidence: float = 0.95) -> pd.DataFrame:
+    """Each ``rate``, its standard error, and Clopper and Pearson's exact interval."""
+    hits, trials, tail = hits.astype(float), trials.astype(float), (1 - confidence) / 2
+    rate, misses = hits / trials, trials - hits
     low = np.where(hits == 0, 0, special.betaincinv(hits, misses + 1, tail))
     high = np.where(misses == 0, 1, special.betaincinv(hits + 1, misses, 1 - tail))
-    return low, high
-
-
-def with_rates(table: pd.DataFrame, trials: str, confidence: float = 0.95) -> pd.DataFrame:
-    """Add the ``rate`` at which ``trials`` were ``rejected``, its standard error and interval."""
-    hits, count = table["rejected"].astype(float), table[trials].astype(float)
-    rate, (low, high) = hits / count, binomial_interval(hits, count, confidence)
-    return table.assign(rate=rate, rate_se=np.sqrt(rate * (1 - rate) / count), low=low, high=high)
+    se = np.sqrt(rate * (1 - rate) / trials)
+    return pd.DataFrame({"rate": rate, "rate_se": se, "low": low, "high": high})
 
 
 def plus_minus(mean: float, se: float, digits: int = 1) -> str:

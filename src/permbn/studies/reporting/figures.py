@@ -16,7 +16,7 @@ import pandas as pd
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.ticker import FixedLocator, LogLocator, NullFormatter
 
 from permbn.numerics.seeds import derive_seed
 from permbn.writing.text import figure_label
@@ -107,30 +107,6 @@ def styles(labels: Iterable[str]) -> dict[str, Style]:
     return {label: chosen[label] for label in labels}
 
 
-def finish(figure: Figure, title: str, note: str = "") -> Figure:
-    """Add a title, and one legend for the panels that have none of their own, headed by a note."""
-    entries = {
-        label: handle
-        for panel in figure.axes
-        if panel.get_legend() is None
-        for handle, label in zip(*panel.get_legend_handles_labels(), strict=True)
-    }
-    figure.suptitle(figure_label(title), wrap=True)
-    if entries:
-        entry_inches = 0.65 + 0.075 * max(map(len, entries))
-        rows = math.ceil(len(entries) / max(1, int(figure.get_figwidth() / entry_inches)))
-        figure.legend(
-            entries.values(),
-            entries.keys(),
-            loc="outside lower center",
-            ncols=math.ceil(len(entries) / rows),
-            frameon=False,
-            title=_lines(fill(note, int(15 * figure.get_figwidth()))) or None,
-            title_fontsize="small",
-        )
-    return figure
-
-
 class Axis(NamedTuple):
     """A table's column on an axis.
 
@@ -157,7 +133,6 @@ class Chart:
         name: gives a method's name in the legend.
         level: a column whose value is drawn as a dotted line, under the column's name.
         diagonal: the name of a dotted diagonal.
-        legend: the title of a legend inside the panel, in place of the figure's.
         bars: whether the uncertainty is drawn as bars, even where it could be a band.
     """
 
@@ -168,7 +143,6 @@ class Chart:
     name: Callable[[Any], str] = marked
     level: str | None = None
     diagonal: str | None = None
-    legend: str | None = None
     note: str = BAND_NOTE
     bars: bool = False
 
@@ -197,8 +171,6 @@ class Chart:
             panel.axline((top := table[x].max(), top), slope=1, label=self.diagonal, **_GUIDE)
         if "published" in table and table["published"].notna().any():
             panel.plot([], [], label="published", color="0.2", **_STAR)
-        if self.legend and len(table):
-            panel.legend(title=self.legend, fontsize="small", ncols=2, handlelength=3)
         _set_axis(panel, "x", self.x, table[x])
         _set_axis(panel, "y", self.y, table[self.y.column])
 
@@ -253,7 +225,26 @@ def facets(
         panel.spines[["top", "right"]].set_visible(False)
         chart.draw(panel, table)
     additions = chart.name is marked and not PAPER_METHODS.issuperset(chart.looks)
-    return finish(figure, title, chart.note + " * Not in the paper." * additions)
+    figure.suptitle(figure_label(title), wrap=True)
+    _add_legend(figure, chart.note + " * Not in the paper." * additions)
+    return figure
+
+
+def _add_legend(figure: Figure, note: str) -> None:
+    """One legend for all panels, headed by the note."""
+    entries = {line.get_label(): line for panel in figure.axes for line in panel.lines}
+    if labels := [str(label) for label in entries if not str(label).startswith("_child")]:
+        entry_inches = 0.65 + 0.075 * max(map(len, labels))
+        rows = math.ceil(len(labels) / max(1, int(figure.get_figwidth() / entry_inches)))
+        figure.legend(
+            [entries[label] for label in labels],
+            labels,
+            loc="outside lower center",
+            ncols=math.ceil(len(labels) / rows),
+            frameon=False,
+            title=_lines(fill(note, int(15 * figure.get_figwidth()))) or None,
+            title_fontsize="small",
+        )
 
 
 def _lines(text: str) -> str:
@@ -271,21 +262,11 @@ def _set_axis(panel: Axes, side: str, axis: Axis, values: pd.Series) -> None:
         drawn.set(major_locator=LogLocator(subs=(1, 3)), minor_formatter=NullFormatter())
         drawn.set_major_formatter("{x:g}")
     elif axis.scale == "grid" and len(values):
-        _tick_grid(panel, sorted(set(values)))
-
-
-def _tick_grid(panel: Axes, values: list[float]) -> None:
-    """Tick the x axis at as many of the values as fit. A wide range is logarithmic."""
-    places = np.array(values)
-    if values[0] > 0 and values[-1] >= 10 * values[0]:
-        panel.set_xscale("log")
-        panel.minorticks_off()
-        places = np.log(places)
-    gap, kept = np.ptp(places) / 9, [0]
-    for k, place in enumerate(places[1:], 1):
-        if place == places[-1] or min(place - places[kept[-1]], places[-1] - place) >= gap:
-            kept.append(k)
-    panel.set_xticks([values[k] for k in kept], [f"{values[k]:,.10g}" for k in kept])
+        if 0 < 10 * values.min() <= values.max():
+            panel.set_xscale("log")
+            panel.minorticks_off()
+        drawn.set_major_locator(FixedLocator(sorted(set(values)), nbins=6))
+        drawn.set_major_formatter("{x:,.10g}")
 
 
 def save_figure(figure: Figure, folder: Path, name: str) -> None:
