@@ -84,7 +84,7 @@ def _count_settled(graph: Graph, truth: Graph, conditions: Conditions) -> dict[s
     """
     targets = {own: conditions.targets[own] for own in set(conditions.codes)}
     added = {(f"{own}{twin}", name) for own in targets for name in targets[own] for twin in "ab"}
-    nodes = [*truth.nodes, *{cause for cause, _ in added}]
+    nodes = (*truth.nodes, *{cause for cause, _ in added})
     ours, true = (
         Graph(nodes=nodes, directed=own.directed | added, undirected=own.undirected)
         for own in (graph, truth)
