@@ -25,7 +25,12 @@ def tables():
     for table in (labels, numbers, mixed):
         yield table
         yield table.mask(rng.random(table.shape) < 0.05)
-        yield [table[:75], table[75:]]
+
+
+def by_tests(own):
+    for table in own:
+        permbn.pc(table)
+        permbn.pc([table[:75], table[75:]])
 
 
 def ask():
@@ -44,7 +49,9 @@ def classify():
 
 TASKS = {
     "posterior": lambda: [permbn.posterior(own, effort=0.1) for own in tables()],
-    "pc": lambda: [permbn.pc(own) for own in tables()],
+    "tests of labels": lambda: by_tests([*tables()][:2]),
+    "tests of numbers": lambda: by_tests(tables()),
+    "shuffles": lambda: permbn.ci_test(next(tables()), "A", "E", test="PGF"),
     "ask": ask,
     "classify": classify,
 }

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from threading import Thread
 from typing import TYPE_CHECKING
@@ -31,12 +31,12 @@ def command() -> None:
     click.echo("Everything is compiled.")
 
 
-def compile_ahead(*tasks: str) -> None:
+def compile_ahead(tasks: Iterable[str] | None = None) -> None:
     """Compile what these tasks, or all, lack. See `numerics.signatures`."""
     from permbn.numerics.signatures import forms_by_task
 
     known = forms_by_task()
-    forms = {repr(own): own for task in tasks or known for own in known.get(task, ())}
+    forms = {repr(own): own for task in (known if tasks is None else tasks) for own in known[task]}
     if not (waiting := deque(own for own in forms.values() if not own.is_stored())):
         return
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

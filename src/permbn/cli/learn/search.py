@@ -12,8 +12,9 @@ from typing import Any
 import click
 
 from permbn.cli.analysis import choose, choose_tests, load
+from permbn.cli.compile import compile_ahead
 from permbn.cli.options import TYPED, note, was_typed
-from permbn.data.dataset import Kind, all_names, schema_of
+from permbn.data.dataset import Dataset, Kind, all_names, schema_of
 from permbn.errors import InputError, listed
 from permbn.graphs.files.graph_json import graph_json
 from permbn.graphs.files.knowledge import join_knowledge, read_knowledge
@@ -24,6 +25,7 @@ from permbn.learners.base import Learner
 from permbn.learners.bootstrap import frequencies
 from permbn.learners.catalogue import LEARNERS
 from permbn.learners.learning import GraphWarning, run_learner
+from permbn.learners.posterior.learner import Posterior
 from permbn.learners.preparing import prepare
 from permbn.reading.cells import tidy
 from permbn.reading.columns import resolve_names
@@ -61,6 +63,7 @@ def search(files: Sequence[Path], output: Path | None, as_json: bool, **options:
     truth, resamples = options["truth"], options["resamples"]
     score = None if truth is None else _scorer(truth, all_names(datasets), prepared.given)
     seed, jobs = options["seed"], options["jobs"]
+    compile_ahead(_tasks(learner, datasets))
     # The graph's notes say these.
     with warnings.catch_warnings(action="ignore", category=GraphWarning):
         graph = run_learner(learner, prepared, knowledge, seed, jobs)
@@ -103,6 +106,15 @@ def _rows(files: Sequence[Path], options: dict[str, Any]) -> Rows:
         keep_rows=reading.keep_rows,
         names=table_names(files),
     )
+
+
+def _tasks(learner: Learner, datasets: Sequence[Dataset]) -> list[str]:
+    """What the search is sure to need compiled. Any other kernel compiles at its first call."""
+    averages = isinstance(learner, Posterior)
+    tests = getattr(learner, "test", None) == AUTO
+    tests |= isinstance(learner, Posterior) and (learner.hidden or len(datasets) > 1)
+    kind = "numbers" if any(own.numbers or own.scales for own in datasets) else "labels"
+    return [f"tests of {kind}"] * tests + ["posterior"] * averages
 
 
 def _scorer(truth: str, names: Sequence[str], given: Sequence[str]) -> Callable[[Graph], object]:
