@@ -113,3 +113,11 @@ def test_a_learners_own_data_is_no_setting():
     frame = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]})
     settings = permbn.learn(frame, Validated(test=frame, folds=np.int64(3))).settings
     assert settings == {"learner": "validated", "merge_copies": True, "folds": 3, "seed": 0}
+
+
+def test_learn_takes_hidden_as_the_command_does():
+    frame = permbn.sample("asia", 200)
+    assert permbn.learn(frame, hidden=True) == permbn.posterior(frame, hidden=True)
+    assert permbn.learn(frame, "pc", hidden=True) == permbn.fci(frame)
+    with pytest.raises(permbn.InputError, match="PC cannot allow hidden causes"):
+        permbn.learn(frame, permbn.PC(), hidden=True)

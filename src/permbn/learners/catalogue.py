@@ -26,6 +26,7 @@ def learn(
     seed: int = 0,
     jobs: int = 1,
     kinds: Declared = None,
+    hidden: bool = False,
     **rows: Unpack[RowOptions],
 ) -> Graph:
     """Learn a graph with any learner, built in or your own.
@@ -38,6 +39,7 @@ def learn(
         seed: fixes the learner's random numbers.
         jobs: threads, or -1 for one per core. The graph is the same for any number.
         kinds: what some columns hold, such as ``{"age": "numbers"}``. See `Schema.infer`.
+        hidden: allow hidden common causes, as `posterior` can. ``"pc"`` then means `FCI`.
         rows: any of the keywords below, which say how the rows came about.
 
     Keyword Args:
@@ -62,7 +64,12 @@ def learn(
         >>> sorted(permbn.learn(frame, permbn.PC(alpha=0.01)).skeleton)
         [('bronc', 'smoke'), ('lung', 'smoke')]
     """
-    return run_learner(resolve_learner(learner), data, knowledge, seed, jobs, kinds, Rows(**rows))
+    learner = resolve_learner("fci" if hidden and learner == "pc" else learner)
+    if hidden and not isinstance(learner, FCI):
+        if not isinstance(learner, Posterior):
+            raise InputError(f"{type(learner).__name__} cannot allow hidden causes. Use FCI.")
+        learner = replace(learner, hidden=True)
+    return run_learner(learner, data, knowledge, seed, jobs, kinds, Rows(**rows))
 
 
 def resolve_learner(learner: str | Learner, **settings: Any) -> Learner:

@@ -34,7 +34,7 @@ ARITHMETIC = 1e-6
 #: Steps are uneven if one typically differs from the next by this share.
 UNEVEN = 0.1
 #: Groups lie apart if the numbers between them are so many times sparser than within either.
-VALLEY = 5
+VALLEY = 2.5
 
 
 def find_computed(datasets: Sequence[Dataset], names: Sequence[str], banned: Matrix) -> Computed:
