@@ -16,7 +16,7 @@ import pandas as pd
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FixedLocator, LogLocator, NullFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from permbn.numerics.seeds import derive_seed
 from permbn.writing.text import figure_label
@@ -262,11 +262,22 @@ def _set_axis(panel: Axes, side: str, axis: Axis, values: pd.Series) -> None:
         drawn.set(major_locator=LogLocator(subs=(1, 3)), minor_formatter=NullFormatter())
         drawn.set_major_formatter("{x:g}")
     elif axis.scale == "grid" and len(values):
-        if 0 < 10 * values.min() <= values.max():
-            panel.set_xscale("log")
-            panel.minorticks_off()
-        drawn.set_major_locator(FixedLocator(sorted(set(values)), nbins=6))
-        drawn.set_major_formatter("{x:,.10g}")
+        _tick_grid(panel, sorted(set(values)))
+
+
+def _tick_grid(panel: Axes, values: list[float]) -> None:
+    """Tick the x axis at as many of the values as fit. A wide range is logarithmic."""
+    # FixedLocator thins by count, and so overprints close values such as 100, 125 and 5,000.
+    places = np.array(values)
+    if values[0] > 0 and values[-1] >= 10 * values[0]:
+        panel.set_xscale("log")
+        panel.minorticks_off()
+        places = np.log(places)
+    gap, kept = np.ptp(places) / 9, [0]
+    for k, place in enumerate(places[1:], 1):
+        if place == places[-1] or min(place - places[kept[-1]], places[-1] - place) >= gap:
+            kept.append(k)
+    panel.set_xticks([values[k] for k in kept], [f"{values[k]:,.10g}" for k in kept])
 
 
 def save_figure(figure: Figure, folder: Path, name: str) -> None:
