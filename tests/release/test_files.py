@@ -61,7 +61,8 @@ def test_every_task_of_a_run_verifies(stored, enter):
 
 
 @pytest.mark.parametrize(
-    "run", ["0.1.0/runs/structure", "0.1.0/runs/meta", "d3cb238/runs/benchmark"]
+    "run",
+    ["0.1.0/runs/structure", "0.1.0/runs/meta", "d3cb238/runs/benchmark", "d359c6d/runs/benchmark"],
 )
 def test_a_run_is_extended_and_keeps_its_rows(run, enter, drawn):
     enter(HERE / run)
