@@ -4,7 +4,7 @@ study: Benchmark
 learners: ${scaled.learners}  # files of learner/; the others are compared with the first
 networks: ${scaled.networks}  # files of network/, or BIF files
 tests: null  # files of test/. A learner whose file has the key `test` runs with each
-measures: null  # files of measure/, or built-in columns, to show in place of the usual ones
+measures: null  # files of measure/, or built-in columns, to show; a sweep compares the first
 sample_sizes: ${scaled.sample_sizes}  # rows to learn from
 repeats: ${scaled.repeats}  # independent samples, on which all methods run
 # In place of sample_sizes and repeats, for the networks noise-* and for real tables. null keeps those.

@@ -182,3 +182,10 @@ def test_a_preset_takes_simulators_tests_and_measures(tmp_path, drawn):
     assert "Did not run AG, CR, tree on noise-t3" in printed.replace(" and", ",")
     summary = pd.read_csv(tmp_path / "tables/summary.csv")
     assert summary["method"].tolist() == ["AG", "CR", "tree"] and summary["f1"].min() > 0.5
+
+
+def test_a_comparison_shows_the_first_of_the_measures_by_default():
+    keys = "experiment=benchmark networks=asia learners=pc sample_sizes=50 repeats=1"
+    rows = computed_rows(study := study_of(keys))
+    assert next(iter(study.observe(rows).measures)) == "errors_up_to_copies"
+    assert next(iter(replace(study, measures=["shd"]).observe(rows).measures)) == "shd"

@@ -135,8 +135,9 @@ class LearnerStudy(Study):
     def observe(self, rows: pd.DataFrame) -> Observations:
         own = [name for name in rows if name not in COLUMNS]
         rows = measured(self.main_rows(rows), own)
-        words = {name: MEASURES[name].title for name in [self.main_measure, *MEASURES]}
-        words |= {name: name for name in own}
+        # The first is what a comparison shows by default.
+        names = [*(self.measures or [self.main_measure]), *MEASURES, *own]
+        words = {name: MEASURES[name].title if name in MEASURES else name for name in names}
         # Blanking cells, hiding nodes and merging levels all start from the same drawn rows.
         drawn = {name: {**entry, "title": ""} for name, entry in self.network.items()}
         samples = [

@@ -83,7 +83,7 @@ def _figure5(study: Meta, rows: pd.DataFrame, chart: Chart, title: str) -> Figur
     first = rows[rows["data"] == variant]
     # Greys, so that no size is mistaken for a method.
     greys = [to_hex(colormaps["Greys"](x)) for x in np.linspace(0.4, 1, len(sizes) + 1)[1:]]
-    looks = dict(zip(sizes, map(Style, greys, cycle("<>pd"), cycle(["-", ":"])), strict=True))
+    looks = dict(zip(sizes, map(Style, greys, cycle("<>pd"), cycle(["-", "--"])), strict=True))
     by_size = replace(chart, method="n", looks=looks, name="{:,} rows each".format, level=None)
     for method in sorted(first["method"].unique(), key=lambda name: name not in ("AGh", "PGF"))[:2]:
         own = totals(first[first["method"] == method], ["method", "n", "datasets"])
