@@ -43,10 +43,10 @@ class Executor:
             # A batch holds tasks of one depth, so that none waits for another in it.
             depths[key] = sum(depths.get(own, -1) + 1 for own in prerequisites(task).values())
             groups[key if task.batch is None else (task.batch, depths[key])].append(task)
-        batches = [part for group in groups.values() for part in _split(group, MAX_BATCH)]
-        # In random order, so that the pace so far tells the time that the rest will take.
-        random.Random(0).shuffle(batches)
-        for batch in batches:
+        # In random order, the pace so far foretells the rest. A group's parts stay together, since
+        # a worker keeps only the last few samples that it drew.
+        shuffled = random.Random(0).sample([*groups.values()], len(groups))
+        for batch in (part for group in shuffled for part in _split(group, MAX_BATCH)):
             self._offer(batch)
         self._drain()
 
