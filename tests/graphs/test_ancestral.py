@@ -7,37 +7,45 @@ import numpy as np
 import pytest
 
 from permbn import as_graph
-from permbn.graphs.ancestral import Marking, ancestral_class, without_contradictions
-from permbn.graphs.equivalence import Triples
+from permbn.graphs.ancestral import Marking, ancestral_class, named_marks, without_contradictions
+from permbn.graphs.equivalence import Triples, triples_of
 from permbn.graphs.marks import ARROW, CIRCLE, TAIL
 
 
-def independences(dag, observed):
+def independences(dag, observed, kept):
     for a, b in combinations(observed, 2):
         others = [node for node in observed if node not in (a, b)]
         for given in (own for size in range(len(others) + 1) for own in combinations(others, size)):
-            yield a, b, set(given), nx.is_d_separator(dag, a, b, set(given))
+            yield a, b, set(given), nx.is_d_separator(dag, a, b, {*given, *kept})
 
 
-def marks_by_enumeration(dag, observed):
-    """Try every marking of the inseparable pairs, with a hidden parent for each double arrow."""
-    facts = list(independences(dag, observed))
+def marks_by_enumeration(dag, observed, kept=()):
+    """Try every marking of the inseparable pairs.
+
+    A double arrow gets a hidden parent, and an edge with two tails a child that selects the rows.
+    """
+    facts = list(independences(dag, observed, kept))
     edges = sorted({(a, b) for a, b, *_ in facts} - {(a, b) for a, b, _, apart in facts if apart})
     seen = {end: set() for edge in edges for end in (edge, edge[::-1])}
-    for kinds in product([(TAIL, ARROW), (ARROW, TAIL), (ARROW, ARROW)], repeat=len(edges)):
+    ends = [(TAIL, ARROW), (ARROW, TAIL), (ARROW, ARROW), *[(TAIL, TAIL)] * bool(kept)]
+    for kinds in product(ends, repeat=len(edges)):
         marks = {}
         for (a, b), own in zip(edges, kinds, strict=True):
             marks[b, a], marks[a, b] = own
         if all(mark in seen[end] for end, mark in marks.items()):
             continue
-        other = nx.DiGraph([(b, a) for (a, b), mark in marks.items() if mark == TAIL])
+        plain = {(a, b) for a, b in edges if marks[a, b] == marks[b, a] == TAIL}
+        if any(mark == ARROW and b in edge for (_, b), mark in marks.items() for edge in plain):
+            continue
+        other = nx.DiGraph([(a, b) for a, b in marks if marks[a, b] == ARROW != marks[b, a]])
         other.add_nodes_from(observed)
         if any(mark == ARROW and nx.has_path(other, b, a) for (a, b), mark in marks.items()):
             continue
         double = [edge for edge, own in zip(edges, kinds, strict=True) if TAIL not in own]
         other.add_edges_from((edge, node) for edge in double for node in edge)
+        other.add_edges_from((node, edge) for edge in plain for node in edge)
         for at, (a, b, given, apart) in enumerate(facts):
-            if nx.is_d_separator(other, a, b, given) != apart:
+            if nx.is_d_separator(other, a, b, given | plain) != apart:
                 facts.insert(0, facts.pop(at))  # It is likely to refute the next one too.
                 break
         else:
@@ -64,6 +72,21 @@ def test_each_rule_agrees_with_enumeration(arrows):
     observed = tuple(sorted(node for node in dag if node.islower()))
     found = ancestral_class(frozenset(dag.edges), observed)
     assert dict(found.marks) == marks_by_enumeration(dag, observed)
+
+
+@pytest.mark.parametrize("further", ["a->e b->e", "a->e e->f", "a->e f->e"])
+def test_rules_5_to_7_agree_with_enumeration_on_selected_rows(further):
+    dag = nx.DiGraph(["aS", "bS", "bT", "cT", "cU", "dU", "dV", "aV"])
+    dag.add_edges_from(arrow.split("->") for arrow in further.split())
+    observed = sorted(node for node in dag if node.islower())
+    facts = list(independences(dag, observed, "STUV"))
+    apart = {(observed.index(a), observed.index(b)): given for a, b, given, own in facts if own}
+    edges = set(combinations(range(len(observed)), 2)) - apart.keys()
+    triples = Triples()
+    for a, b, c in triples_of(edges, ()).chains:
+        (triples.chains if observed[b] in apart[a, c] else triples.colliders).add((a, b, c))
+    marks = Marking(edges, triples, {}, None, selection=True).marks
+    assert named_marks(marks, observed) == marks_by_enumeration(dag, observed, "STUV")
 
 
 @pytest.mark.parametrize(

@@ -95,6 +95,15 @@ def test_a_mixed_table_shows_its_hidden_cause():
     assert (score.wrong_marks, score.hidden_right, score.hidden_true) == (0, 1, 1)
 
 
+def test_a_cycle_with_no_collider_is_put_down_to_selection():
+    rng = np.random.default_rng(0)
+    values = rng.integers(2, size=(20_000, 4))
+    kept = rng.random(len(values)) < 0.4 ** (values != np.roll(values, 1, axis=1)).sum(axis=1)
+    graph = fci(pd.DataFrame(values[kept], columns=[*"abcd"]), alpha=0.001)
+    assert symbols(graph) == {"a -- b", "b -- c", "c -- d", "a -- d"}
+    assert "which rows were kept" in graph.summary()
+
+
 def test_the_order_of_rows_and_columns_plays_no_part():
     frame = sample("child", 500).drop(columns=["Disease", "LungParench"])
     assert fci(frame) == fci(frame.iloc[::-1, ::-1])

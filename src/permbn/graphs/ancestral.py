@@ -3,8 +3,7 @@
 An arrowhead at b on the edge a - b says that b is no cause of a, however indirect. A tail says
 that it is one, and a circle leaves it open. The rules are those of Zhang (2008), "On the
 completeness of orientation rules for causal discovery in the presence of latent confounders and
-selection bias", under his numbers. Rules 5 to 7 apply only to rows selected by their values, which
-is assumed not to happen.
+selection bias", under his numbers.
 """
 
 from collections import defaultdict
@@ -30,14 +29,20 @@ _Proposals = Iterator[tuple[int, int, str]]
 class Marking:
     """The marks of a skeleton on the nodes 0, 1, ..., from its triples and the ``known`` marks.
 
-    All the proposals of a round are judged together, so their order plays no part.
+    All the proposals of a round are judged together, so their order plays no part. With
+    ``selection``, rows may have been kept for their values, and a tail may be at a cause of that.
 
     Attributes:
         disputed: the edges on which proposals contradicted each other, and were dropped.
     """
 
     def __init__(
-        self, edges: Iterable[Arrow], triples: Triples, known: Marks, separates: Separates
+        self,
+        edges: Iterable[Arrow],
+        triples: Triples,
+        known: Marks,
+        separates: Separates,
+        selection: bool = False,
     ) -> None:
         self.marks = {end: known.get(end, CIRCLE) for a, b in edges for end in ((a, b), (b, a))}
         self.disputed: set[Arrow] = set()
@@ -51,7 +56,8 @@ class Marking:
             self._onward[a, b].add(c)
             self._onward[c, b].add(a)
         self._accept(self._colliders(triples))
-        while self._accept(self._arrowheads()) or self._accept(self._tails()):
+        rules = [self._arrowheads, *[self._selected] * selection, self._tails]
+        while any(self._accept(rule()) for rule in rules):
             pass
 
     def _accept(self, proposals: _Proposals) -> bool:
@@ -117,6 +123,22 @@ class Marking:
                 yield from ((c, b, TAIL if between else ARROW), (b, c, ARROW))
                 if not between:
                     yield a, b, ARROW
+
+    def _selected(self) -> _Proposals:
+        """Rules 5 to 7. Only selection explains a cycle of circles that has no collider."""
+        marks = self.marks
+
+        def onward(step: Arrow) -> list[Arrow]:
+            b = step[1]
+            return [(b, c) for c in self._onward[step] if marks[b, c] == marks[c, b] == CIRCLE]
+
+        for c, b in self._circles():
+            if (c, b) in reach(onward((c, b)), onward) or any(
+                marks[a, b] == TAIL or (marks[a, b] == CIRCLE and a in self._onward[c, b])
+                for a in self._around[b]
+                if self._causes(a, b)
+            ):
+                yield c, b, TAIL
 
     def _tails(self) -> _Proposals:
         """Rules 8 to 10, for each a o-> c.

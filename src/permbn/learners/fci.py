@@ -67,7 +67,7 @@ class FCI(PC):
         for triple in triples_of(edges, ()).chains - triples.chains - triples.colliders:
             if search.needs_others(*triple[::2]) and (between := separates(*triple)) is not None:
                 (triples.chains if between else triples.colliders).add(triple)
-        marking = Marking(edges, triples, known, separates)
+        marking = Marking(edges, triples, known, separates, selection=True)
         marks = without_contradictions(marking.marks, known)
         disputed = marking.disputed | {end for end in marks if marks[end] != marking.marks[end]}
         gone = {(names[a], names[b]) for a, b in removed}
@@ -114,7 +114,8 @@ def fci(
     Two columns are joined unless some others make them independent. Each end of an edge gets a
     mark. ``graph.marks[a, b]`` is ``"tail"`` if b causes a, maybe through other columns,
     ``"arrow"`` if it does not, and ``"circle"`` if the tests leave that open. So two arrowheads
-    show a hidden common cause. The rows must not have been selected by their values.
+    show a hidden common cause. If the rows were kept for their values, a tail may instead be at a
+    cause of that, and an edge may have two.
 
     Args:
         data, test, alpha, power_threshold, max_depth, merge_copies: as for `pc`.
