@@ -18,6 +18,7 @@ from dataclasses import asdict
 from functools import cache
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import joblib
 import networkx as nx
@@ -35,21 +36,43 @@ NETWORKS = (
     *("sachs", "child", "insurance", "water", "mildew"),
     *("alarm", "barley", "hailfinder", "hepar2", "win95pts"),
 )
-#: The constants were set on the repeats from 101 up.
-ROWS, REPEATS = (500, 5000), range(6)
+ROWS = (500, 5000)
+#: The nodes among which the hidden ones are chosen, and the samples of each network. The constants
+#: were set on the repeats from 101 up.
+REPEATS = {"all": 6, "common causes": 3}
 COUNTS = ("extra", "missing", "wrong_marks", "false_arrowheads")
 
 
-def draw(name: str, rows: int, repeat: int, share: float = 1 / 8) -> pd.DataFrame:
-    """Rows without a random share of the nodes."""
-    nodes, seed = permbn.as_graph(name).nodes, derive_seed("hidden", name, rows, repeat)
-    hidden = np.random.default_rng(seed).permutation(nodes)[: round(share * len(nodes))]
+class Case(NamedTuple):
+    name: str
+    rows: int
+    repeat: int
+    among: str
+
+
+CASES = [
+    Case(name, rows, repeat, among)
+    for among, repeats in REPEATS.items()
+    for rows, repeat, name in product(ROWS, range(repeats), NETWORKS)
+]
+
+
+def common_causes(truth: permbn.Graph) -> list[str]:
+    children = Counter(tail for tail, _ in sorted(truth.directed))
+    return [node for node in children if children[node] > 1]
+
+
+def draw(name: str, rows: int, repeat: int, among: str = "all") -> pd.DataFrame:
+    """Rows without some nodes, chosen ``among`` all, the common causes or none."""
+    truth, seed = permbn.as_graph(name), derive_seed("hidden", name, rows, repeat)
+    nodes = {"all": truth.nodes, "common causes": common_causes(truth), "none": []}[among]
+    hidden = np.random.default_rng(seed).permutation(nodes)[: round(len(truth.nodes) / 8)]
     return permbn.sample(name, rows, seed=seed % 2**32).drop(columns=hidden)
 
 
 @cache
-def learned(name: str, rows: int, repeat: int) -> permbn.Graph:
-    return permbn.posterior(draw(name, rows, repeat), hidden=True)
+def learned(case: Case) -> permbn.Graph:
+    return permbn.posterior(draw(*case), hidden=True)
 
 
 @joblib.Memory(os.environ.get("PERMBN_PEER_CACHE"), verbose=0).cache
@@ -79,36 +102,29 @@ def count(graph: permbn.Graph, truth: permbn.Graph) -> dict[str, int]:
     return {key: score[key] for key in COUNTS} | {
         "pairs named": len(named),
         "right": len(named & true),
+        "share a cause": sum(bool(causes({pair})) for pair in named),
         "true pairs": len(true),
+        "with an edge": len(true & graph.skeleton),
         "true causes": len(causes(true)),
+        "causes with an edge": len(causes(true & graph.skeleton)),
         "causes named": len(causes(named & true)),
     }
 
 
-def visible(frame: pd.DataFrame, truth: permbn.Graph) -> int:
-    """The true double arrows whose ends depend at 0.01, given nothing and either's parents."""
-    found = 0
-    for pair in doubles(ancestral_class(truth.directed, tuple(frame))):
-        sets = [[a for a, b in truth.directed if b == end and a in frame] for end in (None, *pair)]
-        found += all(permbn.ci_test(frame, *pair, given=own).p_value < 0.01 for own in sets)
-    return found
-
-
 def marks() -> None:
-    """Sums over the ten networks and six repeats, with an eighth of the nodes hidden."""
-    records, seen = [], dict.fromkeys(ROWS, 0)
-    for rows, repeat, name in product(ROWS, REPEATS, NETWORKS):
-        frame, truth = draw(name, rows, repeat), permbn.as_graph(name)
-        seen[rows] += visible(frame, truth)
+    """Sums over the ten networks, with an eighth as many nodes hidden as each has."""
+    records = []
+    for case in CASES:
+        frame, truth = draw(*case), permbn.as_graph(case.name)
         graphs = {
-            "posterior, hidden": learned(name, rows, repeat),
+            "posterior, hidden": learned(case),
             "posterior": permbn.posterior(frame),
             "fci": permbn.fci(frame),
             "causal-learn": permbn.Graph.from_marks(peer_marks(frame), nodes=tuple(frame)),
         }
-        records += [{"rows": rows, "learner": k, **count(own, truth)} for k, own in graphs.items()]
-    print(pd.DataFrame(records).groupby(["rows", "learner"], sort=False).sum().to_string())
-    print(f"True pairs that are plainly dependent, by rows: {seen}")
+        setting = {"among": case.among, "rows": case.rows}
+        records += [{**setting, "learner": k, **count(own, truth)} for k, own in graphs.items()]
+    print(pd.DataFrame(records).groupby(["among", "rows", "learner"], sort=False).sum().to_string())
 
 
 def numbers(samples: int = 30) -> None:
@@ -116,9 +132,7 @@ def numbers(samples: int = 30) -> None:
     records = []
     for repeat in range(samples):
         network = MixedNetwork(form="linear", nodes=12, seed=repeat)
-        children = Counter(tail for tail, _ in sorted(network.graph.directed))
-        causes = [node for node in children if children[node] > 1]
-        hidden = np.random.default_rng(repeat).permutation(causes)[:2]
+        hidden = np.random.default_rng(repeat).permutation(common_causes(network.graph))[:2]
         frame = network.sample(1000, repeat).drop(columns=hidden)
         graphs = {
             "posterior, hidden": permbn.posterior(frame, hidden=True),
@@ -132,9 +146,9 @@ def numbers(samples: int = 30) -> None:
 def calibration() -> None:
     """How often a mark is true, by its probability, in the same samples."""
     records = []
-    for case in product(NETWORKS, ROWS, REPEATS):
-        graph = learned(*case)
-        true = ancestral_class(permbn.as_graph(case[0]).directed, graph.nodes).marks
+    for case in CASES:
+        graph = learned(case)
+        true = ancestral_class(permbn.as_graph(case.name).directed, graph.nodes).marks
         for end, shares in graph.mark_probabilities.items():
             records += [(mark, p, true.get(end) == mark) for mark, p in shares.items()]
     table = pd.DataFrame(records, columns=["mark", "probability", "true"])
@@ -147,7 +161,7 @@ def none() -> None:
     """Edges, and pairs that are said to have a hidden cause, when no node is hidden."""
     records = []
     for rows, name in product(ROWS, NETWORKS):
-        frame = draw(name, rows, 0, share=0)
+        frame = draw(name, rows, 0, "none")
         graph, suspects = permbn.posterior(frame, hidden=True), permbn.posterior(frame).confounded
         named = map(len, (graph.skeleton, doubles(graph), suspects, doubles(permbn.fci(frame))))
         records.append((rows, *named))

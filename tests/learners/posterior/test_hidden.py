@@ -35,6 +35,25 @@ def test_a_hidden_cause_is_suspected_and_then_drawn(form):
     assert graph.mark_probabilities["y", "x"]["arrow"] > 0.8
 
 
+def test_a_hidden_cause_is_found_where_the_draws_make_children_of_its_witnesses():
+    # With this much noise a label's table is cheaper with x -> a <- y than with a -> y <- x.
+    a, b, hidden, e, f = np.random.default_rng(0).normal(size=(5, 5000))
+    frame = as_labels(pd.DataFrame({"a": a, "b": b, "x": a + hidden + e, "y": b + hidden + f}))
+    plain = permbn.posterior(frame)
+    assert not any({("a", "x"), ("b", "y")} <= draw for draw in plain.draws)
+    assert plain.confounded == {("x", "y")}
+    assert "x <-> y" in symbols(permbn.posterior(frame, hidden=True))
+
+
+def test_a_double_arrow_needs_a_test_or_knowledge_at_each_end():
+    frame = confounded().drop(columns="b")
+    assert symbols(permbn.posterior(frame, hidden=True)) == {"a o-> x", "y o-> x"}
+    known = permbn.Knowledge(tiers=[["a"], ["x"], ["y"]])
+    assert symbols(permbn.posterior(frame, known, hidden=True)) == {"a o-> x", "x <-> y"}
+    known = permbn.Knowledge(required_edges=[("x", "y")])
+    assert "x <-> y" in symbols(permbn.posterior(confounded(), known, hidden=True))
+
+
 def test_a_direct_cause_is_not_taken_for_a_hidden_one():
     frame = confounded(direct=True)
     assert not permbn.posterior(frame).confounded

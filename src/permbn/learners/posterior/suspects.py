@@ -1,14 +1,14 @@
 """The arrows of a plain search that show the signature of a hidden common cause.
 
-For a -> b <-> c, a DAG needs b -> c and a -> c, although a and c are dependent only while b is
-held fixed. Every search looks for that, so the test is one of regressions in NumPy: those of
+For a -> b <-> c <- d, a DAG needs an edge between a and c, although they are dependent only while b
+is held fixed. Every search looks for that, so the test is one of regressions in NumPy: those of
 `hidden` would have to be compiled.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import permutations
+from itertools import permutations, starmap
 
 import numpy as np
 
@@ -20,9 +20,12 @@ from permbn.learners.posterior.stages import Sample
 from permbn.numerics.arrays import Codes, Floats
 
 #: The z-scores of the dependence: at most this without b, and at least this with it.
-APART, JOINED = 2.0, 4.0
+APART, JOINED = 2.0, 3.0
 # So many draws and rows are read, and so many levels of a column.
 _DRAWS, _ROWS, _LEVELS = 5, 5_000, 6
+
+#: A path a - b - c, and the nodes that are given when a and c are tested.
+_Path = tuple[int, int, int, frozenset[int]]
 
 
 def find_suspects(problem: Problem, sample: Sample) -> frozenset[Pair]:
@@ -31,14 +34,14 @@ def find_suspects(problem: Problem, sample: Sample) -> frozenset[Pair]:
     Where the model may not fit, the dependence that b makes must not be faint either.
     """
     graphs = sample.kept[np.linspace(0, len(sample.kept) - 1, _DRAWS).round().astype(int)]
-    candidates = [set(_triangles(graph, problem)) for graph in graphs]
-    if not (distinct := set().union(*candidates)):
+    candidates = [set(_signatures(graph, problem)) for graph in graphs]
+    paths = {path for own in candidates for _, needed in own for path in needed}
+    if not paths:
         return frozenset()
-    nodes = {node for *triangle, given in distinct for node in (*triangle, *given)}
-    tests = _Regressions(problem, sorted(nodes))
+    tests = _Regressions(problem, sorted({v for *path, given in paths for v in (*path, *given)}))
 
     @cache
-    def shows(a: int, b: int, c: int, given: frozenset[int]) -> bool:
+    def collides(a: int, b: int, c: int, given: frozenset[int]) -> bool:
         if tests.dependence(a, c, [*given])[0] > APART:
             return False
         z, share = tests.dependence(a, c, [*given, b])
@@ -46,13 +49,12 @@ def find_suspects(problem: Problem, sample: Sample) -> frozenset[Pair]:
 
     found: Counter[Pair] = Counter()
     for own in candidates:
-        pairs = ((b, c) for a, b, c, given in own if shows(a, b, c, given))
-        found.update({as_pair([problem.names[b], problem.names[c]]) for b, c in pairs})
+        found.update({pair for pair, needed in own if all(starmap(collides, needed))})
     return frozenset(pair for pair, count in found.items() if count > _DRAWS / 2)
 
 
-def _triangles(graph: Codes, problem: Problem) -> Iterator[tuple[int, int, int, frozenset[int]]]:
-    """Each two joined parents a and b of c, and its other parents, if c cannot cause b."""
+def _signatures(graph: Codes, problem: Problem) -> Iterator[tuple[Pair, tuple[_Path, ...]]]:
+    """Each arrow of a triangle, with the colliders that would make it a double arrow."""
     parents = [frozenset(own) - {len(graph)} for own in graph.tolist()]
 
     def joined(a: int, b: int) -> bool:
@@ -61,9 +63,14 @@ def _triangles(graph: Codes, problem: Problem) -> Iterator[tuple[int, int, int, 
     for c, own in enumerate(parents):
         for a, b in permutations(own, 2):
             if b < len(problem.names) and joined(a, b):
-                given = own - {a, b}
-                if problem.before[b, c] or not all(joined(d, b) for d in given):
-                    yield a, b, c, given
+                first = a, b, c, own - {a, b}
+                for head in (a, c) if b in parents[a] else (c,):
+                    pair = as_pair([problem.names[b], problem.names[head]])
+                    if problem.before[b, head]:
+                        yield pair, (first,)
+                    for d in parents[head] - {a, b}:
+                        if not joined(d, b):
+                            yield pair, (first, (d, head, b, parents[d]))
 
 
 class _Regressions:
