@@ -1,13 +1,12 @@
 """Effects with hidden nodes, against enumeration and known slopes."""
 
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from permbn import Graph, InputError, Network, as_graph, effect, sample
+from permbn import Graph, InputError, Knowledge, Network, as_graph, effect, posterior, sample
 from permbn.effects.effect import EffectWarning
 from permbn.effects.hidden import Unidentified
 from permbn.effects.plan import make_plan
@@ -86,11 +85,13 @@ def test_a_learned_arrow_gives_an_effect_only_if_no_hidden_cause_can_accompany_i
         effect(frame, "x <-o b o-> y; x -> y", "x", "y")
 
 
-def test_the_signature_of_a_hidden_cause_is_a_caution():
-    frame = pd.DataFrame(dict(zip("xy", noise(2), strict=True)))
-    graph = replace(as_graph("x -> y"), confounded=combinations("xy", 2))
+def test_a_plain_search_with_the_signature_of_a_hidden_cause_shows_no_effect():
+    u, a, b, x, y = noise(5)
+    frame = pd.DataFrame({"a": a, "b": b, "x": x + a + u, "y": y + b + u})
+    graph = posterior(frame, Knowledge(tiers=[["a", "b"], ["x"], ["y"]]))
     with pytest.warns(EffectWarning, match="signature of a hidden"):
-        effect(frame, graph, "x", "y")
+        assert effect(frame, graph, "x", "y", [0, 1])["difference_low"][1] <= 0
+    assert effect(frame, replace(graph, confounded=()), "x", "y")["difference_low"][2] > 0.5
 
 
 def test_a_mark_that_is_in_doubt_counts_as_a_circle():

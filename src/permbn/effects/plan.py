@@ -27,6 +27,8 @@ MAX_FITS = 24
 MAX_HIDDEN = 0.2
 #: A set of parents is not listed if it has a smaller share of a posterior's graphs.
 RARE = 0.02
+#: In simulations, this share of the pairs with the signature of a hidden cause have one.
+REAL_SUSPECTS = 0.8
 
 Shares: TypeAlias = dict[Adjustment, float]
 
@@ -40,6 +42,7 @@ class Plan:
         probable: whether the shares are probabilities. If not, each may be the whole truth.
         parent_sets: the cause's parents in the candidates.
         pathless: the share of them in which no path leads from the cause to the outcome.
+        suspect: whether the two show the signature of a hidden common cause.
         nearby: the columns beside the cause or the outcome, which help to fill gaps.
     """
 
@@ -49,6 +52,7 @@ class Plan:
     probable: bool = False
     parent_sets: list[tuple[str, ...]] = field(default_factory=list)
     pathless: float = 0
+    suspect: bool = False
     nearby: Collection[str] = ()
     cautions: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
@@ -109,9 +113,10 @@ def make_plan(
     if not graph.schema:
         refuse_misspelt(set(absent).difference(graph.latent), observed)
     if (cause, outcome) in graph.confounded:
+        plan.suspect = True
         plan.cautions.append(
-            f"The tests show the signature of a hidden common cause of {cause} and {outcome}. If "
-            f"there is one, this is not the effect. Learn with {option('hidden', True)} to see."
+            f"The tests show the signature of a hidden common cause of {cause} and {outcome}, so "
+            f"neither may cause the other. Learn with {option('hidden', True)} to see."
         )
     if adjust is None and cause in graph.lags:
         return _from_the_past(plan, graph, columns, seed)
@@ -151,6 +156,9 @@ def make_plan(
         observed = _without_sources(cause, sources, paths, observed)
     plan.shares = _wary_of_mediators(_identified(plan, paths, observed), graph, x)
     plan.shares = _thinned(plan.shares) if plan.probable else plan.shares
+    if plan.suspect:
+        plan.shares = {own: (1 - REAL_SUSPECTS) * share for own, share in plan.shares.items()}
+        plan.shares[Adjustment(zero=True)] = plan.zero + REAL_SUSPECTS
     return plan
 
 

@@ -75,7 +75,9 @@ class Wording:
                 f"The graph leaves {len(plan.parent_sets)} sets of parents possible for {cause}. "
                 "The estimate is their average, and the intervals cover them all."
             )
-        if plan.zero:
+        if plan.zero and plan.suspect:
+            yield f"If there is no hidden cause, the difference is {self.difference(forward)}."
+        elif plan.zero:
             yield (
                 f"In {where}, {outcome} comes before {cause}, so there is no effect. In the others "
                 f"the difference is {self.difference(forward)}. If you know which comes first, "

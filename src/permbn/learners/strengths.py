@@ -1,6 +1,6 @@
 """The sign and the strength of each edge: a partial rank correlation.
 
-docs/learning.md explains the measure, and what it is adjusted for.
+docs/methods.md explains the measure, and what it is adjusted for.
 """
 
 from collections import defaultdict
