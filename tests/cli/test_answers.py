@@ -102,7 +102,9 @@ def test_the_page_stands_alone_and_keeps_names_as_text(frame):
     line = "learn '<b>.csv' --bin age --bootstrap 2 --output out"
     run(line)
     page = Page("out/graph.html")
-    assert not {"script", "b", "img", "link"} & set(page.tags)
+    assert not {"b", "img", "link"} & set(page.tags)
+    # The page has two of its own: its figures, and its code.
+    assert page.tags.count("script") == 2 and name not in "".join(page.texts["script"])
     assert all(link.startswith("#") for link in page.links)
     assert name in page.texts["text"]
     assert page.texts["td"][0] == f"{name} -- age" and "100%" in page.texts["td"]
