@@ -2,20 +2,6 @@ study: Benchmark
 experiment: benchmark
 scale: paper
 seed: 0
-learners: [posterior, pc, bnlearn-tabu, bnlearn-tabu-bde, bnlearn-hc, bnlearn-pc,
-  pyagrum-miic, flop, boss, direct-lingam]
-learner:
-  bnlearn-hc: {_target_: BnlearnGreedy, algorithm: hc, score: null}
-  bnlearn-pc: {_target_: BnlearnPC, test: null, alpha: 0.05, max_depth: null}
-  bnlearn-tabu: {_target_: BnlearnGreedy, algorithm: tabu, score: null}
-  bnlearn-tabu-bde: {_target_: BnlearnGreedy, algorithm: tabu, score: bde}
-  boss: {_target_: BOSS}
-  direct-lingam: {_target_: DirectLiNGAM}
-  flop: {_target_: FLOP, penalty: 2.0, restarts: 20}
-  pc: {_target_: permbn.PC, test: PGM, alpha: 0.05, power_threshold: 0, max_depth: 3,
-    merge_copies: true, combine: null, fdr: null}
-  posterior: {_target_: permbn.Posterior, effort: 1, merge_copies: true}
-  pyagrum-miic: {_target_: PyagrumMIIC}
 networks: [alarm, insurance, hailfinder, child, hepar2, win95pts, water, barley, sachs,
   mildew, random, mixed-gaussian, mixed-linear, mixed-curved, mixed-skewed, noise-normal,
   noise-exponential, noise-uniform, noise-t3, noise-lognormal, noise-growing, tunnel,
@@ -70,12 +56,32 @@ network:
     origin: the data set lt_interventions_standard_v1 of the Causal Chambers
   water: {source: water, title: Water}
   win95pts: {source: win95pts, title: Win95pts}
+learners: [posterior, pc, bnlearn-tabu, bnlearn-tabu-bde, bnlearn-hc, bnlearn-pc,
+  pyagrum-miic, flop, boss, direct-lingam]
+learner:
+  bnlearn-hc: {_target_: BnlearnGreedy, algorithm: hc, score: null}
+  bnlearn-pc: {_target_: BnlearnPC, test: null, alpha: 0.05, max_depth: null}
+  bnlearn-tabu: {_target_: BnlearnGreedy, algorithm: tabu, score: null}
+  bnlearn-tabu-bde: {_target_: BnlearnGreedy, algorithm: tabu, score: bde}
+  boss: {_target_: BOSS}
+  direct-lingam: {_target_: DirectLiNGAM}
+  flop: {_target_: FLOP, penalty: 2.0, restarts: 20}
+  pc: {_target_: permbn.PC, test: PGM, alpha: 0.05, power_threshold: 0, max_depth: 3,
+    merge_copies: true, combine: null, fdr: null}
+  posterior: {_target_: permbn.Posterior, effort: 1, merge_copies: true}
+  pyagrum-miic: {_target_: PyagrumMIIC}
+tests: null
+test:
+  PGM: {_target_: permbn.Moments, statistic: g}
+measures: null
+measure: {}
 sample_sizes: [100, 500, 5000]
 repeats: 3
 noise_sizes: [300, 3000]
 real_sizes: [200, 1000]
 real_repeats: 10
 missing: 0.0
+hidden: 0.0
 held_out_rows: 5000
 smoothing: 0.1
 jobs: -1

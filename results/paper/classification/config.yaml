@@ -31,5 +31,5 @@ manual:
     tan-omi-cr: {kappa: 0.25, lam: 0.075, mm_iterations: 33.0, cll_iterations: 24.0}
     tan-cr: {kappa: 0.05, lam: 0.1, mm_iterations: 34.0, cll_iterations: 21.0}
 calibrate: true
-jobs: 2
+jobs: -1
 backend: {name: local}

@@ -10,11 +10,11 @@ test:
   AXh: {_target_: permbn.Asymptotic, statistic: pearson, adjusted: true}
   FisherZ: {_target_: permbn.FisherZ}
   Mixed: {_target_: permbn.Mixed}
-  PGB: {_target_: permbn.Permutation, statistic: g, permutations: 5000, add_one: false}
+  PGB: {_target_: permbn.Permutation, statistic: g, permutations: 5000, add_one: true}
   PGE: {_target_: permbn.ExactMean, statistic: g}
   PGF: {_target_: permbn.Fitted, statistic: g, permutations: 100}
   PGM: {_target_: permbn.Moments, statistic: g}
-  PXB: {_target_: permbn.Permutation, statistic: pearson, permutations: 5000, add_one: false}
+  PXB: {_target_: permbn.Permutation, statistic: pearson, permutations: 5000, add_one: true}
   PXE: {_target_: permbn.ExactMean, statistic: pearson}
   PXF: {_target_: permbn.Fitted, statistic: pearson, permutations: 100}
   PXM: {_target_: permbn.Moments, statistic: pearson}
@@ -33,5 +33,5 @@ mixed_tests: [Mixed, FisherZ, PGM]
 mixed_sizes: [100, 200, 500, 2000]
 mixed_samples: 100
 mixed_correlation: 0.2
-jobs: 1
+jobs: -1
 backend: {name: local}
