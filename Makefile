@@ -25,9 +25,11 @@ $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/python
 	touch $(RUNNABLE) $@
 
 run: $(RUNNABLE)
+	$(BIN)/permbn compile
 	$(BIN)/permbn run experiment=structure scale=quick
 
 test: $(INSTALLED)
+	$(BIN)/permbn compile
 	$(BIN)/pytest --numprocesses 2 --dist worksteal --quiet
 
 lint: $(INSTALLED)
@@ -41,6 +43,7 @@ docs: $(INSTALLED)
 
 # Runs resume, so an interrupted `make reproduce` goes on where it stopped.
 reproduce: $(addprefix reproduce-,$(EXPERIMENTS))
+	$(BIN)/python docs/results.py
 
 reproduce-%: $(INSTALLED)
 	$(BIN)/permbn run experiment=$* scale=paper

@@ -1,7 +1,7 @@
 """Settings for Sphinx, which `make docs` runs."""
 
 project = "permbn"
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_click"]
 html_theme = "furo"
 html_show_copyright = False
 myst_heading_anchors = 4

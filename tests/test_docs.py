@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sysconfig
@@ -11,7 +12,7 @@ import pytest
 from forked import run_forked
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 # A command that asks nothing of the shell but to split its words.
 WORD = r"""[\w.,=/+-]+|'[^']*'|"[^"$`\\]*"|\\\n"""
 PLAIN = re.compile(rf"^((?:permbn|python -c)(?: +(?:{WORD}))+)\n", re.M)
@@ -64,3 +65,8 @@ def test_links_resolve(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), anchor
+
+
+def test_the_tables_of_results_are_those_of_the_published_runs():
+    results = runpy.run_path(str(ROOT / "docs/results.py"))
+    assert results["filled"]() == results["PAGE"].read_text("utf-8"), "Run python docs/results.py."
