@@ -126,6 +126,11 @@ class Evidence:
         """Each edge once, as (from, to), with the ``name`` and ``symbol`` of its kind."""
         return edge_kinds(self.marks)
 
+    @property
+    def learned(self) -> bool:
+        """Whether a learner made it from rows. If not, it says just what somebody typed."""
+        return self.rows > 0
+
     def refuse_hidden(self, use: str) -> None:
         """Raise an `InputError` if the graph allows hidden causes, which ``use`` cannot take."""
         if self.hidden:

@@ -18,7 +18,18 @@ _SHAPES = {TAIL: "none", CIRCLE: "odot", ARROW: "normal"}
 
 
 def edge_table(graph: Evidence) -> pd.DataFrame:
-    """One row per edge: ``from``, ``to``, ``type``, its largest ``p_value`` and ``adjusted_p``.
+    """One row per edge, with the `edge_columns`."""
+    return pd.DataFrame(edge_columns(graph))
+
+
+def edge_records(graph: Evidence) -> list[dict[str, Any]]:
+    """The rows of `edge_table`."""
+    columns = edge_columns(graph)
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def edge_columns(graph: Evidence) -> dict[str, list[Any]]:
+    """Each edge's ``from``, ``to``, ``type``, its largest ``p_value`` and ``adjusted_p``.
 
     A graph with probabilities has ``probability`` in place of the last two, and the parts of it
     ``probability_forward`` and ``probability_backward``; or, if it ``allows_hidden`` causes,
@@ -27,25 +38,25 @@ def edge_table(graph: Evidence) -> pd.DataFrame:
     ``sign`` and ``strength``, and ``from_high`` and ``to_high``, the levels that count as high.
     """
     pairs = list(graph.edge_kinds)
-    table = pd.DataFrame(pairs, columns=["from", "to"])
+    table: dict[str, list[Any]] = {"from": [a for a, _ in pairs], "to": [b for _, b in pairs]}
     table["type"] = [kind.name for kind in graph.edge_kinds.values()]
 
     def add(name: str, values: Mapping[Pair, Any], absent: Any = None, back: bool = False) -> None:
-        keys = [(b, a) for a, b in pairs] if back else pairs
-        table[name] = pd.Series([values.get(key, absent) for key in keys], dtype=float)
+        found = [values.get((b, a) if back else (a, b), absent) for a, b in pairs]
+        table[name] = [math.nan if value is None else float(value) for value in found]
 
     if graph.edge_probabilities is None:
         add("p_value", graph.p_values)
     else:
         add("probability", graph.edge_probabilities, 0)
         if graph.hidden:
-            add("probability_from_mark", mark_chances(graph), back=True)
-            add("probability_to_mark", mark_chances(graph))
+            add("probability_from_mark", _mark_chances(graph), back=True)
+            add("probability_to_mark", _mark_chances(graph))
         else:
             add("probability_forward", graph.arrow_probabilities, 0)
             add("probability_backward", graph.arrow_probabilities, 0, back=True)
     if graph.hidden:
-        table["allows_hidden"] = True
+        table["allows_hidden"] = [True] * len(pairs)
     if graph.targets:
         table["settled"] = [pair in graph.settled_arrows for pair in pairs]
     if graph.bootstrap is not None:
@@ -61,11 +72,11 @@ def edge_table(graph: Evidence) -> pd.DataFrame:
         table["sign"] = list(map(graph.signs.get, pairs))
         add("strength", graph.strengths)
     if high := high_levels(graph):
-        table["from_high"], table["to_high"] = table["from"].map(high), table["to"].map(high)
+        table |= {f"{end}_high": [*map(high.get, table[end])] for end in ("from", "to")}
     return table
 
 
-def mark_chances(graph: Evidence) -> dict[Pair, float]:
+def _mark_chances(graph: Evidence) -> dict[Pair, float]:
     """For (a, b), the probability that the edge is there and has, at b, the mark that it shows."""
     known = graph.mark_probabilities
     return {end: known[end].get(mark, 0) for end, mark in graph.marks.items() if end in known}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from permbn.errors import listed
 from permbn.graphs.evidence import Evidence
-from permbn.graphs.export import doubtful_pairs, edge_table
+from permbn.graphs.export import doubtful_pairs, edge_columns
 from permbn.graphs.marks import KINDS
 from permbn.graphs.notes import notes
 from permbn.graphs.signs import CURVED, UNORDERED, high_levels
@@ -23,7 +23,7 @@ class _Figure(NamedTuple):
 
 
 _SHARE = "{:.0%}".format
-# How each column of the `edge_table` is shown.
+# How each column of the `edge_columns` is shown.
 _FIGURES = {
     "p_value": _Figure(
         "largest p", p_value, "the largest p-value of the edge's tests. Smaller is surer."
@@ -114,15 +114,17 @@ def overview(graph: Evidence) -> list[str]:
 
 def edge_rows(graph: Evidence) -> tuple[list[list[str]], list[str]]:
     """The table of edges as text, with its headings first, and what the headings mean."""
-    edges = edge_table(graph)
+    edges = edge_columns(graph)
+    shown = {
+        key: figure
+        for key, figure in _FIGURES.items()
+        if not all(map(math.isnan, edges.get(key, ())))
+    }
     if graph.signs:
         edges["strength"] = list(map(_strength, edges["sign"], edges["strength"]))
-    shown = {key: _FIGURES[key] for key in _FIGURES if key in edges and edges[key].notna().any()}
     rows = [["edge", *(figure.heading for figure in shown.values()), *["in words"] * graph.hidden]]
-    for ((a, b), kind), edge in zip(
-        graph.edge_kinds.items(), edges.to_dict("records"), strict=True
-    ):
-        figures = (figure.spell(edge[key]) for key, figure in shown.items())
+    for at, ((a, b), kind) in enumerate(graph.edge_kinds.items()):
+        figures = (figure.spell(edges[key][at]) for key, figure in shown.items())
         words = [IN_WORDS[kind.symbol].format(a=a, b=b)] * graph.hidden
         rows.append([f"{a} {kind.symbol} {b}", *figures, *words])
     meanings = [f"{own.heading}: {own.meaning}" for own in shown.values() if own.meaning]

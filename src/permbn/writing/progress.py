@@ -1,5 +1,6 @@
 """Progress and time left, on standard error."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from datetime import timedelta
 
 LOG_SECONDS, BAR_SECONDS = 15, 0.5
 MIN_STEPS = 5
+_BAR, _LINE = 16, 79
 
 
 @contextmanager
@@ -16,27 +18,19 @@ def progress(total: int, unit: str = "tasks", quiet: float = 0) -> Iterator[Call
     Nothing is shown of the first ``quiet`` seconds, and then nothing is left behind at the end.
     The time left follows from the pace so far, so the steps should be alike or in random order.
     """
-    # Imported here, since a command that shows no progress starts sooner without them.
-    from rich import progress as bars
-    from rich.console import Console
-
-    console = Console(stderr=True)
     start = shown = time.monotonic()
     steps: list[float] = []
-    bar = bars.Progress(
-        bars.BarColumn(),
-        bars.TextColumn("{task.description}"),
-        console=console,
-        transient=quiet > 0,
-        refresh_per_second=2,
-    )
-    line = bar.add_task(f"0/{total:,} {unit}", total=total)
+    terminal = bool(sys.stderr and sys.stderr.isatty())
+
+    def draw(text: str) -> None:
+        # The cursor goes back, so that the next bar or message writes over this one.
+        print(text.ljust(_LINE), end="\r", file=sys.stderr, flush=True)
 
     def advance() -> None:
         nonlocal shown
         steps.append(now := time.monotonic())
-        done, as_bar = len(steps), console.is_terminal and now - start >= quiet
-        last = done == total and (as_bar or not quiet)
+        done, as_bar = len(steps), terminal and now - start >= quiet
+        last = done == total and not quiet
         if not last and now - shown < (BAR_SECONDS if as_bar else LOG_SECONDS):
             return
         shown, text = now, f"{done:,}/{total:,} {unit} in {_clock(now - start)}"
@@ -44,18 +38,18 @@ def progress(total: int, unit: str = "tasks", quiet: float = 0) -> Iterator[Call
             # By the later half, as the first steps may compile.
             pace = (now - steps[-1 - done // 2]) / (done // 2)
             text += f", about {_clock(pace * (total - done))} left"
-        if as_bar:
-            bar.start()
-            bar.update(line, completed=done, description=text)
+        if as_bar and not last:
+            draw(f"[{'#' * (_BAR * done // total):{_BAR}}] {text}")
         else:
-            console.out(text)
+            print(text.ljust(_LINE * terminal), file=sys.stderr)
 
-    if console.is_terminal and not quiet:
-        bar.start()
+    if terminal and not quiet:
+        draw(f"0/{total:,} {unit}")
     try:
         yield advance
     finally:
-        bar.live.stop()
+        if terminal:
+            draw("")
 
 
 def _clock(seconds: float) -> timedelta:

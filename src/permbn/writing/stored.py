@@ -1,7 +1,7 @@
 """Stored JSON formats: one way to version, migrate, validate and write them.
 
 A format's shape is a standard dataclass, which pydantic checks. So pydantic, which is slow to
-import, is needed only when a file is read or written.
+import, is needed only when a file is read.
 """
 
 import json
@@ -39,7 +39,7 @@ class StoredFormat(Generic[Shape]):
     def dumps(self, value: Shape) -> str:
         """The file's text. Floats read back exactly."""
         head = {"format": self.name, "version": self.version}
-        return json.dumps(head | to_record(self.shape, value)) + "\n"
+        return json.dumps(head | _opened(value), default=_opened) + "\n"
 
     def loads(self, content: str | bytes) -> Shape:
         """The value in a file's text. Wrap the call in ``errors.about(path)`` to name the file."""
@@ -86,22 +86,31 @@ def parse_record(content: str | bytes) -> Record:
 
 def to_record(shape: type[Shape], value: Shape) -> Record:
     """A value as the dictionaries and lists that JSON holds."""
-    from pydantic import TypeAdapter
-
-    record: Record = TypeAdapter(shape).dump_python(value, mode="json")
+    record: Record = plain(value)
     return record
+
+
+def _opened(value: Any) -> Any:
+    """What json needs of a value that it does not know. Unlike `plain`, this keeps infinity."""
+    if is_dataclass(value):
+        return {each.name: getattr(value, each.name) for each in fields(value)}
+    return plain(value)
 
 
 def plain(value: Any) -> Any:
     """A value as strict JSON holds it, with null for NaN and infinity. Sets are sorted."""
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if type(value) in (str, int):
+        return value
     if is_dataclass(value):
-        return {each.name: plain(getattr(value, each.name)) for each in fields(value)}
+        return plain(_opened(value))
     if isinstance(value, Mapping):
         return {key: plain(entry) for key, entry in value.items()}
     if isinstance(value, Set):
         return plain(sorted(value))
     if isinstance(value, list | tuple):
         return list(map(plain, value))
-    value = value.item() if isinstance(value, np.generic) else value
-    value = value.value if isinstance(value, Enum) else value
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    if isinstance(value, np.generic):
+        return plain(value.item())
+    return value.value if isinstance(value, Enum) else value

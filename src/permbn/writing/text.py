@@ -2,11 +2,12 @@
 
 import math
 import re
-import sys
 from collections.abc import Container, Sequence
 from html import escape
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
+from unicodedata import category, east_asian_width
 
 from permbn.writing.files import write_text
 
@@ -50,18 +51,20 @@ def aligned(rows: Sequence[Sequence[str]], texts: int | Container[int] = 1) -> s
     A header is the first row. ``texts`` are the columns set left, as positions or as how many
     from the first. The others are set right.
     """
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
     left = range(texts) if isinstance(texts, int) else texts
-    positions = range(max(map(len, rows), default=0))
-    columns = (Column(justify="left" if at in left else "right") for at in positions)
-    table = Table(*columns, box=None, show_header=False, padding=(0, 1, 0, 2))
-    for row in rows:
-        table.add_row(*(Text(terminal(cell)) for cell in row))
-    lines = Console(width=sys.maxsize).render_lines(table, pad=False)
-    return "\n".join("".join(part.text for part in line).rstrip() for line in lines)
+    columns = []
+    for at, column in enumerate(zip_longest(*rows, fillvalue="")):
+        cells = [*map(terminal, column)]
+        most = max(map(_width, cells))
+        padded = ((cell, " " * (most - _width(cell))) for cell in cells)
+        columns.append([cell + pad if at in left else pad + cell for cell, pad in padded])
+    return "\n".join(f"  {'   '.join(row)}".rstrip() for row in zip(*columns, strict=True))
+
+
+def _width(text: str) -> int:
+    """The columns that a terminal gives to the text: two for an East Asian sign, none to a mark."""
+    signs = [sign for sign in text if category(sign) not in ("Mn", "Me", "Cf")]
+    return len(signs) + sum(east_asian_width(sign) in "WF" for sign in signs)
 
 
 def percent(probability: float) -> str:
