@@ -59,9 +59,9 @@ def test_our_own_files_come_back_with_awkward_names(tmp_path):
     names = ["=1+1", "1.0", "NA", 'a "b", c', "a\\b", "edge", "x -> y", "X", "x", "β"]
     pairs = list(pairwise(names))
     graph = Graph(nodes=sorted(names), directed=pairs[::2], undirected=pairs[1::2])
-    for suffix in "csv", "dot", "graphml", "json", "dagitty":
+    for suffix in "csv", "dot", "graphml", "json":
         graph.save(tmp_path / f"g.{suffix}")
-    assert [Graph.load(path) for path in tmp_path.iterdir()] == [graph] * 5
+    assert [Graph.load(path) for path in tmp_path.iterdir()] == [graph] * 4
 
 
 def test_files_that_peers_wrote(tmp_path):

@@ -91,14 +91,6 @@ READ = [
         '<edge source="a" target="b" directed="false"/></graph></graphml>',
         "a -- b",
     ),
-    ("g.gml", "\n".join(nx.generate_gml(ARCS)), "a -> b -- c"),
-    ("g.gexf", "\n".join(nx.generate_gexf(ARCS)), "a -> b -- c"),
-    (
-        "g",
-        'Creator "yFiles"\ngraph [ directed 1 node [ id 0 label "a" ] node [ id 1 label "b" ]\n'
-        'edge [ source 0 target 1 graphics [ sourceArrow "standard" ] ] ]',
-        "b -> a",
-    ),
 ]
 REFUSED = [
     ("g.csv", "from,to\na,NA\nNA,b\n", "may be a node or a gap"),
@@ -114,7 +106,8 @@ REFUSED = [
     ("g", "a o-> b; a -> b", "joined twice"),
     ("g.txt", "Graph Nodes:\na;b\nGraph Edges:\n1. a --> c\n", "Line 4: Unknown node 'c'"),
     ("g.xml", "<svg/>", "This is <svg>"),
-    ("g.gml", "graph [ node [", "not readable GML"),
+    ("g", "\n".join(nx.generate_gml(ARCS)), "GML and GEXF are not read"),
+    ("g.gexf", "\n".join(nx.generate_gexf(ARCS)), "GML and GEXF are not read"),
 ]
 
 
@@ -134,7 +127,7 @@ def test_what_is_ambiguous_is_refused_by_name(tmp_path, name, text, message):
         read(tmp_path, name, text)
 
 
-@pytest.mark.parametrize("at", [0, 8, 13, 18, 25, 27, 28, 29])
+@pytest.mark.parametrize("at", [0, 8, 13, 18, 25])
 def test_any_damage_gives_a_graph_or_an_input_error(tmp_path, at):
     survives(Graph.load, tmp_path / READ[at][0], READ[at][1], trials=40)
 
@@ -172,20 +165,11 @@ def test_an_o_that_is_part_of_a_name_is_no_circle():
     ids=["marks", "no circle", "latent"],
 )
 def test_every_written_format_reads_back_the_same(tmp_path, graph):
-    for suffix in "json", "csv", "dot", "graphml", "dagitty", "txt":
+    for suffix in "json", "csv", "dot", "graphml":
         for _ in "twice":
             graph.save(tmp_path / f"g.{suffix}")
         assert Graph.load(tmp_path / f"g.{suffix}") == graph, suffix
     assert as_graph(graph.to_networkx()) == graph
-
-
-def test_causal_learn_reads_our_text_and_we_read_its_own(tmp_path):
-    from causallearn.utils.TXT2GeneralGraph import txt2generalgraph
-
-    graph = as_graph("a o-> b <-> c -> d o-o e")
-    graph.save(tmp_path / "g.txt")
-    theirs = txt2generalgraph(str(tmp_path / "g.txt"))
-    assert read(tmp_path, "theirs.txt", str(theirs)) == graph
 
 
 @pytest.mark.parametrize("mark", ["latent", "unobserved", "l", "u"])

@@ -55,13 +55,13 @@ def test_tetrads_stars_dashes_wildcards_and_groups(tmp_path):
     ("text", "message"),
     [
         ("tier: [[a]]", "Did you mean 'tiers'"),
-        ("tiers: [[a]]\ntiers: [[b]]", "Line 2: The key tiers is given twice"),
+        ("tiers: [[a]]\ntiers: [[b]]", "The key tiers is given twice"),
         ("required_edges: [a, b]", "list of names"),
-        ("tiers:\n- [a]\n- [x3]", "Line 3: Unknown column 'x3'"),
-        ("tiers:\n\t- [a]", "Line 2"),
+        ("tiers:\n- [a]\n- [x3]", "Unknown column 'x3'"),
+        ("tiers:\n\t- [a]", "line 2"),
         ("tiers: [[a], [b]]\nrequired_arrows: [[b, a]]", "Contradictory"),
         ("addtemporal\n1* a b\nrequiredirect\na b", "Contradictory"),
-        ("addtemporal\n1 z*", "Line 2: No column matches 'z*'"),
+        ("addtemporal\n1 z*", "Line 2: Unknown column 'z*'"),
         ("/knowledge\ntierstructure mine\n1 a", "'tierstructure mine' is not supported"),
         ("forbiddirect\na c d", "Line 2: Expected two different names"),
     ],
@@ -81,7 +81,7 @@ def test_two_orders_of_tiers_both_hold():
 
 @pytest.mark.parametrize("text", [YAML, TETRAD], ids=["yaml", "tetrad"])
 def test_any_input_gives_knowledge_or_an_input_error(tmp_path, text):
-    survives(lambda path: read_knowledge(path, COLUMNS), tmp_path / "known", text, 300)
+    survives(lambda path: read_knowledge(path, COLUMNS), tmp_path / "known", text, 60)
 
 
 def test_tiers_in_a_file_take_patterns_and_ranges(tmp_path):

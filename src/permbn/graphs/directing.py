@@ -1,9 +1,23 @@
 """Directing every edge of a partially directed graph (Dor and Tarsi, 1992)."""
 
 from collections.abc import Iterable, Sequence
+from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
+from typing import Any
 
 from permbn.graphs.pairs import Pair
+
+
+def find_cycle(arrows: Iterable[tuple[Any, Any]]) -> list[Any]:
+    """The nodes along a cycle, from one back to itself, if the arrows close any."""
+    sorter: TopologicalSorter[Any] = TopologicalSorter()
+    for tail, head in arrows:
+        sorter.add(head, tail)
+    try:
+        sorter.prepare()
+    except CycleError as error:
+        return list(error.args[1])
+    return []
 
 
 def sinks_first(

@@ -9,11 +9,11 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
 from typing import Any
 
 from permbn.errors import InputError
+from permbn.graphs.directing import find_cycle
 from permbn.graphs.graph import Graph
 from permbn.graphs.pairs import Pair
 
@@ -134,14 +134,7 @@ def triples_of(edges: Iterable[Any], arrows: Container[Any]) -> Triples:
 
 def is_acyclic(arrows: Iterable[tuple[object, object]]) -> bool:
     """Whether the arrows close no cycle. On a small graph, networkx takes far longer."""
-    sorter: TopologicalSorter[object] = TopologicalSorter()
-    for tail, head in arrows:
-        sorter.add(head, tail)
-    try:
-        sorter.prepare()
-    except CycleError:
-        return False
-    return True
+    return not find_cycle(arrows)
 
 
 def _sorted(pair: Arrow) -> Arrow:

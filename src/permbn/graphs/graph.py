@@ -128,9 +128,9 @@ class Graph(Evidence):
         """Write the graph to a file, whole or not at all.
 
         Args:
-            path: ends in ``.json``, which holds all the evidence; ``.dot``, ``.graphml``,
-                ``.dagitty`` or Tetrad's ``.txt``, for other programs; or ``.csv``, for the table of
-                edges, with a row too for each node without any. Only an earlier graph is replaced.
+            path: ends in ``.json``, which holds all the evidence; ``.dot`` or ``.graphml``, for
+                other programs; or ``.csv``, for the table of edges, with a row too for each node
+                without any. Only an earlier graph is replaced.
 
         Example:
             >>> import permbn

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import networkx as nx
 
 from permbn.errors import InputError
+from permbn.graphs.directing import find_cycle
 from permbn.graphs.equivalence import triples_of
 from permbn.graphs.graph import Graph
 
@@ -24,10 +25,8 @@ class Independence(NamedTuple):
 def as_dag(graph: Graph) -> Any:
     """The graph with every edge directed, as a ``networkx.DiGraph``. A cycle is refused."""
     graph.refuse_hidden("The check")
-    arrows = nx.DiGraph(sorted(graph.directed))
-    if not nx.is_directed_acyclic_graph(arrows):
-        cycle = [tail for tail, _ in nx.find_cycle(arrows)]
-        raise InputError(f"The graph has a cycle: {' -> '.join([*cycle, cycle[0]])}.")
+    if cycle := find_cycle(sorted(graph.directed)):
+        raise InputError(f"The graph has a cycle: {' -> '.join(cycle)}.")
     return (graph.to_dag() if graph.undirected else graph).to_networkx()
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from permbn.errors import InputError, repeated, require_known
+from permbn.graphs.directing import find_cycle
 from permbn.graphs.pairs import Pair
 from permbn.numerics.arrays import Matrix
 
@@ -117,16 +118,12 @@ class Knowledge:
                 f"Contradictory knowledge: the edge {names[a]} - {names[b]} is required, "
                 "but it is forbidden or has no direction left."
             )
-        import networkx as nx
-
-        order = nx.DiGraph([(names[b], names[a]) for a, b in np.argwhere(required & banned)])
+        order: list[Any] = [(names[b], names[a]) for a, b in np.argwhere(required & banned)]
         # Each tier lies between two markers, so that a path back to an earlier tier is a cycle.
         for number, tier in enumerate(filter(None, self.tiers)):
-            for name in tier:
-                nx.add_path(order, [number, name, number + 1])
-        if not nx.is_directed_acyclic_graph(order):
-            cycle = ", ".join(node for node, _ in nx.find_cycle(order) if isinstance(node, str))
-            raise InputError(f"Contradictory knowledge: it puts {cycle} in a cycle.")
+            order += [step for name in tier for step in ((number, name), (name, number + 1))]
+        if cycle := [node for node in find_cycle(order)[1:] if isinstance(node, str)]:
+            raise InputError(f"Contradictory knowledge: it puts {', '.join(cycle)} in a cycle.")
 
 
 def _entries(given: Any) -> tuple[Any, ...]:

@@ -8,8 +8,8 @@ from permbn.errors import InputError, about
 from permbn.graphs.evidence import Evidence
 from permbn.graphs.files import writers
 from permbn.graphs.files.dot import parse_dot
-from permbn.graphs.files.editors import parse_gml, parse_xml
 from permbn.graphs.files.graph_json import graph_json, parse_graph_json
+from permbn.graphs.files.graphml import parse_graphml
 from permbn.graphs.files.tables import read_graph_table
 from permbn.graphs.files.typed import ARROW, parse_arrows, parse_model, parse_tetrad_graph
 from permbn.reading.text import read_text
@@ -21,8 +21,6 @@ _WRITERS: dict[str, tuple[Callable[[Evidence], str], bytes]] = {
     ".dot": (writers.dot_text, rb"digraph permbn "),
     ".graphml": (writers.graphml_text, rb"<\?xml[^>]*>\s*<graphml"),
     ".csv": (writers.edge_list, rb"from,to,type"),
-    ".dagitty": (writers.dagitty_text, rb'(p?dag|pag) \{\n"'),
-    ".txt": (writers.tetrad_text, rb"Graph Nodes:\n"),
 }
 _TABLES = {".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq", ".gz"}
 _REMARKS = r"(?:\s|//[^\n]*|#[^\n]*|/\*.*?\*/)*+"
@@ -54,10 +52,10 @@ def parse_graph(text: str, suffix: str = "") -> Evidence | None:
             return parse_dot(text)
         if text.lstrip().startswith("{") or suffix == ".json":
             return parse_graph_json(text)
+        if _GML.match(text) or suffix in (".gml", ".gexf"):
+            raise InputError("The formats GML and GEXF are not read. Save the graph as GraphML.")
         if text.lstrip().startswith("<"):
-            return parse_xml(text)
-        if _GML.match(text) or suffix == ".gml":
-            return parse_gml(text)
+            return parse_graphml(text)
     except RecursionError:
         raise InputError("The graph is nested too deeply.") from None
     if re.search(r"(?m)^ *Graph Nodes:", text):

@@ -10,7 +10,7 @@ import numpy as np
 
 from permbn.errors import InputError, require_known
 from permbn.graphs.evidence import Evidence
-from permbn.graphs.export import doubtful_pairs, edge_table
+from permbn.graphs.export import doubtful_pairs, edge_records
 from permbn.graphs.notes import notes
 from permbn.graphs.pairs import Pair, SeparatingSets, as_pair
 from permbn.numerics.arrays import Matrix
@@ -57,7 +57,7 @@ def graph_json(graph: Evidence) -> str:
         "separated": _packed(sets.separated) if sets else (),
         # The rest is for other programs, and is not read back.
         "skeleton": graph.skeleton,
-        "edges": edge_table(graph).to_dict("records"),
+        "edges": edge_records(graph),
         "doubtful": [
             {"from": a, "to": b, "probability": p} for (a, b), p in doubtful_pairs(graph).items()
         ],

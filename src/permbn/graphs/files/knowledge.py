@@ -3,13 +3,11 @@
 import os
 import re
 from collections.abc import Hashable, Iterable
-from itertools import combinations, product
+from itertools import chain, combinations, product
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from permbn.errors import InputError, about, require_known
+from permbn.errors import InputError, about, repeated, require_known
 from permbn.graphs.files.tetrad import SECTIONS, Columns, parse_tetrad
 from permbn.graphs.knowledge import PAIR_FIELDS, Knowledge
 from permbn.graphs.pairs import Pair
@@ -28,7 +26,7 @@ def read_knowledge(
     Args:
         path: the file. The keys of the YAML are the attributes of `Knowledge`.
         columns: the table's columns. Patterns and ranges in tiers, such as ``A*``, need them, and
-            with them a mistyped name is reported with its line.
+            with them a mistyped name is reported.
 
     Returns:
         A `Knowledge`, which any learner takes. A file that contradicts itself is refused.
@@ -64,46 +62,28 @@ def _in_order(knowledge: Knowledge) -> set[Pair]:
 
 
 def _parse_yaml(text: str, columns: Columns) -> Knowledge:
+    import yaml
+
     try:
-        # Nodes hold the text as typed: loading would make no, on and 1.0 into other things.
-        root = yaml.compose(text, yaml.BaseLoader)
+        # This loader keeps the text as typed: another would make no, on and 1.0 into other things.
+        root, fields = yaml.compose(text, yaml.BaseLoader), yaml.load(text, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = f"Line {mark.line + 1}: {vars(error)['problem']}" if mark else str(error)
-        raise InputError(f"This is neither YAML nor Tetrad's text. {problem}") from None
-    if not isinstance(root, yaml.MappingNode):
+        problem = " ".join(str(error).split())
+        raise InputError(f"This is neither YAML nor Tetrad's text: {problem}") from None
+    if not isinstance(fields, dict):
         raise InputError(f"Expected Tetrad's text, or YAML with tiers, {', '.join(PAIR_FIELDS)}.")
-    fields: dict[str, Any] = {}
-    for key, value in root.value:
-        with about(_line(key)):
-            require_known("key", [field := _text(key)], ["tiers", *PAIR_FIELDS])
-            if field in fields:
-                raise InputError(f"The key {field} is given twice.")
-            if value.value and not isinstance(value, yaml.SequenceNode):
-                raise InputError(f"{field} must be a list of lists, as in [[a, b], [c, d]].")
-        fields[field] = [_group(field, node, columns) for node in value.value]
+    require_known("key", fields, ["tiers", *PAIR_FIELDS])
+    if twice := repeated([key.value for key, _ in root.value]):
+        raise InputError(f"The key {twice[0]} is given twice.")
+    for key, groups in fields.items():
+        if not all(isinstance(own, list) and {*map(type, own)} <= {str} for own in groups):
+            raise InputError(
+                f"Each entry of {key} must be a list of names, as in [[a, b], [c, d]]. Put quotes "
+                "around a name that has signs such as : or [."
+            )
+        fields[key] = groups = [[*map(tidy, own)] for own in groups]
+        if columns is not None and key == "tiers":
+            fields[key] = [resolve_names(own, columns) for own in groups]
+        elif columns is not None:
+            require_known("column", chain(*groups), columns)
     return Knowledge(**fields)
-
-
-def _group(field: str, node: Any, columns: Columns) -> list[str]:
-    """A tier or a pair."""
-    with about(_line(node)):
-        if not isinstance(node, yaml.SequenceNode):
-            raise InputError(f"Each entry of {field} must be a list of names, as in [a, b].")
-        names = list(map(_text, node.value))
-        if field != "tiers" and not len(names) == len(set(names)) == 2:
-            raise InputError(f"{field} must hold pairs of two different names, not {names}.")
-        if columns is not None and field == "tiers":
-            return [*resolve_names(names, columns)]
-        require_known("column", names, names if columns is None else columns)
-    return names
-
-
-def _text(node: Any) -> str:
-    if not isinstance(node, yaml.ScalarNode) or not tidy(node.value):
-        raise InputError("Expected a name. Put quotes around one that has signs such as : or [.")
-    return tidy(node.value)
-
-
-def _line(node: Any) -> str:
-    return f"Line {node.start_mark.line + 1}"

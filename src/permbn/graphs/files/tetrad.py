@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import combinations, product
 
-from permbn.errors import InputError, about, require_known
+from permbn.errors import InputError, about
 from permbn.graphs.knowledge import Knowledge
 from permbn.graphs.pairs import Pair
 from permbn.reading.cells import tidy
+from permbn.reading.columns import resolve_names
 
 Columns = Collection[str] | None
 Line = tuple[int, list[str]]
@@ -91,17 +92,7 @@ def _arrows(direct: list[Line], groups: list[Line], columns: Columns) -> Iterato
 def _expand(line: Line, columns: Columns) -> list[str]:
     """The columns that a line names. A star stands for any text."""
     number, words = line
-    names = []
     with about(f"Line {number}"):
-        for word in words:
-            if "*" not in word or word in (columns or ()):
-                require_known("column", [word], [word] if columns is None else columns)
-                names.append(word)
-            elif columns is None:
-                raise InputError(f"The wildcard {word!r} needs the table's columns.")
-            else:
-                pattern = re.compile(".*".join(map(re.escape, re.split(r"\*+", word))))
-                if not (matched := sorted(filter(pattern.fullmatch, columns))):
-                    raise InputError(f"No column matches {word!r}.")
-                names += matched
-    return list(dict.fromkeys(names))
+        if columns is None and (patterns := [word for word in words if "*" in word]):
+            raise InputError(f"The wildcard {patterns[0]!r} needs the table's columns.")
+        return [*dict.fromkeys(resolve_names(words, words if columns is None else columns))]

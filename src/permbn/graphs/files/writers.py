@@ -1,13 +1,15 @@
 """A graph as other programs' files. Each reads back with the same marks."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import pandas as pd
 
 from permbn.errors import InputError
 from permbn.graphs.evidence import Evidence
-from permbn.graphs.export import arrowheads, edge_label, edge_table, to_networkx
-from permbn.graphs.marks import EdgeKind
+from permbn.graphs.export import arrowheads, edge_label, edge_records, edge_table
 from permbn.writing.text import csv_text, graphviz, terminal
 
 # DOT has no way to write an odd number of backslashes before a quote or at the end of a name.
@@ -19,6 +21,7 @@ _SIDES = {
     "probability_from_mark": "probability_to_mark",
 }
 _MIRROR = _SIDES | {right: left for left, right in _SIDES.items()}
+_TYPES: dict[type, str] = {bool: "boolean", float: "double"}
 
 
 def edge_list(graph: Evidence) -> str:
@@ -43,44 +46,33 @@ def dot_text(graph: Evidence) -> str:
     return "\n".join(["digraph permbn {", *(f"  {line};" for line in lines), "}", ""])
 
 
-def dagitty_text(graph: Evidence) -> str:
-    """The text for dagitty, which writes a circle as @."""
-    _require_names(graph, "dagitty", _NOT_DOT)
-    lines = [_quoted(name) + " [latent]" * (name in graph.latent) for name in graph.nodes]
-    for (a, b), kind in graph.edge_kinds.items():
-        lines.append(f"{_quoted(a)} {kind.symbol.replace('o', '@')} {_quoted(b)}")
-    form = "pag" if graph.hidden else "pdag" if graph.undirected else "dag"
-    return "\n".join([f"{form} {{", *lines, "}", ""])
-
-
-def tetrad_text(graph: Evidence) -> str:
-    """The text for Tetrad and causal-learn. A latent node is in brackets."""
-    _require_names(graph, "Tetrad's text", r"[\s;,]|^\(")
-    nodes = ";".join(f"({name})" if name in graph.latent else name for name in graph.nodes)
-    edges = enumerate(graph.edge_kinds.items(), 1)
-    lines = [f"{number}. {a} {_three_signs(kind)} {b}" for number, ((a, b), kind) in edges]
-    lines += ["", "Graph Attributes:", "hidden: true"] * graph.hidden
-    return "\n".join(["Graph Nodes:", nodes, "", "Graph Edges:", *lines, ""])
-
-
 def graphml_text(graph: Evidence) -> str:
-    """The arcs of `to_networkx`, with the `edge_table`'s columns as attributes."""
-    import networkx as nx
-
+    """The `edge_table`'s columns as attributes. Every edge but an arrow is an arc each way."""
     _require_names(graph, "GraphML")
-    network = to_networkx(graph)
-    nx.set_node_attributes(network, {name: name for name in graph.nodes}, "label")
-    for row in edge_table(graph).to_dict("records"):
+    root = Element("graphml", xmlns="http://graphml.graphdrawing.org/xmlns")
+    body, keys = Element("graph", edgedefault="directed"), set()
+
+    def fill(element: Element, values: Mapping[str, Any]) -> None:
+        for key, value in values.items():
+            if pd.notna(value):
+                SubElement(element, "data", key=key).text = terminal(str(value))
+                keys.add((key, element.tag, _TYPES.get(type(value), "string")))
+
+    for name in graph.nodes:
+        latent = name in graph.latent or None
+        fill(SubElement(body, "node", id=name), {"label": name, "latent": latent})
+    for row in edge_records(graph):
         a, b = row.pop("from"), row.pop("to")
-        values = {key: value for key, value in row.items() if pd.notna(value)}
-        values |= {key: terminal(own) for key, own in values.items() if isinstance(own, str)}
-        network[a][b].update(values)
-        if network.has_edge(b, a):
-            network[b][a].update({_MIRROR.get(key, key): values[key] for key in values})
-    for *_, attributes in network.edges(data=True):
-        del attributes["directed"]  # GraphML has its own, with another meaning.
-    lines = nx.generate_graphml(network, named_key_ids=True)
-    return "\n".join(['<?xml version="1.0" encoding="utf-8"?>', *lines, ""])
+        arcs = {(a, b): row, (b, a): {_MIRROR.get(key, key): row[key] for key in row}}
+        for arc in [(a, b)] if (a, b) in graph.directed else arcs:
+            mark = graph.marks[arc] if graph.hidden else None
+            fill(SubElement(body, "edge", source=arc[0], target=arc[1]), arcs[arc] | {"mark": mark})
+    fill(body, {"hidden": graph.hidden or None})
+    for key, part, kind in sorted(keys):
+        SubElement(root, "key", {"id": key, "for": part, "attr.name": key, "attr.type": kind})
+    root.append(body)
+    indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, "unicode")}\n'
 
 
 def _require_names(graph: Evidence, form: str, unfit: str = "(?!)") -> None:
@@ -90,7 +82,3 @@ def _require_names(graph: Evidence, form: str, unfit: str = "(?!)") -> None:
 
 def _quoted(text: str) -> str:
     return '"' + text.replace('"', '\\"') + '"'
-
-
-def _three_signs(kind: EdgeKind) -> str:
-    return {"->": "-->", "--": "---"}.get(kind.symbol, kind.symbol)
