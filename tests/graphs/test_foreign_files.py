@@ -11,7 +11,7 @@ from pygraphviz import AGraph
 
 from permbn import Graph, InputError, as_graph
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*row names")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(row names|rows for the causes)")
 
 MARKS = ("tail", "circle", "arrow")
 EVERY_MARK = {
@@ -63,9 +63,9 @@ READ = [
     ("g.csv", "parent,child,weight\n,a,\nNone,c,\na,b,2\n", "a -> b; c"),
     ("g.csv", "from,to,type\na,b,directed\nc,NA,NA\n", "a -> b; c"),
     ("g.csv", "from,to,e\na,b,o->\nb,c,<->\n", "a o-> b <-> c"),
-    ("m.csv", '"","a","b","c"\n"c",0,1,0\n"a",0,1,0\n"b",0,0,1\n', "a -> b -- c"),
-    ("m.txt", '"a" "b" "c"\n"b" 0 0 1\n"a" 0 1 0\n"c" 0 0 0\n'.replace(" ", "\t"), "a -> b -> c"),
-    ("m.csv", "a,b,c\n0,-0.7,0\n0,0,0\n0,2.5,0\n", "a -> b <- c"),
+    ("m.csv", '"from","a","b","c"\n"c",0,1,0\n"a",0,1,0\n"b",0,0,1\n', "a -> b -- c"),
+    ("m.txt", "a b c\nb 0 0 1\na 0 1 0\nc 0 0 0\n".replace(" ", "\t"), "a -> b -> c"),
+    ("m.csv", "to,a,b,c\na,0,0,0\nb,-0.7,0,2.5\nc,0,0,0\n", "a -> b <- c"),
     ("m.csv", ",a,b\n0,False,True\n1,False,False\n", "a -> b"),
     ("m.csv", "node,a,b,c\na,,1,\nb,,,\nc,,,\n", "a -> b; c"),
     ("g.txt", TETRAD, "a -> b <-> c o-> heart rate"),
@@ -181,6 +181,29 @@ def test_a_double_arrow_beside_an_arrow_becomes_its_hidden_cause():
     graph, cause = as_graph("dag { x -> y; x <-> y }"), "cause of x and y"
     assert graph.directed == {("x", "y"), (cause, "x"), (cause, "y")}
     assert (graph.latent, graph.hidden) == ((cause,), False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"","b","a","c"\n"b",0,1,1\n"a",0,0,0\n"c",0,0,0\n',
+        '"b" "a" "c"\n"b" 0 1 1\n"a" 0 0 0\n"c" 0 0 0\n',
+        ",b,a,c\n0,0.0,0.8,-1.2\n1,0.0,0.0,0.0\n2,0.0,0.0,0.0\n",
+        "a,c,b\n0,0,0\n0,0,0\n1,1,0\n",
+    ],
+    ids=["pcalg by write.csv", "by write.table", "LiNGAM", "in causal order"],
+)
+def test_a_matrix_that_may_have_the_child_in_the_row_is_refused(tmp_path, text):
+    with pytest.raises(InputError, match=r"pcalg and LiNGAM \(a -> b\).*'from'.*'to'"):
+        read(tmp_path, "m.csv", text)
+
+
+def test_a_matrix_is_read_in_silence_only_if_it_shows_its_direction(tmp_path, recwarn):
+    assert read(tmp_path, "m.csv", '"","a","b"\n"a",0,1\n"b",1,0\n') == as_graph("a -- b")
+    assert read(tmp_path, "m.csv", "child,a,b\na,0,1\nb,0,0\n") == as_graph("b -> a")
+    assert not recwarn
+    with pytest.warns(UserWarning, match="Took the rows for the causes"):
+        assert read(tmp_path, "m.csv", ",a,b\na,0,1\nb,0,0\n") == as_graph("a -> b")
 
 
 def test_a_matrix_in_a_workbook_and_a_weight_of_zero_in_networkx(tmp_path):

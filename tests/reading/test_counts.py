@@ -19,26 +19,6 @@ def test_counts_make_cases(read, notes):
     assert read(table("n", ["2.0", 1, 0, 0]), counts="n")["x"].tolist() == ["a"] * 3
 
 
-@pytest.mark.parametrize("name", ["Freq", "n", "Count", "weight", "patients"])
-def test_a_column_of_counts_is_noted_even_if_it_is_not_read(read, notes, name):
-    assert len(read(table(name, [90, 20, 0, 80]), columns=("x", "y"))) == 4
-    assert len(notes) == 1 and f"--counts {name}" in notes[0]
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        table("xor", [0, 1, 1, 0]),
-        table("weight", [60.5, 70, 80, 75]),
-        table("count", [9, 2, 1, 8]) + "a,u,3\n",
-        "id,y,count\n" + "".join(f"p{row},{'uv'[row % 2]},{row % 3}\n" for row in range(8)),
-    ],
-)
-def test_a_table_of_cases_is_not_noted(read, notes, content):
-    read(content)
-    assert not notes
-
-
 @pytest.mark.parametrize(
     ("count", "message"),
     [

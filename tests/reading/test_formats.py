@@ -111,13 +111,6 @@ def test_holes_are_named_wherever_they_are(read, tmp_path, rows, merged, message
         read(None, "t.xlsx")
 
 
-def test_formulas_that_all_store_zero_are_noted(read, tmp_path, notes):
-    zero = [("<v />", "<v>0</v>"), ("<v/>", "<v>0</v>"), ("<v></v>", "<v>0</v>")]
-    save_workbook(tmp_path / "t.xlsx", [["a", "b"], ["x", "=1+1"]], changes=zero)
-    read(None, "t.xlsx")
-    assert "never computed" in notes[0]
-
-
 def test_a_strict_workbook_is_refused_by_name(read, tmp_path):
     usual, strict = "schemas.openxmlformats.org", "purl.oclc.org/ooxml"
     changes = [
@@ -137,7 +130,7 @@ def save_labelled(path, frame, labels):
 
 
 @pytest.mark.parametrize("name", ["t.dta", "t.sav"])
-def test_two_codes_never_become_one_level(read, notes, tmp_path, name):
+def test_two_codes_never_become_one_level(read, tmp_path, name):
     frame = pd.DataFrame({"a": [1.0, 2, 3, 4], "b": [1.0, 2, 3, 4]})
     labels = {"a": {1: "yes", 2: "other", 3: "other", 4: " ", 9: "yes"}, "b": {1: "2"}}
     save_labelled(tmp_path / name, frame, labels)
@@ -145,7 +138,6 @@ def test_two_codes_never_become_one_level(read, notes, tmp_path, name):
         "a": ["yes", "other (2)", "other (3)", "4"],
         "b": ["2 (1)", "2 (2)", "3", "4"],
     }
-    assert "several codes have the label 'other'" in notes[0]
 
 
 @pytest.mark.parametrize("name", ["t.dta", "t.sav"])

@@ -38,12 +38,10 @@ def test_a_marker_for_one_column(read, notes):
     assert not any("matches no cell" in note for note in notes)
 
 
-@pytest.mark.parametrize(
-    ("marker", "ending"), [("7", "were read."), ("y=1", "column 'y'."), ("z=1", "no column 'z'.")]
-)
-def test_a_marker_that_matches_nothing_is_noted(read, notes, marker, ending):
+@pytest.mark.parametrize("marker", ["7", "y=1", "z=1"])
+def test_a_marker_that_matches_nothing_is_noted(read, notes, marker):
     read(column(0, 1), missing=("NA", marker))
-    assert len(notes) == 1 and "matches no cell" in notes[0] and notes[0].endswith(ending)
+    assert len(notes) == 1 and f"{marker!r} matches no cell" in notes[0]
 
 
 def test_a_model_keeps_a_columns_marker_when_the_column_moves(tmp_path, monkeypatch):

@@ -29,8 +29,11 @@ def test_an_empty_last_column_under_the_row_names_of_r_shifts_no_name(read):
 
 @pytest.mark.parametrize("first", [lambda k: k + 1, "car{}".format])
 def test_without_quotes_that_could_be_a_separator_at_the_end(read, first):
-    with pytest.raises(InputError, match="one cell more than the header"):
-        read("a\tb\tc", lambda k: f"{first(k)}\t{k % 2}\tx\t")
+    table = "a\tb\tc", lambda k: f"{first(k)}\t{k % 2}\tx\t"
+    with pytest.raises(InputError, match=r"one cell more.*drop=\['row.names'\].*'row.end'"):
+        read(*table)
+    assert read(*table, drop="row.names,c").iloc[1].to_dict() == {"a": 1, "b": "x"}
+    assert read(*table, drop="row.end").iloc[1].tolist() == [first(1), 1, "x"]
     for header, expected in [("id,b,c", "c"), ("a,b,c,", "c"), (",b,d,c", "d")]:
         assert read(header, lambda k: f"{first(k)},{k % 2},x,")[expected][0] == "x"
     assert read("a,b", lambda k: f"{k / 7},x,")["b"][0] == "x"
@@ -110,8 +113,7 @@ def test_a_number_with_a_few_labels_can_be_read_as_numbers(tmp_path):
     pd.DataFrame({"age": [*range(70, 91), 99]}).to_stata(
         path, write_index=False, value_labels=labels
     )
-    with pytest.warns(UserWarning, match=r"give numeric=\['age'\]"):
-        read_table(path)
+    assert "90 or older" in set(read_table(path)["age"])
     ages = read_table(path, numeric="age", missing="refused")["age"]
     assert ages.dropna().tolist() == [*range(70, 91)]
 

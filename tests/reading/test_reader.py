@@ -154,11 +154,6 @@ def test_labels_are_kept_as_typed(read):
     assert read(column("Aa", "aa"), case="keep")["x"].tolist() == ["Aa", "aa"]
 
 
-def test_levels_that_nearly_match_are_noted(read, notes):
-    assert read(column("moss", "moss.", "fern"))["x"].nunique() == 3
-    assert "both 'moss' and 'moss.'" in notes[0]
-
-
 def test_missing_cells_are_counted_and_the_set_can_change(read, notes):
     content = column("", "NA", "?", "-99.0", "n/a")
     assert read(content)["x"].isna().tolist() == [True, True, True, False, False]

@@ -1,8 +1,6 @@
 """A column of text: one spelling for each label and each number."""
 
-import html
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Iterable, Sequence
 from decimal import Decimal
 from fnmatch import fnmatchcase
@@ -26,12 +24,8 @@ _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 _NAN = re.compile(r"[+-]?nan", re.IGNORECASE)
 # Digits and signs as East Asian keyboards type them.
 _FULL_WIDTH = {ord(mark) + 0xFEE0: mark for mark in "0123456789+-."}
-# An HTML tag, a terminal's colour code, Excel's escape of a control code, a variation selector.
-_MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|\x1b\[[0-9;]*m|_x00[01][0-9A-F]_|[\ufe00-\ufe0f]")
-# Markdown's emphasis, quotes, Python's b'...', and the two ways to force text in a spreadsheet.
-_WRAPPED = re.compile(r"""(?:([*_`]{1,3})|[b=]?(['"]))(?P<inner>.+?)(?:\1|\2)|'(?P<forced>.+)""")
-# What a word processor makes of quotes and hyphens.
-_TYPESET = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2012\u2013\u2014\u2212", "''\"\"-----")
+#: What ``drop`` calls the first and the last cell of rows that have one more than the header.
+SPARE_CELLS = ("row.names", "row.end")
 
 
 def resolve_names(typed: Sequence[str], names: Collection[str]) -> tuple[str, ...]:
@@ -64,8 +58,9 @@ def _meant(text: str, names: Collection[str]) -> list[str]:
 
 def chosen_names(names: Collection[str], options: ReadOptions) -> list[str]:
     """The columns that ``--columns`` and ``--drop`` leave, in the table's order."""
+    spare = {*expand_names(options.drop, ())} & {*SPARE_CELLS}
     chosen = set(resolve_names(options.columns, names) or names)
-    chosen -= set(resolve_names(options.drop, names))
+    chosen -= set(resolve_names(options.drop, dict.fromkeys([*names, *spare])))
     return [name for name in names if name in chosen]
 
 
@@ -123,15 +118,9 @@ def twins(texts: Iterable[str], key: Callable[[str], str]) -> tuple[str, str] | 
     return None
 
 
-def bare(label: str) -> str:
-    """The label without markup, invisible characters, typeset punctuation or a final period."""
-    text = unicodedata.normalize("NFKC", html.unescape(_MARKUP.sub("", label)))
-    visible = (char for char in text if unicodedata.category(char) not in {"Cc", "Cf"})
-    text = " ".join("".join(visible).translate(_TYPESET).split())
-    if wrapped := _WRAPPED.fullmatch(text):
-        text = wrapped["inner"] or wrapped["forced"]
-    # Signs alone, such as the * and *** of significance, are not markup.
-    return text.rstrip(".") if any(map(str.isalnum, text)) else label
+def bare(name: str) -> str:
+    """A node's name without markup, spaces, punctuation or invisible characters."""
+    return re.sub(r"</?\w+>|[^\w+-]|_", "", name) or name
 
 
 def _plain(text: str, pattern: re.Pattern[str]) -> str:
@@ -139,9 +128,11 @@ def _plain(text: str, pattern: re.Pattern[str]) -> str:
     if not (number := pattern.fullmatch(text.translate(_FULL_WIDTH))):
         return text
     sign, whole, fraction, exponent, signed_exponent = number.groups("")
-    value = Decimal(f"0{re.sub('[^0-9]', '', whole)}.{fraction}{exponent or signed_exponent}")
-    whole, _, fraction = f"{value:f}".partition(".")
-    return ("-" if sign.strip("+") and value else "") + f"{whole}.{fraction.rstrip('0')}".strip(".")
+    whole = whole if whole.isdecimal() else re.sub("[^0-9]", "", whole) or "0"
+    if exponent := exponent or signed_exponent:
+        whole, _, fraction = f"{Decimal(f'{whole}.{fraction}{exponent}'):f}".partition(".")
+    digits = f"{whole}.{fraction}".rstrip("0").rstrip(".")
+    return f"-{digits}" if sign.strip("+") and digits != "0" else digits
 
 
 def _decimal_mark(name: str, texts: list[str], semicolons: bool) -> str:

@@ -11,7 +11,7 @@ from permbn.data.advice import option
 from permbn.data.misfits import ID_NAME
 from permbn.errors import InputError
 from permbn.reading.cells import Grid, Row, tidy
-from permbn.reading.columns import is_number
+from permbn.reading.columns import SPARE_CELLS, expand_names, is_number
 from permbn.reading.options import Note, ReadOptions
 from permbn.reading.remarks import keep_advice, without_remarks, without_totals
 
@@ -42,7 +42,7 @@ def find_table(cells: Grid, options: ReadOptions, note: Note) -> pd.DataFrame:
         raise InputError("The table has a header but no rows.")
     if cells.separator == " " and re.search(r'"\n"1" .* \n', cells.head):
         rows = [(*row, "")[: max(len(row), len(header) + 1)] for row in rows]  # It was no padding.
-    if _has_row_names(header, rows, cells.head):
+    if _has_row_names(header, rows, cells.head, options):
         header = ("", *header)
     width = max(position for position, name in enumerate(header) if name) + 1
     body = without_totals(_rectangle(rows, lines, width, cells.separator, line), options, note)
@@ -52,7 +52,7 @@ def find_table(cells: Grid, options: ReadOptions, note: Note) -> pd.DataFrame:
     if repeats := is_data.count(False) - 1:
         note(f"Left out {repeats} more line(s) equal to the header. {keep_advice()}")
     body = _with_empty_rows(body, cells, line, options, note)
-    return _name_columns(body, names, line, note)
+    return _name_columns(body, names, line, options, note)
 
 
 def _check_first_rows(
@@ -117,7 +117,7 @@ def _names_are_levels(header: Row, rows: list[Row]) -> bool:
     return 2 * sum(ticked) >= len(header)
 
 
-def _has_row_names(header: Row, rows: list[Row], head: str) -> bool:
+def _has_row_names(header: Row, rows: list[Row], head: str, options: ReadOptions) -> bool:
     """R's write.table gives the column of row names no cell in the header.
 
     With an empty last column, that looks like a separator at the end of each row. R puts the
@@ -130,6 +130,8 @@ def _has_row_names(header: Row, rows: list[Row], head: str) -> bool:
         return False
     if any(row[-1] for row in rows):
         return True
+    if len(said := {*expand_names(options.drop, ())} & {*SPARE_CELLS}) == 1:
+        return SPARE_CELLS[0] in said
     counted = firsts == {str(number) for number in range(1, len(rows) + 1)}
     named = ID_NAME.search(header[0]) and len(seconds) < len(rows)
     if re.search(r'\n"\d+"', head) and not re.search(r'[^\n]"-?[\d.]+"', head):
@@ -137,10 +139,10 @@ def _has_row_names(header: Row, rows: list[Row], head: str) -> bool:
             return True
     elif named or len(rows) < 4 or (not counted and any(map(is_number, firsts))):
         return False
+    first, last = (option("drop", [name]) for name in SPARE_CELLS)
     raise InputError(
-        "Each row has one cell more than the header, and ends in an empty one. If the first cell "
-        "is the row's name, as R writes it, begin the header with a separator. If not, end it with "
-        "one."
+        f"Each row has one cell more than the header, and ends in an empty one. Give {first} if "
+        f"its first cell is the row's name, as R writes it, or {last} if that is {header[0]!r}."
     )
 
 
@@ -163,11 +165,16 @@ def _rectangle(
     return pd.DataFrame(grid, index=lines, dtype=object)
 
 
-def _name_columns(body: pd.DataFrame, names: list[str], line: int, note: Note) -> pd.DataFrame:
+def _name_columns(
+    body: pd.DataFrame, names: list[str], line: int, options: ReadOptions, note: Note
+) -> pd.DataFrame:
     kept: dict[str, int] = {}
     used = (body.to_numpy() != "").any(axis=0)
     for position, (name, filled) in enumerate(zip(names, used, strict=True)):
-        if not kept and _ROW_NAMES.fullmatch(name) and filled:
+        unnamed = not kept and _ROW_NAMES.fullmatch(name) and filled
+        if unnamed and options.row_names:
+            kept[""] = position
+        elif unnamed:
             note(
                 f"Left out the first column, which starts with {body[position].iloc[0][:60]!r}, as "
                 f"row names: line {line} gives it no name. If it is a variable, name it."

@@ -85,7 +85,6 @@ def read_known_columns(
     options = replace(
         options,
         columns=tuple(meaning),
-        drop=(),
         categorical=typed,
         label_columns=labels,
         na_settled=True,

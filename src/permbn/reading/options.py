@@ -94,6 +94,8 @@ class ReadOptions(TableOptions):
     label_columns: tuple[str, ...] = ()
     #: Whether to keep empty rows, and index the table by the file's line numbers.
     by_line: bool = False
+    #: Whether to keep a first column that has no name, under the name "".
+    row_names: bool = False
     #: The markers that get no note if they match no cell, as the user did not just type them.
     optional_missing: tuple[str, ...] = TableOptions.missing
     #: Whether the user or a fitted model has said what NA means.

@@ -15,12 +15,11 @@ import pandas as pd
 
 from permbn.data.advice import COMMAND_LINE, option
 from permbn.data.dataset import Data, Dataset, Table, column_names
-from permbn.data.encoding import MAX_LEVELS
 from permbn.data.misfits import FEW_LEVELS
 from permbn.errors import InputError, about, require_known
 from permbn.reading.cells import as_text, tidy
-from permbn.reading.columns import bare, resolve_names, spell, twins
-from permbn.reading.counts import counts_advice, expand
+from permbn.reading.columns import chosen_names, resolve_names, spell, twins
+from permbn.reading.counts import expand
 from permbn.reading.declared import declare
 from permbn.reading.formats import Source, load
 from permbn.reading.markers import marker_notes, refuse_doubtful_na
@@ -28,7 +27,7 @@ from permbn.reading.options import Note, ReadOptions
 from permbn.writing.files import same_file
 
 _DEFAULTS = ReadOptions()
-_NAMING = ("columns", "drop", "categorical", "numeric", "bin")
+_NAMING = ("categorical", "numeric", "bin")
 # 007 and 1E5 are more likely codes, and a float would round a longer whole number.
 _PLAIN = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
 
@@ -104,20 +103,19 @@ def read_tables(
         require_known("column of counts", [tidy(options.counts)], names)
     used: set[str] = set()  # The entries of `missing` that matched a cell.
     named: Any = {key: resolve_names(getattr(options, key), names) for key in _NAMING}
-    options, frames = replace(options, **named), []
+    options, chosen, frames = replace(options, **named), {*chosen_names(names, options)}, []
     for source in sources:
         with _about(source.path, note) as own_note:
-            frames.append(_clean(_cases(source, options, own_note), options, used, own_note))
+            if (counts := tidy(options.counts or "")) in source.table:
+                source = expand(source, counts, options)
+            elif counts:
+                own_note(f"There is no column {counts!r}, so each row is one case.")
+            frames.append(_clean(source, chosen, options, used, own_note))
     if "NA" in used and not options.na_settled:
         unsettled = {v for frame in frames for v in frame if f"{v}=NA" not in options.missing}
         refuse_doubtful_na(sources, unsettled)
     for entry in sorted(set(options.missing) - used - {"", *options.optional_missing}):
-        name, own, _ = entry.partition("=")
-        if not own or name not in names:
-            hint = f" There is no column {name!r}." if own else ""
-            note(f"The marker {entry!r} matches no cell in the columns that were read.{hint}")
-        elif any(name in frame for frame in frames):
-            note(f"The marker {entry!r} matches no cell in column {name!r}.")
+        note(f"The marker {entry!r} matches no cell in the columns that were read.")
     declare(frames, names, options, note)
     return frames
 
@@ -144,18 +142,6 @@ def _about(path: Path, note: Note) -> Iterator[Note]:
         yield lambda sentence: note(f"{path}: {sentence}")
 
 
-def _cases(source: Source, options: ReadOptions, note: Note) -> Source:
-    """The table with a row for each case."""
-    if (column := tidy(options.counts or "")) in source.table:
-        return expand(source, column, options)
-    # By line, each row gets its own answer, however many cases it stands for.
-    if not options.by_line and (advice := counts_advice(source.table)):
-        note(f"Took each of the {len(source.table):,} rows for one case. {advice}")
-    elif column:
-        note(f"There is no column {column!r}, so each row is one case.")
-    return source
-
-
 def _align_names(sources: list[Source], options: ReadOptions) -> None:
     """Age in one file and age in another must not quietly become two variables."""
     seen: dict[str, tuple[str, Path]] = {}
@@ -175,8 +161,9 @@ def _align_names(sources: list[Source], options: ReadOptions) -> None:
         source.table.columns = [renamed.get(name, name) for name in source.table]
 
 
-def _clean(source: Source, options: ReadOptions, used: set[str], note: Note) -> pd.DataFrame:
-    chosen = set(options.columns or source.table) - set(options.drop)
+def _clean(
+    source: Source, chosen: set[str], options: ReadOptions, used: set[str], note: Note
+) -> pd.DataFrame:
     columns, levels = {}, {}
     for name, cells in source.table.items():
         if name in chosen:
@@ -221,11 +208,6 @@ def _labels(
         note(
             f"Took 'NA' in column {name!r} for a missing cell. If it is a level, read the file "
             f"with {option('not_missing', ['NA'])}."
-        )
-    if len(levels) <= MAX_LEVELS and (pair := twins(levels, bare)):
-        note(
-            f"Column {name!r} holds both {pair[0]!r} and {pair[1]!r}, which differ only in "
-            "punctuation, markup or invisible characters. If they are one level, spell them alike."
         )
     if len(levels) <= FEW_LEVELS:
         read = {tidy(text).lower(): own for text, own in zip(texts, labels, strict=True) if own}

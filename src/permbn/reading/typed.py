@@ -10,9 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from permbn.data.advice import option
 from permbn.data.dataset import MAX_COLUMNS, MAX_ROWS
-from permbn.data.rule import MOST_CODES
 from permbn.errors import InputError
 from permbn.reading.cells import as_text, check_limit, tidy
 from permbn.reading.columns import expand_names
@@ -81,7 +79,7 @@ def stata_frame(path: Path, options: ReadOptions, note: Note) -> pd.DataFrame:
     except (ValueError, KeyError, struct.error) as error:
         cause = " ".join(str(error).split())
         raise InputError(f"This is not a readable Stata file ({cause}).") from None
-    return _labelled(frame, labels, options, note)
+    return _labelled(frame, labels, options)
 
 
 def spss_frame(path: Path, options: ReadOptions, note: Note) -> pd.DataFrame:
@@ -104,11 +102,11 @@ def spss_frame(path: Path, options: ReadOptions, note: Note) -> pd.DataFrame:
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise InputError(f"This is not a readable SPSS file ({error}).") from None
     _check_shape(*frame.shape)
-    return _labelled(frame, header.variable_value_labels, options, note)
+    return _labelled(frame, header.variable_value_labels, options)
 
 
 def _labelled(
-    frame: pd.DataFrame, labels: Mapping[str, Mapping[Any, str]], options: ReadOptions, note: Note
+    frame: pd.DataFrame, labels: Mapping[str, Mapping[Any, str]], options: ReadOptions
 ) -> pd.DataFrame:
     """The frame with its value labels, such that two codes are always two levels.
 
@@ -121,24 +119,11 @@ def _labelled(
     for name in filter(labels.get, frame.columns):
         codes = {code: as_text(code, plain) for code in frame[name].dropna().unique()}
         texts = {code: tidy(labels[name].get(code, "")) or own for code, own in codes.items()}
-        words = {code: text for code, text in texts.items() if text != codes[code]}
-        markers = {entry.removeprefix(f"{name}=") for entry in options.missing}
-        gaps = {code for code in words if words[code] in markers}
         if name in coded:
-            texts = codes | {code: words[code] for code in gaps}
-        elif words.keys() - gaps and len(codes) - len(words) > MOST_CODES:
-            code = min(words.keys() - gaps)
-            note(
-                f"In column {name!r}, {codes[code]} has the label {words[code]!r}. To read such "
-                f"values as their numbers, give {option('numeric', [name])}."
-            )
+            markers = {entry.removeprefix(f"{name}=") for entry in options.missing}
+            texts = {code: text if text in markers else codes[code] for code, text in texts.items()}
         uses = Counter(texts.values())
-        if shared := [code for code, text in texts.items() if uses[text] > 1]:
-            note(
-                f"In column {name!r}, several codes have the label {texts[shared[0]]!r}. They stay "
-                "apart, with the code after the label."
-            )
-        texts |= {code: f"{texts[code]} ({codes[code]})" for code in shared}
+        texts |= {code: f"{text} ({codes[code]})" for code, text in texts.items() if uses[text] > 1}
         # A code with no label stays a number, as its text depends on --decimal.
         values = {code: code if text == codes[code] else text for code, text in texts.items()}
         frame[name] = frame[name].map(values).astype(object)

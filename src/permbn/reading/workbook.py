@@ -32,7 +32,7 @@ def workbook_table(path: Path, options: ReadOptions, note: Note) -> pd.DataFrame
     one cell with a formula. It does no harm in a title or a footnote. Elsewhere, its column's first
     cell becomes an error, which is raised if that column is read.
     """
-    cells, holes = _read(path, options, note)
+    cells, holes = _read(path, options)
     try:
         table = find_table(cells, options, note)
     except InputError as error:
@@ -53,7 +53,7 @@ def _cause(hole: str) -> str:
     )
 
 
-def _read(path: Path, options: ReadOptions, note: Note) -> tuple[Grid, list[str]]:
+def _read(path: Path, options: ReadOptions) -> tuple[Grid, list[str]]:
     try:
         # openpyxl warns about styles and validation rules, which hold no data.
         with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
@@ -62,16 +62,11 @@ def _read(path: Path, options: ReadOptions, note: Note) -> tuple[Grid, list[str]
             values = islice(sheet.values, options.skip, None)
             texts = ([_text(cell, options) for cell in row] for row in values)
             cells = collect(enumerate(texts, options.skip + 1), None)
-            holes, results = _scan(sheet)
+            holes = _holes(sheet)
     except InputError:
         raise
     except (BadZipFile, KeyError, SyntaxError, ValueError, zlib.error) as error:
         raise InputError(f"This is not a readable xlsx workbook ({error}).") from None
-    if results == {"0"}:
-        note(
-            "Every formula has the stored value 0, as in a workbook that was never computed. If "
-            "so, recalculate it in Excel or LibreOffice and save it."
-        )
     width = max(map(len, cells.rows), default=0)
     return replace(cells, rows=[row + ("",) * (width - len(row)) for row in cells.rows]), holes
 
@@ -107,12 +102,9 @@ def _sheet(book: Any, name: str | None) -> Any:
     return sheets[tables[0]]
 
 
-def _scan(sheet: Any) -> tuple[list[str], set[str]]:
-    """The sheet's holes, and the values stored for its formulas.
-
-    openpyxl shows neither while it streams values, and its other mode holds every cell in memory.
-    """
-    holes, results = [], set()
+def _holes(sheet: Any) -> list[str]:
+    """openpyxl shows none while it streams, and its other mode holds every cell in memory."""
+    holes = []
     with sheet._get_source() as source:
         for _, element in iterparse(source):
             if element.tag == f"{_TAG}mergeCell" and ":" in element.attrib["ref"]:
@@ -120,13 +112,11 @@ def _scan(sheet: Any) -> tuple[list[str], set[str]]:
             elif element.tag == f"{_TAG}c" and element.find(f"{_TAG}f") is not None:
                 value = element.findtext(f"{_TAG}v")
                 # A formula may well compute the empty text.
-                if value or (value == "" and element.get("t") == "str"):
-                    results.add(value)
-                else:
+                if not value and (value is None or element.get("t") != "str"):
                     holes.append(element.attrib["r"])
             elif element.tag == f"{_TAG}row":
                 element.clear()
-    return holes, results
+    return holes
 
 
 def _spoilt(

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -11,8 +12,8 @@ from permbn.graphs.evidence import Evidence
 from permbn.graphs.files.draft import Draft, ends_of, is_set
 from permbn.reading.cells import tidy
 from permbn.reading.columns import is_number
-from permbn.reading.options import Note, ReadOptions
-from permbn.reading.reader import read_cells
+from permbn.reading.options import ReadOptions
+from permbn.reading.reader import ReadingWarning, read_cells
 from permbn.writing.text import spreadsheet
 
 _ENDS = (("from", "to"), ("source", "target"), ("parent", "child"), ("cause", "effect"))
@@ -22,39 +23,34 @@ _WEIGHT = re.compile(
     r"(.*[ _.])?weights?( ?\(.*)?|wt|w|value|freq|count|n|coef(ficient)?|beta|estimate|effect|score"
     r"|p?cor(r|relation)?|(has_|is_)?(edge|arc)|adjacent|connected|present|exists|included?|keep"
 )
+_ONE = re.compile(r"(?i)true|1([.,]0*)?")
 _CHANCE = re.compile(r"prob(ability)?|posterior|frequency|confidence")
 
 
 def read_graph_table(path: Path) -> Evidence:
     """The graph of an edge list or an adjacency matrix."""
     notes: list[str] = []
-    table = _cells(path, ReadOptions(header=True), notes.append)
-    lower = table.rename(columns=str.lower)
-    if ends := next((pair for pair in _ENDS if set(pair) <= set(lower)), None):
-        if lower.columns.has_duplicates:
-            raise InputError("Two columns have the same name but for its letter case.")
-        for note in notes:
-            warnings.warn(note, stacklevel=2)
-        return _edge_list(lower[list(ends)], lower.drop(columns=list(ends)))
-    if all(map(_is_entry, set(table.iloc[:, 1:].to_numpy().flat))) and len(table.columns) > 1:
-        # Read again for the names of the rows, which the first reading may have left out.
-        rows = ReadOptions(header=False, skip=int(table.index[0]) - 1, keep_rows=True)
-        return _matrix(table, _cells(path, rows, notes.append).iloc[:, 0].tolist())
-    raise InputError(
-        f"An edge list needs a header with {' or '.join(map(','.join, _ENDS))}, and this "
-        f"has {listed(map(repr, table), 5)}. Or write each edge as a line: a -> b."
-    )
-
-
-def _cells(path: Path, options: ReadOptions, note: Note) -> pd.DataFrame:
     try:
-        table = read_cells(path, options, note)
+        table = read_cells(path, ReadOptions(header=True, row_names=True), notes.append)
     except InputError as error:
         raise InputError(
             f"{error} (A graph's file takes no options: save it as a plain UTF-8 CSV file "
             "with the header from,to, or write each edge as a line: a -> b.)"
         ) from None
-    return table.astype(object).where(table.notna(), "").map(str)
+    for note in notes:
+        warnings.warn(note, ReadingWarning, 2)
+    table = table.astype(object).where(table.notna(), "").map(str)
+    lower = table.rename(columns=str.lower)
+    if ends := next((pair for pair in _ENDS if set(pair) <= set(lower)), None):
+        if lower.columns.has_duplicates:
+            raise InputError("Two columns have the same name but for its letter case.")
+        return _edge_list(lower[list(ends)], lower.drop(columns=list(ends)))
+    if len(table.columns) > 1 and all(map(_is_entry, set(table.iloc[:, 1:].to_numpy().flat))):
+        return _matrix(table, path)
+    raise InputError(
+        f"An edge list needs a header with {' or '.join(map(','.join, _ENDS))}, and this "
+        f"has {listed(map(repr, table), 5)}. Or write each edge as a line: a -> b."
+    )
 
 
 def _edge_list(ends: pd.DataFrame, others: pd.DataFrame) -> Evidence:
@@ -126,16 +122,17 @@ def _is_entry(cell: str) -> bool:
     return cell.lower() in ("", "true", "false") or cell in _GAPS or is_number(cell)
 
 
-def _matrix(table: pd.DataFrame, first_cells: list[str]) -> Evidence:
-    """A nonzero entry is an arrow from its row to its column, or back if the corner says "to"."""
-    size, rows = len(table), [*map(tidy, first_cells)]
+def _matrix(table: pd.DataFrame, path: Path) -> Evidence:
+    """A nonzero entry is an arrow between its row and its column. The corner says which way."""
+    size, corner = len(table), table.columns[0]
     columns, cells = [*table][-size:], table.to_numpy()[:, -size:]
-    if table.shape[1] == size and sorted(rows) != sorted(columns):
-        # The rows have no names, or the numbers that pandas or R gave them.
-        numbers = [[*map(str, range(first, first + size))] for first in (0, 1)]
-        rows = columns if rows in ([*cells[:, 0]], *numbers) else rows
+    rows = [*map(tidy, table[corner])]
+    # The rows may have no names, or the numbers that pandas or R gave them.
+    numbered = rows in ([*map(str, range(first, first + size))] for first in (0, 1))
+    if table.shape[1] == size or (not corner and numbered and {*rows} != {*columns}):
+        rows, corner = columns, ""
     if sorted(rows) != sorted(columns) or table.shape[1] > size + 1:
-        odd = listed(map(repr, sorted({*rows} ^ {*table})), 5)
+        odd = listed(map(repr, sorted({*rows} ^ {*columns})), 5)
         raise InputError(
             "This is no edge list, whose header has from,to, and no adjacency matrix, whose rows "
             f"have the names of its columns, each once{f' (unmatched: {odd})' if odd else ''}."
@@ -144,20 +141,33 @@ def _matrix(table: pd.DataFrame, first_cells: list[str]) -> Evidence:
         raise InputError(f"An adjacency matrix holds numbers, not {strangers[0][:40]!r}.")
     entries = zip(((a, b) for a in rows for b in columns), cells.flat, strict=True)
     arcs = {pair: cell for pair, cell in entries if cell and cell not in _GAPS and is_set(cell)}
-    corner = re.split(r"\W", table.columns[0].lower())[0]
-    if table.shape[1] > size and corner in dict(_ENDS).values():
-        arcs = {(b, a): cell for (a, b), cell in arcs.items()}
     draft = Draft(paired_arcs=True)
     for name in columns:
         draft.node(name)
     for (a, b), cell in arcs.items():
-        if (b, a) in arcs and not re.fullmatch(r"(?i)true|1([.,]0*)?", cell):
+        if (b, a) in arcs and not _ONE.fullmatch(cell):
             raise InputError(
                 f"The matrix joins {a} and {b} both ways, with {cell} and {arcs[b, a]}. Those may "
                 "be weights, probabilities, or the codes of pcalg or causal-learn. Give 1 for an "
-                "arrow from row to column, or write each edge as a line: a o-> b."
+                "arrow, or write each edge as a line: a o-> b."
             )
-        draft.edge(a, "->", b)
+    corner = re.split(r"\W", corner.lower())[0]
+    if corner not in chain(*_ENDS) and (arrows := [(a, b) for a, b in arcs if (b, a) not in arcs]):
+        doubt = (
+            "The matrix does not say whether its arrows run from row to column, as in bnlearn and "
+            "networkx ({0} -> {1}), or back, as in pcalg and LiNGAM ({1} -> {0}). Name the rows in "
+            "its first column, and head that 'from' if they are the causes, or else 'to'."
+        ).format(*arrows[0])
+        # LiNGAM writes weights, and pcalg R's quotes. In causal order, both fill the lower half.
+        if (
+            not all(map(_ONE.fullmatch, arcs.values()))
+            or b'"' in path.read_bytes()[:4]
+            or all(columns.index(a) > columns.index(b) for a, b in arrows)
+        ):
+            raise InputError(doubt)
+        warnings.warn(f"{path}: Took the rows for the causes. {doubt}", ReadingWarning, 2)
+    for a, b in arcs:
+        draft.edge(a, "<-" if corner in dict(_ENDS).values() else "->", b)
     return draft.graph()
 
 
