@@ -4,9 +4,10 @@ import runpy
 import tempfile
 
 import numba
+import numpy as np
 import pytest
 
-from permbn.numerics import compiled
+from permbn.numerics import compiled, pipeline
 
 SOURCE = """
 from permbn.numerics.compiled import kernel
@@ -34,8 +35,9 @@ def test_the_private_parts_of_numba_that_we_extend_are_where_they_were(load):
     # If one moved, an override would be passed over in silence, and compiling would be slow.
     overrides = {
         compiled._Cache: ("load_overload", "save_overload"),
-        compiled._CalleeLibrary: ("_optimize_final_module",),
-        compiled._Callee: ("get_call_template",),
+        pipeline._Library: ("_optimize_functions", "_optimize_final_module"),
+        pipeline._Lower: [name for name in vars(pipeline._Lower) if name.startswith("lower_")],
+        pipeline.Callee: ("get_call_template",),
     }
     for ours, names in overrides.items():
         assert all(hasattr(ours.__base__, name) for name in names)
@@ -77,3 +79,26 @@ def test_with_no_writable_folder_a_kernel_runs_and_gives_a_hint(load, monkeypatc
     compiled._warn_uncached.cache_clear()
     with pytest.warns(UserWarning, match="NUMBA_CACHE_DIR"):
         assert load()(2) == 8
+
+
+def _wander(table, flags, start, stop, step):
+    seen = 0.0
+    for i in range(start, stop, step):
+        for j in range(np.uint32(table.shape[1])):
+            if flags[i]:
+                continue
+            table[i, -1 - np.int16(j)] += i // 3 - table[np.uint8(2), j] ** 2
+            seen += table[i][j] * (i % 4)
+        flags[-1] = not flags[i]
+    return seen
+
+
+wander = compiled.kernel(_wander)
+
+
+@pytest.mark.parametrize("span", [(0, 7, 1), (-7, 5, 3), (6, -8, -2), (3, 3, 1), (5, 1, 2)])
+def test_loops_and_indices_mean_what_they_do_in_python(span):
+    table, flags = np.random.default_rng(0).normal(size=(7, 3)), np.arange(7) % 3 == 1
+    ours = table.copy(), flags.copy()
+    assert wander(*ours, *span) == pytest.approx(_wander(table, flags, *span))
+    assert np.allclose(ours[0], table) and (ours[1] == flags).all()

@@ -14,10 +14,11 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import CompileResultCacheImpl, NullCache
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler, CompileResult
+from numba.core.compiler import CompileResult
 from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.serialize import dumps
+
+from permbn.numerics.pipeline import Callee, KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,7 +28,7 @@ def _digest(path: Path) -> str:
     """A digest of a file of kernels and of the files that they take callees or constants from."""
     source = path.read_text("utf-8")
     parts = [source]
-    if "permbn.numerics.compiled" in source and path != Path(__file__):
+    if "permbn.numerics.compiled" in source:
         for module, name in re.findall(r"^from permbn\.([\w.]+) import (\w*)", source, re.M):
             place = Path(__file__).parents[1].joinpath(*module.split("."))
             files = (place.with_suffix(".py"), place / f"{name}.py")
@@ -84,31 +85,6 @@ class _Cache(NullCache):  # type: ignore[misc]
             _warn_uncached()
 
 
-class _CalleeLibrary(JITCodeLibrary):  # type: ignore[misc]
-    """Code that is only linked into its callers.
-
-    numba would optimise it and turn it into machine code here, and again in every caller above.
-    """
-
-    def _optimize_final_module(self) -> None:
-        self._finalized = True
-        self._get_module_for_linking()  # Keeps a copy for the callers.
-        for function in self._final_module.functions:
-            if not function.is_declaration:
-                function.linkage = "available_externally"  # LLVM emits nothing for these.
-
-
-class _CalleeCompiler(Compiler):  # type: ignore[misc]
-    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
-        super().__init__(typing, target, _CalleeLibrary(target.codegen(), "callee"), *rest)
-
-
-class _Callee(CPUDispatcher):  # type: ignore[misc]
-    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
-        # Otherwise each constant argument, such as a counter's first 0, compiles another copy.
-        return super().get_call_template(tuple(map(numba.types.unliteral, arguments)), keywords)
-
-
 class _Kernel:
     """Python calls one compiled form, and other kernels a twin that is far quicker to compile.
 
@@ -131,14 +107,15 @@ class _Kernel:
 
     @cached_property
     def dispatcher(self) -> CPUDispatcher:
-        compiled = CPUDispatcher(self.py_func, targetoptions=dict(self.targetoptions))
+        options = dict(self.targetoptions)
+        compiled = CPUDispatcher(self.py_func, targetoptions=options, pipeline_class=KernelCompiler)
         compiled._cache = _Cache(self.py_func, self.targetoptions.get("_nrt", True))
         return compiled
 
     @cached_property
-    def _callee(self) -> _Callee:
+    def _callee(self) -> Callee:
         options = self.targetoptions | {"no_cpython_wrapper": True}
-        return _Callee(self.py_func, targetoptions=options, pipeline_class=_CalleeCompiler)
+        return Callee(self.py_func, targetoptions=options, pipeline_class=KernelCompiler)
 
     @property
     def _numba_type_(self) -> Any:

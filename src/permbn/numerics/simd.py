@@ -17,6 +17,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from permbn.numerics.arrays import Floats
 from permbn.numerics.compiled import kernel
+from permbn.numerics.pipeline import address
 
 LANES = 8
 Lanes: TypeAlias = Any
@@ -120,15 +121,8 @@ power_of_two, exponent = _unary(_power_of_two), _unary(_exponent)
 
 
 def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
-    kind, index = kinds[:2]
-    assert kind.layout == "C"
-    given = [(index, values[1])]
-    if kind.ndim > 1:
-        given = [*zip(index, cgutils.unpack_tuple(builder, values[1]), strict=True)]
-    places = [context.cast(builder, value, own, types.intp) for own, value in given]
-    array = context.make_array(kind)(context, builder, values[0])
-    checked = context.enable_boundscheck
-    first = cgutils.get_item_pointer(context, builder, kind, array, places, boundscheck=checked)
+    assert kinds[0].layout == "C"
+    first = address(context, builder, values[0], kinds[1], values[1])
     return builder.bitcast(first, _FLOATS.as_pointer())
 
 
