@@ -110,7 +110,7 @@ def test_a_part_of_the_graph(tmp_path):
     assert drawn(tmp_path, graph, threshold=0.1)[1] == {"ab", "bc", "cd", "de"}
     assert drawn(tmp_path, graph, min_strength=0.3)[1] == {"ab", "cd"}
     assert drawn(tmp_path, graph, around="a") == ("ab", {"ab"})
-    assert drawn(tmp_path, graph, around=["a", "e"], steps=2) == ("abce", {"ab", "bc"})
+    assert drawn(tmp_path, graph, around=["b", "e"]) == ("abce", {"ab", "bc"})
     assert drawn(tmp_path, graph, around="a", threshold=0.9) == ("a", set())
 
 

@@ -18,7 +18,7 @@ def test_a_star_is_noted_and_can_be_made_missing(read, notes):
 
 
 @pytest.mark.parametrize(
-    "marker", ["-", "\\N", ".a", "..", "#NULL!", "#NAME?", "(null)", "NaT", "None", "-9", "999"]
+    "marker", ["-", "\\N", ".a", "..", "#NULL!", "#NAME?", "(null)", "NaT", "-9", "999"]
 )
 def test_other_programs_markers_are_noted(read, notes, marker):
     read(column(0, 1, 12, marker))

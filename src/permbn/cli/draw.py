@@ -24,13 +24,6 @@ _SHARE = click.FloatRange(0, 1)
 )
 @click.option("--around", multiple=True, metavar="A,B", help="Only these and their neighbours.")
 @click.option(
-    "--steps",
-    type=click.IntRange(1),
-    default=1,
-    metavar="N",
-    help="With --around, reach this many edges out.",
-)
-@click.option(
     "--group",
     "groups",
     multiple=True,
@@ -38,7 +31,6 @@ _SHARE = click.FloatRange(0, 1)
     help="Give these nodes one colour. Repeat it for each group.",
 )
 @click.option("--title", default="", help="A title for the picture.")
-@click.option("--legend/--no-legend", default=True, help="Explain the signs (the default).")
 def command(source: str, output: Path, groups: tuple[str, ...], **view: Any) -> None:
     """Draw GRAPH in OUT, which ends in .png, .svg or .pdf.
 

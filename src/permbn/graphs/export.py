@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from permbn.graphs.evidence import Evidence
-from permbn.graphs.marks import ARROW, CIRCLE, DIRECTED, TAIL
+from permbn.graphs.marks import ARROW, CIRCLE, TAIL
 from permbn.graphs.pairs import Pair, PairMap
 from permbn.graphs.signs import high_levels
 from permbn.writing.text import percent
@@ -99,24 +99,6 @@ def edge_chances(graph: Evidence) -> Mapping[Pair, float] | None:
     return (
         bootstrap_chances(graph) if graph.edge_probabilities is None else graph.edge_probabilities
     )
-
-
-def to_networkx(graph: Evidence) -> Any:
-    """`Graph.to_networkx`."""
-    import networkx as nx
-
-    network = nx.DiGraph(**{"hidden": True} if graph.hidden else {})
-    network.add_nodes_from(graph.nodes)
-    network.add_nodes_from(graph.latent, latent=True)
-    for (a, b), kind in graph.edge_kinds.items():
-        evidence: dict[str, Any] = {"directed": kind is DIRECTED}
-        if (p_value := graph.p_values.get((a, b))) is not None:
-            evidence["p_value"] = p_value
-        if graph.edge_probabilities is not None:
-            evidence["probability"] = graph.edge_probabilities.get((a, b), 0.0)
-        for arc in [(a, b)] if kind is DIRECTED else [(a, b), (b, a)]:
-            network.add_edge(*arc, **evidence, **{"mark": graph.marks[arc]} if graph.hidden else {})
-    return network
 
 
 def edge_label(graph: Evidence, a: str, b: str, under: float = math.inf) -> list[str]:

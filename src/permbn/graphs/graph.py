@@ -8,8 +8,7 @@ from typing import Any, Self
 
 from permbn.graphs.directing import sinks_first
 from permbn.graphs.evidence import Evidence
-from permbn.graphs.export import to_networkx
-from permbn.graphs.marks import edge_fields
+from permbn.graphs.marks import DIRECTED, edge_fields
 from permbn.graphs.pairs import Pair
 
 
@@ -167,10 +166,8 @@ class Graph(Evidence):
         threshold: float | None = None,
         min_strength: float = 0,
         around: str | Sequence[str] = (),
-        steps: int = 1,
         groups: Mapping[str, str | Sequence[str]] | None = None,
         title: str = "",
-        legend: bool = True,
     ) -> None:
         """Draw the graph or a part of it, with at most 300 nodes and 1,500 edges.
 
@@ -183,11 +180,9 @@ class Graph(Evidence):
                 share of a bootstrap. One that has no edge is dotted.
             min_strength: draw only the edges whose strength, without its sign, is at least this.
             around: draw only these nodes and their neighbours.
-            steps: how many edges away from ``around`` a neighbour may be.
             groups: for each title, nodes that get one colour and, among over 12 edges, lie
                 together.
             title: text above the legend.
-            legend: whether to explain the signs, under the picture.
 
         Example:
             >>> import permbn
@@ -198,8 +193,8 @@ class Graph(Evidence):
         from permbn.graphs.picture import draw
         from permbn.graphs.view import view_of
 
-        view = view_of(self, threshold, min_strength, around, steps, groups)
-        draw(self, Path(path).expanduser(), view, title, legend)
+        view = view_of(self, threshold, min_strength, around, groups)
+        draw(self, Path(path).expanduser(), view, title)
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write one web page with the picture, the edges and the notes. It needs no other file.
@@ -261,7 +256,22 @@ class Graph(Evidence):
             >>> list(graph.to_networkx().edges(data="directed"))
             [('a', 'b', False), ('b', 'a', False)]
         """
-        return to_networkx(self)
+        import networkx as nx
+
+        network = nx.DiGraph(**{"hidden": True} if self.hidden else {})
+        network.add_nodes_from(self.nodes)
+        network.add_nodes_from(self.latent, latent=True)
+        for (a, b), kind in self.edge_kinds.items():
+            evidence: dict[str, Any] = {"directed": kind is DIRECTED}
+            if (p_value := self.p_values.get((a, b))) is not None:
+                evidence["p_value"] = p_value
+            if self.edge_probabilities is not None:
+                evidence["probability"] = self.edge_probabilities.get((a, b), 0.0)
+            for arc in [(a, b)] if kind is DIRECTED else [(a, b), (b, a)]:
+                network.add_edge(
+                    *arc, **evidence, **{"mark": self.marks[arc]} if self.hidden else {}
+                )
+        return network
 
     def to_pgmpy(self) -> Any:
         """Convert the graph for pgmpy.

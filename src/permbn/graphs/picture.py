@@ -38,10 +38,10 @@ _PLAIN, _TEXT, _DOUBT = "#1a1a1a", "#555555", "#858585"
 _HIGH = "\N{UPWARDS ARROW}"
 
 
-def draw(graph: Evidence, path: Path, view: View, title: str, legend: bool) -> None:
+def draw(graph: Evidence, path: Path, view: View, title: str) -> None:
     """Write the format that the suffix names."""
     form = suffix_of(path, (".svg", ".png", ".pdf"))[1:]
-    content = render(graph, form, None if legend else [], view, title)
+    content = render(graph, form, None, view, title)
     with atomic_path(path) as scratch:
         scratch.write_bytes(marked(content, form, MARK))
 

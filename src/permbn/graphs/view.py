@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from permbn.errors import InputError, repeated, require_integer
+from permbn.errors import InputError, repeated
 from permbn.graphs.evidence import Evidence
 from permbn.graphs.export import doubtful_pairs, edge_chances
 from permbn.graphs.pairs import Pair
@@ -34,14 +34,12 @@ def view_of(
     threshold: float | None = None,
     min_strength: float = 0,
     around: Names = (),
-    steps: int = 1,
     groups: Mapping[str, Names] | None = None,
 ) -> View:
     """`Graph.draw` explains the arguments."""
     for name, value in ("threshold", threshold or 0), ("min_strength", min_strength):
         if not (isinstance(value, int | float) and 0 <= value <= 1):
             raise InputError(f"{name} must lie from 0 to 1, not {value!r}.")
-    require_integer("steps", steps, 1)
     pairs, cuts = [*graph.edge_kinds, *list(doubtful_pairs(graph))[:MAX_DOUBTFUL]], []
     if threshold is not None:
         if (chances := edge_chances(graph)) is None:
@@ -59,9 +57,8 @@ def view_of(
         cuts.append(f"of strength {min_strength:g} or more")
     kept = set((centre := _named(around, graph)) or graph.nodes)
     if centre:
-        for _ in range(min(steps, len(graph.nodes))):
-            kept = kept.union(*(pair for pair in pairs if not kept.isdisjoint(pair)))
-        cuts.append(f"within {steps} step(s) of the bold node(s)")
+        kept = kept.union(*(pair for pair in pairs if not kept.isdisjoint(pair)))
+        cuts.append("within one step of the bold node(s)")
     if not isinstance(groups or {}, Mapping):
         raise InputError("groups gives each title its nodes, as in {'mood': ['N1', 'N2']}.")
     grouped = {str(title): _named(names, graph) for title, names in (groups or {}).items()}

@@ -118,6 +118,25 @@ def twins(texts: Iterable[str], key: Callable[[str], str]) -> tuple[str, str] | 
     return None
 
 
+def spelt_as(
+    found: Collection[str], known: Collection[str], options: ReadOptions, source: str
+) -> dict[str, str]:
+    """Each text as it is ``known`` from another source, where only their letter case differs."""
+    spelling = {text: text for text in found}
+    others = {text.lower(): text for text in known if text not in spelling}
+    for text in sorted(set(found) - set(known)):
+        if options.case == "keep" or text.lower() not in others:
+            continue
+        spelling[text] = others.pop(text.lower())
+        if options.case is None:
+            raise InputError(
+                f"{source} had {spelling[text]!r}, and this file has {text!r}. Give "
+                f"{option('case', 'merge')} if they are the same, or {option('case', 'keep')} if "
+                "they are not."
+            )
+    return spelling
+
+
 def bare(name: str) -> str:
     """A node's name without markup, spaces, punctuation or invisible characters."""
     return re.sub(r"</?\w+>|[^\w+-]|_", "", name) or name

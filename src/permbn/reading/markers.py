@@ -14,10 +14,10 @@ from permbn.reading.options import ReadOptions
 _MARKER = re.compile(
     r"[<(\[*$#]?(n[/.]?a\.?|-?nan|nat|null|nil|missing|blank|empty|undefined)[>)\]*$]?"
     r"|n\.d\.|k\. ?a\.|\\+n|na_\w+_|\.[a-z_]|\.+|\?+"  # Then SQL dumps, R, Stata and SAS.
+    r"|[-_/\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}]+|\*"  # Typed by hand.
     r"|#(nv|#+|[¡¿]?[\w/]+[!?])|-?1\.#(ind|inf|qnan)|err:\d+",  # Spreadsheets' errors.
     re.IGNORECASE,
 )
-_SIGNS = re.compile(r"[-+*_/\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}]+")
 # Surveys' codes for no answer, and the ends of the integer types.
 _SENTINEL = re.compile(r"-?(9+(\.9+)?|9+[78]|77+|88+|3276[78]|214748364[78])|-[178]|65535")
 _ABBREVIATION = re.compile(r"(?!(TRUE|FALSE|YES|NO|LOW|HIGH|MALE)$)[A-Z]{2,5}")
@@ -72,21 +72,13 @@ def marker_notes(levels: Mapping[str, list[str]]) -> Iterator[str]:
 
 
 def _suspects(levels: list[str]) -> Iterator[str]:
-    yield from filter(_MARKER.fullmatch, levels)
     # Beside + or **, a sign is a grade.
-    signs = list(filter(_SIGNS.fullmatch, levels))
-    if len(signs) < len(levels) and "+" not in "".join(signs) and not {"*", "**"} <= set(signs):
-        yield from signs
-    codes = list(filter(_SENTINEL.fullmatch, levels))
-    if not codes and "None" not in levels:
+    yield from filter(_MARKER.fullmatch, levels if {"+", "**"}.isdisjoint(levels) else ())
+    if not (codes := list(filter(_SENTINEL.fullmatch, levels))) or len(levels) < len(codes) + 2:
         return
-    rest = [number(level) for level in levels if level not in {*codes, "None"}]
-    numbers = [value for value in rest if not math.isnan(value)]
-    # Beside words, None is an ordinary answer.
-    if "None" in levels and 1 < len(rest) == len(numbers):
-        yield "None"
+    numbers = [own for own in map(number, set(levels).difference(codes)) if not math.isnan(own)]
     largest = max(map(abs, numbers), default=0)
-    for code in codes if len(rest) > 1 else ():
+    for code in codes:
         far = abs(value := float(code)) > max(9, 3 * largest)
         # -1, 0, 1 is a scale.
         if far or (value < 0 <= min(numbers, default=0) and value != -largest):

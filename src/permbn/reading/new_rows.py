@@ -14,7 +14,7 @@ from permbn.data.encoding import label, truth_aliases
 from permbn.data.schema import Schema
 from permbn.data.unseen import warn_of_unseen
 from permbn.errors import InputError, listed
-from permbn.reading.columns import chosen_names
+from permbn.reading.columns import chosen_names, spelt_as
 from permbn.reading.options import Note, ReadOptions
 from permbn.reading.reader import read_names, read_tables
 from permbn.writing.text import spreadsheet
@@ -101,7 +101,7 @@ def read_known_columns(
         guarded = {spreadsheet(own): own for own in levels[name]}
         spelling |= {text: own for text, own in guarded.items() if text not in levels[name]}
         found = set(table[name].cat.categories) - set(spelling)
-        spelling |= _spellings(found, levels[name], options, f"In {name!r},")
+        spelling |= spelt_as(found, levels[name], options, f"In {name!r}, training")
         table[name] = table[name].astype(object).map(spelling)
     return table, meaning
 
@@ -135,7 +135,7 @@ def _meanings(
     if options.header is False and trained.unnamed_columns is not None:
         meaning = _by_position(names, trained.unnamed_columns, target, note)
     else:
-        meaning = _spellings(names, columns, options, "The column")
+        meaning = spelt_as(names, columns, options, "Training")
     chosen = chosen_names(names, options)
     meaning = {name: meaning[name] for name in names if name in chosen and meaning[name] in columns}
     features = [name for name in columns if name != target]
@@ -169,25 +169,6 @@ def _by_position(names: list[str], width: int, target: str, note: Note) -> dict[
     note(f"The file has one column less than the training file: took it to lack {target}.")
     features = (f"V{number}" for number in range(1, width + 1) if f"V{number}" != target)
     return dict(zip(names, features, strict=False))
-
-
-def _spellings(
-    found: Collection[str], known: Collection[str], options: ReadOptions, subject: str
-) -> dict[str, str]:
-    """Each text as training spelt it, where the two differ in letter case at most."""
-    spelling = {text: text for text in found}
-    twins = {text.lower(): text for text in known if text not in spelling}
-    for text in sorted(set(found) - set(known)):
-        if options.case == "keep" or text.lower() not in twins:
-            continue
-        spelling[text] = twins.pop(text.lower())
-        if options.case is None:
-            raise InputError(
-                f"{subject} {text!r} was {spelling[text]!r} in training. Give "
-                f"{option('case', 'merge')} if they are the same, or {option('case', 'keep')} if "
-                "they are not."
-            )
-    return spelling
 
 
 def _some(texts: Sequence[str]) -> str:

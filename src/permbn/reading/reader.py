@@ -18,7 +18,7 @@ from permbn.data.dataset import Data, Dataset, Table, column_names
 from permbn.data.misfits import FEW_LEVELS
 from permbn.errors import InputError, about, require_known
 from permbn.reading.cells import as_text, tidy
-from permbn.reading.columns import chosen_names, resolve_names, spell, twins
+from permbn.reading.columns import chosen_names, resolve_names, spell, spelt_as, twins
 from permbn.reading.counts import expand
 from permbn.reading.declared import declare
 from permbn.reading.formats import Source, load
@@ -93,12 +93,13 @@ def read_tables(
     files = [Path(path).expanduser() for path in paths]
     if twice := [b for a, b in combinations(files, 2) if same_file(a, b)]:
         raise InputError(f"{twice[0]} is given twice, which would count its rows twice.")
-    sources = []
+    sources, names = [], list[str]()
     for path in files:
         with _about(path, note) as own_note:
-            sources.append(load(path, options, own_note))
-    _align_names(sources, options)
-    names = list(dict.fromkeys(name for source in sources for name in source.table))
+            sources.append(source := load(path, options, own_note))
+            # Age in one file and age in another must not quietly become two variables.
+            own = [*spelt_as([*source.table], names, options, "An earlier file").values()]
+        source.table.columns, names = own, [*dict.fromkeys([*names, *own])]
     if options.counts:
         require_known("column of counts", [tidy(options.counts)], names)
     used: set[str] = set()  # The entries of `missing` that matched a cell.
@@ -140,25 +141,6 @@ def _about(path: Path, note: Note) -> Iterator[Note]:
     """Name the file in errors, and in the notes given to what this yields."""
     with about(path):
         yield lambda sentence: note(f"{path}: {sentence}")
-
-
-def _align_names(sources: list[Source], options: ReadOptions) -> None:
-    """Age in one file and age in another must not quietly become two variables."""
-    seen: dict[str, tuple[str, Path]] = {}
-    for source in sources:
-        renamed = {}
-        for name in source.table:
-            other, path = seen.setdefault(name.lower(), (name, source.path))
-            if other in source.table or options.case == "keep":
-                continue
-            if options.case is None:
-                raise InputError(
-                    f"{path} has a column {other!r} and {source.path} has {name!r}. Give "
-                    f"{option('case', 'merge')} if they are one variable, or "
-                    f"{option('case', 'keep')} if they are two."
-                )
-            renamed[name] = other
-        source.table.columns = [renamed.get(name, name) for name in source.table]
 
 
 def _clean(

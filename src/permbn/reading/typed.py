@@ -35,18 +35,12 @@ def parquet_frame(path: Path, options: ReadOptions, note: Note) -> pd.DataFrame:
         frame = table.to_pandas(integer_object_nulls=True)
     except pyarrow.ArrowException as error:
         raise InputError(f"This is not a readable Parquet file ({error}).") from None
-    named = []
+    named = [name for name in frame.index.names if name is not None and name not in frame]
     for level, name in enumerate(frame.index.names):
         values = frame.index.get_level_values(level)
-        numbers_rows = name is None and values.dtype.kind in "iu"
         is_copy = name in frame and values.equals(pd.Index(frame[name]))
-        if name is not None and name not in frame:
-            named.append(name)
-        elif not (numbers_rows or is_copy):
-            note(
-                "Left out pandas' index, which does not just number the rows. If it is a "
-                "variable, give it a name that no column has."
-            )
+        if not (name in named or is_copy or (name is None and values.dtype.kind in "iu")):
+            note("Left out pandas' index. If it is a variable, give it a name that no column has.")
     return frame.reset_index(named) if named else frame
 
 
