@@ -27,7 +27,7 @@ def test_an_empty_last_column_under_the_row_names_of_r_shifts_no_name(read):
     assert frame.iloc[1, :2].to_dict() == {"a": 1, "b": "x1"} and frame["c"].isna().all()
 
 
-@pytest.mark.parametrize("first", [lambda k: k + 1, "car{}".format])
+@pytest.mark.parametrize("first", [lambda k: k + 1, lambda k: 3 * k + 2, "car{}".format])
 def test_without_quotes_that_could_be_a_separator_at_the_end(read, first):
     table = "a\tb\tc", lambda k: f"{first(k)}\t{k % 2}\tx\t"
     with pytest.raises(InputError, match=r"one cell more.*drop=\['row.names'\].*'row.end'"):

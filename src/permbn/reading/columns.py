@@ -1,6 +1,8 @@
 """A column of text: one spelling for each label and each number."""
 
+import html
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Sequence
 from decimal import Decimal
 from fnmatch import fnmatchcase
@@ -24,6 +26,11 @@ _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 _NAN = re.compile(r"[+-]?nan", re.IGNORECASE)
 # Digits and signs as East Asian keyboards type them.
 _FULL_WIDTH = {ord(mark) + 0xFEE0: mark for mark in "0123456789+-."}
+# An HTML tag, a terminal's colour code, a variation selector.
+_MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|\x1b\[[0-9;]*m|[\ufe00-\ufe0f]")
+# Markdown's emphasis, and quotes. Signs alone, such as the * and *** of significance, are neither.
+_WRAPPED = re.compile(r"""^(?=.*\w)([*_`'"]{1,3})(.+)\1$""")
+_TYPESET = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2012\u2013\u2014\u2212", "''\"\"-----")
 #: What ``drop`` calls the first and the last cell of rows that have one more than the header.
 SPARE_CELLS = ("row.names", "row.end")
 
@@ -137,9 +144,10 @@ def spelt_as(
     return spelling
 
 
-def bare(name: str) -> str:
-    """A node's name without markup, spaces, punctuation or invisible characters."""
-    return re.sub(r"</?\w+>|[^\w+-]|_", "", name) or name
+def bare(label: str) -> str:
+    """The label without markup, invisible characters, typeset punctuation or a final period."""
+    text = unicodedata.normalize("NFKC", html.unescape(_MARKUP.sub("", label))).translate(_TYPESET)
+    return _WRAPPED.sub(r"\2", "".join(filter(str.isprintable, text)).strip()).rstrip(".") or label
 
 
 def _plain(text: str, pattern: re.Pattern[str]) -> str:

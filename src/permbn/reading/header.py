@@ -132,7 +132,7 @@ def _has_row_names(header: Row, rows: list[Row], head: str, options: ReadOptions
         return True
     if len(said := {*expand_names(options.drop, ())} & {*SPARE_CELLS}) == 1:
         return SPARE_CELLS[0] in said
-    counted = firsts == {str(number) for number in range(1, len(rows) + 1)}
+    counted = all(map(str.isdecimal, firsts))  # A subset keeps the numbers of its rows.
     named = ID_NAME.search(header[0]) and len(seconds) < len(rows)
     if re.search(r'\n"\d+"', head) and not re.search(r'[^\n]"-?[\d.]+"', head):
         if not named:

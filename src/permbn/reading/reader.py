@@ -15,10 +15,11 @@ import pandas as pd
 
 from permbn.data.advice import COMMAND_LINE, option
 from permbn.data.dataset import Data, Dataset, Table, column_names
+from permbn.data.encoding import MAX_LEVELS
 from permbn.data.misfits import FEW_LEVELS
 from permbn.errors import InputError, about, require_known
 from permbn.reading.cells import as_text, tidy
-from permbn.reading.columns import chosen_names, resolve_names, spell, spelt_as, twins
+from permbn.reading.columns import bare, chosen_names, resolve_names, spell, spelt_as, twins
 from permbn.reading.counts import expand
 from permbn.reading.declared import declare
 from permbn.reading.formats import Source, load
@@ -190,6 +191,11 @@ def _labels(
         note(
             f"Took 'NA' in column {name!r} for a missing cell. If it is a level, read the file "
             f"with {option('not_missing', ['NA'])}."
+        )
+    if not numeric and len(levels) <= MAX_LEVELS and (pair := twins(levels, bare)):
+        note(
+            f"Column {name!r} holds both {pair[0]!r} and {pair[1]!r}, which differ only in "
+            "punctuation, markup or invisible characters. If they are one level, spell them alike."
         )
     if len(levels) <= FEW_LEVELS:
         read = {tidy(text).lower(): own for text, own in zip(texts, labels, strict=True) if own}
