@@ -1,7 +1,7 @@
 import gzip
 import hashlib
 import threading
-from functools import partial
+from functools import cache, partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
@@ -98,7 +98,8 @@ def test_usps_is_upright_and_rightly_labelled():
 
 
 @needs("mnist")
-def test_mnist_pixels_come_from_each_2x2_block():
+def test_mnist_pixels_come_from_each_2x2_block(monkeypatch):
+    monkeypatch.setattr(digits, "read_verified", cache(digits.read_verified))
     raw = digits.read_verified("mnist", "t10k-images-idx3-ubyte.gz")
     first = np.frombuffer(raw, np.uint8, 784, offset=16).reshape(28, 28).astype(float)
     corners = [first[row::2, column::2].ravel() for row in (0, 1) for column in (0, 1)]

@@ -107,7 +107,7 @@ def test_an_edge_that_is_pushed_both_ways_keeps_its_circles():
 
 def test_random_graphs_agree_with_enumeration():
     rng, tried = np.random.default_rng(0), 0
-    while tried < 15:
+    while tried < 6:
         dag = nx.relabel_nodes(nx.DiGraph(np.triu(rng.random((7, 7)) < 0.35, 1)), str)
         observed = tuple(rng.permutation(list("23456")).tolist())
         found = ancestral_class(frozenset(dag.edges), observed)

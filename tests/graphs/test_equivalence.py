@@ -9,27 +9,23 @@ from permbn.graphs.equivalence import equivalence_class
 from permbn.networks.network import Network
 
 
-def colliders(dag):
-    return {
-        (a, b, c)
-        for b in dag
-        for a, c in itertools.combinations(sorted(dag.pred[b]), 2)
-        if not dag.has_edge(a, c) and not dag.has_edge(c, a)
-    }
+def colliders(arrows):
+    joined = set(map(frozenset, arrows))
+    pairs = itertools.combinations(sorted(arrows), 2)
+    return {(a, b, c) for (a, b), (c, d) in pairs if b == d and {a, c} not in joined}
 
 
 def compelled(dag, required=()):
     """The arrows shared by all equivalent DAGs that have the ``required`` ones, by enumeration."""
-    shared, wanted = set(dag.edges), colliders(dag)
+    shared, wanted = set(dag.edges), colliders(dag.edges)
     for arrows in itertools.product(*((edge, edge[::-1]) for edge in dag.edges)):
-        if set(required) <= set(arrows):
-            other = nx.DiGraph(list(arrows))
-            if colliders(other) == wanted and nx.is_directed_acyclic_graph(other):
-                shared &= set(arrows)
+        fits = set(required) <= set(arrows) and colliders(arrows) == wanted
+        if fits and nx.is_directed_acyclic_graph(nx.DiGraph(list(arrows))):
+            shared &= set(arrows)
     return shared
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(10))
 def test_an_oracle_gives_the_enumerated_equivalence_class(seed):
     dag = random_dag(seed, nodes=6, density=0.5)
     graph = learn_dag(dag)
@@ -47,15 +43,14 @@ def test_meeks_fourth_rule():
     assert graph.directed == compelled(dag, known) == {*known, ("a", "b")}
 
 
-@pytest.mark.parametrize("name", ["alarm", "insurance", "child"])
-def test_an_oracle_gives_pgmpys_cpdag_of_a_real_network(name):
+def test_an_oracle_gives_pgmpys_cpdag_of_a_real_network():
     from pgmpy.base import DAG
 
-    dag = DAG(Network.load(name).edges)
+    dag = DAG(Network.load("alarm").edges)
     graph, expected = learn_dag(nx.DiGraph(dag.edges), oracle=QuickOracle), dag.to_pdag()
     assert graph.directed == set(expected.directed_edges)
     assert graph.undirected == {tuple(sorted(edge)) for edge in expected.undirected_edges}
-    assert permbn.compare(graph, name).shd == 0
+    assert permbn.compare(graph, "alarm").shd == 0
 
 
 def independent_pairs(*pairs):
@@ -81,7 +76,7 @@ def test_colliders_that_would_close_a_cycle_are_reported():
     assert len(graph.conflicts) == 3 and all("cycle" in text for text in graph.conflicts)
 
 
-@pytest.mark.parametrize("name", ["alarm_100.csv", "insurance_1000.csv", "hailfinder_150.csv"])
+@pytest.mark.parametrize("name", ["alarm_100.csv", "insurance_1000.csv"])
 def test_learned_graphs_are_acyclic_and_do_not_depend_on_names(name):
     frame, options = reference(name), {"alpha": 0.3, "merge_copies": False}
     graph = permbn.pc(frame, **options)

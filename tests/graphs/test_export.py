@@ -1,8 +1,8 @@
 from dataclasses import replace
 
 import networkx as nx
-import pydot
 import pytest
+from pygraphviz import AGraph
 
 from permbn.errors import InputError
 from permbn.graphs.export import edge_table, separation_table
@@ -17,19 +17,11 @@ GRAPH = Graph(
 )
 
 
-@pytest.mark.filterwarnings("ignore:::pydot.dot_parser")
 def test_dot_reads_back_the_same(tmp_path):
     GRAPH.save(tmp_path / "g.dot")
-    (dot,) = pydot.graph_from_dot_file(tmp_path / "g.dot", encoding="utf-8")
-
-    def name(quoted):
-        return quoted[1:-1].replace('\\"', '"')
-
-    nodes = [name(node.get_name()) for node in dot.get_nodes() if node.get("label")]
-    edges = {
-        (name(e.get_source()), name(e.get_destination())): e.get("dir") for e in dot.get_edges()
-    }
-    assert tuple(nodes) == NAMES
+    dot = AGraph(str(tmp_path / "g.dot"))
+    edges = {tuple(edge): edge.attr["dir"] or None for edge in dot.edges()}
+    assert tuple(dot.nodes()) == NAMES
     assert edges == dict.fromkeys(GRAPH.directed) | dict.fromkeys(GRAPH.undirected, "none")
 
 

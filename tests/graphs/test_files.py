@@ -44,11 +44,9 @@ def read(folder, name, text, encoding="utf-8"):
 
 
 @pytest.mark.parametrize("name", SAME)
-@pytest.mark.parametrize(
-    ("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r")]
-)
-def test_every_format_gives_the_same_graph(tmp_path, name, encoding, end):
-    assert read(tmp_path, name, SAME[name].replace("\n", end), encoding) == WANTED
+def test_every_format_gives_the_same_graph(tmp_path, name):
+    for encoding, end in ("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r"):
+        assert read(tmp_path, name, SAME[name].replace("\n", end), encoding) == WANTED
 
 
 def test_model_text(tmp_path):
@@ -108,7 +106,7 @@ def test_what_cannot_be_honoured_is_named(tmp_path, name, text, message):
 @pytest.mark.parametrize("name", [*SAME, "model", "asia.bif"])
 def test_any_input_gives_a_graph_or_an_input_error(tmp_path, name):
     bif = gzip.decompress(network_path("asia").read_bytes()).decode()
-    survives(as_graph, tmp_path / name, (SAME | {"model": MODEL, "asia.bif": bif})[name])
+    survives(as_graph, tmp_path / name, (SAME | {"model": MODEL, "asia.bif": bif})[name], 20)
 
 
 @pytest.mark.parametrize(

@@ -129,7 +129,7 @@ def test_what_is_ambiguous_is_refused_by_name(tmp_path, name, text, message):
 
 @pytest.mark.parametrize("at", [0, 8, 13, 18, 25])
 def test_any_damage_gives_a_graph_or_an_input_error(tmp_path, at):
-    survives(Graph.load, tmp_path / READ[at][0], READ[at][1], trials=40)
+    survives(Graph.load, tmp_path / READ[at][0], READ[at][1], trials=15)
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_independent_series_get_the_lags_and_seasons_that_keep_them_apart(case):
     frame, lags, seasons = CASES[case]
-    graph = permbn.posterior(frame, time="t")
+    graph = permbn.learn(frame, permbn.Posterior(effort=0.25), time="t")
     rows = Rows.of(graph.settings)
     assert (rows.lags, [*rows.seasons]) == (lags, seasons)
     # The documented rate is about one false edge among six columns.

@@ -147,7 +147,8 @@ def _every_other_pixel(images: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 
 def _block_means(images: NDArray[np.uint8]) -> NDArray[np.float32]:
-    return np.asarray(images.reshape(-1, 14, 2, 14, 2).mean(axis=(2, 4), dtype=np.float32))
+    pairs = images[:, ::2].astype(np.uint16) + images[:, 1::2]
+    return (pairs[:, :, ::2] + pairs[:, :, 1::2]).astype(np.float32) / np.float32(4)
 
 
 def _small() -> tuple[Images, Images]:

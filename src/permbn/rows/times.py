@@ -16,7 +16,7 @@ _DATES = (
     *("%d %b %Y", "%b %d %Y", "%d %b %y", "%Y %b %d", "%b %Y", "%Y %b", "%b %y", "%b"),
     "%G w %V %u",
 )
-_CLOCKS = ("", "%H:%M", "%H:%M:%S", "%H:%M:%S %f", "%I:%M %p", "%I:%M:%S %p")
+_CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S %f", "%I:%M %p", "%I:%M:%S %p")
 _PACKED = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)?")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _COUNTED = re.compile(r"(\D*?)((?:(?<![a-z])-)?\d+)(\D*)")
@@ -46,7 +46,8 @@ def _dates(texts: pd.Series) -> list[Floats]:
         if texts.str.match(r"\d{4}-\d\d-\d\d").all():
             return [_days(pd.to_datetime(texts, format="ISO8601", utc=True))]
     plain, readings = texts.map(_plain), []
-    for form in filter(str.strip, map(" ".join, product(_DATES, _CLOCKS))):
+    clocks = _CLOCKS if ":" in plain[0] else [""]
+    for form in filter(str.strip, map(" ".join, product(_DATES, clocks))):
         with suppress(ValueError):
             for some in plain[:1], plain:
                 dates = pd.to_datetime(some, format=form.strip())
