@@ -1,6 +1,7 @@
 """A network as a classifier: its first node is the class, and its size is limited."""
 
 import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,7 @@ MAX_ENTRIES = 20_000_000
 def log_joint(dag: Dag, tables: Tables, codes: Codes) -> Floats:
     """log P(class, observed features), as (rows, classes). The class's own codes are not read."""
     # Without zeros, a row that is impossible in every class gives no NaN.
-    positive = [np.maximum(table, np.finfo(np.float64).tiny) for table in tables]
-    return Engine(dag, positive).log_joint(codes, CLASS)
+    return Engine(dag, tables, least=sys.float_info.min).log_joint(codes, CLASS)
 
 
 def indicators(dag: Dag, codes: Codes) -> Any:

@@ -15,13 +15,15 @@ import numpy as np
 from permbn.data.encoding import MISSING
 from permbn.numerics.arrays import Codes, Floats, Matrix, Positions
 from permbn.numerics.compiled import kernel
+from permbn.numerics.lanes import vectors
 
 #: No factor, or no target.
 NONE = -1
-#: In place of a row's work: it would pass the budget, or its product fell under the floor.
-TOO_LARGE, UNDERFLOW = -1, -2
 #: A hidden node has two levels or more, so no factor that fits in memory has this many axes.
 AXES = 32
+#: This many scores are added at once, so each row of scores and the logarithms have spare cells.
+LANES = 4
+load, store, add = vectors(LANES)
 
 
 class Families(NamedTuple):
@@ -43,79 +45,69 @@ class Task(NamedTuple):
     used: Matrix  # The tables that count.
     target: int  # The node that is hidden in every row and never summed out, or NONE.
     budget: float  # The most cells that a row's buckets may span.
-    floor: float  # The least product that is trusted.
-    in_logs: bool
+    room: int  # Enough cells for its messages.
+    floor: float  # A row with a smaller product is done again in logarithms.
 
 
 class Workspace(NamedTuple):
-    """Scratch arrays. ``values`` begins with the tables, or their logarithms if ``in_logs``."""
+    """The tables, and scratch arrays. Offsets below ``len(tables)`` are those of a table."""
 
-    values: Floats
+    tables: Floats
+    logs: Floats
+    messages: Floats
     shares: Floats  # Beside each value, the rows expected in its cell.
-    levels: Positions  # By node: its level in this row, or MISSING.
     needed: Matrix
+    terms: Floats
+    levels: Positions  # By node: its level in this row, or MISSING.
+    buckets: Positions  # The nodes that this row sums out, in order.
     first: Positions  # By node: the first factor in its bucket.
-    following: Positions  # By factor: the next one in its bucket.
+    following: Positions  # By factor: the next one in its bucket, or itself if it is in none.
     offsets: Positions  # By factor: where its values begin.
+    ends: Positions  # By message: where they end.
     widths: Positions  # By factor: the number of its axes.
+    cursors: Positions  # By operand of one bucket: where its current cell is.
+    digits: Positions  # By axis of one bucket: the current level.
     scopes: Positions  # By factor and axis: the node.
     strides: Positions  # By factor and axis.
-    cursors: Positions  # By operand of one bucket: where its current cell is.
     steps: Positions  # By operand and axis of one bucket.
-    digits: Positions  # By axis of one bucket: the current level.
-    terms: Floats
 
 
-def workspace(families: Families, tables: Floats, room: int, *, counting: bool) -> Workspace:
+def workspace(sizes: Positions, tables: Floats, logs: Floats, room: int, counts: bool) -> Workspace:
     """Scratch arrays with ``room`` for messages. Memory that is never touched costs nothing."""
-    nodes, values = len(families.sizes), np.empty(len(tables) + room)
-    values[: len(tables)] = tables
-    levels, first, following, offsets, widths, cursors = np.empty((6, 2 * nodes + 1), np.intp)
-    scopes, strides, steps = np.empty((3, 2 * nodes + 1, AXES), np.intp)
-    return Workspace(
-        values,
-        np.zeros(len(values) * counting),
-        levels,
-        np.empty(nodes, bool),
-        first,
-        following,
-        offsets,
-        widths,
-        scopes,
-        strides,
-        cursors,
-        steps,
-        np.empty(AXES, np.intp),
-        np.empty(families.sizes.max()),
-    )
+    cells, factors = len(tables) + room, 2 * len(sizes) + AXES
+    arrays = np.empty(cells), np.zeros(cells * counts), np.empty(len(sizes), bool)
+    places = *np.empty((9, factors), np.intp), *np.empty((3, factors, AXES), np.intp)
+    return Workspace(tables, logs, *arrays, np.empty(sizes.max()), *places)
 
 
 @kernel
 def sum_out(
-    families: Families,
-    task: Task,
-    space: Workspace,
-    logs: Floats,
-    rows: Codes,
-    weights: Floats,
-    scores: Floats,
-    work: Positions,
-) -> None:
-    """Set ``scores[row, level]`` to log P(row, target = level), and ``work[row]`` to its cells.
+    families: Families, task: Task, space: Workspace, rows: Codes, weights: Floats, scores: Floats
+) -> tuple[int, float]:
+    """Add log P(row, target = level) to ``scores[row, level]``. Returns the rows and cells done.
 
     With ``weights``, each row's expected counts are added to ``space.shares`` that many times.
+    It stops at a row that would pass the budget, and leaves that one's levels in ``space``.
     """
+    work = 0.0
     for row in range(len(rows)):
-        scores[row] = 0.0
-        observe(families, task, space, rows[row], len(weights) > 0)
-        waiting = _file_tables(families, task, space, logs, scores[row])
-        work[row] = _forward(families, task, space, scores[row]) if waiting else 0
-        if len(weights) and work[row] >= 0:
-            _backward(families, task, space, weights[row])
+        _observe(families, task, space, rows[row], len(weights) > 0)
+        own = scores[row, :-LANES]
+        waiting = _file_tables(families, task, space, own)
+        count, cells = _plan(families, task, space) if waiting else (0, 0.0)
+        if cells > task.budget:
+            return row, work
+        work += cells
+        for in_logs in (False, True):
+            if _forward(families.sizes, space, count, task.floor, in_logs, own):
+                break
+        if len(weights):
+            _backward(families.sizes, space, count, in_logs, weights[row])
+    return len(rows), work
 
 
 @kernel
-def observe(families: Families, task: Task, space: Workspace, row: Codes, counting: bool) -> None:
+def _observe(families: Families, task: Task, space: Workspace, row: Codes, counting: bool) -> None:
     """Set the levels, and which tables are needed.
 
     A table sums to one, and is needed only for its counts, unless its node is observed, the
@@ -126,8 +118,7 @@ def observe(families: Families, task: Task, space: Workspace, row: Codes, counti
         wanted = counting | (row[node] != MISSING) | (node == task.target)
         space.needed[node], complete = wanted & task.used[node], complete & wanted
     for node in range(len(row)):
-        space.levels[node] = row[node] * (families.sizes[node] > 1)
-    space.first[: len(row)] = NONE
+        space.levels[node], space.first[node] = row[node] * (families.sizes[node] > 1), NONE
     if task.target != NONE:
         space.levels[task.target] = MISSING
     if complete:
@@ -146,11 +137,9 @@ def _span(bounds: Positions, node: int) -> range:
 
 
 @kernel
-def _file_tables(
-    families: Families, task: Task, space: Workspace, logs: Floats, scores: Floats
-) -> bool:
+def _file_tables(families: Families, task: Task, space: Workspace, scores: Floats) -> bool:
     """Add each table to the scores or to a bucket. Returns whether any went to a bucket."""
-    waiting = False
+    waiting, logs = False, space.logs
     for node in range(len(families.sizes)):
         if not space.needed[node]:
             continue
@@ -158,22 +147,24 @@ def _file_tables(
         for at in _span(families.bounds, node):
             member, stride = families.members[at], families.strides[at]
             level = space.levels[np.uintp(member)]
-            if member == task.target:
-                lane = stride
-            elif level != MISSING:
+            if level != MISSING:
                 offset += level * stride
+            elif member == task.target:
+                lane = stride
             else:
                 space.scopes[node, width], space.strides[node, width] = member, stride
                 width += 1
+        if lane == 1 and not width:
+            for k in range(0, len(scores), LANES):
+                store(scores, k, add(load(scores, k), load(logs, offset + k)))
+            continue
         if width and lane:
             space.scopes[node, width], space.strides[node, width] = task.target, lane
             width += 1
         space.offsets[node], space.widths[node] = offset, width
         if width:
-            waiting = _file(task, space, node)
-        elif lane == 1:  # Apart from the next case, so that it compiles to vector code.
-            for k in range(len(scores)):
-                scores[k] += logs[np.uintp(offset + k)]
+            _file(task, space, node)
+            waiting = True
         else:
             for k in range(len(scores)):
                 scores[k] += logs[np.uintp(offset + k * lane)]
@@ -181,60 +172,71 @@ def _file_tables(
 
 
 @kernel
-def _file(task: Task, space: Workspace, factor: int) -> bool:
+def _file(task: Task, space: Workspace, factor: int) -> None:
     """Put a factor in its bucket, unless it has nothing to sum out."""
     earliest = NONE
     for axis in range(space.widths[factor]):
         node = space.scopes[factor, axis]
         if node != task.target and (earliest == NONE or task.ranks[node] < task.ranks[earliest]):
             earliest = node
+    space.following[factor] = factor
     if earliest != NONE:
         space.following[factor], space.first[earliest] = space.first[earliest], factor
-    return earliest != NONE
 
 
 @kernel
-def _forward(families: Families, task: Task, space: Workspace, scores: Floats) -> int:
-    """Sum every bucket out. Returns the cells spanned, TOO_LARGE or UNDERFLOW."""
-    work, free = 0.0, families.starts[-1]
+def _plan(families: Families, task: Task, space: Workspace) -> tuple[int, float]:
+    """Lay out and file each bucket's message. Returns the buckets, and the cells that they span."""
+    count, work, free = 0, 0.0, len(space.tables)
     for node in task.order:
-        if space.first[node] == NONE:
-            continue
-        message = len(families.sizes) + node
-        cells = _shape_message(families.sizes, space, node)
-        work += cells * families.sizes[node]
-        if work > task.budget:
-            return TOO_LARGE
-        space.offsets[message] = start = free
-        free += int(cells)
-        space.values[start:free] = -math.inf if task.in_logs else 0.0
-        _walk(families.sizes, space, node, task.in_logs, False)
-        if not _file(task, space, message):
-            for level in range(len(scores)):
-                value = space.values[start + level * space.widths[message]]
-                if not task.in_logs and value < task.floor:
-                    return UNDERFLOW
-                scores[level] += value if task.in_logs else math.log(value)
-    return int(work)
+        if space.first[node] != NONE:
+            message, cells = len(families.sizes) + node, _shape_message(families.sizes, space, node)
+            work += cells * families.sizes[node]
+            if work > task.budget:
+                break
+            space.offsets[message], space.ends[message] = free, free + int(cells)
+            space.buckets[count], count, free = node, count + 1, free + int(cells)
+            _file(task, space, message)
+    return count, work
 
 
 @kernel
-def _backward(families: Families, task: Task, space: Workspace, weight: float) -> None:
+def _forward(
+    sizes: Positions, space: Workspace, count: int, floor: float, in_logs: bool, scores: Floats
+) -> bool:
+    """Sum every bucket out, and add to the scores. It gives up if a product is under the floor."""
+    for place in range(count):
+        message = len(sizes) + space.buckets[place]
+        cells = range(space.offsets[message], space.ends[message])
+        for at in cells:
+            space.messages[np.uintp(at)] = -math.inf if in_logs else 0.0
+        _walk(sizes, space, space.buckets[place], in_logs, False)
+        if space.following[message] == message and not in_logs:
+            for at in cells:
+                if space.messages[at] < floor:
+                    return False
+    for place in range(count):
+        message = len(sizes) + space.buckets[place]
+        if space.following[message] == message:
+            for level in range(len(scores)):
+                value = space.messages[space.offsets[message] + level * space.widths[message]]
+                scores[level] += value if in_logs else math.log(value)
+    return True
+
+
+@kernel
+def _backward(sizes: Positions, space: Workspace, count: int, in_logs: bool, weight: float) -> None:
     """Share the row among the cells of each bucket, from the last to the first."""
-    nodes = len(families.sizes)
-    for node in range(nodes):
+    for node in range(len(sizes)):
         if space.widths[node] == 0:
             space.shares[space.offsets[node]] += weight
-    for node in task.order[::-1]:
-        if space.first[node] != NONE:
-            message, cells = nodes + node, 1
-            start = space.offsets[message]
-            if space.widths[message] == 0:
-                space.shares[start] = weight
-            _walk(families.sizes, space, node, task.in_logs, True)
-            for axis in range(space.widths[message]):
-                cells *= families.sizes[space.scopes[message, axis]]
-            space.shares[start : start + cells] = 0.0
+    for place in range(count - 1, -1, -1):
+        message = len(sizes) + space.buckets[place]
+        if space.widths[message] == 0:
+            space.shares[space.offsets[message]] = weight
+        _walk(sizes, space, space.buckets[place], in_logs, True)
+        for at in range(space.offsets[message], space.ends[message]):
+            space.shares[at] = 0.0
 
 
 @kernel
@@ -278,7 +280,8 @@ def _walk(sizes: Positions, space: Workspace, node: int, in_logs: bool, backward
     """
     message = len(sizes) + node
     scope, axes = space.scopes[message], space.widths[message] + 1
-    values, cursors, steps, terms = space.values, space.cursors, space.steps, space.terms
+    cursors, steps, terms, shares = space.cursors, space.steps, space.terms, space.shares
+    tables, messages = space.logs if in_logs else space.tables, space.messages
     # Operand 0 is the message.
     cursors[0], operands, factor = space.offsets[message], 1, space.first[node]
     for axis in range(axes):
@@ -291,26 +294,24 @@ def _walk(sizes: Positions, space: Workspace, node: int, in_logs: bool, backward
         operands, factor = operands + 1, space.following[factor]
     run, axis = sizes[scope[0]], 0
     while axis < axes:
-        for k in range(run):
-            terms[k] = values[np.uintp(cursors[1] + k * steps[1, 0])]
-        for operand in range(2, operands):
+        for operand in range(1, operands):
             start, step = cursors[operand], steps[operand, 0]
+            values = tables if start < len(space.tables) else messages
             for k in range(run):
                 value = values[np.uintp(start + k * step)]
-                terms[k] = terms[k] + value if in_logs else terms[k] * value
+                if operand > 1:
+                    value = terms[k] + value if in_logs else terms[k] * value
+                terms[k] = value
         start, step = cursors[0], steps[0, 0]
         for k in range(run):
             at = np.uintp(start + k * step)
+            total, term = messages[at], terms[k]
             if not backward:
-                values[at] = (
-                    np.logaddexp(values[at], terms[k]) if in_logs else values[at] + terms[k]
-                )
-            elif space.shares[at] > 0:
-                part = math.exp(terms[k] - values[at]) if in_logs else terms[k] / values[at]
+                messages[at] = np.logaddexp(total, term) if in_logs else total + term
+            elif shares[at] > 0:
+                part = shares[at] * (math.exp(term - total) if in_logs else term / total)
                 for operand in range(1, operands):
-                    space.shares[cursors[operand] + k * steps[operand, 0]] += (
-                        space.shares[at] * part
-                    )
+                    shares[cursors[operand] + k * steps[operand, 0]] += part
         axis = _advance(sizes, space, scope, axes, operands)
 
 

@@ -13,8 +13,7 @@ import numpy as np
 
 from permbn.data.encoding import MISSING
 from permbn.errors import InputError
-from permbn.networks import buckets
-from permbn.networks.buckets import AXES, NONE, TOO_LARGE, UNDERFLOW, Families, Task
+from permbn.networks.buckets import AXES, LANES, NONE, Families, Task, Workspace, sum_out, workspace
 from permbn.networks.dag import Dag, Tables
 from permbn.numerics.arrays import Codes, Floats, Positions
 
@@ -30,24 +29,29 @@ _NO_WEIGHTS = np.empty(0)
 class Engine:
     """Sums hidden nodes out of one network's tables. ``codes`` are ``[node, row]``.
 
-    Rows whose buckets span over ``max_work`` cells in all are refused.
+    Rows whose buckets span over ``max_work`` cells in all are refused. A probability under
+    ``least`` is raised to that.
     """
 
-    def __init__(self, dag: Dag, tables: Tables, max_work: float = math.inf) -> None:
+    def __init__(
+        self, dag: Dag, tables: Tables, max_work: float = math.inf, least: float = 0
+    ) -> None:
         self._dag, self._tables, self._allowance = dag, tables, max_work
-        self._families, self._task = _prepare(dag)
+        self._families, order = _prepare(dag)
         # The first parent varies fastest: in a classifier that is the target.
-        self._flat = np.concatenate([table.ravel("F") for table in tables])
+        self._flat = np.concatenate([table.ravel("F") for table in tables]).clip(least)
         with np.errstate(divide="ignore"):
-            self._logs = np.log(self._flat)
+            self._logs = np.log(np.append(self._flat, np.ones(LANES)))
+        quick = quick_cells(len(self._flat))
+        self._task = Task(*order, np.ones(len(tables), bool), NONE, float(quick), quick, TINY)
 
     def log_joint(self, codes: Codes, target: int = NONE) -> Floats:
         """log P(row, target = level) by row and level; one column without a target."""
-        return self._run(self._task._replace(target=target, floor=TINY), codes.T, _NO_WEIGHTS)[0]
+        return self._run(self._task._replace(target=target), codes.T)[0]
 
     def expected_counts(self, codes: Codes, weights: Floats) -> tuple[Tables, float]:
         """The weight expected in each cell of the tables, and the rows' log likelihood."""
-        scores, counts = self._run(self._task._replace(floor=TINY), codes.T, weights)
+        scores, counts = self._run(self._task, codes.T, weights)
         parts = zip(np.split(counts, self._families.starts[1:-1]), self._tables, strict=True)
         tables = [part.reshape(table.shape, order="F") for part, table in parts]
         return tables, float(weights @ scores[:, 0])
@@ -63,57 +67,40 @@ class Engine:
         known = row[0, target]
         task = self._task._replace(used=used, target=target if known == MISSING else NONE)
         # With no floor, a level of probability zero does not force logarithms.
-        logs = self._run(task, row, _NO_WEIGHTS, relative=True)[0][0]
-        if (top := logs.max()) < math.log(TINY):
-            logs = self._run(task._replace(in_logs=True), row, _NO_WEIGHTS, relative=True)[0][0]
-            if (top := logs.max()) == -math.inf:
-                return None
+        for floor in (0.0, math.inf):
+            logs = self._run(task._replace(floor=floor), row, relative=True)[0][0]
+            if (top := logs.max()) >= math.log(TINY):
+                break
+        if top == -math.inf:
+            return None
         if known != MISSING:
             return np.asarray(np.arange(self._dag.sizes[target]) == known, float)
         weights = np.exp(logs - top)
         return np.asarray(weights / weights.sum())
 
     def _run(
-        self, task: Task, rows: Codes, weights: Floats, room: int = 0, *, relative: bool = False
+        self, task: Task, rows: Codes, weights: Floats = _NO_WEIGHTS, *, relative: bool = False
     ) -> tuple[Floats, Floats]:
         """The rows' scores and flat counts. ``relative`` scores may all be off by one constant."""
-        entries, counting = len(self._flat), len(weights) > 0
-        if not room:
-            room = quick_cells(entries)
-            task = task._replace(budget=float(room))
-        tables = self._logs if task.in_logs else self._flat
-        space = buckets.workspace(self._families, tables, room, counting=counting)
-        scores = np.empty((len(rows), 1 if task.target == NONE else self._dag.sizes[task.target]))
-        work = np.empty(len(rows), np.intp)
-        for start in range(0, len(rows), _BLOCK):
-            part = slice(start, start + _BLOCK)
-            block = np.ascontiguousarray(rows[part])
-            arguments = self._logs, block, weights[part], scores[part], work[part]
-            buckets.sum_out(self._families, task, space, *arguments)
-            self._spend(work[part].sum())
-        counts = space.shares[:entries]
+        families, rows, row = self._families, np.ascontiguousarray(rows), 0
+        space = workspace(families.sizes, self._flat, self._logs, task.room, len(weights) > 0)
+        levels = 1 if task.target == NONE else families.sizes[task.target]
+        scores, counts = np.zeros((len(rows), levels + LANES)), space.shares[: len(self._flat)]
+        while row < len(rows):
+            part = slice(row, row + _BLOCK)
+            done, cells = sum_out(families, task, space, rows[part], weights[part], scores[part])
+            row, self._allowance = row + done, self._allowance - cells
+            if self._allowance < 0:
+                raise InputError("With so many missing cells, summing them out would take long.")
+            if done < len(rows[part]):
+                one, row = slice(row, row + 1), row + 1
+                own = self._own_order(task, space, relative)
+                scores[one, :levels], more = self._run(own, rows[one], weights[one])
+                counts += more
+        return scores[:, :levels], counts
 
-        def redo(task: Task, at: Positions, room: int) -> None:
-            own = weights[at] if counting else weights
-            scores[at], more = self._run(task, rows[at], own, room)
-            counts[:] += more
-
-        if work.min(initial=0) < 0:
-            if len(underflown := np.flatnonzero(work == UNDERFLOW)):
-                redo(task._replace(in_logs=True), underflown, room)
-            for row in np.flatnonzero(work == TOO_LARGE):
-                buckets.observe(self._families, task, space, np.array(rows[row]), counting)
-                own_task, own_room = self._own_order(task, space, relative)
-                redo(own_task, np.array([row]), own_room)
-        return scores, counts
-
-    def _spend(self, cells: int) -> None:
-        self._allowance -= cells
-        if self._allowance < 0:
-            raise InputError("With so many missing cells, summing them out would take long.")
-
-    def _own_order(self, task: Task, space: buckets.Workspace, relative: bool) -> tuple[Task, int]:
-        """The task for the one row that ``space`` has observed, and the room that it needs."""
+    def _own_order(self, task: Task, space: Workspace, relative: bool) -> Task:
+        """The task for the one row that ``space`` has observed."""
         hidden = set(np.flatnonzero(space.levels[: len(self._tables)] == MISSING).tolist())
         needed = np.flatnonzero(space.needed).tolist()
         scopes = {node: hidden.intersection(self._dag.family(node)) for node in needed}
@@ -132,9 +119,11 @@ class Engine:
                 f"needs a table of over {MAX_CELLS:,} cells. Leave out some evidence, or the "
                 "emptiest rows or columns, or use a graph with fewer edges."
             )
-        used = np.isin(self._dag.nodes, list(scopes))
-        own = _task(order, len(used))._replace(used=used, target=task.target, floor=task.floor)
-        return own._replace(in_logs=task.in_logs), round(room) + 1
+        used = np.zeros(len(self._tables), bool)
+        used[[*scopes]] = True
+        return Task(
+            *_ranked(order, len(used)), used, task.target, math.inf, round(room), task.floor
+        )
 
 
 def quick_cells(entries: int) -> int:
@@ -154,7 +143,7 @@ def _linked(scopes: dict[int, set[int]], nodes: set[int], tables: list[int]) -> 
 
 
 @lru_cache(maxsize=8)
-def _prepare(dag: Dag) -> tuple[Families, Task]:
+def _prepare(dag: Dag) -> tuple[Families, tuple[Positions, Positions]]:
     families = [dag.family(node) for node in dag.nodes]
     shapes = [dag.shape(node) for node in dag.nodes]
     layout = Families(
@@ -165,14 +154,13 @@ def _prepare(dag: Dag) -> tuple[Families, Task]:
         np.array([member for family in families for member in family]),
         np.array([math.prod(shape[:axis]) for shape in shapes for axis in range(len(shape))]),
     )
-    order, _ = elimination_order(families, dag.sizes)
-    return layout, _task(order, len(order))
+    return layout, _ranked(elimination_order(families, dag.sizes)[0], len(families))
 
 
-def _task(order: list[int], nodes: int) -> Task:
+def _ranked(order: list[int], nodes: int) -> tuple[Positions, Positions]:
     ranks = np.zeros(nodes, np.intp)
     ranks[order] = range(len(order))
-    return Task(np.array(order, np.intp), ranks, np.ones(nodes, bool), NONE, math.inf, 0.0, False)
+    return np.array(order, np.intp), ranks
 
 
 def elimination_order(
