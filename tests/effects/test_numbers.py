@@ -105,7 +105,7 @@ def test_wild_values_are_gaps(column, code):
     w, b, c = noise(500)
     columns = np.array([w, w + b, 2 * w + b + c])
     columns[column, :5] = code
-    with pytest.warns(EffectWarning, match="took 5 value"):
+    with pytest.warns(EffectWarning, match="as missing, in"):
         assert holds(last(*columns, values=[0, 1]), 1, 0.3)
 
 

@@ -9,13 +9,13 @@ import pandas as pd
 
 from permbn.cli.options import note
 from permbn.data.dataset import Dataset, encode_all
+from permbn.data.series import warn_of_series
 from permbn.errors import InputError, unknown
 from permbn.independence.base import CITest
 from permbn.independence.catalogue import AUTO, TESTS, default_label
-from permbn.reading.columns import bare, twins
+from permbn.reading.columns import twins
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import read_tables
-from permbn.rows.series import find_series, series_warning
 from permbn.runner.plugins import from_config, from_source
 from permbn.writing.stored import plain
 
@@ -65,18 +65,13 @@ def load_with_tests(
     tests = choose_tests(labels, len(files))
     frames = load(files, reading)
     datasets = encode_all(frames, [test.kinds for test in tests])
-    for frame, data in zip(frames, datasets, strict=True):
-        if series := find_series(frame, data.numbers)[0]:
-            note(
-                f"{series_warning(series)} This result takes the rows as independent, so it may "
-                "show dependence where there is none. permbn learn --time allows for series."
-            )
+    warn_of_series(frames, datasets)
     return datasets, [default_label(datasets) if own == AUTO else own for own in labels], tests
 
 
 def note_similar_nodes(nodes: Sequence[str], source: str) -> None:
     """A name that is mistyped on one line of a graph file would quietly become another node."""
-    if pair := twins(nodes, lambda node: bare(node).casefold()):
+    if pair := twins(nodes, str.casefold):
         note(
             f"{source}: {pair[0]!r} and {pair[1]!r} are two nodes. If they are one, spell them "
             "alike."

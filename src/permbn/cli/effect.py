@@ -123,7 +123,7 @@ def command(
         )
         options = {"bins": bins, "condition": condition, "targets": targets, **settings}
         table = effect(*arguments, kinds=_declared(frames[0], reading), **options)
-    wording = Wording(cause, outcome, table["outcome"].nunique() == 1, settings["confidence"])
+    wording = Wording(table, cause, outcome, settings["confidence"])
     if as_json:
         record = {"cause": cause, "outcome": outcome, **settings}
         click.echo(to_json(record | {"effects": table.to_dict("records"), **table.attrs}))

@@ -1,40 +1,45 @@
-"""The columns that an effect uses, as arrays, and the values that the cause is set to."""
+"""The columns that an effect uses, as arrays and as terms, and the values of the cause to try."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from permbn.data.cells import Cells, cells_of, number
-from permbn.data.encoding import MISSING
-from permbn.data.schema import Column, Declared, Kind, Schema, infer_schema, require_declared
-from permbn.errors import InputError, listed, repeated
+from permbn.data.cells import cells_of, number
+from permbn.data.schema import Column, Declared, Schema
+from permbn.errors import InputError, repeated
+from permbn.networks.columns import hidden_cells, read_columns
+from permbn.nodes.terms import LabelTerms, Terms, fit_terms
 from permbn.nodes.wild import wild
 from permbn.numerics.arrays import Floats, Matrix
-from permbn.numerics.bins import equal_cuts
 
-#: By name, a number's floats or a label's codes.
-Values: TypeAlias = dict[str, NDArray[Any]]
+#: By name, a column's ``[term, row]``, where a single row stands for all. None names the constant.
+Blocks: TypeAlias = dict[str | None, Floats]
 #: A value belongs to a long tail if its leap, in logs, is under this many of the tail's own scale.
 TAIL_LEAP = 7
 
 
-@dataclass
+@dataclass(frozen=True)
 class Columns:
     """A table whose last two columns are the cause and the outcome. Its rows are sorted.
 
     Attributes:
-        gaps: for each column, the rows in which its value is missing or was wild.
+        values: a number's floats or a label's codes, with the gaps filled.
+        gaps: the rows in which a value is missing or was wild.
+        terms: what turns each column into the terms of a regression.
     """
 
     schema: Schema
-    values: Values
+    values: dict[str, NDArray[Any]]
     gaps: dict[str, Matrix]
-    cautions: list[str] = field(default_factory=list)
+    terms: dict[str, Terms]
+
+    def __len__(self) -> int:
+        return len(self.values[self.cause.name])
 
     @property
     def cause(self) -> Column:
@@ -44,68 +49,57 @@ class Columns:
     def outcome(self) -> Column:
         return self.schema.columns[-1]
 
-    def named(self, settings: NDArray[Any]) -> list[Any]:
-        """The cause's codes as its levels, or its numbers as they are."""
-        levels = self.cause.levels
-        return [levels[own] if levels else own for own in settings.tolist()]
-
     def seen(self, name: str) -> NDArray[Any]:
         return self.values[name][~self.gaps[name]]
 
+    def blocks(self, *names: str) -> Blocks:
+        own: Blocks = {name: self.terms[name](self.values[name]) for name in names}
+        return own | {None: np.ones((1, len(self)))}
 
-def read_columns(
-    frame: pd.DataFrame, names: Sequence[str], known: Schema, kinds: Declared, bins: int | None
-) -> Columns:
-    """``known`` is the graph's schema, which ``kinds`` overrides."""
-    cells = cells_of(frame)
-    require_declared(kinds, [cells])
+    def set_cause(self, blocks: Blocks, values: NDArray[Any]) -> Blocks:
+        """The blocks with the cause at one value, or at one for each row."""
+        return blocks | {self.cause.name: self.terms[self.cause.name](np.atleast_1d(values))}
+
+
+def table_of(
+    frame: pd.DataFrame,
+    names: Sequence[str],
+    bins: int | None,
+    kinds: Declared,
+    learned: Schema,
+    rng: np.random.Generator,
+) -> tuple[Columns, list[str]]:
+    """The table, with the value of a random row in each gap, and cautions on how it was read."""
+    (cause, outcome), cells = names[-2:], cells_of(frame)
     # Groups would adjust for a number only roughly, and a Categorical may have groups of its own.
     usable = {
         name: own
-        for name, own in known.items()
-        if name in names and (own.cuts is None or (name in names[-2:] and cells[name].numeric))
+        for name, own in learned.items()
+        if own.cuts is None or (name in (cause, outcome) and cells[name].numeric)
     }
-    schema = infer_schema([cells], {**usable, **(kinds or {})}, names)
-    cautions: list[str] = []
-    columns, arrays = zip(
-        *(_read(schema[own], cells[own], bins, cautions) for own in names), strict=True
-    )
+    schema, arrays, cautions = read_columns([frame], names, bins, kinds, usable, _slips)
     order = np.lexsort(arrays)
     values = {name: array[order] for name, array in zip(names, arrays, strict=True)}
-    gaps = {
-        name: np.isnan(v) if v.dtype.kind == "f" else v == MISSING for name, v in values.items()
-    }
-    if cut := [f"{own.name} ({', '.join(own.levels)})" for own in columns if own.cuts is not None]:
-        cautions.append(f"Numbers were cut into groups: {listed(cut, 8)}.")
-    table = Columns(Schema(columns), values, gaps, cautions)
-    for name in names[-2:]:
-        # An outcome that never occurred still has an interval, if its level is declared.
-        declared = len(table.outcome.levels) if name == names[-1] else 0
-        if max(len(np.unique(table.seen(name))), declared) < 2:
+    gaps = dict(zip(names, hidden_cells([*values.values()]), strict=True))
+    for name, own in values.items():
+        own[gaps[name]] = rng.choice(own[~gaps[name]], gaps[name].sum())
+    # An outcome that never occurred still has an interval, if its level is declared.
+    for name, declared in ((cause, 0), (outcome, len(schema[outcome].levels))):
+        if max(len(np.unique(values[name])), declared) < 2:
             raise InputError(f"Column {name!r} is constant, so the data can show no effect.")
-    if (gaps[names[-2]] | gaps[names[-1]]).all():
-        raise InputError(f"No row has both {names[-2]!r} and {names[-1]!r}.")
-    return table
-
-
-def _read(
-    column: Column, cells: Cells, bins: int | None, cautions: list[str]
-) -> tuple[Column, NDArray[Any]]:
-    if cells.gaps == len(cells.array):
-        raise InputError(f"Column {column.name!r} is empty. Leave it out.")
-    if column.kind is Kind.NUMBERS and bins is not None:
-        column = column.cut(equal_cuts(cells.numbers, bins))
-    if column.kind is not Kind.NUMBERS:
-        return column, column.codes(cells)
-    numbers = cells.numbers
-    if (slips := _slips(numbers)).any():
-        cautions.append(
-            f"In {column.name}, took {slips.sum():,} value(s) as missing, since they lie far from "
-            f"all others: {listed((f'{own:g}' for own in np.unique(numbers[slips])), 3)}."
-        )
-        numbers = np.where(slips, np.nan, numbers)
-    cautions += _dominant(column.name, numbers[~np.isnan(numbers)])
-    return column, numbers
+    if (gaps[cause] | gaps[outcome]).all():
+        raise InputError(f"No row has both {cause!r} and {outcome!r}.")
+    terms = dict(zip(names, fit_terms([*values.values()], ()), strict=True))
+    for name, column in schema.items():
+        if column.levels:  # Some may be in no row.
+            codes = np.append(values[name], np.arange(len(column.levels), dtype=np.int16))
+            terms[name] = LabelTerms.fit(codes, ordered=False)
+        elif (value := _dominant(values[name][~gaps[name]])) is not None:
+            cautions.append(
+                f"The value {value:g} makes most of the spread of {name}. It was kept, so check "
+                "that it is real."
+            )
+    return Columns(schema, values, gaps, terms), cautions
 
 
 def _slips(numbers: Floats) -> Matrix:
@@ -122,17 +116,11 @@ def _slips(numbers: Floats) -> Matrix:
     return found
 
 
-def _dominant(name: str, numbers: Floats) -> Iterator[str]:
-    """A caution if one value, or a code for a gap that `wild` misses, outweighs all the others."""
+def _dominant(numbers: Floats) -> float | None:
+    """The one value, maybe a code for a gap that `wild` misses, that outweighs all the others."""
     sizes = abs(numbers - np.median(numbers))
-    if (
-        len(others := sizes[sizes < sizes.max()]) > 30
-        and 0 < ((others / sizes.max()) ** 2).sum() < 1
-    ):
-        yield (
-            f"The value {numbers[sizes.argmax()]:g} makes most of the spread of {name}. It was "
-            "kept, so check that it is real."
-        )
+    others = sizes[sizes < sizes.max()] / sizes.max()
+    return numbers[sizes.argmax()] if len(others) > 30 and 0 < others @ others < 1 else None
 
 
 def settings(table: Columns, values: Iterable[object] | None) -> NDArray[Any]:

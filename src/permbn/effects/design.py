@@ -1,17 +1,15 @@
 """The terms of a regression on a cause and the columns that are adjusted for."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import combinations
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
-from permbn.data.schema import Schema
 from permbn.effects.adjustment import Adjustment
-from permbn.effects.columns import Values
+from permbn.effects.columns import Blocks, Columns
 from permbn.errors import InputError, listed
-from permbn.nodes.terms import LabelTerms, Terms, fit_terms
 from permbn.numerics.arrays import Floats
 
 #: Each kind of product is added if the terms stay within this number.
@@ -20,28 +18,8 @@ MAX_TERMS = 2_000
 #: The effect may vary with this many of a number's curved terms, which are the smoothest.
 VARYING = 3
 
-#: By name, ``[term, row]``. A single row stands for all.
-Blocks: TypeAlias = Mapping[str, Floats]
 #: Some terms of each of a few columns, which stand for all their products.
-Product: TypeAlias = dict[str, list[int]]
-
-
-class Basis(NamedTuple):
-    """What turns each column into terms."""
-
-    terms: dict[str, Terms]
-
-    @classmethod
-    def fit(cls, schema: Schema, values: Values) -> "Basis":
-        terms = dict(zip(values, fit_terms([*values.values()], ()), strict=True))
-        for name, column in schema.items():
-            if column.levels:  # Some may be in no row.
-                codes = np.append(values[name], np.arange(len(column.levels), dtype=np.int16))
-                terms[name] = LabelTerms.fit(codes, ordered=False)
-        return cls(terms)
-
-    def blocks(self, values: Values) -> dict[str, Floats]:
-        return {name: self.terms[name](own) for name, own in values.items()}
+Product: TypeAlias = dict[str | None, list[int]]
 
 
 class Design:
@@ -51,36 +29,36 @@ class Design:
         groups: the group of each term. That of the straight ones is 0.
     """
 
-    def __init__(self, basis: Basis, cause: str | None, adjustment: Adjustment) -> None:
-        names = adjustment.columns if cause is None else (cause, *adjustment.columns)
-        roles = {name: basis.terms[name].roles for name in names}
-        straight = {name: {name: own.straight[0]} for name, own in roles.items()}
-        groups = [[{}, *straight.values()], *([{name: own.curved}] for name, own in roles.items())]
+    def __init__(self, table: Columns, adjustment: Adjustment, with_cause: bool = False) -> None:
+        names = (table.cause.name,) * with_cause + adjustment.columns
+        roles = {name: table.terms[name].roles for name in names}
+        straight: list[Product] = [{name: own.straight[0]} for name, own in roles.items()]
+        groups: list[list[Product]] = [[{None: [0]}, *straight]]
+        groups += [[{name: own.curved}] for name, own in roles.items()]
         if (count := sum(map(_size, groups))) > MAX_TERMS:
             raise InputError(f"There are too many columns or levels in {listed(roles, 8)}.")
-        for group in _products(basis, cause, adjustment):
+        for group in _products(table, adjustment, with_cause):
             if count + _size(group) <= PRODUCT_TERMS:
                 groups.append(group)
                 count += _size(group)
         self._products = [own for group in groups for own in group if _size([own])]
         self.groups = np.repeat(np.arange(len(groups)), [*map(_size, groups)])
 
-    def __call__(self, blocks: Blocks, rows: int) -> Floats:
+    def __call__(self, blocks: Blocks) -> Floats:
         """``[term, row]``."""
-        terms, start = np.empty((len(self.groups), rows)), 0
+        terms, start = np.empty((len(self.groups), blocks[None].size)), 0
         for product in self._products:
-            factors = [blocks[name][own] for name, own in product.items()]
-            part = factors.pop() if factors else np.ones((1, 1))
+            *factors, part = (blocks[name][own] for name, own in product.items())
             for factor in factors:
                 part = (part[:, None] * factor).reshape(len(part) * len(factor), -1)
             terms[start : (start := start + len(part))] = part
         return terms
 
 
-def _products(basis: Basis, cause: str | None, adjustment: Adjustment) -> Iterator[list[Product]]:
+def _products(table: Columns, adjustment: Adjustment, with_cause: bool) -> Iterator[list[Product]]:
     """Groups of interactions, the most needed first. Those of labels can fill a whole table."""
-    roles = {name: own.roles for name, own in basis.terms.items()}
-    lever = {} if cause is None else {cause: roles[cause].straight[0]}
+    roles = {name: own.roles for name, own in table.terms.items()}
+    lever: Product = {table.cause.name: roles[table.cause.name].straight[0]} if with_cause else {}
     if lever:
         yield [lever | {name: roles[name].straight[0]} for name in adjustment.columns]
         yield [lever | {name: roles[name].curved[:VARYING]} for name in adjustment.columns]
@@ -88,11 +66,12 @@ def _products(basis: Basis, cause: str | None, adjustment: Adjustment) -> Iterat
     for order in range(2, len(names) + 1):
         if math.comb(len(names), order) > PRODUCT_TERMS:
             return
-        joint = [{v: roles[v].straight[0] for v in own} for own in combinations(names, order)]
+        sets = combinations(names, order)
+        joint: list[Product] = [{name: roles[name].straight[0] for name in own} for own in sets]
         yield joint
         if lever:
             yield [lever | own for own in joint]
-        names = [name for name in names if isinstance(basis.terms[name], LabelTerms)]
+        names = [name for name in names if table.schema[name].levels]
 
 
 def _size(products: list[Product]) -> int:

@@ -3,19 +3,21 @@
 import warnings
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 from permbn.data.dataset import Data
 from permbn.data.schema import Declared, Schema
 from permbn.effects.answer import answer
 from permbn.effects.candidates import open_graph
-from permbn.effects.columns import read_columns, settings
+from permbn.effects.columns import settings, table_of
 from permbn.effects.experiments import plan_rows
 from permbn.effects.plan import further_back
 from permbn.errors import require_integer, require_probability
 from permbn.graphs.graph import Graph
 from permbn.networks.conversion import GraphLike
 from permbn.networks.experiments import Experiment
+from permbn.numerics.seeds import derive_seed
 from permbn.reading.conditions import Targets
 from permbn.rows.rows import Rows
 
@@ -100,8 +102,6 @@ def effect(
     require_probability("confidence", confidence)
     require_integer("resamples", resamples, 1)
     require_integer("seed", seed, 0)
-    if bins is not None:
-        require_integer("bins", bins, 2)
     known = None if graph is None else open_graph(graph)
     if known and adjust is None:
         known = further_back(known, str(cause))
@@ -111,10 +111,13 @@ def effect(
     plan, rows = plan_rows(experiment, known, str(cause), str(outcome), adjust, int(seed))
     if known and (unit := Rows.of(known.settings).unit):
         plan.remarks.append(f"This is the effect within each {unit}, taken to be a straight line.")
-    table = read_columns(rows, plan.columns, known.schema if known else Schema(), kinds, bins)
-    result, cautions = answer(
-        plan, table, settings(table, values), confidence, resamples, int(seed)
+    rng, schema = (
+        np.random.default_rng(derive_seed(int(seed), "effect")),
+        known.schema if known else Schema(),
     )
-    for sentence in cautions:
+    table, cautions = table_of(rows, plan.columns, bins, kinds, schema, rng)
+    plan.cautions += cautions
+    result = answer(plan, table, settings(table, values), confidence, resamples, rng)
+    for sentence in plan.cautions:
         warnings.warn(sentence, EffectWarning, stacklevel=2)
     return result

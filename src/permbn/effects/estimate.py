@@ -8,10 +8,10 @@ import scipy
 from numpy.typing import NDArray
 
 from permbn.effects.adjustment import Adjustment
-from permbn.effects.columns import Columns, Values
-from permbn.effects.design import Basis, Design
+from permbn.effects.columns import Columns
+from permbn.effects.design import Design
 from permbn.effects.overlap import empty_strata
-from permbn.effects.regression import Regression, fit_column, predict, targets
+from permbn.effects.regression import Model, Regression
 from permbn.errors import InputError, listed
 from permbn.numerics.arrays import Floats
 
@@ -41,11 +41,14 @@ class Estimate(NamedTuple):
         freedom = 1 / ((1 - share) ** 2 / freedoms.mean(axis=0) + share**2 / (count - 1))
         return cls(centres.mean(axis=0), within + between, freedom)
 
-    def interval(self, tail: float, rows: Floats | None) -> tuple[Floats, Floats]:
-        """Student's. For probabilities, ``rows`` are those behind each value of the cause."""
+    def interval(self, tail: float, table: Columns, settings: NDArray[Any], zero: bool) -> Floats:
+        """Its two ends: Student's for a mean. With ``zero``, all rows tell of every setting."""
         reach = scipy.special.stdtrit(self.freedom, 1 - tail) * np.sqrt(self.variance)
-        if rows is None:
-            return self.centre - reach, self.centre + reach
+        if not table.outcome.levels:
+            return np.array([self.centre - reach, self.centre + reach])
+        cause = table.values[table.cause.name][~table.gaps[table.outcome.name]]
+        arms = (cause == settings[:, None]) | (zero or not table.cause.levels)
+        rows = arms.sum(axis=1).clip(1)
         # An outcome that never occurred is not impossible, so each arm gets an imaginary row.
         imagined = (rows**-2.0 + rows[0] ** -2.0)[:, None] * (self.variance[DIFFERENCE] > 0)
         reach = -scipy.special.ndtri(tail) * np.sqrt(self.variance[DIFFERENCE] + imagined)
@@ -56,35 +59,28 @@ class Estimate(NamedTuple):
         low = scipy.special.betaincinv(hits, misses + 1, tail)
         high = scipy.special.betaincinv(hits + 1, misses, 1 - tail)
         low[DIFFERENCE], high[DIFFERENCE] = (self.centre[DIFFERENCE] + [-reach, reach]).clip(-1, 1)
-        return low, high
+        return np.array([low, high])
 
 
-def estimate(
-    table: Columns, values: Values, basis: Basis, adjustment: Adjustment, settings: NDArray[Any]
-) -> Estimate:
-    """``values`` are the table's, with no gaps."""
-    cause, outcome, levels = table.cause.name, table.outcome.name, len(table.outcome.levels)
-    blocks = basis.blocks({name: values[name] for name in (cause, *adjustment.columns)})
-    design, rows = Design(basis, None if adjustment.zero else cause, adjustment), len(values[cause])
+def estimate(table: Columns, adjustment: Adjustment, settings: NDArray[Any]) -> Estimate:
+    names, levels = (table.cause.name, *adjustment.columns), len(table.outcome.levels)
+    design, rows = Design(table, adjustment, with_cause=not adjustment.zero), len(table)
     if not levels and rows < (design.groups == 0).sum() + 2:
-        raise InputError(f"{rows} rows are too few for a regression on {listed(blocks, 8)}.")
-    terms = design(blocks, rows)
-    fits = fit_column(terms, design.groups, values[outcome], levels)
-    lacking = empty_strata(table, values, adjustment) if levels else None
+        raise InputError(f"{rows} rows are too few for a regression on {listed(names, 8)}.")
+    model = Model(design, blocks := table.blocks(*names), table.values[table.outcome.name], levels)
+    lacking = empty_strata(table, adjustment) if levels else None
     figures, gradients = [], []
-    for value, own in zip(settings, basis.terms[cause](settings).T, strict=True):
-        moved = design(blocks | {cause: own[:, None]}, rows)
-        means = predict(fits, moved)[-len(fits) :]
+    for value in settings:
+        moved = design(table.set_cause(blocks, value))
+        means = model.predict(moved)[-len(model.fits) :]
         kept = np.ones(rows) if lacking is None else 1.0 - lacking[value]
-        slopes = fits[0].slopes(means) / rows
+        slopes = model.fits[0].slopes(means) / rows
         figures.append([means, means * kept, means * kept + (1 - kept)])
         gradients.append([slopes @ moved.T, *[slopes * kept @ moved.T] * 2])
     by_level = zip(*map(_with_difference, (figures, gradients)), strict=True)
     parts = [
-        (own.mean(axis=-1), *_variance(fit, terms, target, own, gradient))
-        for fit, target, (own, gradient) in zip(
-            fits, targets(values[outcome], levels), by_level, strict=True
-        )
+        (own.mean(axis=-1), *_variance(fit, model.terms, target, own, gradient))
+        for fit, target, (own, gradient) in zip(model.fits, model.targets, by_level, strict=True)
     ]
     found = Estimate(*np.stack(parts, axis=-1))
     return _with_first_level(found) if levels == 2 else found

@@ -13,7 +13,6 @@ from permbn.errors import InputError
 from permbn.graphs.graph import Graph
 from permbn.graphs.marks import ARROW, CIRCLE, TAIL, edge_fields
 from permbn.graphs.pairs import Pair
-from permbn.reading.columns import bare
 
 #: A mark counts as a circle if it has less than this share of its edge's probability.
 SURE_MARK = 0.9
@@ -26,7 +25,7 @@ class Unidentified(InputError):
 def refuse_misspelt(absent: Collection[str], observed: Collection[str]) -> None:
     """A name that is mistyped on one line would pass for a hidden node, and cut a path in two."""
     for node, other in product(sorted(absent), sorted(observed)):
-        a, b = (bare(name).casefold() for name in (node, other))
+        a, b = (re.sub(r"\W", "", name).casefold() for name in (node, other))
         alike = a == b or (len(a) > 3 and SequenceMatcher(None, a, b).ratio() > 0.8)
         if alike and re.findall(r"\d+", a) == re.findall(r"\d+", b):
             raise InputError(
@@ -46,7 +45,7 @@ def with_hidden_nodes(graph: Graph, cause: str, outcome: str) -> Graph:
     learned, graph = graph, replace(graph, **edge_fields({**graph.marks, **_unsure_marks(graph)}))
     marks = graph.marks
     # Only a graph that is typed with -> and <-> alone shows each of its hidden causes.
-    if graph.settings.get("learner") or CIRCLE in marks.values() or not graph.other_marks:
+    if graph.learned or CIRCLE in marks.values() or not graph.other_marks:
         _require_visible_starts(graph, cause, outcome, learned)
     double = [(a, b) for a, b in sorted(graph.skeleton) if marks[a, b] == marks[b, a] == ARROW]
     hidden = {f"the common cause of {a} and {b}": (a, b) for a, b in double}

@@ -120,7 +120,7 @@ def make_plan(
         )
     if adjust is None and cause in graph.lags:
         return _from_the_past(plan, graph, columns, seed)
-    if graph.hidden and graph.settings.get("learner"):
+    if graph.hidden and graph.learned:
         plan.remarks.append("The intervals take the learned edges and their marks as right.")
     try:
         graph = with_hidden_nodes(graph, cause, outcome)

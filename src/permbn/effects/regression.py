@@ -1,10 +1,14 @@
 """Linear and logistic regression, with each group of terms shrunk by its marginal likelihood."""
 
 from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
+from permbn.effects.columns import Blocks
+from permbn.effects.design import Design
 from permbn.numerics.arrays import Floats, Positions
 
 #: The penalty on a straight term, of a line and of log odds. It only keeps the weights finite.
@@ -55,14 +59,9 @@ class Regression:
             if logistic:
                 scaled = terms * np.sqrt(fit.slopes(means))
                 gram = scaled @ scaled.T
-            shrunk = (
-                noise
-                * np.bincount(groups, used)
-                / (np.bincount(groups, weights**2) + 1e-200 * noise)
-            )
-            penalties = np.where(
-                groups, shrunk[groups].clip(flat, max(gram[0, 0], 1) / FLOOR), flat
-            )
+            sizes = np.bincount(groups, weights**2) + 1e-200 * noise
+            shrunk = (noise * np.bincount(groups, used) / sizes)[groups]
+            penalties = np.where(groups, shrunk.clip(flat, max(gram[0, 0], 1) / FLOOR), flat)
         return replace(fit, noise=noise)
 
     def means(self, terms: Floats) -> Floats:
@@ -72,11 +71,6 @@ class Regression:
     def slopes(self, means: Floats) -> Floats:
         """The derivative of each mean. Times ``noise``, it is the row's variance."""
         return means * (1 - means) if self.logistic else np.ones_like(means)
-
-    def drawn(self, rng: np.random.Generator) -> "Regression":
-        """With weights from their posterior."""
-        sizes, turns = np.linalg.eigh(self.inverse * self.noise)
-        return replace(self, weights=self.weights + turns @ rng.normal(0, np.sqrt(sizes.clip(0))))
 
     def _damped(self, step: Floats, terms: Floats, target: Floats) -> Floats:
         """Newton's step may overshoot where an outcome is nearly certain."""
@@ -93,22 +87,53 @@ class Regression:
         return step
 
 
-def fit_column(terms: Floats, groups: Positions, values: Floats, levels: int) -> list[Regression]:
-    """One regression for a number or the second of two levels, and otherwise one for each level."""
-    if not levels:
-        return [Regression.fit(terms, groups, values, logistic=False)]
-    return [Regression.fit(terms, groups, own, logistic=True) for own in targets(values, levels)]
+class Model:
+    """A column given a design, fitted on some ``rows``. A number has no ``levels``.
 
+    Attributes:
+        fits, targets: one for a number or the second of two levels, and else one for each level.
+    """
 
-def targets(values: Floats, levels: int) -> Floats:
-    """``[regression, row]``: what each of `fit_column` predicts."""
-    return 1.0 * (values == np.arange(levels == 2, levels)[:, None]) if levels else values[None]
+    def __init__(
+        self,
+        design: Design,
+        blocks: Blocks,
+        values: NDArray[Any],
+        levels: int = 0,
+        rows: Positions | slice = slice(None),
+    ) -> None:
+        self.design, self.levels, self.terms = design, levels, design(blocks)[:, rows]
+        own, fitted = values[None, rows], np.arange(levels == 2, levels)[:, None]
+        self.targets = 1.0 * (own == fitted) if levels else own
+        self.fits = [Regression.fit(self.terms, design.groups, y, levels > 0) for y in self.targets]
+        self.residuals = self.targets[0] - self.fits[0].means(self.terms)
 
+    def predict(self, terms: Floats) -> Floats:
+        """``[level, row]`` of probabilities, or one row of means."""
+        means = np.array([own.means(terms) for own in self.fits])
+        if not self.levels:
+            return means
+        means = (np.vstack([1 - means, means]) if len(means) == 1 else means) + 1e-12
+        return np.asarray(means / means.sum(axis=0))
 
-def predict(fits: list[Regression], terms: Floats) -> Floats:
-    """``[level, row]`` of probabilities, or one row of means."""
-    means = np.array([own.means(terms) for own in fits])
-    if not fits[0].logistic:
-        return means
-    means = (np.vstack([1 - means, means]) if len(fits) == 1 else means) + 1e-12
-    return np.asarray(means / means.sum(axis=0))
+    def drawn(self, rng: np.random.Generator) -> Self:
+        """Replace the weights by a draw from their posterior."""
+        for fit in self.fits:
+            sizes, turns = np.linalg.eigh(fit.inverse * fit.noise)
+            fit.weights[:] += turns @ rng.normal(0, np.sqrt(sizes.clip(0)))
+        return self
+
+    def sample(self, blocks: Blocks, count: int, rng: np.random.Generator) -> NDArray[Any]:
+        """``[draw, row]``. A number's noise has the shape of its residuals."""
+        means, size = self.predict(self.design(blocks)), (count, blocks[None].size)
+        if self.levels:
+            return np.asarray((means.cumsum(axis=0)[:-1, None] < rng.random(size)).sum(axis=0))
+        noise = self.residuals * np.sqrt(self.fits[0].noise) / (self.residuals.std() or 1)
+        return np.asarray(means + rng.choice(noise, size))
+
+    def log_density(self, blocks: Blocks, values: NDArray[Any]) -> Floats:
+        """Up to a constant for each row."""
+        means = self.predict(self.design(blocks))
+        if self.levels:
+            return np.asarray(np.log(means[values, np.arange(len(values))]))
+        return np.asarray(-((values - means[0]) ** 2) / (2 * self.fits[0].noise))

@@ -31,7 +31,7 @@ def as_graph(source: GraphLike) -> Graph:
         source: a `Graph`, a `Network` or its name, text such as ``"a -> b; b -- c"``, a list of
             arrows as (tail, head), a networkx or pgmpy graph, or a file. A file holds such text,
             an edge list, an adjacency matrix, the text of DOT, dagitty, Tetrad or bnlearn, GraphML,
-            GML, GEXF, BIF, or the JSON of a graph or network.
+            BIF, or the JSON of a graph or network.
 
     Returns:
         A `Graph`. From pairs, networkx or pgmpy, an arc each way becomes one undirected edge.

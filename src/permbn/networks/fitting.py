@@ -4,38 +4,31 @@ import math
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import compress
-from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
-from permbn.data.cells import Cells, cells_of
 from permbn.data.dataset import Data
 from permbn.data.encoding import MISSING
-from permbn.data.schema import Column, Declared, Kind, Schema, infer_schema, require_declared
-from permbn.errors import InputError, listed, require_integer, require_number
+from permbn.data.schema import Declared
+from permbn.errors import InputError, listed, require_number
 from permbn.graphs.equivalence import triples_of
 from permbn.graphs.graph import Graph
 from permbn.graphs.pairs import Pair
+from permbn.networks.columns import hidden_cells, read_columns
 from permbn.networks.dag import Dag, Tables
 from permbn.networks.elimination import Engine
 from permbn.networks.experiments import Experiment, is_experiment
 from permbn.networks.files.bif import MAX_TABLE_CELLS
 from permbn.networks.frequencies import count_families, estimate, log_table
-from permbn.networks.gaps import hidden_cells
 from permbn.networks.joint import Edges, Joint, dag_of, families
-from permbn.networks.rows import fill_tables, values_of
+from permbn.networks.rows import fill_tables
 from permbn.nodes.base import Family, Node, Values
 from permbn.nodes.fitting import fit_family
 from permbn.nodes.imputing import PREDICTORS, draw_from_seen_rows, redraw_gaps
 from permbn.nodes.label import LabelNode
 from permbn.nodes.table import SMOOTHING, TableNode, count, normalise
-from permbn.nodes.wild import wild
 from permbn.numerics.arrays import Codes, Matrix, Positions
-from permbn.numerics.bins import equal_cuts
 from permbn.reading.conditions import Targets
 from permbn.rows.rows import Rows
 
@@ -72,7 +65,7 @@ def fit_joint(
         )
     frames, forced, disturbed = Experiment.of(data, graph, condition, targets)
     disturbed = disturbed if is_experiment(graph) else forced
-    schema, columns, notes = _columns(frames, names, bins, kinds, graph.schema)
+    schema, columns, notes = read_columns(frames, names, bins, kinds, graph.schema)
     if always := [name for name in names if name in disturbed and disturbed[name].all()]:
         notes.append(f"Every condition disturbs {listed(always, 8)}, so all rows were used there.")
     arrows = sorted((_as_drawn(graph) if graph.draws else graph).to_dag().directed)
@@ -95,7 +88,7 @@ def fit_joint(
     if tabular:
         nodes = [*map(_as_table, described, nodes)]
     chosen = tuple(arrow for arrow in arrows if arrow not in graph.directed)
-    for sentence in (*_direction_notes(chosen, graph), *_cut_notes(schema), *notes):
+    for sentence in (*_direction_notes(chosen, graph), *notes):
         warnings.warn(sentence, stacklevel=3)
     return Joint(schema, parents, tuple(nodes), chosen=chosen)
 
@@ -125,46 +118,6 @@ def _as_drawn(graph: Graph) -> Graph:
             arrows.add_edge(tail, head)
     left = {(a, b) for a, b in graph.undirected if b not in arrows[a] and a not in arrows[b]}
     return Graph(nodes=graph.nodes, directed=frozenset(arrows.edges), undirected=frozenset(left))
-
-
-def _columns(
-    frames: Sequence[pd.DataFrame],
-    names: Sequence[str],
-    bins: int | None,
-    kinds: Declared,
-    learned: Declared,
-) -> tuple[Schema, list[NDArray[Any]], list[str]]:
-    """The named columns of all the tables, their values with gaps for wild ones, and notes.
-
-    A column that ``kinds`` does not name has its kind in ``learned``, the schema of a graph.
-    """
-    if bins is not None:
-        require_integer("bins", bins, 2)
-    tables = [*map(cells_of, frames)]
-    require_declared(kinds, tables)
-    schema, columns, wilds = [], [], []
-    for column in infer_schema(tables, {**(learned or {}), **(kinds or {})}, names).columns:
-        values = _pooled(column, tables)
-        if hidden_cells([values]).all():
-            raise InputError(f"Column {column.name!r} is empty. Leave it out of the graph.")
-        if column.kind is Kind.NUMBERS and (far := wild(values)).any():
-            wilds.append(f"{column.name} ({listed(map('{:g}'.format, np.unique(values[far])))})")
-            values[far] = np.nan
-            column = replace(column, range=(float(np.nanmin(values)), float(np.nanmax(values))))
-        if column.kind is Kind.NUMBERS and bins:
-            column = column.cut(equal_cuts(values, bins))
-            values = column.codes(Cells(column.name, values))
-        schema.append(column)
-        columns.append(values)
-    note = f"Took values that lie far from all others as missing, in {listed(wilds, 8)}."
-    return Schema(tuple(schema)), columns, [note] if wilds else []
-
-
-def _pooled(column: Column, tables: Sequence[Mapping[str, Cells]]) -> NDArray[Any]:
-    """A table that lacks the column has gaps in it."""
-    blanks = (Cells("", np.full(len(next(iter(own.values())).array), np.nan)) for own in tables)
-    parts = (own.get(column.name, blank) for own, blank in zip(tables, blanks, strict=True))
-    return np.concatenate([values_of(column, cells) for cells in parts])
 
 
 def _is_plain(family: Family, rows: int, smoothing: float | None) -> bool:
@@ -269,14 +222,6 @@ def _neighbours(dag: Dag, nodes: Iterable[int]) -> dict[int, list[int]]:
         others = (at for child in children[node] for at in dag.parents[child] if at != node)
         found[node] = [*dict.fromkeys([*children[node], *dag.parents[node], *others])][:PREDICTORS]
     return found
-
-
-def _cut_notes(schema: Schema) -> list[str]:
-    """The sentence that says which columns were cut, and where, if any was."""
-    cut = [
-        f"{own.name} ({', '.join(own.levels)})" for own in schema.columns if own.cuts is not None
-    ]
-    return [f"Numbers were cut into groups: {listed(cut, 8)}."] if cut else []
 
 
 def _em(dag: Dag, codes: Codes, smoothing: float, max_work: float) -> Tables:

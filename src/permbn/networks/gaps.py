@@ -12,7 +12,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from permbn.data.encoding import MISSING
+from permbn.networks.columns import hidden_cells
 from permbn.networks.joint import Joint
 from permbn.nodes.base import Values
 from permbn.nodes.imputing import redraw_gaps
@@ -60,11 +60,6 @@ class Guess(NamedTuple):
 def shares(logs: Floats) -> Floats:
     """Weights of sum 1 along the first axis. They are equal if all are impossible."""
     return np.asarray(scipy.special.softmax(logs.clip(-1e300), axis=0))
-
-
-def hidden_cells(columns: Values) -> Matrix:
-    """``[node, row]``: NaN in a number, and MISSING in a label."""
-    return np.array([np.isnan(own) if own.dtype.kind == "f" else own == MISSING for own in columns])
 
 
 class Groups:

@@ -19,8 +19,9 @@ from permbn.data.encoding import MISSING, label
 from permbn.data.schema import Schema
 from permbn.data.unseen import warn_of_unseen
 from permbn.errors import InputError, listed, require_known
+from permbn.networks.columns import hidden_cells, values_of
 from permbn.networks.elimination import Engine
-from permbn.networks.gaps import DRAWS, Guess, guesses, hidden_cells, sound_guesses
+from permbn.networks.gaps import DRAWS, Guess, guesses, sound_guesses
 from permbn.networks.joint import Joint
 from permbn.nodes.base import Values
 from permbn.nodes.wild import FAR as LEAP
@@ -63,7 +64,9 @@ def encode(
         warnings.warn(f"Absent columns count as missing: {listed(absent, 8)}.", stacklevel=4)
     blank = np.full(len(frame), np.nan)
     found = [_unguarded(schema[name], cells.get(name) or Cells(name, blank)) for name in schema]
-    columns = [*map(values_of, schema.columns, found)]
+    columns = [
+        values_of(own, cells, len(frame)) for own, cells in zip(schema.columns, found, strict=True)
+    ]
     labels = [at for at, column in enumerate(schema.columns) if column.levels]
     warn_of_unseen([found[at] for at in labels], [columns[at] for at in labels])
     _blank_codes(schema, columns)
@@ -93,10 +96,6 @@ def _blank_codes(schema: Schema, columns: list[NDArray[Any]]) -> None:
     if found:
         message = f"Took values that look like codes for a gap as missing, in {listed(found, 8)}."
         warnings.warn(message, stacklevel=5)
-
-
-def values_of(column: Column, cells: Cells) -> NDArray[Any]:
-    return cells.numbers if column.kind is Kind.NUMBERS else column.codes(cells)
 
 
 def warn_of_far(schema: Schema, columns: Values) -> None:

@@ -9,7 +9,7 @@ from permbn.errors import InputError, require_known
 from permbn.networks.joint import Edges, Joint, families, from_tables
 from permbn.nodes.kinds import KINDS
 from permbn.nodes.number import NumberNode
-from permbn.writing.stored import Record, StoredFormat, to_record
+from permbn.writing.stored import Record, StoredFormat, plain
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def from_version_1(record: Record, _: int = 1) -> Record:
     ]
     cuts = {node["name"]: node["cuts"] for node in nodes if node.get("cuts") is not None}
     saved = SavedNetwork.of(from_tables(names, levels, parents, tables, cuts=cuts))
-    return to_record(SavedNetwork, saved) | {"chosen": record["chosen"]}
+    return {**plain(saved), "chosen": record["chosen"]}
 
 
 NETWORK_FILE = StoredFormat("permbn-network", 2, SavedNetwork, from_version_1)
