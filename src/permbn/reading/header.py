@@ -1,6 +1,7 @@
 """Finding the table among a file's rows, and naming its columns."""
 
 import re
+from collections import Counter
 from itertools import compress
 from statistics import multimode
 
@@ -59,14 +60,12 @@ def _check_first_rows(
     names: list[str], line: int, body: pd.DataFrame, options: ReadOptions
 ) -> None:
     """Stop if the header, on ``line``, looks like data, or the row under it does not."""
-    counts, missing = (
-        [body[position].value_counts() for position in body],
-        ("", "NaN", "nan", *options.missing),
-    )
+    counts = [Counter(column.tolist()) for column in body.to_numpy().T]
+    missing = ("", "NaN", "nan", *options.missing)
     like_data = [
         name
         for name, seen in zip(names, counts, strict=True)
-        if name and (name in seen.index or name in missing or is_number(name))
+        if name and (name in seen or name in missing or is_number(name))
     ]
     if 2 * len(like_data) >= sum(map(bool, names)):
         raise InputError(
@@ -86,10 +85,10 @@ def _check_first_rows(
         )
 
 
-def _is_regular(seen: pd.Series, ignored: set[str]) -> bool:
+def _is_regular(seen: Counter[str], ignored: set[str]) -> bool:
     """Whether a stray word would stand out in the column: it has few levels, or numbers."""
-    commonest = [cell for cell in seen.index[:20] if cell not in ignored]
-    return bool(10 * len(seen) <= seen.sum() or (commonest and all(map(is_number, commonest))))
+    commonest = [cell for cell, _ in seen.most_common(20) if cell not in ignored]
+    return bool(10 * len(seen) <= seen.total() or (commonest and all(map(is_number, commonest))))
 
 
 def _with_empty_rows(

@@ -5,12 +5,14 @@ order of the rows.
 """
 
 import re
+from collections import Counter
 from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 
 from permbn.data.advice import option
+from permbn.data.cells import number
 from permbn.errors import InputError
 from permbn.reading.cells import Grid, Row
 from permbn.reading.columns import is_number
@@ -70,8 +72,8 @@ def without_totals(body: pd.DataFrame, options: ReadOptions, note: Note) -> pd.D
     """Leave out a last row whose numbers sum up the rest, if it has no text but its own label."""
     if options.keep_rows or len(body) < 3:
         return body
-    above, line = body.iloc[:-1], body.index[-1]
-    filled = [(cell, above[position]) for position, cell in body.iloc[-1].items() if cell]
+    line, columns = body.index[-1], body.to_numpy().T
+    filled = [(column[-1], column[:-1]) for column in columns if column[-1]]
     numbers = [(cell, column) for cell, column in filled if is_number(cell)]
     texts = [(cell, column) for cell, column in filled if not is_number(cell)]
     if len(texts) > 1 or not numbers or any((own == cell).any() for cell, own in texts):
@@ -82,7 +84,7 @@ def without_totals(body: pd.DataFrame, options: ReadOptions, note: Note) -> pd.D
     unusual = any((column != cell).all() for cell, column in numbers)
     if matched and unusual and (labelled or len(numbers) > 1):
         note(f"Left out line {line}: it sums up the rows above. {keep_advice()}")
-        return above
+        return body.iloc[:-1]
     if labelled and unusual:
         raise InputError(
             f"Line {line} holds {texts[0][0]!r}, but its numbers are not the sums or means of the "
@@ -91,18 +93,17 @@ def without_totals(body: pd.DataFrame, options: ReadOptions, note: Note) -> pd.D
     return body
 
 
-def _sums_up(cell: str, column: pd.Series, labelled: bool) -> bool:
+def _sums_up(cell: str, column: np.ndarray, labelled: bool) -> bool:
     """Whether the cell is the column's sum or, in a row that is labelled so, its mean."""
-    counts = column.value_counts()
-    texts = pd.Series([*counts.index, cell]).str.replace(",", ".")
-    parsed = pd.to_numeric(texts, errors="coerce").to_numpy(float)
-    known = np.isfinite(parsed[:-1])
-    values, weights, claimed = parsed[:-1][known], counts.to_numpy()[known], parsed[-1]
-    if not known.any() or not np.isfinite(claimed):
+    counts, cell = Counter(column.tolist()), cell.replace(",", ".")
+    parsed, claimed = np.array([number(own.replace(",", ".")) for own in counts]), number(cell)
+    if np.isnan(parsed).all() or np.isnan(claimed):
         return False
+    known = ~np.isnan(parsed)
+    values, weights = parsed[known], np.array([*counts.values()])[known]
     total = values @ weights
     if not labelled:
         enough = weights[values != 0].sum() >= _MIN_TERMS
         return bool(enough and claimed > values.max() and np.isclose(claimed, total))
-    rounding = 0.5 * 10.0 ** min(0, int(Decimal(texts.iloc[-1]).as_tuple().exponent))
+    rounding = 0.5 * 10.0 ** min(0, int(Decimal(cell).as_tuple().exponent))
     return bool(np.isclose(claimed, [total, total / weights.sum()], atol=rounding).any())
