@@ -14,6 +14,7 @@ from permbn.data.encoding import MISSING, label, truth_aliases
 from permbn.errors import InputError, unknown
 from permbn.numerics.arrays import Codes
 from permbn.numerics.bins import bin_names
+from permbn.writing.text import spreadsheet
 
 
 class Kind(Enum):
@@ -91,7 +92,9 @@ class Column:
     def _spellings(self) -> dict[str, int]:
         exact = {level: code for code, level in enumerate(self.levels)}
         truths = {alias: exact[level] for alias, level in truth_aliases(self.levels).items()}
-        return {_plain(level): code for level, code in exact.items()} | truths | exact
+        # Our own CSV files spell the level +ve as '+ve.
+        respelt = {way(level): exact[level] for way in (_plain, spreadsheet) for level in exact}
+        return respelt | truths | exact
 
     def _find(self, text: str) -> int:
         if text in self._spellings:

@@ -48,12 +48,18 @@ class Reading:
 
 
 def read_new_rows(
-    path: Path, options: ReadOptions, schema: Schema, trained: Reading, note: Note, target: str = ""
+    path: Path,
+    options: ReadOptions,
+    schema: Schema,
+    trained: Reading | None,
+    note: Note,
+    target: str = "",
 ) -> pd.DataFrame:
-    """The schema's columns, under their names and spellings in training.
+    """The schema's columns by line of the file, under their names and spellings in training.
 
     The file's other columns are not looked at. An absent column is empty, and so is a cell whose
     value is no level. The user is told of both, but for the ``target``, whose values all stay.
+    Without ``trained``, the file is read as `Reading.keeping` says.
     """
     table = read_known_columns(path, options, schema, trained, note, target)[0]
     known = {
@@ -67,9 +73,15 @@ def read_new_rows(
 
 
 def read_known_columns(
-    path: Path, options: ReadOptions, schema: Schema, trained: Reading, note: Note, target: str = ""
+    path: Path,
+    options: ReadOptions,
+    schema: Schema,
+    trained: Reading | None,
+    note: Note,
+    target: str = "",
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """The schema's columns that the file has, with all their values, and each one's name there."""
+    trained = trained or Reading.keeping(schema)
     path, options = path.expanduser(), _as_trained(options, trained)
     meaning = _meanings(all_names(path, options), options, schema, target, trained, note)
     levels = {name: own.levels for name, own in schema.items() if own.levels and own.cuts is None}
@@ -87,6 +99,7 @@ def read_known_columns(
         columns=tuple(meaning),
         categorical=typed,
         label_columns=labels,
+        by_line=True,
         na_settled=True,
         missing=tuple(renamed.get(entry, entry) for entry in options.missing),
         optional_missing=(*options.optional_missing, *trained.missing, *renamed.values()),

@@ -84,12 +84,6 @@ def parse_record(content: str | bytes) -> Record:
     return record
 
 
-def to_record(shape: type[Shape], value: Shape) -> Record:
-    """A value as the dictionaries and lists that JSON holds."""
-    record: Record = plain(value)
-    return record
-
-
 def _opened(value: Any) -> Any:
     """What json needs of a value that it does not know. Unlike `plain`, this keeps infinity."""
     if is_dataclass(value):
