@@ -1,4 +1,4 @@
-"""`hydra.compose`, without reading and merging the same seventy files for every test."""
+"""`hydra.compose`, without reading and merging the same files for every test."""
 
 import pickle
 import re
@@ -14,8 +14,9 @@ CHOOSES_FILES = re.compile(r"[+~]*(experiment=|scale=|backend=|hydra|[\w/]+@)")
 
 
 def compose(name, overrides, **options):
-    # A test may edit a folder of its own.
-    if any(each.startswith("hydra.searchpath") and CHECKOUT not in each for each in overrides):
+    # A test may edit a folder of its own, and stored settings are no file.
+    edited = any(each.startswith("hydra.searchpath") and CHECKOUT not in each for each in overrides)
+    if edited or "experiment=_stored_" in overrides:
         return compose_afresh(name, overrides, **options)
     choices = list(filter(CHOOSES_FILES.match, overrides))
     values = OverridesParser.create().parse_overrides([o for o in overrides if o not in choices])

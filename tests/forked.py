@@ -1,4 +1,4 @@
-"""New processes that start quickly: they find the libraries imported, but nothing of permbn."""
+"""New processes that start quickly: they find the runner imported, but no plug-in."""
 
 import multiprocessing
 import os
@@ -10,7 +10,7 @@ from joblib.externals.loky import get_reusable_executor
 
 CONTEXT = multiprocessing.get_context("forkserver")
 CONTEXT.set_forkserver_preload(
-    ["hydra", "matplotlib.figure", "numba", "pgmpy.sampling", "pyarrow.parquet", "sklearn.base"]
+    ["distributed", "pyarrow.parquet", "permbn.cli.main", "permbn.runner.dry_run", "permbn.studies"]
 )
 #: The path before any test has added a plug-in's folder.
 PATH = sys.path.copy()

@@ -4,10 +4,14 @@ from types import SimpleNamespace
 
 import pandas as pd
 
-from permbn.runner.config import make_study
+from permbn.runner.config import study_from
 from permbn.runner.study import Input, Task
 from permbn.runner.sweep import expand
 from permbn.studies.preset import MEASURES
+
+
+def make_study(config):
+    return study_from(config.settings, config.config_dir)
 
 
 def study_of(arguments, **options):

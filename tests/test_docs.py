@@ -9,7 +9,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from forked import run_forked
+from toy_runs import invoke
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
@@ -23,13 +23,16 @@ def examples(page):
 
 
 def run_bash(code):
-    """Plain commands are forked, which is quicker. They see no `cd` or `export` of the block."""
+    """Plain commands run in this process, which is quicker. They see no `cd` or `export`."""
     for piece in filter(str.strip, PLAIN.split(code)):
-        if PLAIN.fullmatch(piece + "\n"):
-            done = run_forked(*shlex.split(piece.replace("\\\n", "")))
-        else:
+        if not PLAIN.fullmatch(piece + "\n"):
             done = subprocess.run(["bash", "-euc", piece], capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
+            assert done.returncode == 0, done.stderr
+        elif (words := shlex.split(piece.replace("\\\n", "")))[0] == "python":
+            exec(words[2], {"__name__": "__main__"})
+        else:
+            result = invoke(*words[1:])
+            assert result.exit_code == 0, result.stderr
 
 
 def pages_to_run():
@@ -43,7 +46,7 @@ def pages_to_run():
 
 
 @pytest.mark.parametrize("page", list(pages_to_run()))
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, drawn):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     namespace = {"__name__": "__main__"}

@@ -9,7 +9,7 @@ import permbn
 
 
 @pytest.mark.parametrize("name", [name for name in permbn.__all__ if name != "matlab"])
-def test_the_examples_run(name, tmp_path, monkeypatch):
+def test_the_examples_run(name, tmp_path, monkeypatch, drawn):
     monkeypatch.chdir(tmp_path)
     public = getattr(permbn, name)
     assert not inspect.getdoc(public).startswith(f"{name}(")  # What a dataclass gets by default.

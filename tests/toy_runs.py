@@ -15,8 +15,11 @@ import pandas as pd
 import psutil
 from click.testing import CliRunner
 from forked import CONTEXT, PATH, _become, run_forked
+from joblib.externals.loky.backend.context import set_start_method
 
 from permbn.cli.main import main
+from permbn.runner.folder import StoredRun
+from permbn.runner.run import run
 from permbn.runner.sweep import expand
 
 TOY = Path(__file__).parent / "runner" / "toy"
@@ -42,6 +45,13 @@ def toy(folder, *, jobs=1, backend=None, **settings):
     )
 
 
+def finished(config):
+    """The folder of a run in which no task fails."""
+    run(config)
+    assert not StoredRun.load(config.output).failures()
+    return config.output
+
+
 def rows(folder):
     return pd.read_parquet(folder / "raw.parquet").drop(columns="seconds")
 
@@ -65,13 +75,14 @@ def run_apart(*arguments, config_dir=TOY):
 class Driver:
     """`permbn run` on the toy, as the leader of a process group, as a shell would start it.
 
-    It is forked with the libraries imported. Its files may have ``file_size`` bytes.
+    It is forked with the libraries imported, and so are its workers unless they start ``afresh``.
+    Its files may have ``file_size`` bytes.
     """
 
-    def __init__(self, *arguments, file_size=None, **environment):
+    def __init__(self, *arguments, file_size=None, afresh=False, **environment):
         self._errors = tempfile.NamedTemporaryFile("r", encoding="utf-8")  # noqa: SIM115
         command = ["permbn", "run", "--config-dir", str(TOY), "experiment=toy", *arguments]
-        how = file_size, command, PATH, os.environ | environment, self._errors.name
+        how = file_size, afresh, command, PATH, os.environ | environment, self._errors.name
         self.process = CONTEXT.Process(target=_lead, args=how)
         self.process.start()
         self.pid = self.process.pid
@@ -84,8 +95,10 @@ class Driver:
             return self.process.exitcode, errors.read()
 
 
-def _lead(file_size, *how):
+def _lead(file_size, afresh, *how):
     os.setsid()
+    if not afresh:
+        set_start_method("fork")
     # Tests that were started in the background would pass on an ignored Ctrl-C.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     if file_size:

@@ -1,5 +1,23 @@
 # @package _global_
-# Generative and discriminative Bayesian network classifiers (Pernkopf et al., 2011).
+# A classifier is a structure, which says what each feature depends on, and a way to fit its tables. NB is
+# naive Bayes. TAN adds a tree of features, chosen by conditional mutual information (CMI), by training
+# accuracy (CR), or by that within an order of the features (OMI-CR). The tables maximise the likelihood
+# (ML), the conditional likelihood of the class (CLL), or the margin between the true class and the next
+# best (MM).
+#
+# ML, CLL and MM follow the manual of Pernkopf, Wohlmayr and Tschiatschek (2011), with its fixed number of
+# steps. It does not state the MM objective, so ours is a reconstruction. Self-tuned models are those of
+# `permbn fit`. They, the baselines and the best configuration are chosen on a fifth of the training rows,
+# and then fitted on all. A linear baseline is listed under the structure whose cells are its 0/1 inputs.
+# The support vector machine (SVM) with a radial kernel (RBF) takes the numbers uncut. A network sums a
+# missing feature out, and a baseline fills in its commonest level or its mean.
+#
+# Accuracies are in percent, with exact 95% intervals. The log loss is minus the mean logarithm of the true
+# class's probability. Calibration divides the log odds by a temperature, fitted on held-out training rows.
+# The calibration error is the mean gap between the predicted class's probability and the accuracy, over ten
+# bins. AUC is the area under the ROC curve of each class against the rest, averaged. Entries are the
+# numbers in a model. Times are CPU seconds; a fit includes cutting, tuning and, if it is calibrated, its
+# searches.
 study: Classification
 datasets: ${scaled.datasets}  # files of dataset/; `own` is a table of yours
 structures: ${scaled.structures}  # naive Bayes, and three searches for a tree of features

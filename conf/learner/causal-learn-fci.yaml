@@ -1,3 +1,4 @@
+# causal-learn's FCI.
 _target_: CausalLearnFCI
 test: gsq
 alpha: 0.01

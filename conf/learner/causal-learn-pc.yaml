@@ -1,3 +1,4 @@
+# causal-learn's PC.
 _target_: CausalLearnPC
 test: gsq
 alpha: 0.05

@@ -1,3 +1,4 @@
+# permbn's FCI, which is PC extended to allow for hidden common causes.
 _target_: permbn.FCI
 test: auto
 alpha: 0.05

@@ -1,3 +1,4 @@
+# permbn's PC, with a test for labels and numbers.
 _target_: permbn.PC
 test: Mixed
 alpha: 0.05

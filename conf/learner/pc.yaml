@@ -1,3 +1,4 @@
+# permbn's PC, which removes an edge when a test finds its ends independent.
 _target_: permbn.PC
 test: PGM
 alpha: 0.05

@@ -1,2 +1,3 @@
+# pgmpy's hill climbing, with the BIC score.
 _target_: PgmpyHillClimbing
 score: bic-d

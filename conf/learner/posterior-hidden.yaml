@@ -1,3 +1,4 @@
+# permbn's posterior learner, allowing for hidden common causes.
 _target_: permbn.Posterior
 hidden: true
 effort: 1

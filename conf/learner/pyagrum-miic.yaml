@@ -1,1 +1,2 @@
+# pyAgrum's MIIC, which works from mutual information.
 _target_: PyagrumMIIC

@@ -1,3 +1,4 @@
+# The likelihood ratio statistic G, compared with a chi-square distribution.
 _target_: permbn.Asymptotic
 statistic: g
 adjusted: false

@@ -1,3 +1,4 @@
+# Pearson's statistic, compared with a chi-square distribution.
 _target_: permbn.Asymptotic
 statistic: pearson
 adjusted: false

@@ -1,3 +1,4 @@
+# Pearson's statistic, compared with a chi-square whose degrees of freedom leave out empty rows and columns.
 _target_: permbn.Asymptotic
 statistic: pearson
 adjusted: true

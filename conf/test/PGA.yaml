@@ -1,3 +1,4 @@
+# The likelihood ratio statistic G, compared with its values on permuted data, drawn only until the decision is clear.
 _target_: permbn.Adjustable
 statistic: g
 permutations: 5000

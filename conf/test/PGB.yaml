@@ -1,3 +1,4 @@
+# The likelihood ratio statistic G, compared with its values on permuted data.
 _target_: permbn.Permutation
 statistic: g
 permutations: 5000

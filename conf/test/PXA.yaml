@@ -1,3 +1,4 @@
+# Pearson's statistic, compared with its values on permuted data, drawn only until the decision is clear.
 _target_: permbn.Adjustable
 statistic: pearson
 permutations: 5000

@@ -1,3 +1,4 @@
+# Pearson's statistic, compared with its values on permuted data.
 _target_: permbn.Permutation
 statistic: pearson
 permutations: 5000

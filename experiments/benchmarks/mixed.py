@@ -21,7 +21,7 @@ import permbn
 from permbn.evaluation.mixed_networks import FORMS, MixedNetwork
 from permbn.evaluation.scenarios import SCENARIOS, draw_scenario
 from permbn.numerics.seeds import derive_seed
-from permbn.studies.independence.mixed_task import rejections
+from permbn.studies.independence.task import rejections
 
 RSCRIPT = shutil.which(os.environ.get("RSCRIPT", "Rscript"))
 SIZES, SAMPLES, CORRELATION = (100, 500), 500, 0.2

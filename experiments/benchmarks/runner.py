@@ -16,9 +16,8 @@ from tempfile import TemporaryDirectory
 
 import permbn
 from permbn.runner.backends import Local
-from permbn.runner.config import make_study
+from permbn.runner.config import study_from
 from permbn.runner.execute import Executor
-from permbn.runner.run import compute
 from permbn.runner.store import Store
 from permbn.runner.study import Task
 from permbn.runner.sweep import expand
@@ -72,7 +71,7 @@ class Trivial:
 def drive(tasks):
     """Plan, compute and store the tasks, and print this process's peak memory in MB."""
     with TemporaryDirectory() as folder:
-        compute(executor := Executor(Trivial(tasks).plan(), Local(2, []), Store(Path(folder))))
+        (executor := Executor(Trivial(tasks).plan(), Local(2, []), Store(Path(folder)))).run()
         if executor.failures:
             sys.exit("Some tasks failed.")
     unit = 1 if sys.platform == "darwin" else 1024
@@ -91,7 +90,7 @@ def memory(tasks):
 
 
 def papers_tasks():
-    largest = make_study(expand(["experiment=independence", "scale=paper"]))
+    largest = study_from(expand(["experiment=independence", "scale=paper"]).settings, None)
     return sum(1 for _ in largest.plan())
 
 

@@ -63,7 +63,7 @@ def test_directions_that_had_to_be_invented_are_named():
     [
         (nx.DiGraph([("Smoke", "lung")]), "PGM", "'Smoke' and the data has 'smoke'"),
         (nx.DiGraph(["ab"]), "PGM", "nothing to test"),
-        (nx.cycle_graph(["tub", "lung", "xray"], nx.DiGraph), "PGM", "lung -> xray -> tub -> lung"),
+        (nx.cycle_graph(["tub", "lung", "xray"], nx.DiGraph), "PGM", "xray -> tub -> lung -> xray"),
         ("asia", "PGA", "needs p-values"),
         ("asia", "PGB", "too few"),
     ],

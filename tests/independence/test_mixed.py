@@ -12,7 +12,7 @@ from permbn.data.dataset import encode_all
 from permbn.evaluation.mixed_networks import MixedNetwork
 from permbn.evaluation.scenarios import SCENARIOS, draw_scenario
 from permbn.independence.tester import Tester
-from permbn.studies.independence.mixed_task import rejections
+from permbn.studies.independence.task import rejections
 
 ALARM = reference("alarm_500.csv")
 NETWORK = MixedNetwork(form="curved", nodes=9, seed=3)

@@ -6,9 +6,9 @@ import shlex
 
 import pytest
 from release.pinned import HERE, read
+from study_rows import make_study
 
 from permbn.cli.run import command
-from permbn.runner.config import make_study
 from permbn.runner.sweep import expand
 
 EXAMPLES = [pair for path in HERE.glob("*/manual/docstrings.json") for pair in read(path).items()]

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from permbn.runner.classifier_rows import one_row_each
+from permbn.runner.migration import one_row_each
 
 CELL = {"dataset": "usps", "structure": "best", "method": "best", "training": "auto"}
 CANDIDATE = {"candidate_structure": "nb", "candidate_method": "mm", "chosen": True}

@@ -5,12 +5,11 @@ import os
 import shutil
 import signal
 import socket
-import subprocess
 from types import SimpleNamespace
 
 import pytest
+from forked import CONTEXT, PATH, _become
 from toy_runs import (
-    BIN,
     PATIENCE,
     TOY,
     Driver,
@@ -30,6 +29,10 @@ from permbn.runner.sweep import expand
 distributed = pytest.importorskip("distributed")
 from permbn.runner import cluster as module  # noqa: E402
 
+DASK = """
+import importlib, sys
+importlib.import_module(f"distributed.cli.dask_{sys.argv[1]}").main(sys.argv[2:])
+"""
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
@@ -46,10 +49,10 @@ def cluster(tmp_path_factory):
     }
 
     def dask(*arguments):
-        command = [BIN / "dask", *arguments, *LOOPBACK, "--scheduler-file", file]
-        processes.append(
-            subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL)
-        )
+        arguments = [*arguments, *LOOPBACK, "--scheduler-file", str(file)]
+        how = ["python", "-c", DASK, *arguments], PATH, environment, os.devnull
+        processes.append(CONTEXT.Process(target=_become, args=how))
+        processes[-1].start()
 
     try:
         dask("scheduler", "--port", "0")
@@ -64,7 +67,7 @@ def cluster(tmp_path_factory):
     finally:
         for process in processes:
             process.kill()
-            process.wait()
+            process.join()
 
 
 def on(cluster, folder):

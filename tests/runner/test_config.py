@@ -5,11 +5,12 @@ import pytest
 import yaml
 from composing import compose_afresh
 from omegaconf import OmegaConf
+from study_rows import make_study
 from toy_runs import TOY, invoke
 
 from permbn import InputError
 from permbn.independence.catalogue import TESTS
-from permbn.runner.config import hydra_session, make_study, parse
+from permbn.runner.config import hydra_session, parse
 from permbn.runner.sweep import expand
 from permbn.studies import load_tests
 

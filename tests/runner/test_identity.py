@@ -161,18 +161,6 @@ def test_the_reader_counts_for_a_plugin_but_the_studies_do_not(kit):
     assert not any(module.startswith("permbn.studies") for module in modules)
 
 
-def test_a_measure_in_a_simulators_file_is_not_in_its_key(tmp_path):
-    keys = []
-    for used, other in (1, 1), (1, 2), (2, 2):
-        functions = {"made": "helper()", "helper": used, "measure": other}
-        source = "".join(f"def {name}(): return {value}\n" for name, value in functions.items())
-        (tmp_path / "ideas.py").write_text(source)
-        make_importable(tmp_path)
-        sources.refresh()
-        keys.append(key(build("network", {"_target_": "ideas.made"})))
-    assert keys[0] == keys[1] != keys[2]
-
-
 HELPER = """
 def logged(function):
     return lambda x: function(x)

@@ -3,12 +3,12 @@ import shutil
 
 import pandas as pd
 import pytest
+from study_rows import make_study
 from toy_runs import TOY, assert_same_run, calls, invoke, rows, stored, toy
 
 from permbn import InputError
 from permbn.runner import execute
 from permbn.runner.backends import Local
-from permbn.runner.config import make_study
 from permbn.runner.run import run
 from permbn.runner.store import Store
 
@@ -56,7 +56,7 @@ def test_a_stale_row_is_not_reused(change, tmp_path):
 
 
 def test_workers_explain_a_slow_start_and_give_the_same_rows(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("permbn.runner.run.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("permbn.runner.execute.PATIENCE_SECONDS", 0)
     for jobs in (1, 2):
         run(toy(tmp_path / str(jobs), jobs=jobs, repeats=9, tests=["Share"]))
         assert capsys.readouterr().err.count("workers compile") == jobs - 1
@@ -71,7 +71,7 @@ def test_the_rest_of_a_slow_batch_goes_back_in_pieces(tmp_path, log):
             return Local(1, []).map(sent.append(len(batch)) or batch for batch in batches)
 
     study = make_study(toy(tmp_path, sizes=[1, 2, 3], repeats=3))
-    execute.Executor(study.plan(), Recording(2, []), Store(tmp_path)).run(lambda: None)
+    execute.Executor(study.plan(), Recording(2, []), Store(tmp_path)).run()
     assert sent == [1, *[3, 1, 1] * 3]
     assert len(calls(log)) == len(set(calls(log))) == 10
 
@@ -98,8 +98,9 @@ def test_a_task_that_raises_is_recorded_and_tried_again(tmp_path, monkeypatch, l
 
 def test_a_failed_prerequisite_fails_its_tasks_and_the_report_says_so(tmp_path, monkeypatch):
     monkeypatch.setenv("TOY_LOG", str(tmp_path / "no such folder" / "log"))
-    outcome = run(toy(tmp_path))
-    assert [failure["cell"]["size"] for failure in outcome.failures] == [2, 3, 2, 3]
+    run(toy(tmp_path))
+    failures = json.loads((tmp_path / "failures.json").read_text())
+    assert [failure["cell"]["size"] for failure in failures] == [2, 3, 2, 3]
     assert "4 of 4 tasks failed" in (tmp_path / "report.md").read_text()
 
 

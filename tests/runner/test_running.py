@@ -17,7 +17,7 @@ from toy_runs import TOY, calls, invoke
 import permbn
 from permbn.runner.backends import Local
 from permbn.runner.execute import Executor
-from permbn.runner.run import check, compute
+from permbn.runner.run import check
 from permbn.runner.store import Store
 from permbn.runner.sweep import expand
 from permbn.running import FailedTasksWarning
@@ -70,13 +70,12 @@ def test_workers_run_the_source_that_the_key_was_made_of(mine):
     plan, store = check(config), Store(mine / "store")
     edit(mine / "toy_constants.py", "7", "2")
     task = plan.named["size=0 test=Share"]
-    compute(executor := Executor([task], Local(2, plan.plugins), store))
+    (executor := Executor([task], Local(2, plan.plugins), store)).run()
     assert executor.rows(task)[0]["value"] == 7 / 14
 
 
-def test_a_run_extends_from_another_folder_with_its_plugins_and_files(mine, monkeypatch, log):
-    Path("data.txt").write_text("1")
-    first = toy("tests=[Share]", "test.Share.power=2", "source=data.txt", config_dir=mine)
+def test_a_run_extends_from_another_folder_with_its_plugins(mine, monkeypatch, log):
+    first = toy("tests=[Share]", "test.Share.power=2", config_dir=mine)
     (mine / "test/Share.yaml").write_text("_target_: toy_plugin.Share\nabsent: 1")
     monkeypatch.chdir(mine / "test")
     log.unlink()
@@ -88,8 +87,6 @@ def test_a_run_extends_from_another_folder_with_its_plugins_and_files(mine, monk
     assert wider.tables["means"]["size"].tolist() == [0, 2, 3]
     assert not (first.folder / "earlier").exists() and Path.cwd() == mine / "test"
 
-    (mine.parent / "data.txt").write_text("2")
-    assert "data.txt has changed" in invoke("verify", first.folder).stdout
     shutil.rmtree(mine / "test")
     monkeypatch.chdir(mine.parent)
     shutil.rmtree(mine)
@@ -100,8 +97,7 @@ def test_a_run_extends_from_another_folder_with_its_plugins_and_files(mine, monk
 
 def test_a_project_can_move_as_its_manifest_has_no_path_of_the_machine(mine, monkeypatch):
     monkeypatch.chdir(shutil.copytree(mine, mine.parent / "project/conf").parent)
-    Path("data.txt").write_text("1")
-    toy("tests=[Share]", "source=data.txt", "output=runs/out", config_dir="conf")
+    toy("tests=[Share]", "output=runs/out", config_dir="conf")
     assert str(mine.parent) not in Path("runs/out/manifest.json").read_text()
     monkeypatch.chdir(mine.parent)
     Path("project").rename("moved")

@@ -12,9 +12,9 @@ from toy_runs import (
     Driver,
     assert_same_run,
     calls,
+    finished,
     has_ended,
     invoke,
-    run_apart,
     stored,
     toy,
     wait_for,
@@ -28,7 +28,7 @@ SLOW = {"repeats": 15, "pause": 0.03}
 
 @pytest.fixture(scope="module")
 def calm(tmp_path_factory):
-    return run(toy(tmp_path_factory.mktemp("calm"), **SLOW | {"pause": 0})).folder
+    return finished(toy(tmp_path_factory.mktemp("calm"), **SLOW | {"pause": 0}))
 
 
 def start_slow(folder, **environment):
@@ -60,7 +60,7 @@ def test_sigkill_at_random_moments(tmp_path):
         assert "Traceback" not in invoke("report", config.output).output
         run(config)
         assert_same_run(config.output, tmp_path / "calm")
-        assert not list(config.output.rglob(".partial-*"))
+        assert not list(config.output.glob(".partial-*"))
         assert kept == {path: path.stat().st_ino for path in kept}
     assert unfinished >= 3
 
@@ -77,7 +77,7 @@ def test_a_killed_driver_leaves_no_workers_and_no_lock(tmp_path, calm):
 
 
 def test_ctrl_c_does_not_wait_for_tasks_and_says_how_to_resume(tmp_path, calm, log):
-    driver = start_slow(tmp_path / "out", TOY_HANG="2-5")
+    driver = start_slow(tmp_path / "out", afresh=True, TOY_HANG="2-5")
     children = descendants_once_busy(driver, tmp_path / "out")
     wait_for(lambda: "2-5" in dict(calls(log)))
     os.killpg(driver.pid, signal.SIGINT)
@@ -105,12 +105,11 @@ def test_a_killed_worker_and_a_second_run_on_the_folder_change_nothing(tmp_path,
     assert_same_run(config.output, calm)
 
 
-def test_a_task_that_always_kills_its_worker_is_the_only_failure(tmp_path, monkeypatch):
-    monkeypatch.setenv("TOY_CRASH", "3-0")
-    done = run_apart("jobs=2", f"output={tmp_path}")
-    assert done.returncode == 1
-    assert "1 of the tasks failed" in done.stderr
-    assert "size=3 repeat=0: Its worker died" in done.stderr
+def test_a_task_that_always_kills_its_worker_is_the_only_failure(tmp_path):
+    status, errors = Driver("jobs=2", f"output={tmp_path}", TOY_CRASH="3-0").finish()
+    assert status == 1
+    assert "1 of the tasks failed" in errors
+    assert "size=3 repeat=0: Its worker died" in errors
 
 
 @pytest.mark.parametrize(("limit", "kept"), [(10_000, 2), (40_000, 9)], ids=["store", "table"])

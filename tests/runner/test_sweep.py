@@ -1,9 +1,10 @@
+import os
 import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from toy_runs import TOY, Driver, assert_same_run, calls, invoke, toy
+from toy_runs import TOY, assert_same_run, calls, finished, invoke, toy
 
 from permbn.runner.run import check, run
 from permbn.runner.sweep import expand
@@ -21,7 +22,7 @@ def table(folder):
     return pd.read_csv(folder / "tables" / "comparison.csv")
 
 
-def test_a_sweep_has_a_subfolder_per_point_and_one_table(tmp_path, log):
+def test_a_sweep_has_a_subfolder_per_point_and_one_table(tmp_path, log, drawn):
     folder = tmp_path / "sweep"
     assert sweep(folder, "factor=1,2").exit_code == 0
     assert [name for name, _ in calls(log)].count("offset") == 1
@@ -31,10 +32,10 @@ def test_a_sweep_has_a_subfolder_per_point_and_one_table(tmp_path, log):
     assert table(folder).query("factor == 2")["value"].tolist() == alone["value"].tolist()
 
     sweep(folder, "factor=2,3")
-    shutil.rmtree(folder / "figures")
+    drawn.clear()
     assert invoke("report", "-cd", TOY, folder).exit_code == 0
     assert table(folder)["run"].unique().tolist() == ["factor=2", "factor=3"]
-    assert (folder / "figures/comparison.png").exists()
+    assert set(drawn) == {"comparison", "differences"}
 
 
 def test_values_that_are_no_folder_names_get_distinct_subfolders():
@@ -46,8 +47,8 @@ def test_values_that_are_no_folder_names_get_distinct_subfolders():
 
 def test_several_runs_are_compared_by_the_keys_that_differ(tmp_path, drawn):
     runs = [
-        run(toy(tmp_path / "a", source="=$x$")).folder,
-        run(toy(tmp_path / "b", source="_y", seed=1)).folder,
+        finished(toy(tmp_path / "a", source="=$x$")),
+        finished(toy(tmp_path / "b", source="_y", seed=1)),
     ]
     result = invoke("report", "-cd", TOY, *runs, "--output", tmp_path / "both")
     assert "Value, minus a" in result.stdout and "Unpaired" in result.stdout
@@ -56,20 +57,19 @@ def test_several_runs_are_compared_by_the_keys_that_differ(tmp_path, drawn):
 
 
 def test_runs_with_the_same_settings_are_told_apart_by_folder(tmp_path, drawn):
-    runs = [run(toy(tmp_path / name)).folder for name in "ab"]
+    runs = [finished(toy(tmp_path / name)) for name in "ab"]
     assert (
         "Value, minus a"
         in invoke("report", "-cd", TOY, *runs, "--output", tmp_path / "both").stdout
     )
 
 
-def test_submitit_runs_the_points_in_processes_of_its_own(tmp_path, log):
+def test_submitit_runs_the_points_in_processes_of_its_own(tmp_path, log, drawn):
     pytest.importorskip("submitit")
     folder = tmp_path / "a sweep"
-    driver = Driver("-m", "hydra/launcher=submitit_local", "seed=1,2", "jobs=1", f"output={folder}")
-    status, errors = driver.finish()
-    assert status == 0, errors
-    assert len({pid for _, pid in calls(log)} - {driver.pid}) == 2
+    result = sweep(folder, "hydra/launcher=submitit_local", "seed=1,2")
+    assert result.exit_code == 0, result.stderr
+    assert len({pid for _, pid in calls(log)} - {os.getpid()}) == 2
     run(toy(tmp_path / "alone", seed=2))
     shutil.rmtree(tmp_path / "alone/store")
     assert_same_run(folder / "seed=2", tmp_path / "alone")
@@ -81,7 +81,7 @@ def test_a_recipe_is_a_sweep_with_a_plan(recipe, tmp_path):
     points = expand([f"experiment={recipe.stem}", f"output={tmp_path}"], RECIPES, False).points
     assert len(points) > 1
     assert points[0].settings != points[1].settings
-    assert check(points[-1]).tasks > 0
+    assert check(points[-1]).named
 
 
 @pytest.mark.parametrize("values", ["range(0,2,0)", "range(0,0.5,0.0)"])

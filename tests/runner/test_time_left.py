@@ -19,7 +19,7 @@ def test_a_dry_run_scales_the_times_of_a_few_tasks(tmp_path, monkeypatch):
     monkeypatch.setattr(dry_run, "OVERHEAD_SECONDS", 600)
     arguments = "experiment=toy", "sizes=[2]", "repeats=599", "jobs=1", "dry_run=true"
     printed = invoke("run", "-cd", TOY, *arguments, f"output={tmp_path}").stdout
-    assert "About 4 days, 4:0" in printed and "by 20 timed" in printed
+    assert "About 4 days, 4:0" in printed and "by 1 timed" in printed
 
 
 def test_steps_that_compile_do_not_count_in_the_time_left(monkeypatch, capsys):

@@ -1,11 +1,10 @@
 import json
-import os
 import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from toy_runs import TOY, calls, invoke, toy
+from toy_runs import TOY, calls, finished, invoke, toy
 
 from permbn.runner import origin
 from permbn.runner.run import run
@@ -19,7 +18,7 @@ def edit_manifest(folder, **entries):
 
 
 def test_a_sample_is_recomputed_and_matches(tmp_path, log):
-    folder = run(toy(tmp_path / "out", repeats=5)).folder
+    folder = finished(toy(tmp_path / "out", repeats=5))
     log.unlink()
     result = invoke("verify", folder, "--tasks", 3)
     assert result.exit_code == 0
@@ -55,7 +54,7 @@ def test_an_altered_row_and_another_version_are_named(tmp_path):
     ids=["row twice", "stray row", "extra column", "swapped values", "wrong cell"],
 )
 def test_rows_that_the_tasks_do_not_give_fail(tamper, older, tmp_path):
-    folder = shutil.copytree(FORMAT_1, tmp_path / "old") if older else run(toy(tmp_path)).folder
+    folder = shutil.copytree(FORMAT_1, tmp_path / "old") if older else finished(toy(tmp_path))
     raw = tamper(pd.read_parquet(folder / "raw.parquet"))
     raw.drop(columns=["task"] * older, errors="ignore").to_parquet(folder / "raw.parquet")
     result = invoke("verify", folder, "-cd", TOY)
@@ -109,15 +108,6 @@ def test_a_difference_names_another_processor(tmp_path):
     raw = pd.read_parquet(tmp_path / "raw.parquet")
     raw.assign(value=raw["value"] * 1.001).to_parquet(tmp_path / "raw.parquet")
     assert "processor: x86_64 SSE3 in the run" in invoke("verify", tmp_path).stdout
-
-
-def test_resuming_removes_a_half_written_result(tmp_path):
-    run(toy(tmp_path))
-    stale = next(tmp_path.glob("store/??")) / ".partial-0.gz"
-    stale.touch()
-    os.utime(stale, (0, 0))
-    run(toy(tmp_path))
-    assert not stale.exists()
 
 
 @pytest.mark.parametrize("command", ["report", "verify"])

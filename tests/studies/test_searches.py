@@ -1,20 +1,18 @@
 """What the three experiments of the permutation paper share."""
 
 import gzip
-import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from study_rows import computed_rows, study_of
-from toy_runs import invoke
+from toy_runs import finished, invoke
 
 from permbn.errors import InputError
 from permbn.networks.files.finding import network_names, network_path
 from permbn.runner.config import picked
+from permbn.runner.identity import code_of
 from permbn.runner.plan import survey
-from permbn.runner.run import run
 from permbn.runner.store import Store
 from permbn.runner.sweep import expand
 
@@ -45,7 +43,7 @@ def test_a_users_network_is_named_by_its_file_and_never_taken_for_the_papers(tmp
 def test_any_learner_runs_is_drawn_and_verifies(experiment, tmp_path, drawn):
     arguments = f"experiment={experiment} {TINY[experiment]} networks=[sachs] jobs=1".split()
     arguments += ["learners=[pc,tree]", "learner.tree.threshold=9", f"output={tmp_path}"]
-    assert not run(expand(arguments, EXAMPLES)).failures
+    finished(expand(arguments, EXAMPLES))
     rows = pd.read_parquet(tmp_path / "raw.parquet")
     # No pair shares 9 nats, so the tree misses every edge.
     assert (rows["missing"] == rows["true_edges"]).tolist() == (rows["learner"] == "tree").tolist()
@@ -79,7 +77,7 @@ def test_the_defaults_of_the_paper_scale_are_not_taken_for_changes():
 
 def test_a_test_inside_a_learner_is_among_the_modules_that_travel(tmp_path):
     study = study_of(f"experiment=structure tests=[CR] {TINY['structure']}", config_dir=EXAMPLES)
-    assert "cressie_read" in survey(study, Store(tmp_path)).modules
+    assert [own.module for own in survey(study, Store(tmp_path)).plugins] == ["cressie_read"]
 
 
 @pytest.mark.parametrize(
@@ -128,14 +126,13 @@ def test_a_mistake_ends_before_the_first_task(arguments, cause):
 )
 def test_one_repeat_of_the_quick_scale_runs(arguments, figure, tmp_path, drawn, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    outcome = run(expand([*arguments.split(), "scale=quick", "jobs=1"]))
-    assert not outcome.failures
+    folder = finished(expand([*arguments.split(), "scale=quick", "jobs=1"]))
     assert figure in drawn
-    last_section = (outcome.folder / "report.md").read_text("utf-8").split("## ")[-1]
+    last_section = (folder / "report.md").read_text("utf-8").split("## ")[-1]
     assert last_section.startswith("Claims")
 
 
 def test_no_task_can_read_the_published_values():
-    modules = "permbn.studies.benchmark.task, permbn.studies.independence.task"
-    code = f"import sys, {modules}; print('permbn.studies.reporting.claims' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+    for study in ("benchmark", "independence", "classification"):
+        modules = {own.module for own in code_of(f"permbn.studies.{study}.task")}
+        assert len(modules) > 10 and "permbn.studies.reporting.claims" not in modules

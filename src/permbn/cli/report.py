@@ -27,7 +27,10 @@ from permbn.cli.run import config_dir_option
 @click.option("--x", metavar="KEY", help="What goes on the x axis, such as n, run or alpha.")
 @click.option("--lines", metavar="KEY", help="What gets a line for each value.  [default: methods]")
 @click.option(
-    "--panels", metavar="KEY,...", help="What makes panels. Other keys are averaged over."
+    "--panels",
+    metavar="KEY,...",
+    type=lambda text: [key.strip() for key in text.split(",") if key],
+    help="What makes panels. Other keys are averaged over.",
 )
 @click.option(
     "--where", metavar="KEY=VALUE", multiple=True, help="Keep only this value. Repeat it for more."
@@ -48,16 +51,10 @@ def command(
     """
     from permbn.runner import folder as files
     from permbn.runner.config import RUNS
-    from permbn.runner.several import write_rows
-    from permbn.studies.reporting.comparing import load, write_comparison
+    from permbn.studies.reporting.comparing import present_sweep, write_comparison
 
-    runs = load(folders, config_dir)
+    runs = files.load(folders, config_dir)
     choices = {name: value for name, value in flags.items() if value not in (None, ())}
-    if "panels" in choices:
-        choices["panels"] = [key.strip() for key in flags["panels"].split(",") if key]
-    if "where" in choices:
-        pairs = [text.partition("=")[::2] for text in flags["where"]]
-        choices["where"] = {key: [value for own, value in pairs if own == key] for key, _ in pairs}
     if len(folders) > 1 or output or choices:
         output = output or RUNS / "comparison"
         with files.claim(output, "comparison"):
@@ -71,6 +68,5 @@ def command(
                 with files.claim(run.folder, "run"):
                     summary = files.present(run)
             if is_sweep:
-                write_rows(runs, output)
-                summary = write_comparison(runs, output)
+                summary = present_sweep(runs, output)
     click.echo(f"{summary.rstrip()}\nReport: {output / 'report.md'}")

@@ -31,23 +31,15 @@ def command(overrides: tuple[str, ...], multirun: bool, config_dir: Path | None)
       permbn run DIR repeats=20
     """
     try:
-        failed = _run(overrides, multirun, config_dir)
+        from permbn.runner.folder import failure_messages, load
+        from permbn.running import perform
+
+        folder, summary = perform(overrides, config_dir, multirun)
     except KeyboardInterrupt:
         message = "Interrupted. Finished tasks are stored: run the same command again to resume."
         click.echo(f"\n{message}", err=True)
         raise SystemExit(INTERRUPTED) from None
-    if failed:
-        raise SystemExit(1)
-
-
-def _run(overrides: tuple[str, ...], multirun: bool, config_dir: Path | None) -> bool:
-    from permbn.runner.folder import failure_message
-    from permbn.running import perform
-
-    folder, summary, outcomes = perform(overrides, config_dir, multirun)
-    if outcomes:
+    if summary is not None:
         click.echo(f"{summary.rstrip()}\nReport: {folder / 'report.md'}")
-    failed = [outcome for outcome in outcomes if outcome.failures]
-    for outcome in failed:
-        click.echo(f"Error: {failure_message(outcome.folder, outcome.failures)}", err=True)
-    return bool(failed)
+        if messages := failure_messages(load([folder], None)):
+            raise click.ClickException("\n".join(messages))

@@ -21,14 +21,12 @@ def command(folder: Path, tasks: int, seed: int, jobs: int, config_dir: Path | N
     The exit status is 1 if any differs from the stored rows. For a sweep, each point is checked.
     This runs the plug-ins that the folder names, so use it on runs that you trust.
     """
-    from permbn.runner.folder import StoredRun, members
+    from permbn.runner.folder import load
     from permbn.runner.verify import verify
 
     failed = False
-    for member in members(folder):
-        matches, text = verify(
-            StoredRun.load(member, config_dir), tasks=tasks, seed=seed, jobs=jobs
-        )
+    for run in load([folder], config_dir):
+        matches, text = verify(run, tasks=tasks, seed=seed, jobs=jobs)
         click.echo(text)
         failed |= not matches
     if failed:

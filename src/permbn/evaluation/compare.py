@@ -23,21 +23,7 @@ COPY_NOISE = 0.0011
 
 @dataclass(frozen=True)
 class Comparison:
-    """Counts of wrong edges.
-
-    Attributes:
-        extra, missing, errors: adjacencies that should not be there, that should, and their sum.
-        shd: the structural Hamming distance, ``errors`` plus the shared edges that the two
-            equivalence classes mark differently.
-        precision, recall: of the adjacencies; NaN if the graph, or the truth, has none.
-        errors_up_to_copies: ``errors``, once each node that is a one-to-one function of its only
-            parent is merged with that parent in both graphs. No data can tell which of the two
-            has an edge. Only a truth with tables has such nodes.
-        wrong_marks: the ends of edges whose mark differs. An extra or missing edge has two.
-        false_arrowheads: the arrowheads at a node that does cause the edge's other end.
-        hidden_named, hidden_true, hidden_right: the edges with two arrowheads in the graph, in the
-            truth, and in both. These five counts are ``None`` unless causes may be hidden.
-    """
+    """Counts of wrong edges, which `compare` explains."""
 
     extra: int
     missing: int
@@ -73,8 +59,9 @@ def compare(graph: GraphLike, truth: GraphLike, *, hidden: bool = False) -> Comp
         A record of counts and shares. ``extra`` and ``missing`` count edges whatever their
         direction, and ``errors`` is their sum. ``shd``, the structural Hamming distance, adds the
         shared edges whose direction differs. ``precision`` is the share of the graph's edges that
-        are true, and ``recall`` the share of true edges found. ``errors_up_to_copies`` does not
-        count an edge that goes to a copy of the right node, if ``truth`` is a network. A comparison
+        are true, and ``recall`` the share of true edges found; each is NaN without edges.
+        ``errors_up_to_copies`` first merges each node of a network ``truth`` that only recodes its
+        parent into that parent, as no data can tell which of the two has an edge. A comparison
         of marks adds ``wrong_marks``, two for each extra or missing edge; ``false_arrowheads``,
         those at a node that does cause the other end; and the edges with two arrowheads, as
         ``hidden_named`` in the graph, ``hidden_true`` in the truth and ``hidden_right`` in both.

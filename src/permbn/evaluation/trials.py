@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from permbn.data.dataset import EVERY_KIND, Dataset, encode_all
+from permbn.data.dataset import EVERY_KIND, Dataset
 from permbn.errors import InputError
 from permbn.evaluation.linear_networks import LinearNetwork
 from permbn.evaluation.mixed_networks import MixedNetwork
@@ -123,7 +123,7 @@ def _hide(trial: Trial, share: float, seed: int) -> Trial:
 def _simulated(simulator: Simulator, n: int, seed: int) -> RealTable:
     match simulator(n, np.random.default_rng(derive_seed(seed, "simulator"))):
         case (pd.DataFrame() as frame, truth) if len(frame) == n:
-            return RealTable.of(Dataset.from_frame(frame, EVERY_KIND), as_graph(truth))
+            return RealTable.of(frame, as_graph(truth))
     raise InputError("A simulator must return two things: a frame of n rows, and its true graph.")
 
 
@@ -137,5 +137,4 @@ def _trial(table: RealTable, names: Mapping[str, str], missing: float, seed: int
     if missing:
         rng = np.random.default_rng(derive_seed(seed, "blanks"))
         frame = frame.mask(rng.random(frame.shape) < missing)
-    (data,) = encode_all([frame], [EVERY_KIND], conditions=[table.conditions])
-    return Trial(table.graph, data, names)
+    return Trial(table.graph, Dataset.from_frame(frame, EVERY_KIND), names)

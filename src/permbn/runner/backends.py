@@ -28,14 +28,11 @@ class Backend(Protocol):
 
 
 class Local:
-    """``jobs`` worker processes, or this process alone if that is 1.
+    """``jobs`` worker processes, or this process alone if that is 1."""
 
-    A worker that takes more than ``timeout`` seconds over a batch raises `TimeoutError`.
-    """
-
-    def __init__(self, jobs: int, plugins: Sequence[Source], timeout: float | None = None) -> None:
+    def __init__(self, jobs: int, plugins: Sequence[Source]) -> None:
         self.workers: int = effective_n_jobs(jobs)
-        self.plugins, self.timeout = tuple(plugins), timeout
+        self.plugins = tuple(plugins)
 
     def map(self, batches: Iterator[list[Call]]) -> Generator[Outcomes]:
         if self.workers == 1:
@@ -44,7 +41,6 @@ class Local:
             return
         # joblib reuses an earlier run's workers only if these are the same.
         state = os.getpid(), tuple(sys.path), Path.cwd(), self.plugins
-        setup = {"initializer": _start_worker, "initargs": state, "timeout": self.timeout}
         with parallel_config("loky", inner_max_num_threads=1), warnings.catch_warnings():
             # joblib's advice when a run stops early is meant for a programmer.
             warnings.filterwarnings("ignore", category=UserWarning, module="joblib")
@@ -53,7 +49,8 @@ class Local:
                 return_as="generator_unordered",
                 batch_size=1,
                 max_nbytes=None,
-                **setup,
+                initializer=_start_worker,
+                initargs=state,
             )
             with _ignoring_ctrl_c():
                 answers = parallel(map(delayed(run_batch), batches))

@@ -4,13 +4,13 @@ Hydra composes the ``key=value`` arguments with the YAML files of ``conf/`` and 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from types import UnionType
-from typing import Any, cast, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, get_type_hints
 
 import hydra
 import yaml
@@ -20,20 +20,16 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import (
-    ConfigAttributeError,
-    ConfigKeyError,
-    MissingMandatoryValue,
-    OmegaConfBaseException,
-)
+from omegaconf import errors as omega
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from permbn.errors import InputError, repeated, require_jobs, require_known, unknown
 from permbn.numerics.seeds import derive_seed
-from permbn.runner.names import with_names
-from permbn.runner.plugins import locate, make_importable
+from permbn.runner.plugins import locate, make_importable, with_names
 from permbn.runner.sources import refresh
 from permbn.runner.study import Study
 
+Schema = TypeVar("Schema")
 RUNS = Path("results/runs")
 #: Keys that say how and where to run, and cannot change a result.
 EXECUTION = ("jobs", "backend", "output", "dry_run")
@@ -42,8 +38,9 @@ BUILT_IN = Path(str(files("permbn.conf")))
 CHOICES = ("experiment", "scale", "backend")
 #: Every file of these groups is composed, as ``test.PGF``, and a list such as ``tests`` picks.
 CATALOGUES = ("test", "learner", "network", "dataset", "measure")
-#: Keys that only serve to compose a config, and are dropped once it is resolved.
+#: Keys that only serve to compose a config.
 SCAFFOLDING = ("hydra", "scales", "scaled")
+#: The experiment that `hydra_session` makes of a run's stored settings.
 STORED = "_stored_"
 
 OmegaConf.register_new_resolver("unless", lambda given, own: None if given else own, replace=True)
@@ -56,7 +53,6 @@ class Config:
     Attributes:
         settings: the study's class under ``study``, and its fields: all that decides results.
         config_dir: the user's folder of configs and modules.
-        directory: the working folder, from which the settings' relative paths start.
         extends: whether the output holds rows that must be kept.
     """
 
@@ -67,32 +63,38 @@ class Config:
     backend: dict[str, Any]
     dry_run: bool
     config_dir: Path | None
-    directory: Path = Path()
     extends: bool = False
 
 
-def make_study(config: Config) -> Study:
-    """The study of a run."""
-    return study_from(config.settings, config.config_dir)
-
-
-def study_from(settings: dict[str, Any], config_dir: Path | None) -> Study:
+def study_from(settings: Mapping[str, Any], config_dir: Path | None) -> Study:
     """The study that a run's settings describe, whether fresh or stored."""
-    return cast(Study, instantiate(_schema(settings, config_dir), settings))
+    make_importable(config_dir)
+    refresh()
+    schema: type[Study] = locate("study", str(settings.get("study")), Study)
+    unread = {"study", *EXECUTION, *SCAFFOLDING, *CATALOGUES} - get_type_hints(schema).keys()
+    return instantiate(schema, {key: own for key, own in settings.items() if key not in unread})
 
 
-def instantiate(schema: type, settings: dict[str, Any]) -> Any:
+def instantiate(schema: type[Schema], settings: Mapping[str, Any]) -> Schema:
     """A dataclass with these fields, converted to their types."""
-    return OmegaConf.to_object(_typed(schema, _literal(settings)))
+    require_known("key", settings, get_type_hints(schema))
+    # In a tuple, since pydantic takes no options for a bare dataclass.
+    options = ConfigDict(coerce_numbers_to_str=True)
+    adapter = TypeAdapter(tuple[schema], config=options)  # type: ignore[valid-type]
+    try:
+        return adapter.validate_python([settings])[0]
+    except ValidationError as error:
+        fault = error.errors()[0]
+    key, value = ".".join(map(str, fault["loc"][1:])), fault["input"]
+    if fault["type"] == "list_type" and key in settings and isinstance(value, str | int | float):
+        return instantiate(schema, {**settings, key: [value]})  # tests=PGF means tests=[PGF].
+    if fault["type"] == "missing":
+        raise _lacking(key)
+    raise InputError(f"{key}: {fault['msg']}, not {value!r}." if key else fault["ctx"]["error"])
 
 
-def _literal(value: Any) -> Any:
-    """Escape ``${...}``, so that a stored config cannot call one of OmegaConf's resolvers."""
-    if isinstance(value, dict):
-        return {key: _literal(own) for key, own in value.items()}
-    if isinstance(value, list | tuple):
-        return [*map(_literal, value)]
-    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
+def _lacking(key: object) -> InputError:
+    return InputError(f"{key} needs a value: add {key}=VALUE.")
 
 
 def resolve(composed: DictConfig, overrides: Sequence[Override], config_dir: Path | None) -> Config:
@@ -103,19 +105,23 @@ def resolve(composed: DictConfig, overrides: Sequence[Override], config_dir: Pat
             f"experiment/{name}.yaml must start with '# @package _global_', and name a study "
             "or list another experiment under defaults."
         )
-    if not name.startswith(STORED):
+    if name != STORED:
         composed.experiment = name
-    with _one_line():
-        kept = OmegaConf.masked_copy(composed, [str(k) for k in composed if k != "hydra"])
-        if "scales" not in kept:
-            kept.scaled = None
+    kept = OmegaConf.masked_copy(composed, [str(key) for key in composed if key != "hydra"])
+    if "scales" not in kept:
+        kept.scaled = None
+    try:
         plain = with_names(OmegaConf.to_container(kept, resolve=True, throw_on_missing=True))
-    schema = _schema(plain, config_dir)
-    declared = {field.name for field in fields(schema)}
-    dropped = {*EXECUTION, *SCAFFOLDING, *CATALOGUES} - declared
-    typed = _typed(schema, {key: value for key, value in plain.items() if key not in dropped})
-    settings = {"study": plain["study"], **cast(dict[str, Any], OmegaConf.to_container(typed))}
-    _check_lists(settings)
+    except omega.MissingMandatoryValue as error:
+        raise _lacking(error.full_key) from error
+    except omega.OmegaConfBaseException as error:
+        raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}.") from error
+    settings = {"study": plain["study"], **asdict(study_from(plain, config_dir))}
+    for key, values in settings.items():
+        if values == []:
+            raise InputError(f"{key} is empty: give it at least one value.")
+        if isinstance(values, list) and (twice := repeated(values)):
+            raise InputError(f"{key} has {twice[0]!r} twice.")
     require_jobs(plain["jobs"])
     if not isinstance(plain["dry_run"], bool):
         raise InputError(f"dry_run must be true or false, not {plain['dry_run']!r}.")
@@ -149,7 +155,7 @@ def picked(settings: dict[str, Any]) -> dict[str, Any]:
     groups = [key for key in CATALOGUES if isinstance(settings.get(key), dict)]
     kept: dict[str, Any] = settings | {group: {} for group in groups}
     while True:
-        named = {text.casefold() for text in texts(kept)}
+        named = {text.casefold() for text in _texts(kept)}
         wider = kept | {
             group: {key: own for key, own in settings[group].items() if key.casefold() in named}
             for group in groups
@@ -159,56 +165,20 @@ def picked(settings: dict[str, Any]) -> dict[str, Any]:
         kept = wider
 
 
-def texts(value: Any) -> Iterator[str]:
+def _texts(value: Any) -> Iterator[str]:
     """Every text among nested settings, keys aside."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
         for own in value.values() if isinstance(value, dict) else value:
-            yield from texts(own)
+            yield from _texts(own)
 
 
-def _schema(settings: dict[str, Any], config_dir: Path | None) -> type[Study]:
-    make_importable(config_dir)
-    refresh()
-    return cast(type[Study], locate("study", str(settings.get("study")), Study))
-
-
-def _typed(schema: type, settings: dict[str, Any]) -> DictConfig:
-    types = get_type_hints(schema)
-    typed: DictConfig = OmegaConf.structured(schema)
-    OmegaConf.set_readonly(typed, False)
-    for key, value in settings.items():
-        if key == "study":
-            continue
-        require_known("key", [key], types)
-        union = get_args(types[key]) if get_origin(types[key]) is UnionType else ()
-        is_list = any(get_origin(own) is list for own in (types[key], *union))
-        if is_list and isinstance(value, str | int | float):
-            value = [value]  # tests=PGF can only mean tests=[PGF].
-        with _one_line(key):
-            typed[key] = value
-    if absent := sorted(OmegaConf.missing_keys(typed)):
-        raise InputError(f"{absent[0]} needs a value: add {absent[0]}=VALUE.")
-    return typed
-
-
-def _check_lists(settings: dict[str, Any]) -> None:
-    for key, values in settings.items():
-        if values == []:
-            raise InputError(f"{key} is empty: give it at least one value.")
-        if isinstance(values, list) and (twice := repeated(values)):
-            raise InputError(f"{key} has {twice[0]!r} twice.")
-
-
-@contextmanager
-def _one_line(key: str | None = None) -> Iterator[None]:
-    try:
-        yield
-    except MissingMandatoryValue as error:
-        raise InputError(f"{error.full_key} needs a value: add {error.full_key}=VALUE.") from error
-    except OmegaConfBaseException as error:
-        raise InputError(f"{key or error.full_key}: {str(error).splitlines()[0]}.") from error
+@cache
+def built_in(group: str) -> dict[str, Any]:
+    """The contents of a group's files in ``conf/``, by name."""
+    paths = sorted(BUILT_IN.glob(f"{group}/*.yaml"))
+    return {path.stem: yaml.safe_load(path.read_bytes()) for path in paths}
 
 
 def quote(text: object) -> str:
@@ -254,29 +224,34 @@ def hydra_session(config_dir: Path | None, stored: dict[str, Any] | None = None)
     """
     if config_dir is not None:
         _check_folder(config_dir)
-    entries = [
-        f"{group}/{name}@{group}.{name}"
-        for group in CATALOGUES
-        for name in options(group, config_dir)
-        if name not in (stored or {}).get(group, ())
-    ]
+    # Hydra takes long over each file, so it reads only the user's.
+    catalogues: dict[str, Any] = {"defaults": ["_self_"]}
+    for group in CATALOGUES:
+        names = [n for n in options(group, config_dir) if n not in (stored or {}).get(group, ())]
+        catalogues[group] = {name: own for name, own in built_in(group).items() if name in names}
+        catalogues["defaults"] += [
+            f"{group}/{name}@{group}.{name}" for name in names if name not in built_in(group)
+        ]
     store = ConfigStore.instance()
     theirs, running = store.repo, GlobalHydra.instance().hydra
     store.repo = {name: node for name, node in theirs.items() if name.startswith(("hydra", "_"))}
     GlobalHydra.instance().clear()
     try:
-        store.store("catalogues", {"defaults": entries})
-        if stored:
-            store.store(stored_name(stored), _literal(stored), "experiment", "_global_")
+        store.store("catalogues", catalogues)
+        store.store(STORED, _literal(stored or {}), "experiment", "_global_")
         with hydra.initialize_config_module("permbn.conf", version_base="1.3", job_name="permbn"):
             yield
     finally:
         store.repo, GlobalHydra.instance().hydra = theirs, running
 
 
-def stored_name(stored: dict[str, Any]) -> str:
-    """The experiment that `hydra_session` makes of stored settings."""
-    return f"{STORED}{derive_seed(repr(stored))}"
+def _literal(value: Any) -> Any:
+    """Escape ``${...}``, so that a stored config cannot call one of OmegaConf's resolvers."""
+    if isinstance(value, dict):
+        return {key: _literal(own) for key, own in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(_literal, value)]
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
 
 
 def options(group: str, config_dir: Path | None) -> list[str]:
@@ -293,13 +268,16 @@ def compose_groups(overrides: Sequence[Override], config_dir: Path | None) -> Di
         arguments.append(f"hydra.searchpath=[{quote(f'file://{config_dir}')}]")
     try:
         return hydra.compose("config", arguments, return_hydra_config=True)
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
+    except (HydraException, omega.OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
         cause = error.__context__
-        if isinstance(cause, ConfigAttributeError | ConfigKeyError) and cause.parent_node:
+        if (
+            isinstance(cause, omega.ConfigAttributeError | omega.ConfigKeyError)
+            and cause.parent_node
+        ):
             prefix = str(cause.full_key).removesuffix(str(cause.key))
             keys = (key for key in cause.parent_node if key not in (*SCAFFOLDING, *CATALOGUES))
             raise unknown("key", cause.full_key, (prefix + key for key in keys)) from error
-        message = f"{error}: {cause}" if isinstance(cause, OmegaConfBaseException) else str(error)
+        message = f"{error}" + f": {cause}" * isinstance(cause, omega.OmegaConfBaseException)
         raise InputError(" ".join(message.partition("Config search path")[0].split())) from error
 
 
@@ -325,7 +303,7 @@ def _check_choices(overrides: Sequence[Override], config_dir: Path | None) -> No
                 f"{spell(override)} has several values. Add -m to sweep over them, "
                 f"or write a list as '{key}=[a,b]'."
             )
-        if key in CHOICES and not str(value).startswith(STORED):
+        if key in CHOICES and value != STORED:
             require_known(key, [value], options(key, config_dir))
         if key in CATALOGUES and override.package is None:
             raise InputError(f"Unknown key {key!r}. Write '{key}s=[{value}]'.")

@@ -1,34 +1,30 @@
 """What a run would do, and how long that would take."""
 
+import math
 import random
 import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import chdir
 from datetime import timedelta
-from multiprocessing import TimeoutError as TooSlow
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from joblib import effective_n_jobs
 from numba.core.event import install_timer
 
 from permbn.runner.backends import Local
 from permbn.runner.config import Config, picked
-from permbn.runner.execute import Executor
-from permbn.runner.identity import task_key
-from permbn.runner.plan import lacking
+from permbn.runner.execute import Executor, lacking
 from permbn.runner.run import as_yaml, check
-from permbn.runner.sources import plugins_of
 from permbn.runner.store import Store
 from permbn.runner.study import Task
 from permbn.runner.worker import Failure
 
-#: Random tasks are timed a round at a time, until there are enough or they have taken long enough.
-ROUND, ENOUGH_TASKS, ENOUGH_SECONDS = 20, 100, 2
-TIMEOUT_SECONDS = 120
+#: Random tasks are timed for `ENOUGH_SECONDS`, and on to `FEW_TASKS` unless they are slow.
+FEW_TASKS, MANY_TASKS, ENOUGH_SECONDS, LONG_SECONDS = 20, 100, 2, 30
 #: What it costs to send a task and store its result.
 OVERHEAD_SECONDS = 0.001
 
@@ -41,34 +37,27 @@ def dry_run(points: Sequence[Config]) -> Iterator[str]:
     for point, plan in zip(points, plans, strict=True):
         yield f"{point.output}: {plan}\n{plan.grid()}"
     planned = (task for plan in plans for task in plan.named.values())
-    tasks = list({task_key(task): task for task in lacking(planned, Store(first.store))}.values())
+    if tasks := [*lacking(planned, Store(first.store)).values()]:
+        yield _estimate(tasks, effective_n_jobs(first.jobs))
+
+
+def _estimate(tasks: list[Task], workers: int) -> str:
     sizes, seconds = Counter(task.batch for task in tasks if task.batch is not None), list[float]()
-    sample = [
-        Task(_timed, {}, {"_call": task.function, "_share": sizes[task.batch], **task.arguments})
-        for task in random.Random(0).sample(tasks, min(len(tasks), ENOUGH_TASKS))
-    ]
-    plugins = plugins_of(module for plan in plans for module in plan.modules)
-    backend = Local(first.jobs, plugins, TIMEOUT_SECONDS)
-    with TemporaryDirectory() as scratch, chdir(first.directory):
-        for some in (sample[start : start + ROUND] for start in range(0, len(sample), ROUND)):
-            try:
-                (executor := Executor(some, backend, Store(Path(scratch)))).run(lambda: None)
-            except TooSlow:
-                yield f"No estimate of the time: one task took over {TIMEOUT_SECONDS} seconds."
-                return
-            for rows in map(executor.rows, some):
-                if isinstance(rows, Failure):
-                    yield f"No estimate of the time, as a task failed: {rows.error}"
-                    return
-                seconds.append(rows[0]["seconds"] + OVERHEAD_SECONDS)
-            if sum(seconds) > ENOUGH_SECONDS:
+    with TemporaryDirectory() as scratch:
+        for task in random.Random(0).sample(tasks, min(len(tasks), MANY_TASKS)):
+            arguments = {"_call": task.function, "_share": sizes[task.batch], **task.arguments}
+            timed = Task(_timed, {}, arguments)
+            (executor := Executor([timed], Local(1, ()), Store(Path(scratch)))).run(quiet=math.inf)
+            if isinstance(rows := executor.rows(timed), Failure):
+                return f"No estimate of the time, as a task failed: {rows.error}"
+            seconds.append(rows[0]["seconds"] + OVERHEAD_SECONDS)
+            if sum(seconds) > (LONG_SECONDS if len(seconds) < FEW_TASKS else ENOUGH_SECONDS):
                 break
-    if seconds:
-        total = fmean(seconds) * len(tasks) / min(backend.workers, len(tasks))
-        yield (
-            f"About {timedelta(seconds=round(total))} with jobs={backend.workers}, by "
-            f"{len(seconds)} timed tasks. Starting, compiling and drawing come on top."
-        )
+    total = fmean(seconds) * len(tasks) / min(workers, len(tasks))
+    return (
+        f"About {timedelta(seconds=round(total))} with jobs={workers}, by {len(seconds)} timed "
+        "tasks. Starting, compiling and drawing come on top."
+    )
 
 
 def _timed(_call: Callable[..., Any], _share: int, **arguments: Any) -> list[dict[str, float]]:

@@ -1,22 +1,25 @@
 """Computing the tasks that the store lacks."""
 
 import random
+import sys
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import closing
 from itertools import chain
+from threading import Timer
 from typing import Any
 
 from permbn.runner.backends import Backend
 from permbn.runner.identity import task_key
-from permbn.runner.plan import lacking, prerequisites
 from permbn.runner.store import Store
 from permbn.runner.study import Task
 from permbn.runner.worker import Call, Failure
+from permbn.writing.progress import progress
 
 MAX_BATCH = 200
 MAX_DEATHS = 20
+PATIENCE_SECONDS = 10
 Batch = list[Task]
 
 
@@ -27,28 +30,35 @@ class Executor:
         self.backend, self.store = backend, store
         tasks = list(tasks)
         self._planned = set(map(task_key, tasks))
-        self.pending = {task_key(task): task for task in lacking(tasks, store)}
+        self.pending = lacking(tasks, store)
         self.failures: dict[str, Failure] = {}
-        self.total = len(self._planned & self.pending.keys())
         self._queue: deque[Batch] = deque()
         self._blocked: dict[str, list[Batch]] = defaultdict(list)
         self._deaths = 0
 
-    def run(self, advance: Callable[[], None]) -> None:
-        """Compute the pending tasks, and call ``advance`` after each that makes rows."""
-        self._advance = advance
+    def run(self, quiet: float = 0) -> None:
+        """Compute the pending tasks, and show the progress after ``quiet`` seconds."""
         groups: dict[Hashable, Batch] = defaultdict(list)
         depths: dict[str, int] = {}
         for key, task in self.pending.items():
             # A batch holds tasks of one depth, so that none waits for another in it.
-            depths[key] = sum(depths.get(own, -1) + 1 for own in prerequisites(task).values())
+            depths[key] = sum(depths.get(task_key(own), -1) + 1 for own in _needs(task).values())
             groups[key if task.batch is None else (task.batch, depths[key])].append(task)
         # In random order, the pace so far foretells the rest. A group's parts stay together, since
         # a worker keeps only the last few samples that it drew.
         shuffled = random.Random(0).sample([*groups.values()], len(groups))
-        for batch in (part for group in shuffled for part in _split(group, MAX_BATCH)):
-            self._offer(batch)
-        self._drain()
+        # The driver cannot tell when workers are compiling, so it explains a slow start.
+        slow = "No task has finished yet. On first use, workers compile their code, and save it."
+        self._timer = Timer(PATIENCE_SECONDS, print, [slow], {"file": sys.stderr})
+        if self.backend.workers > 1:
+            self._timer.start()
+        try:
+            with progress(len(self._planned & self.pending.keys()), quiet=quiet) as self._advance:
+                for batch in (part for group in shuffled for part in _split(group, MAX_BATCH)):
+                    self._offer(batch)
+                self._drain()
+        finally:
+            self._timer.cancel()
 
     def rows(self, task: Task) -> list[dict[str, Any]] | Failure:
         """A task's rows, each led by its cell, or why it has none."""
@@ -60,7 +70,7 @@ class Executor:
 
     def _offer(self, batch: Batch) -> None:
         """Put a batch at the front of the queue, or let it wait for a prerequisite."""
-        needs = {task: prerequisites(task).values() for task in batch}
+        needs = {task: [*map(task_key, _needs(task).values())] for task in batch}
         if unmet := [key for keys in needs.values() for key in keys if key in self.pending]:
             self._blocked[unmet[-1]].append(batch)
             return
@@ -71,7 +81,7 @@ class Executor:
             self._queue.appendleft(ready)
 
     def _call(self, task: Task) -> Call:
-        results = {name: self.store.get(key) for name, key in prerequisites(task).items()}
+        results = {name: self.store.get(task_key(own)) for name, own in _needs(task).items()}
         key, arguments = task_key(task), {**task.arguments, **results}
         return Call(key, task.function, arguments, key in self._planned)
 
@@ -119,10 +129,24 @@ class Executor:
         else:
             self.store.put(key, result)
         del self.pending[key]
+        self._timer.cancel()
         for batch in self._blocked.pop(key, []):
             self._offer(batch)
         if key in self._planned:
             self._advance()
+
+
+def lacking(tasks: Iterable[Task], store: Store) -> dict[str, Task]:
+    """By their keys, the tasks that are not stored, each after such of its prerequisites."""
+    found: dict[str, Task] = {}
+    for task in tasks:
+        if (key := task_key(task)) not in store:
+            found |= lacking(_needs(task).values(), store) | {key: task}
+    return found
+
+
+def _needs(task: Task) -> dict[str, Task]:
+    return {name: own for name, own in task.arguments.items() if isinstance(own, Task)}
 
 
 def _split(batch: Batch, size: int) -> list[Batch]:

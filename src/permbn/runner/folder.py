@@ -3,7 +3,7 @@
 import json
 import shutil
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,10 +15,10 @@ import yaml
 from filelock import FileLock, Timeout
 
 from permbn.errors import InputError, about
-from permbn.runner.config import EXECUTION, study_from, texts
+from permbn.runner.config import EXECUTION, study_from
 from permbn.runner.migration import migrate, migrate_rows
-from permbn.runner.names import CLASSES
 from permbn.runner.plan import describe_cell
+from permbn.runner.plugins import CLASSES
 from permbn.runner.sources import checksum
 from permbn.runner.study import Study
 from permbn.writing.files import check_outputs, write_text
@@ -26,8 +26,8 @@ from permbn.writing.stored import StoredFormat
 
 #: Lists the files of the presentation, so that a user's own among them are never removed.
 WRITTEN = ".written"
-RECORDS = ("manifest.json", "config.yaml", "raw.parquet", "failures.json")
 COPIES = "plugin-copies"
+RECORDS = ("manifest.json", "config.yaml", "raw.parquet", "failures.json")
 NAMES = (*RECORDS, COPIES, "tables", "figures", "report.md")
 #: What a folder holds, by the key that only such a folder's manifest has.
 KINDS = {"tasks": "run", "points": "sweep", "compared": "comparison"}
@@ -48,7 +48,6 @@ class Manifest:
     processor: str
     config_dir: Path | None
     plugins: dict[str, str] = field(default_factory=dict)
-    files: dict[str, str] = field(default_factory=dict)
 
 
 FORMAT = StoredFormat("run folder", 3, Manifest)
@@ -59,37 +58,27 @@ class StoredRun:
     """A run, read back from its folder.
 
     Attributes:
-        directory: where the relative paths of the settings and of the manifest start.
         trusted: whether the user named the config folder, and so asked for its code to run.
     """
 
     folder: Path
     manifest: Manifest
     settings: dict[str, Any]
-    directory: Path
     config_dir: Path | None
     trusted: bool
 
     @classmethod
-    def load(
-        cls,
-        folder: Path,
-        config_dir: Path | None = None,
-        *,
-        trusted: bool = False,
-        whole: bool = True,
-    ) -> "StoredRun":
+    def load(cls, folder: Path, config_dir: Path | None = None, whole: bool = True) -> "StoredRun":
         """Read a run, which must have finished if it is to be ``whole``.
 
         ``config_dir`` replaces the recorded one, in case that has moved.
         """
-        manifest = read_manifest(folder)
+        if not (manifest := read_manifest(folder)):
+            raise InputError(f"{folder} is not a run's folder: it has no readable manifest.json.")
         if "compared" in manifest:
             raise InputError(f"{folder} is a comparison. Name the runs that it compares.")
         if not manifest.get("finished") and (whole or "tasks" not in manifest):
-            raise InputError(
-                f"The run in {folder} did not finish. Repeat its command to resume it."
-            )
+            raise InputError(f"{folder} did not finish. Repeat its command to resume it.")
         with _reading(folder / "config.yaml") as path:
             stored = dict(yaml.safe_load(path.read_bytes()))
             settings = {key: value for key, value in stored.items() if key not in EXECUTION}
@@ -97,13 +86,14 @@ class StoredRun:
                 manifest, settings = migrate(manifest, settings)
         with about(folder / "manifest.json"):
             read = FORMAT.validate(manifest, FORMAT.version)
-        # The working folder or one above the run's: the first with most of the run's files.
-        named = [settings, [str(Path(read.config_dir or "", name)) for name in read.plugins]]
-        places = [Path.cwd(), *folder.resolve().parents]
-        directory = max(places, key=lambda place: len(named_files(named, [place])))
-        recorded = read.config_dir and directory / read.config_dir
-        place = config_dir.resolve() if config_dir else recorded
-        return cls(folder, read, settings, directory, place, trusted or config_dir is not None)
+        if config_dir or not read.config_dir:
+            return cls(
+                folder, read, settings, config_dir and config_dir.resolve(), bool(config_dir)
+            )
+        # A relative path starts in the working folder, or in one above the run's.
+        places = [own / read.config_dir for own in (Path.cwd(), *folder.resolve().parents)]
+        place = max(places, key=lambda own: sum((own / name).is_file() for name in read.plugins))
+        return cls(folder, read, settings, place, False)
 
     def study(self) -> Study:
         """The study, with the stored settings. Only a trusted run's may be a class of its own."""
@@ -125,64 +115,67 @@ class StoredRun:
             )
         return None
 
-    def changes(self) -> list[str]:
-        """Sentences on the run's plug-ins and files that now differ. They are read, not run."""
-        then, lines = self.manifest, []
-        places = [self.directory, self.config_dir, *map(Path, sys.path)]
-        for name, recorded in (then.plugins | then.files).items():
-            path = named_files(name, places[name in then.plugins :]).get(name)
+    def changes(self) -> Iterator[str]:
+        """Sentences on the run's plug-ins that now differ. They are read, not run."""
+        places = [Path(own) for own in (self.config_dir, *sys.path) if own is not None]
+        for name, recorded in self.manifest.plugins.items():
+            path = next(filter(Path.is_file, (own / name for own in places)), None)
             if path and checksum(path) != recorded:
-                lines.append(f"{name} has changed since the run: {path}")
-        for name, recorded in then.plugins.items():
+                yield f"{name} has changed since the run: {path}"
             if not (path := self.folder / COPIES / name).is_file() or checksum(path) != recorded:
-                lines.append(f"The run's copy of {name} is missing or was edited: {path}")
-        return lines
+                yield f"The run's copy of {name} is missing or was edited: {path}"
 
     def rows(self) -> pd.DataFrame:
         """The raw rows."""
         with _reading(self.folder / "raw.parquet") as path:
             rows = pd.read_parquet(path, page_checksum_verification=True)
-        # The checksums do not cover the columns' names.
-        if not set(rows.columns).issuperset(self.manifest.columns):
-            raise _damaged(path)
+            rows[self.manifest.columns]  # The checksums do not cover the columns' names.
         return migrate_rows(rows, self.settings) if self.manifest.format < FORMAT.version else rows
 
-    def failures(self) -> list[dict[str, Any]]:
-        """The cell, error and traceback of each task that failed."""
+    def failures(self) -> list[str]:
+        """The parameters and the error of each task that failed."""
         if not self.manifest.failed:
             return []
         with _reading(self.folder / "failures.json") as path:
-            return list(json.loads(path.read_bytes()))
+            failed = json.loads(path.read_bytes())
+            return [" ".join(f"{describe_cell(t['cell'])}: {t['error']}".split()) for t in failed]
 
 
-def named_files(settings: Any, places: Sequence[Path | None]) -> dict[str, Path]:
-    """The texts among the settings that are files in one of these folders, with their paths."""
-    paths = {text: [find_file(text, own) for own in places if own] for text in texts(settings)}
-    return {text: next(filter(None, found)) for text, found in paths.items() if any(found)}
+def load(folders: Iterable[Path], config_dir: Path | None, whole: bool = True) -> list[StoredRun]:
+    """The runs in these folders, and the points of any sweep."""
+    runs = []
+    for folder in folders:
+        points = [folder / Path(name).name for name in read_manifest(folder).get("points", [])]
+        if not all(point.exists() for point in points):
+            raise InputError(f"{folder} did not finish. Repeat its command to resume it.")
+        runs += [StoredRun.load(own, config_dir, whole) for own in points or [folder]]
+    return runs
 
 
-def find_file(text: str, folder: Path = Path()) -> Path | None:
-    """The file that a text names, if it does. It may be too long for that, or start with ~."""
-    with suppress(OSError, RuntimeError, ValueError):
-        return path if (path := folder / Path(text).expanduser()).is_file() else None
-    return None
+def failure_messages(runs: Iterable[StoredRun]) -> list[str]:
+    """A line for each run in which tasks failed."""
+    return [
+        f"{len(failures):,} of the tasks failed; {run.folder / 'failures.json'} has each, and the "
+        f"same command tries them again. The first: {failures[0]}"
+        for run in runs
+        if (failures := run.failures())
+    ]
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
-    """The manifest of a run, a sweep or a comparison, if this version can read it."""
-    manifest = _manifest_or_none(folder)
-    if manifest is None:
-        raise InputError(f"{folder} is not a run's folder: it has no readable manifest.json.")
+    """The manifest of a run, a sweep or a comparison. It is empty if the folder has none."""
+    try:
+        manifest = json.loads((folder / "manifest.json").read_bytes())
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return {}
+    if not (isinstance(manifest, dict) and isinstance(manifest.get("format"), int)):
+        return {}
+    if manifest["format"] > FORMAT.version:
+        raise InputError(
+            f"{folder} has format version {manifest['format']}, and this permbn reads up to "
+            f"version {FORMAT.version}. Upgrade permbn."
+        )
     return manifest
-
-
-def members(folder: Path) -> list[Path]:
-    """The folders of a sweep's points, or a run's own."""
-    manifest = read_manifest(folder)
-    points = [folder / Path(name).name for name in manifest.get("points", [])]
-    if not all(point.exists() for point in points):
-        raise InputError(f"The sweep in {folder} did not finish. Repeat its command to resume it.")
-    return points or [folder]
 
 
 def write_parquet(rows: pd.DataFrame, path: Path) -> None:
@@ -199,7 +192,7 @@ def check_folder(folder: Path, kind: str) -> None:
     """Refuse a folder in which a run, sweep or comparison would overwrite something else."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Choose another output.")
-    manifest = _manifest_or_none(folder) or {}
+    manifest = read_manifest(folder)
     if others := [held for key, held in KINDS.items() if key in manifest and held != kind]:
         raise InputError(f"{folder} holds a {others[0]}, not a {kind}. Choose another output.")
     # A folder with a store is a run's, even if its manifest is damaged.
@@ -221,7 +214,7 @@ def claim(folder: Path, kind: str) -> Iterator[None]:
     with lock:
         for left in folder.glob(".partial-*"):
             (shutil.rmtree if left.is_dir() and not left.is_symlink() else Path.unlink)(left)
-        if _manifest_or_none(folder) is None:
+        if not read_manifest(folder):
             write_manifest(folder, finished=False)
         yield
 
@@ -253,21 +246,6 @@ def remove_presentation(folder: Path) -> None:
     listing.unlink(missing_ok=True)
 
 
-def _manifest_or_none(folder: Path) -> dict[str, Any] | None:
-    try:
-        manifest = json.loads((folder / "manifest.json").read_bytes())
-    except (FileNotFoundError, NotADirectoryError, ValueError):
-        return None
-    if not (isinstance(manifest, dict) and isinstance(manifest.get("format"), int)):
-        return None
-    if manifest["format"] > FORMAT.version:
-        raise InputError(
-            f"{folder} has format version {manifest['format']}, and this permbn reads up to "
-            f"version {FORMAT.version}. Upgrade permbn."
-        )
-    return manifest
-
-
 @contextmanager
 def _reading(path: Path) -> Iterator[Path]:
     try:
@@ -275,11 +253,9 @@ def _reading(path: Path) -> Iterator[Path]:
     except PermissionError:
         raise
     except (OSError, LookupError, RuntimeError, TypeError, ValueError, yaml.YAMLError) as error:
-        raise _damaged(path) from error
-
-
-def _damaged(path: Path) -> InputError:
-    return InputError(f"{path} is missing or damaged. Repeat the run's command to write it again.")
+        raise InputError(
+            f"{path} is missing or damaged. Repeat the run's command to write it again."
+        ) from error
 
 
 def present(run: StoredRun) -> str:
@@ -302,22 +278,10 @@ def present(run: StoredRun) -> str:
             f"**Incomplete: {len(failures):,} of {run.manifest.tasks:,} tasks failed, and their "
             "rows are missing from everything below.** `failures.json` has each with its traceback."
         )
-        head = _listing(incomplete, [*map(describe, failures)])
-        head += _listing("**Code or data differ from the run's.**", changes := run.changes())
+        head = _listing(incomplete, failures)
+        head += _listing("**The code differs from the run's.**", changes := [*run.changes()])
         report.write_text(f"{title}\n{head}{body}", "utf-8")
     return "\n".join([summary.rstrip(), *changes])
-
-
-def describe(failure: Mapping[str, Any]) -> str:
-    """A failed task's parameters and error, on one line."""
-    return " ".join(f"{describe_cell(failure['cell'])}: {failure['error']}".split())
-
-
-def failure_message(folder: Path, failures: Sequence[Mapping[str, Any]]) -> str:
-    return (
-        f"{len(failures):,} of the tasks failed; {folder / 'failures.json'} has each, and the "
-        f"same command tries them again. The first: {describe(failures[0])}"
-    )
 
 
 def _listing(heading: str, lines: list[str]) -> str:

@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache, partial
@@ -25,8 +23,6 @@ READING_AND_DRAWING = {
     "permbn.reading.formats",
     *(f"permbn.graphs.{name}" for name in ("page", "picture", "summary", "view")),
 }
-#: Code with these words can find a function without naming it.
-DYNAMIC = re.compile(r"globals|locals|getattr|__dict__|\b(vars|eval|exec|modules|inspect)\b")
 
 _KEYS: WeakKeyDictionary[Task, str] = WeakKeyDictionary()
 
@@ -79,26 +75,23 @@ def _describe(value: Any) -> Any:
         return value.tolist()
     if hasattr(value, "__qualname__") and not ismethod(value):
         module = getattr(value, "__module__", None) or "builtins"
-        return [module, value.__qualname__, code_digest(module, value.__qualname__)]
+        return [module, value.__qualname__, code_digest(module)]
     return [type(value), _state(value) or joblib.hash(value)]
 
 
-def code_digest(module: str, name: str = "") -> str:
-    """A digest of `code_of` a module, for the sake of the function or class with this name."""
-    return _digest(module, name, plugins_of([module]))
+def code_digest(module: str) -> str:
+    """A digest of `code_of` a module."""
+    return _digest(module, plugins_of([module]))
 
 
 @cache
-def _digest(module: str, name: str, plugins: tuple[Source, ...]) -> str:
-    # A plug-in's function that nothing names cannot run, such as a measure beside a simulator.
-    text = "\n".join([name, *(part for own in plugins for part in parsed(own).code)])
-    words = Counter([] if DYNAMIC.search(text) else re.findall(r"\w+", text))
-    idle = tuple(f"def {word}(" for word, count in words.items() if count == 1)
+def _digest(module: str, plugins: tuple[Source, ...]) -> str:
+    """``plugins`` is only for the cache: unlike permbn, they may be edited in one session."""
     digest = hashlib.sha256()
     for own in code_of(module):
-        code = [part for part in parsed(own).code if not (own in plugins and part.startswith(idle))]
         script = own.path.with_suffix(".R")
-        digest.update(json.dumps([own.module, code, script.exists() and checksum(script)]).encode())
+        parts = own.module, parsed(own).code, script.exists() and checksum(script)
+        digest.update(json.dumps(parts).encode())
     return digest.hexdigest()
 
 

@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from permbn.runner.classifier_rows import one_row_each
-from permbn.runner.names import with_names
+from permbn.runner.plugins import with_names
 from permbn.writing.stored import Record
 
 _LISTS: Record = {"learners": None, "learner": {}, "tests": None, "test": {}}
@@ -22,6 +21,13 @@ _ADDED: dict[str, Record] = {
         "mixed_samples": 1,
         "mixed_correlation": 0.2,
     },
+}
+_CELL = ["dataset", "structure", "method", "training"]
+_TABLES = {
+    "curve": "curves",
+    "mistake": "mistakes",
+    "candidate": "validation",
+    "uncalibrated reliability": "uncalibrated",
 }
 
 
@@ -46,3 +52,20 @@ def migrate_rows(rows: pd.DataFrame, settings: Record) -> pd.DataFrame:
         usual["method"] = rows["learner" if settings["learners"] else "test"]
         return rows.assign(**{key: own for key, own in usual.items() if key not in rows})
     return one_row_each(rows) if settings["study"] == "Classification" else rows
+
+
+def one_row_each(rows: pd.DataFrame) -> pd.DataFrame:
+    """A classifier had many rows, each of some ``kind``."""
+    models = []
+    for cell, own in rows.groupby(_CELL, sort=False) if len(rows) else ():
+        model: dict[str, object] = {**dict(zip(_CELL, cell, strict=True)), "mistakes.row": []}
+        for kind, part in own.drop(columns=_CELL).groupby("kind", sort=False):
+            part = part.drop(columns=["kind", *["seconds"] * (kind != "score")])
+            for column, values in part.dropna(axis=1, how="all").convert_dtypes().items():
+                if kind.endswith("score"):
+                    model[kind.replace(" ", "_").removesuffix("score") + column] = values.iloc[0]
+                else:
+                    name = f"{_TABLES.get(kind, kind)}.{column.removeprefix('candidate_')}"
+                    model[name] = values.tolist()
+        models.append(model)
+    return pd.DataFrame(models)

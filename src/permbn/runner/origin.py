@@ -4,6 +4,7 @@ import json
 import platform
 import shutil
 import subprocess
+from functools import cache
 from importlib.metadata import distribution, version
 from pathlib import Path
 from typing import Any
@@ -17,8 +18,9 @@ PACKAGES = ("permbn", *NUMERICAL, "hydra-core", "joblib", "matplotlib", "network
 CHECKOUT = Path(__file__).parents[3]
 
 
+@cache
 def provenance() -> dict[str, Any]:
-    """The part of a manifest that describes this installation."""
+    """The part of a manifest that describes this installation, as this process first saw it."""
     packages = {name: version(name) for name in PACKAGES}
     return {
         "packages": {"python": platform.python_version(), **packages},

@@ -1,7 +1,7 @@
-"""A study's tasks by name, and what they need."""
+"""A study's tasks by name."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -24,25 +24,17 @@ class Plan:
         named: the tasks in the order of their rows, by the names that those rows give them.
         missing: how many of them are not stored.
         inputs: checksums by name.
-        modules: where the tasks' functions and objects are defined.
+        plugins: the users' modules that the study and its tasks may run.
     """
 
     named: dict[str, Task]
     missing: int
     inputs: dict[str, str]
-    modules: set[str]
-
-    @property
-    def tasks(self) -> int:
-        return len(self.named)
-
-    @property
-    def plugins(self) -> tuple[Source, ...]:
-        return plugins_of(self.modules)
+    plugins: tuple[Source, ...]
 
     def __str__(self) -> str:
-        stored = self.tasks - self.missing
-        return f"{self.tasks:,} tasks: {stored:,} stored, {self.missing:,} to run."
+        tasks = len(self.named)
+        return f"{tasks:,} tasks: {tasks - self.missing:,} stored, {self.missing:,} to run."
 
     def grid(self) -> str:
         """The values of each key of the cells, a key to a line."""
@@ -67,22 +59,10 @@ def survey(study: Study, store: Store) -> Plan:
             if isinstance(part, Input):
                 inputs[part.name], part = part.checksum, part.value
             modules.add(getattr(part, "__module__", None) or "builtins")
-    return Plan(named, sum(task_key(task) not in store for task in tasks), inputs, modules)
+    missing = sum(task_key(task) not in store for task in tasks)
+    return Plan(named, missing, inputs, plugins_of(modules))
 
 
 def describe_cell(cell: Mapping[str, Any]) -> str:
     """A task's place in the grid."""
     return " ".join(f"{key}={value}" for key, value in cell.items() if value is not None)
-
-
-def prerequisites(task: Task) -> dict[str, str]:
-    """The keys of the tasks among the arguments, by the arguments' names."""
-    return {name: task_key(own) for name, own in task.arguments.items() if isinstance(own, Task)}
-
-
-def lacking(tasks: Iterable[Task], store: Store) -> Iterator[Task]:
-    """The tasks that are not stored, each after such of its prerequisites. Some may repeat."""
-    for task in tasks:
-        if task_key(task) not in store:
-            yield from lacking((t for t in task.arguments.values() if isinstance(t, Task)), store)
-            yield task

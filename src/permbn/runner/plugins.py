@@ -3,7 +3,6 @@
 import pkgutil
 import runpy
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from inspect import signature
@@ -11,11 +10,38 @@ from pathlib import Path
 from typing import Any
 
 from permbn.errors import InputError, unknown
-from permbn.runner.names import CLASSES, with_names
 from permbn.runner.sources import hold
 
+#: The classes that a config names without a path, so that they can move, and their modules.
+CLASSES = {
+    "Benchmark": "studies.benchmark.study",
+    "Classification": "studies.classification.study",
+    "Independence": "studies.independence.study",
+    "Meta": "studies.meta",
+    "Structure": "studies.structure",
+    "LinearNetwork": "evaluation.linear_networks",
+    "MixedNetwork": "evaluation.mixed_networks",
+    "RandomNetwork": "evaluation.random_networks",
+    "BnlearnGreedy": "learners.peers.bnlearn",
+    "BnlearnPC": "learners.peers.bnlearn",
+    "CausalLearnPC": "learners.peers.causal_learn",
+    "CausalLearnFCI": "learners.peers.causal_learn",
+    "BOSS": "learners.peers.linear",
+    "DirectLiNGAM": "learners.peers.linear",
+    "FLOP": "learners.peers.linear",
+    "PgmpyHillClimbing": "learners.peers.pgmpy",
+    "PyagrumMIIC": "learners.peers.pyagrum",
+}
 #: The users' folders that were added to the path, the latest first.
 _FOLDERS: list[str] = []
+
+
+def with_names(value: Any) -> Any:
+    """A config in which each dotted path of one of `CLASSES` is replaced by its name."""
+    if isinstance(value, dict):
+        return {key: with_names(own) for key, own in value.items()}
+    name = str(value).rpartition(".")[2]
+    return name if name in CLASSES and str(value).startswith("permbn.") else value
 
 
 def make_importable(config_dir: Path | None) -> None:
@@ -63,14 +89,12 @@ def build(key: str, definition: object, base: type | None = None) -> Any:
     }
     target = locate(key, str(parameters.pop("_target_")), base)
     try:
-        return target(**parameters) if isinstance(target, type) else _bound(target, parameters)
+        if isinstance(target, type):
+            return target(**parameters)
+        signature(target).bind_partial(**parameters)  # Refuses an unknown one before any work.
+        return partial(target, **parameters)
     except (TypeError, ValueError) as error:
         raise InputError(f"{key}: {error}") from error
-
-
-def _bound(function: Callable[..., Any], parameters: dict[str, Any]) -> partial[Any]:
-    signature(function).bind_partial(**parameters)  # Refuses an unknown one before any work.
-    return partial(function, **parameters)
 
 
 def from_source(path: Path, name: str) -> Any:

@@ -5,12 +5,11 @@ import json
 import shutil
 import sys
 import time
-from contextlib import AbstractContextManager, ExitStack, chdir, nullcontext, suppress
-from dataclasses import asdict, dataclass
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import asdict, replace
 from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
-from threading import Timer
 from typing import Any
 
 import pandas as pd
@@ -19,50 +18,34 @@ import yaml
 from permbn.errors import InputError
 from permbn.runner import folder as files
 from permbn.runner.backends import Backend, Local
-from permbn.runner.config import Config, make_study, picked
+from permbn.runner.config import Config, picked, study_from
 from permbn.runner.execute import Executor
 from permbn.runner.origin import provenance
 from permbn.runner.plan import Plan, survey
-from permbn.runner.sources import checksum
 from permbn.runner.store import Store
 from permbn.runner.worker import Failure
 from permbn.writing.files import atomic_path, write_text
-from permbn.writing.progress import progress
 
 ROWS_PER_PIECE = 20_000
-PATIENCE_SECONDS = 10
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What a run leaves: its folder, a few lines for the terminal, and its failed tasks."""
-
-    folder: Path
-    summary: str
-    failures: list[dict[str, Any]]
 
 
 def check(config: Config) -> Plan:
     """Raise any mistake in the config or its output folder, without writing or computing."""
-    with chdir(config.directory):
-        plan = survey(make_study(config), Store(config.store))
+    plan = survey(study_from(config.settings, config.config_dir), Store(config.store))
     files.check_folder(config.output, "run")
     return plan
 
 
-def run(config: Config) -> Outcome:
-    """Bring the output folder up to date with the config."""
+def run(config: Config) -> str:
+    """Bring the output folder up to date with the config. Return a few lines for the terminal."""
     start, folder, store = time.time(), config.output, Store(config.store)
     plan = check(config)
-    with chdir(config.directory), _backend(config, plan) as backend, files.claim(folder, "run"):
+    with _backend(config, plan) as backend, files.claim(folder, "run"):
         print(f"{folder}: {plan}", file=sys.stderr)
         manifest = _manifest(config, plan) | {"workers": backend.workers}
         if not (finished := files.read_manifest(folder).get("finished")):
             _write_config(config, plan, manifest)  # So that the folder alone resumes the run.
-        executor = Executor(plan.named.values(), backend, store)
-        compute(executor)
-        rows, failures = _gather(plan, executor)
-        store.tidy(before=start)
+        rows, failures = _compute(plan, backend, store)
         with atomic_path(folder / "raw.parquet") as scratch:
             files.write_parquet(rows, scratch)
             if config.extends and finished:
@@ -73,25 +56,13 @@ def run(config: Config) -> Outcome:
         manifest |= {"finished": True, "failed": len(failures), "columns": [*map(str, rows)]}
         files.write_manifest(folder, **manifest, seconds=round(time.time() - start, 1))
         del rows  # Presenting reads them back, as `permbn report` does.
-        stored = files.StoredRun.load(folder, config.config_dir, trusted=True)
-        return Outcome(folder, files.present(stored), failures)
+        stored = files.StoredRun.load(folder, config.config_dir)
+        return files.present(replace(stored, trusted=True))
 
 
-def compute(executor: Executor) -> None:
-    """Run the pending tasks, and show the progress."""
-    # The driver cannot tell when workers are compiling, so it explains a slow start after a while.
-    message = "No task has finished yet. On first use, workers compile their code, and save it."
-    pending, total = executor.pending, len(executor.pending)
-    timer = Timer(PATIENCE_SECONDS, lambda: len(pending) < total or print(message, file=sys.stderr))
-    with progress(executor.total) as advance, ExitStack() as stack:
-        stack.callback(timer.cancel)
-        if executor.backend.workers > 1:
-            timer.start()
-        executor.run(advance)
-
-
-def _gather(plan: Plan, executor: Executor) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
+def _compute(plan: Plan, backend: Backend, store: Store) -> tuple[pd.DataFrame, list[Any]]:
     """The rows of this plan's tasks and no others, and the tasks that failed."""
+    (executor := Executor(plan.named.values(), backend, store)).run()
     pieces, rows, failures = [], [], []
     for name, task in plan.named.items():
         if isinstance(own := executor.rows(task), Failure):
@@ -107,7 +78,6 @@ def _gather(plan: Plan, executor: Executor) -> tuple[pd.DataFrame, list[dict[str
 
 def _manifest(config: Config, plan: Plan) -> dict[str, Any]:
     """That of a run which has yet to finish."""
-    named = files.named_files(picked(config.settings), [Path(), config.config_dir])
     # Relative where the output leads back to it, so that a project can be moved or published.
     here, place = Path.cwd(), config.config_dir
     if place and place.is_relative_to(here) and config.output.resolve().is_relative_to(here):
@@ -119,9 +89,8 @@ def _manifest(config: Config, plan: Plan) -> dict[str, Any]:
         "inputs": plan.inputs,
         "config_dir": place and str(place),
         "plugins": {own.file: hashlib.sha256(own.content).hexdigest() for own in plan.plugins},
-        "files": {name: checksum(path) for name, path in named.items()},
-        "tasks": plan.tasks,
-        "reused": plan.tasks - plan.missing,
+        "tasks": len(plan.named),
+        "reused": len(plan.named) - plan.missing,
         "failed": 0,
         "columns": [],
     }

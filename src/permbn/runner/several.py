@@ -1,17 +1,15 @@
 """Several runs side by side: what differs between them, and one table of all their rows."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from permbn.errors import repeated
-from permbn.runner.folder import StoredRun, write_parquet
-from permbn.writing.files import atomic_path
+from permbn.runner.folder import StoredRun, failure_messages
 
 
-def differences(runs: Sequence[StoredRun]) -> pd.DataFrame:
+def settings_of(runs: Sequence[StoredRun]) -> pd.DataFrame:
     """Each run's name, and the keys that differ. A test that only some runs have is no change."""
     names = [run.folder.name for run in runs]
     columns = {"run": [str(run.folder) for run in runs] if repeated(names) else names}
@@ -23,25 +21,22 @@ def differences(runs: Sequence[StoredRun]) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def all_rows(runs: Sequence[StoredRun]) -> pd.DataFrame:
-    """Every row, led by its run's `differences`. A key named like a column is "KEY setting"."""
-    rows = pd.concat({position: run.rows() for position, run in enumerate(runs)}).droplevel(1)
-    keys = differences(runs).rename(columns={name: f"{name} setting" for name in rows})
-    return keys.join(rows, how="inner").reset_index(drop=True)
+def side_by_side(
+    runs: Sequence[StoredRun], frames: Sequence[pd.DataFrame], taken: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Each run's frame, led by its `settings_of`. A key named like a column is "KEY setting"."""
+    rows = pd.concat({at: own for at, own in enumerate(frames) if len(own)} or {0: frames[0]})
+    keys = settings_of(runs).rename(columns={name: f"{name} setting" for name in [*rows, *taken]})
+    return keys.join(rows.droplevel(1), how="inner").reset_index(drop=True)
 
 
-def write_rows(runs: Sequence[StoredRun], folder: Path) -> None:
-    """Write a sweep's table of `all_rows`."""
-    with atomic_path(folder / "raw.parquet") as scratch:
-        write_parquet(all_rows(runs), scratch)
-
-
-def code_differences(runs: Sequence[StoredRun]) -> list[str]:
-    """Sentences on the code and data that differ between the runs, or from today's."""
+def doubts(runs: Sequence[StoredRun]) -> list[str]:
+    """Sentences on failed tasks, and on code and data that differ between runs or from today's."""
     manifests = [run.manifest for run in runs]
-    records = [{"permbn's commit": m.commit} | m.plugins | m.files | m.inputs for m in manifests]
+    records = [{"permbn's commit": m.commit} | m.plugins | m.inputs for m in manifests]
     between = [f"{name} differs between the runs." for name in _differing(records)]
-    return [*between, *dict.fromkeys(line for run in runs for line in run.changes())]
+    since = dict.fromkeys(line for run in runs for line in run.changes())
+    return [*failure_messages(runs), *between, *since]
 
 
 def as_text(value: object) -> str:

@@ -40,9 +40,9 @@ class Source:
 
 
 class Parsed(NamedTuple):
-    """A module's statements without comments and docstrings, and what it may import."""
+    """A module's code without comments and docstrings, and what it may import."""
 
-    code: list[str]
+    code: str
     imports: list[str]
 
 
@@ -51,7 +51,7 @@ def parsed(source: Source) -> Parsed:
     try:
         tree = ast.parse(source.content)
     except (SyntaxError, ValueError):  # Importing it reports that, if anything does import it.
-        return Parsed([], [])
+        return Parsed("", [])
     package, names = ".".join(source.file.split("/")[:-1]), []
     for node in _statements(tree):
         match node:
@@ -62,8 +62,7 @@ def parsed(source: Source) -> Parsed:
                 names += [base, *(f"{base}.{alias.name}" for alias in aliases)]
             case ast.Module() | ast.FunctionDef() | ast.ClassDef() if ast.get_docstring(node):
                 del node.body[0]
-    code = [*map(ast.unparse, tree.body)]
-    return Parsed(code, names + IMPORT_CALL.findall("\n".join(code)))
+    return Parsed(code := ast.unparse(tree), names + IMPORT_CALL.findall(code))
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:

@@ -3,7 +3,6 @@
 import gzip
 import json
 import zlib
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -49,13 +48,6 @@ class Store:
                 f"Cannot store a result in {self.folder}: {error.strerror}. "
                 "Earlier results are kept, and the same command resumes from them."
             ) from error
-
-    def tidy(self, before: float) -> None:
-        """Delete what killed runs left half-written. A later file may be another run's, in use."""
-        for path in self.folder.glob("??/.partial-*"):
-            with suppress(FileNotFoundError):
-                if path.stat().st_mtime < before:
-                    path.unlink()
 
     def _read(self, key: str) -> bytes:
         try:

@@ -75,6 +75,9 @@ class Observations:
     units: str = "repeats"
     parts: tuple[str, ...] = ()
 
+    def words(self, column: str) -> str:
+        return {**self.labels, **self.measures}.get(column, column.replace("_", " "))
+
 
 @dataclass(kw_only=True)
 class Study(ABC):

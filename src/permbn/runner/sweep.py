@@ -1,5 +1,6 @@
 """Several runs from one command line, each in a subfolder, on one of Hydra's launchers."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from permbn.errors import InputError
 from permbn.numerics.seeds import derive_seed
 from permbn.runner import folder as files
 from permbn.runner.config import (
+    STORED,
     Config,
     compose_groups,
     default_folder,
@@ -27,10 +29,9 @@ from permbn.runner.config import (
     quote,
     resolve,
     spell,
-    stored_name,
 )
-from permbn.runner.run import Outcome, run
-from permbn.runner.several import differences
+from permbn.runner.run import run
+from permbn.runner.several import settings_of
 
 MAX_POINTS = 1000
 MAX_NAME = 100
@@ -53,7 +54,7 @@ def expand(
     A run's folder among the arguments stands for all its settings, and so does a sweep's.
     """
     config_dir = config_dir and config_dir.resolve()
-    folders = [own for own in arguments if files.find_file(f"{own}/manifest.json")][:1]
+    folders = [own for own in arguments if _is_run(own)][:1]
     overrides = [parse(argument) for argument in arguments if argument not in folders]
     if folders:
         return _extend(Path(folders[0]).expanduser().absolute(), overrides, config_dir)
@@ -74,8 +75,13 @@ def expand(
         return _sweep(list(merged.values()), master, config_dir)
 
 
-def launch(sweep: Sweep) -> list[Outcome]:
-    """Run every point, in a claimed folder."""
+def _is_run(argument: str) -> bool:
+    # Unlike pathlib, these take any text, however long, and an unknown ~NAME.
+    return os.path.isfile(os.path.expanduser(f"{argument}/manifest.json"))  # noqa: PTH111, PTH113
+
+
+def launch(sweep: Sweep) -> list[str]:
+    """Run every point, in a claimed folder. Return their summaries."""
     # Written first, so that a report never mixes in the points of an earlier sweep.
     files.write_manifest(sweep.folder, points=[point.output.name for point in sweep.points])
     files.remove_presentation(sweep.folder)
@@ -87,25 +93,19 @@ def launch(sweep: Sweep) -> list[Outcome]:
 
 def _extend(folder: Path, overrides: list[Override], config_dir: Path | None) -> Config | Sweep:
     """The stored run, or each point of the stored sweep, with some keys changed."""
-    runs = [files.StoredRun.load(own, config_dir, whole=False) for own in files.members(folder)]
-    fixed = ("experiment", "scale", "output", *differences(runs).columns[1:])
+    runs = files.load([folder], config_dir, whole=False)
+    fixed = ("experiment", "scale", "output", *settings_of(runs).columns[1:])
     for own in overrides:
         if own.key_or_group in fixed or own.is_hydra_override() or own.is_sweep_override():
             raise InputError(f"{spell(own)} needs a new run: it cannot extend {folder}.")
-    points = []
+    points, chosen = [], [parse(f"experiment={STORED}"), *overrides]
     for old in runs:
-        chosen, place = (
-            [parse(f"experiment={stored_name(old.settings)}"), *overrides],
-            old.plugin_folder(),
-        )
-        with hydra_session(place, old.settings):
+        with hydra_session(place := old.plugin_folder(), old.settings):
             config = resolve(compose_groups(chosen, place), chosen, place)
         # The points of a sweep, and runs in default folders, have their store beside them.
         stores = [old.folder / "store", old.folder.parent / "store"]
         store = next(filter(Path.is_dir, stores), folder / "store")
-        points.append(
-            replace(config, output=old.folder, store=store, directory=old.directory, extends=True)
-        )
+        points.append(replace(config, output=old.folder, store=store, extends=True))
     return points[0] if runs[0].folder == folder else Sweep(folder, points, None)
 
 
@@ -134,15 +134,10 @@ def _sweep(overrides: list[Override], master: DictConfig, config_dir: Path | Non
     first = configs[0]
     stem = f"{first.settings['experiment']}-{first.settings['scale']}-sweep"
     folder = first.output if master.output else default_folder(stem, overrides)
-    points = []
-    for config, choice in zip(configs, choices, strict=True):
-        swept = [
-            spell(value)
-            for value, key in zip(choice, overrides, strict=True)
-            if key.is_sweep_override()
-        ]
-        # One store, so that points share the tasks that they have in common.
-        points.append(replace(config, output=folder / _subfolder(swept), store=first.store))
+    swept = [position for position, own in enumerate(overrides) if own.is_sweep_override()]
+    names = (_subfolder([spell(choice[at]) for at in swept]) for choice in choices)
+    # One store, so that points share the tasks that they have in common.
+    points = [replace(own, output=folder / next(names), store=first.store) for own in configs]
     here = master.hydra.runtime.choices["hydra/launcher"] == "basic"
     return Sweep(folder, points, None if here else master)
 
@@ -153,7 +148,7 @@ def _subfolder(swept: list[str]) -> str:
     return name if safe == name else f"{safe}-{derive_seed(name) % 16**8:08x}"
 
 
-def _launch_elsewhere(sweep: Sweep, master: DictConfig) -> list[Outcome]:
+def _launch_elsewhere(sweep: Sweep, master: DictConfig) -> list[str]:
     from hydra._internal.callbacks import Callbacks
 
     # Hydra makes a folder per job, and composes each job's config anew.
@@ -181,5 +176,5 @@ def _launch_elsewhere(sweep: Sweep, master: DictConfig) -> list[Outcome]:
     return [result.return_value for result in results]
 
 
-def _run_job(points: list[Config], _: DictConfig) -> Outcome:
+def _run_job(points: list[Config], _: DictConfig) -> str:
     return run(points[HydraConfig.get().job.num])

@@ -3,7 +3,6 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,7 +16,6 @@ from permbn.runner.execute import Executor
 from permbn.runner.folder import FORMAT, StoredRun
 from permbn.runner.origin import provenance
 from permbn.runner.plan import Plan, describe_cell, survey
-from permbn.runner.run import compute
 from permbn.runner.store import Store
 from permbn.runner.study import Task
 from permbn.runner.worker import Failure
@@ -30,7 +28,7 @@ Rows = Sequence[Mapping[Any, Any]]
 def verify(run: StoredRun, *, tasks: int, seed: int, jobs: int) -> tuple[bool, str]:
     """Recompute a random sample without the run's store. Say if it matches, and what changed."""
     rows, older = run.rows(), run.manifest.format < FORMAT.version
-    with TemporaryDirectory() as scratch, chdir(run.directory):
+    with TemporaryDirectory() as scratch:
         plan = survey(study_from(run.settings, run.plugin_folder()), store := Store(Path(scratch)))
         # An older folder's rows name no task, so tasks that share a cell are compared as one.
         units: dict[str, list[Task]] = defaultdict(list)
@@ -39,7 +37,7 @@ def verify(run: StoredRun, *, tasks: int, seed: int, jobs: int) -> tuple[bool, s
         eligible = [name for name, own in units.items() if all(task.repeatable for task in own)]
         sample = random.Random(seed).sample(eligible, min(tasks, len(eligible)))
         chosen = [task for name in sample for task in units[name]]
-        compute(executor := Executor(chosen, Local(jobs, plan.plugins), store))
+        (executor := Executor(chosen, Local(jobs, plan.plugins), store)).run()
         fresh = {name: [*map(executor.rows, units[name])] for name in sample}
     names = _cells_of(rows, plan) if older else rows.pop("task") if len(rows) else pd.Series()
     faults, added = {}, set[str]()
@@ -61,21 +59,16 @@ def verify(run: StoredRun, *, tasks: int, seed: int, jobs: int) -> tuple[bool, s
         "Package versions, commit, plug-ins and inputs are the same."
     ]
     matching = len(chosen) - sum(len(units[name]) for name in faults)
-    head = f"{matching} of {len(chosen)} recomputed tasks match ({plan.tasks:,} in the run)."
+    head = f"{matching} of {len(chosen)} recomputed tasks match ({len(plan.named):,} in the run)."
     return not lines, "\n  ".join([f"{run.folder}: {head}", *lines, *notes])
 
 
 def _cells_of(rows: pd.DataFrame, plan: Plan) -> "pd.Series[Any]":
-    """For each row, the fullest of the plan's cells whose values it has."""
-    shapes: dict[tuple[str, ...], dict[tuple[Any, ...], str]] = defaultdict(dict)
-    for cell in (task.cell for task in plan.named.values()):
-        shapes[tuple(cell)][tuple(map(_hashable, cell.values()))] = describe_cell(cell)
-    names = pd.Series(None, rows.index, object)
-    for keys in sorted(shapes, key=len, reverse=True):
-        values = rows.reindex(columns=keys).to_numpy(object)
-        found = [shapes[keys].get(tuple(map(_hashable, own))) for own in values]
-        names = names.where(names.notna(), pd.Series(found, rows.index, object))
-    return names
+    """For each row, the name of the plan's cell whose values it has."""
+    named = {describe_cell(task.cell): task.cell for task in plan.named.values()}
+    cells = pd.DataFrame(named.values())
+    ours, theirs = (own.reindex(columns=[*cells]).map(_hashable) for own in (rows, cells))
+    return ours.astype(object).merge(theirs.astype(object).assign(task=[*named]), "left")["task"]
 
 
 def _hashable(value: Any) -> Any:

@@ -9,12 +9,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from study_rows import result, study_of
-from toy_runs import invoke
+from toy_runs import finished, invoke
 
 from permbn import InputError
 from permbn.learners.peers.pgmpy import PgmpyHillClimbing
 from permbn.networks.files.finding import network_path
-from permbn.runner.folder import StoredRun
+from permbn.runner.folder import load
 from permbn.runner.run import check, run
 from permbn.runner.sweep import expand, launch
 from permbn.studies.reporting.comparing import write_comparison
@@ -54,7 +54,8 @@ def test_the_worked_example_runs_as_the_docs_give_it(tmp_path, drawn, monkeypatc
 def test_a_sweep_of_missing_cells_reports_resumes_and_verifies(tmp_path, drawn):
     grid = [*TINY.split(), "networks=[random]", "network.random.nodes=6", f"output={tmp_path}"]
     sweep = expand([*grid, "missing=0,0.5"], multirun=True)
-    write_comparison([StoredRun.load(outcome.folder) for outcome in launch(sweep)], tmp_path)
+    launch(sweep)
+    write_comparison(load([tmp_path], None), tmp_path)
     whole, half = (pd.read_parquet(tmp_path / f"missing={own}/raw.parquet") for own in (0, 0.5))
     assert (half["log_likelihood"] < whole["log_likelihood"]).all()
     assert sum(whole["pairs"][0]) == 15 and whole["pairs"][1] is None
@@ -73,12 +74,11 @@ def test_an_absent_peer_is_reported_and_runs_once_it_is_installed(tmp_path, draw
     config, note = expand(arguments), "Did not run pgmpy-hc: pgmpy is absent"
     with monkeypatch.context() as without:
         without.setattr(PgmpyHillClimbing, "find_version", lambda _: None)
-        outcome = run(config)
-    assert not outcome.failures and note in outcome.summary
+        assert note in run(config)
     # The report is of the stored rows, and not of this machine.
     assert note in invoke("report", tmp_path).stdout
     assert note in (tmp_path / "report.md").read_text("utf-8")
-    assert "absent" not in run(config).summary
+    assert "absent" not in run(config)
     assert json.loads((tmp_path / "manifest.json").read_text())["reused"] == 0
     assert "Other libraries: pgmpy 1." in (tmp_path / "report.md").read_text("utf-8")
 
@@ -88,7 +88,7 @@ def test_a_users_names_stay_text(tmp_path, drawn):
     path.write_bytes(gzip.decompress(network_path("cancer").read_bytes()))
     config = expand([*TINY.split(), "learners=[pc]", f"output={tmp_path}/out"])
     networks = [str(path), "mixed-linear"]
-    summary = run(replace(config, settings=config.settings | {"networks": networks})).summary
+    summary = run(replace(config, settings=config.settings | {"networks": networks}))
     assert "Did not run pc on mixed-linear: not applicable to columns of numbers." in summary
     assert "<b>" not in (tmp_path / "out/report.md").read_text("utf-8")
     assert f"\n'{path.name}," in (tmp_path / "out/tables/networks.csv").read_text("utf-8")
@@ -98,7 +98,7 @@ def test_a_users_names_stay_text(tmp_path, drawn):
 def test_a_peer_that_takes_no_seed_is_not_verified(tmp_path, drawn):
     pytest.importorskip("flopsearch")
     grid = ["networks=[noise-t3]", "learners=[flop,pc-mixed]", f"output={tmp_path}"]
-    assert not run(expand([*TINY.split(), *grid])).failures
+    finished(expand([*TINY.split(), *grid]))
     assert "1 of 1 recomputed tasks match (2 in the run)" in invoke("verify", tmp_path).stdout
 
 

@@ -1,23 +1,20 @@
 """Data, learners, tests and measures combine freely, and each takes a user's own."""
 
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 from study_rows import computed_rows, study_of
+from toy_runs import finished
 
 import permbn
 from permbn.evaluation.packing import pack_graph, unpack_graph
-from permbn.evaluation.real_tables import RealTable
 from permbn.evaluation.trials import Sampling, draw_trial
 from permbn.independence.catalogue import TESTS
-from permbn.reading.conditions import encode_experiment
 from permbn.runner.folder import StoredRun
-from permbn.runner.run import run
 from permbn.runner.sweep import expand
 from permbn.studies import load_tests
 from permbn.studies.benchmark.task import search
@@ -75,7 +72,7 @@ def test_a_new_or_edited_measure_needs_no_new_search(tmp_path, drawn):
     for beta in (None, 1.0, 0.0):
         measure = {"f1": {"_target_": "f_score.f_score", "beta": beta}}
         settings = config.settings | {"measures": None if beta is None else ["f1"]}
-        assert not run(replace(config, settings=settings | {"measure": measure})).failures
+        finished(replace(config, settings=settings | {"measure": measure}))
         seen.append(StoredRun.load(config.output).rows().squeeze())
     # Only the stored search gives the same time to the last digit.
     assert len({row["seconds"] for row in seen}) == 1
@@ -130,47 +127,6 @@ def test_with_a_hidden_cause_the_truth_is_its_ancestral_graph():
     assert unpack_graph(fci["truth"]) == permbn.as_graph("a o-> b; b <-> c; d o-> c")
     assert (fci["true_edges"], fci["wrong_marks"], fci["hidden_right"]) == (3, 0, 1)
     assert pc["wrong_marks"] > 0 == pc["hidden_named"]
-
-
-def test_a_tables_conditions_follow_its_rows_and_its_names(study, tmp_path):
-    a, b = np.random.default_rng(0).normal(size=(2, 200))
-    frame = pd.DataFrame({"arm": ["none", "drug"] * 100, "a": a, "b": b + [0, 100] * 100})
-    frame.to_csv(tmp_path / "t.csv", index=False)
-    entry = {"data": str(tmp_path / "t.csv"), "truth": "a -> b", "condition": "arm"}
-    network = {"t": entry | {"targets": {"drug": ["b"]}}}
-    table = next(replace(study, networks=["t"], network=network).plan()).arguments["source"].value
-    trial = draw_trial(table, 50, 0)
-    shown = {own: name for name, own in trial.names.items()}
-    assert (trial.data.was_set(shown["b"]) == (trial.data.numbers[shown["b"]] > 50)).all()
-    assert shown.keys() == {"a", "b"} and not trial.data.was_set(shown["a"]).any()
-
-
-@dataclass(frozen=True, kw_only=True)
-class Answering(permbn.Learner):
-    graph: permbn.Graph
-
-    def learn(self, data, knowledge, seed):
-        return self.graph
-
-
-@pytest.mark.parametrize(
-    ("target", "answer", "counts"),
-    [
-        # Setting a settles a -> b, and so b -> c. Setting c settles only b -> c.
-        ("a", "a -> b -> c", [0, 2, 2, 2]),
-        ("a", "c -> b -> a", [2, 1, 2, 0]),
-        ("a", "a -- b -- c", [2, 0, 2, 0]),
-        ("c", "b -> a; b -> c", [0, 1, 1, 1]),
-    ],
-)
-def test_an_arrow_that_a_condition_settles_is_judged(target, answer, counts):
-    frame = pd.DataFrame(np.random.default_rng(0).choice([*"xy"], (60, 3)), columns=[*"abc"])
-    data = encode_experiment(frame.assign(arm=["none", "drug"] * 30), "arm", {"drug": [target]})
-    table, sampling = RealTable.of(data, permbn.as_graph("a -> b -> c")), Sampling(60)
-    for new, old in sampling.draw(table, 0).names.items():
-        answer = answer.replace(old, new)
-    (row,) = search(table, sampling, Answering(graph=permbn.as_graph(answer)), 0)
-    assert [row[key] for key in ("shd", "arrows", "true_arrows", "right_arrows")] == counts
 
 
 def test_a_preset_takes_simulators_tests_and_measures(tmp_path, drawn):

@@ -6,20 +6,18 @@ import pytest
 from digit_files import needs
 from scipy.io import savemat
 from sklearn.metrics import log_loss
-from study_rows import result
-from toy_runs import invoke
+from study_rows import make_study, result
+from toy_runs import finished, invoke
 
 from permbn import BNClassifier
 from permbn.classifiers.holdout import fit_examples
 from permbn.errors import InputError
 from permbn.reading.options import TableOptions
-from permbn.runner.config import make_study
-from permbn.runner.run import run
 from permbn.runner.sweep import expand
 from permbn.studies.classification import task as networks
 from permbn.studies.classification.baselines import fit_baseline
-from permbn.studies.classification.claims import claims
 from permbn.studies.classification.plan import Source
+from permbn.studies.classification.study import claims
 from permbn.studies.classification.tables import accuracies, named
 from permbn.studies.classification.task import Problem
 
@@ -31,8 +29,7 @@ def study(*overrides):
 
 
 def rows_of(folder, *overrides):
-    outcome = run(expand(["experiment=classification", "jobs=1", f"output={folder}", *overrides]))
-    assert not outcome.failures
+    finished(expand(["experiment=classification", "jobs=1", f"output={folder}", *overrides]))
     return pd.read_parquet(folder / "raw.parquet")
 
 

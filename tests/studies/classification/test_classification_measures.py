@@ -3,14 +3,14 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.svm import SVC
+from study_rows import make_study
 
 from permbn.classifiers.examples import Examples
-from permbn.runner.config import make_study
 from permbn.runner.sweep import expand
 from permbn.studies.classification import kernel_svm
-from permbn.studies.classification.claims import claims
-from permbn.studies.classification.measures import Scorer, measure
+from permbn.studies.classification.study import claims
 from permbn.studies.classification.tables import accuracies, named, table
+from permbn.studies.classification.task import Scorer, measure
 
 
 def model(structure, method, training, wrong):

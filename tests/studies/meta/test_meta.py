@@ -6,8 +6,7 @@ import permbn
 from permbn.evaluation.trials import Sampling
 from permbn.networks.network import Network
 from permbn.studies.benchmark.task import search
-from permbn.studies.meta.claims import claims
-from permbn.studies.meta.plan import MIXES
+from permbn.studies.meta import MIXES, claims
 from permbn.studies.reporting.claims import DIFFERS, NOT_COVERED, REPRODUCED
 
 SMALL = "experiment=meta networks=[cancer,survey] collection_sizes=[1,20] repeats=2"
@@ -56,7 +55,7 @@ def test_verdicts_follow_the_rows():
 
     study = study_of("experiment=meta scale=paper tests=[AG,AGh,PGF] repeats=5 mixed_size=null")
     rows = invented_rows(study, errors)
-    found = [*verdicts(claims(study, rows)).values()]
+    found = [*verdicts(claims(study.papers_rows(rows))).values()]
     assert found == [REPRODUCED] * 2 + [DIFFERS, REPRODUCED] * 2 + [REPRODUCED, DIFFERS, DIFFERS]
     study.collapse_probability = 0.5
-    assert [*verdicts(claims(study, rows)).values()] == found[:4] + [NOT_COVERED] * 5
+    assert [*verdicts(claims(study.papers_rows(rows))).values()] == found[:4] + [NOT_COVERED] * 5

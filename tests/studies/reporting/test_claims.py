@@ -56,7 +56,7 @@ def test_the_repeats_that_a_claim_asks_for_settle_it_four_times_in_five():
 
 def test_only_an_inconclusive_claim_gets_a_command(tmp_path):
     claims = [CLAIM.on(between(*ends)) for ends in ((49, 53), (51, 57), (49, 51))]
-    printed = Report(tmp_path / "my run/scratch", "Title").claims(claims, repeats=20)
-    assert printed.endswith(f"permbn run '{tmp_path}/my run' repeats=160")
+    (report := Report(tmp_path / "my run/scratch", "Title")).claims(claims, repeats=20)
+    assert report.write().endswith(f"permbn run '{tmp_path}/my run' repeats=160")
     commands = pd.read_csv(tmp_path / "my run/scratch/tables/claims.csv")["to settle"].fillna("")
     assert [*commands] == ["permbn run FOLDER repeats=160", "", "over 100 times the repeats"]

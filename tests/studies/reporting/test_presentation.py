@@ -22,11 +22,12 @@ def test_additions_are_marked():
 
 def test_a_users_label_stays_text_in_every_format(tmp_path):
     report = Report(tmp_path, "Title")
-    report.table("t", pd.DataFrame({"test": [AWKWARD], "errors": [1.5]}), "Caption.")
+    frame = pd.DataFrame({"test": [AWKWARD], "errors": [1.5]})
+    report.table("t", frame, "Caption.", frame)
     axes = figures.Axis("x", AWKWARD, "names"), figures.Axis("y", AWKWARD)
-    chart = figures.Chart("x", styles([AWKWARD]), *axes, note=AWKWARD)
+    chart = figures.Chart(*axes, "x", note=AWKWARD)
     table = pd.DataFrame({"x": [AWKWARD], "y": [2], "y_se": [0.5]})
-    report.figure("f", chart.figure(AWKWARD, [(AWKWARD, table)]), "Caption.")
+    report.figure("f", chart.figure(AWKWARD, table, "x"), "Caption.")
     report.write()
     assert f"'{AWKWARD},1.5" in (tmp_path / "tables/t.csv").read_text()
     assert r"\_\$\textbackslash{}x\$" in (tmp_path / "tables/t.tex").read_text()

@@ -5,7 +5,7 @@ from study_rows import computed_rows, invented_rows, study_of, verdicts
 import permbn
 from permbn.numerics.seeds import derive_seed
 from permbn.studies.reporting.claims import DIFFERS, INCONCLUSIVE, NOT_COVERED, REPRODUCED
-from permbn.studies.structure.claims import claims
+from permbn.studies.structure import claims
 
 SMALL = "experiment=structure networks=[asia,child] tests=[AG,PGF] sample_sizes=[100,500] repeats=2"
 SWEEP = " sweep_thresholds=[0,2,15] sweep_sizes=[100] sweep_repeats=1"

@@ -15,11 +15,11 @@ from permbn.learners.peers.base import Peer
 from permbn.runner.limits import check_limits, least
 from permbn.runner.study import Observations, Study, Task
 from permbn.studies import load_group, load_tests, require_arguments, require_size
-from permbn.studies.benchmark.scores import COLUMNS, MEASURES, measured
+from permbn.studies.benchmark.scores import COLUMNS, MEASURES, described, measured
 from permbn.studies.benchmark.sources import Chosen, load_networks
 from permbn.studies.benchmark.task import Measures, measure, search
 from permbn.studies.reporting.document import Report
-from permbn.writing.text import markdown, terminal
+from permbn.writing.text import markdown
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,7 @@ class LearnerStudy(Study):
     measure: dict[str, Any] = field(default_factory=dict)
     sample_sizes: Annotated[list[int], require_size]
     repeats: Annotated[int, least(1)]
+    preset: ClassVar[str] = "benchmark"
     main_measure: ClassVar[str] = "errors"
     labels: ClassVar = {"network": "network", "n": "sample size", "method": "method"}
 
@@ -129,15 +130,15 @@ class LearnerStudy(Study):
         return rows.assign(**{name: found[name].to_numpy() for name in measures})
 
     def main_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """One row for each sample and method that ran."""
-        return rows[rows["skipped"].isna()]
+        """One row for each sample and method that ran, with every measure."""
+        return measured(rows, self.own_measures)
 
     def observe(self, rows: pd.DataFrame) -> Observations:
         own = [name for name in rows if name not in COLUMNS]
         rows = measured(self.main_rows(rows), own)
         # The first is what a comparison shows by default.
         names = [*(self.measures or [self.main_measure]), *MEASURES, *own]
-        words = {name: MEASURES[name].title if name in MEASURES else name for name in names}
+        words = {name: described(name).title for name in names}
         # Blanking cells, hiding nodes and merging levels all start from the same drawn rows.
         drawn = {name: {**entry, "title": ""} for name, entry in self.network.items()}
         samples = [
@@ -146,6 +147,18 @@ class LearnerStudy(Study):
         titles = {name: self.title(name) for name in self.networks}
         rows = rows.assign(sample=samples)
         return Observations(rows, self.labels, words, titles, parts=("learner", "test"))
+
+    def introduce(self, report: Report, rows: pd.DataFrame) -> None:
+        """Open a report with what was run, and why some methods were not."""
+        report.introduce(self, *dict.fromkeys([self.preset, "benchmark"]))
+        report.key("learner", rows["learner"])
+        report.key("test", rows["test"])
+        if libraries := ", ".join(rows.get("library", pd.Series()).dropna().unique()):
+            report.text(f"Other libraries: {markdown(libraries)}.")
+        for reason, own in rows.dropna(subset="skipped").groupby("skipped", sort=False):
+            networks = own["network"].unique()
+            where = f" on {listed(networks)}" * (len(networks) < rows["network"].nunique())
+            report.note(f"Did not run {listed(own['method'].unique())}{where}: {reason}")
 
     def title(self, network: str) -> str:
         return str(self.network.get(network, {}).get("title", network))
@@ -162,15 +175,3 @@ def _load_measures(names: list[str], definitions: Mapping[str, Any]) -> Measures
             raise InputError(f"Rename measure/{name}.yaml: the rows have a column of that name.")
         require_arguments(f"measure.{name}", function, "graph", "truth")
     return measures
-
-
-def explain_methods(report: Report, rows: pd.DataFrame) -> list[str]:
-    """Say what the methods are, and why some did not run. Return the latter for the terminal."""
-    report.key([*rows["learner"], *rows["test"]])
-    notes = []
-    for reason, own in rows.dropna(subset="skipped").groupby("skipped", sort=False):
-        networks = own["network"].unique()
-        where = f" on {listed(networks)}" * (len(networks) < rows["network"].nunique())
-        notes.append(f"Did not run {listed(own['method'].unique())}{where}: {reason}")
-        report.paragraph(markdown(notes[-1]))
-    return [*map(terminal, notes)]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from permbn.evaluation.promises import BINS
-from permbn.studies.reporting.estimates import binomial, complete, means
+from permbn.studies.reporting.estimates import binomial, complete, means, with_errors
 
 
 class Measure(NamedTuple):
@@ -50,6 +50,20 @@ COLUMNS = {
     *("method", "learner", "test", "combine", "power_threshold", "library", "graph", "truth"),
     *(*MEASURES, *_COUNTS, *_TALLIES, "unsettled", "depth_limited"),
 }
+
+
+def described(name: str) -> Measure:
+    """A built-in measure or a user's, or its difference from the baseline."""
+    if (base := name.removesuffix("_difference")) != name:
+        return Measure(f"difference in {described(base).title}", described(base).digits)
+    return MEASURES.get(name, Measure(name, 3))
+
+
+def in_words(table: pd.DataFrame, keys: list[str], names: Sequence[str]) -> pd.DataFrame:
+    """The ``keys`` of a table of means, and those of these measures that have values."""
+    shown = {name: described(name) for name in names if table[name].notna().any()}
+    texts = {own.title: with_errors(table, name, own.digits) for name, own in shown.items()}
+    return table[keys].assign(**texts)
 
 
 def measured(rows: pd.DataFrame, own: Sequence[str] = ()) -> pd.DataFrame:

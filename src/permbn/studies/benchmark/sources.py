@@ -15,7 +15,6 @@ from permbn.evaluation.trials import Recipe, Simulator
 from permbn.networks.conversion import as_graph
 from permbn.networks.files.finding import network_names, network_path
 from permbn.networks.network import Network
-from permbn.reading.conditions import encode_experiment
 from permbn.reading.reader import read_table
 from permbn.runner.config import instantiate
 from permbn.runner.limits import check_limits, least
@@ -74,7 +73,6 @@ class TableKeys:
         truth: a graph's file, or arrows such as ``a -> b; b -> c``.
         where, rows: the rows to keep, as in ``{batch: [first]}``, and how many, from the top.
         reading: options of `read_table`.
-        condition, targets: the column of each row's condition, and the columns that each one sets.
         origin: where a published table comes from. Its absence is then reported, and is no error.
     """
 
@@ -83,8 +81,6 @@ class TableKeys:
     where: dict[str, list[str]] = field(default_factory=dict)
     rows: Annotated[int | None, least(1)] = None
     reading: dict[str, Any] = field(default_factory=dict)
-    condition: str | None = None
-    targets: Any = None
     origin: str | None = None
 
 
@@ -96,22 +92,19 @@ def _table(name: str, entry: dict[str, Any]) -> Input | str:
             if keys.origin is None:
                 raise InputError(reason)
             return f"{reason} Make it from {keys.origin}: see conf/network/{name}.yaml."
-        # As typed, so that the condition 01 is not the number 1.
+        # As typed, so that the batch 01 is not the number 1.
         declared = keys.reading.get("categorical", [])
-        labels = [declared] if isinstance(declared, str) else [*declared]
-        labels += [*keys.where, *filter(None, [keys.condition])]
+        labels = [*([declared] if isinstance(declared, str) else declared), *keys.where]
         frame = read_table(path, **keys.reading | {"categorical": [*dict.fromkeys(labels)]})
         for column, values in keys.where.items():
             require_known(f"value of {column}", values, frame[column].dropna().unique())
-            frame = frame[frame[column].isin(values)]
-        frame = frame.drop(columns=[*keys.where.keys() - {keys.condition}])[: keys.rows]
-        data = encode_experiment(frame, keys.condition, _find(keys.targets))
-        table = RealTable.of(data, as_graph(_find(keys.truth)))
+            frame = frame[frame[column].isin(values)].drop(columns=column)
+        table = RealTable.of(frame[: keys.rows], as_graph(_find(keys.truth)))
     return Input(name, table.checksum, table)
 
 
-def _find(value: Any) -> Any:
+def _find(value: str) -> Path | str:
     """The file that the value names, here or in the data folder, or else the value."""
-    paths = (Path(value).expanduser(), data_folder() / value) if isinstance(value, str) else ()
+    paths = Path(value).expanduser(), data_folder() / value
     # Unlike Path.is_file, this takes a graph's text that is too long for a file's name.
     return next(filter(os.path.isfile, paths), value)

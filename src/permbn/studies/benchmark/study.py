@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Annotated
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from permbn.errors import InputError, require_number
 from permbn.evaluation.linear_networks import LinearNetwork
@@ -18,13 +17,12 @@ from permbn.numerics.seeds import derive_seed
 from permbn.runner.limits import least
 from permbn.studies import require_size
 from permbn.studies.benchmark import scores
-from permbn.studies.benchmark.plan import LearnerStudy, Method, Search, explain_methods
-from permbn.studies.benchmark.scores import MEASURES, Measure
+from permbn.studies.benchmark.plan import LearnerStudy, Method, Search
+from permbn.studies.benchmark.scores import MEASURES, described
 from permbn.studies.benchmark.sources import Chosen
-from permbn.studies.reporting.document import Report, spread, terminal_table
+from permbn.studies.reporting.document import Report, spread
 from permbn.studies.reporting.estimates import with_errors, with_intervals
-from permbn.studies.reporting.figures import SAMPLE_SIZE, Axis, Chart, facets, styles
-from permbn.studies.reporting.terms import GRAPH_MEASURES
+from permbn.studies.reporting.figures import BAR_NOTE, SAMPLE_SIZE, Axis, Chart, facets, styles
 from permbn.writing.text import markdown
 
 ERRORS = "errors_up_to_copies"
@@ -38,31 +36,10 @@ GROUPS = {
 GROUP_TITLES = {
     "paper": "the paper's four",
     "six": "the other six",
-    "others": "others",
     "mixed": "mixed networks",
     "noise": "kinds of noise",
 }
-GROUP_NOTES = {
-    "paper": " The paper is Tsamardinos and Borboudakis (2010).",
-    "mixed": " These are drawn at random, and have both labels and numbers.",
-    "noise": " These are random linear networks of numbers, which differ in their noise.",
-}
-REAL_NOTE = " These are real measurements. The samples come from one table, so they may overlap."
-DEFINITIONS = (
-    "Errors are the extra plus the missing edges of the skeleton, which is the graph without its "
-    "directions. A copy is a node that is a one-to-one function of its only parent. Errors up to "
-    "copies are counted after merging the two, as no data can tell which of them has an edge. "
-    f"{GRAPH_MEASURES} Arrow precision and arrow recall are the same for the arrows of those "
-    "classes, which include any that an experiment's conditions settle. Edges above 0.9 are those "
-    "to which a learner gives that probability. CPU seconds leave out compiling and, for another "
-    "library, starting it and passing it the data."
-)
-MARKS = (
-    "Where nodes are hidden, or a learner allows hidden causes, the truth is the partial ancestral "
-    "graph of the nodes that are seen. Wrong marks are the ends of edges that differ from its "
-    "own, two for an extra or missing edge. A false arrowhead is at a node that does cause the "
-    "other end. An edge with two arrowheads names a hidden cause."
-)
+_FORMS = ("", "_difference")
 #: The panels of a group's figure, unless the config has ``measures``.
 PANELS = (
     *(ERRORS, f"{ERRORS}_difference", "errors", "shd", "precision", "recall", "arrow_precision"),
@@ -104,167 +81,102 @@ class Benchmark(LearnerStudy):
         # Their own groups, as a learner gets a group's sum only if it takes all its networks.
         if isinstance(source, LinearNetwork):
             return "noise", self.noise_sizes or self.sample_sizes, self.repeats
-        group = next((group for group, names in GROUPS.items() if name in names), "others")
-        group = group if self.is_shipped(name) else "others"
-        return (
-            "mixed" if isinstance(source, MixedNetwork) else group,
-            self.sample_sizes,
-            self.repeats,
-        )
+        if isinstance(source, MixedNetwork):
+            return "mixed", self.sample_sizes, self.repeats
+        groups = (key for key, names in GROUPS.items() if name in names and self.is_shipped(name))
+        return next(groups, "others"), self.sample_sizes, self.repeats
 
     def present(self, rows: pd.DataFrame, folder: Path) -> str:
-        report = Report(folder, "Benchmark of learners")
-        ran = scores.measured(rows, self.own_measures)
-        report.paragraph(self._settings(ran))
-        notes, printed = explain_methods(report, rows), []
-        if len(ran):
-            # The first method may be absent, or may not take the first network.
-            baseline = next(filter(set(ran["method"]).__contains__, rows["method"]))
-            errors, titled = Axis(ERRORS, MEASURES[ERRORS].title, "zero"), self._titled(ran)
-            chart = Chart("method", styles(rows["method"]), SAMPLE_SIZE, errors, name=str)
-            report.paragraph(
-                f"{DEFINITIONS} The log likelihood is that of {self.held_out_rows:,} further rows, "
-                f"in nats per row, once the graph's tables are fitted with {self.smoothing:g} "
-                "added to each count; higher is better."
-            )
-            report.paragraph(
-                "Each measure is a mean ± its standard error over repeats. A difference is a "
-                f"method's value minus that of {markdown(baseline)} on the same rows, so its "
-                "standard error is paired."
-            )
-            if ran["wrong_marks"].notna().any():
-                report.paragraph(MARKS)
-            printed.append(self._groups(report, titled, chart, baseline))
-            if "pairs" in ran:
-                printed.append(_promises(report, titled, chart))
-            self._networks(report, ran, chart, baseline)
-        report.write()
-        return "\n".join(filter(None, [*printed, *notes]))
+        report, ran = Report(folder, "Benchmark of learners"), self.main_rows(rows)
+        self.introduce(report, rows)
+        if ran.empty:
+            return report.write()
+        # The first method may be absent, or may not take the first network.
+        baseline = next(filter(set(ran["method"]).__contains__, rows["method"]))
+        report.text(markdown(paired := f"Differences are from {baseline}, on the same rows."))
+        chart = Chart(SAMPLE_SIZE, _axis(ERRORS), looks=styles(rows["method"]), name=str)
+        ran = ran.assign(key=ran["group"], group=ran["group"].map(self._titles(ran)))
+        if len(totals := scores.group_totals(ran, self.own_measures)):
+            table = self._table(report, totals, ran, "group", baseline)
+            self._groups(report, table, ran, replace(chart, note=f"{chart.note} {paired}"))
+        if "pairs" in ran and len(bins := scores.promise_bins(ran)):
+            _promises(report, bins, ran, chart)
+        table = self._table(report, ran, ran, "network", baseline)
+        titles, layout = table["network"].map(self.title), {"columns": 4, "inches": (3.5, 2.8)}
+        figure = chart.figure("Skeleton errors by network", table, titles, **layout)
+        report.figure("networks", figure, "Errors up to copies on each network.")
+        return report.write()
 
-    @property
-    def _measures(self) -> dict[str, Measure]:
-        return MEASURES | {name: Measure(name, 3) for name in self.own_measures}
-
-    def _settings(self, ran: pd.DataFrame) -> str:
-        libraries = ran["library"].dropna().unique() if len(ran) else []
-        peers = f" Other libraries: {markdown(', '.join(libraries))}." * bool(len(libraries))
-        real = f", and {self.real_repeats} for a real table" * bool(self.real_repeats)
-        blanks = f"; {100 * self.missing:g}% of the cells missing" * bool(self.missing)
-        blanks += f"; {100 * self.hidden:g}% of the nodes hidden" * bool(self.hidden)
-        return (
-            "Each method gets n rows drawn from a known network, and its graph is compared with "
-            f"the true one. Repeats: {self.repeats}{real}; seed {self.seed}{blanks}. Within a "
-            "repeat, every method sees the same rows. The columns are renamed and shuffled, so "
-            "that their order gives nothing away. The methods' settings are in "
-            f"config.yaml.{peers}"
-        )
-
-    def _titled(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """The rows with titles as groups. A title says so if some of its networks are left out."""
+    def _titles(self, rows: pd.DataFrame) -> dict[str, str]:
+        """Each group's title, which says so if some of its networks are left out."""
         titles = {}
         for group, count in rows.groupby("group")["network"].nunique().items():
             title = GROUP_TITLES.get(group) or self.title(group.removeprefix(REAL))
             titles[group] = f"{count} of " * (count < len(GROUPS.get(group, ()))) + title
-        return rows.assign(group=rows["group"].map(titles), group_key=rows["group"])
+        return titles
 
-    def _networks(self, report: Report, rows: pd.DataFrame, chart: Chart, baseline: str) -> None:
-        report.heading("By network")
-        table = scores.paired_means(rows, "network", baseline, [*self._measures])
-        tables = [(self.title(name), own) for name, own in table.groupby("network", sort=False)]
-        figure = chart.figure("Skeleton errors by network", tables, columns=4, inches=(3.5, 2.8))
-        report.figure("networks", figure, "Errors up to copies on each network.")
-        self._table(report, "networks", scores.with_parts(table, rows), "Each network's measures.")
+    def _table(
+        self, report: Report, units: pd.DataFrame, rows: pd.DataFrame, place: str, baseline: str
+    ) -> pd.DataFrame:
+        """Report and return the means of ``units`` in each group or network."""
+        names, paired = [*MEASURES, *self.own_measures], self.measures or (ERRORS, "log_likelihood")
+        table = scores.with_parts(scores.paired_means(units, place, baseline, names), rows)
+        columns = [name + end for name in names for end in _FORMS[: 1 + (name in paired)]]
+        shown = scores.in_words(table, [place, "n", "method"], columns)
+        report.text(f"## By {place}")
+        caption = f"Each {place}'s measures. The CSV file has every measure's difference."
+        report.table(f"{place}s", table, caption, shown)
+        return table
 
-    def _groups(self, report: Report, rows: pd.DataFrame, chart: Chart, baseline: str) -> str:
-        """Report the sums over each group, and return their errors as text."""
-        totals = scores.group_totals(rows, self.own_measures)
-        table = scores.paired_means(totals, "group", baseline, [*self._measures])
-        if table.empty:
-            return ""
-        report.heading("Summed over networks")
-        caption = (
-            "Sums over each group's networks, from the repeats in which a method ran on all of "
-            "them. Precision and recall are those of all their edges together."
-            + " A measure of your own is a mean over the networks."
-            * bool(self.own_measures)
+    def _groups(
+        self, report: Report, table: pd.DataFrame, rows: pd.DataFrame, chart: Chart
+    ) -> None:
+        report.text(
+            "These are sums over a group's networks, from the repeats in which a method ran on all "
+            "of them. Precision and recall are those of all their edges together, and a measure "
+            "of your own is a mean."
         )
-        self._table(report, "groups", scores.with_parts(table, rows), caption)
+        errors = spread(table, ["group", "n"], "method", with_errors(table, ERRORS))
+        report.echo("Skeleton errors up to copies, summed over networks:", errors, 1)
+        columns = [name + end for name in self.measures or () for end in _FORMS] or PANELS
         for group, own in table.groupby("group", sort=False):
             members = rows[rows["group"] == group]
-            key, networks = members["group_key"].iloc[0], ", ".join(members["network"].unique())
-            title = (
-                f"Summed over {group}" if members["network"].nunique() > 1 else self.title(networks)
-            )
+            key, networks = members["key"].iloc[0], members["network"].unique()
+            title = f"Summed over {group}" if len(networks) > 1 else self.title(networks[0])
             title = "Real data: " * key.startswith(REAL) + title
-            caption = (
-                f"{title}: {networks}.{GROUP_NOTES.get(key, REAL_NOTE * key.startswith(REAL))}"
+            drawn = (replace(chart, y=_axis(name)) for name in columns if own[name].notna().any())
+            figure = facets(
+                title, [("", each, own) for each in drawn], columns=4, inches=(3.5, 2.8)
             )
-            report.figure(f"measures_{key}", self._panels(own, chart, title, baseline), caption)
-        seconds = Axis("seconds", MEASURES["seconds"].title, "log")
-        chart = replace(chart, x=seconds, note="Bars: one standard error.", bars=True)
-        cells = table.groupby(["group", "n"], sort=False)
-        tables = [(f"{group}, n = {n:,}", own) for (group, n), own in cells]
-        columns = min(max(table.groupby("group")["n"].nunique().max(), 2), 5)
-        title = "Skeleton errors against time"
-        figure = chart.figure(title, tables, columns=columns, inches=(4, 2.8))
+            report.figure(f"measures_{key}", figure, f"{title}: {', '.join(networks)}.")
+        chart = replace(chart, x=_axis("seconds"), note=BAR_NOTE, bars=True)
+        cells = table["group"] + table["n"].map(", n = {:,}".format)
+        width = min(max(table.groupby("group")["n"].nunique().max(), 2), 5)
+        figure = chart.figure("Errors against time", table, cells, columns=width, inches=(4, 2.8))
         report.figure("time", figure, "Errors against CPU time. Lower and to the left is better.")
-        overview = spread(table, ["group", "n"], "method", with_errors(table, ERRORS))
-        return f"Skeleton errors up to copies, summed over networks:\n{terminal_table(overview)}"
-
-    def _panels(self, table: pd.DataFrame, chart: Chart, title: str, baseline: str) -> Figure:
-        """One group's measures against the sample size."""
-        chosen = [name + form for name in self.measures or () for form in ("", "_difference")]
-        parts = []
-        for column in chosen or PANELS:
-            paired = column not in self._measures
-            measure = self._measures[column.removesuffix("_difference" * paired)]
-            y = Axis(column, measure.title, measure.scale)
-            y = Axis(column, f"difference from {baseline}") if paired else y
-            if table[column].notna().any():
-                parts.append((measure.title + ", paired" * paired, replace(chart, y=y), table))
-        return facets(title, parts, columns=4, inches=(3.5, 2.8))
-
-    def _table(self, report: Report, name: str, table: pd.DataFrame, caption: str) -> None:
-        shown = table.iloc[:, :3].copy()
-        for key, (title, digits, _) in self._measures.items():
-            if table[key].notna().any():
-                shown[title] = with_errors(table, key, digits)
-                if key in (self.measures or (ERRORS, "log_likelihood")):
-                    shown[f"difference in {title}"] = with_errors(
-                        table, f"{key}_difference", digits
-                    )
-        report.table(name, table, f"{caption} The CSV file has every measure's difference.", shown)
 
 
-def _promises(report: Report, rows: pd.DataFrame, chart: Chart) -> str:
-    """Report how often probable edges are true, and return that as text."""
-    report.heading("Promised against true probability")
-    bins = scores.promise_bins(rows)
-    if bins.empty:
-        return ""
-    report.paragraph(
-        "Some learners give each pair of nodes a probability of having an edge. Of the pairs that "
-        "are promised 0.8, about 80% should have one in the true graph."
-    )
-    caption = (
-        "All pairs of nodes, at all sample sizes, in ten bins of probability. Below the diagonal, "
-        "a learner promises too much."
-    )
+def _axis(name: str) -> Axis:
+    return Axis(name, described(name).title, described(name).scale)
+
+
+def _promises(report: Report, bins: pd.DataFrame, rows: pd.DataFrame, chart: Chart) -> None:
+    """Report how often probable edges are true."""
+    report.text("## Promised against true probability")
     x, y = Axis("promised_share", "promised probability"), Axis("true", "share of true edges")
-    chart = replace(
-        chart, x=x, y=y, diagonal="as promised", note="Bars: 95% binomial intervals.", bars=True
+    note, title = "Bars: 95% binomial intervals.", "Promised against true probability, up to copies"
+    chart = replace(chart, x=x, y=y, diagonal="as promised", note=note, bars=True)
+    table = bins.rename(columns={"true_share": "true"})
+    report.figure(
+        "promises",
+        chart.figure(title, table, "group", columns=3, inches=(3.6, 3.3)),
+        "All pairs of nodes, at all sample sizes, in ten bins of the probability that a learner "
+        "gives their edge. Below the diagonal, it promises too much.",
     )
-    groups = bins.rename(columns={"true_share": "true"}).groupby("group", sort=False)
-    title = "Promised against true probability, up to copies"
-    report.figure("promises", chart.figure(title, groups, columns=3, inches=(3.6, 3.3)), caption)
     bands = scores.promise_bands(bins)
     shown = bands[["probability", "group", "method", "pairs"]].assign(
         promised=bands["promised_share"].map("{:.3f}".format),
         true=with_intervals(bands[["true_share", "true_low", "true_high"]], 3),
     )
-    caption = (
-        "The mean probability of the edges in a range, and the share of them that are true, up to "
-        "copies. Brackets hold 95% intervals, which take the pairs as independent."
-    )
-    report.table("promises", scores.with_parts(bands, rows), caption, shown)
-    return f"Edges by their probability:\n{terminal_table(shown, 3)}" * bool(len(shown))
+    caption = "Edges by their probability. The 95% intervals take the pairs as independent."
+    report.table("promises", scores.with_parts(bands, rows), caption, shown, echo=3)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from permbn.data.conditions import Conditions
 from permbn.data.dataset import Kind
 from permbn.data.encoding import MISSING
 from permbn.evaluation.compare import compare, count_arrows
@@ -40,8 +39,6 @@ def search(source: Source | str, sampling: Sampling, learner: Learner, seed: int
     hidden = bool(sampling.hidden)
     counts = asdict(compare(graph, trial.truth, hidden=hidden))
     counts |= count_arrows(graph, truth, hidden=hidden)
-    if trial.data.conditions and counts["wrong_marks"] is None:
-        counts |= _count_settled(graph, truth, trial.data.conditions)
     if hidden:
         truth = ancestral_class(truth.to_dag().directed, trial.data.names)
     row = {
@@ -74,23 +71,6 @@ def measure(found: Rows, measures: Measures) -> Rows:
             graph, truth = unpack_graph(row["graph"]), unpack_graph(row["truth"])
             row |= {name: float(function(graph, truth)) for name, function in measures.items()}
     return rows
-
-
-def _count_settled(graph: Graph, truth: Graph, conditions: Conditions) -> dict[str, int]:
-    """SHD and the arrows, between classes that also keep the arrows which the conditions settle.
-
-    A condition is like a pair of unrelated causes of its targets: their collider fixes the same
-    arrows (Hauser and Bühlmann, 2012). So both graphs get such pairs, which are not counted.
-    """
-    targets = {own: conditions.targets[own] for own in set(conditions.codes)}
-    added = {(f"{own}{twin}", name) for own in targets for name in targets[own] for twin in "ab"}
-    nodes = (*truth.nodes, *{cause for cause, _ in added})
-    ours, true = (
-        Graph(nodes=nodes, directed=own.directed | added, undirected=own.undirected)
-        for own in (graph, truth)
-    )
-    arrows = {key: count - len(added) for key, count in count_arrows(ours, true).items()}
-    return arrows | {"shd": compare(ours, true).shd}
 
 
 def _obstacle(learner: Learner, trial: Trial) -> str | None:

@@ -23,8 +23,16 @@ from permbn.classifiers.inputs import encode
 from permbn.classifiers.network import indicators
 from permbn.numerics.arrays import Floats
 from permbn.studies.classification.kernel_svm import KernelSVM
-from permbn.studies.classification.measures import Row, Scorer, measure
-from permbn.studies.classification.task import COUNTING, VALIDATION_SHARE, Problem, fitted, quiet
+from permbn.studies.classification.task import (
+    COUNTING,
+    VALIDATION_SHARE,
+    Problem,
+    Row,
+    Scorer,
+    fitted,
+    measure,
+    quiet,
+)
 
 RBF, MAX_ITERATIONS = "rbf", 1_000
 LINEAR: dict[str, Callable[[int], Any]] = {

@@ -11,18 +11,12 @@ from matplotlib.ticker import MaxNLocator
 from permbn.studies.classification.tables import MODEL, accuracies, table, with_uncalibrated
 from permbn.studies.reporting.document import Report
 from permbn.studies.reporting.estimates import ABSENT
-from permbn.studies.reporting.figures import Axis, Chart, styles
+from permbn.studies.reporting.figures import BAR_NOTE, Axis, Chart
 from permbn.writing.text import figure_label
 
 #: A bin with fewer rows says little about calibration.
 MIN_BIN_ROWS = 10
 MAX_LABELLED_CLASSES = 20
-_BARS = "Bars: one standard error."
-_MISSING = (
-    "Every model is trained as before, and loses the same cells at prediction. A network sums a "
-    "missing feature out; self-tuned CLL and MM do so in their ML tables. A baseline fills in its "
-    "commonest level, or its mean."
-)
 
 
 def draw(report: Report, models: pd.DataFrame, part: str) -> None:
@@ -31,12 +25,9 @@ def draw(report: Report, models: pd.DataFrame, part: str) -> None:
 
     def figure(rows: pd.DataFrame, what: str, x: Axis, **more: Any) -> Figure:
         rows = rows.rename(columns={"se": "accuracy_se"})
-        chart = Chart(
-            "model", styles(rows["model"]), x, Axis("accuracy", "accuracy (%)"), name=str, **more
-        )
-        panels = rows.groupby("panel" if "panel" in rows else "structure", sort=False)
-        panels = [(heading.removeprefix(ABSENT).lstrip(", "), own) for heading, own in panels]
-        return chart.figure(f"{title}: {what}", panels, share_y=True)
+        chart = Chart(x, Axis("accuracy", "accuracy (%)"), "model", name=str, **more)
+        panels = rows.get("panel", rows["structure"]).str.removeprefix(ABSENT).str.lstrip(", ")
+        return chart.figure(f"{title}: {what}", rows, panels, share_y=True)
 
     # The last is the best on validation rows, if there is one: never the best on test rows.
     last = models[-1:]
@@ -45,15 +36,14 @@ def draw(report: Report, models: pd.DataFrame, part: str) -> None:
     report.figure(f"confusion_{name}", drawn, "The rows of each class, by predicted class.")
     if len(grid := models[models["structure"] != ABSENT]):
         models, x = grid, Axis("structure", "structure", "names")
-        drawn = figure(grid.assign(panel=""), f"accuracy on the {part} rows", x, note=_BARS)
+        drawn = figure(grid.assign(panel=""), f"accuracy on the {part} rows", x, note=BAR_NOTE)
         report.figure(f"accuracy_{name}", drawn, "Accuracy, beside any published value.")
     if len(curves := table(models[models["method"] != "ml"], "curves")):
         sides = {"training_accuracy": ", training rows", "accuracy": f", {part} rows"}
         both = curves.melt([*MODEL, "iteration"], [*sides], ignore_index=False)
         both["panel"] = both["structure"] + both["variable"].map(sides)
-        both = both.assign(accuracy=100 * both["value"]).sort_index(
-            kind="stable", ignore_index=True
-        )
+        both["accuracy"] = 100 * both["value"]
+        both = both.sort_index(kind="stable", ignore_index=True)
         drawn = figure(both, "training curves", Axis("iteration", "step of training"), note="")
         # Self-tuned CLL starts far below the rest, and would flatten every other curve.
         drawn.axes[0].set_ylim(models["accuracy"].min() - 2, 100.5)
@@ -63,14 +53,14 @@ def draw(report: Report, models: pd.DataFrame, part: str) -> None:
     if len(bins) and len(bins := accuracies(bins[bins["rows"] >= MIN_BIN_ROWS])):
         bins["confidence"] *= 100
         x = Axis("confidence", "probability of the predicted class (%)")
-        note = f"Bins of under {MIN_BIN_ROWS} {part} rows are left out. {_BARS}"
+        note = f"Bins of under {MIN_BIN_ROWS} {part} rows are left out. {BAR_NOTE}"
         drawn = figure(bins, "reliability", x, diagonal="calibrated", note=note, bars=True)
         report.figure(f"reliability_{name}", drawn, "A model below the diagonal is overconfident.")
     if len(missing := table(models, "missing")):
         points = pd.concat([models.assign(share=0.0), missing], join="inner", ignore_index=True)
         x = Axis("share", "share of the features missing at random")
         drawn = figure(accuracies(points), f"{part} accuracy as features go missing", x)
-        report.figure(f"missing_{name}", drawn, _MISSING)
+        report.figure(f"missing_{name}", drawn, "Every model loses the same cells at prediction.")
 
 
 def confusion(cells: pd.DataFrame, title: str) -> Figure:

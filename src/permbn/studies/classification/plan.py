@@ -1,11 +1,12 @@
 """The `classification` experiment's config and plan, and the rows that its data sets stand for."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import pandas as pd
 
@@ -54,12 +55,6 @@ class Source(TableOptions):
     train: str | None = None
     test: str | None = None
     target: str | None = None
-
-    @classmethod
-    def from_config(cls, name: str, catalogue: Mapping[str, Any]) -> "Source":
-        require_known("data set", [name], catalogue)
-        with about(f"dataset.{name}"):
-            return cast(Source, instantiate(cls, catalogue[name]))
 
     def load(self, name: str, seed: int) -> Problem:
         if self.digits is not None:
@@ -146,19 +141,22 @@ class ClassificationPlan(Study):
     calibrate: bool
 
     def plan(self) -> Iterator[Task]:
-        self._check()
-        for name, (problem, validation) in self._inputs.items():
-            shared = {"problem": problem, "shares": sorted(self.missing_shares or [])}
-            shared["seed"] = self._seed("models")
+        check_limits(self)
+        require_known("table of settings", (s.manual for s in self.sources.values()), self.manual)
+        if not self.best and set(self.datasets) <= set(self.best_only or []):
+            raise InputError("With best=false, the data sets in best_only leave nothing to run.")
+        if self.overrides and "manual" not in self.trainings:
+            raise InputError("kappa, lam and iterations need manual among the trainings.")
+        for name, source in self.sources.items():
+            problem = source.load(name, self._seed("test rows"))
+            if self.score_on == "validation":
+                problem = problem.validation(self._seed("rows to score on"))
+            shared = {"seed": self._seed("models"), "shares": sorted(self.missing_shares or [])}
+            shared["problem"] = Input(name, problem.checksum, problem)
             grid = [] if name in (self.best_only or []) else [*self._grid(name, shared)]
             yield from grid
             if self.best:
-                found = {each: self._candidate(name, validation, each) for each in self.structures}
-                for task in grid:
-                    if task.function is fit_network and task.cell["training"] == "auto":
-                        found["{structure} {method}".format_map(task.cell)] = task
-                arguments = shared | found | {"calibrate": self.calibrate}
-                yield Task(fit_best, _cell(name, BEST, BEST, "auto"), arguments)
+                yield self._choice(name, shared, grid)
 
     @property
     def overrides(self) -> dict[str, float]:
@@ -168,55 +166,49 @@ class ClassificationPlan(Study):
 
     @cached_property
     def sources(self) -> dict[str, Source]:
-        return {name: Source.from_config(name, self.dataset) for name in self.datasets}
-
-    @cached_property
-    def _inputs(self) -> dict[str, tuple[Input, Input]]:
-        """Each data set's problem, and the one inside its training rows."""
-        inputs = {}
-        for name, source in self.sources.items():
-            problem = source.load(name, self._seed("test rows"))
-            if self.score_on == "validation":
-                problem = problem.validation(self._seed("rows to score on"))
-            inner = problem.validation(self._seed("validation rows"))
-            inputs[name] = (
-                Input(name, problem.checksum, problem),
-                Input(f"{name} validation", inner.checksum, inner),
-            )
-        return inputs
+        require_known("data set", self.datasets, self.dataset)
+        sources = {}
+        for name in self.datasets:
+            with about(f"dataset.{name}"):
+                sources[name] = instantiate(Source, self.dataset[name])
+        return sources
 
     def _grid(self, name: str, shared: dict[str, Any]) -> Iterator[Task]:
-        def learned(structure: str) -> dict[str, Any]:
-            arguments = {"problem": shared["problem"], "name": structure}
-            cell = {"dataset": name, "structure": structure}
-            return shared | {"structure": Task(learn_structure, cell, arguments)}
-
-        for training in self.trainings:
-            for structure in self.structures:
-                for objective in self.objectives:
-                    settings = {"objective": objective, "training": training}
-                    if training == "manual":
-                        settings |= self._manual_settings(name, structure, objective)
-                    cell = _cell(name, structure, objective, training)
-                    alone = self.calibrate and training == "auto"
-                    alone = alone and is_calibrated(shared["problem"].value, objective)
-                    arguments = shared | {"structure": structure} if alone else learned(structure)
-                    yield Task(fit_network, cell, arguments | {"settings": settings})
+        searches = {
+            own: Task(learn_structure, {}, {"problem": shared["problem"], "name": own})
+            for own in STRUCTURES
+        }
+        models = product(self.trainings, self.structures, self.objectives)
+        for training, structure, objective in models:
+            settings = {"objective": objective, "training": training}
+            if training == "manual":
+                settings |= self._manual_settings(name, structure, objective)
+            alone = self.calibrate and training == "auto"
+            alone = alone and is_calibrated(shared["problem"].value, objective)
+            given = {"structure": structure if alone else searches[structure], "settings": settings}
+            yield Task(fit_network, _cell(name, structure, objective, training), shared | given)
         for method in self.baselines or []:
             cell = _cell(name, self.baseline_structure, method, "auto")
             if method == RBF:
                 yield Task(fit_kernel_svm, cell, shared)
             else:
-                arguments = learned(self.baseline_structure) | {"method": method}
-                yield Task(fit_baseline, cell, arguments)
+                given = {"structure": searches[self.baseline_structure], "method": method}
+                yield Task(fit_baseline, cell, shared | given)
 
-    def _candidate(self, name: str, validation: Input, structure: str) -> Task:
-        arguments = {"validation": validation, "name": structure, "seed": self._seed("models")}
-        return Task(
-            validate_structure,
-            {"dataset": name, "structure": structure, "method": BEST},
-            arguments | {"objectives": sorted(self.objectives, key=OBJECTIVES.index)},
-        )
+    def _choice(self, name: str, shared: dict[str, Any], grid: list[Task]) -> Task:
+        objectives = sorted(self.objectives, key=OBJECTIVES.index)
+        inner = shared["problem"].value.validation(self._seed("validation rows"))
+        given: dict[str, Any] = {"validation": Input(f"{name} validation", inner.checksum, inner)}
+        given |= {
+            "seed": shared["seed"],
+            "objectives": objectives,
+        }
+        found = {s: Task(validate_structure, {}, given | {"name": s}) for s in self.structures}
+        for task in grid:
+            if task.function is fit_network and task.cell["training"] == "auto":
+                found["{structure} {method}".format_map(task.cell)] = task
+        arguments = shared | found | {"calibrate": self.calibrate}
+        return Task(fit_best, _cell(name, BEST, BEST, "auto"), arguments)
 
     def _manual_settings(self, name: str, structure: str, objective: str) -> dict[str, Any]:
         """Only what the objective uses, so that a sweep of kappa refits nothing but MM."""
@@ -232,15 +224,6 @@ class ClassificationPlan(Study):
 
     def _seed(self, purpose: str) -> int:
         return derive_seed(self.seed, "classification", purpose) % 2**32
-
-    def _check(self) -> None:
-        check_limits(self)
-        tables = [source.manual for source in self.sources.values()]
-        require_known("table of settings", tables, self.manual)
-        if not self.best and set(self.datasets) <= set(self.best_only or []):
-            raise InputError("With best=false, the data sets in best_only leave nothing to run.")
-        if self.overrides and "manual" not in self.trainings:
-            raise InputError("kappa, lam and iterations need manual among the trainings.")
 
 
 def _cell(dataset: str, structure: str, method: str, training: str) -> dict[str, str]:

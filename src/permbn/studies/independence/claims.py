@@ -35,7 +35,7 @@ def papers_grid(study: IndependencePlan) -> bool:
 def claims(study: IndependencePlan, rows: pd.DataFrame, distinct: pd.DataFrame) -> Iterator[Claim]:
     tests = [test for test in rule.papers_tests(study.test) if test in set(rows["test"].unique())]
     whole = cells(rows, "draw", **GRID, test=tests)
-    yield from _ranking(rates.Ranking(whole))
+    yield from _ranking(rates.aucs(rates.common_cases(whole)).reindex(columns=PAPER["auc"]))
     yield from _calibration(rows[rows["test"].isin(tests) & (rows["domain"] == HARDEST)])
     if study.distinct_permutations != PAPER["distinct_permutations"]:
         distinct = distinct.iloc[:0]
@@ -51,29 +51,32 @@ def claims(study: IndependencePlan, rows: pd.DataFrame, distinct: pd.DataFrame) 
         yield claim.on(Estimate.of(costs.loc[costs["test"] == test, "ratio"]))
 
 
-def _ranking(ranking: rates.Ranking) -> Iterator[Claim]:
+def _ranking(aucs: pd.DataFrame) -> Iterator[Claim]:
+    def lead(test: str, other: str, among: int = 1) -> Estimate:
+        return Estimate.of(100 * (aucs[test] - aucs[other]), among)
+
     for test, auc in PAPER["auc"].items():
-        accepted = Accepted(auc, auc, _AUC).widened(_GAIN / 100)
-        yield Claim(f"AUC of {test}", f"{auc:.4f}", accepted).on(ranking.auc(test), 4)
+        accepted = rule.around(auc, _GAIN / 100, _AUC)
+        yield Claim(f"AUC of {test}", f"{auc:.4f}", accepted).on(Estimate.of(aucs[test]), 4)
     order = sorted(PAPER["auc"], key=PAPER["auc"].get, reverse=True)
     pairs, accepted = list(combinations(order, 2)), Accepted(-_NEGLIGIBLE, math.inf, _LEAD)
     claim = Claim("Order of the eight AUCs: each pair's lead, x 100", " > ".join(order), accepted)
-    ours = " > ".join(sorted(order, key=lambda test: -ranking.auc(test).mean))
-    yield claim.judged(ours, *(ranking.lead(*pair, 100, len(pairs)) for pair in pairs))
+    ours = " > ".join(aucs.mean().sort_values(ascending=False).index)
+    yield claim.judged(ours, *(lead(*pair, len(pairs)) for pair in pairs))
     for test, (low, high) in PAPER["pgf_lead"].items():
         # Where its interval holds 0, the paper claims no direction.
         if low * high > 0:
             ahead, behind = ("PGF", test) if low > 0 else (test, "PGF")
             claim = Claim(f"{ahead} has a higher AUC than {behind}, x 100", "p < 0.0001", POSITIVE)
-            yield claim.on(ranking.lead(ahead, behind, 100), 2)
-        accepted = Accepted(low, high, _LEAD).widened(_NEGLIGIBLE)
+            yield claim.on(lead(ahead, behind), 2)
+        accepted = Accepted(low - _NEGLIGIBLE, high + _NEGLIGIBLE, _LEAD)
         claim = Claim(f"Size of PGF's lead over {test}, x 100", f"[{low:g}, {high:g}]", accepted)
-        yield claim.on(ranking.lead("PGF", test, 100), 2)
+        yield claim.on(lead("PGF", test), 2)
 
 
 def _calibration(rows: pd.DataFrame) -> Iterator[Claim]:
     tolerance = 1.96 * math.sqrt(LEVEL * (1 - LEVEL) / _TESTS)
-    accepted = Accepted(LEVEL, LEVEL, _CALIBRATED).widened(tolerance)
+    accepted = rule.around(LEVEL, tolerance, _CALIBRATED)
     for test, start in PAPER["calibrated_from"].items():
         sizes = [n for n in SIZES if n >= start]
         own = cells(rows, "draw", test=[test], n=sizes, structure=PARENTS)

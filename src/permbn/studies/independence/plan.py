@@ -16,8 +16,14 @@ from permbn.numerics.seeds import derive_seed
 from permbn.runner.limits import check_limits, least, one_of
 from permbn.runner.study import Study, Task
 from permbn.studies import load_tests, require_discrete, require_size
-from permbn.studies.independence.mixed_task import BINS, count_rejections, needs_bins
-from permbn.studies.independence.task import PARENTS, count_distinct, run_tests
+from permbn.studies.independence.task import (
+    BINS,
+    PARENTS,
+    count_distinct,
+    count_rejections,
+    needs_bins,
+    run_tests,
+)
 
 MAX_SAMPLES = MAX_COLUMNS // 3
 MAX_MIXED_SAMPLES = MAX_COLUMNS // 4

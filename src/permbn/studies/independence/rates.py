@@ -3,7 +3,6 @@
 The AUC, the area under the ROC curve, is how often a true null has a larger p than a false one.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -69,41 +68,32 @@ def auc_by(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     return means(by_draw(rows, by), by, ["auc"]).drop(columns="repeats")
 
 
-class Ranking:
-    """The tests' AUCs on the cases that all of them answered."""
+def common_cases(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each test's ``log_p`` in a column, on the cases that all of them answered."""
+    wide = rows.pivot(index=_CASE, columns="test", values="log_p").dropna()
+    return wide[rows["test"].unique()]
 
-    def __init__(self, rows: pd.DataFrame) -> None:
-        wide = rows.pivot(index=_CASE, columns="test", values="log_p").dropna()
-        self.null = wide.index.get_level_values("null").to_numpy(bool)
-        self.scores = {test: wide[test].to_numpy(float) for test in rows["test"].unique()}
-        draws = wide.index.get_level_values("draw").to_numpy()
-        # A test that did not run has no estimate.
-        self._per_draw: dict[str, Floats] = defaultdict(lambda: np.array([np.nan]))
-        for test, scores in self.scores.items():
-            self._per_draw[test] = auc_per_draw(scores, self.null, draws)
 
-    def auc(self, test: str) -> Estimate:
-        return Estimate.of(self._per_draw[test])
+def aucs(cases: pd.DataFrame) -> pd.DataFrame:
+    """Each test's `auc_per_draw`. The difference of two columns is paired by draw."""
+    null, draws = (cases.index.get_level_values(key).to_numpy() for key in ("null", "draw"))
+    return pd.DataFrame({k: auc_per_draw(own.to_numpy(), null, draws) for k, own in cases.items()})
 
-    def lead(self, test: str, other: str, scale: float = 1, among: int = 1) -> Estimate:
-        """How far the AUC of ``test`` exceeds that of ``other``, paired by draw."""
-        return Estimate.of(scale * (self._per_draw[test] - self._per_draw[other]), among)
 
-    def table(self, baseline: str, rounds: int, seed: int) -> pd.DataFrame:
-        """Table 1: each AUC, and the baseline's lead over it with two intervals."""
-        first = self.scores[baseline]
-        terms = np.column_stack([swap_terms(first, s, self.null) for s in self.scores.values()])
-        records = []
-        for test, null in zip(self.scores, sign_flips(terms, rounds, seed).T, strict=True):
-            auc, lead = self.auc(test), self.lead(baseline, test)
-            low, high = lead.mean - np.quantile(null, [0.975, 0.025])
-            records.append(
-                {"test": test, "auc": auc.mean, "auc_low": auc.low, "auc_high": auc.high}
-                | {"lead": lead.mean, "permutation_low": low, "permutation_high": high}
-                | {"p_value": upper_p(np.abs(null), abs(lead.mean))}
-                | {"draws_low": lead.low, "draws_high": lead.high}
-            )
-        return pd.DataFrame(records)
+def table1(cases: pd.DataFrame, baseline: str, rounds: int, seed: int) -> pd.DataFrame:
+    """Each AUC, and the baseline's lead over it with two intervals."""
+    per_draw, null, records = aucs(cases), cases.index.get_level_values("null").to_numpy(), []
+    terms = [swap_terms(cases[baseline].to_numpy(), scores, null) for scores in cases.to_numpy().T]
+    for test, leads in zip(cases, sign_flips(np.column_stack(terms), rounds, seed).T, strict=True):
+        auc, lead = Estimate.of(per_draw[test]), Estimate.of(per_draw[baseline] - per_draw[test])
+        low, high = lead.mean - np.quantile(leads, [0.975, 0.025])
+        records.append(
+            {"test": test, "auc": auc.mean, "auc_low": auc.low, "auc_high": auc.high}
+            | {"lead": lead.mean, "permutation_low": low, "permutation_high": high}
+            | {"p_value": upper_p(np.abs(leads), abs(lead.mean))}
+            | {"draws_low": lead.low, "draws_high": lead.high}
+        )
+    return pd.DataFrame(records)
 
 
 def _share_below(values: Floats, others: Floats) -> Floats:

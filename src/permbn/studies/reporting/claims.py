@@ -36,11 +36,12 @@ class Accepted(NamedTuple):
             return f"above {self.least:g}" if math.isinf(self.most) else f"below {self.most:g}"
         return f"{self.least:.4g} to {self.most:.4g}"
 
-    def widened(self, by: float) -> "Accepted":
-        return Accepted(self.least - by, self.most + by, self.reason)
-
 
 POSITIVE = Accepted(0, math.inf, "The paper claims a direction, so any size will do.")
+
+
+def around(value: float, tolerance: float, reason: str) -> Accepted:
+    return Accepted(value - tolerance, value + tolerance, reason)
 
 
 def roughly(value: float, rounding: float = 0) -> Accepted:
@@ -48,7 +49,7 @@ def roughly(value: float, rounding: float = 0) -> Accepted:
         "The paper gives a rough figure. Its own rough ranges, such as 500-700 and 6-9, reach "
         "about a fifth to either side, and so does this one, beyond any rounding."
     )
-    return Accepted(value, value, reason).widened(value / 5 + rounding)
+    return around(value, value / 5 + rounding, reason)
 
 
 @dataclass(frozen=True)

@@ -3,49 +3,66 @@
 import math
 import shlex
 from collections.abc import Iterable
+from itertools import takewhile
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
 
+from permbn.runner.config import BUILT_IN, options
+from permbn.runner.study import Study
 from permbn.studies.reporting.claims import RULE, Claim
 from permbn.studies.reporting.estimates import ABSENT
 from permbn.studies.reporting.figures import PAPER_METHODS, marked, save_figure
 from permbn.studies.reporting.latex import latex_table
-from permbn.studies.reporting.terms import MEANINGS
 from permbn.writing.files import write_text
 from permbn.writing.text import aligned, markdown, terminal, write_csv
 
 #: A claim that needs this many times the repeats has its estimate all but on a limit.
 HOPELESS = 100
-COVERAGE = (
-    "A claim is covered if the run has the paper's settings, and all the cells of the grid that "
-    "the claim is about, as scale=paper has."
+_METHODS = ["test", "method", "baseline"]
+PAPER_NOTE = (
+    "The paper is Tsamardinos and Borboudakis (2010), *Permutation Testing Improves Bayesian "
+    "Network Learning*. An asterisk marks a method that it does not have. A table or figure has "
+    "its number, and a claim is covered, only if the run has its settings and grid."
 )
 
 
 class Report:
-    """Add the parts in the order of reading, then call `write`."""
+    """Add the parts in the order of reading, then call `write`.
 
-    def __init__(self, folder: Path, title: str) -> None:
-        self._folder, self.papers_grid = folder, False
-        self._parts = [f"# {markdown(title)}"]
+    ``papers_grid`` is given if the run is of the permutation paper, and says if it has its grid.
+    """
 
-    def heading(self, title: str) -> None:
-        self._parts.append(f"## {markdown(title)}")
+    def __init__(self, folder: Path, title: str, papers_grid: bool | None = None) -> None:
+        self._folder, self.papers_grid, self._printed = folder, papers_grid, list[str]()
+        self._parts = [f"# {markdown(title)}", *[PAPER_NOTE] * (papers_grid is not None)]
 
-    def paragraph(self, source: str) -> None:
+    def text(self, *paragraphs: str) -> None:
         """Add Markdown as it is: pass any user's text in it through `text.markdown`."""
-        self._parts.append(source)
+        self._parts += filter(None, paragraphs)
+
+    def note(self, sentence: str) -> None:
+        """Add plain text, which the terminal also gets."""
+        self._parts.append(markdown(sentence))
+        self._printed.append(terminal(sentence))
 
     def numbered(self, number: str, caption: str) -> str:
         """A caption, led by the paper's number for it if the run has the paper's grid."""
         return f"{number} of the paper. {caption}" if self.papers_grid else caption
 
-    def key(self, labels: Iterable[str]) -> None:
-        """List what the built-in ones among these labels stand for."""
-        if known := [label for label in dict.fromkeys(labels) if label in MEANINGS]:
-            self.paragraph("\n".join(f"- **{label}**: {MEANINGS[label]}." for label in known))
+    def introduce(self, study: Study, *names: str) -> None:
+        """Quote what these built-in experiments say of themselves, and list the study's numbers."""
+        self.text(*(_opening_comment("experiment", name) for name in names))
+        numbers = (
+            f"{key}={own}" for key, own in vars(study).items() if isinstance(own, int | float)
+        )
+        self.text(f"Settings: {', '.join(numbers)}. config.yaml has the others.")
+
+    def key(self, group: str, labels: Iterable[str]) -> None:
+        """Say what the built-in tests or learners among these are."""
+        known = [label for label in dict.fromkeys(labels) if label in options(group, None)]
+        self.text("\n".join(f"- **{label}**: {_opening_comment(group, label)}" for label in known))
 
     def data(self, name: str, frame: pd.DataFrame) -> None:
         """Store a table as CSV, without printing it."""
@@ -53,54 +70,62 @@ class Report:
         write_csv(frame, self._folder / "tables" / f"{name}.csv")
 
     def table(
-        self, name: str, frame: pd.DataFrame, caption: str, shown: pd.DataFrame | None = None
+        self, name: str, frame: pd.DataFrame, caption: str, shown: pd.DataFrame, echo: int = 0
     ) -> None:
-        """Store ``frame`` as CSV; print ``shown``, or else the frame, here and as LaTeX."""
-        tables, shown = self._folder / "tables", frame if shown is None else shown
+        """Store ``frame`` as CSV; print ``shown`` here, as LaTeX, and perhaps by `echo`."""
+        if self.papers_grid is not None:
+            marks = {
+                own: marked(own) for key in frame.filter(_METHODS) for own in frame[key].dropna()
+            }
+            shown = shown.rename(columns=marks).replace(dict.fromkeys(_METHODS, marks))
         self.data(name, frame)
-        write_text(latex_table(_cells(shown), _alignment(shown)), tables / f"{name}.tex")
+        write_text(latex_table(_cells(shown), _sides(shown)), self._folder / f"tables/{name}.tex")
         links = f"([CSV](tables/{name}.csv), [LaTeX](tables/{name}.tex))"
-        self._parts.append(f"{markdown(caption)} {links}")
-        self._parts.append(markdown_table(shown))
+        self.text(f"{markdown(caption)} {links}", markdown_table(shown))
+        if echo:
+            self.echo(caption, shown, echo)
 
-    def methods(
-        self, name: str, frame: pd.DataFrame, method: str, caption: str, shown: pd.DataFrame
-    ) -> None:
-        """A `table` whose column ``method`` is flagged, and marked, where the papers lack one."""
-        flagged, position = frame.copy(), frame.columns.get_loc(method) + 1
-        flagged.insert(position, "addition", ~frame[method].isin(PAPER_METHODS))
-        self.table(name, flagged, caption, with_marks(shown, frame[method]))
+    def echo(self, caption: str, shown: pd.DataFrame, names: int) -> None:
+        """Print a table on the terminal alone, with its first ``names`` columns set left."""
+        self._printed += [terminal(caption), aligned(_cells(shown), names)]
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
         save_figure(figure, self._folder, name)
-        self._parts.append(f"![{name}](figures/{name}.png)")
-        self._parts.append(f"{markdown(caption)} ([PDF](figures/{name}.pdf))")
+        self.text(
+            f"![{name}](figures/{name}.png)", f"{markdown(caption)} ([PDF](figures/{name}.pdf))"
+        )
 
-    def claims(self, claims: Iterable[Claim], scope: str = COVERAGE, **size: int) -> str:
+    def claims(self, claims: Iterable[Claim], scope: str = "", **size: int) -> None:
         """End with the claims, and sum them up. ``size`` is the config's key for its repeats."""
         claims = list(claims)
         frame = pd.DataFrame(map(vars, claims)).drop(columns="more").astype({"accepted": str})
         frame["to settle"] = [_settling(claim.more, "FOLDER", size) for claim in claims]
         frame["reason"] = [claim.accepted.reason for claim in claims]
         numbers = {reason: number for number, reason in enumerate(frame["reason"].unique(), 1)}
-        self.heading("Claims")
-        self.paragraph(f"{RULE} {scope} The reasons for the ranges are:")
-        self.paragraph("\n".join(f"{number}. {markdown(why)}" for why, number in numbers.items()))
+        self.text("## Claims", RULE, scope, "The reasons for the ranges are:")
+        self.text("\n".join(f"{number}. {markdown(why)}" for why, number in numbers.items()))
         caption = "Brackets hold 95% intervals." + bool(size) * (
             " A command, with this run's folder as FOLDER, asks for five repeats at least, and "
             "then for enough to settle its claim four times in five, if our estimate is right."
         )
         self.table("claims", frame, caption, frame.assign(reason=frame["reason"].map(numbers)))
         counts = "; ".join(f"{name}: {n}" for name, n in frame["verdict"].value_counts().items())
-        if not (near := [claim.more for claim in claims if claim.more < HOPELESS]):
-            return f"Claims: {counts}."
-        # A report is drawn in a scratch folder inside the run's.
-        command = _settling(min(near), terminal(shlex.quote(str(self._folder.parent))), size)
-        return f"Claims: {counts}.\nTo settle one more: {command}"
+        self._printed.append(f"Claims: {counts}.")
+        if near := [claim.more for claim in claims if claim.more < HOPELESS]:
+            # A report is drawn in a scratch folder inside the run's.
+            folder = terminal(shlex.quote(str(self._folder.parent)))
+            self._printed.append(f"To settle one more: {_settling(min(near), folder, size)}")
 
-    def write(self) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
+    def write(self) -> str:
+        """Write report.md, and return what is meant for the terminal."""
         write_text("\n\n".join(self._parts) + "\n", self._folder / "report.md")
+        return "\n".join(self._printed)
+
+
+def _opening_comment(group: str, name: str) -> str:
+    lines = (BUILT_IN / group / f"{name}.yaml").read_text("utf-8").splitlines()
+    comment = takewhile(lambda line: line.startswith("#"), lines)
+    return "\n".join(line[2:] for line in comment if "@package" not in line)
 
 
 def _settling(more: float, folder: str, size: dict[str, int]) -> str:
@@ -114,13 +139,8 @@ def _settling(more: float, folder: str, size: dict[str, int]) -> str:
 
 def markdown_table(frame: pd.DataFrame) -> str:
     header, *body = (" | ".join(map(markdown, row)) for row in _cells(frame))
-    rule = " | ".join("---:" if side == "r" else "---" for side in _alignment(frame))
+    rule = " | ".join("---:" if side == "r" else "---" for side in _sides(frame))
     return "\n".join(f"| {line} |" for line in (header, rule, *body))
-
-
-def terminal_table(frame: pd.DataFrame, names: int = 1) -> str:
-    """The first ``names`` columns are set left."""
-    return aligned(_cells(frame), names)
 
 
 def spread(
@@ -133,11 +153,11 @@ def spread(
     return order.merge(wide[frame[columns].unique()].reset_index(), on=index)
 
 
-def with_marks(shown: pd.DataFrame, methods: Iterable[str]) -> pd.DataFrame:
-    """The table with these methods `marked`, in its header or in a column of methods."""
-    marks = {method: marked(method) for method in methods}
-    columns = dict.fromkeys(["test", "learner", "method", "baseline"], marks)
-    return shown.rename(columns=marks).replace(columns)
+def flagged(frame: pd.DataFrame, method: str = "method") -> pd.DataFrame:
+    """The table with a column ``addition`` after its methods, true for those not in the paper."""
+    frame = frame.copy()
+    frame.insert(frame.columns.get_loc(method) + 1, "addition", ~frame[method].isin(PAPER_METHODS))
+    return frame
 
 
 def _cells(frame: pd.DataFrame) -> list[list[str]]:
@@ -153,5 +173,5 @@ def _cell(value: object) -> str:
     return str(value)
 
 
-def _alignment(frame: pd.DataFrame) -> str:
+def _sides(frame: pd.DataFrame) -> str:
     return "".join("r" if dtype.kind in "iuf" else "l" for dtype in frame.dtypes)

@@ -4,8 +4,9 @@ Nothing here touches pyplot or a display.
 """
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from textwrap import fill
@@ -24,67 +25,44 @@ from permbn.writing.text import figure_label
 PAPER_METHODS = frozenset(
     ["AG", "AX", "AGh", "AXh", "PGB", "PXB", "PGA", "PXA", "PGF", "PXF", "ML", "CLL", "MM"]
 )
-BAND_NOTE = "Bands: one standard error."
+BAR_NOTE = "Bars: one standard error."
 _GUIDE: dict[str, Any] = {"color": "0.35", "linestyle": ":", "linewidth": 1.3}
 _STAR: dict[str, Any] = {"marker": "*", "ms": 11, "fillstyle": "none", "ls": "", "zorder": 3}
 _LEGEND_INCHES = 0.6
 
 
-@dataclass(frozen=True)
-class Style:
+class Style(NamedTuple):
     colour: str
     marker: str
     line: str = "-"
     hollow: bool = False
 
 
-# Okabe and Ito's palette. A Pearson test is its G twin with a hollow marker.
+# Okabe and Ito's palette, then Paul Tol's muted one.
+_COLOURS: tuple[str, ...] = (
+    "#009E73",
+    "#D55E00",
+    "#0072B2",
+    "#000000",
+    "#E69F00",
+    "#56B4E9",
+    "#CC79A7",
+    "#882255",
+)
+_COLOURS += ("#332288", "#999933", "#AA4499", "#117733", "#CC6677", "#44AA99", "#664400")
+_MARKERS = "s^oXvPD*<>phd8H"
+#: A built-in method takes the colour at its place in a family. Each family shifts the markers.
+_PLACES = (
+    ("AG", "AGh", "PGF", "PGB", "PGA", "PGE", "PGM", "PGM stratified"),
+    ("FisherZ", "PGM, 3 bins", "Mixed"),
+    ("ML", "MM", "CLL", "logistic regression", "linear SVM", "RBF SVM"),
+    ("pyagrum-miic", "bnlearn-tabu", "pc", "posterior", "bnlearn-hc", "bnlearn-pc"),
+)
 _FIXED = {
-    "AG": Style("#009E73", "s"),
-    "AGh": Style("#D55E00", "^"),
-    "PGB": Style("#000000", "X"),
-    "PGA": Style("#E69F00", "v"),
-    "PGF": Style("#0072B2", "o"),
-    "PGE": Style("#56B4E9", "P", "--"),
-    "PGM": Style("#CC79A7", "D", "--"),
+    label: (_COLOURS[place], _MARKERS[place + family])
+    for family, labels in enumerate(_PLACES)
+    for place, label in enumerate(labels)
 }
-_FIXED |= {
-    label.replace("G", "X"): Style(style.colour, style.marker, style.line, hollow=True)
-    for label, style in _FIXED.items()
-}
-_FIXED |= {
-    "PGM stratified": Style("#882255", "*", "--"),
-    "Mixed": Style("#0072B2", "o"),
-    "FisherZ": Style("#E69F00", "s", "--"),
-    "PGM, 3 bins": Style("#CC79A7", "D", "--"),
-    "ML": Style("#009E73", "o"),
-    "CLL": Style("#0072B2", "s"),
-    "MM": Style("#D55E00", "D"),
-    "ML self-tuned": Style("#009E73", "o", "--", hollow=True),
-    "CLL self-tuned": Style("#0072B2", "s", "--", hollow=True),
-    "MM self-tuned": Style("#D55E00", "D", "--", hollow=True),
-    "MM self-tuned, uncalibrated": Style("#882255", "X", ":"),
-    "logistic regression": Style("#000000", "^", ":"),
-    "linear SVM": Style("#CC79A7", "v", ":"),
-    "RBF SVM": Style("#777777", "P", ":"),
-    # Our learners have solid lines, and the peers dashed ones.
-    "posterior": Style("#000000", "o"),
-    "pc": Style("#0072B2", "s"),
-    "pc-mixed": Style("#332288", "s", hollow=True),
-    "bnlearn-tabu": Style("#D55E00", "^", "--"),
-    "bnlearn-tabu-bde": Style("#CC79A7", "^", "--", hollow=True),
-    "bnlearn-hc": Style("#E69F00", "v", "--"),
-    "bnlearn-pc": Style("#56B4E9", "D", "--"),
-    "pyagrum-miic": Style("#009E73", "P", "--"),
-    "causal-learn-pc": Style("#882255", "X", "--"),
-    "pgmpy-hc": Style("#777777", "*", "--"),
-    "flop": Style("#117733", "s", "--"),
-    "boss": Style("#AA4499", "p", "--"),
-    "direct-lingam": Style("#999933", ">", "--"),
-}
-# Paul Tol's muted palette, with markers that no built-in method has.
-_COLOURS = ("#332288", "#999933", "#AA4499", "#117733", "#CC6677", "#44AA99", "#664400")
-_MARKERS = ("<", ">", "p", "h", "d", "8", "H")
 
 
 def marked(label: str) -> str:
@@ -93,10 +71,15 @@ def marked(label: str) -> str:
 
 
 def styles(labels: Iterable[str]) -> dict[str, Style]:
-    """Each label's style. A user's own follows from its name, unless another has taken it."""
-    labels = list(dict.fromkeys(labels))
-    chosen = {label: _FIXED[label] for label in labels if label in _FIXED}
-    spare = [Style(colour, marker, "-.") for colour, marker in product(_COLOURS, _MARKERS)]
+    """Each label's style. Any other follows from its name, unless another has taken it."""
+    labels, chosen = list(dict.fromkeys(labels)), {}
+    for label in labels:
+        # A Pearson test is its G twin with a hollow marker, and a self-tuned model the manual's.
+        twin = re.sub(r"^([AP])X", r"\1G", label).removesuffix(" self-tuned")
+        if twin in _FIXED:
+            line = "-" if label in {*PAPER_METHODS, "posterior", "pc"} else "--"
+            chosen[label] = Style(*_FIXED[twin], line, hollow=twin != label)
+    spare = [Style(colour, marker, "-.") for colour, marker in product(_COLOURS[7:], _MARKERS[7:])]
     for label in sorted(set(labels) - set(chosen)):
         start = derive_seed(label) % len(spare)
         taken = chosen.values()
@@ -118,37 +101,39 @@ class Axis(NamedTuple):
     scale: Literal["plain", "zero", "log", "grid", "names"] = "plain"
 
 
-Titled = Iterable[tuple[str, pd.DataFrame]]
 SAMPLE_SIZE = Axis("n", "sample size", "grid")
 
 
 @dataclass(frozen=True)
 class Chart:
-    """How to draw a table: ``y`` against ``x``, for each of ``looks`` in the column ``method``.
+    """How to draw a table: ``y`` against ``x``, for each value of the column ``method``.
 
     The table's columns ``Y_low`` and ``Y_high``, or else ``Y_se``, give the uncertainty, and
     ``X_se`` that of x. A column ``published`` is drawn as stars.
 
     Attributes:
+        looks: the methods to draw, in the legend's order. By default all, in their `styles`.
         name: gives a method's name in the legend.
         level: a column whose value is drawn as a dotted line, under the column's name.
         diagonal: the name of a dotted diagonal.
         bars: whether the uncertainty is drawn as bars, even where it could be a band.
     """
 
-    method: str
-    looks: Mapping[Any, Style]
     x: Axis
     y: Axis
+    method: str = "method"
+    looks: Mapping[Any, Style] = field(default_factory=dict)
     name: Callable[[Any], str] = marked
     level: str | None = None
     diagonal: str | None = None
-    note: str = BAND_NOTE
+    note: str = "Bands: one standard error."
     bars: bool = False
 
-    def figure(self, title: str, tables: Titled, **layout: Any) -> Figure:
-        """A panel for each title and its table."""
-        return facets(title, [(key, self, table) for key, table in tables], **layout)
+    def figure(self, title: str, table: pd.DataFrame, by: Any = None, **layout: Any) -> Figure:
+        """A panel for each value of ``by``, which is a column or a series of headings."""
+        chart = replace(self, looks=self.looks or styles(table[self.method]))
+        panels = [("", table)] if by is None else table.groupby(by, sort=False)
+        return facets(title, [(heading, chart, own) for heading, own in panels], **layout)
 
     def draw(self, panel: Axes, table: pd.DataFrame) -> None:
         x = self.x.column

@@ -29,10 +29,11 @@ def lay_out(
     baseline: str | None = None,
 ) -> Layout:
     """Fill in what the user left open. ``settings`` are ``run``, then the keys that differ."""
+    numeric = rows.select_dtypes("number").columns
     require_known("key", filter(None, [x, lines, *(panels or [])]), [*labels, *settings])
     if rows["run"].drop_duplicates().str.contains("=").all():
         # The points of a sweep go by their keys: first that with most values, or with numbers.
-        ranks = {key: (rows[key].nunique(), _numeric(rows, key)) for key in settings[1:]}
+        ranks = {key: (rows[key].nunique(), key in numeric) for key in settings[1:]}
         settings = [*sorted(ranks, key=ranks.__getitem__, reverse=True), "run"]
     # Runs that have no cell in common are parts of one grid.
     rivals = [key for key in settings if splits(rows, key, labels)]
@@ -41,11 +42,11 @@ def lay_out(
     key = min(rivals, key=lambda key: key not in (x, lines, *(panels or [])), default=labels[-1])
     value = rows[key].iloc[0]
     if baseline is not None:
-        key, value = _baseline(rows, baseline, [*labels[::-1], *settings])
+        key, value = value_of(rows, settings + labels, baseline)
     by = [*dict.fromkeys([*(labels[:1] if panels is None else panels), x, lines, key])]
     # By default only numbers are averaged over, and nothing if a study gives only its means.
     for other in labels:
-        kept = "repeat" not in rows or (panels is None and not _numeric(rows, other))
+        kept = "repeat" not in rows or (panels is None and other not in numeric)
         # Points that would average over different values could not be compared.
         places = [rows[own] for own in by if own not in (x, lines, key)] or (lambda _: 0)
         counts = rows.groupby(by)[other].transform("nunique")
@@ -63,22 +64,10 @@ def splits(rows: pd.DataFrame, key: str, by: list[str]) -> bool:
     return bool(rows.groupby(by)[key].nunique().max() > 1)
 
 
-def value_of(rows: pd.DataFrame, key: str, typed: object) -> Any:
-    values = {as_text(value): value for value in rows[key].unique()}
-    require_known(key, [as_text(typed)], values)
-    return values[as_text(typed)]
-
-
-def _baseline(rows: pd.DataFrame, typed: str, keys: list[str]) -> tuple[str, Any]:
-    key, _, value = typed.partition("=")
-    if value and key in keys:
-        return key, value_of(rows, key, value)
-    owners: dict[object, str] = {}
-    for key in keys:
-        owners = owners if _numeric(rows, key) else dict.fromkeys(rows[key], key) | owners
-    require_known("baseline", [typed], owners)
-    return owners[typed], typed
-
-
-def _numeric(rows: pd.DataFrame, key: str) -> bool:
-    return rows[key].dtype.kind in "if"
+def value_of(rows: pd.DataFrame, keys: list[str], typed: str) -> tuple[str, Any]:
+    """The key and the value that ``KEY=VALUE`` stands for. A name needs no key."""
+    pairs = [(key, value) for key in keys for value in rows[key].unique()]
+    known = {f"{key}={as_text(value)}": (key, value) for key, value in pairs}
+    known = {value: (key, value) for key, value in pairs if isinstance(value, str)} | known
+    require_known("value", [typed], known)
+    return known[typed]

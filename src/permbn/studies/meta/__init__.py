@@ -1,1 +1,0 @@
-"""Learning a network from several data sets: section 7 of the permutation paper."""

@@ -1,1 +1,0 @@
-"""Learning a network from one data set: section 6 of the permutation paper."""
