@@ -16,7 +16,6 @@ References:
 """
 
 import math
-import zlib
 from os import PathLike
 from pathlib import Path
 from typing import Literal
@@ -40,16 +39,6 @@ from permbn.networks.dag import Dag, Integers, Tables
 from permbn.networks.frequencies import count_families
 from permbn.nodes.table import normalise
 from permbn.numerics.arrays import Codes, Floats
-
-__all__ = [
-    "classify_data",
-    "learn_cll_parameters",
-    "learn_ml_parameters",
-    "learn_mm_parameters",
-    "normalize",
-    "read_adjacency",
-    "read_samples",
-]
 
 Order = Literal["sub2ind", "formula"]
 
@@ -94,12 +83,9 @@ def learn_cll_parameters(
     """Raise the conditional log likelihood of the class, as ``learnCGCLLParameters`` does.
 
     Args:
-        A: the adjacency matrix, class first.
-        ns: each node's number of values.
+        A, ns, samples, order: as for `learn_ml_parameters`.
         theta_initial: the tables to start from. None of the entries may be 0.
-        samples: a row for each node and a column for each sample, with values from 1.
         iterations: the most conjugate gradient steps to take.
-        order: how a table with several parents is laid out, ``"sub2ind"`` or ``"formula"``.
 
     Returns:
         The trained ``theta``.
@@ -133,14 +119,11 @@ def learn_mm_parameters(
     The manual does not state this objective, so it is a reconstruction.
 
     Args:
-        A: the adjacency matrix, class first.
-        ns: each node's number of values.
+        A, ns, samples, order: as for `learn_ml_parameters`.
         theta_initial: the tables to start from. None of the entries may be 0.
-        samples: a row for each node and a column for each sample, with values from 1.
         iterations: the most conjugate gradient steps to take.
         kappa: the width of the hinge loss's rounded corner.
         lam: the manual's lambda: one over the log odds that each sample should reach.
-        order: how a table with several parents is laid out, ``"sub2ind"`` or ``"formula"``.
 
     Returns:
         The trained ``theta``.
@@ -164,8 +147,7 @@ def normalize(A: ArrayLike, ns: ArrayLike, theta: ArrayLike) -> Floats:
     """Scale each distribution in ``theta`` to a sum of one.
 
     Args:
-        A: the adjacency matrix, class first.
-        ns: each node's number of values.
+        A, ns: as for `learn_ml_parameters`.
         theta: tables of weights that are not negative, in either order.
 
     Returns:
@@ -186,11 +168,8 @@ def classify_data(
     """Predict the class of each sample and count the results, as ``ClassifyData`` does.
 
     Args:
-        A: the adjacency matrix, class first.
-        ns: each node's number of values.
+        A, ns, samples, order: as for `learn_ml_parameters`.
         theta: the tables.
-        samples: a row for each node and a column for each sample, with values from 1.
-        order: how a table with several parents is laid out, ``"sub2ind"`` or ``"formula"``.
 
     Returns:
         The percentage of samples that are classified correctly, and a matrix of counts with a row
@@ -254,15 +233,7 @@ def _read(path: Path, variable: str) -> Integers:
     with path.open("rb") as file:
         try:
             contents = io.loadmat(file)
-        except (
-            io.matlab.MatReadError,
-            NotImplementedError,
-            OSError,
-            IndexError,
-            TypeError,
-            ValueError,
-            zlib.error,
-        ) as error:
+        except Exception as error:  # A damaged file can raise anything.
             raise InputError(
                 f"Cannot read {path} as a .mat file ({error}). In MATLAB, save it with -v7."
             ) from None

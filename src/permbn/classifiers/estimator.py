@@ -1,7 +1,6 @@
 """The scikit-learn estimator."""
 
 import os
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -17,21 +16,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from permbn.classifiers import inputs
 from permbn.classifiers.folds import Rng
-from permbn.classifiers.gaps import Fallback
+from permbn.classifiers.gaps import Fallback, Temperatures
+from permbn.classifiers.inputs import Rows
 from permbn.classifiers.model_file import BEGINNING, MODEL_FILE, SavedFallback, SavedModel
 from permbn.classifiers.network import CLASS, log_joint
 from permbn.classifiers.structure.trees import build_dag
-from permbn.classifiers.training.calibration import fit_folds, gap_temperatures, network_temperature
+from permbn.classifiers.training.calibration import temperatures
 from permbn.classifiers.training.objectives import ConditionalLikelihood, Margin
-from permbn.classifiers.training.rows import Rows
-from permbn.classifiers.training.trainers import (
-    Fit,
-    Trainer,
-    split_rows,
-    threads,
-    tune_counting,
-    tune_penalty,
-)
+from permbn.classifiers.training.trainers import Fit, Trainer, threads, tuned
 from permbn.data.schema import Declared, Schema
 from permbn.errors import (
     InputError,
@@ -209,13 +201,13 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         with threads(effective_n_jobs(self.n_jobs)) as mapper:
             fit = Fit(dag, rows.codes, mapper, watched)
             trainer, self.validation_score_ = self._trainer(fit, rng)
+            chosen = trainer.keywords if self.training == "auto" else {}
+            self.settings_ = {key: value for key, value in chosen.items() if key != "objective"}
             nodes = table_nodes(rows.schema, dag.parents, trainer(fit))
             network = Network.of(Joint(rows.schema, dag.parents, nodes, NAME))
             self.temperature_, self.fallback_ = self._calibrated(rows, fit, trainer, rng)
         self._adopt(network, rows.classes, named)
         self.training_curve_ = pd.DataFrame(fit.curve)
-        tuned = trainer.keywords if self.training == "auto" else {}
-        self.settings_ = {key: value for key, value in tuned.items() if key != "objective"}
         # scikit-learn requires at least 1, although ML only counts and takes no step.
         self.n_iter_ = max(1, len(self.training_curve_) - 1)
         return self
@@ -351,37 +343,28 @@ class BNClassifier(ClassifierMixin, BaseEstimator):
         if self.n_jobs not in (None, -1):
             require_integer("n_jobs, unless -1,", self.n_jobs, 1)
 
-    def _trainer(self, fit: Fit, rng: np.random.RandomState) -> tuple[Trainer, float | None]:
+    def _trainer(self, fit: Fit, rng: Rng) -> tuple[Trainer, float | None]:
         """The trainer that the parameters ask for, and its accuracy if it was validated."""
-        margin = Margin(self.kappa, self.lam)
-        objective = margin if self.objective == "mm" else ConditionalLikelihood()
+        objectives = {"mm": Margin(self.kappa, self.lam), "cll": ConditionalLikelihood()}
+        objective: Any = objectives.get(self.objective)
         if self.training == "auto":
-            split = split_rows(fit.codes, self.validation_fraction, rng)
-            if self.objective == "ml":
-                return tune_counting(fit, self.smoothing, split)
-            return tune_penalty(fit, objective, self.smoothing, split)
+            return tuned(fit, objective, self.smoothing, self.validation_fraction, rng)
         climbing = partial(Fit.climb, objective=objective, steps=self.iterations)
-        method = Fit.count if self.objective == "ml" else climbing
-        return partial(method, smoothing=self.smoothing), None
+        return partial(climbing if objective else Fit.count, smoothing=self.smoothing), None
 
     def _calibrated(
         self, rows: Rows, fit: Fit, trainer: Trainer, rng: Rng
     ) -> tuple[float, Fallback | None]:
         """The temperature, and the fallback of self-tuned tables that are no frequencies."""
-        falls_back = self.objective != "ml" and self.training == "auto"
-        automatic, fitted, temperature = self.calibrate == "auto", [], 1.0
-        if falls_back if automatic else self.calibrate:
+        # Such tables fall back on the counts from which their training began.
+        smoothing = None if self.objective == "ml" else self.settings_.get("smoothing")
+        complete, gapped = 1.0, Temperatures()
+        if smoothing if self.calibrate == "auto" else self.calibrate:
             structure = self.structure if isinstance(self.structure, str) else fit.dag.edges
-            fitted = fit_folds(rows, structure, trainer, fit.mapper, rng)
-            # On complete rows, self-tuned CLL is calibrated as it is.
-            if self.objective == "mm" or not automatic:
-                temperature = network_temperature(fitted)
-        if not falls_back:
-            return temperature, None
-        smoothing = trainer.keywords["smoothing"]
-        temperatures = gap_temperatures(fitted, smoothing, rng) if fitted else ()
-        fallback = Fallback.of(fit.dag, fit.codes, smoothing)
-        return temperature, replace(fallback, temperatures=temperatures)
+            complete, gapped = temperatures(rows, structure, trainer, fit.mapper, smoothing, rng)
+        if (self.calibrate, self.objective) == ("auto", "cll"):
+            complete = 1.0  # On complete rows, self-tuned CLL is calibrated as it is.
+        return complete, Fallback.of(fit.dag, fit.codes, smoothing, gapped) if smoothing else None
 
     def _scores(self, X: Any) -> tuple[Floats, Any]:
         """Each row's score for each of ``classes_``, and its temperature."""

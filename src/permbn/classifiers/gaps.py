@@ -22,6 +22,8 @@ FADE = 4
 #: A feature's gaps tell of the class if this share of the training rows has one, and a test at this
 #: level finds that some classes have more.
 TELLING_SHARE, TELLING_LEVEL = 0.05, 0.001
+#: Pairs of a share lost and the temperature that suits it, by rising share.
+Temperatures = tuple[tuple[float, float], ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,24 +35,23 @@ class Fallback:
         smoothing: what is added to those, to make the ML tables.
         telling: the nodes whose gaps told of the class in training. The trained tables have learned
             what such a gap means, so it counts as no loss.
-        temperatures: pairs of a share lost and the temperature that suits it, by rising share.
     """
 
     counts: Tables
     smoothing: float
     telling: tuple[int, ...] = ()
-    temperatures: tuple[tuple[float, float], ...] = ()
+    temperatures: Temperatures = ()
 
     @classmethod
-    def of(cls, dag: Dag, codes: Codes, smoothing: float) -> Self:
-        """The fallback for these training rows, without temperatures."""
+    def of(cls, dag: Dag, codes: Codes, smoothing: float, temperatures: Temperatures = ()) -> Self:
+        """The fallback for these training rows."""
         gaps, totals, telling = codes == MISSING, np.bincount(codes[CLASS]), []
         for node in np.flatnonzero(gaps.mean(axis=1) >= TELLING_SHARE).tolist():
             absent = np.bincount(codes[CLASS, gaps[node]], minlength=len(totals))
             table = np.array([absent, totals - absent])
             if table[1].any() and chi2_contingency(table).pvalue < TELLING_LEVEL:
                 telling.append(node)
-        return cls(count_families(dag, codes), smoothing, tuple(telling))
+        return cls(count_families(dag, codes), smoothing, tuple(telling), temperatures)
 
     def scores(self, dag: Dag, tables: Tables, codes: Codes) -> tuple[Floats, Floats]:
         """Each row's score for each class, and the share of the evidence that it has lost."""

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.stats import binomtest
 from sklearn.base import clone
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import confusion_matrix, roc_auc_score
 
 from permbn.classifiers.estimator import BNClassifier
 from permbn.classifiers.examples import Examples
@@ -41,12 +42,10 @@ def judged(logs: Floats, truth: NDArray[np.intp]) -> dict[str, Any]:
     }
 
 
-def hold_out(examples: Examples, classifier: BNClassifier) -> tuple[Any, ...] | None:
+def hold_out(examples: Examples, classifier: BNClassifier) -> dict[str, Any] | None:
     """Try all of the learning, from cut points to temperature, if any row can be held out.
 
-    Returns:
-        The number of folds, and for the rows held out: the model's log probabilities, those of a
-        baseline that knows only the classes' shares, and the true columns. Classes are sorted.
+    The ``baseline`` knows only the classes' shares. The ``confusion`` table has the classes sorted.
     """
     count = FOLDS if len(examples) <= MAX_CROSS_VALIDATED_ROWS else 1
     classes = pd.Index(sorted(set(examples.labels)))
@@ -59,4 +58,17 @@ def hold_out(examples: Examples, classifier: BNClassifier) -> tuple[Any, ...] | 
             logs = fit_examples(kept, classifier).predict_log_proba(held.features)
         shares = np.log(kept.labels.value_counts(normalize=True)[classes])
         parts.append((logs, np.tile(shares, (len(held), 1)), classes.get_indexer(held.labels)))
-    return (count, *map(np.concatenate, zip(*parts, strict=True))) if parts else None
+    if not parts:
+        return None
+    logs, shares, truth = map(np.concatenate, zip(*parts, strict=True))
+    model, baseline = judged(logs, truth), judged(shares, truth)
+    for found in (model, baseline):
+        test = binomtest(found.pop("hits"), len(truth))
+        found.update(accuracy=test.statistic, interval=[*map(float, test.proportion_ci())])
+    return {
+        "folds": count,
+        **model,
+        "confidence": float(np.exp(logs.max(axis=1)).mean()),
+        "confusion": confusion_matrix(truth, logs.argmax(1), labels=range(len(classes))).tolist(),
+        "baseline": {key: baseline[key] for key in ("accuracy", "interval", "log_loss")},
+    }

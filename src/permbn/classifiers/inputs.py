@@ -1,10 +1,11 @@
-"""What the estimator is given, in any container, as the cells of columns and as classes."""
+"""What the estimator is given, in any container, as codes: the training `Rows`, and new ones."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,13 +15,13 @@ from sklearn.utils.multiclass import type_of_target
 
 from permbn.classifiers.network import CLASS
 from permbn.data.cells import MAX_COLUMNS, Cells, cells_of
-from permbn.data.discretise import unmasked
+from permbn.data.discretise import mdl_cut_points, unmasked
 from permbn.data.encoding import MAX_LEVELS, MISSING, label
 from permbn.data.misfits import Misfit, repeats
-from permbn.data.schema import Declared, Kind, Schema, infer_schema, require_declared
+from permbn.data.schema import Column, Declared, Kind, Schema, infer_schema, require_declared
 from permbn.data.unseen import warn_of_unseen
-from permbn.errors import InputError, listed
-from permbn.numerics.arrays import Codes
+from permbn.errors import InputError, listed, require_known
+from permbn.numerics.arrays import Codes, Floats
 from permbn.reading.new_rows import Reading, read_new_rows
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import as_frame
@@ -111,7 +112,7 @@ def as_labels(y: Any, rows: int) -> NDArray[Any]:
     return labels
 
 
-def encode_classes(labels: NDArray[Any], declared: bool) -> tuple[NDArray[Any], Codes]:
+def _classes(labels: NDArray[Any], declared: bool) -> tuple[NDArray[Any], Codes]:
     """The sorted classes, and each row's position among them."""
     if labels.dtype == object and len(set(map(type, labels))) > 1:
         labels = np.array([label(value) for value in labels], object)
@@ -124,3 +125,70 @@ def encode_classes(labels: NDArray[Any], declared: bool) -> tuple[NDArray[Any], 
     if len(classes) > MAX_LEVELS:
         raise InputError(f"y has {len(classes):,} classes; the limit is {MAX_LEVELS:,}.")
     return classes, codes.astype(np.int16)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The class and the features. A node in ``numbers`` has no levels until the rows are `cut`."""
+
+    schema: Schema
+    codes: Codes
+    classes: NDArray[Any]
+    numbers: Mapping[int, Floats]
+
+    @classmethod
+    def of(cls, features: Mapping[str, Cells], y: Any, numeric: Any, kinds: Declared) -> Self:
+        """Encode the features and their classes, by the estimator's ``numeric`` and ``kinds``."""
+        labels = as_labels(y, len(next(iter(features.values())).array))
+        codes, numbers = np.full((1 + len(features), len(labels)), MISSING, np.int16), {}
+        typed = isinstance(y, pd.Series | pd.Index | pd.Categorical) and Cells("y", y).categorical
+        classes, codes[CLASS] = _classes(labels, typed)
+        target = "class" if getattr(y, "name", None) is None else str(y.name)
+        while target in features:
+            target += "_"
+        columns = [Column(target, Kind.LABELS, tuple(map(label, classes)))]
+        for node, (name, column) in enumerate(_schema(features, numeric, kinds).items(), start=1):
+            if (cells := features[name]).gaps == len(labels):
+                raise InputError(f"Column {name!r} has no values. Drop it.")
+            if column.kind is Kind.NUMBERS:
+                numbers[node] = cells.numbers
+            else:
+                column = _occurring(column, cells)
+                codes[node] = column.codes(cells)
+            columns.append(column)
+        return cls(Schema(tuple(columns)), codes, classes, numbers)
+
+    def cut(self, taught_by: NDArray[np.bool_] | slice = slice(None)) -> Self:
+        """All the rows, with their numbers in bins whose cut points are learned from some."""
+        codes, columns = self.codes.copy(), list(self.schema.columns)
+        classes = self.codes[CLASS, taught_by]
+        for node, values in self.numbers.items():
+            columns[node] = columns[node].cut(mdl_cut_points(values[taught_by], classes).tolist())
+            codes[node] = columns[node].codes(values)
+        return replace(self, schema=Schema(tuple(columns)), codes=codes)
+
+
+def _schema(features: Mapping[str, Cells], numeric: Any, kinds: Declared) -> Schema:
+    if isinstance(numeric, str) and numeric == "auto":
+        return infer_features(features, kinds)
+    if isinstance(numeric, str) or not isinstance(numeric, Iterable):
+        raise InputError(f"numeric must be 'auto' or a list of columns' names, not {numeric!r}.")
+    require_known("numeric column", cut := [*map(str, numeric)], features)
+    declared = {**dict.fromkeys(cut, Kind.NUMBERS), **(kinds or {})}
+    for name, cells in features.items():
+        if name not in declared and not cells.categorical and not cells.words:
+            if not repeats(cells):
+                raise InputError(
+                    f"Column {name!r} holds numbers that seldom repeat. List it in numeric, drop "
+                    f"it, or keep its values as levels with kinds={{{name!r}: 'labels'}}."
+                )
+            declared[name] = Kind.LABELS
+    return infer_features(features, declared)
+
+
+def _occurring(column: Column, cells: Cells) -> Column:
+    """A level that is only declared is left out, so that at prediction it is summed out."""
+    if column.cuts is not None or not (cells.categorical or column.kind is Kind.ORDERED):
+        return column
+    counts = np.bincount(column.codes(cells) - MISSING, minlength=len(column.levels) + 1)[1:]
+    return replace(column, levels=tuple(column.levels[code] for code in np.flatnonzero(counts)))

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from permbn.data.encoding import MISSING
 from permbn.errors import InputError
 from permbn.networks.dag import Dag, Parents, Tables
 from permbn.networks.elimination import Engine
-from permbn.numerics.arrays import Codes, Floats
+from permbn.nodes.table import cells
+from permbn.numerics.arrays import Codes, Floats, Ints
 
 CLASS = 0
 MAX_ENTRIES = 20_000_000
@@ -24,23 +24,24 @@ def log_joint(dag: Dag, tables: Tables, codes: Codes) -> Floats:
     return Engine(dag, tables, least=sys.float_info.min).log_joint(codes, CLASS)
 
 
+def feature_cells(dag: Dag, codes: Codes, node: int) -> Ints:
+    """Each row's position in the node's flat table, without the class's axis; or MISSING."""
+    members = [member for member in dag.family(node) if member != CLASS]
+    return cells([codes[at] for at in members], [dag.sizes[at] for at in members], codes.shape[1])
+
+
 def indicators(dag: Dag, codes: Codes) -> Any:
     """A sparse 0/1 matrix with a column for each table's cell, the class left out.
 
     The network's log odds are linear in these, so they suit a linear model to compare with.
     """
-    blocks, width = [], 0
+    blocks = []
     for node in dag.nodes:
-        if members := [member for member in dag.family(node) if member != CLASS]:
-            cells = dag.cells(codes, members)
-            blocks.append(np.where(cells == MISSING, MISSING, cells + width))
-            width += math.prod(dag.sizes[member] for member in members)
-    columns = np.column_stack(blocks)
-    present = columns != MISSING
-    starts = np.append(0, present.sum(axis=1).cumsum())
-    return sparse.csr_matrix(
-        (np.ones(starts[-1]), columns[present], starts), shape=(len(columns), width)
-    )
+        if sizes := [dag.sizes[member] for member in dag.family(node) if member != CLASS]:
+            # A row of zeros comes last, where MISSING picks it.
+            choices = sparse.eye(math.prod(sizes) + 1, math.prod(sizes), format="csr")
+            blocks.append(choices[feature_cells(dag, codes, node)])
+    return sparse.hstack(blocks, format="csr")
 
 
 def parents_from_matrix(matrix: ArrayLike, nodes: int) -> Parents:

@@ -1,5 +1,6 @@
 """``permbn predict``: apply a saved model to new rows."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,6 +40,7 @@ def command(
     columns, missing cells and labels that training never saw. The first column is its line in FILE.
     """
     from permbn.networks.files.finding import holds_network
+    from permbn.networks.network import Network
 
     model = Path(source).expanduser()
     if output:
@@ -52,27 +54,49 @@ def command(
     if target is None:
         table = _classes(model, file, reading)
     else:
-        table = _column(source, file, target, seed, reading)
-    table.insert(0, "line", table.index)
-    print_or_write(table, output)
+        network = Network.load(source)
+        network.dag.position(target)
+        rows = read_rows(network, file, reading, target)
+        table = network.predict(rows, target, seed=seed).to_frame("predicted")
+    print_or_write(table.reset_index(names="line"), output)
 
 
-def _classes(model: Path, file: Path, reading: ReadOptions) -> "pd.DataFrame":
+def _classes(path: Path, file: Path, reading: ReadOptions) -> "pd.DataFrame":
+    """Each row's likeliest class and every class's probability, with notes on their worth."""
+    import pandas as pd
+
     from permbn.classifiers.estimator import BNClassifier
-    from permbn.classifiers.prediction import predict_file
+    from permbn.data.encoding import label
+    from permbn.reading.new_rows import read_new_rows
 
-    probabilities = predict_file(BNClassifier.load(model), file, reading, note)
-    table = probabilities.map("{:.6g}".format).rename(columns="P({})".format)
-    table.insert(0, "predicted", probabilities.idxmax(axis=1))
+    model, options = BNClassifier.load(path), replace(reading, by_line=True)
+    schema, target = model.network_.schema, model.network_.names[0]
+    rows = read_new_rows(file, options, schema, model.reading_, note, target)
+    truth = rows.pop(target)
+    chances = pd.DataFrame(model.predict_proba(rows), rows.index, [*map(label, model.classes_)])
+    table = chances.map("{:.6g}".format).rename(columns="P({})".format)
+    table.insert(0, "predicted", chances.idxmax(axis=1))
+    if len(blind := rows.index[rows.isna().all(axis=1)]):
+        note(
+            f"{len(blind):,} row(s), from line {blind[0]}, have no value that the model knows, and "
+            "get the classes' prior probabilities."
+        )
+    if model.objective == "mm" and model.temperature_ == 1:
+        note(
+            "This maximum margin model is not calibrated, so its probabilities are usually too "
+            "sure. For calibrated ones, fit it again with --calibrate."
+        )
+    if model.objective != "ml" and not model.fallback_ and rows.isna().any(axis=None):
+        note(
+            "This model has no fallback for rows with gaps, so it can be sure of a wrong class "
+            "where features are missing. `permbn fit` makes one that has."
+        )
+    if known := truth.notna().sum():
+        # By position: under --counts, a line is in the index once for each of its cases.
+        right = (table["predicted"].to_numpy() == truth.to_numpy()).sum()
+        new = sorted(set(truth.dropna()).difference(chances))
+        note(
+            f"{right / known:.1%} of the {known:,} rows with a known class are predicted right."
+            + (f" Training never saw the class {new[0]!r}." if new else "")
+        )
     return table
-
-
-def _column(
-    source: str, file: Path, target: str, seed: int, reading: ReadOptions
-) -> "pd.DataFrame":
-    from permbn.networks.network import Network
-
-    network = Network.load(source)
-    network.dag.position(target)
-    predicted = network.predict(read_rows(network, file, reading, target), target, seed=seed)
-    return predicted.to_frame("predicted")

@@ -10,8 +10,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from permbn.errors import InputError, unknown
-from permbn.nodes import table
-from permbn.numerics.arrays import Codes, Floats
+from permbn.numerics.arrays import Floats
 
 Integers = NDArray[Any]
 # One table per node, with an axis per parent and then the node's own.
@@ -84,8 +83,3 @@ class Dag:
         except CycleError as error:
             cycle = " -> ".join(repr(self.names[node]) for node in error.args[1])
             raise InputError(f"The structure has a cycle: {cycle}.") from None
-
-    def cells(self, codes: Codes, members: Sequence[int]) -> Integers:
-        """Each row's position in a flat table over ``members``; MISSING if one of them is."""
-        values, shape = [codes[at] for at in members], [self.sizes[at] for at in members]
-        return table.cells(values, shape, codes.shape[1])

@@ -5,8 +5,9 @@ from classifier_cases import labelled_frame
 from scipy.special import softmax
 from sklearn.metrics import log_loss
 
+from permbn.classifiers import inputs
 from permbn.classifiers.estimator import BNClassifier
-from permbn.classifiers.training import calibration, rows
+from permbn.classifiers.training import calibration
 from permbn.classifiers.training.calibration import HOTTEST, temperature
 
 
@@ -50,13 +51,13 @@ def test_noise_that_a_structure_can_memorise_gives_no_confidence():
 def test_each_fold_learns_its_own_cut_points_and_a_large_table_needs_one(
     monkeypatch, count, taught_by
 ):
-    sizes, original = [], rows.mdl_cut_points
+    sizes, original = [], inputs.mdl_cut_points
 
     def spy(values, classes):
         sizes.append(len(values))
         return original(values, classes)
 
-    monkeypatch.setattr(rows, "mdl_cut_points", spy)
+    monkeypatch.setattr(inputs, "mdl_cut_points", spy)
     y = np.arange(count) % 2
     BNClassifier().fit(np.random.default_rng(0).normal(y)[:, None], y)
     assert sizes == taught_by

@@ -2,21 +2,20 @@
 
 import math
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import softmax
 
 from permbn.classifiers.folds import FOLDS, Rng, folds
-from permbn.classifiers.gaps import Fallback
+from permbn.classifiers.gaps import Fallback, Temperatures
+from permbn.classifiers.inputs import Rows
 from permbn.classifiers.network import CLASS, log_joint
 from permbn.classifiers.structure.trees import build_dag
 from permbn.classifiers.training.objectives import Mapper
-from permbn.classifiers.training.rows import Rows
 from permbn.classifiers.training.trainers import Fit, Trainer
 from permbn.data.encoding import MISSING
-from permbn.networks.dag import Dag, Tables
 from permbn.numerics.arrays import Codes, Floats
 
 #: A large table fits only as many folds as hold this many rows. One number fitted on n rows costs
@@ -30,60 +29,41 @@ LOST = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0)
 MIN_RANGE_ROWS = 50
 
 
-class Fold(NamedTuple):
-    """A model, the rows that it was trained on, and those that it never saw."""
-
-    dag: Dag
-    tables: Tables
-    training: Codes
-    held: Codes
-
-
-def fit_folds(rows: Rows, structure: Any, trainer: Trainer, mapper: Mapper, rng: Rng) -> list[Fold]:
-    """The models that the trainer makes of parts of these rows.
+def temperatures(
+    rows: Rows, structure: Any, trainer: Trainer, mapper: Mapper, smoothing: float | None, rng: Rng
+) -> tuple[float, Temperatures]:
+    """That of the trained tables' log odds, and those of a `Fallback` with this ``smoothing``.
 
     Each fold learns its own cut points and structure. Both are chosen by the classes, so rows
     that they had seen would be too easy, and the temperature too low. The penalty sets the
     scale of the log odds, so a fold must not choose its own.
     """
-
-    def fitted(kept: Any, held: Any) -> Fold:
-        cut = rows.cut(kept)
-        training = cut.codes.compress(kept, axis=1)
-        dag = build_dag(structure, cut.schema, training)
-        tables = trainer(Fit(dag, training, mapper))
-        return Fold(dag, tables, training, cut.codes.compress(held, axis=1))
-
-    classes = rows.codes[CLASS]
+    classes, whole, gapped = rows.codes[CLASS], [], []
     count = min(FOLDS, math.ceil(FOLDS * ENOUGH_ROWS / len(classes)))
     everything = np.ones(len(classes), bool)
     # If every class has one row, none can be held out, and the training rows stand in.
     splits = [(~held, held) for held in folds(classes, rng, count)] or [(everything, everything)]
-    return [fitted(*split) for split in splits]
-
-
-def network_temperature(fitted: list[Fold]) -> float:
-    """The temperature for the trained tables' own log odds."""
-    scores = np.vstack([log_joint(fold.dag, fold.tables, fold.held) for fold in fitted])
-    return temperature(scores, np.concatenate([fold.held[CLASS] for fold in fitted]))
-
-
-def gap_temperatures(
-    fitted: list[Fold], smoothing: float, rng: Rng
-) -> tuple[tuple[float, float], ...]:
-    """A `Fallback`'s temperatures. Each held-out row loses a random share of its features."""
-    parts = []
-    for dag, tables, training, held in fitted:
-        codes = held[:, np.resize(rng.permutation(held.shape[1]), GAPPED_ROWS // len(fitted))]
-        fallback = Fallback.of(dag, training, smoothing)
-        hidden = rng.random(codes.shape) < rng.random(codes.shape[1])
-        hidden[[CLASS, *fallback.telling]] = False
-        codes[hidden] = MISSING
-        parts.append((*fallback.scores(dag, tables, codes), codes[CLASS]))
-    scores, lost, truth = map(np.concatenate, zip(*parts, strict=True))
-    distinct = sum(fold.held.shape[1] for fold in fitted)
+    for kept, held in splits:
+        cut = rows.cut(kept)
+        training, codes = (cut.codes.compress(own, axis=1) for own in (kept, held))
+        dag = build_dag(structure, cut.schema, training)
+        tables = trainer(Fit(dag, training, mapper))
+        whole.append((log_joint(dag, tables, codes), codes[CLASS]))
+        if smoothing:
+            # Each held-out row loses a random share of its features.
+            codes = codes[:, np.resize(rng.permutation(codes.shape[1]), GAPPED_ROWS // len(splits))]
+            fallback = Fallback.of(dag, training, smoothing)
+            hidden = rng.random(codes.shape) < rng.random(codes.shape[1])
+            hidden[[CLASS, *fallback.telling]] = False
+            codes[hidden] = MISSING
+            gapped.append((*fallback.scores(dag, tables, codes), codes[CLASS]))
+    scores, truth = map(np.concatenate, zip(*whole, strict=True))
+    complete, distinct = temperature(scores, truth), len(truth)
+    if not gapped:
+        return complete, ()
+    scores, lost, truth = map(np.concatenate, zip(*gapped, strict=True))
     ranges = [(low < lost) & (lost <= high) & (lost < 1) for low, high in pairwise(LOST)]
-    return tuple(
+    return complete, tuple(
         (float(lost[own].mean()), temperature(scores[own], truth[own], distinct))
         for own in ranges
         if own.sum() >= MIN_RANGE_ROWS

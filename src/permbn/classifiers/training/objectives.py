@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from permbn.classifiers.network import CLASS
+from permbn.classifiers.network import CLASS, feature_cells
 from permbn.data.encoding import MISSING
 from permbn.networks.dag import Dag, Integers, Tables
 from permbn.networks.frequencies import log_table
@@ -63,10 +63,6 @@ class Layout:
             if node != CLASS
         ]
         self.groups = np.concatenate([*firsts, self.starts[-1:]])
-
-    def cells(self, codes: Codes, node: int) -> Integers:
-        """The row that each sample selects within this node's table, or MISSING."""
-        return self.dag.cells(codes, [at for at in self.dag.family(node) if at != CLASS])
 
     def pack(self, tables: Tables) -> Floats:
         """The logarithms of the tables, as the matrix."""
@@ -236,7 +232,7 @@ def _sparse_rows(layout: Layout, codes: Codes) -> tuple[Integers, Integers, Any]
     terms = np.zeros((1 + tables, codes.shape[1]), np.int32)
     modes = np.empty(tables, np.int64)
     for k, node in enumerate(layout.nodes):
-        cells = layout.cells(codes, node)
+        cells = feature_cells(layout.dag, codes, node)
         mode = np.bincount(cells - MISSING, minlength=2)[1:].argmax()
         modes[k] = layout.starts[k] + mode
         terms[1 + k] = np.where(cells == mode, MISSING, cells + np.int32(layout.starts[k] + k + 2))

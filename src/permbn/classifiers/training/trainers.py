@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import Any
 
 import numpy as np
 from scipy import optimize
 from threadpoolctl import ThreadpoolController
 
+from permbn.classifiers.folds import Rng
 from permbn.classifiers.network import CLASS, log_joint
 from permbn.classifiers.training.objectives import (
     Evaluation,
@@ -35,10 +35,10 @@ STEPS = 50
 # Per table and per `penalty_unit` of the objective, so that they mean the same in any network.
 PENALTIES = (1.0, 0.3, 0.1, 0.03, 0.01, 0.003)
 
-Split = tuple[Codes, Codes]
 Trainer = partial[Tables]
 # Called with the parameters at the start and after each iteration.
 Observer = Callable[[Floats, Evaluation], None]
+_libraries = cache(ThreadpoolController)
 
 
 @dataclass
@@ -85,50 +85,42 @@ class Fit:
         return layout.unpack(climb(function, centre, steps, observe, pull), start)
 
 
-def split_rows(codes: Codes, fraction: float, rng: np.random.RandomState) -> Split | None:
-    """The rows to fit and the rows to validate on: that fraction of each class, rounded down."""
-    held = np.zeros(codes.shape[1], bool)
-    for level in np.unique(codes[CLASS]):
-        rows = rng.permutation(np.flatnonzero(codes[CLASS] == level))
-        held[rows[: int(fraction * len(rows))]] = True
-    if held.sum() < MIN_VALIDATION_ROWS:
-        return None
-    return codes.compress(~held, axis=1), codes.compress(held, axis=1)
-
-
-def tune_counting(
-    fit: Fit, smoothing: float | None, split: Split | None
+def tuned(
+    fit: Fit, objective: Objective | None, smoothing: float | None, share: float, rng: Rng
 ) -> tuple[Trainer, float | None]:
-    """The pseudo-count that validates best, the largest if tied, and its accuracy."""
-    options = SMOOTHINGS if smoothing is None else (smoothing,)
-    if split is None:
-        return partial(Fit.count, smoothing=options[0]), None
-    counts = count_families(fit.dag, split[0])
-    scores = [fit.accuracy(estimate(counts, each), split[1]) for each in options]
-    return partial(Fit.count, smoothing=options[np.argmax(scores)]), max(scores)
+    """The trainer that validates best on this share of each class, and its accuracy there.
 
-
-def tune_penalty(
-    fit: Fit, objective: Objective, smoothing: float | None, split: Split | None
-) -> tuple[Trainer, float | None]:
-    """Weaken the penalty until validation gets worse. Also the best one's accuracy."""
+    Without an ``objective`` it counts, with the largest pseudo-count among the best. With one, the
+    penalty is weakened until validation gets worse.
+    """
+    held = np.zeros(fit.codes.shape[1], bool)
+    for level in np.unique(fit.codes[CLASS]):
+        rows = rng.permutation(np.flatnonzero(fit.codes[CLASS] == level))
+        held[rows[: int(share * len(rows))]] = True
+    training, validation = (fit.codes.compress(own, axis=1) for own in (~held, held))
+    counts, enough = count_families(fit.dag, training), held.sum() >= MIN_VALIDATION_ROWS
+    if objective is None:
+        options = SMOOTHINGS if smoothing is None else (smoothing,)
+        scores = [fit.accuracy(estimate(counts, own), validation) for own in options if enough]
+        best = options[np.argmax(scores) if enough else 0]
+        return partial(Fit.count, smoothing=best), max(scores, default=None)
     layout, smoothing = Layout(fit.dag), smoothing or START_SMOOTHING
     unit = len(layout.nodes) * objective.penalty_unit
     trainer = partial(Fit.climb, objective=objective, smoothing=smoothing)
-    if split is None:
+    if not enough:
         return partial(trainer, penalty=unit * PENALTIES[1]), None
-    training, validation = (ObjectiveFunction(layout, own, objective, fit.mapper) for own in split)
-    start = estimate(count_families(fit.dag, split[0]), smoothing)
-    beta = centre = layout.pack(start) * objective.tempering
+    train, validate = (
+        ObjectiveFunction(layout, own, objective, fit.mapper) for own in (training, validation)
+    )
+    beta = centre = layout.pack(start := estimate(counts, smoothing)) * objective.tempering
     best, best_beta = 0.0, beta
     best_merit: tuple[float, ...] = (-np.inf,)
     for penalty in PENALTIES:
-        beta = climb(training, beta, STEPS, pull=(centre, unit * penalty))
-        if (merit := objective.merit(validation(beta))) <= best_merit:
+        beta = climb(train, beta, STEPS, pull=(centre, unit * penalty))
+        if (merit := objective.merit(validate(beta))) <= best_merit:
             break
         best, best_beta, best_merit = unit * penalty, beta, merit
-    accuracy = fit.accuracy(layout.unpack(best_beta, start), split[1])
-    return partial(trainer, penalty=best), accuracy
+    return partial(trainer, penalty=best), fit.accuracy(layout.unpack(best_beta, start), validation)
 
 
 def climb(
@@ -168,8 +160,7 @@ def climb(
     result = optimize.minimize(
         loss, start.ravel(), jac=True, method=method, options=options, callback=report
     )
-    beta: Floats = result.x.reshape(start.shape)
-    return beta
+    return np.reshape(result.x, start.shape)
 
 
 @contextmanager
@@ -177,8 +168,3 @@ def threads(count: int) -> Iterator[Mapper]:
     """A ``map`` on this many threads. BLAS gets one, since its sums depend on its threads."""
     with _libraries().limit(limits=1), ThreadPoolExecutor(count) as pool:
         yield pool.map if count > 1 else map
-
-
-@cache
-def _libraries() -> Any:
-    return ThreadpoolController()

@@ -4,11 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.stats import binomtest
 
 from permbn.classifiers.estimator import BNClassifier
-from permbn.classifiers.holdout import judged
-from permbn.numerics.arrays import Floats
 from permbn.writing.text import aligned, terminal
 
 Record = dict[str, Any]
@@ -17,7 +14,7 @@ _MAX_TABLED_CLASSES = 12
 _LABEL_WIDTH = 24
 
 
-def record(model: BNClassifier, rows: int, held_out: tuple[Any, ...] | None) -> Record:
+def record(model: BNClassifier, rows: int, held_out: Record | None) -> Record:
     return {
         "target": model.network_.names[0],
         "structure": model.structure,
@@ -28,27 +25,8 @@ def record(model: BNClassifier, rows: int, held_out: tuple[Any, ...] | None) -> 
         "cuts": model.network_.cuts,
         "edges": model.network_.edges,
         "temperature": model.temperature_,
-        "held_out": held_out and _held_out(*held_out),
+        "held_out": held_out,
     }
-
-
-def _held_out(folds: int, logs: Floats, baseline: Floats, truth: Any) -> Record:
-    confusion = np.zeros((logs.shape[1],) * 2, int)
-    np.add.at(confusion, (truth, logs.argmax(axis=1)), 1)
-    plain = _measures(baseline, truth)
-    return {
-        "folds": folds,
-        **_measures(logs, truth),
-        "confidence": float(np.exp(logs.max(axis=1)).mean()),
-        "confusion": confusion.tolist(),
-        "baseline": {key: plain[key] for key in ("accuracy", "interval", "log_loss")},
-    }
-
-
-def _measures(logs: Floats, truth: Any) -> Record:
-    found = judged(logs, truth)
-    test = binomtest(found.pop("hits"), len(truth))
-    return found | {"accuracy": test.statistic, "interval": [*map(float, test.proportion_ci())]}
 
 
 def title(found: Record) -> str:
