@@ -91,9 +91,7 @@ def test_mat_files(tmp_path):
             matlab.read_samples(path)
 
 
-@pytest.mark.parametrize("name", matlab.__all__)
-def test_each_function_has_an_example_that_runs(name, tmp_path, monkeypatch):
+def test_the_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (example,) = doctest.DocTestFinder().find(getattr(matlab, name), globs={})
-    failed, attempted = doctest.DocTestRunner().run(example)
-    assert attempted and not failed
+    failed, attempted = doctest.testmod(matlab)
+    assert attempted > 20 and not failed

@@ -69,9 +69,10 @@ def encode(schema: Schema, X: Any, named: bool = False, reading: Reading | None 
     Columns are matched by name if both sides have names, and else by position.
     """
     if isinstance(X, str | PathLike):
-        options, target = ReadOptions(by_line=True), schema.columns[CLASS].name
-        reading = reading or Reading.keeping(schema)
-        X = read_new_rows(Path(X), options, schema, reading, warnings.warn, target).iloc[:, 1:]
+        target = schema.columns[CLASS].name
+        X = read_new_rows(Path(X), ReadOptions(), schema, reading, warnings.warn, target).iloc[
+            :, 1:
+        ]
     given, features = columns(table := as_table(X)), schema.columns[1:]
     if named and isinstance(table, pd.DataFrame):
         if absent := [repr(own.name) for own in features if own.name not in given]:

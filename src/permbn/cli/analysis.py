@@ -13,7 +13,7 @@ from permbn.data.series import warn_of_series
 from permbn.errors import InputError, unknown
 from permbn.independence.base import CITest
 from permbn.independence.catalogue import AUTO, TESTS, default_label
-from permbn.reading.columns import twins
+from permbn.reading.columns import bare, twins
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import read_tables
 from permbn.runner.plugins import from_config, from_source
@@ -71,7 +71,7 @@ def load_with_tests(
 
 def note_similar_nodes(nodes: Sequence[str], source: str) -> None:
     """A name that is mistyped on one line of a graph file would quietly become another node."""
-    if pair := twins(nodes, str.casefold):
+    if pair := twins(nodes, lambda node: bare(node).casefold()):
         note(
             f"{source}: {pair[0]!r} and {pair[1]!r} are two nodes. If they are one, spell them "
             "alike."

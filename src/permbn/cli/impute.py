@@ -29,7 +29,7 @@ def command(
     from permbn.data.cells import number
     from permbn.data.encoding import label
     from permbn.networks.network import Network
-    from permbn.reading.new_rows import Reading, read_known_columns
+    from permbn.reading.new_rows import read_known_columns
     from permbn.reading.reader import read_cells
 
     require_new(output)
@@ -37,7 +37,7 @@ def command(
         raise InputError("Each case needs a row of its own to be filled. Leave out --counts.")
     network, options = Network.load(source), replace(reading, by_line=True)
     schema = network.schema
-    rows, meaning = read_known_columns(file, options, schema, Reading.keeping(schema), note)
+    rows, meaning = read_known_columns(file, options, schema, None, note)
     filled = network.impute(rows.reindex(columns=list(schema)), seed=seed, draw=not best)
     table = read_cells(file.expanduser(), options, lambda sentence: None).loc[rows.index]
     for name, known in meaning.items():

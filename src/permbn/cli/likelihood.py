@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from permbn.cli.options import FILE, note, reading_options
-from permbn.cli.rows import OUTPUT, SEED, print_or_write, read_rows
+from permbn.cli.rows import OUTPUT, SEED, print_or_write
 from permbn.reading.options import ReadOptions
 from permbn.writing.files import check_file
 
@@ -23,11 +23,12 @@ def command(source: str, file: Path, output: Path | None, seed: int, reading: Re
     summed out. The first column is the row's line in FILE.
     """
     from permbn.networks.network import Network
+    from permbn.reading.new_rows import read_new_rows
 
     if output:
         check_file(output, "a file of log likelihoods", b"line,log_likelihood", [file])
     network = Network.load(source)
-    rows = read_rows(network, file, reading)
+    rows = read_new_rows(file, reading, network.schema, None, note)
     logs = network.log_likelihood(rows, seed=seed)
     table = rows.index.to_frame(name="line").assign(log_likelihood=logs.round(6))
     print_or_write(table, output)

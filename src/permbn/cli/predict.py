@@ -1,13 +1,12 @@
 """``permbn predict``: apply a saved model to new rows."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from permbn.cli.options import FILE, note, reading_options
-from permbn.cli.rows import OUTPUT, SEED, print_or_write, read_rows
+from permbn.cli.rows import OUTPUT, SEED, print_or_write
 from permbn.errors import InputError
 from permbn.reading.options import ReadOptions
 from permbn.writing.files import check_file
@@ -41,6 +40,7 @@ def command(
     """
     from permbn.networks.files.finding import holds_network
     from permbn.networks.network import Network
+    from permbn.reading.new_rows import read_new_rows
 
     model = Path(source).expanduser()
     if output:
@@ -56,7 +56,7 @@ def command(
     else:
         network = Network.load(source)
         network.dag.position(target)
-        rows = read_rows(network, file, reading, target)
+        rows = read_new_rows(file, reading, network.schema, None, note, target)
         table = network.predict(rows, target, seed=seed).to_frame("predicted")
     print_or_write(table.reset_index(names="line"), output)
 
@@ -69,9 +69,9 @@ def _classes(path: Path, file: Path, reading: ReadOptions) -> "pd.DataFrame":
     from permbn.data.encoding import label
     from permbn.reading.new_rows import read_new_rows
 
-    model, options = BNClassifier.load(path), replace(reading, by_line=True)
+    model = BNClassifier.load(path)
     schema, target = model.network_.schema, model.network_.names[0]
-    rows = read_new_rows(file, options, schema, model.reading_, note, target)
+    rows = read_new_rows(file, reading, schema, model.reading_, note, target)
     truth = rows.pop(target)
     chances = pd.DataFrame(model.predict_proba(rows), rows.index, [*map(label, model.classes_)])
     table = chances.map("{:.6g}".format).rename(columns="P({})".format)

@@ -27,7 +27,6 @@ def command(
     # Imported here so that --help is quick.
     from permbn.cli.analysis import to_json
     from permbn.networks.network import Network
-    from permbn.networks.queries import shown, value_of
 
     network = Network.load(source)
     seen, forced = _values("--given", given, network.names), _values("--do", do, network.names)
@@ -35,7 +34,8 @@ def command(
     # A number that was cut is shown as the group that it fell in.
     for values in (seen, forced):
         for name, value in values.items():
-            values[name] = shown(network.schema[name], value_of(network.schema[name], value))
+            column = network.schema[name]
+            values[name] = column.levels[column.code(value)] if column.levels else value
     labelled = bool(network.schema[target].levels)
     if as_json:
         figures = {"probabilities" if labelled else "summary": answer.to_dict(), **answer.attrs}

@@ -6,15 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from permbn.cli.options import FILE, note
+from permbn.cli.options import FILE
 from permbn.writing.files import check_file, remove_partials
 from permbn.writing.text import csv_text, write_csv
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from permbn.networks.network import Network
-    from permbn.reading.options import ReadOptions
 
 #: Other programs would fail to open CSV under these endings.
 _NOT_CSV = {".xlsx", ".xls", ".ods", ".parquet", ".feather", ".dta", ".sav", ".rds", ".gz", ".zip"}
@@ -34,18 +31,6 @@ OUTPUT = click.option(
     help="A CSV file to write, in place of printing.",
 )
 SEED = click.option("--seed", type=click.IntRange(0), default=0, help="Fixes the random draws.")
-
-
-def read_rows(
-    network: "Network", file: Path, reading: "ReadOptions", target: str = ""
-) -> "pd.DataFrame":
-    """The network's columns, by line of the file."""
-    from dataclasses import replace
-
-    from permbn.reading.new_rows import Reading, read_new_rows
-
-    options, schema = replace(reading, by_line=True), network.schema
-    return read_new_rows(file, options, schema, Reading.keeping(schema), note, target)
 
 
 def require_new(output: Path | None) -> None:

@@ -13,6 +13,7 @@ from permbn.errors import InputError
 from permbn.graphs.graph import Graph
 from permbn.graphs.marks import ARROW, CIRCLE, TAIL, edge_fields
 from permbn.graphs.pairs import Pair
+from permbn.reading.columns import bare
 
 #: A mark counts as a circle if it has less than this share of its edge's probability.
 SURE_MARK = 0.9
@@ -25,7 +26,7 @@ class Unidentified(InputError):
 def refuse_misspelt(absent: Collection[str], observed: Collection[str]) -> None:
     """A name that is mistyped on one line would pass for a hidden node, and cut a path in two."""
     for node, other in product(sorted(absent), sorted(observed)):
-        a, b = (re.sub(r"\W", "", name).casefold() for name in (node, other))
+        a, b = (bare(name).casefold() for name in (node, other))
         alike = a == b or (len(a) > 3 and SequenceMatcher(None, a, b).ratio() > 0.8)
         if alike and re.findall(r"\d+", a) == re.findall(r"\d+", b):
             raise InputError(

@@ -49,6 +49,14 @@ class Dag:
         families = zip(self.names, self.parents, strict=True)
         return tuple((self.names[at], child) for child, parents in families for at in parents)
 
+    @cached_property
+    def children(self) -> list[list[int]]:
+        found: list[list[int]] = [[] for _ in self.nodes]
+        for node, parents in enumerate(self.parents):
+            for parent in parents:
+                found[parent].append(node)
+        return found
+
     def family(self, node: int) -> tuple[int, ...]:
         """The nodes along the axes of this node's table."""
         return (*self.parents[node], node)

@@ -3,8 +3,7 @@
 import math
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import compress
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from permbn.data.dataset import Data
 from permbn.data.encoding import MISSING
 from permbn.data.schema import Declared
 from permbn.errors import InputError, listed, require_number
+from permbn.graphs.ancestral import reach
 from permbn.graphs.equivalence import triples_of
 from permbn.graphs.graph import Graph
 from permbn.graphs.pairs import Pair
@@ -28,7 +28,7 @@ from permbn.nodes.fitting import fit_family
 from permbn.nodes.imputing import PREDICTORS, draw_from_seen_rows, redraw_gaps
 from permbn.nodes.label import LabelNode
 from permbn.nodes.table import SMOOTHING, TableNode, count, normalise
-from permbn.numerics.arrays import Codes, Matrix, Positions
+from permbn.numerics.arrays import Codes, Matrix
 from permbn.reading.conditions import Targets
 from permbn.rows.rows import Rows
 
@@ -77,9 +77,7 @@ def fit_joint(
     dag, rng = dag_of(schema, parents), np.random.default_rng(seed)
     if smoothing is not None:
         dag.limited(max_entries)
-    left_out = {
-        place[name]: disturbed[name] for name in disturbed.keys() & place.keys() - {*always}
-    }
+    left_out = {place[v]: rows for v, rows in disturbed.items() if v in place and v not in always}
     described, tabular = families(schema, parents), all(dag.sizes) and dag.entries <= max_entries
     if tabular and not left_out:
         nodes = _by_em(dag, described, np.array(columns), smoothing, max_work, rng)
@@ -98,8 +96,6 @@ def _as_drawn(graph: Graph) -> Graph:
 
     Each direction may be in doubt, and yet few combinations of them fit the data.
     """
-    import networkx as nx
-
     loose = {*graph.undirected, *((b, a) for a, b in graph.undirected)}
     wanted = loose | graph.directed
     colliders = {own: triples_of(own, own).colliders for own in graph.draws}
@@ -111,13 +107,12 @@ def _as_drawn(graph: Graph) -> Graph:
         return len(drawn & wanted) - len(drawn - wanted) + usual / len(graph.draws)
 
     best = max(graph.draws, key=agreement)
-    arrows = nx.DiGraph(list(graph.directed))
-    arrows.add_nodes_from(graph.nodes)
-    for tail, head in sorted(loose & best):
-        if not nx.has_path(arrows, head, tail):
-            arrows.add_edge(tail, head)
-    left = {(a, b) for a, b in graph.undirected if b not in arrows[a] and a not in arrows[b]}
-    return Graph(nodes=graph.nodes, directed=frozenset(arrows.edges), undirected=frozenset(left))
+    children: dict[str, set[str]] = {node: set() for node in graph.nodes}
+    for tail, head in (*graph.directed, *sorted(loose & best)):
+        if (tail, head) not in loose or tail not in reach([head], children.__getitem__):
+            children[tail].add(head)
+    arrows = frozenset((a, b) for a in children for b in children[a])
+    return Graph(nodes=graph.nodes, directed=arrows, undirected=graph.undirected)
 
 
 def _is_plain(family: Family, rows: int, smoothing: float | None) -> bool:
@@ -187,41 +182,22 @@ def _by_draws(
         columns[node][rows] = rng.choice(columns[node][~hidden[node]], len(rows))
     # A flexible node would bend to suit those cells, and keep them. So they are first drawn from
     # the rows in which they are seen.
-    for node, near in [*_neighbours(dag, gaps).items()] * 2:
-        draw_from_seen_rows([columns[at] for at in (*near, node)], (), hidden[node], rng)
+    for node in [*gaps] * 2:
+        near = [columns[at] for at in (*_neighbours(dag, node), node)]
+        draw_from_seen_rows(near, (), hidden[node], rng)
     nodes = {node: fit(node) for node in dag.nodes}
-    regimes = [*_regimes(members, gaps, left_out)] if left_out and gaps else [(members, gaps)]
     # A column with more gaps needs more turns to forget how they were first filled.
     for _ in range(3 + round(24 * hidden.mean(axis=1).max()) if gaps else 0):
-        for own_members, own_gaps in regimes * 2:
-            redraw_gaps(nodes, own_members, columns, own_gaps, rng)
+        for _ in range(2):
+            redraw_gaps(nodes, members, columns, gaps, rng, left_out)
         nodes |= {own[-1]: fit(own[-1]) for own in members if not gaps.keys().isdisjoint(own)}
     return [*nodes.values()]
 
 
-def _regimes(
-    members: list[tuple[int, ...]], gaps: dict[int, Positions], left_out: Mapping[int, Matrix]
-) -> Iterator[tuple[list[tuple[int, ...]], dict[int, Positions]]]:
-    """For the rows with each set of disturbed nodes: the families that hold there, and the gaps."""
-    sets, regime = np.unique([*left_out.values()], axis=1, return_inverse=True)
-    for at, flags in enumerate(sets.T):
-        cut = {*compress(left_out, flags)}
-        own = {node: rows[regime[rows] == at] for node, rows in gaps.items() if node not in cut}
-        families = [family[-1:] if family[-1] in cut else family for family in members]
-        yield families, {node: rows for node, rows in own.items() if len(rows)}
-
-
-def _neighbours(dag: Dag, nodes: Iterable[int]) -> dict[int, list[int]]:
-    """For each of these nodes, a few of its parents, its children and their other parents."""
-    children: dict[int, list[int]] = {node: [] for node in dag.nodes}
-    for node, parents in enumerate(dag.parents):
-        for parent in parents:
-            children[parent].append(node)
-    found = {}
-    for node in nodes:
-        others = (at for child in children[node] for at in dag.parents[child] if at != node)
-        found[node] = [*dict.fromkeys([*children[node], *dag.parents[node], *others])][:PREDICTORS]
-    return found
+def _neighbours(dag: Dag, node: int) -> list[int]:
+    """A few of its children, its parents and its children's other parents."""
+    others = (at for child in dag.children[node] for at in dag.parents[child] if at != node)
+    return [*dict.fromkeys([*dag.children[node], *dag.parents[node], *others])][:PREDICTORS]
 
 
 def _em(dag: Dag, codes: Codes, smoothing: float, max_work: float) -> Tables:
@@ -249,16 +225,11 @@ def _em(dag: Dag, codes: Codes, smoothing: float, max_work: float) -> Tables:
     return tables
 
 
-def _direction_notes(chosen: Edges, graph: Graph) -> list[str]:
-    def arrows(pairs: list[tuple[str, str]]) -> str:
-        return listed((f"{a} -> {b}" for a, b in pairs), 8)
-
-    notes = []
-    if opened := [pair for pair in chosen if pair in graph.undirected]:
-        notes.append(
-            f"Chose a direction for {len(opened):,} edge(s) that had none: {arrows(opened)}. "
+def _direction_notes(chosen: Edges, graph: Graph) -> Iterator[str]:
+    if opened := [f"{a} -> {b}" for a, b in chosen if (a, b) in graph.undirected]:
+        yield (
+            f"Chose a direction for {len(opened):,} edge(s) that had none: {listed(opened, 8)}. "
             "Do not read these as causes."
         )
-    if turned := [pair for pair in chosen if pair not in graph.undirected]:
-        notes.append(f"Turned {len(turned):,} arrow(s) to break a cycle, into {arrows(turned)}.")
-    return notes
+    if turned := [f"{a} -> {b}" for a, b in chosen if (a, b) not in graph.undirected]:
+        yield f"Turned {len(turned):,} arrow(s) to break a cycle, into {listed(turned, 8)}."

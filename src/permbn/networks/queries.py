@@ -1,7 +1,8 @@
 """A user's question: names and values in, a labelled answer or a clear error out."""
 
 import math
-from collections.abc import Mapping, Set
+from collections import defaultdict
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -13,11 +14,12 @@ from permbn.data.cells import number
 from permbn.data.column import Column
 from permbn.data.encoding import MISSING, label
 from permbn.errors import InputError, listed
+from permbn.graphs.ancestral import reach
 from permbn.networks.dag import Dag
 from permbn.networks.elimination import Engine
 from permbn.networks.gaps import Groups, shares
 from permbn.networks.joint import Joint
-from permbn.networks.rows import warn_of_far
+from permbn.networks.rows import screened
 from permbn.numerics.arrays import Floats
 
 #: Nodes by name, each with a level or a number.
@@ -38,29 +40,27 @@ def answer(joint: Joint, name: str, given: Given, do: Given, seed: int) -> pd.Se
     if both := seen.keys() & forced.keys():
         raise InputError(f"{joint.names[min(both)]!r} is both given and set by do. Choose one.")
     if forced and joint.chosen:
-        _require_known_directions(joint, forced.keys(), {target, *seen} - forced.keys())
+        names = ({joint.names[node] for node in own} for own in (forced, [target, *seen]))
+        _require_known_directions(joint, *names)
     if joint.all_tables:
         result = _exact(schema.columns[target], joint.engine.distribution(target, seen, forced))
     else:
         result = _in_any_network(joint, target, seen, forced, seed)
     if result is None:
         raise InputError(
-            f"The evidence is impossible: this network gives {_spelt(joint, seen)} probability "
-            f"zero{f' under do({_spelt(joint, forced)})' if forced else ''}."
+            f"The evidence is impossible: this network gives {_spelt(given)} probability "
+            f"zero{f' under do({_spelt(do)})' if forced else ''}."
         )
     return result
 
 
-def _require_known_directions(joint: Joint, forced: Set[int], asked: Set[int]) -> None:
+def _require_known_directions(joint: Joint, forced: set[str], asked: set[str]) -> None:
     """Refuse if a path that may be causal begins with a chosen edge (Perković, 2020)."""
-    import networkx as nx
-
-    ways = nx.DiGraph([*joint.edges, *((b, a) for a, b in joint.chosen)])
-    ways.add_nodes_from(joint.names)
-    ways.remove_nodes_from(starts := {joint.names[node] for node in forced})
-    ends = {joint.names[node] for node in asked}
-    leading = ends.union(*(nx.ancestors(ways, end) for end in ends))
-    if loose := [" -- ".join(own) for own in joint.chosen if starts & {*own} and leading & {*own}]:
+    sources = defaultdict(set)
+    for a, b in (*joint.edges, *(pair[::-1] for pair in joint.chosen)):
+        sources[b].add(a)
+    leading = reach(asked - forced, lambda node: sources[node] - forced)
+    if loose := [" -- ".join(own) for own in joint.chosen if forced & {*own} and leading & {*own}]:
         raise InputError(
             f"The result of this intervention depends on the direction of {listed(loose, 8)}, "
             "which the graph left open. permbn's effect covers both directions. If you know the "
@@ -70,44 +70,29 @@ def _require_known_directions(joint: Joint, forced: Set[int], asked: Set[int]) -
 
 def _values(joint: Joint, argument: str, values: Given) -> dict[int, Any]:
     """The position of each node, with its number or the position of its level."""
-    if values is None:
-        return {}
-    if not isinstance(values, Mapping | pd.Series):
+    if not isinstance(values, Mapping | pd.Series | None):
         raise InputError(f"{argument} must map names to values, as in {{'smoke': 'yes'}}.")
-    nodes = ((joint.dag.position(name), value) for name, value in values.items())
-    return {node: value_of(joint.schema.columns[node], value) for node, value in nodes}
-
-
-def value_of(column: Column, value: object) -> Any:
-    """One value's code or, in a column of numbers, its number."""
-    if column.levels:
-        return column.code(value)
-    if math.isnan(found := number(label(value))):
-        raise InputError(f"{column.name} takes a number, not {value!r}.")
+    found = {}
+    for name, value in () if values is None else values.items():
+        column = joint.schema.columns[node := joint.dag.position(name)]
+        found[node] = column.code(value) if column.levels else number(label(value))
+        if math.isnan(found[node]):
+            raise InputError(f"{column.name} takes a number, not {value!r}.")
     return found
 
 
-def shown(column: Column, value: Any) -> str:
-    """The level or the number of which this is the `value_of`."""
-    return column.levels[value] if column.levels else label(value)
-
-
-def _spelt(joint: Joint, values: dict[int, Any]) -> str:
-    pairs = ((joint.schema.columns[node], value) for node, value in values.items())
-    return listed((f"{own.name}={shown(own, value)}" for own, value in pairs), 12)
+def _spelt(values: Any) -> str:
+    return listed((f"{name}={label(value)}" for name, value in values.items()), 12)
 
 
 def _in_any_network(
     joint: Joint, target: int, seen: dict[int, Any], forced: dict[int, Any], seed: int
 ) -> pd.Series | None:
     known, column = seen | forced, joint.schema.columns[target]
-    columns: list[NDArray[Any]] = [
-        np.array([known.get(node, MISSING)], np.int16)
-        if size
-        else np.array([known.get(node, np.nan)])
-        for node, size in enumerate(joint.dag.sizes)
-    ]
-    warn_of_far(joint.schema, columns)
+    columns = [np.array([np.int16(MISSING) if size else np.nan]) for size in joint.dag.sizes]
+    for node, value in known.items():
+        columns[node][0] = value
+    screened(joint.schema, columns)
     if target in known:
         return _summary(column, columns[target], np.zeros(1))
     wanted = np.arange(len(columns))[:, None] == target
@@ -128,8 +113,8 @@ def _in_any_network(
             break
     if worth < TOO_FEW or logs.max() == -np.inf:
         raise InputError(
-            f"The evidence {_spelt(joint, seen)} is too unlikely to sample: under {TOO_FEW} of "
-            f"{len(logs):,} draws agree with it. Check its values, or leave some of it out."
+            f"The evidence is too unlikely to sample: under {TOO_FEW} of {len(logs):,} draws agree "
+            "with it. Check its values, or leave some of it out."
         )
     return _summary(column, values, logs, sampled=True)
 

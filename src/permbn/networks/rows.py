@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -26,11 +26,10 @@ from permbn.networks.joint import Joint
 from permbn.nodes.base import Values
 from permbn.nodes.wild import FAR as LEAP
 from permbn.nodes.wild import is_code
-from permbn.numerics.arrays import Codes, Floats, Matrix
+from permbn.numerics.arrays import Codes, Floats, Matrix, Positions
 from permbn.reading.new_rows import Reading
 from permbn.reading.options import ReadOptions
 from permbn.reading.reader import as_frame, read_tables
-from permbn.writing.text import spreadsheet
 
 #: A frame, a `Dataset` or a file.
 Source: TypeAlias = "Table | str | PathLike[str]"
@@ -53,80 +52,58 @@ def new_frame(schema: Schema, source: Source) -> pd.DataFrame:
     return read_tables([Path(source)], options)[0]
 
 
-def encode(
-    schema: Schema, frame: pd.DataFrame, ignored: Collection[str] = ()
-) -> list[NDArray[Any]]:
+def encode(schema: Schema, frame: pd.DataFrame, ignored: Collection[str] = ()) -> Values:
     """Each column's floats or codes. One that is ``ignored`` or absent has only gaps."""
     cells = {name: own for name, own in cells_of(frame).items() if name not in ignored}
     if absent := [name for name in schema if name not in cells and name not in ignored]:
         if len(absent) + len(ignored) == len(schema):
             require_known("column", absent, cells)
         warnings.warn(f"Absent columns count as missing: {listed(absent, 8)}.", stacklevel=4)
-    blank = np.full(len(frame), np.nan)
-    found = [_unguarded(schema[name], cells.get(name) or Cells(name, blank)) for name in schema]
-    columns = [
-        values_of(own, cells, len(frame)) for own, cells in zip(schema.columns, found, strict=True)
-    ]
-    labels = [at for at, column in enumerate(schema.columns) if column.levels]
-    warn_of_unseen([found[at] for at in labels], [columns[at] for at in labels])
-    _blank_codes(schema, columns)
-    warn_of_far(schema, columns)
-    return columns
+    columns = {name: values_of(own, cells.get(name), len(frame)) for name, own in schema.items()}
+    labels = [name for name in schema if name in cells and schema[name].levels]
+    warn_of_unseen([cells[name] for name in labels], [columns[name] for name in labels])
+    return screened(schema, [*columns.values()], blank_codes=True)
 
 
-def _unguarded(column: Column, cells: Cells) -> Cells:
-    """Our own CSV files spell the level +ve as '+ve, so that no spreadsheet runs it."""
-    guarded = {own: level for level in column.levels if (own := spreadsheet(level)) != level}
-    if not guarded or not guarded.keys().isdisjoint(column.levels):
-        return cells
-    return Cells(cells.name, pd.Series(cells.array, dtype=object).replace(guarded).to_numpy())
+def screened(schema: Schema, columns: Values, blank_codes: bool = False) -> Values:
+    """Warn of numbers far outside the data.
 
-
-def _blank_codes(schema: Schema, columns: list[NDArray[Any]]) -> None:
-    """As in fitting, a code such as -999 is a gap, if no measurement could reach it."""
-    found = []
+    With ``blank_codes``, one such as -999 that no measurement could reach is a gap, as in fitting.
+    """
+    columns, coded, far = [*columns], [], []
     for at, (column, values) in enumerate(zip(schema.columns, columns, strict=True)):
         if column.kind is Kind.NUMBERS and column.range:
             low, high = column.range
-            beyond = abs(values - values.clip(low, high)) > LEAP * (high - low)
-            odd = np.unique(values[beyond | ((values < 0) & (low >= 0))])
-            if codes := [value for value in odd if is_code(label(value))]:
-                columns[at] = np.where(np.isin(values, codes), np.nan, values)
-                found.append(f"{column.name} ({listed(map(label, codes), 3)})")
-    if found:
-        message = f"Took values that look like codes for a gap as missing, in {listed(found, 8)}."
-        warnings.warn(message, stacklevel=5)
-
-
-def warn_of_far(schema: Schema, columns: Values) -> None:
-    far = []
-    for column, values in zip(schema.columns, columns, strict=True):
-        if column.kind is Kind.NUMBERS and column.range:
-            low, high = column.range
+            beyond, width = abs(values - values.clip(low, high)), high - low
+            odd = np.unique(values[(beyond > LEAP * width) | ((values < 0) & (low >= 0))])
+            if codes := [value for value in odd if blank_codes and is_code(label(value))]:
+                columns[at] = values = np.where(np.isin(values, codes), np.nan, values)
+                coded.append(f"{column.name} ({listed(map(label, codes), 3)})")
             share = np.where((values < low / 10) & (low > 0), SLIP, FAR)
-            if len(out := values[abs(values - values.clip(low, high)) > share * (high - low)]):
+            if len(out := values[(beyond > share * width) & ~np.isnan(values)]):
                 far.append(f"{column.name}={out[0]:g} (the data had {low:g} to {high:g})")
+    if coded:
+        message = f"Took values that look like codes for a gap as missing, in {listed(coded, 8)}."
+        warnings.warn(message, stacklevel=5)
     if far:
         message = f"Answers are guesses where a value is far outside the data: {listed(far, 8)}."
         warnings.warn(message, ExtrapolationWarning, stacklevel=5)
+    return columns
 
 
 def log_likelihood(joint: Joint, source: Source, rng: np.random.Generator) -> Floats:
     frame = new_frame(joint.schema, source)
     require_known("column", joint.schema, cells_of(frame))
     columns = encode(joint.schema, frame)
+    if joint.all_tables:
+        return joint.engine.log_joint(np.array(columns))[:, 0].copy()
     hidden, result = hidden_cells(columns), np.zeros(len(frame))
-    gaps = hidden.any(axis=0)
     # An observed cell with a hidden parent is explained by that parent's group.
     explained = ~hidden & np.array([hidden[[*own]].any(axis=0) for own in joint.parents])
     for at, node in enumerate(joint.nodes):
         rows = ~(hidden[at] | explained[at])
         result[rows] += node.log_density([columns[member][rows] for member in joint.dag.family(at)])
-    if joint.all_tables:
-        if gaps.any():
-            result[gaps] = joint.engine.log_joint(np.array(columns)[:, gaps])[:, 0]
-        return result
-    groups, poor = np.zeros(len(frame)), gaps
+    groups, poor = np.zeros(len(frame)), hidden.any(axis=0)
     for draws in (4 * DRAWS, 64 * DRAWS):
         groups[poor], wanted, poor = 0.0, explained & poor, np.zeros(len(frame), bool)
         for guess in guesses(joint, columns, wanted, rng, draws):
@@ -176,8 +153,7 @@ def _filled(
         return [*fill_tables(joint.engine, np.array(columns), wanted, rng if draw else None)]
     filled = [column.copy() for column in columns]
     for guess in sound_guesses(joint, columns, wanted, rng):
-        if np.isneginf(guess.logs).all(axis=0).any():
-            raise _impossible(guess.rows[np.isneginf(guess.logs).all(axis=0)])
+        _require_possible(guess.rows, guess.logs)
         drawn = np.take_along_axis(guess.values, guess.picks[:1], axis=0)[0]
         filled[guess.node][guess.rows] = drawn if draw else _best(guess)
     return filled
@@ -200,18 +176,18 @@ def fill_tables(
     for node in np.flatnonzero(wanted.any(axis=1)).tolist():
         rows = np.flatnonzero(wanted[node])
         logs = engine.log_joint((codes if rng is None else filled)[:, rows], node)
-        if (impossible := np.isneginf(logs).all(axis=1)).any():
-            raise _impossible(rows[impossible])
+        _require_possible(rows, logs.T)
         noise = 0 if rng is None else rng.gumbel(size=logs.shape)
         filled[node, rows] = (logs + noise).argmax(axis=1)
     return filled
 
 
-def _impossible(rows: Iterable[int]) -> InputError:
-    return InputError(
-        f"This network gives probability zero to the row(s) at position {listed(map(str, rows), 8)}"
-        ", counted from 0. Mend them, or fit with smoothing above 0."
-    )
+def _require_possible(rows: Positions, logs: Floats) -> None:
+    if impossible := listed(map(str, rows[np.isneginf(logs).all(axis=0)]), 8):
+        raise InputError(
+            f"This network gives probability zero to the row(s) at position {impossible}, counted "
+            "from 0. Mend them, or fit with smoothing above 0."
+        )
 
 
 def _spelt(column: Column, cells: Cells | None) -> NDArray[Any]:

@@ -2,8 +2,7 @@
 
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from functools import lru_cache
 from typing import Any
 
@@ -82,8 +81,10 @@ def draw_codes(network: Network, n: int, seed: int) -> Codes:
 # The tasks of a batch cut their data sets from the same few blocks.
 @lru_cache(maxsize=4)
 def _block(network: Network, seed: int, start: int) -> Codes:
-    with _borrow_global_generator(), warnings.catch_warnings():
-        # pgmpy imports its own deprecated modules, and builds wide frames a column at a time.
+    # pgmpy seeds and draws from NumPy's global generator, which belongs to the user.
+    with _GLOBAL_GENERATOR, warnings.catch_warnings(), ExitStack() as leaving:
+        leaving.callback(np.random.set_state, np.random.get_state(legacy=False))  # noqa: NPY002
+        # It imports its own deprecated modules, and builds wide frames a column at a time.
         warnings.filterwarnings("ignore", category=FutureWarning, module="pgmpy")
         warnings.simplefilter("ignore", pd.errors.PerformanceWarning)
         block = _sampler(network).forward_sample(
@@ -100,14 +101,3 @@ def _sampler(network: Network) -> Any:
     # Without this map, pgmpy gives the levels' codes instead of their labels.
     sampler.state_names_map = None
     return sampler
-
-
-@contextmanager
-def _borrow_global_generator() -> Iterator[None]:
-    """pgmpy seeds and draws from NumPy's global generator, which belongs to the user."""
-    with _GLOBAL_GENERATOR:
-        state = np.random.get_state(legacy=False)  # noqa: NPY002
-        try:
-            yield
-        finally:
-            np.random.set_state(state)  # noqa: NPY002
