@@ -12,7 +12,6 @@ from permbn.effects.answer import answer
 from permbn.effects.candidates import open_graph
 from permbn.effects.columns import settings, table_of
 from permbn.effects.experiments import plan_rows
-from permbn.effects.plan import further_back
 from permbn.errors import require_integer, require_probability
 from permbn.graphs.graph import Graph
 from permbn.networks.conversion import GraphLike
@@ -103,8 +102,6 @@ def effect(
     require_integer("resamples", resamples, 1)
     require_integer("seed", seed, 0)
     known = None if graph is None else open_graph(graph)
-    if known and adjust is None:
-        known = further_back(known, str(cause))
     experiment = Experiment.of(frame, known or Graph(nodes=()), condition, targets)
     if adjust is not None:
         adjust = [adjust] if isinstance(adjust, str) else [*map(str, adjust)]
