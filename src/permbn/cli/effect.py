@@ -75,7 +75,7 @@ def command(
     as 'age -> dose -> weight <- age'. Give several files if each was a condition.
     """
     # Imported here so that --help is quick.
-    from permbn.cli.analysis import load, note_similar_nodes, to_json
+    from permbn.cli.analysis import load, to_json
     from permbn.effects.candidates import open_graph
     from permbn.effects.effect import EffectWarning, effect
     from permbn.effects.plan import make_plan
@@ -94,8 +94,6 @@ def command(
 
         check_picture(picture, files)
     graph = open_graph(sources[-1]) if sources else None
-    if graph:
-        note_similar_nodes(graph.nodes, sources[-1])
     names = chosen_names(read_names(file, reading), reading)
     given = resolve_names([*filter(None, adjust)], names) if adjust else None
     rows = Rows.of(graph.settings if graph else {})
@@ -110,19 +108,11 @@ def command(
     for frame, name in zip(frames, table_names([*files]), strict=True):
         frame.attrs[NAME] = name
     bins = reading.bins if was_typed("bins") and not reading.bin else None
-    with warnings.catch_warnings(), about(file):
-        # The notes say these.
-        warnings.simplefilter("ignore", EffectWarning)
-        arguments = (
-            [own.reindex(columns=names) for own in frames],
-            graph,
-            cause,
-            outcome,
-            values or None,
-            given,
-        )
-        options = {"bins": bins, "condition": condition, "targets": targets, **settings}
-        table = effect(*arguments, kinds=_declared(frames[0], reading), **options)
+    data, kinds = [own.reindex(columns=names) for own in frames], _declared(frames[0], reading)
+    options = {"bins": bins, "kinds": kinds, "condition": condition, "targets": targets, **settings}
+    # The notes repeat the warnings.
+    with warnings.catch_warnings(action="ignore", category=EffectWarning), about(file):
+        table = effect(data, graph, cause, outcome, values or None, given, **options)
     wording = Wording(table, cause, outcome, settings["confidence"])
     if as_json:
         record = {"cause": cause, "outcome": outcome, **settings}
@@ -146,31 +136,27 @@ def _declared(frame: "pd.DataFrame", reading: ReadOptions) -> "Schema":
 def _summary(table: "pd.DataFrame", wording: "Wording") -> str:
     from permbn.effects.words import decimals, shown
 
-    digits = decimals((table["ci_high"] - table["ci_low"]).min()) if wording.numeric else 3
+    widths = table["ci_high"] - table["ci_low"]
+    digits = decimals(widths.min()) if wording.numeric else 3
 
     def figures(*names: str) -> list[str]:
         return [" to ".join(f"{own:,.{digits}f}" for own in row) for row in table[[*names]].values]
 
-    columns = [(wording.cause, [*map(shown, table["cause"])])]
+    cause, outcome, first = wording.cause, wording.outcome, table["outcome"].nunique()
+    columns = [[cause, *map(shown, table["cause"])]]
     if not wording.numeric:
-        columns.append((wording.outcome, [*table["outcome"]]))
-    columns.append(
-        (f"mean of {wording.outcome}" if wording.numeric else "probability", figures("estimate"))
-    )
-    if (
-        table.attrs["no_effect"]
-        or (table["highest"] - table["lowest"] > (table["ci_high"] - table["ci_low"]) / 3).any()
-    ):
-        columns.append(("lowest to highest", figures("lowest", "highest")))
-    columns.append((wording.interval, figures("ci_low", "ci_high")))
-    first = table["outcome"].nunique()
-    for title, *names in (
-        ("difference", "difference"),
-        (wording.interval, "difference_low", "difference_high"),
-    ):
-        columns.append((title, [""] * first + figures(*names)[first:]))
-    cells = [*zip(*([title, *own] for title, own in columns), strict=True)]
-    title = f"The effect of {wording.cause} on {wording.outcome}, from {table.attrs['rows']:,} rows"
+        columns.append([outcome, *table["outcome"]])
+    what = f"mean of {outcome}" if wording.numeric else "probability"
+    columns.append([what, *figures("estimate")])
+    if table.attrs["no_effect"] or (table["highest"] - table["lowest"] > widths / 3).any():
+        columns.append(["lowest to highest", *figures("lowest", "highest")])
+    columns += [
+        [wording.interval, *figures("ci_low", "ci_high")],
+        ["difference", *[""] * first, *figures("difference")[first:]],
+        [wording.interval, *[""] * first, *figures("difference_low", "difference_high")[first:]],
+    ]
+    cells = [*zip(*columns, strict=True)]
+    title = f"The effect of {cause} on {outcome}, from {table.attrs['rows']:,} rows"
     notes = (terminal(f"- {sentence}") for sentence in table.attrs["notes"])
     lines = terminal(title), "", terminal(table.attrs["answer"]), ""
     return "\n".join([*lines, aligned(cells, texts=2 - wording.numeric), "", "Notes", *notes])

@@ -3,16 +3,20 @@
 import warnings
 from collections.abc import Iterable
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 
+from permbn.data.cells import cells_of
 from permbn.data.dataset import Data
 from permbn.data.schema import Declared, Schema
+from permbn.effects.adjustment import Adjustment
 from permbn.effects.answer import answer
 from permbn.effects.candidates import open_graph
 from permbn.effects.columns import settings, table_of
-from permbn.effects.experiments import plan_rows
-from permbn.errors import require_integer, require_probability
+from permbn.effects.hidden import Unidentified, possible_ways
+from permbn.effects.plan import Plan, make_plan
+from permbn.errors import InputError, listed, require_integer, require_probability
 from permbn.graphs.graph import Graph
 from permbn.networks.conversion import GraphLike
 from permbn.networks.experiments import Experiment
@@ -102,19 +106,38 @@ def effect(
     require_integer("resamples", resamples, 1)
     require_integer("seed", seed, 0)
     known = None if graph is None else open_graph(graph)
-    experiment = Experiment.of(frame, known or Graph(nodes=()), condition, targets)
+    frames, forced, disturbed = Experiment.of(frame, known or Graph(nodes=()), condition, targets)
+    data = frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
+    cause, outcome, rows = str(cause), str(outcome), np.ones(len(data), bool)
     if adjust is not None:
         adjust = [adjust] if isinstance(adjust, str) else [*map(str, adjust)]
-    plan, rows = plan_rows(experiment, known, str(cause), str(outcome), adjust, int(seed))
+    try:
+        plan = make_plan(known, cause, outcome, cells_of(data), adjust, int(seed))
+    except Unidentified:
+        if cause not in forced:
+            raise
+        remark = f"Used only rows in which {cause} was set, which no hidden cause sways."
+        plan, rows = Plan(cause, outcome, {Adjustment(): 1}, remarks=[remark]), forced[cause]
+    if spoilers := sorted(_leading(known, cause, outcome, disturbed)):
+        rows, names = rows & ~np.any([disturbed[v] for v in spoilers], axis=0), listed(spoilers, 8)
+        if not rows.any():
+            raise InputError(f"Every condition disturbs {names}, so no row shows this effect.")
+        plan.remarks.append(f"Left out the rows whose condition disturbs {names}.")
     if known and (unit := Rows.of(known.settings).unit):
         plan.remarks.append(f"This is the effect within each {unit}, taken to be a straight line.")
-    rng, schema = (
-        np.random.default_rng(derive_seed(int(seed), "effect")),
-        known.schema if known else Schema(),
-    )
-    table, cautions = table_of(rows, plan.columns, bins, kinds, schema, rng)
+    rng = np.random.default_rng(derive_seed(int(seed), "effect"))
+    schema = known.schema if known else Schema()
+    table, cautions = table_of(data[rows], plan.columns, bins, kinds, schema, rng)
     plan.cautions += cautions
     result = answer(plan, table, settings(table, values), confidence, resamples, rng)
     for sentence in plan.cautions:
         warnings.warn(sentence, EffectWarning, stacklevel=2)
     return result
+
+
+def _leading(graph: Graph | None, cause: str, outcome: str, nodes: Iterable[str]) -> set[str]:
+    """Of these nodes, the outcome and those that may affect it other than through the cause."""
+    if graph is None:
+        return {*nodes} - {cause}
+    ways = nx.restricted_view(possible_ways(graph), [cause], ())
+    return {outcome, *nx.ancestors(ways, outcome)}.intersection(nodes)

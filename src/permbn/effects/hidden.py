@@ -63,6 +63,11 @@ def with_hidden_nodes(graph: Graph, cause: str, outcome: str) -> Graph:
     )
 
 
+def possible_ways(graph: Graph) -> nx.DiGraph:
+    """An arc for each way in which an edge may be causal."""
+    return digraph(((a, b) for a, b in graph.marks if graph.marks[b, a] != ARROW), graph.nodes)
+
+
 def _unsure_marks(graph: Graph) -> dict[Pair, str]:
     shares = graph.mark_probabilities
     return {
@@ -74,8 +79,7 @@ def _unsure_marks(graph: Graph) -> dict[Pair, str]:
 
 def _require_visible_starts(graph: Graph, cause: str, outcome: str, learned: Graph) -> None:
     """Each path that may be causal must begin with an arrow that no hidden cause can accompany."""
-    marks = graph.marks
-    ways = digraph(((a, b) for a, b in marks if marks[b, a] != ARROW), graph.nodes)
+    marks, ways = graph.marks, possible_ways(graph)
     onward = nx.restricted_view(ways, [cause], ())
     for first in sorted(ways[cause]):
         if nx.has_path(onward, first, outcome) and not _is_visible(graph, cause, first):

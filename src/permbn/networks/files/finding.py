@@ -18,16 +18,7 @@ _SUFFIX = ".bif.gz"
 _JSON = re.compile(rb'"format"\s*:\s*"permbn-network"')
 _BIF = re.compile(rb"\btype\s+discrete\s*\[")
 #: Other programs' networks, by suffix. Read as BIF or as a graph, they would get the wrong blame.
-_FOREIGN = {
-    ".net": "NET",
-    ".dsc": "DSC",
-    ".xdsl": "XDSL",
-    ".xmlbif": "XMLBIF",
-    ".bifxml": "XMLBIF",
-    ".uai": "UAI",
-    ".dne": "Netica",
-    ".neta": "Netica",
-}
+_FOREIGN = {".net", ".dsc", ".xdsl", ".xmlbif", ".bifxml", ".uai", ".dne", ".neta"}
 _XML_ROOTS = {b"<BIF": ".xmlbif", b"<smile": ".xdsl"}
 
 
@@ -94,10 +85,10 @@ def _refuse_foreign(path: Path) -> None:
     with path.open("rb") as stream:
         head = stream.read(10_000)
     roots = (own for root, own in _XML_ROOTS.items() if head.startswith(b"<") and root in head)
-    if name := _FOREIGN.get(next(roots, Path(path.name.lower().removesuffix(".gz")).suffix)):
+    if (suffix := next(roots, Path(path.name.lower().removesuffix(".gz")).suffix)) in _FOREIGN:
         raise InputError(
-            f"{path} is in the format {name}, which permbn does not read. Save it as BIF, as "
-            "pgmpy, pyAgrum and bnlearn can."
+            f"{path} is in the format {suffix[1:].upper()}, which permbn does not read. Save it "
+            "as BIF, as pgmpy, pyAgrum and bnlearn can."
         )
 
 
