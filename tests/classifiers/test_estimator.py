@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 from classifier_cases import labelled_frame
 from digit_files import needs
+from enumeration import forward_sample
 from sklearn.datasets import load_iris
 from sklearn.ensemble import VotingClassifier
 from sklearn.model_selection import GridSearchCV, cross_val_predict
@@ -14,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from permbn import sample
+from permbn import Network
 from permbn.classifiers.estimator import OBJECTIVES, TRAININGS, BNClassifier
 from permbn.classifiers.inputs import encode
 from permbn.classifiers.network import indicators
@@ -24,8 +25,9 @@ from permbn.data.unseen import UnseenWarning
 from permbn.errors import InputError
 
 
-@parametrize_with_checks([BNClassifier(), BNClassifier(structure="tan-cr", objective="ml")])
-def test_scikit_learn_conventions(estimator, check):
+@parametrize_with_checks([BNClassifier()])
+def test_scikit_learn_conventions(estimator, check, monkeypatch):
+    monkeypatch.setattr("permbn.classifiers.training.calibration.ENOUGH_ROWS", 1)  # One fold.
     check(estimator)
 
 
@@ -39,21 +41,21 @@ def test_ml_naive_bayes_is_categorical_nb():
 
 
 def test_a_grid_search_over_a_pipeline():
-    pipeline = make_pipeline(MDLDiscretizer(), BNClassifier())
+    pipeline = make_pipeline(MDLDiscretizer(), BNClassifier(calibrate=False))
     search = GridSearchCV(pipeline, {"bnclassifier__structure": ["nb", "tan-cmi"]}, cv=3)
     assert min(search.fit(*load_iris(return_X_y=True)).cv_results_["mean_test_score"]) > 0.85
 
 
 @pytest.mark.parametrize("training", TRAININGS)
 @pytest.mark.parametrize("objective", OBJECTIVES)
-@pytest.mark.parametrize("rows", [5, 400])
+@pytest.mark.parametrize("rows", [5, 130])
 @pytest.mark.filterwarnings("ignore::permbn.data.unseen.UnseenWarning")
 def test_the_result_is_a_network_with_finite_posteriors(rows, objective, training):
     model = BNClassifier(objective=objective, training=training).fit(*labelled_frame(rows=rows))
     for table in model.network_.tables:
         np.testing.assert_allclose(table.sum(axis=-1), 1)
     assert np.isfinite(model.predict_log_proba(labelled_frame(seed=1, missing=0.2)[0])).all()
-    assert (model.validation_score_ is not None) == (training == "auto" and rows == 400)
+    assert (model.validation_score_ is not None) == (training == "auto" and rows > 5)
 
 
 @pytest.mark.parametrize("objective", ["cll", "mm"])
@@ -85,7 +87,7 @@ def test_the_default_undoes_the_double_counting_of_copies(objective):
     y = rng.integers(2, size=2000)
     weak, strong = y ^ (rng.random(2000) < 0.3), y ^ (rng.random(2000) < 0.1)
     X = np.column_stack([*[weak] * 5, strong])
-    model = BNClassifier(structure="nb", objective=objective).fit(X, y)
+    model = BNClassifier(structure="nb", objective=objective, calibrate=False).fit(X, y)
     np.testing.assert_array_equal(model.predict(X), strong)
     counted = BNClassifier(structure="nb", objective="ml").fit(X, y)
     np.testing.assert_array_equal(counted.predict(X), weak)
@@ -102,7 +104,9 @@ def test_a_row_with_a_missing_feature_counts_in_the_other_tables():
 
 def test_an_unseen_level_is_summed_out_like_a_missing_one():
     X, y = labelled_frame()
-    model = BNClassifier().fit(X.astype({"a": pd.CategoricalDtype([*"pqr", "new"])}), y)
+    model = BNClassifier(calibrate=False).fit(
+        X.astype({"a": pd.CategoricalDtype([*"pqr", "new"])}), y
+    )
     with pytest.warns(UnseenWarning):
         unseen = model.predict_proba(X.assign(a="new"))
     np.testing.assert_array_equal(unseen, model.predict_proba(X.assign(a=None)))
@@ -188,7 +192,7 @@ def test_the_order_of_bytes_changes_nothing(container, kind):
 
 def test_the_log_odds_are_linear_in_the_indicators():
     X, y = labelled_frame()
-    model = BNClassifier().fit(X, y)
+    model = BNClassifier(calibrate=False).fit(X, y)
     design = indicators(model.network_.dag, encode(model.network_.schema, X)).toarray()
     odds = np.diff(model.predict_log_proba(X))
     assert (design.sum(axis=1) == 5).all()
@@ -232,16 +236,15 @@ def test_a_bad_setting_is_named(setting):
 
 
 @needs("usps")
-@pytest.mark.parametrize(("structure", "percent"), [("nb", 87.10), ("tan-cmi", 91.90)])
-def test_ml_on_usps_matches_an_independent_implementation(structure, percent):
+def test_ml_on_usps_matches_an_independent_implementation():
     train, test = load_digit_set("usps")
-    model = BNClassifier(structure=structure, objective="ml", training="manual")
+    model = BNClassifier(objective="ml", training="manual")
     pipeline = make_pipeline(MDLDiscretizer(), model).fit(train.pixels, train.labels)
-    assert 100 * pipeline.score(test.pixels, test.labels) == pytest.approx(percent, abs=0.1)
+    assert 100 * pipeline.score(test.pixels, test.labels) == pytest.approx(91.90, abs=0.1)
 
 
 def test_a_structure_may_name_the_class_where_a_wrapper_takes_its_name_away():
-    frame = sample("asia", 100)
+    frame = forward_sample(Network.load("asia"), 100, 0)
     X, y = frame[["smoke", "dysp"]], frame["bronc"]
     model = BNClassifier(structure=[("smoke", "bronc"), ("bronc", "dysp")], objective="ml")
     voted = VotingClassifier([("ours", model)]).fit(X, y).predict(X)

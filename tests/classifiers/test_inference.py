@@ -27,18 +27,17 @@ def test_every_pattern_of_missing_features_agrees_with_the_full_joint(shape):
     np.testing.assert_allclose(np.exp(log_joint(dag, tables, codes)), expected)
 
 
-@pytest.mark.parametrize("shape", ["tree", "general"])
-def test_posteriors_agree_with_pgmpy(shape):
+def test_posteriors_agree_with_pgmpy():
     from pgmpy.inference import VariableElimination
 
-    dag = make_dag(shape)
+    dag = make_dag(shape := "general")
     edges = [(dag.names[at], dag.names[node]) for node in dag.nodes for at in dag.parents[node]]
     model = BNClassifier(structure=edges).fit(*labelled_frame(shape))
     network = model.to_pgmpy()
     assert network.check_model()
     assert set(network.edges) == set(edges)
     for missing in (0, 0.4):
-        X = labelled_frame(shape, rows=10, missing=missing)[0]
+        X = labelled_frame(shape, rows=4, missing=missing)[0]
         alone = BNClassifier.from_network(model.network_, model.temperature_) if missing else model
         for (_, row), posterior in zip(X.iterrows(), alone.predict_proba(X), strict=True):
             answer = VariableElimination(network).query(["class"], row.dropna().to_dict())

@@ -30,8 +30,10 @@ def test_the_temperature_of_version_2_divides_the_log_odds_and_is_saved_again(tm
     np.testing.assert_allclose(new.predict_proba(ROWS), roots / roots.sum(axis=1, keepdims=True))
 
 
-@pytest.mark.parametrize("container", [pd.DataFrame, np.asarray])
-@pytest.mark.parametrize("classes", [[10, 9, 2], ["10", "9", "2"], [True, False, True]])
+@pytest.mark.parametrize(
+    ("container", "classes"),
+    [(pd.DataFrame, [10, 9, 2]), (np.asarray, ["10", "9", "2"]), (np.asarray, [True, False, True])],
+)
 def test_a_loaded_model_predicts_as_the_saved_one(tmp_path, container, classes):
     X, y = labelled_frame(rows=80, missing=0.1)
     y = y.map(dict(zip("pqr", classes, strict=True)))

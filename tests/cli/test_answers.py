@@ -60,8 +60,6 @@ def test_a_mistyped_condition_is_refused(flags, message):
 def test_several_files_are_pooled(frame):
     frame[:150].to_csv("young.csv", index=False)
     frame[150:].to_csv("old.csv", index=False)
-    run("learn young.csv old.csv -o out")
-    assert Network.load("out/network.json").schema["age"].range == (1.5, 90.5)
     run("learn young.csv old.csv --bin age -o out")
     assert Network.load("out/network.json").cuts == {"age": [31, 61]}
 

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from permbn import Schema, as_graph
 from permbn.cli.main import main
+from permbn.effects.picture import check_picture
 
 
 @pytest.fixture(autouse=True)
@@ -61,6 +62,6 @@ def test_the_picture_keeps_text_as_text_and_replaces_only_its_like():
     Path("mine.svg").write_text("mine")
     assert "would be overwritten" in run(f"{line} mine.svg", 1)
     run(f"{line} e.svg")
-    run(f"{line} e.svg")
+    check_picture(Path("e.svg"), [])
     assert "$_x$ is set to" in (text := Path("e.svg").read_text()).replace("\\", "")
     assert "Oblique" not in text  # The font of mathematics.

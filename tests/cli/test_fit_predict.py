@@ -1,13 +1,17 @@
 import io
 import json
 import re
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from permbn.classifiers import holdout
 from permbn.classifiers.estimator import BNClassifier
+from permbn.classifiers.holdout import MAX_CROSS_VALIDATED_ROWS as CROSS_VALIDATED
 from permbn.cli.main import main
 from permbn.graphs import picture
 
@@ -33,15 +37,33 @@ def plants(rows=120):
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
+    """One fold is held out, as of a large table. The tests of the scores ask for `five_folds`."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(holdout, "MAX_CROSS_VALIDATED_ROWS", 0)
     return tmp_path
 
 
+@pytest.fixture
+def five_folds(folder, monkeypatch):
+    monkeypatch.setattr(holdout, "MAX_CROSS_VALIDATED_ROWS", CROSS_VALIDATED)
+
+
 def fit(frame, *flags, target="kind", status=0, draw=False, calibrate=False):
-    """Drawing and calibrating take most of the time, so only the tests of them ask for them."""
-    flags += ("--no-picture",) * (not draw) + ("--no-calibrate",) * (not calibrate)
+    """Drawing, margins and calibrating take most of the time, so only their tests ask for them."""
+    flags += ("--no-picture",) * (not draw) + ("--objective", "ml") * (not calibrate)
     frame.to_csv("train.csv", index=False, header="--no-header" not in flags)
     return permbn("fit", "train.csv", "--target", target, "-o", "m.json", *flags, status=status)
+
+
+@cache
+def model_of_plants():
+    fit(plants())
+    return Path("m.json").read_text()
+
+
+@pytest.fixture
+def trained(folder):
+    (folder / "m.json").write_text(model_of_plants())
 
 
 def predict(frame, *flags, status=0, **saving):
@@ -57,12 +79,13 @@ def accuracies(result):
     return [float(each) for each in re.findall(r"([\d.]+)% +\[", result.stdout)]
 
 
-def test_fit_scores_beside_a_baseline_and_predict_gives_probabilities():
+def test_fit_scores_beside_a_baseline_and_predict_gives_probabilities(five_folds):
     result = fit(plants(), calibrate=True)
     model, baseline = accuracies(result)
-    assert model > 85 > 60 > baseline
+    assert model > 85 > 60 > baseline and "calibrated" in result.stdout
     assert "height: cut at" in result.stdout
-    table = answers(predict(plants()))
+    table = answers(result := predict(plants()))
+    assert "too sure" not in result.stderr
     assert list(table) == ["predicted", "P(fern)", "P(moss)"]
     assert (table["predicted"] == plants()["kind"].to_numpy()).mean() > 0.85
     np.testing.assert_allclose(table.iloc[:, 1:].sum(axis=1), 1, atol=1e-5)
@@ -73,7 +96,7 @@ def test_the_order_of_columns_changes_nothing(folder):
     assert (fit(plants().iloc[:, ::-1]).stdout, (folder / "m.json").read_text()) == first
 
 
-def test_held_out_accuracy_is_chance_on_noise_that_can_be_memorised():
+def test_held_out_accuracy_is_chance_on_noise_that_can_be_memorised(five_folds):
     rng = np.random.default_rng(1)
     noise = pd.DataFrame(rng.integers(5, size=(200, 30))).add_prefix("x")
     noise["kind"] = rng.permutation(200) % 2
@@ -82,8 +105,7 @@ def test_held_out_accuracy_is_chance_on_noise_that_can_be_memorised():
     assert float(re.search(r"([\d.]+)% of", predict(noise).stderr)[1]) > 95
 
 
-def test_new_rows_mean_the_same_however_they_are_saved():
-    fit(plants())
+def test_new_rows_mean_the_same_however_they_are_saved(trained):
     rows = plants().head(3)
     expected = predict(rows).stdout
     assert predict(plants()).stdout.startswith(expected)
@@ -95,8 +117,7 @@ def test_new_rows_mean_the_same_however_they_are_saved():
     assert table.set_axis(table.index + 1).equals(answers(predict(rows)))
 
 
-def test_unseen_labels_and_absent_columns_are_summed_out_and_reported():
-    fit(plants())
+def test_unseen_labels_and_absent_columns_are_summed_out_and_reported(trained):
     expected = predict(plants().assign(soil=None)).stdout
     unseen = predict(plants().assign(soil="1"))
     absent = predict(plants().rename(columns={"soil": "soyl"}))
@@ -105,8 +126,7 @@ def test_unseen_labels_and_absent_columns_are_summed_out_and_reported():
     assert "absent, and count as missing: 'soil'. Not used: 'soyl'" in absent.stderr
 
 
-def test_labels_stay_labels_and_numbers_stay_numbers():
-    fit(plants())
+def test_labels_stay_labels_and_numbers_stay_numbers(trained):
     assert "of 'leaves', such as" in predict(plants().assign(leaves=plants()["height"])).stderr
     assert "holds 'tall'" in predict(plants().assign(height="tall"), status=1).stderr
     assert "none of the model's" in predict(plants().add_prefix("my "), status=1).stderr
@@ -115,8 +135,7 @@ def test_labels_stay_labels_and_numbers_stay_numbers():
 @pytest.mark.parametrize(
     "changed", [plants().replace("clay", "Clay"), plants().rename(columns={"soil": "Soil"})]
 )
-def test_another_letter_case_is_a_question(changed):
-    fit(plants())
+def test_another_letter_case_is_a_question(changed, trained):
     assert "--case merge" in predict(changed, status=1).stderr
     assert predict(changed, "--case", "merge").stdout == predict(plants()).stdout
     assert "count as missing" in predict(changed, "--case", "keep").stderr
@@ -205,9 +224,8 @@ def test_a_refused_bif_loses_no_model(folder):
     ],
 )
 def test_each_prediction_names_its_line_and_an_empty_row_gets_the_prior(
-    folder, content, flags, lines
+    folder, content, flags, lines, trained
 ):
-    fit(plants(), "--objective", "ml")
     (folder / "new.csv").write_text(content)
     result = permbn("predict", "m.json", "new.csv", *flags)
     table = answers(result)
@@ -225,7 +243,9 @@ def test_the_model_reads_declared_codes_as_typed(file):
     frame.to_csv("train.csv", index=False)
     frame.astype("category").to_parquet("train.parquet")
     flags = ["--categorical", "code"] if file == "train.csv" else []
-    permbn("fit", file, "--target", "kind", "-o", "m.json", "--no-picture", *flags)
+    permbn(
+        "fit", file, "--target", "kind", "-o", "m.json", "--no-picture", "--objective=ml", *flags
+    )
     assert answers(predict(frame[["code"]]))["predicted"].tolist() == frame["kind"].tolist()
 
 
@@ -238,7 +258,6 @@ def test_zero_and_one_stand_for_booleans():
 @pytest.mark.parametrize(
     ("flags", "calibrated", "warned"),
     [
-        ("", True, False),
         ("--no-calibrate", False, True),
         ("--objective cll", False, False),
         ("--objective ml --calibrate", True, False),
@@ -280,10 +299,10 @@ def test_a_path_is_read_as_the_model_was_trained():
         assert model.training_curve_["monitor_accuracy"].tolist() == [1]
 
 
-def test_the_text_shows_the_measures_of_the_json():
+def test_the_text_shows_the_measures_of_the_json(five_folds):
     frame = plants().replace("fern", "fern\x1b[2J").iloc[:100]
-    text = fit(frame, "--objective", "ml").stdout
-    held = json.loads(fit(frame, "--objective", "ml", "--json").stdout)["held_out"]
+    text = fit(frame).stdout
+    held = json.loads(fit(frame, "--json").stdout)["held_out"]
     assert re.search(rf"model .*\] +{held['log_loss']:.3f} +{held['auc']:.3f}\n", text)
     assert re.search(r"\n  moss +{} +{}\n".format(*held["confusion"][1]), text)
     assert "\x1b" not in text
@@ -292,16 +311,16 @@ def test_the_text_shows_the_measures_of_the_json():
     assert held["log_loss"] < 0.3 < 0.9 < held["auc"]
 
 
-def test_many_classes_get_their_commonest_mistakes():
+def test_many_classes_get_their_commonest_mistakes(five_folds):
     kinds = [f"k{number:02}" for number in range(13)] * 5 + ["k00"] * 5
     frame = pd.DataFrame({"kind": kinds, "mark": kinds}).replace({"mark": {"k07": "k00"}})
-    assert "table):\n  k07 taken for k00: 5\nSaved" in fit(frame, "--objective", "ml").stdout
+    assert "table):\n  k07 taken for k00: 5\nSaved" in fit(frame).stdout
 
 
 @pytest.mark.parametrize("name", ["m.png", "other.svg"])
 def test_a_picture_replaces_only_an_earlier_one(folder, name):
-    flags = ["--objective", "ml", *(["--picture", name] if name != "m.png" else [])]
-    for _ in range(2):
+    flags = ["--picture", name] if name != "m.png" else []
+    for _ in range(1 if flags else 2):
         assert f"Drew its graph in {name}" in fit(plants(40), *flags, draw=True).stdout
     mine = (folder / name).read_bytes().replace(b"permbn fit", b"my own pen")
     (folder / name).write_bytes(mine)
@@ -313,7 +332,7 @@ def test_a_picture_replaces_only_an_earlier_one(folder, name):
 
 def test_the_picture_has_the_used_features_as_text(folder, monkeypatch):
     frame = plants().rename(columns={"soil": "$a^$ <b>"}).assign(constant="x")
-    flags = ["--objective", "ml", "--picture", "m.svg"]
+    flags = ["--picture", "m.svg"]
     fit(frame, *flags, draw=True)
     texts = re.findall(r">([^<>]+)</text>", (folder / "m.svg").read_text())
     assert {"kind", "height", "$a^$ &lt;b&gt;"} <= set(texts)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from permbn import InputError, Knowledge, Network, as_graph, effect, learn
+from permbn import Graph, InputError, Knowledge, Network, as_graph, effect, learn
 from permbn.cli.effect import command
 
 TARGETS = {"set x": ["x"], "set m": ["m"]}
@@ -46,8 +46,7 @@ def test_the_rows_that_set_the_cause_get_past_a_hidden_cause():
     assert found == pytest.approx(1, abs=4 * (3 / 1000) ** 0.5)
 
 
-@pytest.mark.parametrize("gaps", [0, 0.2])
-@pytest.mark.parametrize("labels", [False, True])
+@pytest.mark.parametrize(("labels", "gaps"), [(False, 0), (False, 0.2), (True, 0.2)])
 def test_a_network_is_that_of_the_undisturbed_rows(labels, gaps):
     frame = trial()
     values = (frame[[*"xmy"]] > 0).astype(int) if labels else frame[[*"xmy"]]
@@ -58,11 +57,23 @@ def test_a_network_is_that_of_the_undisturbed_rows(labels, gaps):
     truth, error = (3 / 4, (3 / 16 / 640) ** 0.5) if labels else (0, (1 / 1280) ** 0.5)
     for network, right in [
         (Network.fit(frame, CHAIN, condition="arm", targets=TARGETS), True),
-        (Network.fit(frame, moved), True),
-        (Network.fit(frame, CHAIN), False),
+        *([] if gaps else [(Network.fit(frame, moved), True), (Network.fit(frame, CHAIN), False)]),
     ]:
         assert (abs(network.query("m", do={"x": 0}).iloc[0] - truth) < 4 * error) == right
         assert network.all_tables == labels
+
+
+def test_the_names_of_the_targets_play_no_part_in_the_draws_for_gaps():
+    frame = trial(rows=150)
+    frame = frame.assign(m=frame["m"].mask(frame.index % 7 == 0), x=frame["x"].shift())
+
+    def tables(x, m):
+        graph = Graph(nodes=(x, m, "y"), directed=[(x, m), (m, "y")])
+        own, targets = frame.rename(columns={"x": x, "m": m}), {"set x": x, "set m": m}
+        return Network.fit(own, graph, bins=2, condition="arm", targets=targets).tables[1].tolist()
+
+    with pytest.warns(UserWarning, match="cut into groups"):
+        assert all(tables(x, m) == tables("x", "m") for x, m in ["ab", "dc", "ef", "hg"])
 
 
 def test_a_graph_of_a_series_or_a_panel_brings_its_lags_and_units():

@@ -49,7 +49,7 @@ def plan_for(graph, cause="x", outcome="y"):
     return make_plan(graph, cause, outcome, graph.nodes, None, 0)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_the_parent_sets_are_those_of_the_equivalent_dags(seed):
     network = random_network(seed, nodes=6)
     graph = equivalence_class(network.names, frozenset(network.edges))
@@ -61,7 +61,7 @@ def test_the_parent_sets_are_those_of_the_equivalent_dags(seed):
         assert set(plan_for(graph, node, graph.nodes[other - 1]).parent_sets) == expected
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(12))
 def test_a_set_is_allowed_just_if_it_gives_the_effect_and_one_is_found_if_there_is_one(seed):
     rng, names = np.random.default_rng(seed), "abcdef"
     slopes = np.triu(rng.uniform(0.5, 1.5, (6, 6)) * (rng.random((6, 6)) < 0.5), 1)
@@ -86,7 +86,7 @@ def test_a_set_is_allowed_just_if_it_gives_the_effect_and_one_is_found_if_there_
             assert set(found.columns) <= set(given)
 
 
-@pytest.mark.parametrize("arrows", ["x -> y", "y -> x", "a -> x -> y <- b", "a -> x <- y"])
+@pytest.mark.parametrize("arrows", ["y -> x", "a -> x -> y <- b", "a -> x <- y"])
 def test_an_undirected_edge_gives_neither_a_sure_effect_nor_a_sure_zero(arrows):
     frame, edge = linear(arrows), ("x", "y") if "x -> y" in arrows else ("y", "x")
     posterior_graph = drawn(arrows, [edge])

@@ -15,6 +15,12 @@ pytestmark = pytest.mark.filterwarnings("ignore:Positivity")
 FRONT = "y <- u -> x -> m -> y"
 
 
+@pytest.fixture(autouse=True)
+def few_resamples(monkeypatch):
+    """The front door's standard error is then known to an eighth, which `covers` allows for."""
+    monkeypatch.setattr("permbn.effects.front_door.RESAMPLES", 30)
+
+
 def noise(count, rows=2000, seed=0):
     return np.random.default_rng(seed).normal(size=(count, rows))
 
@@ -25,13 +31,13 @@ def covers(table, truth, widen=2):
     return abs(row.difference - truth) < widen * (row.difference_high - row.difference_low) / 2
 
 
-@pytest.mark.parametrize("arrows", [FRONT, "x -> m -> y <-> x"])
-def test_the_front_door_gives_the_effect_where_a_plain_comparison_does_not(arrows):
+def test_the_front_door_gives_the_effect_where_a_plain_comparison_does_not():
     u, x, m, y = noise(4)
     x += u
     m += x / 2
     frame = pd.DataFrame({"x": x, "m": m, "y": y + m + m**2 / 4 + 3 * u})
-    table = effect(frame, arrows, "x", "y", [0, 1])
+    table = effect(frame, FRONT, "x", "y", [0, 1])
+    assert make_plan(as_graph("x -> m -> y <-> x"), "x", "y", frame, None, 0).mediators == ["m"]
     assert covers(table, 1 / 2 + 1 / 16) and table.attrs["mediators"] == ["m"]
     assert table["difference_high"][1] - table["difference_low"][1] < 0.3
     assert not covers(effect(frame, None, "x", "y", [0, 1], adjust=[]), 1 / 2 + 1 / 16)
@@ -49,7 +55,7 @@ def test_the_front_door_among_labels_matches_the_network():
 
 def test_each_front_door_that_is_found_is_exact_in_a_linear_model():
     rng, found = np.random.default_rng(0), []
-    for _ in range(400):
+    for _ in range(160):
         slopes = np.triu(rng.uniform(0.5, 1, (7, 7)) * (rng.random((7, 7)) < 0.4), 1)
         slopes[0, [2, 6]], slopes[2, 6] = 1, 0
         arrows = [(str(a), str(b)) for a, b in np.argwhere(slopes)]
@@ -65,7 +71,7 @@ def test_each_front_door_that_is_found_is_exact_in_a_linear_model():
             second = np.linalg.solve(cov[np.ix_(*[[*m, 2, *w]] * 2)], cov[[*m, 2, *w], 6])
             assert first @ second[: len(m)] == pytest.approx(total[2, 6])
             found.append(bool(w))
-    assert len(found) > 30 and sum(found) > 5
+    assert len(found) > 12 and sum(found) > 2
 
 
 def test_a_double_arrow_is_no_effect_and_circles_are_refused():

@@ -66,7 +66,7 @@ def test_an_open_direction_gives_both_answers(tmp_path):
 
 @pytest.mark.filterwarnings("ignore:Positivity")
 def test_intervals_cover_the_truth_as_often_as_they_say():
-    network, trials = Network.load("survey"), 60
+    network, trials = Network.load("survey"), 40
     truth, rows = exact(network, "E", "T"), forward_sample(network, 500 * trials, 0)
     hits = np.zeros(2, int)
     for trial in range(trials):

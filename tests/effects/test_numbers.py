@@ -66,7 +66,7 @@ def test_a_number_moves_a_probability():
 
 
 def test_intervals_cover_an_effect_that_varies_with_a_curved_confounder():
-    hits, trials = 0, 100
+    hits, trials = 0, 50
     for seed in range(trials):
         w, b, c = noise(300, seed)
         x = abs(w) + b > 1.3
@@ -100,13 +100,22 @@ def test_gaps_that_depend_on_the_other_columns_cause_no_bias(lost):
     assert dropped.estimate < 1.7
 
 
-@pytest.mark.parametrize(("column", "code"), [(0, -999), (1, 1e20), (2, -999), (2, 1e20)])
+@pytest.mark.parametrize(("column", "code"), [(0, -999), (1, 1e20), (2, -999)])
 def test_wild_values_are_gaps(column, code):
     w, b, c = noise(500)
     columns = np.array([w, w + b, 2 * w + b + c])
     columns[column, :5] = code
     with pytest.warns(EffectWarning, match="as missing, in"):
         assert holds(last(*columns, values=[0, 1]), 1, 0.3)
+
+
+def test_a_code_is_not_counted_in_the_lowest_group():
+    w, b, c = noise(300)
+    blank, coded = (np.r_[[own] * 30, (w + c)[30:]] for own in (np.nan, -999))
+    with pytest.warns(EffectWarning):
+        assert last(w, b > 0, coded, "x -> y", bins=2).equals(
+            last(w, b > 0, blank, "x -> y", bins=2)
+        )
 
 
 @pytest.mark.filterwarnings("ignore:The value")

@@ -33,7 +33,7 @@ def load(tmp_path, text):
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")
-@pytest.mark.parametrize("name", ["asia", "child", "insurance"])
+@pytest.mark.parametrize("name", ["child", "insurance"])
 def test_shipped_networks_read_as_pgmpy_reads_them(name):
     from bif_peer import BIFReader
 

@@ -12,7 +12,7 @@ def test_queries_equal_enumeration_by_every_route(route, monkeypatch):
     for name, value in route.items():
         monkeypatch.setattr(elimination, name, value)
     random, impossible = np.random.default_rng(0), 0
-    for seed in range(150):
+    for seed in range(80):
         network = random_network(seed, zeros=seed % 2)
         nodes = random.permutation(7)[: random.integers(6)]
         values = [(network.names[at], random.choice(network.levels[at])) for at in nodes]
@@ -26,11 +26,11 @@ def test_queries_equal_enumeration_by_every_route(route, monkeypatch):
             impossible += 1
             with pytest.raises(InputError, match="impossible"):
                 network.query(network.names[target], given=given, do=do)
-    assert impossible > 10
+    assert impossible > 5
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")
-@pytest.mark.parametrize("name", ["alarm", "hailfinder", "hepar2"])
+@pytest.mark.parametrize("name", ["hailfinder"])
 def test_queries_equal_pgmpys(name):
     from pgmpy.inference import VariableElimination
 

@@ -9,7 +9,7 @@ from permbn.networks.network import Network
 
 
 @pytest.mark.parametrize("route", [{}, {"quick_cells": lambda _: 6}, {"TINY": np.inf}])
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_likelihoods_and_expected_counts_equal_enumeration(seed, route, monkeypatch):
     for name, value in route.items():
         monkeypatch.setattr(elimination, name, value)

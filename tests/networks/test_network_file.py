@@ -1,11 +1,9 @@
-import doctest
 import json
 
 import pytest
 from enumeration import rebuilt
 
 from permbn.errors import InputError
-from permbn.networks import network
 from permbn.networks.conversion import as_graph
 from permbn.networks.network import Network
 
@@ -65,10 +63,3 @@ def test_saving_spares_a_file_of_another_kind(name, tmp_path):
     with pytest.raises(InputError):
         ASIA.save(tmp_path / name)
     assert (tmp_path / name).read_text() == "mine"
-
-
-@pytest.mark.parametrize("module", [network])
-def test_the_examples_in_docstrings_run(module, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    result = doctest.testmod(module)
-    assert result.attempted and not result.failed

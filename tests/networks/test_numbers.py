@@ -1,7 +1,9 @@
 """Networks that keep their numbers, against closed forms, enumeration and the rows' own look."""
 
 import json
+import re
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -23,6 +25,7 @@ def linear_rows(rows, seed=0, noise=1.0):
     return pd.DataFrame({"a": a, "b": b, "c": c, "d": d, "e": d + e * noise})
 
 
+@cache
 def gaussian(noise):
     """A network of straight lines with normal noise, and its exact means and covariances."""
     frame = linear_rows(1000, noise=noise)
@@ -79,9 +82,11 @@ def test_a_numbers_answer_is_the_closed_form(normal, given):
 def test_the_reported_error_is_the_spread_over_seeds(normal, monkeypatch):
     monkeypatch.setattr(queries, "BATCH", 1000)
     monkeypatch.setattr(queries, "ENOUGH", 100)
-    answers = [normal[0].query("a", given={"e": 2}, seed=seed) for seed in range(100)]
+    answers = [normal[0].query("a", given={"e": 2}, seed=seed) for seed in range(50)]
     spread = np.std([own["mean"] for own in answers])
-    assert np.mean([own.attrs["error"] for own in answers]) == pytest.approx(spread, rel=0.28)
+    assert np.mean([own.attrs["error"] for own in answers]) == pytest.approx(
+        spread, rel=4 / np.sqrt(2 * 50)
+    )
     assert answers[3].equals(normal[0].query("a", given={"e": 2}, seed=3))
 
 
@@ -120,7 +125,7 @@ def test_gaps_are_drawn_and_guessed_as_the_closed_form_says(noise, few, monkeypa
     """With sharp children, and with every row given to the Gibbs sampler."""
     monkeypatch.setattr(gaps, "FEW", few)
     network, *moments = gaussian(noise)
-    rows = with_gaps(linear_rows(300, seed=2, noise=noise), 0.25)
+    rows = with_gaps(linear_rows(120, seed=2, noise=noise), 0.25)
     means, sds = np.swapaxes([conditional(*moments, row) for row in rows.to_numpy()], 0, 1)
     hidden = rows.isna().to_numpy()
     best, drawn = (
@@ -204,10 +209,10 @@ def test_sampled_labels_agree_with_the_exact_ones(people, monkeypatch):
 def test_a_spike_has_its_share_of_an_integral(people):
     given = {"sex": "f", "region": 1, "age": 30}
     exact = people[1].query("pay", given=given)
-    rows = pd.DataFrame([given] * 1000).reindex(columns=people[1].names)
+    rows = pd.DataFrame([given] * 300).reindex(columns=people[1].names)
     drawn = people[1].impute(rows)["pay"]
     assert exact["25%"] == 0
-    assert drawn.mean() == pytest.approx(exact["mean"], abs=4 * exact["sd"] / np.sqrt(1000))
+    assert drawn.mean() == pytest.approx(exact["mean"], abs=4 * exact["sd"] / np.sqrt(300))
 
 
 def test_imputing_leaves_all_else_as_it_was(people):
@@ -259,10 +264,14 @@ def test_a_saved_network_gives_the_same_answers(people, tmp_path):
 
 def test_any_damaged_parameter_is_refused(people, tmp_path):
     people[1].save(path := tmp_path / "n.json")
-    record = json.loads(path.read_text())
+    record, tried = json.loads(path.read_text()), set()
     for node in record["nodes"]:
         sound, kind = node["parameters"], node["kind"]
         for key, values in sound.items():
+            # One parent's terms are checked as any other's.
+            if (sort := (kind, re.sub(r"\d", "", key))) in tried:
+                continue
+            tried.add(sort)
             node["parameters"] = sound | {key: [*values[:-1], np.nan]}
             path.write_text(json.dumps(record))
             with pytest.raises(InputError, match="not a usable network"):

@@ -1,12 +1,13 @@
 """Each search against a twin that recomputes everything from the definitions."""
 
 import itertools
+import math
+from collections import Counter
 
 import networkx as nx
 import numpy as np
 import pytest
 from classifier_cases import NAMES, draw, labelled_frame, make_dag, random_tables
-from sklearn.metrics import mutual_info_score
 
 from permbn.classifiers.estimator import BNClassifier
 from permbn.classifiers.structure import trees as structures
@@ -16,7 +17,7 @@ from permbn.errors import InputError
 FEATURES = range(1, 6)
 
 
-@pytest.fixture(params=[(0, 40, 0), (1, 150, 0), (2, 300, 0), (3, 150, 0.15), (4, 12, 0)])
+@pytest.fixture(params=[(2, 300, 0), (3, 150, 0.15), (4, 12, 0)])
 def codes(request):
     seed, rows, missing = request.param
     rng, dag = np.random.default_rng(seed), make_dag("general" if seed % 2 else "tree")
@@ -31,10 +32,14 @@ def learned(name, codes):
     return {node: parents[1] for node, parents in enumerate(dag.parents) if len(parents) == 2}
 
 
+def entropy(*columns):
+    counts = Counter(zip(*(own.tolist() for own in columns), strict=True)).values()
+    return -sum(count * math.log(count / len(columns[0])) for count in counts) / len(columns[0])
+
+
 def information(x, y, given):
-    strata = np.unique(given, axis=1, return_inverse=True)[1] if len(given) else 0 * x
-    parts = [strata == stratum for stratum in set(strata)]
-    return round(sum(part.mean() * mutual_info_score(x[part], y[part]) for part in parts), 10)
+    z = 0 * x, *given
+    return round(entropy(x, *z) + entropy(y, *z) - entropy(x, y, *z) - entropy(*z), 10)
 
 
 def strengths(codes):

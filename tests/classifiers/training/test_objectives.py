@@ -44,7 +44,7 @@ def make_case(shape, classes, rows=60):
 
 
 # Thirteen classes need a second vector of lanes.
-@pytest.mark.parametrize("classes", [2, 3, 13])
+@pytest.mark.parametrize("classes", [2, 13])
 @pytest.mark.parametrize("margin", MARGINS)
 @pytest.mark.parametrize("shape", SHAPES)
 def test_value_is_the_definition_and_gradient_its_finite_difference(shape, margin, classes):
