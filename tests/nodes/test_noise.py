@@ -8,6 +8,7 @@ from permbn.nodes.forms import Regressions, one_family
 from permbn.nodes.likelihoods import shape, spread
 from permbn.nodes.likelihoods.layout import OUTCOME, SPREAD
 from permbn.nodes.likelihoods.noise import Noise
+from permbn.numerics.ridge import room_for
 
 NOISES = {
     "normal": stats.norm(),
@@ -32,15 +33,15 @@ class Fit:
         self.design = layout.matrix[features.design(range(1, len(codes)), 0, False), : len(y)]
         self.sizers = layout.matrix[features.roles[-1].spread, : len(y)]
         own = Regressions(features, *one_family(0, range(1, len(codes))))
-        (self.results,), counts = own._fit(np.arange(1) == 0, noisy=True)
-        (gain,), (tilt,) = shape.fit_tilts(counts)
-        self.shape, self.shaped = shape.Shape(*self.results[8:], tilt), self.results[7] + gain
-        self.gain = self.results[2] + np.logaddexp(self.results[5], self.shaped) - np.log(2)
+        self.gain = own._fit(np.where(np.eye(1, 10).reshape(1, 2, 5), 0, -np.inf))[1, 0, 0, 0]
+        *self.means, self.deviation, centre, scale = own._fitted[1:]
+        self.shape = shape.Shape(centre, scale, own._grid[shape.TILT].copy())
+        self.tilted = shape.fit_tilt(own._grid, *room_for(shape.COSINES))
         self.weights, self.unit = (
             own._lines.weights[0, : len(self.design)],
             own._lines.deviations[0],
         )
-        self.spread, self.divided = own._spread.weights[:7], own._room[1, : len(y)]
+        self.spread, self.divided = own._spread.weights[:7], own._rows[1, : len(y)]
         self.residuals = (y - self.weights @ self.design) / self.unit
 
 
@@ -52,7 +53,11 @@ def test_the_shapes_evidence_equals_its_twin(name):
         values, found.centre, found.scale, shape.WIDTHS, shape.COSINES, shape.GRID
     )
     # Newton's method stops just short of the mode, where the curvature differs a little.
-    assert fit.shaped == pytest.approx(expected, abs=0.6)
+    untilted = stats.t(4, found.centre, found.scale).logpdf(values).sum()
+    assert untilted + fit.tilted == pytest.approx(expected, abs=0.6)
+    normal = stats.norm(0, np.mean(values**2) ** 0.5).logpdf(values).sum()
+    if name in ("normal", "uniform"):  # Long tails would have moved the line.
+        assert fit.gain == pytest.approx(np.logaddexp(0, expected - normal) - np.log(2), abs=0.6)
 
 
 @pytest.mark.parametrize("name", NOISES)
@@ -81,8 +86,9 @@ def test_the_spreads_fit_equals_its_twin():
     # Scoring stops within a third of a standard error, which is 0.1 here, and so within 0.1 nats.
     assert (weights @ design - fit.spread @ design).std() < 0.03 and fit.spread.any()
     np.testing.assert_allclose(fit.divided, fit.residuals / np.exp(fit.spread @ design), rtol=1e-9)
-    before = stats.norm(0, np.mean(fit.residuals**2) ** 0.5).logpdf(fit.residuals).sum()
-    gain = fit.results[2] + before + (fit.spread @ design).sum()
+    room, residuals = spread.Spread.empty(501), np.pad(fit.residuals, (0, 3))
+    room.rows[:7] = np.pad(design, ((0, 0), (0, 3)))
+    gain = spread.fit_spread(residuals, unit, room, 7) + (room.weights[:7] @ design).sum()
     assert gain == pytest.approx(evidence - height, abs=0.3)
 
 
@@ -104,13 +110,13 @@ def test_the_gain_over_normal_noise_nears_the_divergence(name):
     ideal = (noise.logpdf(errors) - stats.norm(0, errors.std()).logpdf(errors)).sum()
     # It rounds sharp edges, by as much as in the test above. Normal noise costs only its prior.
     assert max(ideal - 0.08 * rows, -1) < found.gain < ideal + 3
-    assert not found.spread.any() and (found.results[5] > found.shaped) == (name == "normal")
+    assert not found.spread.any() and (found.deviation > 0) == (name == "normal")
 
 
 def test_a_growing_noise_gets_its_sizes():
     x, errors = np.random.default_rng(0).normal(size=(2, 4000))
     fit = Fit([x], 0.6 * (x + errors * np.exp(0.4 * x)), sized=True)
-    noise = Noise(*fit.results[3:5], fit.spread, fit.results[6], fit.shape)
+    noise = Noise(*fit.means, fit.spread, fit.deviation, fit.shape)
     at = np.array([-1.5, 0, 1.5])
     sizes = noise.sizes(0.6 * at, np.array([at, abs(at) - 0.8])) * noise.deviation * fit.unit
     # The log size has a standard error near 0.03 at these points.

@@ -32,10 +32,10 @@ def test_each_forms_evidence_is_a_product_of_multivariate_ts(rows, spike, room, 
     monkeypatch.setattr(module, "MAX_PRODUCTS", room * module.MAX_PRODUCTS)
     features, parents = table(rows, spike), [1, 2, 3, 4]
     assert len(features.layout.grams) == 1 + spike * room
-    found = Regressions(features, *one_family(0, parents))._fit(np.ones(2 * FORMS, bool), False)[0]
+    found = Regressions(features, *one_family(0, parents))._fit(np.zeros((1, 2, FORMS)))[0]
     matrix, kept = features.layout.matrix[:, :rows], features.outcomes[0].rows
     curved = [term for parent in parents for term in features.roles[parent].curved]
-    for number, evidence in enumerate(found[:, 0]):
+    for number, evidence in enumerate(found.ravel()):
         scale, form = divmod(number, FORMS)
         given = parents[:2] if form == STRATIFIED else parents
         terms = features.design(given, scale ^ (form == CROSSED), form in (BENT, FREE))
@@ -61,7 +61,7 @@ def test_each_stratum_gets_its_own_line_and_residuals():
 
 def test_a_family_gets_the_same_evidence_alone_and_in_a_batch():
     features, parents = table(43, 1), np.int16([[1, 3, 4], [5, 5, 5], [4, 5, 5], [2, 5, 5]])
-    together = Regressions(features, np.zeros(4, np.int32), parents).evidence()[0]
+    together = Regressions(features, np.zeros(4, np.int32), parents).evidence()
     for own, expected in zip(parents, together, strict=True):
-        alone = Regressions(features, *one_family(0, own[own < 5])).evidence()[0]
+        alone = Regressions(features, *one_family(0, own[own < 5])).evidence()
         np.testing.assert_array_equal(alone[0], expected)

@@ -10,16 +10,19 @@ from numpy.typing import NDArray
 
 from permbn.nodes.likelihoods.layout import (
     CONTRASTS,
+    CURVED,
     GRAM,
     INCLUDED,
     LABELS,
     LEVELS,
+    MAPPED,
     ORDERED,
     OUTCOME,
     TARGETS,
     Layout,
 )
 from permbn.nodes.likelihoods.logistic import MAX_WEIGHTS
+from permbn.nodes.likelihoods.regression import BENT, CROSSED, FORMS, FREE, STRATIFIED
 from permbn.nodes.terms import LabelTerms, Roles, Terms, contrasts, evaluated_terms, spike
 from permbn.numerics.arrays import Codes, Floats, Matrix
 from permbn.numerics.scales import Scale
@@ -53,6 +56,8 @@ class Features:
     Attributes:
         blocks: by node, its rows of the matrix.
         roles: by node, where the matrix has its `Terms`. ``counts[node, role]`` counts them.
+        sizes: by node, its terms in a curved mean.
+        forms: ``[node, form]`` says that it makes that form possible, as a number's parent.
         outcomes: by number.
         corrections: ``[number, scale]``, its log Jacobian less half of log n for each fitted knot.
         spikes: by number that has one, the value that many rows have.
@@ -97,6 +102,11 @@ class Features:
         np.stack(rows, out=matrix[:, : codes.shape[1]])
         self.counts, grams = spans[..., 1] - spans[..., 0], self._grams(matrix[:size])
         self.gram, codes = grams[0], np.array(codes, np.int16, order="C")
+        self.sizes = self.counts[:, MAPPED] + self.counts[:, CURVED]
+        self.forms = np.zeros((len(spans), FORMS), bool)
+        self.forms[:-1, CROSSED] = self._targets[:-1, OUTCOME] > 0
+        self.forms[:-1, STRATIFIED] = self._targets[:-1, OUTCOME] == 0
+        self.forms[:, BENT] = self.forms[:, FREE] = self.counts[:, CURVED] > 0
         self.layout = Layout(matrix, grams, spans, self._targets, bases, codes)
 
     def values(self, node: int) -> NDArray[Any]:

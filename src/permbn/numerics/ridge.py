@@ -13,7 +13,6 @@ from permbn.numerics.simd import (
     Lanes,
     aligned,
     full,
-    lane,
     load,
     log,
     maximum,
@@ -68,36 +67,33 @@ def solve(factor: Floats, size: int, chosen: int, solution: Floats) -> None:
 
 @kernel
 def laplace(
-    system: Floats,
-    size: int,
-    weights: Floats,
-    widths: Lanes,
-    chosen: int,
-    factor: Floats,
-    step: Floats,
-) -> tuple[Lanes, float]:
+    system: Floats, size: int, weights: Floats, widths: Lanes, factor: Floats
+) -> tuple[Lanes, Lanes]:
     """Integrate a log likelihood that is taken as quadratic around ``weights``.
 
-    The system holds minus its Hessian, and its gradient, which is overwritten. ``step`` gets
-    Newton's step under the ``chosen`` width.
+    The system holds minus its Hessian, and its gradient, which is overwritten.
 
     Returns:
         The log evidence less the log likelihood there, and twice what the step promises to gain.
     """
-    at_zero, width = 0.0, lane(widths, chosen)
+    at_zero = squares = 0.0
     for i in range(size):
         bent = 0.0
         for j in range(size):
             bent += system[min(i, j), max(i, j)] * weights[j]
         at_zero -= (system[i, size] + bent / 2) * weights[i]
         system[i, size] += bent  # Now the gradient at weights of 0.
+        squares += weights[i] * weights[i]
     explained, log_determinant = factorise(system, size, widths, factor, 0)
+    return at_zero + (explained - log_determinant) / 2, 2 * at_zero + explained + squares / widths
+
+
+@kernel
+def newton_step(factor: Floats, size: int, chosen: int, weights: Floats, step: Floats) -> None:
+    """After `laplace`, fill in the step from the weights under the ``chosen`` width."""
     solve(factor, size, chosen, step)
-    promised = 2 * at_zero + lane(explained, chosen)
     for i in range(size):
         step[i] -= weights[i]
-        promised += weights[i] * weights[i] / width
-    return at_zero + (explained - log_determinant) / 2, promised
 
 
 @kernel

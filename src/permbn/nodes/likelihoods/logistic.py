@@ -18,13 +18,14 @@ from permbn.nodes.likelihoods.layout import (
 )
 from permbn.numerics.arrays import Codes, Floats, Ints
 from permbn.numerics.compiled import kernel
-from permbn.numerics.ridge import combine, laplace, products, room_for
+from permbn.numerics.ridge import combine, laplace, newton_step, products, room_for
 from permbn.numerics.simd import (
     LANES,
     absolute,
     aligned,
     exp,
     full,
+    lane,
     load,
     log,
     log_mean,
@@ -182,11 +183,12 @@ def _newton(
         if height + prior < before:
             share = -abs(share) / 2
         else:
-            rest, promised = laplace(system, size, weights, load(_WIDTHS, 0), 1, model.factor, step)
+            rest, promised = laplace(system, size, weights, load(_WIDTHS, 0), model.factor)
             evidence = height + log_mean(rest, len(WIDTHS))
             # The quadratic of Laplace's method takes the last step.
-            if promised < 0.1 or evidence + promised / 2 < rival:
+            if lane(promised, 1) < 0.1 or evidence + lane(promised, 1) / 2 < rival:
                 break
+            newton_step(model.factor, size, 1, weights, step)
             before, share = height + prior, 1.0
         for w in range(size):
             weights[w] += share * step[w]

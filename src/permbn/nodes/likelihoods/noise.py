@@ -14,19 +14,22 @@ from permbn.nodes.likelihoods.regression import (
     list_terms,
     move_line,
     predict,
+    reorder,
     stratify,
     weigh_line,
 )
-from permbn.nodes.likelihoods.shape import Shape, count_noise
+from permbn.nodes.likelihoods.shape import COUNTS, Shape, count_noise, fit_tilt
 from permbn.nodes.likelihoods.spread import OWN_TERMS, Spread, fill_terms, fit_spread, spread_terms
-from permbn.nodes.likelihoods.student import normal_likelihood, student_likelihood, student_scale
+from permbn.nodes.likelihoods.student import fit_student, normal_likelihood, student_likelihood
 from permbn.numerics.arrays import Codes, Floats, Ints
 from permbn.numerics.compiled import kernel
 from permbn.numerics.simd import LANES, full, lane, load, log_mean, store
 
-#: The numbers that `fit_forms` gives for a form.
-RESULTS = 10
+#: `fit_forms` leaves the number of strata, and then a `Noise`'s numbers in the order of its fields.
+STRATA, FITTED = 0, 6
 _STEPS = 4
+# A step that moves the means by less than this has gained a fifth of a nat, and is the last.
+_SETTLED = 0.5
 
 
 class Noise(NamedTuple):
@@ -69,64 +72,97 @@ def fit_forms(
     layout: Layout,
     children: Ints,
     parents: Codes,
-    forms: Ints,
     lines: Lines,
     spread: Spread,
-    room: Floats,
-    results: Floats,
-    counts: Floats,
+    rows: Floats,
+    grid: Floats,
+    fitted: Floats,
+    evidence: Floats,
 ) -> None:
-    """Regress each child in its form and, unless ``counts`` is empty, fit its noise but the tilt.
+    """Regress each child in each form whose log prior, in ``evidence[0, family, form]``, is finite.
 
-    A row of ``results`` gets the log evidence under normal noise and the number of strata. Then:
-    what the spread gains over the residuals' normal likelihood; the centre and scale of the means;
-    the divided residuals' normal likelihood and deviation; and the same of `count_noise`.
-    ``lines`` and ``spread`` are left with the last fit.
+    That gets the log evidence under normal noise added, and ``evidence[1]`` what its own noise
+    gains. Fitting the noise takes most of the time, so a form that is behind an earlier one takes
+    that one's gain, and stays behind. The other arguments are left with the last fit.
     """
     terms, starts = lines.terms, lines.starts
-    for task in range(len(forms)):
-        child, own, form = children[task], parents[task], forms[task]
-        size, end = list_terms(layout, child, own, form, terms, lines.sizes)
-        matrix, gram, strata = layout.matrix, layout.grams[layout.targets[child, GRAM]], 1
-        rows = layout.grams[0, terms[0], terms[0]]
-        starts[0], starts[1] = 0, matrix.shape[1]
-        if form % FORMS == STRATIFIED:
-            strata = stratify(layout, own, end if len(counts) else size + 1, lines)
-            matrix = lines.ordered
-        if form % FORMS == STRATIFIED or layout.targets[child, GRAM] < 0:
-            gram = gram[:0]
-        evidence = deviation = full(0.0)
-        for s in range(strata):
-            more, deviation = weigh_line(matrix, gram, lines, size, s)
-            evidence += more
-        out = results[task]
-        out[0], out[1] = log_mean(evidence, LANES) if strata else -np.inf, strata
-        if not len(counts):
-            continue
-        stop, best, included = starts[strata], likeliest(evidence), matrix[terms[0]]
-        means, residuals, pulls = room[0, :stop], room[1, :stop], room[2, :stop]
-        # Least squares wastes most rows when tails are long, and a needless parent could mend its
-        # error. Each step of Fisher's scoring reuses its factors, and cannot overshoot.
-        for step in range(_STEPS + 1):
+    for family in range(len(children)):
+        child, own, leader, gain = children[family], parents[family], -np.inf, 0.0
+        for form in range(2 * FORMS):
+            if evidence[0, family, form] == -np.inf:
+                continue
+            size, end = list_terms(layout, child, own, form, terms, lines.sizes)
+            matrix, gram, strata = layout.matrix, layout.grams[layout.targets[child, GRAM]], 1
+            count, stratified = layout.grams[0, terms[0], terms[0]], form % FORMS == STRATIFIED
+            starts[0], starts[1] = 0, matrix.shape[1]
+            if stratified:
+                matrix, strata = lines.ordered, stratify(layout, own, lines)
+                reorder(layout, lines, strata, 0, size + 1 if strata else 0)
+            if stratified or layout.targets[child, GRAM] < 0:
+                gram = gram[:0]
+            by_width = deviation = full(0.0)
             for s in range(strata):
-                if strata > 1:
-                    deviation = weigh_line(matrix, gram, lines, size, s)[1]
-                lines.deviations[s] = lane(deviation, best)
-                move_line(matrix, lines, size, s, best, pulls[: stop if step else 0])
-                predict(matrix, lines, size, s, means, residuals)
-            if step == _STEPS:
+                more, deviation = weigh_line(matrix, gram, lines, size, s)
+                by_width += more
+            evidence[0, family, form] += log_mean(by_width, LANES) if strata else -np.inf
+            if evidence[0, family, form] > leader:
+                leader, best = evidence[0, family, form], likeliest(by_width)
+                lines.deviations[0], fitted[STRATA] = lane(deviation, best), strata
+                reorder(layout, lines, strata, size + 1, end * stratified)
+                scale, normal = _fit_line(matrix, gram, lines, size, strata, best, count, rows)
+                means, residuals = rows[0, : starts[strata]], rows[1, : starts[strata]]
+                included, sizers, gain = matrix[terms[0]], terms[size + 1 : end], -normal
+                fitted[1], fitted[2] = fill_terms(means, included, matrix, sizers, spread.rows)
+                if len(sizers):
+                    gain += fit_spread(residuals, scale, spread, OWN_TERMS + len(sizers))
+                normal, deviation_ = normal_likelihood(residuals, count)
+                shaped, fitted[4], fitted[5] = count_noise(
+                    residuals, included, scale, rows[2], grid[COUNTS]
+                )
+                shaped += fit_tilt(grid, spread.system, spread.factor)
+                fitted[3] = deviation_ * (normal > shaped)
+                # Half of the prior is on normal noise.
+                gain += max(normal, shaped) + math.log((1 + math.exp(-abs(normal - shaped))) / 2)
+            evidence[1, family, form] = gain
+
+
+@kernel
+def _fit_line(
+    matrix: Floats,
+    gram: Floats,
+    lines: Lines,
+    size: int,
+    strata: int,
+    width: int,
+    count: float,
+    rows: Floats,
+) -> tuple[float, float]:
+    """Fill in the means and the residuals of ``count`` rows, after `weigh_line`.
+
+    Least squares wastes most rows when tails are long, and a needless parent could mend its error.
+    Then follow steps of Fisher's scoring, which reuse its factors and cannot overshoot.
+
+    Returns:
+        The residuals' scale under Student's t, and the normal log likelihood of least squares'.
+    """
+    stop, included, scale, normal = lines.starts[strata], matrix[lines.terms[0]], 0.8, 0.0
+    means, residuals, pulls = rows[0, :stop], rows[1, :stop], rows[2, :stop]
+    for step in range(_STEPS + 1):
+        moved = 0.0
+        for s in range(strata):
+            if strata > 1:
+                lines.deviations[s] = lane(weigh_line(matrix, gram, lines, size, s)[1], width)
+            moved += move_line(matrix, lines, size, s, width, pulls[: stop if step else 0])
+            predict(matrix, lines, size, s, means, residuals)
+        scale = fit_student(residuals, included, scale, True)[1]
+        if not step:
+            normal = normal_likelihood(residuals, count)[0]
+            if student_likelihood(residuals, included, scale, pulls) <= normal:
                 break
-            scale = student_scale(residuals, included, 0.0)
-            if not step:
-                out[2] = -normal_likelihood(residuals, rows)[0]
-                if out[2] + student_likelihood(residuals, included, scale, pulls) <= 0:
-                    break
-            for i in range(0, stop, LANES):
-                # The slope of the log likelihood in the mean, over the information in a row.
-                gap = load(residuals, i)
-                store(pulls, i, 7 * gap / (4 + gap * gap * (1 / (scale * scale))))
-        out[3], out[4] = fill_terms(means, included, matrix, terms[size + 1 : end], spread.rows)
-        if end > size + 1:
-            out[2] += fit_spread(residuals, spread, OWN_TERMS + end - size - 1)
-        out[5], out[6] = normal_likelihood(residuals, rows)
-        out[7], out[8], out[9] = count_noise(residuals, included, pulls, counts[task])
+        elif step == _STEPS or moved < _SETTLED * scale * scale:
+            break
+        for i in range(0, stop, LANES):
+            # The slope of the log likelihood in the mean, over the information in a row.
+            gap = load(residuals, i)
+            store(pulls, i, 7 * gap / (4 + gap * gap * (1 / (scale * scale))))
+    return scale, normal

@@ -96,9 +96,9 @@ def list_terms(
 
 
 @kernel
-def stratify(layout: Layout, parents: Codes, count: int, lines: Lines) -> int:
-    """Copy ``count`` terms in order of the labelled parents. Returns the strata; 0 if too many."""
-    terms, starts, room, ordered = lines.terms, lines.starts, lines.places, lines.ordered
+def stratify(layout: Layout, parents: Codes, lines: Lines) -> int:
+    """Place the rows in order of the labelled parents. Returns the strata; 0 if too many."""
+    terms, starts, room = lines.terms, lines.starts, lines.places
     matrix, rows, found = layout.matrix, layout.codes.shape[1], find_strata(layout, parents, room)
     places, ends, included, strata = room[0], room[1], matrix[terms[0]], 0
     if not 0 < found < len(starts):
@@ -115,13 +115,19 @@ def stratify(layout: Layout, parents: Codes, count: int, lines: Lines) -> int:
         # A row that is left out goes past the end.
         places[row] = ends[own] if included[row] else starts[strata]
         ends[own] += included[row] > 0
-    for t in range(count):
-        for s in range(strata):
-            store(ordered, (t, starts[s + 1] - LANES), 0.0)
-        source, target, terms[t] = matrix[terms[t]], ordered[t], t
-        for row in range(rows):
-            target[np.uint32(places[row])] = source[row]
     return strata
+
+
+@kernel
+def reorder(layout: Layout, lines: Lines, strata: int, first: int, stop: int) -> None:
+    """Copy some of the terms to the ``ordered`` design, which `stratify` has laid out."""
+    terms, places = lines.terms, lines.places[0]
+    for t in range(first, stop):
+        for s in range(strata):
+            store(lines.ordered, (t, lines.starts[s + 1] - LANES), 0.0)
+        source, target, terms[t] = layout.matrix[terms[t]], lines.ordered[t], t
+        for row in range(layout.codes.shape[1]):
+            target[np.uint32(places[row])] = source[row]
 
 
 @kernel
@@ -148,21 +154,23 @@ def weigh_line(
 
 
 @kernel
-def move_line(matrix: Floats, lines: Lines, size: int, s: int, chosen: int, pulls: Floats) -> None:
+def move_line(matrix: Floats, lines: Lines, size: int, s: int, chosen: int, pulls: Floats) -> float:
     """Add to a stratum's weights the step that its factor gives for these ``pulls`` by row.
 
-    Without pulls, that is the step from 0 to least squares.
+    Without pulls, that is the step from 0 to least squares. Returns how far a step by pulls moves
+    the means, as their sum of squares in units of the noise.
     """
-    weights, sizes, step = lines.weights[s], lines.sizes, lines.step
+    weights, sizes, step, moved = lines.weights[s], lines.sizes, lines.step, 0.0
     if len(pulls):
         products(matrix, lines.terms, 1, size, pulls, lines.starts[s], lines.starts[s + 1], step)
         for t in range(size):
             prior = weights[t] / sizes[t] / WIDTHS[chosen]
             lines.system[t, size] = step[0, t] * sizes[t] * lines.deviations[s] - prior
-        factorise(lines.system, size, load(WIDTHS, 0), lines.factor, size)
+        moved = lane(factorise(lines.system, size, load(WIDTHS, 0), lines.factor, size)[0], chosen)
     solve(lines.factor, size, chosen, step[0])
     for t in range(size):
         weights[t] = (weights[t] if len(pulls) else 0.0) + step[0, t] * sizes[t]
+    return float(moved / (lines.deviations[s] * lines.deviations[s]))
 
 
 @kernel

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from permbn.nodes.likelihoods.student import PEAK, student_centre, student_scale
+from permbn.nodes.likelihoods.student import FACTORS, PEAK, fit_student
 from permbn.numerics.arrays import Floats
 from permbn.numerics.compiled import kernel
-from permbn.numerics.ridge import laplace, room_for
+from permbn.numerics.ridge import laplace, newton_step
 from permbn.numerics.simd import (
     LANES,
     exp,
@@ -35,7 +35,11 @@ GRID = np.linspace(-1, 1, POINTS)
 # Products of two cosines are sums of these, which gives the Hessian from few moments.
 _WAVES = np.cos(np.outer(np.arange(2 * COSINES + 1), GRID + 1) * np.pi / 2)
 _TERMS = _WAVES[1 : COSINES + 1] / np.arange(1, COSINES + 1)[:, None]
-_STEPS, _WIDTHS = 60, np.resize(WIDTHS, LANES)
+#: The fit under a width stops once it would stay this many nats behind a narrower one.
+HOPELESS = 6
+#: The rows of a grid that hold the counts and the fitted tilt. The others are room.
+COUNTS, TILT, GRID_ROWS = 0, 1, 8
+_STEPS, _WIDTHS = 200, np.resize(WIDTHS, LANES)
 
 
 def _masses() -> Floats:
@@ -71,85 +75,73 @@ class Shape(NamedTuple):
         return np.asarray(self.centre + 2 * self.scale * u / np.sqrt(1 - u * u))
 
 
-def fit_tilts(counts: Floats) -> tuple[Floats, Floats]:
-    """For each row of counts, what a tilt adds to the log evidence, and the likeliest tilt."""
-    gains, tilts = np.empty(len(counts)), np.empty_like(counts)
-    _fit_tilts(counts, gains, tilts, *room_for(COSINES), np.empty((6, POINTS)))
-    return gains, tilts
-
-
 @kernel
 def count_noise(
-    values: Floats, included: Floats, places: Floats, counts: Floats
+    values: Floats, included: Floats, scale: float, places: Floats, counts: Floats
 ) -> tuple[float, float, float]:
-    """Share each value between the two points around it.
+    """Share each value between the two points around it. ``scale`` is a guess at theirs.
 
     Counting it at the nearer point would add noise of some nats to the evidence.
 
     Returns:
         The log likelihood without a tilt, and its centre and scale.
     """
-    centre = student_centre(values, included, student_scale(values, included, 0.0))
-    scale, logs = student_scale(values, included, centre), full(0.0)
-    peak = PEAK - math.log(scale)
-    for i in range(0, len(values), LANES):
-        half = minimum(maximum((load(values, i) - centre) * (0.5 / scale), -3e4), 3e4)
-        logs += load(included, i) * (peak - 2.5 * log(1 + half * half))
-        store(places, i, (half / sqrt(1 + half * half) + 1) * ((POINTS - 1) / 2))
+    centre, scale = fit_student(values, included, scale, False)
+    logs = rows = full(0.0)
+    for start in range(0, len(values), FACTORS):
+        sizes = full(1.0)
+        for i in range(start, min(start + FACTORS, len(values)), LANES):
+            half = minimum(maximum((load(values, i) - centre) * (0.5 / scale), -3e4), 3e4)
+            size = 1 + half * half * load(included, i)
+            sizes, rows = sizes * size, rows + load(included, i)
+            store(places, i, (half * load(included, i) / sqrt(size) + 1) * ((POINTS - 1) / 2))
+        logs += log(sizes)
+    for point in range(0, POINTS, LANES):
+        store(counts, point, 0.0)
     for i in range(len(values)):
         point = np.uint32(places[i])
         share = (places[i] - point) * included[i]
         counts[point] += included[i] - share
         counts[point + np.uint32(1)] += share
-    return total(logs), centre, scale
+    return total(rows * (PEAK - math.log(scale)) - 2.5 * logs), centre, scale
 
 
 @kernel
-def _fit_tilts(
-    counts: Floats, gains: Floats, tilts: Floats, system: Floats, factor: Floats, room: Floats
-) -> None:
-    """Laplace's method, under each width in turn."""
-    weights, step, seen, moments, tilt, chances = (
-        room[0],
-        room[1],
-        room[2],
-        room[3],
-        room[4],
-        room[5],
-    )
-    for task in range(len(counts)):
-        _moments(counts[task], COSINES + 1, seen)
+def fit_tilt(grid: Floats, system: Floats, factor: Floats) -> float:
+    """What a tilt adds to the log evidence of the `COUNTS`, by Laplace's method under each width.
+
+    The likeliest is left in the row `TILT`.
+    """
+    weights, step, seen, moments = grid[2], grid[3], grid[4], grid[5]
+    tilt, chances = grid[6], grid[7]
+    _moments(grid[COUNTS], COSINES + 1, seen)
+    for j in range(COSINES):
+        weights[j] = 0.0
+    k, share, before, top, evidence = 0, 1.0, -np.inf, -np.inf, -np.inf
+    for _ in range(_STEPS):
+        shift = _tilt(weights, tilt, chances)
+        height, squares = -seen[0] * shift, 0.0
         for j in range(COSINES):
-            weights[j] = 0.0
-        summed = top = -np.inf
-        for k in range(len(WIDTHS)):
-            before, share = -np.inf, 1.0
-            for _ in range(_STEPS):
-                shift = _tilt(weights, tilt, chances)
-                height, prior = -seen[0] * shift, 0.0
-                for j in range(COSINES):
-                    height += weights[j] * seen[j + 1] / (j + 1)
-                    prior -= weights[j] * weights[j] / (2 * _WIDTHS[k])
-                if height + prior < before:
-                    share = -abs(share) / 2
-                else:
-                    _newton_system(seen, chances, moments, system)
-                    rest, promised = laplace(
-                        system, COSINES, weights, load(_WIDTHS, 0), k, factor, step
-                    )
-                    evidence = height + lane(rest, k) - max(promised - 0.1, 0.0) / 2
-                    if promised < 0.1:
-                        break
-                    before, share = height + prior, 1.0
-                for j in range(COSINES):
-                    weights[j] += share * step[j]
-            summed = max(summed, evidence) + math.log1p(math.exp(-abs(summed - evidence)))
-            if evidence < top:  # A wider prior would only pay more.
-                break
-            top = evidence
-            for point in range(0, POINTS, LANES):
-                store(tilts, (task, point), load(tilt, point) - shift)
-        gains[task] = summed - math.log(len(WIDTHS))
+            height += weights[j] * seen[j + 1] / (j + 1)
+            squares += weights[j] * weights[j]
+        if height - squares / (2 * _WIDTHS[k]) < before:
+            share = -abs(share) / 2
+        else:
+            _newton_system(seen, chances, moments, system)
+            rest, promised = laplace(system, COSINES, weights, load(_WIDTHS, 0), factor)
+            while lane(promised, k) < 0.1 or height + lane(rest, k) < top - HOPELESS:
+                own, k = height + lane(rest, k), k + 1
+                evidence = max(evidence, own) + math.log1p(math.exp(-abs(evidence - own)))
+                for point in range(0, POINTS * (own > top), LANES):
+                    store(grid, (TILT, point), load(tilt, point) - shift)
+                if own < top or k == len(WIDTHS):  # A wider prior would only pay more.
+                    return float(evidence - math.log(len(WIDTHS)))
+                top = own
+            newton_step(factor, COSINES, k, weights, step)
+            before, share = height - squares / (2 * _WIDTHS[k]), 1.0
+        for j in range(COSINES):
+            weights[j] += share * step[j]
+    return float(evidence - math.log(len(WIDTHS)))
 
 
 @kernel

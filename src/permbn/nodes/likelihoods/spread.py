@@ -8,16 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from permbn.nodes.likelihoods.student import student_likelihood, student_scale
+from permbn.nodes.likelihoods.student import student_likelihood
 from permbn.numerics.arrays import Floats, Ints
 from permbn.numerics.compiled import kernel
-from permbn.numerics.ridge import combine, laplace, products, room_for
+from permbn.numerics.ridge import combine, laplace, newton_step, products, room_for
 from permbn.numerics.simd import (
     LANES,
     absolute,
     aligned,
     exp,
     full,
+    lane,
     load,
     log,
     log_mean,
@@ -94,11 +95,11 @@ def fill_terms(
 
 
 @kernel
-def fit_spread(residuals: Floats, spread: Spread, size: int) -> float:
+def fit_spread(residuals: Floats, unit: float, spread: Spread, size: int) -> float:
     """Divide the residuals, in place, by their fitted sizes, if the evidence favours that.
 
     Returns what that adds to their log density: its log Jacobian, less the price of the weights.
-    Those are all 0 if nothing was divided.
+    Those are all 0 if nothing was divided. ``unit`` is the residuals' scale under Student's t.
     """
     weights, design, terms, system, factor, step = spread
     stop, widths = len(residuals), load(_WIDTHS, 0)
@@ -108,7 +109,7 @@ def fit_spread(residuals: Floats, spread: Spread, size: int) -> float:
         weights[i] = 0.0
         for j in range(i, size):
             system[i, j] *= _INFORMATION
-    unit, start = student_scale(residuals, included, 0.0), 0.0
+    start = 0.0
     for steps in range(_STEPS):
         combine(design, terms, size if steps else 0, weights, 0, stop, logs)
         shrunk = full(0.0)
@@ -120,10 +121,11 @@ def fit_spread(residuals: Floats, spread: Spread, size: int) -> float:
         products(design, terms, 1, size, pulls, 0, stop, step)
         for t in range(size):
             system[t, size] = step[0, t]
-        evidence, promised = laplace(system, size, weights, widths, 2, factor, step[0])
+        evidence, promised = laplace(system, size, weights, widths, factor)
         # Most noise has one size, and the first step shows it.
-        if promised < (0.1 if steps else 3.0) or steps == _STEPS - 1:
+        if lane(promised, 2) < (0.1 if steps else 3.0) or steps == _STEPS - 1:
             break
+        newton_step(factor, size, 2, weights, step[0])
         for t in range(size):
             weights[t] += step[0, t]
     # The constant is paid for already.

@@ -7,52 +7,53 @@ import math
 
 from permbn.numerics.arrays import Floats
 from permbn.numerics.compiled import kernel
-from permbn.numerics.simd import LANES, full, load, log, store, total
+from permbn.numerics.simd import LANES, full, load, log, minimum, store, total
 
 #: The log of the standard density at 0.
 PEAK = math.log(3 / 8)
+#: The rows whose densities are multiplied before a log is taken, which is the slow part.
+FACTORS = 16 * LANES
+_STEPS = 6
 
 
 @kernel
-def student_scale(values: Floats, included: Floats, centre: float) -> float:
-    """The scale about a centre, by five steps of Kent and Tyler's iteration.
+def fit_student(
+    values: Floats, included: Floats, scale: float, centred: bool
+) -> tuple[float, float]:
+    """The centre, or 0 if they are ``centred``, and the scale, from a guess at it.
 
-    The values have a variance of about 1, and the scale is at least a thousandth of that.
+    This is Kent and Tyler's iteration. The values have a variance of about 1, and the scale is at
+    least a thousandth of that.
     """
-    variance = 0.5
-    for _ in range(5):
-        weights = squares = full(0.0)
-        for i in range(0, len(values), LANES):
-            gap = load(values, i) - centre
-            weight = load(included, i) / (4 * variance + gap * gap)
-            weights, squares = weights + weight, squares + weight * gap * gap
-        variance = max(total(squares) / total(weights), 1e-6)
-    return math.sqrt(variance)
-
-
-@kernel
-def student_centre(values: Floats, included: Floats, scale: float) -> float:
-    """The centre, by three steps of reweighting from 0."""
     centre = 0.0
-    for _ in range(3):
-        weights = moments = full(0.0)
+    for _ in range(_STEPS):
+        weights = moments = squares = full(0.0)
         for i in range(0, len(values), LANES):
             gap = load(values, i) - centre
             weight = load(included, i) / (4 * scale * scale + gap * gap)
-            weights, moments = weights + weight, moments + weight * load(values, i)
-        centre = total(moments) / total(weights)
-    return centre
+            weights, moments = weights + weight, moments + weight * gap
+            squares += weight * gap * gap
+        before, shift = scale, 0.0 if centred else total(moments) / total(weights)
+        centre += shift
+        scale = math.sqrt(max(total(squares) / total(weights) - shift * shift, 1e-6))
+        # The next step would be a third of this one, and so gain under a twentieth of a nat.
+        if len(values) * (shift * shift + (scale - before) * (scale - before)) < scale * scale / 2:
+            break
+    return centre, scale
 
 
 @kernel
 def student_likelihood(values: Floats, included: Floats, scale: float, slopes: Floats) -> float:
     """The log likelihood about 0. ``slopes`` gets each row's derivative in the log of the scale."""
-    logs, peak = full(0.0), PEAK - math.log(scale)
-    for i in range(0, len(values), LANES):
-        size = 1 + load(values, i) * load(values, i) * (0.25 / (scale * scale))
-        logs += load(included, i) * peak - 2.5 * log(size)
-        store(slopes, i, load(included, i) * (4 - 5 / size))
-    return float(total(logs))
+    logs = rows = full(0.0)
+    for start in range(0, len(values), FACTORS):
+        sizes = full(1.0)
+        for i in range(start, min(start + FACTORS, len(values)), LANES):
+            size = 1 + minimum(load(values, i) * load(values, i) * (0.25 / (scale * scale)), 1e18)
+            sizes, rows = sizes * size, rows + load(included, i)
+            store(slopes, i, load(included, i) * (4 - 5 / size))
+        logs += log(sizes)
+    return float(total(rows * (PEAK - math.log(scale)) - 2.5 * logs))
 
 
 @kernel

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from permbn.nodes.features import Features
-from permbn.nodes.likelihoods.layout import CURVED, GRAM, LEVELS, MAPPED, OUTCOME
+from permbn.nodes.likelihoods.layout import CURVED, GRAM, LEVELS, OUTCOME
 from permbn.nodes.likelihoods.logistic import MAX_WEIGHTS, SIDEWAYS
 from permbn.numerics.arrays import Codes, Floats, Ints
 from permbn.numerics.compiled import kernel
@@ -50,7 +50,7 @@ class Estimates:
     def __init__(self, features: Features) -> None:
         count = len(features.codes)
         self._features, self._terms = features, features.design(range(count), 1, curved=True)[1:]
-        self._sizes = features.counts[:, MAPPED] + features.counts[:, CURVED]
+        self._sizes = features.sizes
         self._whole = self._products(features.gram, range(count))
         grams, own = features.layout.grams, features.layout.targets[:, GRAM]
         self._own = {

@@ -114,7 +114,7 @@ class MixedScore:
         parts, numeric = np.zeros((len(children), PARTS)), self._numeric[children]
         parts[~numeric, -1] = -np.inf
         if numeric.any():
-            forms = Regressions(self._features, children[numeric], parents[numeric]).evidence()[0]
+            forms = Regressions(self._features, children[numeric], parents[numeric]).evidence()
             parts[numeric, :2] = np.logaddexp.reduce(forms, axis=2)
         if (labelled := self._levels[children] > 0).any():
             forms = logistic_evidence(self._features, children[labelled], parents[labelled])[0]
