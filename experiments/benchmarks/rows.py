@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import permbn
-from permbn.rows.series import refuse_series
+from permbn.data.series import refuse_series
 
 COLUMNS = list("abcdef")
 

@@ -7,13 +7,13 @@ from typing import Any
 
 from permbn.data.dataset import Data, Dataset, Kind, all_names, column_names, encode_all
 from permbn.data.schema import Declared
+from permbn.data.series import refuse_series
 from permbn.graphs.knowledge import Knowledge
 from permbn.learners.base import Learner
 from permbn.learners.repeats import refuse_repeats
 from permbn.reading.conditions import table_names
 from permbn.rows.parts import Arranged
 from permbn.rows.rows import Rows
-from permbn.rows.series import refuse_series
 
 PLAIN_ROWS = Rows()
 

@@ -27,6 +27,7 @@ from permbn.nodes.terms import LabelTerms, Roles, Terms, contrasts, evaluated_te
 from permbn.numerics.arrays import Codes, Floats, Matrix
 from permbn.numerics.scales import Scale
 from permbn.numerics.simd import aligned
+from permbn.numerics.threads import Map
 
 #: The most products that are kept for the nodes whose fits leave out some rows.
 MAX_PRODUCTS = 1 << 23
@@ -37,10 +38,25 @@ class Outcome(NamedTuple):
 
     Attributes:
         rows: those that are not at its spike, nor set by an experiment.
+        values: ``[scale, row]``, which is 0 in the other rows.
+        corrections: by scale, its log Jacobian less half of log n for each fitted knot.
     """
 
     rows: Matrix
     scales: tuple[Scale, Scale]
+    values: Floats
+    corrections: list[float]
+
+    @classmethod
+    def of(cls, column: Floats, rows: Matrix, seed: int) -> "Outcome":
+        own = _unrounded(column[rows], seed)
+        order = own.argsort()
+        own, places = own[order], np.flatnonzero(rows)[order]
+        scales, values = (Scale.standard(own), Scale.normal(own)), np.zeros((2, len(rows)))
+        values[:, places] = [scale(own) for scale in scales]
+        price = math.log(len(own)) / 2
+        corrections = [x.log_slopes(own).sum() - (len(x.knots) - 2) * price for x in scales]
+        return cls(rows, scales, values, corrections)
 
 
 class Features:
@@ -59,7 +75,7 @@ class Features:
         sizes: by node, its terms in a curved mean.
         forms: ``[node, form]`` says that it makes that form possible, as a number's parent.
         outcomes: by number.
-        corrections: ``[number, scale]``, its log Jacobian less half of log n for each fitted knot.
+        corrections: theirs, as ``[node, scale]``.
         spikes: by number that has one, the value that many rows have.
     """
 
@@ -70,18 +86,24 @@ class Features:
         ordered: Collection[int],
         terms: Sequence[Terms] = (),
         intervened: Mapping[int, Matrix] | None = None,
+        map_: Map = map,
     ) -> None:
         self.codes, self.numbers, self.ordered = codes, numbers, ordered
         self.intervened, columns = intervened or {}, [*map(self.values, range(len(codes)))]
         if terms:
             values = [own(column) for own, column in zip(terms, columns, strict=True)]
         else:
-            terms, values = evaluated_terms(columns, ordered)
+            terms, values = evaluated_terms(columns, ordered, map_)
         self.terms, self.corrections = terms, np.zeros((len(codes), 2))
-        self.spikes: dict[int, float] = {}
+        common = {
+            node: spike(columns[node][self.rows(node)]) if node in self.intervened else own.spike
+            for node, own in enumerate(terms)
+            if not isinstance(own, LabelTerms)
+        }
+        self.spikes = {node: value for node, value in common.items() if value is not None}
         self.blocks: list[slice] = []
         self.roles: list[Roles] = []
-        self.outcomes: dict[int, Outcome] = {}
+        self.outcomes: dict[int, Outcome] = dict(map_(self._outcome, numbers))
         # A last node without terms stands for the padding of parents.
         self._targets = np.zeros((len(codes) + 1, TARGETS), np.int32)
         spans, rows = np.zeros((len(codes) + 1, 4, 2), np.int32), [np.ones(codes.shape[1])]
@@ -91,10 +113,13 @@ class Features:
             self.roles.append(roles := own.roles.shifted(first))
             listed = *roles.straight, roles.curved, roles.spread
             spans[node] = [(role[0], role[-1] + 1) if role else (len(rows),) * 2 for role in listed]
-            if not isinstance(own, LabelTerms):
-                self._add_outcome(
-                    node, spike(columns[node][self.rows(node)]) if intervened else own.spike, rows
-                )
+            if outcome := self.outcomes.get(node):
+                if not outcome.rows.all():
+                    self._targets[node, INCLUDED] = len(rows)
+                    rows.append(outcome.rows.astype(float))
+                self._targets[node, OUTCOME] = len(rows)
+                self.corrections[node] = outcome.corrections
+                rows.extend(outcome.values)
             self.blocks.append(slice(first, len(rows)))
         size, bases = len(rows), self._add_labels(rows)
         matrix = aligned(len(rows), codes.shape[1])
@@ -145,21 +170,10 @@ class Features:
         own, others = self.layout.matrix, other.layout.matrix
         return {node for node, (a, b) in pairs if np.array_equal(own[a], others[b])}
 
-    def _add_outcome(self, node: int, common: float | None, rows: list[Floats]) -> None:
-        self.spikes |= {} if common is None else {node: common}
-        included = self.numbers[node] != (np.nan if common is None else common)
-        included &= ~self.intervened.get(node, np.False_)
-        if not included.all():
-            self._targets[node, INCLUDED] = len(rows)
-            rows.append(included.astype(float))
-        values = _unrounded(self.numbers[node][included], node)
-        scales = Scale.standard(values), Scale.normal(values)
-        self.outcomes[node], self._targets[node, OUTCOME] = Outcome(included, scales), len(rows)
-        for at, scale in enumerate(scales):
-            rows.append(np.zeros(len(included)))
-            rows[-1][included] = scale(values)
-            price = (len(scale.knots) - 2) / 2 * math.log(len(values))
-            self.corrections[node, at] = scale.log_slopes(values).sum() - price
+    def _outcome(self, node: int) -> tuple[int, Outcome]:
+        rows = self.numbers[node] != self.spikes.get(node, np.nan)
+        rows &= ~self.intervened.get(node, np.False_)
+        return node, Outcome.of(self.numbers[node], rows, node)
 
     def _grams(self, matrix: Floats) -> Floats:
         partial = sorted({*self.spikes, *self.intervened})

@@ -17,7 +17,6 @@ from permbn.nodes.table import SUM_TOLERANCE
 from permbn.nodes.terms import NumberTerms, Terms, design
 from permbn.numerics.arrays import Codes, Floats, Positions
 from permbn.numerics.bins import equal_cuts
-from permbn.numerics.gamma import log_gamma
 
 #: How far the curved terms of a number go on past the data, in normal scores.
 MARGIN = 0.5
@@ -147,15 +146,18 @@ def smoothed_table(
     """The likeliest strength's evidence, and the strata's counts shrunk to the margin by it."""
     counts = np.bincount(places * levels + labels, minlength=strata * levels).reshape(-1, levels)
     margin, totals = (counts.sum(axis=0) + 1) / (len(labels) + levels), counts.sum(axis=1)
-    priors, seen = STRENGTHS[:, None], counts.nonzero()
-    evidence = (log_gamma(priors) - log_gamma(priors + totals)).sum(axis=1)
-    priors = priors * margin
-    evidence += (log_gamma(priors[:, seen[1]] + counts[seen]) - log_gamma(priors)[:, seen[1]]).sum(
-        axis=1
-    )
+    evidence = -_log_rising(STRENGTHS, totals)
+    for share, own in zip(margin, counts.T, strict=True):
+        evidence += _log_rising(STRENGTHS * share, own)
     strength = STRENGTHS[evidence.argmax()]
     table = np.vstack([(counts + strength * margin) / (totals[:, None] + strength), margin])
     return evidence.max(), table
+
+
+def _log_rising(priors: Floats, counts: Positions) -> Floats:
+    """For each prior a, the sum over the counts n of log Gamma(a + n) / Gamma(a)."""
+    reaching = np.bincount(counts)[:0:-1].cumsum()[::-1]
+    return np.asarray(np.log(priors[:, None] + np.arange(len(reaching))) @ reaching)
 
 
 def _grouped(parents: Values, cuts: Sequence[Sequence[float] | None]) -> Values:

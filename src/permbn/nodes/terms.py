@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from permbn.nodes.steps import find_steps
 from permbn.numerics.arrays import Codes, Floats
 from permbn.numerics.scales import Scale
+from permbn.numerics.threads import Map
 
 #: The knots of a number's spline, on its normal scores.
 KNOTS = np.linspace(-2.1, 2.1, 7)
@@ -62,6 +63,7 @@ class NumberTerms:
 
     @classmethod
     def fit(cls, values: Floats) -> "NumberTerms":
+        values = np.sort(values)  # Which makes them quick to look up.
         # Few pieces would leave a sawtooth on a very skewed number, which its children would show.
         mapped = Scale.normal(values, min(len(values) // 8, PIECES))
         basis, rows = _spline_basis(mapped(values)), len(values)
@@ -121,24 +123,30 @@ def fit_terms(columns: Sequence[NDArray[Any]], ordered: Collection[int]) -> list
 
 
 def evaluated_terms(
-    columns: Sequence[NDArray[Any]], ordered: Collection[int]
+    columns: Sequence[NDArray[Any]], ordered: Collection[int], map_: Map = map
 ) -> tuple[list[Terms], list[Floats]]:
     """`fit_terms`, and their values in these columns."""
-    terms: list[Terms] = [
-        NumberTerms.fit(own) if own.dtype.kind == "f" else LabelTerms.fit(own, node in ordered)
-        for node, own in enumerate(columns)
-    ]
-    blocks = [own(column) for own, column in zip(terms, columns, strict=True)]
-    # Two terms of a label are enough to show where it jumps.
-    signs = [block[own.roles.straight[1][:2]] for own, block in zip(terms, blocks, strict=True)]
-    for node, (own, column) in enumerate(zip(terms, columns, strict=True)):
+
+    def smooth(node: int, column: NDArray[Any]) -> tuple[Terms, Floats]:
+        is_number = column.dtype.kind == "f"
+        own = NumberTerms.fit(column) if is_number else LabelTerms.fit(column, node in ordered)
+        return own, own(column)
+
+    def stepped(node: int, column: NDArray[Any]) -> tuple[Terms, Floats]:
+        own, block = fitted[node]
         if isinstance(own, NumberTerms):
-            smooth = design([(own, blocks[node])], len(column), 1, curved=True)
-            others = np.vstack([smooth[:0], *signs[:node], *signs[node + 1 :]])
-            if steps := find_steps(column, smooth, others):
-                terms[node] = replace(own, steps=steps)
-                blocks[node] = terms[node](column)
-    return terms, blocks
+            curves = design([fitted[node]], len(column), 1, curved=True)
+            if steps := find_steps(column, curves, signs, owners != node):
+                own = replace(own, steps=steps)
+                block = own(column)
+        return own, block
+
+    fitted = [*map_(smooth, range(len(columns)), columns)]
+    # Two terms of a label are enough to show where it jumps.
+    parts = [block[own.roles.straight[1][:2]] for own, block in fitted]
+    signs, owners = np.vstack(parts).T.copy(), np.repeat(range(len(parts)), [*map(len, parts)])
+    fitted = [*map_(stepped, range(len(columns)), columns)]
+    return [own for own, _ in fitted], [block for _, block in fitted]
 
 
 @lru_cache(32)

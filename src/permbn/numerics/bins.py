@@ -22,8 +22,10 @@ def equal_cuts(numbers: Floats, bins: int) -> tuple[float, ...]:
 
 def equal_groups(numbers: Floats, bins: int) -> Codes:
     """Each number's group among those of `equal_cuts`, and -1 for NaN."""
-    groups = np.searchsorted(equal_cuts(numbers, bins), numbers)
-    return np.where(np.isnan(numbers), -1, groups).astype(np.int16)
+    groups = -np.isnan(numbers).astype(np.int16)
+    for cut in equal_cuts(numbers, bins):
+        groups += numbers > cut
+    return groups
 
 
 def bin_names(cuts: Sequence[float]) -> list[str]:

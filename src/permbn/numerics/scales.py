@@ -25,7 +25,7 @@ class Scale:
         """Only a change of origin and unit."""
         low, high = values.min(), values.max()
         ends = np.array([low, high if high > low else low + max(1, abs(low))])
-        return cls(ends, np.array([0.0, 1.0]))._standardised(values)
+        return cls(ends, _standardised(np.array([0.0, 1.0]), (values - low) / (ends[1] - low)))
 
     @classmethod
     def normal(cls, values: Floats, pieces: int = 0) -> "Scale":
@@ -41,7 +41,8 @@ class Scale:
         targets = [_NORMAL.cdf(low + (high - low) * k / pieces) for k in range(1, pieces)]
         knots = sorted({0, *ranks.searchsorted(targets).tolist(), len(ranks) - 1})
         scores = np.array([*map(_NORMAL.inv_cdf, ranks[knots].tolist())])
-        return cls(distinct[knots], scores)._standardised(values)
+        mapped = cls(distinct[knots], scores)(distinct).repeat(counts)
+        return cls(distinct[knots], _standardised(scores, mapped))
 
     def __call__(self, values: Floats) -> Floats:
         piece, knots, heights = self._piece(values), self.knots, self.heights
@@ -60,6 +61,6 @@ class Scale:
     def _piece(self, values: Floats) -> Positions:
         return self.knots[1:-1].searchsorted(values)
 
-    def _standardised(self, values: Floats) -> "Scale":
-        mapped = self(values)
-        return Scale(self.knots, (self.heights - mapped.mean()) / (mapped.std() or 1))
+
+def _standardised(heights: Floats, mapped: Floats) -> Floats:
+    return np.asarray((heights - mapped.mean()) / (mapped.std() or 1))

@@ -59,7 +59,7 @@ def misfit_probability(table: ImputedTable, dag: Sequence[Sequence[int]], allowe
     for child, parents in enumerate(dag):
         adjacent[child, parents] = adjacent[parents, child] = True
     nodes = np.argsort(-adjacent.sum(axis=0), kind="stable")[:_NODES].tolist()
-    blocks = [_residuals(table, node, dag[node]) for node in nodes]
+    blocks = [*table.map(lambda node: _residuals(table, node, dag[node]), nodes)]
     owners, residuals = np.repeat(nodes, [*map(len, blocks)]), np.vstack(blocks)
     residuals -= residuals.mean(axis=1, keepdims=True)
     squares = residuals**2

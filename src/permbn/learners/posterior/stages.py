@@ -16,13 +16,14 @@ from permbn.learners.posterior.doubt import credibility
 from permbn.learners.posterior.imputer.table import ImputedTable
 from permbn.learners.posterior.problem import Problem
 from permbn.learners.posterior.sampler.chains import Chains
-from permbn.learners.posterior.sampler.families import Families, Map
+from permbn.learners.posterior.sampler.families import Families
 from permbn.learners.posterior.sampler.orders import MAX_PARENTS
 from permbn.learners.posterior.score.base import Scorer
 from permbn.learners.posterior.score.custom import CustomScorer, ScoreFunction
 from permbn.learners.posterior.score.labels import LabelScorer
 from permbn.learners.posterior.score.mixed import MixedScore
 from permbn.numerics.arrays import Codes, Floats, Ints
+from permbn.numerics.threads import Map
 
 CHAINS = 8
 #: The first temperature is the number of rows divided by this. Chains move freely at it.
@@ -111,7 +112,7 @@ class Stages:
 
     def _run_stages(self, after_round: Callable[[], None]) -> Sample:
         problem = self._problem
-        table = ImputedTable(problem, self._rng)
+        table = ImputedTable(problem, self._rng, self._map)
         chains = Chains(self._chains, problem.before, problem.banned, self._rng, self._map)
         children, parents = self._first_families()
         for number, (hottest, cooling, counting, penalty) in enumerate(self._stages, 1):

@@ -16,12 +16,14 @@ from permbn.nodes.imputing import PREDICTORS, draw_from_seen_rows, sweep_nodes
 from permbn.nodes.likelihoods.dirichlet import DirichletScore
 from permbn.numerics.arrays import Codes, Floats
 from permbn.numerics.bins import equal_groups
+from permbn.numerics.threads import Map
 
 
 class ImputedTable:
     """A problem's table with its missing cells filled."""
 
-    def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
+    def __init__(self, problem: Problem, rng: np.random.Generator, map_: Map = map) -> None:
+        self.map = map_
         self._problem, self._rng, nodes = problem, rng, len(problem.codes)
         # A coarsening adds two nodes: its coding, and its record, a child of that and the column.
         further = [
@@ -60,7 +62,7 @@ class ImputedTable:
     @cached_property
     def features(self) -> Features:
         """Of the cells as they are now."""
-        return Features(self.codes, self.numbers, self.ordered, intervened=self.intervened)
+        return Features(self.codes, self.numbers, self.ordered, (), self.intervened, self.map)
 
     def to_frame(self) -> pd.DataFrame:
         columns = {

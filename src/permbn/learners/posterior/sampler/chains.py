@@ -8,9 +8,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from permbn.learners.posterior.sampler.directions import count_edges
-from permbn.learners.posterior.sampler.families import Families, Map
+from permbn.learners.posterior.sampler.families import Families
 from permbn.learners.posterior.sampler.orders import walk
 from permbn.numerics.arrays import Codes, Floats, Ints, Matrix
+from permbn.numerics.threads import Map
 
 #: Graphs drawn after each sweep that is counted.
 DRAWS = 4

@@ -5,8 +5,7 @@ drawn, all those with one parent more or fewer are scored, and the promising one
 """
 
 import math
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,14 +15,13 @@ from permbn.learners.posterior.score.base import Scorer
 from permbn.numerics.arrays import Codes, Floats, Ints, Matrix
 from permbn.numerics.compiled import kernel
 from permbn.numerics.splitmix import mix
+from permbn.numerics.threads import Map
 
 #: A family with a further parent is kept if it is within this many nats of its node's weight.
 KEEP = 5.0
 # The nanoseconds of a batch: long enough to hide its Python, and short enough for a prompt Ctrl-C.
 # And the most families in one.
 _SHORTEST, _LONGEST, _MOST = 15_000_000, 30_000_000, 256
-#: ``map``, or a thread pool's.
-Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 class Scored(NamedTuple):
