@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from permbn.data.encoding import MISSING
 from permbn.errors import InputError
 from permbn.networks.dag import Dag, Parents, Tables
 from permbn.networks.elimination import Engine
@@ -35,13 +36,16 @@ def indicators(dag: Dag, codes: Codes) -> Any:
 
     The network's log odds are linear in these, so they suit a linear model to compare with.
     """
-    blocks = []
+    blocks, width = [], 0
     for node in dag.nodes:
-        if sizes := [dag.sizes[member] for member in dag.family(node) if member != CLASS]:
-            # A row of zeros comes last, where MISSING picks it.
-            choices = sparse.eye(math.prod(sizes) + 1, math.prod(sizes), format="csr")
-            blocks.append(choices[feature_cells(dag, codes, node)])
-    return sparse.hstack(blocks, format="csr")
+        if dag.family(node) != (CLASS,):
+            own = feature_cells(dag, codes, node)
+            blocks.append(np.where(own == MISSING, MISSING, own + width))
+            width += math.prod(dag.sizes[at] for at in dag.family(node) if at != CLASS)
+    columns = np.column_stack(blocks)
+    present = columns != MISSING
+    starts = np.append(0, present.sum(axis=1).cumsum())
+    return sparse.csr_matrix((np.ones(starts[-1]), columns[present], starts), (len(columns), width))
 
 
 def parents_from_matrix(matrix: ArrayLike, nodes: int) -> Parents:
