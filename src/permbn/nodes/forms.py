@@ -118,8 +118,8 @@ class Regressions:
         parts = np.zeros((2, *priors.shape))
         parts[0] = priors
         room = self._lines, self._spread, self._rows, self._grid, self._fitted
-        tasks = self._features.layout, self._children, self._parents
-        fit_forms(*tasks, *room, parts.reshape(2, -1, 2 * FORMS))
+        flat = parts.reshape(2, -1, 2 * FORMS)
+        fit_forms(self._features.layout, self._children, self._parents, *room, flat)
         return parts
 
 

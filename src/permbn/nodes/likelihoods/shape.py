@@ -96,8 +96,8 @@ def count_noise(
             sizes, rows = sizes * size, rows + load(included, i)
             store(places, i, (half * load(included, i) / sqrt(size) + 1) * ((POINTS - 1) / 2))
         logs += log(sizes)
-    for point in range(0, POINTS, LANES):
-        store(counts, point, 0.0)
+    for i in range(0, POINTS, LANES):
+        store(counts, i, 0.0)
     for i in range(len(values)):
         point = np.uint32(places[i])
         share = (places[i] - point) * included[i]
