@@ -35,7 +35,12 @@ def test_the_private_parts_of_numba_that_we_extend_are_where_they_were(load):
     # If one moved, an override would be passed over in silence, and compiling would be slow.
     overrides = {
         compiled._Cache: ("load_overload", "save_overload"),
-        pipeline._Library: ("_optimize_functions", "_optimize_final_module"),
+        pipeline._Library: (
+            "_optimize_functions",
+            "_optimize_final_module",
+            "serialize_using_object_code",
+        ),
+        pipeline.Entry: ("_compilation_chain_init_hook",),
         pipeline._Lower: [name for name in vars(pipeline._Lower) if name.startswith("lower_")],
         pipeline.Callee: ("get_call_template",),
     }

@@ -15,10 +15,10 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.caching import CompileResultCacheImpl, NullCache
 from numba.core.compiler import CompileResult
-from numba.core.registry import CPUDispatcher, cpu_target
+from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
 
-from permbn.numerics.pipeline import Callee, KernelCompiler
+from permbn.numerics.pipeline import Callee, Entry, KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -106,9 +106,9 @@ class _Kernel:
             return True
 
     @cached_property
-    def dispatcher(self) -> CPUDispatcher:
+    def dispatcher(self) -> Entry:
         options = dict(self.targetoptions)
-        compiled = CPUDispatcher(self.py_func, targetoptions=options, pipeline_class=KernelCompiler)
+        compiled = Entry(self.py_func, targetoptions=options, pipeline_class=KernelCompiler)
         compiled._cache = _Cache(self.py_func, self.targetoptions.get("_nrt", True))
         return compiled
 

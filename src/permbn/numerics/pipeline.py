@@ -136,6 +136,13 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
         passes, builder = self._codegen._module_pass_manager(opt=2)
         passes.run(self._final_module, builder)
 
+    def serialize_using_object_code(self) -> Any:
+        """numba would store all the LLVM code too, and parse it at each start for these names."""
+        own = [x for x in self._final_module.functions if x.linkage == llvm.Linkage.external]
+        names = (f'define void @"{x.name}"() {{ret void}}' for x in own if not x.is_declaration)
+        stubs = llvm.parse_assembly("\n".join(names)).as_bitcode()
+        return self.name, "object", (self._get_compiled_object(), stubs)
+
 
 class _CalleeLibrary(_Library):
     """Code that is only linked into its callers."""
@@ -177,6 +184,11 @@ class KernelCompiler(Compiler):  # type: ignore[misc]
             passes.add_pass(own)
         passes.finalize()
         return [passes]
+
+
+class Entry(CPUDispatcher):  # type: ignore[misc]
+    def _compilation_chain_init_hook(self) -> None:
+        """Stored code needs no search for numba's extensions, and the compiler makes its own."""
 
 
 class Callee(CPUDispatcher):  # type: ignore[misc]
