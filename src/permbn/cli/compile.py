@@ -64,13 +64,15 @@ def _taken(waiting: "deque[Form]") -> Iterator["Form"]:
 def _delegate(waiting: "deque[Form]", advance: Callable[[], None]) -> None:
     """numba compiles one kernel at a time in a process. If this one fails, first use compiles."""
     words, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
-    with subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as child:
+    with subprocess.Popen(words, 0, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as child:
         assert child.stdin and child.stdout
-        forms = _taken(waiting)
-        while child.stdout.readline() and (form := next(forms, None)):
-            child.stdin.write(f"{json.dumps(form)}\n".encode())
-            child.stdin.flush()
-            advance()
+        child.stdout.readline()  # It takes no form before it has started.
+        with suppress(BrokenPipeError):
+            for form in _taken(waiting):
+                child.stdin.write(f"{json.dumps(form)}\n".encode())
+                if not child.stdout.readline():
+                    break
+                advance()
         child.kill()
 
 

@@ -64,12 +64,19 @@ def learn(
         >>> sorted(permbn.learn(frame, permbn.PC(alpha=0.01)).skeleton)
         [('bronc', 'smoke'), ('lung', 'smoke')]
     """
-    learner = resolve_learner("fci" if hidden and learner == "pc" else learner)
-    if hidden and not isinstance(learner, FCI):
-        if not isinstance(learner, Posterior):
-            raise InputError(f"{type(learner).__name__} cannot allow hidden causes. Use FCI.")
-        learner = replace(learner, hidden=True)
+    learner = allowing_hidden(resolve_learner(learner)) if hidden else resolve_learner(learner)
     return run_learner(learner, data, knowledge, seed, jobs, kinds, Rows(**rows))
+
+
+def allowing_hidden(learner: Learner) -> Learner:
+    """The form of a learner that allows hidden common causes."""
+    if learner is LEARNERS["pc"]:
+        return LEARNERS["fci"]
+    if isinstance(learner, FCI):
+        return learner
+    if "hidden" not in vars(learner):
+        raise InputError(f"{type(learner).__name__} cannot allow hidden causes. Use FCI.")
+    return resolve_learner(learner, hidden=True)
 
 
 def resolve_learner(learner: str | Learner, **settings: Any) -> Learner:

@@ -23,7 +23,7 @@ from permbn.graphs.knowledge import PAIR_FIELDS, Knowledge
 from permbn.independence.catalogue import AUTO, default_label
 from permbn.learners.base import Learner
 from permbn.learners.bootstrap import frequencies
-from permbn.learners.catalogue import LEARNERS
+from permbn.learners.catalogue import LEARNERS, allowing_hidden
 from permbn.learners.learning import GraphWarning, run_learner
 from permbn.learners.posterior.learner import Posterior
 from permbn.learners.preparing import prepare
@@ -47,13 +47,11 @@ def search(files: Sequence[Path], output: Path | None, as_json: bool, **options:
         others = [Path(options[key]) for key in ("truth", "knowledge", "targets") if options[key]]
         check_folder(output, [*files, *others])
     changes = {name: options[name] for name in _SETTINGS if was_typed(name)}
-    by_tests = "fci" if options["hidden"] else "pc"
-    label = options["learner"] or (by_tests if changes.keys() & _PC_SETTINGS else "posterior")
-    if options["hidden"] and label.lower() == "pc":
-        label = "fci"
-    elif options["hidden"] and label.lower() != "fci":
-        changes["hidden"] = True
-    learner = _learner(label, changes, len(files))
+    label = options["learner"] or ("pc" if changes.keys() & _PC_SETTINGS else "posterior")
+    learner = choose("learner", label, LEARNERS, Learner)
+    learner = allowing_hidden(learner) if options["hidden"] else learner
+    label = "fci" if learner is LEARNERS["fci"] else label
+    learner = _changed(learner, label, changes, len(files))
     frames = load(files, options["reading"])
     prepared = prepare(learner, frames, rows=_rows(files, options))
     datasets = prepared.datasets
@@ -153,8 +151,7 @@ def _unrooted(word: str) -> str:
     return re.sub(r"^(--[\w-]+=|-o)?(?:[A-Za-z]:)?[/\\](?:.*[/\\])?(?=[^/\\])", r"\1", word)
 
 
-def _learner(label: str, changes: dict[str, Any], files: int) -> Learner:
-    learner = choose("learner", label, LEARNERS, Learner)
+def _changed(learner: Learner, label: str, changes: dict[str, Any], files: int) -> Learner:
     settings = {key: value for key, value in changes.items() if key != "labels"}
     if "labels" in changes:
         settings["test"] = choose_tests(changes["labels"], files)
