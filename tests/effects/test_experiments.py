@@ -84,9 +84,7 @@ def test_a_graph_of_a_series_or_a_panel_brings_its_lags_and_units():
         y[t] += y[t - 1] / 2 + x[t - 1] + shared[t]
     series = pd.DataFrame({"x": x, "y": y})
     graph = learn(series, lags=1)
-    with pytest.raises(InputError, match="no edges among earlier values"):
-        effect(series, graph, "x[t-1]", "y")
-    found = effect(series, graph, "x[t-1]", "y", [0, 1], adjust=["y[t-1]"])["difference"][1]
+    found = effect(series, graph, "x[t-1]", "y", [0, 1])["difference"][1]
     assert found == pytest.approx(1, abs=4 * (1 / 1000) ** 0.5)
     assert "x[t-1]" in Network.fit(series, graph.to_dag()).names
 
@@ -96,6 +94,20 @@ def test_a_graph_of_a_series_or_a_panel_brings_its_lags_and_units():
     assert slope(panel, graph) == pytest.approx(1, abs=4 * (1 / 800) ** 0.5)
     with pytest.raises(InputError, match="no place for the units"):
         Network.fit(panel, graph)
+
+
+def test_an_earlier_value_acts_through_what_it_affects_at_its_own_time():
+    x, m, y = np.random.default_rng(0).normal(size=(3, 1000))
+    for t in range(1, 1000):
+        x[t] += x[t - 1] / 2
+        m[t] += m[t - 1] / 2 + x[t]
+        y[t] += m[t - 1]
+    series = pd.DataFrame({"x": x, "m": m, "y": y})
+    graph = learn(series, lags=1)
+    found = effect(series, graph, "x[t-1]", "y", [0, 1])["difference"][1]
+    assert found == pytest.approx(1, abs=4 * (2 / 1000) ** 0.5)
+    with pytest.raises(InputError, match="allows hidden causes"):
+        effect(series, replace(graph, hidden=True), "x[t-1]", "y")
 
 
 def test_a_file_is_the_condition_that_it_is_named_after(tmp_path):

@@ -44,6 +44,11 @@ class Paths:
         self._ways = digraph((way for way in ways if way[1] not in self._above), (cause, outcome))
         self.leads: bool = nx.has_path(self._ways, cause, outcome)
 
+    @property
+    def affected(self) -> set[str]:
+        """The cause, and the nodes that it may affect."""
+        return {self._cause, *nx.descendants(self._ways, self._cause)}
+
     def adjustment(self, columns: Set[str]) -> Adjustment | None:
         """The cause's parents, and those of the outcome and the mediators that it cannot affect.
 
@@ -57,8 +62,7 @@ class Paths:
             if (found := self._separator(columns)) is None:
                 return self._front_door(columns) if self.leads else Adjustment(zero=True)
             return Adjustment(tuple(sorted(found)))
-        below = {self._cause, outcome}
-        below = below.union(*(nx.descendants(self._ways, own) for own in below))
+        below = self.affected | {outcome, *nx.descendants(self._ways, outcome)}
         mediators = below & nx.ancestors(self._arrows, outcome)
         feeding = {a for a, b in self._candidate.arrows if b == outcome or b in mediators}
         return Adjustment(parents, tuple(sorted((columns & feeding) - below - set(parents))))

@@ -15,7 +15,7 @@ from permbn.effects.answer import answer
 from permbn.effects.candidates import open_graph
 from permbn.effects.columns import settings, table_of
 from permbn.effects.hidden import Unidentified, possible_ways
-from permbn.effects.plan import Plan, make_plan
+from permbn.effects.plan import Plan, further_back, make_plan
 from permbn.errors import InputError, listed, require_integer, require_probability
 from permbn.graphs.graph import Graph
 from permbn.networks.conversion import GraphLike
@@ -106,6 +106,8 @@ def effect(
     require_integer("resamples", resamples, 1)
     require_integer("seed", seed, 0)
     known = None if graph is None else open_graph(graph)
+    if known and adjust is None:
+        known = further_back(known, str(cause))
     frames, forced, disturbed = Experiment.of(frame, known or Graph(nodes=()), condition, targets)
     data = frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
     cause, outcome, rows = str(cause), str(outcome), np.ones(len(data), bool)

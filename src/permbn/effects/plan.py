@@ -17,6 +17,8 @@ from permbn.errors import InputError, listed, require_known
 from permbn.evaluation.checking import observed_nodes
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
+from permbn.rows.lags import lag_name
+from permbn.rows.rows import Rows
 from permbn.writing.text import percent
 
 #: At most this many of a posterior's adjustments are fitted.
@@ -117,10 +119,7 @@ def make_plan(
             f"neither may cause the other. Learn with {option('hidden', True)} to see."
         )
     if adjust is None and cause in graph.lags:
-        raise InputError(
-            f"The graph has no edges among earlier values, so it does not say what causes "
-            f"{cause!r}. Choose the columns to adjust for with {option('adjust')}."
-        )
+        return _from_the_past(plan, graph, columns, seed)
     if graph.hidden and graph.learned:
         plan.remarks.append("The intervals take the learned edges and their marks as right.")
     try:
@@ -160,6 +159,41 @@ def make_plan(
     if plan.suspect:
         plan.shares = {own: (1 - REAL_SUSPECTS) * share for own, share in plan.shares.items()}
         plan.shares[Adjustment(zero=True)] = plan.zero + REAL_SUSPECTS
+    return plan
+
+
+def further_back(graph: Graph, cause: str) -> Graph:
+    """The graph, set to take enough lags from a table for the causes of an earlier value."""
+    rows = graph.settings.get("rows", {})
+    if cause not in graph.lags or not (lags := Rows(**rows).lags):
+        return graph
+    rows = {**rows, "lags": lags + graph.lags[cause][1]}
+    return replace(graph, settings={**graph.settings, "rows": rows})
+
+
+def _from_the_past(plan: Plan, graph: Graph, columns: Collection[str], seed: int) -> Plan:
+    """The graph has no edges among earlier values, so each time is taken to be like the present.
+
+    All that is earlier than the cause is held fixed, and what it cannot affect at its own time.
+    """
+    column, lag = graph.lags[plan.cause]
+    if graph.lags.get(plan.outcome, ("", 0))[1] >= lag:
+        raise InputError(f"The graph says nothing of the causes of {plan.outcome!r}.")
+    if graph.hidden:
+        raise Unidentified(
+            f"The graph allows hidden causes, and does not say which {plan.cause!r} has. Choose "
+            f"the columns to adjust for with {option('adjust')}."
+        )
+    present, rows = {name for name, _ in graph.lags.values()}, Rows.of(graph.settings)
+    earlier = {lag_name(v, own + 1) for v in present for own in range(lag, rows.lags or 0)}
+    clock = rows.clock(rows.seasons or ())
+    found, plan.shares = candidates(graph, column, seed), defaultdict(float)
+    for candidate, count in found.items():
+        beside = {lag_name(v, lag) for v in present - Paths(candidate, column, column).affected}
+        held = tuple(sorted({*earlier, *beside, *clock}.intersection(columns)))
+        plan.shares[Adjustment(held)] += count / found.total()
+    plan.probable = bool(graph.draws)
+    plan.shares = _thinned(dict(sorted(plan.shares.items()))) if plan.probable else plan.shares
     return plan
 
 
