@@ -8,11 +8,13 @@ import scipy
 
 from permbn.data.dataset import Dataset, Kind
 from permbn.independence.base import BoundTest, CIResult, EncodedTest
+from permbn.independence.kernels.design import normalise, remove_one
 from permbn.numerics.arrays import Floats
-from permbn.numerics.compiled import jit, kernel
+from permbn.numerics.compiled import kernel
+from permbn.numerics.vectors import dot
 
-# A residual under this share of its variable's length is rounding error.
-DETERMINED = 1e-10
+# A residual under this share of its variable's sum of squares is rounding error.
+DETERMINED = 1e-20
 
 
 @dataclass(frozen=True)
@@ -72,33 +74,13 @@ def partial_correlation(values: Floats) -> tuple[float, int]:
             total += row[i]
         for i in range(len(row)):
             row[i] -= total / len(row)
-        _normalise(row, 0.0)
+        normalise(row, 0.0)
     rank = 0
     for k in range(len(values) - 1, 1, -1):
-        if _normalise(values[k], DETERMINED):
+        if normalise(values[k], DETERMINED):
             rank += 1
             for other in range(k):
-                overlap = _dot(values[k], values[other])
-                for i in range(values.shape[1]):
-                    values[other, i] -= overlap * values[k, i]
-    if _normalise(values[0], DETERMINED) and _normalise(values[1], DETERMINED):
-        return _dot(values[0], values[1]), rank
+                remove_one(values[k], values[other])
+    if normalise(values[0], DETERMINED) and normalise(values[1], DETERMINED):
+        return dot(values[0], values[1]), rank
     return math.nan, rank
-
-
-@kernel
-def _normalise(row: Floats, shortest: float) -> bool:
-    length = math.sqrt(_dot(row, row))
-    if length <= shortest:
-        return False
-    for i in range(len(row)):
-        row[i] /= length
-    return True
-
-
-@jit(_nrt=False, fastmath={"reassoc"})
-def _dot(left: Floats, right: Floats) -> float:
-    total = 0.0
-    for i in range(len(left)):
-        total += left[i] * right[i]
-    return total

@@ -1,7 +1,7 @@
 """The functions of the given variables that the mixed test removes from X and Y.
 
 Rows are sorted by stratum, so a function that each stratum has for itself costs one pass over the
-rows, however many strata there are.
+rows, however many strata there are. Vectors are padded with zeros to whole lanes.
 """
 
 import math
@@ -11,6 +11,7 @@ import numpy as np
 
 from permbn.numerics.arrays import Codes, Floats, Ints
 from permbn.numerics.compiled import jit, kernel, vectorised
+from permbn.numerics.simd import LANES, Lanes, full, load, store, total
 from permbn.numerics.sorting import WHOLE, sort_by_digit
 from permbn.numerics.splines import fill_spline
 from permbn.numerics.vectors import ROUNDING, add_scaled, add_squares, copy, dot, multiply
@@ -45,7 +46,8 @@ class Design(NamedTuple):
     """An orthonormal basis of the functions, on ``rows``.
 
     Stratum s runs from ``starts[s]`` to ``starts[s + 1]``. Its own functions are that part of the
-    first ``depths[s]`` rows of ``local``. Those of ``shared`` span all strata.
+    first ``depths[s]`` rows of ``local[:, LANES * s :]``, so no vector of lanes holds two strata.
+    Those of ``shared`` span all strata.
 
     For each given number, ``scores`` has the rows' normal scores and ``bins`` their bins: a block
     of bins for all the small strata, and one for each large stratum. ``bin_weights`` has one over
@@ -63,6 +65,18 @@ class Design(NamedTuple):
 
 
 @jit()
+def new_vectors(count: int, n: int) -> Floats:
+    """Room for vectors of n rows, as `aligned` makes it. Only the padding is filled."""
+    width = n + -n % LANES
+    memory = np.empty(count * width + LANES)
+    first = -np.int64(memory.ctypes.data) // 8 % LANES
+    vectors = memory[first : first + count * width].reshape(count, width)
+    for k in range(count):
+        store(vectors, (k, width - LANES), 0.0)
+    return vectors
+
+
+@jit()
 def new_design(columns: MixedColumns, given: Ints, rows: Ints) -> Design:
     """The design for these complete rows."""
     rows, starts = _stratify(columns, given, rows)
@@ -72,7 +86,7 @@ def new_design(columns: MixedColumns, given: Ints, rows: Ints) -> Design:
         count += columns.knot_counts[variable] > 0
     numbers, n = numbers[:count], len(rows)
     # A value far beyond the knots is split in two, so that it cannot swamp the other rows.
-    near, far, scores = np.empty((count, n)), np.empty((count, n)), np.empty((count, n))
+    near, far, scores = new_vectors(count, n), new_vectors(count, n), new_vectors(count, n)
     for k in range(count):
         scales, knots = columns.scales[columns.places[numbers[k]]], columns.knots[numbers[k]]
         low, high = knots[0], knots[columns.knot_counts[numbers[k]] - 1]
@@ -81,7 +95,7 @@ def new_design(columns: MixedColumns, given: Ints, rows: Ints) -> Design:
             near[k, i] = min(max(value, 2 * low - high), 2 * high - low)
             far[k, i] = value - near[k, i]
     depths, local = _local_functions(starts, near, scores)
-    shared = _shared_functions(columns, numbers, near, far, scores, n - len(depths))
+    shared = _shared_functions(columns, numbers, near, far, scores, n, n - len(depths))
     design = Design(rows, starts, depths, local, shared[:0], scores, *_bin_rows(starts, scores))
     return with_shared(design, shared[: orthonormalise(design, shared, np.empty(len(shared)))])
 
@@ -95,7 +109,7 @@ def with_shared(design: Design, shared: Floats) -> Design:
 
 @jit()
 def _bin_rows(starts: Ints, scores: Floats) -> tuple[Ints, Floats]:
-    (count, n), large = scores.shape, 0
+    count, n, large = len(scores), starts[-1], 0
     bins = np.empty((count, n), np.int32)
     for s in range(len(starts) - 1):
         a, b, first = starts[s], starts[s + 1], 0
@@ -153,12 +167,16 @@ def _local_functions(starts: Ints, values: Floats, scores: Floats) -> tuple[Ints
     """Each stratum's constant and, if it has rows enough, its slopes and its bends."""
     strata = len(starts) - 1
     count = len(values) if strata > 1 else 0
-    depths, local = np.zeros(strata, np.int32), np.empty((1 + 2 * count, values.shape[1]))
+    depths, local = (
+        np.zeros(strata, np.int32),
+        new_vectors(1 + 2 * count, starts[-1] + LANES * strata),
+    )
+    local.fill(0.0)
     for s in range(strata):
-        a, b = starts[s], starts[s + 1]
+        a, b, shift = starts[s], starts[s + 1], LANES * s
         tiers = int(b - a > ROWS_PER_SLOPE * count) + int(b - a > ROWS_PER_BEND * count)
         for k in range(1 + tiers * count):
-            own = local[depths[s], a:b]
+            own = local[depths[s], shift + a : shift + b]
             if k == 0:
                 own[:] = 1.0
             elif k <= count:
@@ -167,17 +185,23 @@ def _local_functions(starts: Ints, values: Floats, scores: Floats) -> tuple[Ints
                 multiply(scores[k - 1 - count, a:b], scores[k - 1 - count, a:b], own)
             before = dot(own, own)
             for earlier in range(depths[s]):
-                _remove_one(local[earlier, a:b], own)
-            depths[s] += _normalise(own, before) > 0
+                remove_one(local[earlier, shift + a : shift + b], own)
+            depths[s] += normalise(own, ROUNDING**2 * before) > 0
     return depths, local
 
 
 @jit()
 def _shared_functions(
-    columns: MixedColumns, numbers: Ints, near: Floats, far: Floats, scores: Floats, spare: int
+    columns: MixedColumns,
+    numbers: Ints,
+    near: Floats,
+    far: Floats,
+    scores: Floats,
+    n: int,
+    spare: int,
 ) -> Floats:
     """Lines, then curves, then products, while they take at most half of the ``spare`` rows."""
-    count, n = near.shape
+    count = len(near)
     curves, products = 0, 3 * count * (count - 1) // 2
     for variable in numbers:
         curves += columns.knot_counts[variable] - 1
@@ -185,32 +209,46 @@ def _shared_functions(
         products = 0
     if 2 * (count + curves) > spare:
         curves = 0
-    shared, at = np.empty((2 * count + curves + products, n)), 0
+    shared, at = new_vectors(2 * count + curves + products, n), 0
     for k in range(count):
         copy(near[k], shared[at])
         copy(far[k], shared[at + 1])
-        at += 2
+        at += 1 + (dot(far[k], far[k]) > 0)
         if curves:
             knots = columns.knots[numbers[k], : columns.knot_counts[numbers[k]]]
             copy(scores[k], shared[at])
-            fill_spline(near[k], knots, shared[at + 1 :])
+            fill_spline(near[k, :n], knots, shared[at + 1 :])
             at += len(knots) - 1
         for other in range(k if products else 0):
             multiply(scores[k], scores[other], shared[at])
             multiply(shared[at], scores[k], shared[at + 1])
             multiply(shared[at], scores[other], shared[at + 2])
             at += 3
-    return shared
+    return shared[:at]
 
 
 @kernel
-def project(design: Design, vector: Floats) -> None:
-    """Leave in ``vector`` what the design does not explain."""
+def project(design: Design, vectors: Floats) -> None:
+    """Leave in ``vectors`` what the design does not explain."""
+    starts = design.starts
+    for j in range(0, len(vectors), 2):
+        for s in range(len(design.depths)):
+            own = design.local[: design.depths[s]]
+            _remove(own, LANES * s, starts[s], starts[s + 1], vectors, j)
+        _remove(design.shared, 0, 0, vectors.shape[1], vectors, j)
+
+
+@kernel
+def coordinates(design: Design, vector: Floats, out: Floats) -> int:
+    """Fill in the vector's products with the design's functions, and return their number."""
+    at = len(design.shared)
+    for k in range(at):
+        out[k] = dot(design.shared[k], vector)
     for s in range(len(design.depths)):
         a, b = design.starts[s], design.starts[s + 1]
         for k in range(design.depths[s]):
-            _remove_one(design.local[k, a:b], vector[a:b])
-    _remove(design.shared, vector)
+            out[at], at = dot(vector[a:b], design.local[k, LANES * s + a :]), at + 1
+    return at
 
 
 @kernel
@@ -219,17 +257,21 @@ def orthonormalise(design: Design, vectors: Floats, shares: Floats) -> int:
 
     ``shares`` gets the share of each one's sum of squares that was left.
     """
-    rank = 0
     for k in range(len(vectors)):
-        before = dot(vectors[k], vectors[k])
-        if before > 0:
-            own = vectors[rank]
-            if rank < k:
-                copy(vectors[k], own)
-            project(design, own)
-            _remove(vectors[:rank], own)
-            shares[rank] = _normalise(own, before)
-            rank += shares[rank] > 0
+        shares[k] = dot(vectors[k], vectors[k])
+    project(design, vectors)
+    rank = removed = 0
+    for k in range(len(vectors)):
+        if k % 2 == 0:
+            _remove(vectors[:rank], 0, 0, vectors.shape[1], vectors, k)
+            removed = rank
+        elif removed < rank:
+            remove_one(vectors[removed], vectors[k])
+        if rank < k:
+            copy(vectors[k], vectors[rank])
+        left = normalise(vectors[rank], ROUNDING**2 * shares[k])
+        if left > 0:
+            shares[rank], rank = left / shares[k], rank + 1
     return rank
 
 
@@ -237,45 +279,69 @@ def orthonormalise(design: Design, vectors: Floats, shares: Floats) -> int:
 def unexplained(design: Design, shares: Floats) -> int:
     """Fill in one minus each row's leverage, and return the degrees of freedom that are left."""
     shares[:] = 1.0
-    spare = len(shares) - len(design.shared)
+    spare = len(design.rows) - len(design.shared)
     for s in range(len(design.depths)):
         a, b = design.starts[s], design.starts[s + 1]
         spare -= design.depths[s]
         for k in range(design.depths[s]):
-            add_squares(design.local[k, a:b], -1.0, shares[a:b])
+            add_squares(design.local[k, LANES * s + a :], -1.0, shares[a:b])
     for k in range(len(design.shared)):
         add_squares(design.shared[k], -1.0, shares)
     return spare
 
 
-@vectorised
-def _remove(basis: Floats, vector: Floats) -> None:
-    """Project out orthonormal rows. Taking four at once halves the traffic to memory."""
-    whole = len(basis) - len(basis) % 4
-    for k in range(0, whole, 4):
-        p, q, r, s = basis[k], basis[k + 1], basis[k + 2], basis[k + 3]
-        a = b = c = d = 0.0
-        for i in range(len(vector)):
-            x = vector[i]
-            a, b, c, d = a + p[i] * x, b + q[i] * x, c + r[i] * x, d + s[i] * x
-        for i in range(len(vector)):
-            vector[i] -= a * p[i] + b * q[i] + c * r[i] + d * s[i]
-    for k in range(whole, len(basis)):
-        _remove_one(basis[k], vector)
+@kernel
+def _remove(basis: Floats, shift: int, start: int, stop: int, vectors: Floats, j: int) -> None:
+    """Project orthonormal rows out of vector j and the next, if there is one.
+
+    The rows are 0 outside of start..stop, and lie ``shift`` further on. Memory sets the pace,
+    so three rows meet both vectors in one pass.
+    """
+    last, other = len(basis) - 1, min(j + 1, len(vectors) - 1)
+    for k in range(0, len(basis), 3):
+        second, third = min(k + 1, last), min(k + 2, last)
+        px = qx = rx = py = qy = ry = pq = pr = qr = full(0.0)
+        for i in range(start - start % LANES, stop, LANES):
+            at = shift + i
+            p, q, r = load(basis, (k, at)), load(basis, (second, at)), load(basis, (third, at))
+            x, y = load(vectors, (j, i)), load(vectors, (other, i))
+            px, qx, rx = px + p * x, qx + q * x, rx + r * x
+            py, qy, ry = py + p * y, qy + q * y, ry + r * y
+            pq, pr, qr = pq + p * q, pr + p * r, qr + q * r
+        px, qx, rx = _in_turn(px, qx, rx, pq, pr, qr)
+        py, qy, ry = _in_turn(py, qy, ry, pq, pr, qr)
+        for i in range(start - start % LANES, stop, LANES):
+            at = shift + i
+            p, q, r = load(basis, (k, at)), load(basis, (second, at)), load(basis, (third, at))
+            x, y = load(vectors, (j, i)), load(vectors, (other, i))
+            store(vectors, (j, i), x - px * p - qx * q - rx * r)
+            store(vectors, (other, i), y - py * p - qy * q - ry * r)
+
+
+@kernel
+def _in_turn(px: Lanes, qx: Lanes, rx: Lanes, pq: Lanes, pr: Lanes, qr: Lanes) -> tuple[Lanes, ...]:
+    """How much of p, q and r leaves x if they go one by one, so a repeated row takes nothing.
+
+    Rounding leaves the rows slightly askew. Ignored, that grows from one spline to the next.
+    """
+    p = total(px)
+    q = total(qx - p * pq)
+    return full(p), full(q), full(total(rx - p * pr - q * qr))
 
 
 @vectorised
-def _remove_one(unit: Floats, vector: Floats) -> None:
+def remove_one(unit: Floats, vector: Floats) -> None:
+    """Project out one vector of length 1."""
     add_scaled(unit, -dot(unit, vector), vector)
 
 
 @vectorised
-def _normalise(vector: Floats, before: float) -> float:
-    """Scale to length 1, and return the share left of the sum of squares, or 0 for rounding."""
+def normalise(vector: Floats, least: float) -> float:
+    """Scale to length 1, and return the sum of squares. If that is at most ``least``, return 0."""
     after = dot(vector, vector)
-    if after <= ROUNDING**2 * before:
+    if after <= least:
         return 0.0
     factor = 1 / math.sqrt(after)
     for i in range(len(vector)):
         vector[i] *= factor
-    return after / before
+    return after

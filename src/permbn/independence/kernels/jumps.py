@@ -5,15 +5,21 @@ which are near in the number agree, so it shows in the features' sums over narro
 is quick. Only where it shows is every possible threshold tried.
 """
 
-import math
-
 import numpy as np
 
-from permbn.independence.kernels.design import BINS, Design, orthonormalise, tally, with_shared
+from permbn.independence.kernels.design import (
+    BINS,
+    Design,
+    new_vectors,
+    orthonormalise,
+    tally,
+    with_shared,
+)
 from permbn.numerics.arrays import Floats, Ints
 from permbn.numerics.compiled import jit, kernel
+from permbn.numerics.simd import LANES
 from permbn.numerics.sorting import WHOLE, sort_by_digit
-from permbn.numerics.vectors import add_scaled, copy, dot, multiply
+from permbn.numerics.vectors import copy, dot, multiply
 
 #: A jump is kept if its squared t statistics in X and in Y add up to this.
 EVIDENCE = 16.0
@@ -25,15 +31,13 @@ FEWEST_ROWS = 20
 PEAK_SHARE = 0.125
 
 
-@jit()
-def bin_sums(design: Design, vectors: Floats) -> Floats:
-    """``[number, vector, bin]``: the coordinates of the vectors on the bins' unit indicators."""
-    sums = np.zeros((len(design.bins), len(vectors), design.bin_weights.shape[1]))
+@kernel
+def bin_sums(design: Design, vectors: Floats, sums: Floats) -> None:
+    """Add to ``sums[number, vector, bin]`` the coordinates on the bins' unit indicators."""
     for k in range(len(sums)):
         for j in range(len(vectors)):
             tally(design.bins[k], vectors[j], sums[k, j])
             multiply(sums[k, j], design.bin_weights[k], sums[k, j])
-    return sums
 
 
 @kernel
@@ -45,13 +49,13 @@ def share_between_bins(
     It is summed over the numbers, and over the strata's own bins and the pooled ones.
     """
     share, whole, pooled = 0.0, 0.0, x_sums.shape[2] - BINS
-    for a in range(len(covariances)):
-        whole += dot(covariances[a], covariances[a])
+    for a in range(x_sums.shape[1]):
+        whole += dot(covariances[a, : y_sums.shape[1]], covariances[a])
     for k in range(len(x_sums)):
         for first, last in (0, pooled), (pooled, pooled + BINS):
             between, filled, weights = 0.0, 0, design.bin_weights[k, first:last]
-            for a in range(len(covariances)):
-                for b in range(covariances.shape[1]):
+            for a in range(x_sums.shape[1]):
+                for b in range(y_sums.shape[1]):
                     between += covariances[a, b] * dot(
                         x_sums[k, a, first:last], y_sums[k, b, first:]
                     )
@@ -71,10 +75,9 @@ def add_jump(design: Design, x: Floats, y: Floats, column_rows: int) -> Design:
     for s in range(len(design.depths)):
         strata[starts[s] : starts[s + 1]] = s
     across, within, scratch = np.empty(n, np.int32), np.empty(n, np.int32), np.empty((4, n))
-    x, y = _unit_vectors(x), _unit_vectors(y)
     best, number, row, first, last = EVIDENCE, -1, 0, 0, n
     for k in range(len(design.scores)):
-        _sort_by_score(design.scores[k], column_rows, across)
+        _sort_by_score(design.scores[k, :n], column_rows, across)
         sort_by_digit(strata, 0, WHOLE, across, places, within)
         _local_growth(design, within, scratch[0])
         # A step spans all strata, or lies within one.
@@ -87,22 +90,14 @@ def add_jump(design: Design, x: Floats, y: Floats, column_rows: int) -> Design:
                 best, number, row, first, last = evidence, k, at, a, b
     if number < 0:
         return design
-    shared, scores = np.zeros((rank + 2, n)), design.scores[number]
+    shared, scores = new_vectors(rank + 2, n), design.scores[number]
     for k in range(rank):
         copy(design.shared[k], shared[k])
-    for i in range(first, last):
-        shared[rank, i] = scores[i] >= scores[row]
-        shared[rank + 1, i] = max(scores[i] - scores[row], 0.0)
+    for i in range(n):
+        shared[rank, i] = first <= i < last and scores[i] >= scores[row]
+        shared[rank + 1, i] = shared[rank, i] * (scores[i] - scores[row])
     rank += orthonormalise(design, shared[rank:], np.empty(2))
     return with_shared(design, shared[:rank])
-
-
-@jit()
-def _unit_vectors(vectors: Floats) -> Floats:
-    units = np.zeros(vectors.shape)
-    for k in range(len(vectors)):
-        add_scaled(vectors[k], 1 / math.sqrt(dot(vectors[k], vectors[k])), units[k])
-    return units
 
 
 @jit()
@@ -124,7 +119,7 @@ def _local_growth(design: Design, order: Ints, growth: Floats) -> None:
     growth[:] = 1.0
     for s in range(len(design.depths)):
         for k in range(design.depths[s]):
-            total, vector = 0.0, design.local[k]
+            total, vector = 0.0, design.local[k, LANES * s :]
             for i in order[design.starts[s] : design.starts[s + 1]]:
                 value = vector[np.uint32(i)]
                 growth[np.uint32(i)] -= value * (2 * total + value)
@@ -173,14 +168,14 @@ def _clearest(
 
 @kernel
 def _largest_squares(vectors: Floats, rows: Ints, a: int, b: int, largest: Floats) -> None:
-    """The largest squared running sum among unit vectors, each over its variance in a row.
+    """The largest squared running sum among the vectors, each over its variance in a row.
 
     That is at least the whole vector's, or any misfit where rows hardly vary would be a jump.
     """
     largest[: len(rows)] = 0.0
     for k in range(len(vectors)):
-        vector, own, total = vectors[k], vectors[k, a:b], 0.0
-        variance = max(dot(own, own) / len(own), 1 / len(vector))
+        vector, own, total = vectors[k, : len(largest)], vectors[k, a:b], 0.0
+        variance = max(dot(own, own) / len(own), dot(vector, vector) / len(vector))
         for i in range(len(own)):
             variance = max(variance, PEAK_SHARE * own[i] * own[i])
         precision = 1 / variance

@@ -10,7 +10,9 @@ from permbn.independence.kernels.design import (
     VALUES,
     Design,
     MixedColumns,
+    coordinates,
     new_design,
+    new_vectors,
     orthonormalise,
     project,
     unexplained,
@@ -18,9 +20,9 @@ from permbn.independence.kernels.design import (
 from permbn.independence.kernels.distributions import chi_square_log_tail
 from permbn.independence.kernels.jumps import add_jump, bin_sums, share_between_bins
 from permbn.independence.kernels.procedures import Answer, set_p
-from permbn.numerics.arrays import Floats, Ints
+from permbn.numerics.arrays import Codes, Floats, Ints, Positions
 from permbn.numerics.compiled import jit, kernel, vectorised
-from permbn.numerics.vectors import ROUNDING, add_squares, copy, dot, multiply
+from permbn.numerics.vectors import ROUNDING, copy, dot
 
 #: A label's rarer levels have no indicator, as the cost grows with the square of their number.
 MAX_FEATURES = 15
@@ -42,6 +44,8 @@ CHECKED_P = 0.1
 SUSPECT_SHARE = 0.25
 # Bounds the memory of the features that are kept for the next queries.
 _KEPT_CELLS = 1 << 25
+_PAIRS = MAX_FEATURES**2
+# Products of features are made for this many rows at a time.
 _BLOCK = 1024
 
 
@@ -51,7 +55,7 @@ class Features(NamedTuple):
     Attributes:
         vectors: orthogonal to the design and to each other.
         spread: each row's sum of their squares, times its weight.
-        fitted_spread: the part of that which the design explains.
+        fitted_spread: the `coordinates` of that on the design.
         sums: the `bin_sums` of the vectors.
     """
 
@@ -59,6 +63,14 @@ class Features(NamedTuple):
     spread: Floats
     fitted_spread: Floats
     sums: Floats
+
+
+class Scratch(NamedTuple):
+    """Room for a test. ``covariances`` keeps its U'V."""
+
+    covariances: Floats
+    products: Floats
+    moments: Floats
 
 
 @jit()
@@ -78,7 +90,12 @@ def answer_by_design(
     ``stops`` holds each group's first query that is known to find informative independence.
     Later ones are skipped, as is one with fewer complete rows than its ``min_rows``.
     """
-    first = 0
+    first, scratch = (
+        0,
+        Scratch(
+            np.empty((MAX_FEATURES, MAX_FEATURES)), new_vectors(_PAIRS, _BLOCK), np.empty(_PAIRS**2)
+        ),
+    )
     for end in ends:
         run, first = order[first:end], end
         wanted = False
@@ -88,7 +105,7 @@ def answer_by_design(
         if len(rows) == 0:
             continue
         design, n = new_design(columns, queries[run[0], 2:], rows), len(rows)
-        weights = np.empty(n)
+        weights = new_vectors(1, n)[0]
         decidable = _weigh_rows(design, weights) >= MIN_SPARE
         slots = min(len(columns.sizes), 1 + _KEPT_CELLS // (n * MAX_FEATURES))
         owners = np.full(slots, -1)
@@ -107,9 +124,9 @@ def answer_by_design(
                     owners[slot] = variable
                     kept[places[slot]] = _features(columns, variable, design, weights)
                 x, y = y, kept[places[slot]]
-            covariances = _test(x, y, weights, alpha, answers[q])
-            if _is_suspect(design, covariances, x, y, answers[q].log_p):
-                _test_with_jumps(columns, queries[q], design, x, y, alpha, answers[q])
+            _test(x, y, weights, n, alpha, scratch, answers[q])
+            if _is_suspect(design, scratch.covariances, x, y, answers[q].log_p):
+                _test_with_jumps(columns, queries[q], design, x, y, alpha, scratch, answers[q])
             if answers[q].independent and not answers[q].undecidable:
                 stops[groups[q]] = q
 
@@ -133,11 +150,12 @@ def _test_with_jumps(
     x: Features,
     y: Features,
     alpha: float,
+    scratch: Scratch,
     answer: Answer,
 ) -> None:
     """Add the features' clear jumps to the design, one at a time, and test again after each."""
     n = len(design.rows)
-    weights = np.empty(n)
+    weights = new_vectors(1, n)[0]
     for _ in range(min((n - len(design.depths)) // SPARE_PER_JUMP, MAX_JUMPS)):
         rank = len(design.shared)
         design = add_jump(design, x.vectors, y.vectors, columns.codes.shape[1])
@@ -146,7 +164,7 @@ def _test_with_jumps(
         _weigh_rows(design, weights)
         x = _features(columns, query[0], design, weights)
         y = _features(columns, query[1], design, weights)
-        _test(x, y, weights, alpha, answer)
+        _test(x, y, weights, n, alpha, scratch, answer)
 
 
 @jit()
@@ -174,45 +192,54 @@ def _weigh_rows(design: Design, weights: Floats) -> int:
 
 @jit()
 def _features(columns: MixedColumns, variable: int, design: Design, weights: Floats) -> Features:
-    place, n = columns.places[variable], len(weights)
+    place, n, size = columns.places[variable], len(design.rows), columns.sizes[variable]
+    room = new_vectors(1 + (min(size - 1, MAX_FEATURES) if place < 0 else 2), n)
+    spread, vectors, shares = room[0], room[1:], np.empty(len(room))
     if place < 0:
-        vectors = _indicators(columns, variable, design.rows)
+        count = _indicators(
+            columns.codes[variable], design.rows, np.zeros(size, np.int64), spread, vectors
+        )
     else:
-        vectors = np.empty((2, n))
-        vectors = vectors[: _shapes(columns.scales[place], design, vectors)]
-    shares, spread, fitted = np.empty(len(vectors)), np.zeros(n), np.empty(n)
-    vectors = vectors[: orthonormalise(design, vectors, shares)]
+        count = _shapes(columns.scales[place], design, vectors)
+    vectors = vectors[: orthonormalise(design, vectors[:count], shares)]
+    _weigh_features(vectors, shares, place < 0, weights, spread)
+    sums = np.zeros((len(design.bins), len(vectors), design.bin_weights.shape[1]))
+    bin_sums(design, vectors, sums)
+    fitted = np.empty(len(design.shared) + len(design.local) * len(design.depths))
+    return Features(vectors, spread, fitted[: coordinates(design, spread, fitted)], sums)
+
+
+@vectorised
+def _weigh_features(
+    vectors: Floats, shares: Floats, label: bool, weights: Floats, spread: Floats
+) -> None:
+    spread[:] = 0.0
     for k in range(len(vectors)):
-        weight = math.sqrt(min(shares[k] / FULL_SHARE, 1.0)) if place < 0 else BEND_WEIGHT**k
-        for i in range(n):
-            vectors[k, i] *= weight
-        add_squares(vectors[k], 1.0, spread)
-    for i in range(n):
-        spread[i] *= weights[i]
-    copy(spread, fitted)
-    project(design, fitted)
-    for i in range(n):
-        fitted[i] = spread[i] - fitted[i]
-    return Features(vectors, spread, fitted, bin_sums(design, vectors))
+        weight = math.sqrt(min(shares[k] / FULL_SHARE, 1.0)) if label else BEND_WEIGHT**k
+        for i in range(len(spread)):
+            value = vectors[k, i] = vectors[k, i] * weight
+            spread[i] += value * value * weights[i]
 
 
-@jit()
-def _indicators(columns: MixedColumns, variable: int, rows: Ints) -> Floats:
-    """An indicator for each level that occurs, commonest first, but for the commonest of all."""
-    codes, counts, seen = columns.codes[variable], np.zeros(columns.sizes[variable], np.int64), 0
-    for row in rows:
-        counts[codes[row]] += 1
-    for count in counts:
-        seen += count > 0
-    vectors = np.empty((min(seen - 1, MAX_FEATURES), len(rows)))
+@kernel
+def _indicators(codes: Codes, rows: Ints, counts: Positions, own: Floats, vectors: Floats) -> int:
+    """Fill in an indicator for each level that occurs, commonest first, but for the commonest.
+
+    Returns their number. ``counts`` starts as zeros, and ``own`` is scratch space.
+    """
+    for i in range(len(rows)):
+        code = own[i] = codes[np.uint32(rows[i])]
+        counts[np.uint32(code)] += 1
     for k in range(-1, len(vectors)):
         level = 0
         for other in range(len(counts)):
             level = other if counts[other] > counts[level] else level
+        if counts[level] == 0:
+            return k
         counts[level] = 0
         for i in range(len(rows) if k >= 0 else 0):
-            vectors[k, i] = codes[np.uint32(rows[i])] == level
-    return vectors
+            vectors[k, i] = own[i] == level
+    return len(vectors)
 
 
 @vectorised
@@ -222,16 +249,20 @@ def _shapes(scales: Floats, design: Design, vectors: Floats) -> int:
     The residual is that of the values or of their normal scores, whichever the design fits better.
     Strata alone fit any scale, and then the scores serve, as they have no outliers.
     """
-    first, second = vectors[0], vectors[1]
-    left, total = _residual(scales[SCORES], design, first)
-    if len(design.shared) or len(design.local) > 1:
-        raw_left, raw_total = _residual(scales[VALUES], design, second)
-        if raw_left * total < left * raw_total:
-            left, total = raw_left, raw_total
-            copy(second, first)
+    first, second, rows = vectors[0], vectors[1], design.rows
+    for i in range(len(rows)):
+        row = np.uint32(rows[i])
+        first[i], second[i] = scales[SCORES, row], scales[VALUES, row]
+    total, raw_total = _size(first), _size(second)
+    either = len(design.shared) > 0 or len(design.local) > 1
+    project(design, vectors[: 1 + either])
+    left, raw_left = _size(first), _size(second)
+    if either and raw_left * total < left * raw_total:
+        left, total = raw_left, raw_total
+        copy(second, first)
     if left <= ROUNDING * total:
         return 0
-    bound = SATURATION * left / len(first)
+    bound = SATURATION * left / len(rows)
     for i in range(len(first)):
         bounded = first[i] / math.sqrt(first[i] * first[i] + bound * bound)
         first[i], second[i] = bounded, bounded * bounded
@@ -239,62 +270,61 @@ def _shapes(scales: Floats, design: Design, vectors: Floats) -> int:
 
 
 @vectorised
-def _residual(values: Floats, design: Design, residual: Floats) -> tuple[float, float]:
-    """Fill in the residual, and return the sums of its sizes and of the values' sizes."""
-    rows, left, total = design.rows, 0.0, 0.0
-    for i in range(len(rows)):
-        residual[i] = values[np.uint32(rows[i])]
-    for i in range(len(rows)):
-        total += abs(residual[i])
-    project(design, residual)
-    for i in range(len(rows)):
-        left += abs(residual[i])
-    return left, total
+def _size(vector: Floats) -> float:
+    total = 0.0
+    for i in range(len(vector)):
+        total += abs(vector[i])
+    return total
 
 
-@jit()
-def _test(x: Features, y: Features, weights: Floats, alpha: float, answer: Answer) -> Floats:
-    """Refer n |U'V|^2 to the scaled chi-square with its null mean and variance. Return U'V."""
-    n, covariances = len(weights), np.zeros((len(x.vectors), len(y.vectors)))
+@kernel
+def _test(
+    x: Features,
+    y: Features,
+    weights: Floats,
+    n: int,
+    alpha: float,
+    scratch: Scratch,
+    answer: Answer,
+) -> None:
+    """Refer n |U'V|^2 to the scaled chi-square with its null mean and variance."""
     answer.n, answer.performed = n, True
     answer.statistic, answer.df, answer.scale = 0.0, 0.0, 1.0
     mean = dot(x.spread, y.spread) if len(x.vectors) and len(y.vectors) else 0.0
-    variance = _variance(x, y, weights)
+    variance = _variance(x, y, weights, scratch.products, scratch.moments)
     answer.undecidable = mean * n <= ROUNDING or variance <= ROUNDING * mean**2
     log_p = 0.0
     if not answer.undecidable:
         for a in range(len(x.vectors)):
             for b in range(len(y.vectors)):
-                covariances[a, b] = dot(x.vectors[a], y.vectors[b])
-                answer.statistic += n * covariances[a, b] ** 2
+                covariance = scratch.covariances[a, b] = dot(x.vectors[a], y.vectors[b])
+                answer.statistic += n * covariance**2
         # Rare values of X and Y that never meet would otherwise look like dependence.
         floor = FLOOR * dot(x.fitted_spread, y.fitted_spread)
         answer.df = 2 * mean**2 / variance
         answer.scale = answer.df / (n * max(mean, floor))
         log_p = chi_square_log_tail(answer.statistic * answer.scale, answer.df)
     set_p(answer, math.exp(log_p), log_p, alpha)
-    return covariances
 
 
-@jit(fastmath={"reassoc", "contract"})
-def _variance(x: Features, y: Features, weights: Floats) -> float:
+@vectorised
+def _variance(
+    x: Features, y: Features, weights: Floats, products: Floats, moments: Floats
+) -> float:
     """2 (|C|^2 - the sum of |w|^4), for w a row's weighted products and C the sum of w w'."""
     n, width = len(weights), len(x.vectors) * len(y.vectors)
-    products, moments = np.empty((width, min(n, _BLOCK))), np.zeros((width, width))
+    moments[: width * width] = 0.0
     for start in range(0, n, _BLOCK):
-        stop = min(start + _BLOCK, n)
         for k in range(width):
-            u, v = x.vectors[k // len(y.vectors)], y.vectors[k % len(y.vectors)]
-            own, weight = products[k, : stop - start], weights[start:stop]
-            multiply(u[start:stop], v[start:stop], own)
+            u, v = x.vectors[k // len(y.vectors), start:], y.vectors[k % len(y.vectors), start:]
+            own, weight = products[k, : n - start], weights[start:]
             for i in range(len(own)):
-                own[i] *= weight[i]
+                own[i] = u[i] * v[i] * weight[i]
             for other in range(k + 1):
-                moments[k, other] += dot(own, products[other])
-    total, left, right = 0.0, x.spread, y.spread
+                moments[k * width + other] += dot(own, products[other])
+    total, left, right = 2 * dot(moments[: width * width], moments), x.spread, y.spread
     for k in range(width):
-        for other in range(k + 1):
-            total += (1 if other == k else 2) * moments[k, other] ** 2
+        total -= moments[k * width + k] ** 2
     for i in range(n):
         total -= (left[i] * right[i]) ** 2
     return 2 * total
