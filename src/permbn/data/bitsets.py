@@ -3,12 +3,15 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
+from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from permbn.numerics.arrays import Codes, Ints
 from permbn.numerics.compiled import kernel
+from permbn.numerics.simd import LANES, aligned, full, load, store, total
 
 Words = NDArray[np.uint64]
 
@@ -27,7 +30,9 @@ def level_sets(codes: Codes, sizes: Ints) -> Words:
     """
     columns, rows = codes.shape
     levels = sizes[sizes <= MOST_LEVELS].max(initial=0) if rows >= FEWEST_ROWS * len(sizes) else 0
-    sets = np.zeros((columns, levels, -(-rows // 64) * 8), np.uint8)
+    memory = aligned(columns * levels + 1, rows // 64 + 1).view(np.uint8)
+    memory[:] = 0
+    sets = memory[1:].reshape(columns, levels, memory.shape[1])
     for level in range(levels):
         sets[:, level, : -(-rows // 8)] = np.packbits(codes == level, axis=1, bitorder="little")
     return sets.view(np.uint64)
@@ -37,7 +42,27 @@ def _bit_count(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, _, words: builder.ctpop(*words)
 
 
-bit_count: Any = intrinsic(_bit_count)
+def _both(_: Any, left: Any, right: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, pair: Any) -> Any:
+        words = (builder.bitcast(lanes, _WORDS) for lanes in pair)
+        return builder.bitcast(builder.and_(*words), pair[0].type)
+
+    return left(left, right), generate
+
+
+def _bit_counts(_: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(_WORDS, [_WORDS])
+        count = get_or_insert_function(builder.module, kind, f"llvm.ctpop.v{LANES}i64")
+        return builder.uitofp(
+            builder.call(count, [builder.bitcast(*values, _WORDS)]), values[0].type
+        )
+
+    return lanes(lanes), generate
+
+
+_WORDS = ir.VectorType(ir.IntType(64), LANES)
+bit_count, both, bit_counts = map(intrinsic, (_bit_count, _both, _bit_counts))
 
 
 @kernel
@@ -46,7 +71,7 @@ def suits_sets(sets: Words, rows: int, size: float, sizes: Ints, query: Ints) ->
     covered = True
     for variable in query:
         covered &= sizes[variable] <= sets.shape[1]
-    return covered and size * (rows / 64 + 24) <= 1.8 * rows
+    return covered and size * (rows / 64 + 24) <= 5 * rows
 
 
 @kernel
@@ -54,26 +79,35 @@ def fill_bins_from_sets(
     sets: Words, first: int, last: int, size: int, sizes: Ints, query: Ints, mask: Words, bins: Ints
 ) -> None:
     """Count rows first..last in bin 1 + their cell's index. ``mask`` is scratch space."""
-    y, width, every = query[1], len(query), ~np.uint64(0)
-    end = (last + 63) // 64
-    for start in range(first // 64, end, BLOCK_WORDS):
+    x, y, end = query[0], query[1], (last + 63) // 64
+    for start in range(first // (64 * LANES) * LANES, end, BLOCK_WORDS):
         words = min(BLOCK_WORDS, end - start)
-        for line in range(size // sizes[y]):
-            # A line of the table fixes x and the given variables, the last of which varies first.
-            rest, own = line // sizes[query[0]], sets[query[0], line % sizes[query[0]], start:]
-            for i in range(words):
-                mask[i] = own[i]
-            for position in range(width - 1, 1, -1):
-                variable = query[position]
-                rest, own = rest // sizes[variable], sets[variable, rest % sizes[variable], start:]
-                for i in range(words):
-                    mask[i] &= own[i]
-            if start == first // 64:
-                mask[0] &= every << np.uint64(first % 64)
-            if start + words == end:
-                mask[words - 1] &= every >> np.uint64(64 * end - last)
-            for level in range(sizes[y]):
-                count, own = 0, sets[y, level, start:]
-                for i in range(words):
-                    count += bit_count(mask[i] & own[i])
-                bins[1 + line * sizes[y] + level] += count
+        for i in range(words + -words % LANES):
+            mask[0, i] = _below(last - 64 * (start + i)) & ~_below(first - 64 * (start + i))
+        for stratum in range(size // (sizes[x] * sizes[y])):
+            rest, level, counts = np.uint32(stratum), np.uint32(0), full(1.0)
+            for position in range(len(query) - 1, 1, -1):  # The last one varies first.
+                variable, counts = query[position], full(0.0)
+                rest, level = divmod(rest, np.uint32(sizes[variable]))
+                for i in range(0, words, LANES):
+                    within = load(mask, (position < len(query) - 1, i))
+                    within = both(within, load(sets, (variable, level, start + i)))
+                    store(mask, (1, i), within)
+                    counts += bit_counts(within)
+            for row in range(sizes[x] if total(counts) else 0):
+                for column in range(sizes[y]):
+                    counts = full(0.0)
+                    for i in range(0, words, LANES):
+                        cell = both(
+                            load(sets, (x, row, start + i)), load(sets, (y, column, start + i))
+                        )
+                        counts += bit_counts(both(cell, load(mask, (len(query) > 2, i))))
+                    bins[np.uint32(1 + (stratum * sizes[x] + row) * sizes[y] + column)] += int(
+                        total(counts)
+                    )
+
+
+@kernel
+def _below(count: int) -> np.uint64:
+    """A word whose first ``count`` bits are set, as far as it has them."""
+    return ~np.uint64(0) if count >= 64 else np.uint64((1 << max(count, 0)) - 1)

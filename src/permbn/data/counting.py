@@ -12,6 +12,7 @@ from permbn.data.bitsets import BLOCK_WORDS, Words, bit_count, fill_bins_from_se
 from permbn.data.encoding import MAX_LEVELS
 from permbn.numerics.arrays import Codes, Ints
 from permbn.numerics.compiled import kernel
+from permbn.numerics.simd import aligned
 from permbn.numerics.sorting import WHOLE, sort_by_digit
 
 STRATUM, X, Y, COUNT = range(4)
@@ -38,7 +39,7 @@ def new_counter(rows: int) -> Counter:
     """Scratch space for data sets of up to ``rows`` rows."""
     sizes = (1 + min(BINS_PER_ROW * rows + 1024, MAX_BINS) + 64, BLOCK, rows, rows, MAX_LEVELS + 1)
     bins, keys, order, spare, starts = (np.zeros(size, np.int32) for size in sizes)
-    short_keys, mask = np.empty(BLOCK, np.int16), np.empty(BLOCK_WORDS, np.uint64)
+    short_keys, mask = np.empty(BLOCK, np.int16), aligned(2, BLOCK_WORDS).view(np.uint64)
     return Counter(bins, short_keys, keys, order, spare, starts, mask)
 
 

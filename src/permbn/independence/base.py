@@ -15,7 +15,7 @@ from permbn.data.counting import COUNT, STRATUM, X, Y, new_counter, table_size
 from permbn.data.dataset import LABELLED, Dataset, Kinds
 from permbn.data.encoding import MISSING
 from permbn.errors import InputError
-from permbn.independence.kernels.stacks import Stack, stack_cells
+from permbn.independence.kernels.stacks import Stack, power, stack_cells
 from permbn.numerics.arrays import Ints
 from permbn.numerics.seeds import derive_seed
 
@@ -321,7 +321,7 @@ class Tabulator:
 
     def tabulate(self, query: Ints) -> tuple[NDArray[np.int64], Levels, float]:
         """The observed strata's tables, the declared levels, and the rows per declared cell."""
-        power, df = stack_cells(self.stack, query, self.counter, self.cells, self.ends)
+        df = stack_cells(self.stack, query, self.counter, self.cells, self.ends)
         cells = self.cells[: self.ends[-1]]
         sizes = self.stack.sizes[np.diff(self.ends) > 0]
         x, y = sizes[:, query[:2]].max(axis=0, initial=0).tolist()
@@ -334,7 +334,7 @@ class Tabulator:
             )
         tables = np.zeros((len(observed), x, y), np.int64)
         tables[strata, cells[:, X], cells[:, Y]] = cells[:, COUNT]
-        return tables, levels, power
+        return tables, levels, power(self.stack, query, self.cells, self.ends, True)
 
 
 def tabulate(datasets: Sequence[Dataset], query: Sequence[str]) -> tuple[NDArray[np.int64], Levels]:

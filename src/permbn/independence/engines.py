@@ -86,7 +86,7 @@ class PythonEngine:
         self._rules = rules
         self._sources = list(map(partial(_source, names=names), tests, groups))
 
-    def answer(self, queries: Ints, groups: Ints, answers: Answer, shortcuts: bool) -> None:
+    def answer(self, queries: Ints, groups: Ints, answers: Answer, shortcuts: int) -> None:
         settled = -1
         for query, group, answer in zip(queries, groups, answers, strict=True):
             if group != settled:

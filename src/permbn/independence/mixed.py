@@ -13,7 +13,7 @@ from permbn.independence.base import BoundTest, CIResult, EncodedTest, stack_dat
 from permbn.independence.builtin import Moments, to_result
 from permbn.independence.kernels.batches import CompiledEngine
 from permbn.independence.kernels.design import MixedColumns
-from permbn.independence.kernels.procedures import ANSWER, POWER_SLACK, Answer, Rules
+from permbn.independence.kernels.procedures import ANSWER, FULL, POWER_SLACK, Answer, Rules
 from permbn.independence.kernels.residuals import answer_by_design
 from permbn.numerics.arrays import Floats, Ints
 from permbn.numerics.ranks import normal_scores
@@ -60,15 +60,10 @@ class Mixed(EncodedTest):
 
         def run(query: Ints, complete: NDArray[np.bool_], alpha: float, seed: int) -> CIResult:
             answers = np.zeros(1, ANSWER)
-            engine(alpha).answer(query[None], np.zeros(1, np.int32), answers, False)
+            engine(alpha).answer(query[None], np.zeros(1, np.int32), answers, FULL)
             return to_result(answers[0])
 
         return run
-
-
-def only_counts(datasets: Sequence[Dataset]) -> bool:
-    """Whether `Mixed` is PGM in every query about these data sets."""
-    return not any(data.numbers or data.scales for data in datasets)
 
 
 class MixedTables:
@@ -94,7 +89,7 @@ class MixedEngine:
     def _counter(self) -> CompiledEngine:
         return CompiledEngine(self._tables.stack, Moments().procedure(), self._rules)
 
-    def answer(self, queries: Ints, groups: Ints, answers: Answer, shortcuts: bool) -> None:
+    def answer(self, queries: Ints, groups: Ints, answers: Answer, shortcuts: int) -> None:
         tables, groups = self._tables, groups - groups[0]
         fitted = tables.numeric[queries].any(axis=1)
         fitted |= (tables.columns.places[queries[:, :2]] >= 0).any(axis=1)

@@ -13,11 +13,11 @@ from permbn.data.schema import Declared
 from permbn.errors import InputError, require_integer, require_known, require_probability
 from permbn.independence.base import CITest, CountTest, stack_data
 from permbn.independence.builtin import CompiledTest, Moments
-from permbn.independence.catalogue import AUTO, resolve_test
+from permbn.independence.catalogue import AUTO, default_label, resolve_test
 from permbn.independence.engines import PythonEngine
 from permbn.independence.kernels.batches import CompiledEngine
-from permbn.independence.kernels.procedures import ANSWER, Answer, Procedure, Rules
-from permbn.independence.mixed import Mixed, MixedEngine, MixedTables, only_counts
+from permbn.independence.kernels.procedures import ANSWER, FULL, Answer, Procedure, Rules
+from permbn.independence.mixed import Mixed, MixedEngine, MixedTables
 from permbn.numerics.arrays import Ints
 from permbn.numerics.seeds import derive_seed
 from permbn.reading.reader import as_tables
@@ -110,7 +110,7 @@ class Tester:
         self.rows: int = sum(map(len, self.datasets))
         self._engines: SimpleQueue[CompiledEngine | MixedEngine | PythonEngine] = SimpleQueue()
         self._cost: int = self.rows + 500
-        counting = [Moments()] if mixed and only_counts(self.datasets) else self.tests
+        counting = [Moments()] if mixed and default_label(self.datasets) == "PGM" else self.tests
         procedure = _shared_procedure(counting)
         self.procedure: Procedure | None = procedure
         self._threads: int = threads
@@ -133,9 +133,7 @@ class Tester:
             self._engines.put(PythonEngine(self.datasets, self.tests, self.names, rules))
         self.batch: int = max(1, ROWS_PER_CALL // self._cost)
 
-    def answer(
-        self, queries: Ints, groups: Ints | None = None, *, shortcuts: bool = False
-    ) -> Answer:
+    def answer(self, queries: Ints, groups: Ints | None = None, *, shortcuts: int = FULL) -> Answer:
         """Answer each row (x, y, given...) of ``queries``, as records of type ``ANSWER``.
 
         A query is not ``performed`` if no row is complete in its variables or the power rule
@@ -165,7 +163,7 @@ class Tester:
                 list(pool.map(self._answer_chunk, chunks))
         return answers
 
-    def _answer_chunk(self, chunk: tuple[Ints, Ints, Answer, bool]) -> None:
+    def _answer_chunk(self, chunk: tuple[Ints, Ints, Answer, int]) -> None:
         engine = self._engines.get()
         try:
             engine.answer(*chunk)

@@ -1,26 +1,26 @@
 """The FCI algorithm: PC's search, a second one that hidden causes make necessary, and marks."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, partial
 from itertools import count
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
-from permbn.data.dataset import Data, Dataset
+from permbn.data.dataset import Data
 from permbn.data.schema import Declared
 from permbn.errors import InputError
 from permbn.graphs.ancestral import Marking, known_marks, named_marks, reach, without_contradictions
 from permbn.graphs.equivalence import Arrow, Triple, Triples, triples_of
 from permbn.graphs.graph import Graph
-from permbn.graphs.knowledge import Knowledge
+from permbn.graphs.knowledge import Constraints, Knowledge
 from permbn.graphs.marks import ARROW, edge_fields
-from permbn.graphs.pairs import SeparatingSets, upper_pairs
+from permbn.graphs.pairs import upper_pairs
 from permbn.independence.catalogue import AUTO
 from permbn.independence.tester import Tests
 from permbn.learners.learning import run_learner
-from permbn.learners.pc.learner import PC, vote_on_triples
+from permbn.learners.pc.learner import PC, Skeleton, pair_list, vote_on_triples
 from permbn.learners.pc.subsets import Subsets
 from permbn.numerics.arrays import Matrix
 from permbn.rows.rows import RowOptions, Rows
@@ -51,45 +51,55 @@ class FCI(PC):
         if not self.orient:
             raise InputError("FCI needs directions to find its edges. For a skeleton, use PC.")
 
-    def learn_all(
-        self, datasets: Sequence[Dataset], knowledge: Knowledge, seed: int, jobs: int
-    ) -> Graph:
-        first = replace(PC(**vars(self)), orient=False).learn_all(datasets, knowledge, seed, jobs)
-        subsets = self.subsets(datasets, knowledge, seed, jobs)
-        names, search = subsets.tester.names, _Search(subsets, first, self.max_depth)
-        constraints = knowledge.constraints(names)
-        triples = search.vote()
-        if removed := search.remove_edges(triples, constraints.required):
-            triples = search.vote()
-        edges = [(a, b) for a, b in upper_pairs(search.adjacent).tolist()]
-        known, separates = known_marks(constraints, edges), cache(search.separates)
+    def _direct(
+        self, subsets: Subsets, found: Skeleton, kept: Matrix, constraints: Constraints
+    ) -> dict[str, Any]:
+        """Remove further edges from ``found`` and ``kept``, and mark the rest."""
+        names, separates = subsets.tester.names, cache(partial(_separates, subsets, found))
+        triples = vote_on_triples(subsets, found, kept, self.max_depth)
+        removed = self._further_sets(subsets, found, kept, constraints.required, triples)
+        for (a, b), given in removed.items():
+            found.remove(a, b, given)
+            kept[a, b] = kept[b, a] = False
+        if removed:
+            triples = vote_on_triples(subsets, found, kept, self.max_depth)
+        edges = pair_list(kept)
+        known = known_marks(constraints, edges)
         # The neighbours of a and c may hold no set that separates them, and so give no vote.
-        for triple in triples_of(edges, ()).chains - triples.chains - triples.colliders:
-            if search.needs_others(*triple[::2]) and (between := separates(*triple)) is not None:
-                (triples.chains if between else triples.colliders).add(triple)
+        for a, b, c in triples_of(edges, ()).chains - triples.chains - triples.colliders:
+            given = found.given.get((a, c), [])
+            near = kept[a, given].all() or kept[c, given].all()
+            if not near and (between := separates(a, b, c)) is not None:
+                (triples.chains if between else triples.colliders).add((a, b, c))
         marking = Marking(edges, triples, known, separates, selection=True)
         marks = without_contradictions(marking.marks, known)
         disputed = marking.disputed | {end for end in marks if marks[end] != marking.marks[end]}
-        gone = {(names[a], names[b]) for a, b in removed}
-        sets = {
-            (names[a], names[b]): (*(names[v] for v in own),) for (a, b), own in removed.items()
-        }
-        return replace(
-            first,
-            **edge_fields(named_marks(marks, names)),
-            hidden=True,
-            p_values={pair: p for pair, p in first.p_values.items() if pair not in gone},
-            adjusted_p_values={k: p for k, p in first.adjusted_p_values.items() if k not in gone},
-            separating_sets=SeparatingSets.of(names, {**first.separating_sets, **sets}),
-            gap_biased=first.gap_biased - gone,
-            conflicts=tuple(
+        return edge_fields(named_marks(marks, names)) | {
+            "hidden": True,
+            "conflicts": tuple(
                 f"The tests disagree on the marks of {names[a]} - {names[b]}; it keeps a circle."
                 for a, b in sorted({(min(end), max(end)) for end in disputed})
             ),
-            remarks=(UNSURE,) * any(marks[a, b] == marks[b, a] == ARROW for a, b in edges),
-            tests=first.tests + search.tests,
-            orientation_tests=search.orientation_tests,
-        )
+            "remarks": (UNSURE,) * any(marks[a, b] == marks[b, a] == ARROW for a, b in edges),
+        }
+
+    def _further_sets(
+        self, subsets: Subsets, found: Skeleton, kept: Matrix, required: Matrix, triples: Triples
+    ) -> dict[Arrow, list[int]]:
+        """Try the sets that a hidden cause could make necessary. Returns each pair's that did."""
+        removed: dict[Arrow, list[int]] = {}
+        for possible, edges in _possible_separators(kept, triples.chains):
+            graph, pairs = subsets.freeze(possible), upper_pairs(edges & ~required)
+            for size in count(1) if self.max_depth is None else range(1, self.max_depth + 1):
+                pairs = pairs[[(a, b) not in removed for a, b in pairs.tolist()]]
+                if not subsets.exist(graph, pairs, size):
+                    break
+                for owners, sets, answers in subsets.test(graph, pairs, size, stop_early=True):
+                    found.tests += len(answers)
+                    settled = answers["independent"] & ~answers["undecidable"]
+                    keys = map(tuple, pairs[owners[settled]].tolist())
+                    removed.update(zip(keys, sets[settled].tolist(), strict=True))
+        return removed
 
 
 def fci(
@@ -152,70 +162,14 @@ def fci(
     return run_learner(learner, data, knowledge, seed, jobs, kinds, Rows(**rows))
 
 
-class _Search:
-    """The tests that follow PC's skeleton, which is that of ``first``."""
-
-    def __init__(self, subsets: Subsets, first: Graph, max_depth: int | None) -> None:
-        self._subsets, self._max_depth, names = subsets, max_depth, subsets.tester.names
-        self._first, self._position = first, {name: at for at, name in enumerate(names)}
-        self._removed: dict[Arrow, list[int]] = {}
-        self.tests = self.orientation_tests = 0
-        self.adjacent = self._matrix(first.skeleton)
-        separated = SeparatingSets.of(names, first.separating_sets).separated
-        self._decided = separated & ~self._matrix(first.undecidable)
-
-    def _matrix(self, pairs: frozenset[tuple[str, str]]) -> Matrix:
-        marked = np.zeros((len(self._position),) * 2, bool)
-        for a, b in pairs:
-            marked[self._position[a], self._position[b]] = True
-        return marked | marked.T
-
-    def vote(self) -> Triples:
-        triples = vote_on_triples(self._subsets, self.adjacent, self._decided, self._max_depth)
-        self.orientation_tests += triples.tests
-        return triples
-
-    def remove_edges(self, triples: Triples, required: Matrix) -> dict[Arrow, list[int]]:
-        """Try the sets that a hidden cause could make necessary. Returns each pair's that did."""
-        for possible, edges in _possible_separators(self.adjacent, triples.chains):
-            graph, pairs = self._subsets.freeze(possible), upper_pairs(edges & ~required)
-            for size in count(1) if self._max_depth is None else range(1, self._max_depth + 1):
-                pairs = pairs[[(a, b) not in self._removed for a, b in pairs.tolist()]]
-                if not self._subsets.exist(graph, pairs, size):
-                    break
-                for owners, sets, answers in self._subsets.test(
-                    graph, pairs, size, stop_early=True
-                ):
-                    self.tests += len(answers)
-                    found = answers["independent"] & ~answers["undecidable"]
-                    keys = map(tuple, pairs[owners[found]].tolist())
-                    self._removed.update(zip(keys, sets[found].tolist(), strict=True))
-        for a, b in self._removed:
-            self.adjacent[a, b] = self.adjacent[b, a] = False
-            self._decided[a, b] = True
-        return self._removed
-
-    def _given(self, a: int, c: int) -> set[int] | None:
-        """The set that separated a pair, if a test that could have found dependence did."""
-        a, c, names = min(a, c), max(a, c), self._subsets.tester.names
-        if (a, c) in self._removed:
-            return set(self._removed[a, c])
-        if not self._decided[a, c]:
-            return None
-        return {self._position[name] for name in self._first.separating_sets[names[a], names[c]]}
-
-    def needs_others(self, a: int, c: int) -> bool:
-        """Whether the set that separated a pair lies among the neighbours of neither."""
-        given = sorted(self._given(a, c) or ())
-        return not (self.adjacent[a, given].all() or self.adjacent[c, given].all())
-
-    def separates(self, a: int, b: int, c: int) -> bool | None:
-        """Whether a and c are separated with b, or without it. If both, nothing is known."""
-        if (given := self._given(a, c)) is None:
-            return None
-        answer = self._subsets.tester.answer(np.array([[a, c, *given ^ {b}]]))[0]
-        self.orientation_tests += 1
-        return b in given if answer["performed"] and not answer["independent"] else None
+def _separates(subsets: Subsets, found: Skeleton, a: int, b: int, c: int) -> bool | None:
+    """Whether a and c are separated with b, or without it. If both, nothing is known."""
+    if not found.decided[pair := (min(a, c), max(a, c))]:
+        return None
+    given = {*found.given.get(pair, ())}
+    answer = subsets.tester.answer(np.array([[a, c, *given ^ {b}]]))[0]
+    found.orientation_tests += 1
+    return b in given if answer["performed"] and not answer["independent"] else None
 
 
 def _possible_separators(adjacent: Matrix, chains: set[Triple]) -> Iterator[tuple[Matrix, Matrix]]:

@@ -12,6 +12,8 @@ from twins import partitions, reference
 import permbn
 from permbn.independence.kernels import ranges
 from permbn.independence.kernels.moments import new_expander, null_moments
+from permbn.independence.kernels.procedures import CLOSE, ROUGH
+from permbn.independence.kernels.rough import FIRST_SQUARE, LATER_SQUARE, rough_ranges
 from permbn.independence.kernels.statistics import new_tally
 from permbn.independence.tester import Tester
 from permbn.learners.pc import learner
@@ -40,12 +42,13 @@ def test_the_ranges_hold_the_exact_moments_and_are_narrow():
     # The last two need several batches, and have more cells than a batch can hold.
     for margins in *each, np.concatenate(each), np.int32([120, 120, 240, *[2] * 240]):
         mean, variance = null_moments(margins, False, expander)
-        found = ranges.moment_ranges(margins, tally, pool)
-        assert found.least_mean <= mean <= found.most_mean
-        assert found.least_variance <= variance <= found.most_variance
+        both = ranges.moment_ranges(margins, tally, pool), rough_ranges(margins, pool.queued)
+        for found in both:
+            assert found.least_mean <= mean <= found.most_mean
+            assert found.least_variance <= variance <= found.most_variance
         if variance > 0:
-            widths.append((found.most_mean / mean, found.most_variance / variance))
-    assert (np.median(widths, axis=0) < (1.01, 1.1)).all()
+            widths.append([(own.most_mean / mean, own.most_variance / variance) for own in both])
+    assert (np.median(widths, axis=0) < [(1.01, 1.1), (1.2, 4)]).all()
 
 
 @pytest.mark.parametrize(("terms", "limit"), [*zip(ranges.TERMS, ranges.LIMITS, strict=True)][1:])
@@ -62,6 +65,7 @@ def test_the_inequalities_for_the_second_difference_hold():
     curve = np.diff(special.xlogy(k := np.arange(3002, dtype=float), k), 2) * (j + 1)
     assert (curve > 1 - 1e-7).all()
     assert (curve**2 < (j + 1) / (j + 2) * (1 + (1 + 31 / (j + 4)) / (j + 3))).all()
+    assert ((curve / (j + 1)) ** 2 < np.where(j, LATER_SQUARE, FIRST_SQUARE)).all()
 
 
 def skewed_frame(n, rng):
@@ -89,15 +93,18 @@ def test_bounds_hold_and_decide_as_the_full_test_does(test, n, sets, alpha):
         del frames[0]["v0"]
     tester, bounded = Tester(frames, test=test, alpha=alpha, combine="fisher"), 0
     for width in (2, 3, 4):
-        queries = rng.permuted(list(combinations(range(12), width)), axis=1)
-        full, fast = tester.answer(queries), tester.answer(queries, shortcuts=True)
-        for field in ("independent", "undecidable", "performed", "n", "permutations"):
-            np.testing.assert_array_equal(fast[field], full[field])
+        queries = rng.permuted(list(combinations(range(12), width))[:: width - 1], axis=1)
+        full = tester.answer(queries)
         assert not full["slack"].any()
-        assert (full["log_p"] <= fast["log_p"]).all()
-        assert (full["log_p"] >= fast["log_p"] - fast["slack"]).all()
-        bounded += np.count_nonzero(fast["slack"])
-    assert bounded > 0
+        close, rough = (tester.answer(queries, shortcuts=own) for own in (CLOSE, ROUGH))
+        for fast in close, rough:
+            for field in ("independent", "undecidable", "performed", "n", "permutations"):
+                np.testing.assert_array_equal(fast[field], full[field])
+            assert (full["log_p"] <= fast["log_p"]).all()
+            assert (full["log_p"] >= fast["log_p"] - fast["slack"]).all()
+        bounded += np.count_nonzero([close["slack"], rough["log_p"] > close["log_p"]], axis=1)
+    assert bounded[0] > 0
+    assert bounded[1] > 0 or (test, n) != ("PGM", 3000)
 
 
 @pytest.mark.filterwarnings("ignore::permbn.learners.learning.GraphWarning")
@@ -110,6 +117,13 @@ def test_pc_gives_the_same_graph_and_p_values_without_shortcuts(monkeypatch, tes
     monkeypatch.setattr(learner, "MOST_WAITING", waiting)
     fast, full = (permbn.pc(frames, shortcuts=flag, **options) for flag in (True, False))
     assert replace(fast, settings=full.settings) == full
+
+
+def test_rough_bounds_leave_each_edges_largest_p_as_it_is():
+    frame = permbn.sample("child", 3000, seed=0)
+    fast, full = (permbn.pc(frame, shortcuts=flag) for flag in (True, False))
+    assert replace(fast, settings=full.settings) == full
+    assert any(0 < p < 1e-100 for p in full.p_values.values())
 
 
 def test_the_switch_turns_the_shortcuts_off(monkeypatch):

@@ -15,8 +15,8 @@ from permbn.independence.kernels.distributions import (
     hypergeometric_weights,
     window_size,
 )
+from permbn.independence.kernels.samplers import LANES
 from permbn.independence.kernels.statistics import stratum_varies
-from permbn.independence.kernels.urns import LANES
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from scipy.linalg import block_diag
 from twins import exact_null, frame_of, statistic_of
 
 import permbn
+from permbn.independence.kernels.procedures import ROUGH
 from permbn.independence.kernels.rare import CEILING, NEGLIGIBLE, RARE
 from permbn.independence.tester import Tester
 
@@ -151,7 +152,7 @@ def test_the_shortcuts_keep_the_bound(alpha):
     frame.iloc[:3] = np.where(rng.random((3, 8)) < 0.7, [[2], [3], [3]], frame.iloc[:3])
     queries = np.array([(x, y) for x in range(8) for y in range(x)])
     tester = Tester(frame, alpha=alpha)
-    full, fast = tester.answer(queries), tester.answer(queries, shortcuts=True)
+    full, fast = tester.answer(queries), tester.answer(queries, shortcuts=ROUGH)
     plain = Tester(frame, test=permbn.Moments(floor=False)).answer(queries)
     assert (full["log_p"] > plain["log_p"] + 1).any()
     np.testing.assert_array_equal(fast["independent"], full["independent"])

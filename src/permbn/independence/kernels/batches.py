@@ -12,7 +12,9 @@ from permbn.independence.kernels.distributions import chi_square_log_tail
 from permbn.independence.kernels.moments import Expander, new_expander
 from permbn.independence.kernels.procedures import (
     ANSWER,
+    FULL,
     POWER_SLACK,
+    ROUGH,
     Answer,
     Keys,
     Procedure,
@@ -22,7 +24,7 @@ from permbn.independence.kernels.procedures import (
 from permbn.independence.kernels.ranges import Pool, new_pool
 from permbn.independence.kernels.samplers import Sampler, new_sampler
 from permbn.independence.kernels.single import run_test
-from permbn.independence.kernels.stacks import Stack, most_power, nominal_df, stack_cells
+from permbn.independence.kernels.stacks import Stack, nominal_df, power, stack_cells
 from permbn.independence.kernels.statistics import Tally, new_tally
 from permbn.numerics.arrays import Ints
 from permbn.numerics.compiled import kernel
@@ -74,7 +76,7 @@ class CompiledEngine:
             expander = new_expander(rows * procedure.fitted, levels, procedure.scaled, slots)
             self._kernel, self._null = answer_by_formula, expander
 
-    def answer(self, queries: Ints, groups: Ints, answers: Answer, shortcuts: bool) -> None:
+    def answer(self, queries: Ints, groups: Ints, answers: Answer, shortcuts: int) -> None:
         self._kernel(queries, groups, answers, shortcuts, self.work, self._null)
 
 
@@ -87,20 +89,20 @@ def answer_cells(cells: Ints, df: float, procedure: Procedure, alpha: float, see
     engine.work.cells[: len(cells)], engine.work.ends[1] = cells, len(cells)
     answers = np.zeros(1, ANSWER)
     answers["df"] = df
-    engine.answer(np.empty((1, 0), np.int32), np.zeros(1, np.int32), answers, False)
+    engine.answer(np.empty((1, 0), np.int32), np.zeros(1, np.int32), answers, FULL)
     return answers[0]
 
 
 @kernel
 def answer_by_formula(
-    queries: Ints, groups: Ints, answers: Answer, shortcuts: bool, work: Workspace, null: Expander
+    queries: Ints, groups: Ints, answers: Answer, shortcuts: int, work: Workspace, null: Expander
 ) -> None:
     _answer(queries, groups, answers, shortcuts, work, None, null)
 
 
 @kernel
 def answer_by_draws(
-    queries: Ints, groups: Ints, answers: Answer, shortcuts: bool, work: Workspace, null: Sampler
+    queries: Ints, groups: Ints, answers: Answer, shortcuts: int, work: Workspace, null: Sampler
 ) -> None:
     _answer(queries, groups, answers, shortcuts, work, null, None)
 
@@ -119,7 +121,7 @@ def _answer(
     queries: Ints,
     groups: Ints,
     answers: Answer,
-    shortcuts: bool,
+    shortcuts: int,
     work: Workspace,
     sampler: Sampler | None,
     expander: Expander | None,
@@ -127,29 +129,34 @@ def _answer(
     """Answer ``queries`` in order. A group ends once a decidable test finds independence.
 
     A query has a part for each data set under Fisher's rule, and otherwise is its own only part.
-    With ``shortcuts`` every part is bounded, and they are tested in full until the bounds decide.
+    With shortcuts every part is bounded, and they are tested in full until the bounds decide.
     The query of `answer_cells` has no variables. Its seed is the only key.
     """
     stack, procedure, rules, counter, cells, ends, by_set, tally, pool = work
     settled, sets, alpha, counted = -1, len(stack.sizes), rules.alpha, queries.shape[1] == 0
     least_power = rules.power_threshold * POWER_SLACK
-    bounded = shortcuts and procedure.fitted and not procedure.pearson
+    bounded = shortcuts != FULL and procedure.fitted and not procedure.pearson
+    rough = shortcuts == ROUGH and procedure.scaled and not rules.fisher
     for q in range(len(queries)):
         if groups[q] == settled:
             continue
         query, answer, df = queries[q], answers[q], answers[q].df
         if not counted:
-            if most_power(stack, query) < least_power:
+            if least_power and power(stack, query, cells, ends, False) < least_power:
                 continue
-            power, df = stack_cells(stack, query, counter, cells, ends)
-            if ends[sets] == 0 or power < least_power:
+            df = stack_cells(stack, query, counter, cells, ends)
+            if ends[sets] == 0 or (
+                least_power and power(stack, query, cells, ends, True) < least_power
+            ):
                 continue
         parts = by_set if rules.fisher else answers[q : q + 1]
         ends[len(parts)] = ends[sets]
         for d in range(len(parts)):
             parts[d].performed = counted or ends[d + 1] > ends[d]
             if bounded and parts[d].performed:
-                bound_test(cells[ends[d] : ends[d + 1]], procedure, rules, tally, pool, parts[d])
+                bound_test(
+                    cells[ends[d] : ends[d + 1]], procedure, rules, rough, tally, pool, parts[d]
+                )
         for d in range(len(parts)):
             if not parts[d].performed or (bounded and parts[d].slack == 0):
                 continue

@@ -26,6 +26,7 @@ from permbn.independence.kernels.distributions import (
 from permbn.independence.kernels.statistics import read_stratum, stratum_varies
 from permbn.numerics.arrays import Floats, Ints
 from permbn.numerics.compiled import jit, kernel, vectorised
+from permbn.numerics.simd import LANES, full, load, store, total
 
 # A cell has no term past degree min(a, b, n - a, n - b), so strata of up to 25 rows are exact.
 DEGREES = 12
@@ -33,6 +34,7 @@ DEGREES = 12
 # unstable where a count is nearly constant.
 UNEXPLAINED = 1e-11
 SIZE, TOTALS, MEAN, VARIANCE, TERMS = range(5)
+_SIGNS = (-1.0) ** np.arange(1, LANES + 1)
 
 
 class Expander(NamedTuple):
@@ -49,7 +51,7 @@ def new_expander(rows: int, levels: int, variance: bool, slots: int) -> Expander
     """Scratch space for up to ``rows`` rows and ``levels`` levels; ``slots`` is a power of 2."""
     cache = np.zeros((slots, TERMS + DEGREES if variance else TERMS))
     buffers = np.empty((2, window_size(rows)))
-    by_column, by_row = np.empty((levels, 3, DEGREES)), np.empty((4, DEGREES))
+    by_column, by_row = np.empty((levels, 3, TERMS + DEGREES)), np.empty((1, 4, TERMS + DEGREES))
     return Expander(_k_log_k(rows), cache, buffers, by_column, by_row)
 
 
@@ -63,15 +65,15 @@ def _k_log_k(rows: int) -> Floats:
 @kernel
 def null_moments(margins: Ints, pearson: bool, expander: Expander) -> tuple[float, float]:
     """The mean and variance. The variance of G is 0 unless ``expander`` was made for it."""
-    at, mean, variance, k_log_k = 0, 0.0, 0.0, expander.k_log_k
+    at, mean, variance = 0, 0.0, 0.0
     while at < len(margins):
         rows, columns, n, at = read_stratum(margins, at)
         if pearson:
             m, v = _pearson_moments(rows, columns, n)
         elif expander.cache.shape[1] > TERMS:
-            m, v = _g_moments(rows, columns, n, k_log_k, expander)
+            m, v = _g_moments(rows, columns, n, expander)
         else:
-            m, v = _g_mean(rows, columns, n, k_log_k, expander.cache), 0.0
+            m, v = _g_mean(rows, columns, n, expander.k_log_k, expander.cache), 0.0
         mean += m
         variance += v if stratum_varies(rows, columns, n) else 0.0
     return mean, variance
@@ -91,8 +93,8 @@ def _pearson_moments(rows: Ints, columns: Ints, n: int) -> tuple[float, float]:
 @kernel
 def _imbalance(totals: Ints, n: int) -> tuple[float, float]:
     size, reciprocals = len(totals), 0.0
-    for total in totals:
-        reciprocals += n / total
+    for own in totals:
+        reciprocals += n / own
     uneven = (reciprocals - size * size) / max(n - 2, 1)
     return (size - 1) * (n - size) / (n - 1) - uneven, uneven
 
@@ -114,72 +116,60 @@ def _cell_mean(n: int, a: int, b: int, k_log_k: Floats) -> float:
     """The mean of f, summed outward from the mode on both sides at once, storing nothing."""
     mode, rest = hypergeometric_mode(n, a, b), n - a - b
     step, high, low = 0, float(mode), float(mode)
-    rising, falling, total, mean = 1.0, 1.0, 1.0, k_log_k[mode]
+    rising, falling, mass, mean = 1.0, 1.0, 1.0, k_log_k[mode]
     while rising + falling > 1e-12:
         rising *= ratio_up(high, a, b, rest)
         falling *= ratio_down(low, a, b, rest)
         step, high, low = step + 1, high + 1, low - 1
-        total += rising + falling
+        mass += rising + falling
         above, below = np.uint32(min(mode + step, a)), np.uint32(max(mode - step, 0))
         mean += rising * k_log_k[above] + falling * k_log_k[below]
     expected = a * (b / n)
-    return float(mean / total - expected * math.log(expected))
+    return float(mean / mass - expected * math.log(expected))
 
 
-@vectorised
-def _g_moments(
-    rows: Ints, columns: Ints, n: int, k_log_k: Floats, expander: Expander
-) -> tuple[float, float]:
-    cache, by_column, by_row = expander.cache, expander.by_column, expander.by_row
-    degrees = min(DEGREES, _highest_degree(rows, n), _highest_degree(columns, n))
+@kernel
+def _g_moments(rows: Ints, columns: Ints, n: int, expander: Expander) -> tuple[float, float]:
+    """The lanes are the degrees. The running sums are over the cells above, left, or both."""
+    k_log_k, cache, buffers, by_column, by_row = expander
     for j in range(len(columns)):
-        _correlations(columns[j], n, degrees, by_column[j, 0])
-        for d in range(DEGREES):
-            by_column[j, 1, d] = by_column[j, 2, d] = 0.0
-    mean, variance, covariance = 0.0, 0.0, 0.0
+        _start_line(columns[j], n, by_column, j)
+    mean, variance, covariance = 0.0, 0.0, full(0.0)
     for a in rows:
-        _correlations(a, n, degrees, by_row[0])
-        for d in range(DEGREES):
-            by_row[1, d] = by_row[2, d] = by_row[3, d] = 0.0
+        _start_line(a, n, by_row, 0)
         for j in range(len(columns)):
             b = columns[j]
             slot, known = _claim_slot(n, a, b, cache)
             if not known:
-                _describe_cell(n, min(a, b), max(a, b), k_log_k, expander.buffers, cache[slot])
+                _describe_cell(n, min(a, b), max(a, b), k_log_k, buffers, cache[slot])
             mean += cache[slot, MEAN]
             variance += cache[slot, VARIANCE]
-            sign = 1.0
-            for d in range(min(degrees, a)):
-                # Running sums over earlier cells: above this one, left of it, above and left.
-                sign = -sign
-                down = cache[slot, TERMS + d] * by_row[0, d]
-                across = cache[slot, TERMS + d] * by_column[j, 0, d]
-                both, both_above = down * by_column[j, 0, d], by_column[j, 2, d]
-                covariance += sign * (down * by_column[j, 1, d] + across * by_row[1, d])
-                covariance += both * by_row[3, d] + both_above * by_row[2, d]
-                by_column[j, 1, d] += down
-                by_column[j, 2, d] += both
-                by_row[1, d] += across
-                by_row[2, d] += both
-                by_row[3, d] += both_above
-    return 2 * mean, 4 * (variance + 2 * covariance)
+            for d in range(0, TERMS + DEGREES, LANES):
+                terms, u = load(cache, (slot, d)), load(by_column, (j, 0, d))
+                down, across = terms * load(by_row, (0, 0, d)), terms * u
+                above, both_above = load(by_column, (j, 1, d)), load(by_column, (j, 2, d))
+                left, both_left = load(by_row, (0, 1, d)), load(by_row, (0, 2, d))
+                both, corner = down * u, load(by_row, (0, 3, d))
+                covariance += load(_SIGNS, 0) * (down * above + across * left)
+                covariance += both * corner + both_above * both_left
+                store(by_column, (j, 1, d), above + down)
+                store(by_column, (j, 2, d), both_above + both)
+                store(by_row, (0, 1, d), left + across)
+                store(by_row, (0, 2, d), both_left + both)
+                store(by_row, (0, 3, d), corner + both_above)
+    return 2 * mean, 4 * (variance + 2 * total(covariance))
 
 
 @kernel
-def _highest_degree(totals: Ints, n: int) -> int:
-    degree = 0
-    for total in totals:
-        degree = max(degree, min(total, n - total))
-    return degree
-
-
-@kernel
-def _correlations(total: int, n: int, degrees: int, out: Floats) -> None:
-    """u for degrees 1, 2, ...; 0 at degrees where the margin's cells have no term."""
+def _start_line(size: int, n: int, lines: Floats, k: int) -> None:
+    """Clear a line's sums, and put u above them: 0 at the degrees where its cells have no term."""
+    for part in range(lines.shape[1]):
+        for d in range(0, TERMS + DEGREES, LANES):
+            store(lines, (k, part, d), 0.0)
     square = 1.0
-    for d in range(degrees):
-        square = square * ((total - d) / (n - total - d)) if d < min(total, n - total) else 0.0
-        out[d] = math.sqrt(square)
+    for d in range(min(DEGREES, size, n - size)):
+        square *= (size - d) / (n - size - d)
+        lines[k, 0, TERMS + d] = math.sqrt(square)
 
 
 @kernel
@@ -198,12 +188,12 @@ def _describe_cell(n: int, a: int, b: int, k_log_k: Floats, buffers: Floats, cel
     first, weights = hypergeometric_weights(n, a, b, buffers[0])
     values, table = buffers[1, : len(weights)], k_log_k[first:]
     expected = a * (b / n)
-    slope, total, mean = math.log(expected) + 1, 0.0, 0.0
+    slope, mass, mean = math.log(expected) + 1, 0.0, 0.0
     for i in range(len(weights)):
         values[i] = table[i] - np.int32(first + i) * slope + expected
-        total += weights[i]
+        mass += weights[i]
         mean += weights[i] * values[i]
-    mean, variance, share = mean / total, 0.0, 1 / total
+    mean, variance, share = mean / mass, 0.0, 1 / mass
     for i in range(len(weights)):
         deviation = values[i] - mean
         values[i] = weights[i] * share * deviation
@@ -227,15 +217,15 @@ def _expand(
     left, norm, down, coupling = cell[VARIANCE], 1.0, 0.0, 0.0
     for d in range(min(DEGREES, a, n - b)):
         up = (n + 1.0 - d) * (a - d) * (b - d) / ((n + 1.0 - 2 * d) * (n - 2 * d))
-        offset, total = first - up - down, 0.0
+        offset, term = first - up - down, 0.0
         for i in range(len(current)):
             following = (np.int32(i) + offset) * current[i] - coupling * previous[i]
             previous[i], current[i] = current[i], following
-            total += following
+            term += following
         down = (d + 1.0) * (n - b - d) * (n - a - d) / ((n - 2.0 * d) * (n - 1 - 2 * d))
         coupling = up * down
         norm *= coupling
-        cell[TERMS + d] = total / math.sqrt(norm)
-        left -= total * total / norm
+        cell[TERMS + d] = term / math.sqrt(norm)
+        left -= term * term / norm
         if left <= UNEXPLAINED * cell[VARIANCE]:
             break

@@ -5,9 +5,8 @@ import math
 from permbn.independence.kernels.distributions import chi_square_log_tail
 from permbn.independence.kernels.procedures import Procedure
 from permbn.independence.kernels.ranges import Ranges
-from permbn.independence.kernels.samplers import DRAWS, Sampler, sample_null
+from permbn.independence.kernels.samplers import DRAWS, LANES, Sampler, sample_null
 from permbn.independence.kernels.statistics import Tally, observe
-from permbn.independence.kernels.urns import LANES
 from permbn.numerics.arrays import Ints
 from permbn.numerics.compiled import kernel
 from permbn.numerics.splitmix import State
@@ -48,7 +47,7 @@ def screen(cells: Ints, nominal_df: float, procedure: Procedure, alpha: float, t
     g = observe(cells, False, tally).statistic
     if math.exp(chi_square_log_tail(g, nominal_df)) < procedure.dependent_below:
         return 0
-    pearson, adjusted_df = observe(cells, True, tally)[:2]
+    pearson, _, adjusted_df = observe(cells, True, tally)[:3]
     if math.exp(chi_square_log_tail(pearson, float(adjusted_df))) > procedure.independent_above:
         return 1
     return -1

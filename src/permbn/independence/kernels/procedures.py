@@ -16,6 +16,8 @@ ANSWER = np.dtype(
     align=True,
 )
 Answer = Any
+#: The shortcuts that a caller allows: none, close bounds on p, or any bound that decides.
+FULL, CLOSE, ROUGH = range(3)
 Keys = NDArray[np.uint64]
 # Lets a sum such as 20 x (50 / 500) meet a threshold of 2 despite rounding.
 POWER_SLACK = 1 - 1e-12

@@ -6,14 +6,26 @@ queue has the large cells, for which inequalities replace the sums.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from permbn.independence.kernels.statistics import HEADER, Tally, logs_of, read_stratum
 from permbn.numerics.arrays import Floats, Ints
-from permbn.numerics.compiled import inlined, jit, kernel, vectorised
-from permbn.numerics.lanes import sum_lanes, vectors
+from permbn.numerics.compiled import jit, kernel
+from permbn.numerics.simd import (
+    LANES,
+    Lanes,
+    aligned,
+    full,
+    load,
+    log,
+    maximum,
+    minimum,
+    sqrt,
+    store,
+    total,
+)
 
 #: A queue sums over the counts below its ``TERMS``. It takes the cells that can have no other
 #: count, and those whose expected count is under its limit.
@@ -23,12 +35,11 @@ LARGE, LAST = len(TERMS), LIMITS[-1]
 TRUNCATION = 2e-5
 # Rounding, here and in the exact moments, is allowed this share and this much for each row.
 ROUNDING, ROUNDING_BY_ROW = 1e-4, 1e-11
-# A queue's room, and a vector's width. A stratum with more cells than fit has no ranges.
-ROOM, WIDTH = 10_008, 8
+# A queue's room. A stratum with more cells than fit has no ranges.
+ROOM = 10_008
 # A queued cell is n, a and b. Its slope and its curve then replace the first two.
 N, A, B = range(0, 3 * (LARGE + 1) * ROOM, (LARGE + 1) * ROOM)
 SLOPE, CURVE = N, A
-_load, _store, _ = vectors(WIDTH)
 
 
 def _tables() -> tuple[Floats, Ints, Ints]:
@@ -55,6 +66,9 @@ class Ranges(NamedTuple):
     most_variance: float
 
 
+UNKNOWN = Ranges(0.0, math.inf, 0.0, math.inf)
+
+
 class Pool(NamedTuple):
     """Tables and scratch space. ``queued[field + places[k]]`` belongs to the batch's k-th cell."""
 
@@ -70,7 +84,7 @@ class Pool(NamedTuple):
 
 def new_pool(tally: Tally, levels: int) -> Pool:
     """Scratch space for the margins that fit ``tally``, with up to ``levels`` levels."""
-    queued, ends = np.empty(3 * (LARGE + 1) * ROOM), np.empty(LARGE + 1, np.int32)
+    queued, ends = aligned(3 * (LARGE + 1), ROOM).ravel(), np.empty(LARGE + 1, np.int32)
     places, margins = np.empty(ROOM, np.int32), np.empty_like(tally.margins)
     return Pool(*_TABLES, queued, ends, places, margins, np.zeros((2, levels)))
 
@@ -84,11 +98,13 @@ def moment_ranges(margins: Ints, tally: Tally, pool: Pool) -> Ranges:
     while at < length:
         taken = _queue_cells(margins[at:], pool)
         if taken == 0:
-            return Ranges(0.0, math.inf, 0.0, math.inf)
+            return UNKNOWN
         for queue in range(LARGE + 1):
             start, end = queue * ROOM, pool.ends[queue]
             if start == end:
                 continue
+            for field, value in (N, 2), (A, 1), (B, 1):  # Cells that add nothing fill the lanes.
+                store(pool.queued, field + end, value)
             if queue < LARGE:
                 own = _sum_cells(pool.queued, start, end, pool.terms[: TERMS[queue]])
             else:
@@ -100,8 +116,13 @@ def moment_ranges(margins: Ints, tally: Tally, pool: Pool) -> Ranges:
     first, first_doubt = math.sqrt(max(first, 0.0)), math.sqrt(first_doubt)
     second = math.sqrt(max(second, 0.0)) - math.sqrt(second_doubt)
     narrow = max(first - first_doubt, 0.0) ** 2 + max(second, 0.0) ** 2
-    wide, noise = (first + first_doubt) ** 2 + beyond, ROUNDING_BY_ROW * rows
-    down, up = 1 - ROUNDING, 1 + ROUNDING
+    return widened(least, most, narrow, (first + first_doubt) ** 2 + beyond, rows)
+
+
+@kernel
+def widened(least: float, most: float, narrow: float, wide: float, rows: int) -> Ranges:
+    """The ranges for G from those for half of it, with room for rounding."""
+    down, up, noise = 1 - ROUNDING, 1 + ROUNDING, ROUNDING_BY_ROW * rows
     least, most = max(2 * least * down - noise, 0.0), 2 * most * up + noise
     return Ranges(least, most, 4 * narrow * down - noise, 4 * wide * up + noise)
 
@@ -119,9 +140,9 @@ def _drop_singles(margins: Ints, logs: Floats, out: Ints) -> tuple[int, int, flo
         for side in range(2):
             start = end
             for _ in range(margins[at + side]):
-                total = out[np.uint32(end)] = margins[np.uint32(following)]
-                constant += logs_of(total, logs)[0]
-                end, following = end + (total > 1), following + 1
+                own = out[np.uint32(end)] = margins[np.uint32(following)]
+                constant += logs_of(own, logs)[0]
+                end, following = end + (own > 1), following + 1
             out[length + side] = end - start
         out[length + 2], size, constant = n, size + n, constant - logs_of(n, logs)[0]
         at, length = following, end if out[length] and out[length + 1] else length
@@ -137,7 +158,7 @@ def _queue_cells(margins: Ints, pool: Pool) -> int:
     at = cell = 0
     while at < len(margins):
         rows, columns, n, following = read_stratum(margins, at)
-        if cell + len(rows) * len(columns) > ROOM - WIDTH:
+        if cell + len(rows) * len(columns) > ROOM - LANES:
             break
         for i in range(len(rows)):
             a = rows[i]
@@ -160,72 +181,69 @@ def _sum_cells(queued: Floats, start: int, end: int, terms: Floats) -> tuple[flo
     Those are the least and the most mean of k log k, the most variance past degree 1, and the
     most squared errors in degrees 1 and 2.
     """
-    for place in range(end, end + WIDTH):  # These cells add nothing.
-        queued[N + place], queued[A + place], queued[B + place] = 2, 1, 1
-    mean = beyond = doubt = zero = _load(queued, end) - 2
-    for at in range(start, end, WIDTH):
-        n, a, b = _load(queued, N + at), _load(queued, A + at), _load(queued, B + at)
+    mean = beyond = doubt = zero = full(0.0)
+    for at in range(start, end, LANES):
+        n, a, b = load(queued, N + at), load(queued, A + at), load(queued, B + at)
         # In turn for each count k: a - k, b - k, and the opposite cell of the 2 x 2 table.
         across, down, opposite = a, b, n - a - b
-        weight = max(opposite + 1, 0.0) - max(opposite, 0.0)
-        total = g = slope = curve = square = zero
+        weight = maximum(opposite + 1, 0.0) - maximum(opposite, 0.0)
+        mass = g = slope = curve = square = zero
         for k in range(len(terms)):
             once = weight * opposite
             twice = once * (opposite - 1)
-            total, g = total + weight * terms[k, 0], g + weight * terms[k, 1]
+            mass, g = mass + weight * terms[k, 0], g + weight * terms[k, 1]
             slope = slope + once * terms[k, 2]
             curve, square = curve + twice * terms[k, 3], square + twice * terms[k, 4]
             opposite = opposite + 1
             # A weight is k! times a probability, up to a factor. The first possible count has 1.
-            first = max(1 - opposite * opposite, 0.0)
-            weight = weight * (across * down / max(opposite, 1.0)) + first
+            first = maximum(1 - opposite * opposite, 0.0)
+            weight = weight * (across * down / maximum(opposite, 1.0)) + first
             across, down = across - 1, down - 1
         ab, others = a * b, (n - a) * (n - b)
         pairs = ab * (a - 1) * (b - 1) * (n - a - 1) * (n - b - 1)
-        slope = slope * n * (n - 1) / (total * ab * others)
-        share = n * (n - 1) * (n - 2) * (n - 3) / (total * max(pairs * others, 1.0))
-        curve, square, mean = curve * share, square * share, mean + g / total
+        slope = slope * n * (n - 1) / (mass * ab * others)
+        share = n * (n - 1) * (n - 2) * (n - 3) / (mass * maximum(pairs * others, 1.0))
+        curve, square, mean = curve * share, square * share, mean + g / mass
         # Poincare's inequality, for the degrees past 2.
-        higher = (square - curve * curve) * (n - 1) / max(3 * (n - 3), n - 1)
+        higher = (square - curve * curve) * (n - 1) / maximum(3 * (n - 3), n - 1)
         beyond = beyond + _curve_weight(n, pairs) * (curve * curve + higher)
         doubt = doubt + ab / (n - 1) * slope * slope
-        _store(queued, SLOPE + at, slope)
-        _store(queued, CURVE + at, curve)
-    centre, most = sum_lanes(mean), sum_lanes(beyond) * (1 + 4 * TRUNCATION)
-    first_doubt, second_doubt = TRUNCATION**2 * sum_lanes(doubt), TRUNCATION**2 * most
+        store(queued, SLOPE + at, slope)
+        store(queued, CURVE + at, curve)
+    centre, most = total(mean), total(beyond) * (1 + 4 * TRUNCATION)
+    first_doubt, second_doubt = TRUNCATION**2 * total(doubt), TRUNCATION**2 * most
     return centre * (1 - TRUNCATION), centre * (1 + TRUNCATION), most, first_doubt, second_doubt
 
 
-@vectorised
+@kernel
 def _enclose_cells(queued: Floats, start: int, end: int) -> tuple[float, ...]:
     """As `_sum_cells`, for large cells."""
-    least = most = beyond = first_doubt = second_doubt = 0.0
-    sizes, rows, columns = queued[start:end], queued[A + start :], queued[B + start :]
-    for i in range(len(sizes)):
-        n, a, b = sizes[i], rows[i], columns[i]
-        inverse, spread = n / (a * b), (n - a) * (n - b) / (n * (n - 1))  # 1/E and Var K / E.
-        least += spread * (1 / 2 - inverse / 6)
-        most += spread * (1 / 2 + inverse * (1 / 6 + spread + inverse / 3))
+    least = most = beyond = first_doubt = second_doubt = full(0.0)
+    for at in range(start, end, LANES):
+        n, a, b = load(queued, N + at), load(queued, A + at), load(queued, B + at)
+        real = minimum(a - 1, 1.0)  # 0 in the padding.
+        inverse, spread = n / (a * b), real * (n - a) * (n - b) / (n * (n - 1))  # Var K / E.
+        slope = 1 - log(inverse)
+        centre = real * (slope - 1) / inverse
+        least += centre + spread * (1 / 2 - inverse * (1 / 6))
+        most += centre + spread * (1 / 2 + inverse * (1 / 6 + spread + inverse * (1 / 3)))
         pairs = a * b * (a - 1) * (b - 1)
-        square = (n - 2) * (n - 3) / pairs * (1 + inverse * (1 + 31 * inverse))
-        low, high = (n - 4) / (n - 4 + (a - 2) * (b - 2)), math.sqrt(square)
+        square = (n - 2) * (n - 3) / maximum(pairs, 1.0) * (1 + inverse * (1 + 31 * inverse))
+        low, high = (n - 4) / (n - 4 + (a - 2) * (b - 2)), sqrt(square)
         weight = _curve_weight(n, pairs * (n - a - 1) * (n - b - 1))
         beyond += weight * square
-        first_doubt += inverse * n / (n - 1)
-        second_doubt += weight * (high - low) ** 2 / 4
-        sizes[i], rows[i] = a * b / n, (low + high) / 2
-    centre = 0.0
-    for i in range(len(sizes)):
-        log_expected = math.log(sizes[i])
-        centre, sizes[i] = centre + sizes[i] * log_expected, log_expected + 1
-    return centre + least, centre + most, beyond, first_doubt, second_doubt
+        first_doubt += real * inverse * n / (n - 1)
+        second_doubt += weight * (high - low) * (high - low)
+        store(queued, SLOPE + at, slope)
+        store(queued, CURVE + at, (low + high) * (1 / 2))
+    return total(least), total(most), total(beyond), total(first_doubt), total(second_doubt) / 4
 
 
-@inlined
-def _curve_weight(n: Any, pairs: Any) -> Any:
+@kernel
+def _curve_weight(n: Lanes, pairs: Lanes) -> Lanes:
     """The factor of curve^2 in the weighted variance, for pairs = ab(a-1)(b-1)(n-a-1)(n-b-1)."""
     norm = (n - 1) * (n - 2)
-    return pairs * n / max(2 * norm * norm * (n - 3), 1.0)
+    return pairs * n / maximum(2 * norm * norm * (n - 3), 1.0)
 
 
 @jit(_nrt=False, fastmath={"contract"})
@@ -236,8 +254,8 @@ def _first_degrees(margins: Ints, pool: Pool) -> tuple[float, float]:
     while at < len(margins):
         rows, columns, size, at = read_stratum(margins, at)
         n, first, second, whole_1, whole_2 = float(size), 0.0, 0.0, 0.0, 0.0
-        for total in rows:
-            a, row_1, row_2, cells_1, cells_2 = float(total), 0.0, 0.0, 0.0, 0.0
+        for row in rows:
+            a, row_1, row_2, cells_1, cells_2 = float(row), 0.0, 0.0, 0.0, 0.0
             for j in range(len(columns)):
                 b, place = float(columns[j]), np.uint32(pool.places[np.uint32(cell)])
                 slope, curve, cell = slopes[place], curves[place], cell + 1

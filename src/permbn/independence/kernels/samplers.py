@@ -22,12 +22,14 @@ from permbn.independence.kernels.distributions import (
     window_size,
 )
 from permbn.independence.kernels.statistics import read_stratum
-from permbn.independence.kernels.urns import LANES, MAX_COLUMNS, MAX_ROWS, Urns, deal, new_urns
-from permbn.numerics.arrays import Floats, Ints
+from permbn.numerics.arrays import Codes, Floats, Ints
 from permbn.numerics.compiled import kernel
-from permbn.numerics.splitmix import State, advance, below, uniform
+from permbn.numerics.splitmix import State, advance, below, lane_below, mix, uniform
 
 GUIDES = 128
+# Tables dealt at once: a multiple of the vector width that holds the fitted test's 100.
+LANES = 112
+MAX_COLUMNS, MAX_ROWS = 32, np.iinfo(np.int16).max
 # One hypergeometric draw costs about as much as shuffling this many rows,
 ROWS_PER_DRAW = 24
 # and dealing a row in lanes costs this many times less than shuffling it.
@@ -49,7 +51,7 @@ class Sampler(NamedTuple):
     counts: Ints
     left: Ints
     labels: Ints
-    urns: Urns
+    urns: Codes
     draws: Floats
 
 
@@ -65,7 +67,7 @@ def new_sampler(rows: int, levels: int, pearson: bool) -> Sampler:
         counts=np.zeros(levels, np.int32),
         left=np.empty(levels, np.int32),
         labels=np.empty(rows, np.int32),
-        urns=new_urns(),
+        urns=np.zeros((3, MAX_COLUMNS + 1, LANES), np.int16),
         draws=np.empty(DRAWS),
     )
 
@@ -203,11 +205,53 @@ def draw_in_lanes(
     rows: Ints, columns: Ints, n: int, sampler: Sampler, state: State, out: Floats
 ) -> State:
     """Deal the labels for many tables at once: O(n columns) a table, but in vector code."""
-    scores, down, across = sampler.scores, sampler.row_weights, sampler.column_weights
     for start in range(0, len(out), LANES):
-        block = out[start : start + LANES]
-        state = deal(rows, columns, n, scores, down, across, sampler.urns, state, block)
+        state = _deal(rows, columns, n, sampler, state, out[start : start + LANES])
     return state
+
+
+@kernel
+def _deal(rows: Ints, columns: Ints, n: int, sampler: Sampler, state: State, out: Floats) -> State:
+    """Each lane deals the stratum's column labels from an urn of its own.
+
+    ``bounds[j + 1, lane]`` is how many of the labels left in it are at most j, so a pick lowers
+    every bound above the position picked. Row 0 of ``bounds`` and of ``before`` stays 0.
+    """
+    scores, down, across = sampler.scores, sampler.row_weights, sampler.column_weights
+    picks, bounds, before = sampler.urns[0, 0], sampler.urns[1], sampler.urns[2]
+    c, total = len(columns), 0
+    for j in range(c):
+        total += columns[j]
+        for lane in range(LANES):
+            bounds[j + 1, lane] = before[j + 1, lane] = total
+    for i in range(len(rows)):
+        if i < len(rows) - 1:
+            for _ in range(rows[i]):
+                state = advance(state)
+                _pick(mix(state), n, c, picks, bounds)
+                n -= 1
+            bounds[c] = n
+        else:
+            bounds[: c + 1] = 0
+        for j in range(c):
+            weight = down[i] * across[j]
+            for lane in range(len(out)):
+                up_to = before[j + 1, lane] - bounds[j + 1, lane]
+                count = up_to - (before[j, lane] - bounds[j, lane])
+                out[lane] += scores[np.uint16(count)] * weight
+        for j in range(c):
+            for lane in range(LANES):
+                before[j + 1, lane] = bounds[j + 1, lane]
+    return state
+
+
+@kernel
+def _pick(bits: State, left: int, c: int, picks: Codes, bounds: Codes) -> None:
+    for lane in range(LANES):
+        picks[lane] = lane_below(bits, lane, left)
+    for j in range(1, c):
+        for lane in range(LANES):
+            bounds[j, lane] -= picks[lane] < bounds[j, lane]
 
 
 @kernel

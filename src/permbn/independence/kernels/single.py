@@ -9,7 +9,7 @@ from permbn.independence.kernels.procedures import Answer, Procedure, set_p
 from permbn.independence.kernels.ranges import Pool, moment_ranges
 from permbn.independence.kernels.rare import NEGLIGIBLE, drop_spoilers, hold_rare
 from permbn.independence.kernels.samplers import Sampler
-from permbn.independence.kernels.statistics import Observed, Tally, observe, total_count
+from permbn.independence.kernels.statistics import Observed, Tally, observe
 from permbn.numerics.arrays import Ints
 from permbn.numerics.compiled import kernel
 from permbn.numerics.splitmix import State
@@ -21,7 +21,7 @@ def begin_test(
 ) -> Observed:
     """Fill in what needs no null distribution."""
     seen = observe(cells, procedure.pearson, tally)
-    answer.statistic, answer.n, answer.scale = seen.statistic, total_count(cells), 1.0
+    answer.statistic, answer.n, answer.scale = seen.statistic, seen.n, 1.0
     answer.permutations, answer.performed, answer.slack = 0, True, 0.0
     if procedure.asymptotic:
         answer.undecidable, answer.df = seen.adjusted_df == 0, seen.adjusted_df

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from permbn.data.bitsets import Words
-from permbn.data.counting import STRATUM, Counter, count_cells, table_size
-from permbn.independence.kernels.statistics import total_count
+from permbn.data.counting import COUNT, STRATUM, Counter, count_cells, table_size
 from permbn.numerics.arrays import Codes, Ints
 from permbn.numerics.compiled import kernel
 
@@ -26,14 +25,12 @@ class Stack(NamedTuple):
 
 
 @kernel
-def stack_cells(
-    stack: Stack, query: Ints, counter: Counter, cells: Ints, ends: Ints
-) -> tuple[float, float]:
+def stack_cells(stack: Stack, query: Ints, counter: Counter, cells: Ints, ends: Ints) -> float:
     """Count every data set; the cells of set d are ``cells[ends[d] : ends[d + 1]]``.
 
-    Returns the sums of rows per cell and of nominal degrees of freedom over those that have rows.
+    Returns the sum of the nominal degrees of freedom of those that have rows.
     """
-    power, df = 0.0, 0.0
+    df = 0.0
     for d in range(len(stack.sizes)):
         sizes, start = stack.sizes[d], ends[d]
         first, last = stack.starts[d], stack.starts[d + 1]
@@ -41,25 +38,26 @@ def stack_cells(
             stack.codes, stack.sets, first, last, sizes, query, counter, cells[start:]
         )
         if ends[d + 1] > start:
-            own = cells[start : ends[d + 1]]
-            power += total_count(own) / table_size(sizes, query)
             df += nominal_df(sizes, query)
             if start > 0:
                 # Strata of different data sets must not share a number.
+                own = cells[start : ends[d + 1]]
                 shift = cells[start - 1, STRATUM] + 1 - own[0, STRATUM]
                 for k in range(len(own)):
                     own[k, STRATUM] += shift
-    return power, df
+    return df
 
 
 @kernel
-def most_power(stack: Stack, query: Ints) -> float:
-    """The sum of rows per cell if no cell were missing, which needs no counting."""
-    power = 0.0
+def power(stack: Stack, query: Ints, cells: Ints, ends: Ints, counted: bool) -> float:
+    """The sum over the data sets of the rows per cell. Before counting, all rows are taken."""
+    total = 0.0
     for d in range(len(stack.sizes)):
-        size = table_size(stack.sizes[d], query)
-        power += (stack.starts[d + 1] - stack.starts[d]) / size if size else 0.0
-    return power
+        size, rows = table_size(stack.sizes[d], query), stack.starts[d + 1] - stack.starts[d]
+        if counted:
+            rows = cells[ends[d] : ends[d + 1], COUNT].sum()
+        total += rows / size if size else 0.0
+    return total
 
 
 @kernel

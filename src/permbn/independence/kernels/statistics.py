@@ -29,6 +29,7 @@ class Observed(NamedTuple):
     """
 
     statistic: float
+    n: int
     adjusted_df: int
     length: int
     varies: bool
@@ -72,7 +73,8 @@ def logs_of(k: int, table: Floats) -> tuple[float, float]:
 def observe(cells: Ints, pearson: bool, tally: Tally) -> Observed:
     """G or Pearson's statistic and the adjusted degrees of freedom; fills ``tally.margins``."""
     y_totals, y_seen, y_places, margins, logs = tally[:5]
-    statistic, adjusted_df, length, varies, log_chance, stop = 0.0, 0, 0, False, 0.0, 0
+    statistic, adjusted_df, varies, log_chance = 0.0, 0, False, 0.0
+    rows = length = stop = 0
     while stop < len(cells):
         start, stratum, first = stop, cells[np.uint32(stop), STRATUM], length + HEADER
         r, c, n, half, chance, last_x, a = 0, 0, 0, 0.0, 0.0, -1, 0
@@ -86,6 +88,7 @@ def observe(cells: Ints, pearson: bool, tally: Tally) -> Observed:
             y_totals[y] += count
             times_log, factorial = logs_of(count, logs)
             n, half, chance, stop = n + count, half + times_log, chance - factorial, stop + 1
+        rows += n
         for j in range(c):
             y, place = np.uint32(y_seen[j]), np.uint32(first + r + j)
             margins[place], y_places[y], y_totals[y] = y_totals[y], place, 0
@@ -102,7 +105,7 @@ def observe(cells: Ints, pearson: bool, tally: Tally) -> Observed:
                 statistic += _discrepancy(cells[start:stop], margins, first, y_places, n, pearson)
             else:
                 statistic += 2 * (half + whole)
-    return Observed(max(statistic, 0.0), adjusted_df, length, varies, log_chance)
+    return Observed(max(statistic, 0.0), rows, adjusted_df, length, varies, log_chance)
 
 
 @kernel
@@ -151,12 +154,3 @@ def _lone_row_among_equals(rows: Ints, columns: Ints) -> bool:
     for total in columns:
         equal &= total == columns[0]
     return equal
-
-
-@kernel
-def total_count(cells: Ints) -> int:
-    """The rows behind these cells."""
-    n = 0
-    for k in range(len(cells)):
-        n += cells[k, COUNT]
-    return n

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from permbn.independence.kernels.procedures import Answer
+from permbn.independence.kernels.procedures import CLOSE, FULL, Answer
 from permbn.independence.tester import Tester
 from permbn.numerics.arrays import Floats, Ints, Matrix
 
@@ -32,16 +32,22 @@ class LargestP:
 
     def settle(self, wanted: Matrix) -> Floats:
         """The largest p of each ``wanted`` pair, or NaN. Other pairs' tests are discarded."""
+        for shortcuts in CLOSE, FULL:
+            self._repeat(wanted.ravel(), shortcuts)
+        return self._largest.reshape(wanted.shape)
+
+    def _repeat(self, wanted: Matrix, shortcuts: int) -> None:
+        """Ask again the waiting tests whose bound is still above their pair's largest p."""
+        rounds, self._rounds, self.waiting = self._rounds, [], 0
         highest = np.zeros_like(self._largest)
-        for places, _, bounds in self._rounds:
+        for places, _, bounds in rounds:
             np.maximum.at(highest, places, bounds)
-        # The test with the highest bound goes first, since its p rules out most of the others.
+        # The test with the highest bound goes first and in full, as its p rules out most others.
         for first in (True, False):
-            for places, given, bounds in self._rounds:
-                due = wanted.ravel()[places] & (bounds > self._largest[places])
+            for places, given, bounds in rounds:
+                due = wanted[places] & (bounds > self._largest[places])
                 due &= (bounds == highest[places]) == first
                 if due.any():
                     queries = np.column_stack([*np.divmod(places[due], self._nodes), given[due]])
-                    np.fmax.at(self._largest, places[due], self._tester.answer(queries)["p_value"])
-        self._rounds, self.waiting = [], 0
-        return self._largest.reshape(wanted.shape)
+                    answers = self._tester.answer(queries, shortcuts=FULL if first else shortcuts)
+                    self.record(queries[:, :2], queries[:, 2:], answers)

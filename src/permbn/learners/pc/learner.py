@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import compress, count
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -16,8 +16,8 @@ from permbn.data.schema import Declared
 from permbn.errors import InputError, require_integer, require_probability
 from permbn.graphs.equivalence import Orientation, Triples
 from permbn.graphs.graph import Graph
-from permbn.graphs.knowledge import Knowledge
-from permbn.graphs.pairs import Pair, SeparatingSets, named_pairs, upper_pairs
+from permbn.graphs.knowledge import Constraints, Knowledge
+from permbn.graphs.pairs import SeparatingSets, named_pairs, upper_pairs
 from permbn.independence.catalogue import AUTO
 from permbn.independence.kernels.procedures import Answer
 from permbn.independence.multiplicity import benjamini_hochberg
@@ -79,13 +79,9 @@ class PC(Learner):
     def learn(self, data: Dataset, knowledge: Knowledge, seed: int) -> Graph:
         return self.learn_all([data], knowledge, seed, 1)
 
-    def subsets(
+    def learn_all(
         self, datasets: Sequence[Dataset], knowledge: Knowledge, seed: int, jobs: int
-    ) -> Subsets:
-        """What asks this search's tests.
-
-        :meta private:
-        """
+    ) -> Graph:
         tester = Tester(
             datasets,
             test=self.test,
@@ -95,71 +91,78 @@ class PC(Learner):
             power_threshold=self.power_threshold,
             threads=jobs,
         )
-        return Subsets(tester, knowledge.earlier(tester.names), bool(self.shortcuts))
-
-    def learn_all(
-        self, datasets: Sequence[Dataset], knowledge: Knowledge, seed: int, jobs: int
-    ) -> Graph:
-        subsets = self.subsets(datasets, knowledge, seed, jobs)
-        tester, names = subsets.tester, subsets.tester.names
+        subsets = Subsets(tester, knowledge.earlier(tester.names), bool(self.shortcuts))
+        names = tester.names
         if self.fdr is not None and not all(test.gives_p_value for test in tester.tests):
             raise InputError("fdr needs p-values, and sequential tests such as PGA give none.")
-        required, allowed, banned = knowledge.constraints(names)
+        required, allowed, _ = constraints = knowledge.constraints(names)
         found = search_skeleton(subsets, allowed, required, self.max_depth)
-        biased, retested = self._correct_for_gaps(tester, found, required, seed)
-        adjacent, triples = found.adjacent | required, Triples()
+        biased = self._correct_for_gaps(tester, found, required, seed)
+        adjusted, absent = found.adjusted_p(allowed & ~required), allowed & ~found.adjacent
+        kept = found.adjacent.copy()
+        if self.fdr is not None:
+            # Nothing bounds the share of false edges among those without a valid p-value.
+            for a, b in *biased, *(edge for edge, p in adjusted.items() if p > self.fdr):
+                kept[a, b] = kept[b, a] = False
+        stranded = stranded_in_search(tester, found.dependent, pair_list(kept))
+        directions = self._direct(subsets, found, kept, constraints)
+        p_values = {pair: found.largest_p[pair].item() for pair in pair_list(kept)}
+        return Graph(
+            nodes=names,
+            **directions,
+            p_values={
+                (names[a], names[b]): p if p >= 0 else None for (a, b), p in p_values.items()
+            },
+            adjusted_p_values={
+                (names[a], names[b]): p for (a, b), p in adjusted.items() if found.adjacent[a, b]
+            },
+            separating_sets=SeparatingSets(names, found.separated & ~found.adjacent, found.given),
+            undecidable=frozenset(named_pairs(names, absent & ~found.decided)),
+            untested=frozenset(named_pairs(names, absent & ~found.tested)),
+            gap_biased=frozenset((names[a], names[b]) for a, b in biased if found.adjacent[a, b]),
+            stranded=stranded,
+            depth_limited=found.depth_limited,
+            tests=found.tests,
+            permutations=found.permutations,
+            orientation_tests=found.orientation_tests,
+        )
+
+    def _direct(
+        self, subsets: Subsets, found: "Skeleton", kept: Matrix, constraints: Constraints
+    ) -> dict[str, Any]:
+        """The graph's fields on the directions of the edges that ``fdr`` has ``kept``."""
+        names, adjacent, triples = subsets.tester.names, found.adjacent, Triples()
         if self.orient:
-            triples = vote_on_triples(subsets, found.adjacent, found.decided, self.max_depth)
+            triples = vote_on_triples(subsets, found, adjacent, self.max_depth)
             # The votes on these pairs come from the selected rows.
-            for a, c in retested:
+            for a, c in found.retested:
                 for b in np.flatnonzero(adjacent[a] & adjacent[c]).tolist():
                     kinds = (triples.chains, triples.colliders)
                     right, wrong = kinds if b in found.given[a, c] else kinds[::-1]
                     right.add((a, b, c))
                     wrong.discard((a, b, c))
-        edges = [(a, b) for a, b in upper_pairs(adjacent).tolist()]
-        known = {(b, a) for a, b in np.argwhere(adjacent & banned).tolist()}
-        adjusted = found.adjusted_p(allowed & ~required)
         if self.fdr is not None:
-            weak = {edge for edge, p in adjusted.items() if p > self.fdr}
-            # Nothing bounds the share of false edges among those without a valid p-value.
-            weak |= {(names.index(a), names.index(b)) for a, b in biased}
-            # No test separated their ends, so they make no new collider.
-            edges = [edge for edge in edges if edge not in weak]
-            weak |= {(b, a) for a, b in weak}
+            # No test separated the ends of a weak edge, so it makes no new collider.
             for paths in triples.colliders, triples.chains:
-                paths -= {(a, b, c) for a, b, c in paths if (a, b) in weak or (b, c) in weak}
+                paths -= {(a, b, c) for a, b, c in paths if not (kept[a, b] and kept[b, c])}
+        edges = pair_list(kept)
+        known = {(b, a) for a, b in np.argwhere(adjacent & constraints.banned).tolist()}
         orientation = Orientation(names, edges, triples, known)
-        arrows, absent = orientation.arrows, allowed & ~adjacent
-        p_values = {(names[a], names[b]): found.largest_p[a, b].item() for a, b in edges}
-        return Graph(
-            nodes=names,
-            directed=frozenset((names[a], names[b]) for a, b in arrows),
-            undirected=frozenset(
-                (names[a], names[b]) for a, b in edges if arrows.isdisjoint([(a, b), (b, a)])
-            ),
-            p_values={pair: p if p >= 0 else None for pair, p in p_values.items()},
-            adjusted_p_values={(names[a], names[b]): p for (a, b), p in adjusted.items()},
-            separating_sets=SeparatingSets(names, found.separated & ~adjacent, found.given),
-            undecidable=frozenset(named_pairs(names, absent & ~found.decided)),
-            untested=frozenset(named_pairs(names, absent & ~found.tested)),
-            gap_biased=biased,
-            stranded=stranded_in_search(tester, found.dependent, edges),
-            conflicts=tuple(orientation.conflicts),
-            depth_limited=found.depth_limited,
-            tests=found.tests,
-            permutations=found.permutations,
-            orientation_tests=triples.tests,
-        )
+        lines = (edge for edge in edges if orientation.arrows.isdisjoint([edge, edge[::-1]]))
+        return {
+            "directed": frozenset((names[a], names[b]) for a, b in orientation.arrows),
+            "undirected": frozenset((names[a], names[b]) for a, b in lines),
+            "conflicts": tuple(orientation.conflicts),
+        }
 
     def _correct_for_gaps(
         self, tester: Tester, found: "Skeleton", required: Matrix, seed: int
-    ) -> tuple[frozenset[Pair], list[tuple[int, int]]]:
+    ) -> set[tuple[int, int]]:
         """Remove the edges that dropping rows made, and the p-values of those that it may have.
 
-        Returns the latter by name, and the former by position.
+        Returns the latter.
         """
-        names, adjacent, biased, removed = tester.names, found.adjacent.copy(), set(), []
+        names, adjacent, biased = tester.names, found.adjacent.copy(), set()
         for data in tester.datasets:
             for pair, causes in biased_edges(data, names, adjacent).items():
                 a, b = map(names.index, pair)
@@ -174,13 +177,11 @@ class PC(Learner):
                     given = separating_set(data, pair, causes, pool, depth, self.alpha, rng)
                 found.largest_p[a, b] = np.nan
                 if given is None:
-                    biased.add(pair)
-                    continue
-                found.adjacent[a, b] = found.adjacent[b, a] = False
-                found.separated[a, b] = found.decided[a, b] = True
-                found.given[a, b] = [*map(names.index, given)]
-                removed.append((a, b))
-        return frozenset(biased), removed
+                    biased.add((a, b))
+                else:
+                    found.remove(a, b, [*map(names.index, given)])
+                    found.retested.append((a, b))
+        return biased
 
 
 def pc(
@@ -261,6 +262,7 @@ class Skeleton:
         decided: such a test could have found dependence instead.
         largest_p: of each adjacent pair, once the search has ended.
         given: the separating set of each pair that needed a non-empty one.
+        retested: the pairs that only the correction for gaps separated.
     """
 
     adjacent: Matrix
@@ -270,9 +272,11 @@ class Skeleton:
     decided: Matrix
     largest_p: Floats
     given: dict[tuple[int, int], list[int]] = field(default_factory=dict)
+    retested: list[tuple[int, int]] = field(default_factory=list)
     depth_limited: bool = False
     tests: int = 0
     permutations: int = 0
+    orientation_tests: int = 0
 
     def record(self, pairs: Ints, given: Ints, answers: Answer) -> None:
         """Take in a round of tests, one for each row of ``pairs``."""
@@ -291,6 +295,12 @@ class Skeleton:
             keys = map(tuple, pairs[found].tolist())
             self.given.update(zip(keys, given[found].tolist(), strict=True))
 
+    def remove(self, a: int, b: int, given: list[int]) -> None:
+        """Take out an edge after the search."""
+        self.adjacent[a, b] = self.adjacent[b, a] = False
+        self.separated[a, b] = self.decided[a, b] = True
+        self.given[a, b] = given
+
     def adjusted_p(self, free: Matrix) -> dict[tuple[int, int], float]:
         """Each edge's p-value, adjusted for false discoveries among the ``free`` pairs tested.
 
@@ -301,6 +311,10 @@ class Skeleton:
         a, b = np.nonzero(candidates & self.adjacent & (self.largest_p >= 0))
         adjusted = benjamini_hochberg(self.largest_p[a, b], int(np.count_nonzero(candidates)))
         return dict(zip(zip(a.tolist(), b.tolist(), strict=True), adjusted.tolist(), strict=True))
+
+
+def pair_list(marked: Matrix) -> list[tuple[int, int]]:
+    return [(a, b) for a, b in upper_pairs(marked).tolist()]
 
 
 def search_skeleton(
@@ -338,7 +352,7 @@ def search_skeleton(
 
 
 def vote_on_triples(
-    subsets: Subsets, adjacent: Matrix, decided: Matrix, max_depth: int | None
+    subsets: Subsets, found: Skeleton, adjacent: Matrix, max_depth: int | None
 ) -> Triples:
     """Call b a collider if it is in under half of the sets that separate a from c.
 
@@ -346,7 +360,7 @@ def vote_on_triples(
     A test that could not have found dependence has no vote, nor has a pair that is not ``decided``.
     """
     linked = adjacent.astype(np.float32)
-    pairs = upper_pairs((linked @ linked > 0) & decided & ~adjacent)
+    pairs = upper_pairs((linked @ linked > 0) & found.decided & ~adjacent)
     graph = subsets.freeze(adjacent)
     tests, separators = np.zeros((2, len(pairs)), np.int64)
     nodes = len(adjacent)
@@ -363,7 +377,8 @@ def vote_on_triples(
             keys = owners[votes, None] * nodes + given[votes]
             memberships.update(keys.ravel().tolist())
         live = np.flatnonzero((separators == 0) | (tests < ENOUGH_TESTS))
-    triples = Triples(tests=int(tests.sum()))
+    found.orientation_tests += int(tests.sum())
+    triples = Triples()
     for owner, (a, c, sets) in enumerate(np.column_stack([pairs, separators]).tolist()):
         for b in (adjacent[a] & adjacent[c]).nonzero()[0].tolist():
             lead = 2 * memberships[owner * nodes + b] - sets

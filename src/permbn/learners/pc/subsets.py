@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from permbn.independence.base import level_counts
-from permbn.independence.kernels.procedures import Answer
+from permbn.independence.kernels.procedures import FULL, ROUGH, Answer
 from permbn.independence.tester import Tester
 from permbn.numerics.arrays import Floats, Ints, Matrix
 from permbn.numerics.compiled import kernel
@@ -43,7 +43,7 @@ class Subsets:
     """
 
     def __init__(self, tester: Tester, earlier: Matrix, shortcuts: bool) -> None:
-        self.tester, self._earlier, self._shortcuts = tester, earlier, shortcuts
+        self.tester, self._earlier, self._shortcuts = tester, earlier, ROUGH if shortcuts else FULL
         sizes = level_counts(tester.datasets, tester.names)
         self._levels = np.where(sizes > 0, sizes, np.inf).min(axis=0)
         self._order = np.argsort(self._levels, kind="stable").astype(np.int32)
