@@ -9,10 +9,11 @@ from click.testing import CliRunner
 import permbn
 from permbn.cli.main import main
 from permbn.data.conditions import Conditions
+from permbn.data.dataset import encode_all
 from permbn.learners.learning import GraphWarning
 from permbn.learners.posterior.sampler.directions import count_edges
 from permbn.learners.posterior.sampler.orders import MAX_PARENTS
-from permbn.reading.conditions import encode_experiment
+from permbn.reading.conditions import split_conditions
 
 
 def chain(condition, seed, rows=200):
@@ -102,7 +103,10 @@ def test_other_learners_say_what_they_cannot_do():
 
 
 def test_cells_stay_marked_as_set_through_sorting_and_subsampling():
-    data = encode_experiment(FRAME, **OPTIONS).take(np.arange(0, 600, 2))
+    tables, conditions = split_conditions(FRAME, **OPTIONS)
+    data = encode_all(tables, [set(permbn.Kind)], conditions=conditions)[0].take(
+        np.arange(0, 600, 2)
+    )
     assert (data.was_set("b") == np.isin(data.numbers["b"], TABLES["drug"]["b"])).all()
     assert data.was_set("b").any() and not data.was_set("a").any()
 

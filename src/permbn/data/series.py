@@ -38,7 +38,7 @@ def warn_of_series(tables: Sequence[Table], encoded: Sequence[Dataset]) -> None:
     for table, data in zip(tables, encoded, strict=True):
         if not isinstance(table, Dataset) and (series := find_series(table, data.numbers)[0]):
             message = (
-                f"{series_warning(series)} This result takes the rows as independent, so it may "
+                f"{_said(series)} This result takes the rows as independent, so it may "
                 f"show dependence where there is none. A learner's {option('time')} allows for it."
             )
             warnings.warn(message, SeriesWarning, stacklevel=4)
@@ -53,7 +53,7 @@ def refuse_series(frame: pd.DataFrame, numbers: Collection[str]) -> list[str]:
         f"are independent cases, give {option('independent', True)}."
     )
     if series:
-        raise InputError(f"{series_warning(series)} {advice}")
+        raise InputError(f"{_said(series)} {advice}")
     said = (
         f"Neighbouring rows are alike in {listed(map(repr, drifting), 8)}, though no column is "
         "sorted. What orders the rows, such as time, may be the hidden cause of edges among them."
@@ -61,7 +61,7 @@ def refuse_series(frame: pd.DataFrame, numbers: Collection[str]) -> list[str]:
     return [f"{said} {advice}"] * bool(drifting)
 
 
-def series_warning(series: Sequence[str]) -> str:
+def _said(series: Sequence[str]) -> str:
     return (
         f"The columns {listed(map(repr, series), 8)} are series: each row goes on from the one "
         "before. Series look dependent even if they are not."

@@ -10,9 +10,8 @@ import numpy as np
 from permbn.data.advice import option
 from permbn.data.cells import Cells, cells_of
 from permbn.data.conditions import Conditions
-from permbn.data.dataset import EVERY_KIND, Data, Dataset, Table, all_names, encode_all, pool
+from permbn.data.dataset import Data, Dataset, Table, all_names
 from permbn.data.encoding import label
-from permbn.data.schema import Declared
 from permbn.errors import InputError, about, repeated, require_known
 from permbn.reading.cells import tidy
 from permbn.reading.columns import resolve_names
@@ -22,14 +21,6 @@ from permbn.reading.reader import as_frame, as_tables, read_cells
 #: The columns that each condition sets, or a file of them with the header ``condition,target``.
 Targets: TypeAlias = "Mapping[Any, str | Collection[str]] | str | PathLike[str] | None"
 MAX_CONDITIONS = 1_000
-
-
-def encode_experiment(
-    data: Data, condition: str | None = None, targets: Targets = None, kinds: Declared = None
-) -> Dataset:
-    """All rows as one data set, which has their conditions in place of that column."""
-    tables, conditions = split_conditions(data, condition, targets)
-    return pool(encode_all(tables, [EVERY_KIND] * len(tables), None, kinds, conditions))
 
 
 def split_conditions(
