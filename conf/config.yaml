@@ -12,7 +12,7 @@ experiment: ???  # the name of the chosen file
 seed: 0
 jobs: -1  # worker processes; -1 is one per core
 output: null  # null is a folder under results/runs/, the same one for the same command
-dry_run: false  # list the plan and stop
+dry_run: false  # list the plan, estimate its time, and stop
 
 hydra:
   # A run's folder has its own records.

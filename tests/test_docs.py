@@ -49,6 +49,7 @@ def pages_to_run():
 def test_examples_run(page, tmp_path, monkeypatch, drawn):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+    monkeypatch.setattr("permbn.runner.dry_run.MANY_TASKS", 3)
     namespace = {"__name__": "__main__"}
     for language, code in examples(page):
         if language == "python":

@@ -1,18 +1,19 @@
 # @package _global_
-# Each method gets n rows drawn from a known network, and its graph is compared with the true one. Within a
-# repeat, every method sees the same rows. Tables show a mean ± its standard error over repeats. The samples
-# of a real table may overlap.
+# Each method gets n rows drawn from a known network, and its graph is compared with the true one.
+# Within a repeat, every method sees the same rows. Tables show a mean and its standard error over
+# repeats. The samples of a real table may overlap. The paper's four networks are those of Tsamardinos
+# and Borboudakis (2010).
 #
-# Errors are the extra plus the missing edges of the skeleton, which is the graph without its directions.
-# Errors up to copies are counted after merging each node that only recodes its parent into it, as no data
-# can tell which of the two has an edge. The structural Hamming distance adds the shared edges whose
-# direction differs between the two equivalence classes. Precision is the share of found edges, or arrows,
-# that are true, and recall the share of true ones that are found. The log likelihood is of further rows, in
-# nats per row. CPU seconds leave out compiling, and starting another library.
+# Errors are the extra plus the missing edges of the skeleton, which is the graph without its
+# directions. Errors up to copies are counted after merging each node that only recodes its parent into
+# it, as no data can tell which of the two has an edge. The structural Hamming distance adds the shared
+# edges whose direction differs between the two equivalence classes. Precision is the share of found
+# edges, or arrows, that are true, and recall the share of true ones that are found. The log likelihood
+# is of further rows, in nats per row. CPU seconds leave out compiling, and starting another library.
 #
-# Where nodes are hidden, or a learner allows hidden causes, the truth is the partial ancestral graph of the
-# nodes that are seen. Wrong marks are the ends of edges that differ from its own. A false arrowhead is at a
-# node that does cause the other end. An edge with two arrowheads names a hidden cause.
+# Where nodes are hidden, or a learner allows hidden causes, the truth is the partial ancestral graph of
+# the nodes that are seen. Wrong marks are the ends of edges that differ from its own. A false arrowhead
+# is at a node that does cause the other end. An edge with two arrowheads names a hidden cause.
 study: Benchmark
 learners: ${scaled.learners}  # files of learner/; the others are compared with the first
 networks: ${scaled.networks}  # files of network/, or BIF files

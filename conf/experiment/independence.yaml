@@ -1,14 +1,14 @@
 # @package _global_
 # After sections 4 and 5 of Tsamardinos and Borboudakis (2010). A is tested against B, both alone (a
-# marginal test) and given C (a conditional one). In the fork A ← C → B they are independent only given C,
-# and in the collider A → C ← B only alone, so half of the null hypotheses are true. A domain, such as
-# 4x4x32, gives the levels of A, B and C. Each draw of the probabilities gives several samples, which all
-# tests share.
+# marginal test) and given C (a conditional one). In the fork A <- C -> B they are independent only
+# given C, and in the collider A -> C <- B only alone, so half of the null hypotheses are true. A
+# domain, such as 4x4x32, gives the levels of A, B and C. Each draw of the probabilities gives several
+# samples, which all tests share.
 #
-# The AUC is how often a test gives a true null a larger p-value than a false one. Its intervals are over
-# the draws. The paper's permutation test swaps single p-values, and so takes the networks as given. A test
-# is liberal if it rejects a true null more often than alpha, and conservative if less. A permutation test
-# is conservative where few of its permuted statistics are distinct.
+# The AUC is how often a test gives a true null a larger p-value than a false one. Its intervals are
+# over the draws. The paper's permutation test swaps single p-values, and so takes the networks as
+# given. A test is liberal if it rejects a true null more often than alpha, and conservative if less. A
+# permutation test is conservative where few of its permuted statistics are distinct.
 #
 # With numbers beside labels, a test of labels gets each number in equally filled bins, and a test of
 # numbers gets labels as integer codes. Rejecting a false null is a merit only where a test rejects true

@@ -1,12 +1,12 @@
 # @package _global_
 # After section 7 of Tsamardinos and Borboudakis (2010): PC on several data sets with one structure.
 # Identical data sets are separate samples. In a collapsed one, some variables have their neighbouring
-# levels merged. PC tests each data set and combines the p-values by Fisher's rule, unless it is stratified:
-# then it tests once, as if the data set were one more given variable.
+# levels merged. PC tests each data set and combines the p-values by Fisher's rule, unless it is
+# stratified: then it tests once, as if the data set were one more given variable.
 #
 # The method called mixed has a discrete data set, tested with PGM, and a continuous one, tested with
-# FisherZ, and so twice the rows of either. The latter comes from a linear Gaussian model on the same graph,
-# with unit noise and weights of either sign from 0.1 to 1. There the power threshold is 0.
+# FisherZ, and so twice the rows of either. The latter comes from a linear Gaussian model on the same
+# graph, with unit noise and weights of either sign from 0.1 to 1. There the power threshold is 0.
 study: Meta
 networks: ${scaled.networks}  # fixed networks only
 learners: null  # files of learner/, each with its own settings; null is PC with the keys below

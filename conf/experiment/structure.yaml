@@ -1,6 +1,6 @@
 # @package _global_
-# After section 6 of Tsamardinos and Borboudakis (2010): PC on one sample from each network. It skips a test whose
-# table has fewer rows per cell than the power threshold.
+# After section 6 of Tsamardinos and Borboudakis (2010): PC on one sample from each network. It skips a
+# test whose table has fewer rows per cell than the power threshold.
 study: Structure
 networks: [alarm, insurance, hailfinder, child]  # files of network/, or BIF files
 learners: null  # files of learner/, each with its own settings; null is PC with the keys below

@@ -119,12 +119,15 @@ def test_a_mistake_ends_before_the_first_task(arguments, cause):
 @pytest.mark.parametrize(
     ("arguments", "figure"),
     [
-        ("experiment=structure repeats=1", "figure3"),
+        ("experiment=structure repeats=1 networks=[child] sample_sizes=[50,200]", "figure3"),
         ("experiment=meta repeats=1", "figure5"),
-        ("experiment=independence draws=1", "figure2"),
+        (
+            "experiment=independence draws=1 sample_sizes=60 mixed_sizes=100",
+            "figure2",
+        ),
     ],
 )
-def test_one_repeat_of_the_quick_scale_runs(arguments, figure, tmp_path, drawn, monkeypatch):
+def test_the_quick_scales_methods_run(arguments, figure, tmp_path, drawn, monkeypatch):
     monkeypatch.chdir(tmp_path)
     folder = finished(expand([*arguments.split(), "scale=quick", "jobs=1"]))
     assert figure in drawn

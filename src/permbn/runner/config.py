@@ -270,10 +270,8 @@ def compose_groups(overrides: Sequence[Override], config_dir: Path | None) -> Di
         return hydra.compose("config", arguments, return_hydra_config=True)
     except (HydraException, omega.OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
         cause = error.__context__
-        if (
-            isinstance(cause, omega.ConfigAttributeError | omega.ConfigKeyError)
-            and cause.parent_node
-        ):
+        absent = omega.ConfigAttributeError, omega.ConfigKeyError
+        if isinstance(cause, absent) and cause.parent_node:
             prefix = str(cause.full_key).removesuffix(str(cause.key))
             keys = (key for key in cause.parent_node if key not in (*SCAFFOLDING, *CATALOGUES))
             raise unknown("key", cause.full_key, (prefix + key for key in keys)) from error

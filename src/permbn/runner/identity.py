@@ -90,7 +90,7 @@ def _digest(module: str, plugins: tuple[Source, ...]) -> str:
     digest = hashlib.sha256()
     for own in code_of(module):
         script = own.path.with_suffix(".R")
-        parts = own.module, parsed(own).code, script.exists() and checksum(script)
+        parts = own.module, parsed(own)[0], script.exists() and checksum(script)
         digest.update(json.dumps(parts).encode())
     return digest.hexdigest()
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 IMPORT_CALL = re.compile(r"(?:import_module|__import__)\('([\w.]+)'")
 
@@ -39,19 +39,13 @@ class Source:
         return Source(self.module, path, self.content)
 
 
-class Parsed(NamedTuple):
-    """A module's code without comments and docstrings, and what it may import."""
-
-    code: str
-    imports: list[str]
-
-
 @cache
-def parsed(source: Source) -> Parsed:
+def parsed(source: Source) -> tuple[str, list[str]]:
+    """A module's code without comments and docstrings, and what it may import."""
     try:
         tree = ast.parse(source.content)
     except (SyntaxError, ValueError):  # Importing it reports that, if anything does import it.
-        return Parsed("", [])
+        return "", []
     package, names = ".".join(source.file.split("/")[:-1]), []
     for node in _statements(tree):
         match node:
@@ -62,7 +56,7 @@ def parsed(source: Source) -> Parsed:
                 names += [base, *(f"{base}.{alias.name}" for alias in aliases)]
             case ast.Module() | ast.FunctionDef() | ast.ClassDef() if ast.get_docstring(node):
                 del node.body[0]
-    return Parsed(code := ast.unparse(tree), names + IMPORT_CALL.findall(code))
+    return (code := ast.unparse(tree)), names + IMPORT_CALL.findall(code)
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:
@@ -86,7 +80,7 @@ def imported(modules: Iterable[str], skip: Callable[[str], bool]) -> tuple[Sourc
     while waiting:
         if (name := waiting.pop()) and name not in found and not skip(name):
             found[name] = source = _source(name)
-            waiting += parsed(source).imports if source else []
+            waiting += parsed(source)[1] if source else []
             # Importing a module runs its packages too. Those of permbn change nothing in it.
             waiting += [] if is_permbn(name) else [name.rpartition(".")[0]]
     return tuple(filter(None, map(found.get, sorted(found))))
@@ -121,6 +115,9 @@ def hold(path: str) -> None:
 def refresh() -> None:
     """Forget the plug-ins if any was edited or has moved, as between two runs in a notebook."""
     importlib.invalidate_caches()
+    # What was no plug-in is looked for again only if it is asked for, which is far quicker.
+    for name in [name for name, own in _HELD.items() if own is None and not is_permbn(name)]:
+        del _HELD[name]
     if any(not is_permbn(name) and _read(name) != own for name, own in list(_HELD.items())):
         install([])
 

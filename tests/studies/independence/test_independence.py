@@ -110,7 +110,7 @@ def test_calibration_verdicts_follow_the_rows():
     }
 
 
-def test_auc_and_cost_verdicts_follow_the_rows(tmp_path, drawn):
+def test_auc_and_cost_verdicts_follow_the_rows():
     study = study_of(
         "experiment=independence scale=paper draws=5 samples=1 rounds=200 mixed_scenarios=null"
     )
@@ -122,8 +122,8 @@ def test_auc_and_cost_verdicts_follow_the_rows(tmp_path, drawn):
     position = rows.groupby(["test", "draw", "null"]).cumcount() + (rows["draw"] + 0.5) / 5
     rows["p_value"] = np.where(rows["null"], 0.5, np.where(position / 108 < shares, 0.1, 0.9))
     seconds = rows["test"].map({"PGF": 15, "PGB": 100}).fillna(1)
-    study.present(rows.assign(log_p=np.log(rows["p_value"]), sample=0, seconds=seconds), tmp_path)
-    found = pd.read_csv(tmp_path / "tables/claims.csv").set_index("claim")["verdict"]
+    rows = rows.assign(log_p=np.log(rows["p_value"]), sample=0, seconds=seconds)
+    found = pd.Series(verdicts(claims(study, rows, rates.distinct(rows))))
     expected = {
         "AUC of AG": REPRODUCED,
         "AUC of AGh": DIFFERS,

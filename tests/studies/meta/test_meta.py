@@ -9,7 +9,7 @@ from permbn.studies.benchmark.task import search
 from permbn.studies.meta import MIXES, claims
 from permbn.studies.reporting.claims import DIFFERS, NOT_COVERED, REPRODUCED
 
-SMALL = "experiment=meta networks=[cancer,survey] collection_sizes=[1,20] repeats=2"
+SMALL = "experiment=meta networks=[cancer,survey] collection_sizes=[1,20] repeats=2 tests=[PGF,PGM]"
 
 
 @pytest.fixture(scope="module")

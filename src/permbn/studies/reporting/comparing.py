@@ -100,8 +100,8 @@ def _show(
     """Add a table and a figure of the means, or of their differences."""
     (by, x, lines, key, baseline), words = layout, seen.words(measure)
     title, gaps = words[0].upper() + words[1:], "pairing" in table
-    digits = 4 if table["value"].abs().max() <= 1 else 2
-    cells = pd.Series(estimates.with_intervals(table[["value", "low", "high"]], digits))
+    numbers = table[["value", "low", "high"]]
+    cells = pd.Series(estimates.with_intervals(numbers, 4 if numbers.abs().max().max() < 2 else 2))
     if gaps:
         title += f", minus {_in_words(seen, pd.Series([baseline], name=key), keyed=True)[0]}"
         apart = table["pairing"] == "unpaired"

@@ -52,12 +52,10 @@ class Report:
         return f"{number} of the paper. {caption}" if self.papers_grid else caption
 
     def introduce(self, study: Study, *names: str) -> None:
-        """Quote what these built-in experiments say of themselves, and list the study's numbers."""
+        """Quote what these built-in experiments say of themselves, and list the settings."""
         self.text(*(_opening_comment("experiment", name) for name in names))
-        numbers = (
-            f"{key}={own}" for key, own in vars(study).items() if isinstance(own, int | float)
-        )
-        self.text(f"Settings: {', '.join(numbers)}. config.yaml has the others.")
+        single = (f"{k}={v}" for k, v in vars(study).items() if isinstance(v, str | float | int))
+        self.text(markdown(f"Settings: {', '.join(single)}. config.yaml has the lists."))
 
     def key(self, group: str, labels: Iterable[str]) -> None:
         """Say what the built-in tests or learners among these are."""
@@ -74,9 +72,7 @@ class Report:
     ) -> None:
         """Store ``frame`` as CSV; print ``shown`` here, as LaTeX, and perhaps by `echo`."""
         if self.papers_grid is not None:
-            marks = {
-                own: marked(own) for key in frame.filter(_METHODS) for own in frame[key].dropna()
-            }
+            marks = {own: marked(own) for own in frame.filter(_METHODS).stack().dropna()}
             shown = shown.rename(columns=marks).replace(dict.fromkeys(_METHODS, marks))
         self.data(name, frame)
         write_text(latex_table(_cells(shown), _sides(shown)), self._folder / f"tables/{name}.tex")
@@ -91,9 +87,8 @@ class Report:
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
         save_figure(figure, self._folder, name)
-        self.text(
-            f"![{name}](figures/{name}.png)", f"{markdown(caption)} ([PDF](figures/{name}.pdf))"
-        )
+        self.text(f"![{name}](figures/{name}.png)")
+        self.text(f"{markdown(caption)} ([PDF](figures/{name}.pdf))")
 
     def claims(self, claims: Iterable[Claim], scope: str = "", **size: int) -> None:
         """End with the claims, and sum them up. ``size`` is the config's key for its repeats."""
