@@ -3,11 +3,15 @@
 from types import SimpleNamespace
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from permbn.runner.config import study_from
 from permbn.runner.study import Input, Task
 from permbn.runner.sweep import expand
+from permbn.studies import meta
+from permbn.studies.benchmark import study as benchmark
 from permbn.studies.preset import MEASURES
+from permbn.studies.reporting import figures
 
 
 def make_study(config):
@@ -34,6 +38,15 @@ def invented_rows(study, errors):
     rows = pd.DataFrame(task.cell for task in study.plan())
     values = [errors(SimpleNamespace(**cell)) for cell in rows.to_dict("records")]
     return rows.assign(**dict.fromkeys(MEASURES, values), true_edges=50, skipped=None)
+
+
+def skip_figures(monkeypatch):
+    """For tests that are not about figures, which take long even to build."""
+    blank = Figure()
+    blank.add_subplot()
+    for module in (figures, benchmark, meta):
+        monkeypatch.setattr(module, "facets", lambda *_, **__: blank)
+    monkeypatch.setattr("permbn.studies.reporting.document.save_figure", lambda *_: None)
 
 
 def verdicts(claims):

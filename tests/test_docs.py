@@ -9,6 +9,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
+from study_rows import skip_figures
 from toy_runs import invoke
 
 ROOT = Path(__file__).parents[1]
@@ -46,7 +47,8 @@ def pages_to_run():
 
 
 @pytest.mark.parametrize("page", list(pages_to_run()))
-def test_examples_run(page, tmp_path, monkeypatch, drawn):
+def test_examples_run(page, tmp_path, monkeypatch):
+    skip_figures(monkeypatch)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     monkeypatch.setattr("permbn.runner.dry_run.MANY_TASKS", 3)

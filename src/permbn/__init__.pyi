@@ -46,6 +46,7 @@ from .networks.conversion import as_graph as as_graph
 from .networks.network import Network as Network
 from .networks.sampling import sample as sample
 from .reading.reader import read_table as read_table
+from .running import compare_runs as compare_runs
 from .running import load_run as load_run
 from .running import run as run
 

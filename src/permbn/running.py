@@ -1,14 +1,18 @@
-"""Running experiments, and reading their folders, from Python."""
+"""Running experiments, and reading their folders, from Python.
+
+The runner is imported on first use, since Hydra and matplotlib are slow to load.
+"""
 
 import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-# The runner is imported on first use, since Hydra and matplotlib are slow to load.
+Place = str | os.PathLike[str]
 
 
 class FailedTasksWarning(UserWarning):
@@ -17,18 +21,14 @@ class FailedTasksWarning(UserWarning):
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """The results of a run or a sweep, as `run` and `load_run` return them."""
+    """The results of a run or a sweep, as `run`, `load_run` and `compare_runs` return them."""
 
     folder: Path
     rows: pd.DataFrame = field(repr=False)
     tables: dict[str, pd.DataFrame] = field(repr=False)
 
 
-def run(
-    *arguments: str | os.PathLike[str],
-    config_dir: str | os.PathLike[str] | None = None,
-    multirun: bool = False,
-) -> Run:
+def run(*arguments: Place, config_dir: Place | None = None, multirun: bool = False) -> Run:
     """Run, resume or extend an experiment, as ``permbn run`` does.
 
     A failed task gives a warning. ``"dry_run=true"`` prints the plan, and gives no rows.
@@ -48,12 +48,11 @@ def run(
         >>> permbn.run(*grid, "repeats=3").rows["repeat"].unique().tolist()
         [0, 1, 2]
     """
-    own = Path(config_dir).expanduser() if config_dir else None
-    folder, summary = perform([os.fspath(each) for each in arguments], own, multirun)
+    folder, summary = perform([os.fspath(own) for own in arguments], _path(config_dir), multirun)
     return Run(folder, pd.DataFrame(), {}) if summary is None else load_run(folder)
 
 
-def load_run(folder: str | os.PathLike[str]) -> Run:
+def load_run(folder: Place) -> Run:
     """Read the folder of a run or a sweep. None of its code is run, and nothing is written.
 
     Args:
@@ -70,13 +69,49 @@ def load_run(folder: str | os.PathLike[str]) -> Run:
         >>> permbn.load_run("asia").rows["n"].unique().tolist()
         [100, 500]
     """
+    place = Path(folder).expanduser().absolute()
+    return _results(place, [place])
+
+
+def compare_runs(*runs: Run | Place, output: Place | None = None, **flags: Any) -> Run:
+    """Compare the methods of a run, or several runs, as ``permbn report`` does.
+
+    Args:
+        runs: runs or sweeps, each as a folder or as what `run` returns.
+        output: the folder for the report, its tables and its figures.
+        flags: those of the command: ``measure``, ``baseline``, ``x``, ``lines``, ``config_dir``,
+            and the lists ``panels`` and ``where``, as in ``where=["n=100"]``.
+
+    Returns:
+        As `run`. The table ``comparison`` has each point's mean, and ``differences`` its difference
+        from the baseline, both with 95% intervals from ``low`` to ``high``.
+
+    Example:
+        >>> import permbn
+        >>> grid = ["networks=[asia]", "tests=[AG,PGM]", "sample_sizes=[100]", "jobs=1"]
+        >>> run = permbn.run("experiment=structure", *grid)
+        >>> found = permbn.compare_runs(run, measure="shd", baseline="PGM")
+        >>> found.tables["differences"][["method", "repeats", "pairing"]].to_numpy().tolist()
+        [['AG', 5, 'paired']]
+    """
+    from permbn.studies.reporting.comparing import compare
+
+    folders = [Path(each.folder if isinstance(each, Run) else each).expanduser() for each in runs]
+    place, _ = compare(folders, _path(output), _path(flags.pop("config_dir", None)), **flags)
+    return _results(place.absolute(), folders)
+
+
+def _path(place: Place | None) -> Path | None:
+    return Path(place).expanduser() if place else None
+
+
+def _results(place: Path, folders: list[Path]) -> Run:
     from permbn.runner.folder import failure_messages, load
     from permbn.runner.several import side_by_side
 
-    place = Path(folder).expanduser().absolute()
-    runs = load([place], None)
+    runs = load(folders, None)
     for message in failure_messages(runs):
-        warnings.warn(message, FailedTasksWarning, stacklevel=2)
+        warnings.warn(message, FailedTasksWarning, stacklevel=3)
     # Only an empty cell is missing: a name may be NA.
     tables = {
         path.stem: pd.read_csv(path, keep_default_na=False, na_values=[""])

@@ -71,7 +71,8 @@ def test_fdr_names_what_it_removed():
 @pytest.mark.parametrize("slip", ["B", "b.", "**b**"])
 def test_a_node_that_is_spelt_in_two_ways_is_noted(command, slip):
     Path("g.csv").write_text(f"from,to\na,b\n{slip},c\n")
-    assert "are two nodes" in run(command).stderr
+    # An effect would take the slip for a hidden node, so it stops.
+    assert ("are two nodes" if command.startswith("check") else "Spell them") in run(command).stderr
 
 
 def test_python_gets_the_notes_that_the_command_prints():

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from release.pinned import HERE, MAIN, differences, invoke, network_answers, plain, read
+from study_rows import skip_figures
 
 import permbn
 
@@ -64,7 +65,8 @@ def test_every_task_of_a_run_verifies(stored, enter):
     "run",
     ["0.1.0/runs/structure", "0.1.0/runs/meta", "d3cb238/runs/benchmark", "d359c6d/runs/benchmark"],
 )
-def test_a_run_is_extended_and_keeps_its_rows(run, enter, drawn):
+def test_a_run_is_extended_and_keeps_its_rows(run, enter, monkeypatch):
+    skip_figures(monkeypatch)
     enter(HERE / run)
     old = permbn.load_run(".").rows.query("learner == 'pc'")
     invoke("run . repeats=3 jobs=1" + " learners=pc" * run.endswith("benchmark"))

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 from forked import CONTEXT, PATH, _become
+from study_rows import skip_figures
 from toy_runs import (
     PATIENCE,
     TOY,
@@ -82,7 +83,8 @@ def test_the_rows_are_a_local_runs_with_a_plugin_too(cluster, tmp_path):
     assert len(calls(cluster.log)) == 25
 
 
-def test_a_network_travels_with_its_tasks(cluster, tmp_path, drawn):
+def test_a_network_travels_with_its_tasks(cluster, tmp_path, monkeypatch):
+    skip_figures(monkeypatch)
     grid = ["experiment=structure", "networks=[asia]", "tests=[AG]", "sample_sizes=[60]"]
     grid.append("repeats=1")
     run(expand([*grid, *on(cluster, tmp_path / "dask")]))

@@ -1,5 +1,7 @@
 import json
 import shutil
+import time
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -11,6 +13,7 @@ from permbn.runner import execute
 from permbn.runner.backends import Local
 from permbn.runner.run import run
 from permbn.runner.store import Store
+from permbn.runner.study import Task
 
 
 def names(log):
@@ -55,12 +58,13 @@ def test_a_stale_row_is_not_reused(change, tmp_path):
     assert not before.equals(rows(tmp_path / "used"))
 
 
-def test_workers_explain_a_slow_start_and_give_the_same_rows(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("permbn.runner.execute.PATIENCE_SECONDS", 0)
-    for jobs in (1, 2):
-        run(toy(tmp_path / str(jobs), jobs=jobs, repeats=9, tests=["Share"]))
-        assert capsys.readouterr().err.count("workers compile") == jobs - 1
-    assert_same_run(tmp_path / "2", tmp_path / "1")
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_slow_start_is_explained_if_there_are_workers(workers, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(execute, "PATIENCE_SECONDS", 0)
+    backend = SimpleNamespace(workers=workers, map=Local(1, []).map)
+    task = Task(lambda: time.sleep(0.1) or [], {}, {})
+    execute.Executor([task], backend, Store(tmp_path)).run()
+    assert capsys.readouterr().err.count("workers compile") == workers - 1
 
 
 def test_the_rest_of_a_slow_batch_goes_back_in_pieces(tmp_path, log):

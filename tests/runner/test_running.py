@@ -12,6 +12,7 @@ import pytest
 import yaml
 from composing import compose_afresh
 from hydra.core.config_store import ConfigStore
+from study_rows import skip_figures
 from toy_runs import TOY, calls, invoke
 
 import permbn
@@ -104,7 +105,8 @@ def test_a_project_can_move_as_its_manifest_has_no_path_of_the_machine(mine, mon
     assert "plug-ins and inputs are the same" in invoke("verify", "moved/runs/out").stdout
 
 
-def test_a_released_folder_extends_and_its_rows_are_kept(tmp_path, drawn):
+def test_a_released_folder_extends_and_its_rows_are_kept(tmp_path, monkeypatch):
+    skip_figures(monkeypatch)
     folder = shutil.copytree(RELEASED / "sweep/alpha=0.2", tmp_path / "alpha=0.2")
     before = permbn.load_run(folder)
     repeats = before.rows["repeat"].nunique() + 1
@@ -114,7 +116,8 @@ def test_a_released_folder_extends_and_its_rows_are_kept(tmp_path, drawn):
     pd.testing.assert_frame_equal(permbn.load_run(folder / "earlier/1").rows, before.rows)
 
 
-def test_a_sweep_has_one_table_of_rows_and_extends(tmp_path, drawn):
+def test_a_sweep_has_one_table_of_rows_and_extends(tmp_path, monkeypatch):
+    skip_figures(monkeypatch)
     sweep = toy("factor=1,2", f"output={tmp_path}", multirun=True)
     assert sweep.rows["factor"].tolist() == [1] * 10 + [2] * 10
     wider = permbn.run(tmp_path, "repeats=3", "jobs=1")
@@ -141,7 +144,8 @@ def test_a_users_own_hydra_is_left_as_it_was(mine):
 
 
 @pytest.mark.parametrize("place", ["study", "_target_", "interpolation"])
-def test_reading_a_strangers_folder_runs_none_of_its_code(place, tmp_path, monkeypatch, drawn):
+def test_reading_a_strangers_folder_runs_none_of_its_code(place, tmp_path, monkeypatch):
+    skip_figures(monkeypatch)
     folder = shutil.copytree(RELEASED / "benchmark", tmp_path / "theirs")
     (folder / "stranger.py").write_text("class Theirs: pass")
     monkeypatch.syspath_prepend(folder)

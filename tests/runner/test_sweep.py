@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from study_rows import skip_figures
 from toy_runs import TOY, assert_same_run, calls, finished, invoke, toy
 
 from permbn.runner.run import check, run
@@ -56,7 +57,8 @@ def test_several_runs_are_compared_by_the_keys_that_differ(tmp_path, drawn):
     assert "holds a run" in invoke("report", "-cd", TOY, *runs, "--output", runs[0]).stderr
 
 
-def test_runs_with_the_same_settings_are_told_apart_by_folder(tmp_path, drawn):
+def test_runs_with_the_same_settings_are_told_apart_by_folder(tmp_path, monkeypatch):
+    skip_figures(monkeypatch)
     runs = [finished(toy(tmp_path / name)) for name in "ab"]
     assert (
         "Value, minus a"
@@ -64,7 +66,8 @@ def test_runs_with_the_same_settings_are_told_apart_by_folder(tmp_path, drawn):
     )
 
 
-def test_submitit_runs_the_points_in_processes_of_its_own(tmp_path, log, drawn):
+def test_submitit_runs_the_points_in_processes_of_its_own(tmp_path, log, monkeypatch):
+    skip_figures(monkeypatch)
     pytest.importorskip("submitit")
     folder = tmp_path / "a sweep"
     result = sweep(folder, "hydra/launcher=submitit_local", "seed=1,2")

@@ -50,18 +50,13 @@ def command(
       permbn report before after --x n --where network=alarm
     """
     from permbn.runner import folder as files
-    from permbn.runner.config import RUNS
-    from permbn.studies.reporting.comparing import present_sweep, write_comparison
+    from permbn.studies.reporting.comparing import compare, present_sweep
 
-    runs = files.load(folders, config_dir)
     choices = {name: value for name, value in flags.items() if value not in (None, ())}
     if len(folders) > 1 or output or choices:
-        output = output or RUNS / "comparison"
-        with files.claim(output, "comparison"):
-            summary = write_comparison(runs, output, **choices)
-            files.write_manifest(output, compared=[str(run.folder) for run in runs])
+        output, summary = compare(folders, output, config_dir, **choices)
     else:
-        output = folders[0]
+        output, runs = folders[0], files.load(folders, config_dir)
         is_sweep = runs[0].folder != output
         with files.claim(output, "sweep") if is_sweep else nullcontext():
             for run in runs:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from study_rows import result, study_of
+from study_rows import result, skip_figures, study_of
 from toy_runs import finished, invoke
 
 from permbn import InputError
@@ -69,7 +69,8 @@ def test_a_sweep_of_missing_cells_reports_resumes_and_verifies(tmp_path, drawn):
     assert check(sweep.points[1]).missing == 0
 
 
-def test_an_absent_peer_is_reported_and_runs_once_it_is_installed(tmp_path, drawn, monkeypatch):
+def test_an_absent_peer_is_reported_and_runs_once_it_is_installed(tmp_path, monkeypatch):
+    skip_figures(monkeypatch)
     arguments = [*TINY.split(), "networks=[cancer]", "learners=[pgmpy-hc]", f"output={tmp_path}"]
     config, note = expand(arguments), "Did not run pgmpy-hc: pgmpy is absent"
     with monkeypatch.context() as without:
@@ -95,7 +96,8 @@ def test_a_users_names_stay_text(tmp_path, drawn):
     assert r"\$x\$" in drawn["networks"].axes[0].get_title("left")
 
 
-def test_a_peer_that_takes_no_seed_is_not_verified(tmp_path, drawn):
+def test_a_peer_that_takes_no_seed_is_not_verified(tmp_path, monkeypatch):
+    skip_figures(monkeypatch)
     pytest.importorskip("flopsearch")
     grid = ["networks=[noise-t3]", "learners=[flop,pc-mixed]", f"output={tmp_path}"]
     finished(expand([*TINY.split(), *grid]))

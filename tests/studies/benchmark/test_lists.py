@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from study_rows import computed_rows, study_of
+from study_rows import computed_rows, skip_figures, study_of
 from toy_runs import finished
 
 import permbn
@@ -66,7 +66,8 @@ def test_a_packed_graph_keeps_its_marks_and_probabilities():
     assert unpack_graph(pack_graph(graph, {node: node for node in graph.nodes})) == graph
 
 
-def test_a_new_or_edited_measure_needs_no_new_search(tmp_path, drawn):
+def test_a_new_or_edited_measure_needs_no_new_search(tmp_path, monkeypatch):
+    skip_figures(monkeypatch)
     arguments = [*SMALL.split(), "jobs=1", f"output={tmp_path / 'run'}"]
     config, seen = expand(arguments, EXAMPLES), []
     for beta in (None, 1.0, 0.0):

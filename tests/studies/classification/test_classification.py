@@ -6,7 +6,7 @@ import pytest
 from digit_files import needs
 from scipy.io import savemat
 from sklearn.metrics import log_loss
-from study_rows import make_study, result
+from study_rows import make_study, result, skip_figures
 from toy_runs import finished, invoke
 
 from permbn import BNClassifier
@@ -52,7 +52,8 @@ def test_the_paper_scale_shares_each_structure_and_uses_the_manuals_settings():
 
 
 @pytest.mark.filterwarnings("ignore:.*cells are missing")
-def test_every_network_is_measured_as_permbn_fit_makes_it(tmp_path, drawn):
+def test_every_network_is_measured_as_permbn_fit_makes_it(tmp_path, monkeypatch):
+    skip_figures(monkeypatch)
     table().assign(
         more=(table(seed=1)["size"] + table()["size"]).mask(lambda own: own.index % 4 == 0)
     ).to_csv(tmp_path / "t.csv", index=False)
@@ -178,7 +179,8 @@ def test_a_key_of_the_table_reader_is_never_ignored(key, tmp_path):
             source.load("own", 0)
 
 
-def test_a_comparison_shows_test_and_validation_scores(tmp_path, drawn):
+def test_a_comparison_shows_test_and_validation_scores(tmp_path, monkeypatch):
+    skip_figures(monkeypatch)
     grid = ["experiment=classification", *SMALL, "objectives=[ml]", "missing_shares=null"]
     printed = invoke("run", "-m", *grid, "score_on=test,validation", "jobs=1", f"output={tmp_path}")
     for part in ("test", "validation"):

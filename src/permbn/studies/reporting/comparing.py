@@ -11,7 +11,8 @@ import pandas as pd
 from omegaconf import OmegaConf
 
 from permbn.errors import InputError, listed, require_known
-from permbn.runner.folder import StoredRun, presenting, write_parquet
+from permbn.runner.config import RUNS
+from permbn.runner.folder import StoredRun, claim, load, presenting, write_manifest, write_parquet
 from permbn.runner.several import as_text, doubts, settings_of, side_by_side
 from permbn.runner.study import Observations
 from permbn.studies.reporting import estimates
@@ -27,6 +28,18 @@ _MADE = ("value", "repeats", "cells", "low", "high", "difference", "pairing")
 
 class NoValuesError(InputError):
     """The runs have no value of the measure."""
+
+
+def compare(
+    folders: Sequence[Path], output: Path | None, config_dir: Path | None, **flags: Any
+) -> tuple[Path, str]:
+    """Write a comparison into a folder of its own. Return that, and the tables as text."""
+    if not (runs := load(folders, config_dir)):
+        raise InputError("Name at least one run.")
+    with claim(output := output or RUNS / "comparison", "comparison"):
+        summary = write_comparison(runs, output, **flags)
+        write_manifest(output, compared=[str(run.folder) for run in runs])
+    return output, summary
 
 
 def present_sweep(runs: Sequence[StoredRun], folder: Path) -> str:
@@ -63,6 +76,7 @@ def _compare(
     seen, measure, rows = _gather(runs, measure)
     settings = [*rows.columns[: rows.columns.get_loc(next(iter(seen.labels)))]]
     keys = [*settings, *seen.labels]
+    where = [where] if isinstance(where, str) else where
     wanted = pd.DataFrame([value_of(rows, keys, own) for own in where], columns=["key", "value"])
     for key, values in wanted.groupby("key")["value"]:
         rows = rows[rows[key].isin(values)]

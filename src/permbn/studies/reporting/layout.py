@@ -29,6 +29,7 @@ def lay_out(
     baseline: str | None = None,
 ) -> Layout:
     """Fill in what the user left open. ``settings`` are ``run``, then the keys that differ."""
+    panels = [panels] if isinstance(panels, str) else panels
     numeric = rows.select_dtypes("number").columns
     require_known("key", filter(None, [x, lines, *(panels or [])]), [*labels, *settings])
     if rows["run"].drop_duplicates().str.contains("=").all():
