@@ -21,6 +21,8 @@ from permbn.writing.text import aligned, markdown, terminal, write_csv
 #: A claim that needs this many times the repeats has its estimate all but on a limit.
 HOPELESS = 100
 _METHODS = ["test", "method", "baseline"]
+#: Tables whose methods are kinds of data, and get no asterisk.
+_UNMARKED = ("mixed",)
 PAPER_NOTE = (
     "The paper is Tsamardinos and Borboudakis (2010), *Permutation Testing Improves Bayesian "
     "Network Learning*. An asterisk marks a method that it does not have. A table or figure has "
@@ -71,7 +73,7 @@ class Report:
         self, name: str, frame: pd.DataFrame, caption: str, shown: pd.DataFrame, echo: int = 0
     ) -> None:
         """Store ``frame`` as CSV; print ``shown`` here, as LaTeX, and perhaps by `echo`."""
-        if self.papers_grid is not None:
+        if self.papers_grid is not None and name not in _UNMARKED:
             marks = {own: marked(own) for own in frame.filter(_METHODS).stack().dropna()}
             shown = shown.rename(columns=marks).replace(dict.fromkeys(_METHODS, marks))
         self.data(name, frame)
