@@ -234,8 +234,8 @@ def project(design: Design, vectors: Floats) -> None:
     for j in range(0, len(vectors), 2):
         for s in range(len(design.depths)):
             own = design.local[: design.depths[s]]
-            _remove(own, LANES * s, starts[s], starts[s + 1], vectors, j)
-        _remove(design.shared, 0, 0, vectors.shape[1], vectors, j)
+            _remove(own, LANES * s, starts[s], starts[s + 1], vectors, j, False)
+        _remove(design.shared, 0, 0, vectors.shape[1], vectors, j, False)
 
 
 @kernel
@@ -263,7 +263,7 @@ def orthonormalise(design: Design, vectors: Floats, shares: Floats) -> int:
     rank = removed = 0
     for k in range(len(vectors)):
         if k % 2 == 0:
-            _remove(vectors[:rank], 0, 0, vectors.shape[1], vectors, k)
+            _remove(vectors[:rank], 0, 0, vectors.shape[1], vectors, k, True)
             removed = rank
         elif removed < rank:
             remove_one(vectors[removed], vectors[k])
@@ -291,42 +291,41 @@ def unexplained(design: Design, shares: Floats) -> int:
 
 
 @kernel
-def _remove(basis: Floats, shift: int, start: int, stop: int, vectors: Floats, j: int) -> None:
+def _remove(
+    basis: Floats, shift: int, start: int, stop: int, vectors: Floats, j: int, askew: bool
+) -> None:
     """Project orthonormal rows out of vector j and the next, if there is one.
 
-    The rows are 0 outside of start..stop, and lie ``shift`` further on. Memory sets the pace,
-    so three rows meet both vectors in one pass.
+    The rows are 0 outside of start..stop, and lie ``shift`` further on. Memory sets the pace, so
+    three rows meet both vectors in one pass. Rounding leaves the rows slightly ``askew``. Where
+    the vectors join the basis, that must be allowed for, or it grows from one spline to the next.
     """
-    last, other = len(basis) - 1, min(j + 1, len(vectors) - 1)
-    for k in range(0, len(basis), 3):
-        second, third = min(k + 1, last), min(k + 2, last)
+    whole, other = len(basis) - len(basis) % 3, min(j + 1, len(vectors) - 1)
+    for k in range(0, whole, 3):
         px = qx = rx = py = qy = ry = pq = pr = qr = full(0.0)
         for i in range(start - start % LANES, stop, LANES):
-            at = shift + i
-            p, q, r = load(basis, (k, at)), load(basis, (second, at)), load(basis, (third, at))
+            p, q, r = _three(basis, k, shift + i)
             x, y = load(vectors, (j, i)), load(vectors, (other, i))
             px, qx, rx = px + p * x, qx + q * x, rx + r * x
             py, qy, ry = py + p * y, qy + q * y, ry + r * y
-            pq, pr, qr = pq + p * q, pr + p * r, qr + q * r
-        px, qx, rx = _in_turn(px, qx, rx, pq, pr, qr)
-        py, qy, ry = _in_turn(py, qy, ry, pq, pr, qr)
+            if askew:
+                pq, pr, qr = pq + p * q, pr + p * r, qr + q * r
+        px, py = full(total(px)), full(total(py))
+        qx, qy = full(total(qx - px * pq)), full(total(qy - py * pq))
+        rx, ry = full(total(rx - px * pr - qx * qr)), full(total(ry - py * pr - qy * qr))
         for i in range(start - start % LANES, stop, LANES):
-            at = shift + i
-            p, q, r = load(basis, (k, at)), load(basis, (second, at)), load(basis, (third, at))
+            p, q, r = _three(basis, k, shift + i)
             x, y = load(vectors, (j, i)), load(vectors, (other, i))
             store(vectors, (j, i), x - px * p - qx * q - rx * r)
             store(vectors, (other, i), y - py * p - qy * q - ry * r)
+    for k in range(whole, len(basis)):
+        for own in range(j, other + 1):
+            remove_one(basis[k, shift + start : shift + stop], vectors[own, start:stop])
 
 
 @kernel
-def _in_turn(px: Lanes, qx: Lanes, rx: Lanes, pq: Lanes, pr: Lanes, qr: Lanes) -> tuple[Lanes, ...]:
-    """How much of p, q and r leaves x if they go one by one, so a repeated row takes nothing.
-
-    Rounding leaves the rows slightly askew. Ignored, that grows from one spline to the next.
-    """
-    p = total(px)
-    q = total(qx - p * pq)
-    return full(p), full(q), full(total(rx - p * pr - q * qr))
+def _three(basis: Floats, k: int, at: int) -> tuple[Lanes, Lanes, Lanes]:
+    return load(basis, (k, at)), load(basis, (k + 1, at)), load(basis, (k + 2, at))
 
 
 @vectorised
