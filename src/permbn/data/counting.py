@@ -90,10 +90,11 @@ def _fill_bins(
     width, narrow = len(query), keys.dtype.type
     for start in range(first, last, BLOCK):
         rows = min(BLOCK, last - start)
+        column = codes[query[2 % width], start : start + rows]
         for i in range(rows):
-            keys[i] = 0
-        for position in range(2, width + 2):
-            variable = query[position if position < width else position - width]
+            keys[i] = column[i]
+        for position in range(3, width + 2):
+            variable = query[position % width]
             column, size = codes[variable, start : start + rows], sizes[variable]
             for i in range(rows):
                 key, code = keys[i], narrow(column[i])

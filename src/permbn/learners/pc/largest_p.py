@@ -4,7 +4,7 @@ import numpy as np
 
 from permbn.independence.kernels.procedures import CLOSE, FULL, Answer
 from permbn.independence.tester import Tester
-from permbn.numerics.arrays import Floats, Ints, Matrix
+from permbn.numerics.arrays import Floats, Ints, Matrix, Positions
 
 
 class LargestP:
@@ -18,16 +18,15 @@ class LargestP:
         self._tester, self._nodes = tester, len(tester.names)
         self._largest = np.full(self._nodes**2, np.nan)
         # Each round's pairs (as flat positions), given nodes and upper bounds.
-        self._rounds: list[tuple[Ints, Ints, Floats]] = []
+        self._rounds: list[tuple[Positions, Ints, Floats]] = []
         self.waiting = 0
 
     def record(self, pairs: Ints, given: Ints, answers: Answer) -> None:
         """Take in a round of tests, one for each row of ``pairs``."""
-        places, p_values = pairs[:, 0] * self._nodes + pairs[:, 1], answers["p_value"]
-        bounded = answers["slack"] > 0
-        np.fmax.at(self._largest, places, np.where(bounded, 0.0, p_values))
+        places, p_values = pairs[:, 0] * np.intp(self._nodes) + pairs[:, 1], answers["p_value"]
+        np.fmax.at(self._largest, places, p_values * (answers["slack"] == 0))
         if len(kept := np.flatnonzero(p_values > self._largest[places])):
-            self._rounds.append((places[kept], given[kept], p_values[kept]))
+            self._rounds.append((places[kept], given.take(kept, axis=0), p_values[kept]))
             self.waiting += len(kept)
 
     def settle(self, wanted: Matrix) -> Floats:

@@ -6,7 +6,7 @@ The skeleton is PC-stable's, and colliders follow the majority rule of Colombo a
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import compress, count
+from itertools import compress, count, pairwise
 from typing import Any, Unpack
 
 import numpy as np
@@ -282,18 +282,17 @@ class Skeleton:
         """Take in a round of tests, one for each row of ``pairs``."""
         self.tests += len(answers)
         self.permutations += int(answers["permutations"].sum())
-        a, b = pairs.T
-        self.tested[a, b] = True
-        independent, undecidable = answers["independent"], answers["undecidable"]
-        # A set from a decidable test replaces one from an undecidable test.
-        fallback = np.flatnonzero(independent & undecidable & ~self.separated[a, b])[::-1]
-        informative = np.flatnonzero(independent & ~undecidable)
-        found = np.concatenate([fallback, informative])
-        self.separated[a[found], b[found]] = True
+        self.tested[pairs[:, 0], pairs[:, 1]] = True
+        found = np.flatnonzero(answers["independent"])
+        (a, b), informative = pairs[found].T, ~answers["undecidable"][found]
         self.decided[a[informative], b[informative]] = True
         if given.shape[1]:
-            keys = map(tuple, pairs[found].tolist())
+            # A set from a decidable test replaces one from an undecidable test.
+            fallback = found[~informative & ~self.separated[a, b]]
+            found = np.concatenate([fallback[::-1], found[informative]])
+            keys = zip(*pairs[found].T.tolist(), strict=True)
             self.given.update(zip(keys, given[found].tolist(), strict=True))
+        self.separated[a, b] = True
 
     def remove(self, a: int, b: int, given: list[int]) -> None:
         """Take out an edge after the search."""
@@ -338,7 +337,7 @@ def search_skeleton(
         if depth > 0 and not subsets.exist(graph, pairs, depth):
             break
         for owners, given, answers in subsets.test(graph, pairs, depth, stop_early=True):
-            asked = pairs[owners]
+            asked = pairs.take(owners, axis=0)
             found.record(asked, given, answers)
             largest.record(asked, given, answers)
             if largest.waiting > MOST_WAITING:
@@ -378,10 +377,10 @@ def vote_on_triples(
             memberships.update(keys.ravel().tolist())
         live = np.flatnonzero((separators == 0) | (tests < ENOUGH_TESTS))
     found.orientation_tests += int(tests.sum())
-    triples = Triples()
+    triples, ends = Triples(), graph.lists.tolist()
+    around = [{*ends[a:b]} for a, b in pairwise(graph.starts.tolist())]
     for owner, (a, c, sets) in enumerate(np.column_stack([pairs, separators]).tolist()):
-        for b in (adjacent[a] & adjacent[c]).nonzero()[0].tolist():
-            lead = 2 * memberships[owner * nodes + b] - sets
-            if lead != 0:
+        for b in around[a] & around[c]:
+            if lead := 2 * memberships[owner * nodes + b] - sets:
                 (triples.chains if lead > 0 else triples.colliders).add((a, b, c))
     return triples

@@ -83,7 +83,7 @@ class Subsets:
                 answers = self.tester.answer(queries, groups, shortcuts=self._shortcuts)
                 done = np.flatnonzero(answers["performed"])
                 owners, answers = owners[done], answers.take(done)
-                yield owners, queries[done, 2:], answers
+                yield owners, queries.take(done, axis=0)[:, 2:], answers
                 if stop_early:
                     cursors[owners[answers["independent"] & ~answers["undecidable"]], END] = DONE
                 live, share = live[cursors[live, END] != DONE], share * 8
