@@ -3,15 +3,13 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 from numba import types
-from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from permbn.numerics.arrays import Codes, Ints
 from permbn.numerics.compiled import kernel
-from permbn.numerics.simd import LANES, aligned, full, load, store, total
+from permbn.numerics.simd import LANES, aligned, bit_counts, both, full, load, store, total
 
 Words = NDArray[np.uint64]
 
@@ -42,27 +40,7 @@ def _bit_count(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, _, words: builder.ctpop(*words)
 
 
-def _both(_: Any, left: Any, right: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, pair: Any) -> Any:
-        words = (builder.bitcast(lanes, _WORDS) for lanes in pair)
-        return builder.bitcast(builder.and_(*words), pair[0].type)
-
-    return left(left, right), generate
-
-
-def _bit_counts(_: Any, lanes: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(_WORDS, [_WORDS])
-        count = get_or_insert_function(builder.module, kind, f"llvm.ctpop.v{LANES}i64")
-        return builder.uitofp(
-            builder.call(count, [builder.bitcast(*values, _WORDS)]), values[0].type
-        )
-
-    return lanes(lanes), generate
-
-
-_WORDS = ir.VectorType(ir.IntType(64), LANES)
-bit_count, both, bit_counts = map(intrinsic, (_bit_count, _both, _bit_counts))
+bit_count: Any = intrinsic(_bit_count)
 
 
 @kernel

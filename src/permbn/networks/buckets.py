@@ -15,7 +15,7 @@ import numpy as np
 from permbn.data.encoding import MISSING
 from permbn.numerics.arrays import Codes, Floats, Matrix, Positions
 from permbn.numerics.compiled import kernel
-from permbn.numerics.lanes import vectors
+from permbn.numerics.simd import loader, store
 
 #: No factor, or no target.
 NONE = -1
@@ -23,7 +23,7 @@ NONE = -1
 AXES = 32
 #: This many scores are added at once, so each row of scores and the logarithms have spare cells.
 LANES = 4
-load, store, add = vectors(LANES)
+load = loader(LANES)
 
 
 class Families(NamedTuple):
@@ -156,7 +156,7 @@ def _file_tables(families: Families, task: Task, space: Workspace, scores: Float
                 width += 1
         if lane == 1 and not width:
             for k in range(0, len(scores), LANES):
-                store(scores, k, add(load(scores, k), load(logs, offset + k)))
+                store(scores, k, load(scores, k) + load(logs, offset + k))
             continue
         if width and lane:
             space.scopes[node, width], space.strides[node, width] = task.target, lane

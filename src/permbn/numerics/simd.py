@@ -27,11 +27,13 @@ _SHIFT = 2.0**52 + 1023
 
 
 class _Type(types.Type):  # type: ignore[misc]
-    pass
+    def __init__(self, width: int) -> None:
+        self.vector = ir.VectorType(ir.DoubleType(), width)
+        super().__init__(f"Lanes{width}")
 
 
-_LANES = _Type("Lanes")
-register_model(_Type)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+_LANES = _Type(LANES)
+register_model(_Type)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 
 
 def aligned(rows: int, columns: int) -> Floats:
@@ -42,7 +44,7 @@ def aligned(rows: int, columns: int) -> Floats:
 
 
 def _spread(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-    if kind == _LANES:
+    if isinstance(kind, _Type):
         return value
     number, first = context.cast(builder, value, kind, types.float64), ir.IntType(32)(0)
     alone = builder.insert_element(_FLOATS(None), number, first)
@@ -71,10 +73,14 @@ def _extreme(sign: str) -> Callable[..., Any]:
     return lambda builder, x, y: builder.select(builder.fcmp_ordered(sign, x, y), x, y)
 
 
+def _kind_of(x: Any, y: Any) -> Any:
+    return next((kind for kind in (x, y) if isinstance(kind, _Type)), None)
+
+
 def _overload(name: str, instruction: str) -> None:
     generate = _lowered(lambda own, x, y: getattr(own, instruction)(x, y, flags=("contract",)))
     for function in (getattr(operator, name), getattr(operator, f"i{name}")):
-        type_callable(function)(lambda _: lambda x, y: _LANES if _LANES in (x, y) else None)
+        type_callable(function)(lambda _: _kind_of)
         for kinds in ((_Type, _Type), (_Type, types.Number), (types.Number, _Type)):
             lower_builtin(function, *kinds)(generate)
 
@@ -109,6 +115,16 @@ def _exponent(builder: Any, x: Any) -> Any:
     return builder.fsub(shifted, _FLOATS([_SHIFT] * LANES))
 
 
+def _both(builder: Any, x: Any, y: Any) -> Any:
+    return builder.bitcast(builder.and_(*(builder.bitcast(own, _BITS) for own in (x, y))), _FLOATS)
+
+
+def _bit_counts(builder: Any, x: Any) -> Any:
+    kind = ir.FunctionType(_BITS, [_BITS])
+    count = cgutils.get_or_insert_function(builder.module, kind, f"llvm.ctpop.v{LANES}i64")
+    return builder.uitofp(builder.call(count, [builder.bitcast(x, _BITS)]), _FLOATS)
+
+
 for _pair in (("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv")):
     _overload(*_pair)
 full = _unary(lambda _, x: x)
@@ -118,29 +134,38 @@ maximum, minimum = _binary(_extreme(">")), _binary(_extreme("<"))
 total, highest = _reduce(ir.IRBuilder.fadd), _reduce(_extreme(">"))
 #: 2^x of a whole x, and the whole part of log2(x).
 power_of_two, exponent = _unary(_power_of_two), _unary(_exponent)
+#: For lanes loaded from 64-bit words: the bits that two share, and the number of each word's.
+both, bit_counts = _binary(_both), _unary(_bit_counts)
 
 
-def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
+def _address(context: Any, builder: Any, kinds: Any, values: Any, vector: Any) -> Any:
     assert kinds[0].layout == "C"
     first = address(context, builder, values[0], kinds[1], values[1])
-    return builder.bitcast(first, _FLOATS.as_pointer())
+    return builder.bitcast(first, vector.as_pointer())
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def load(_: Any, array: Any, index: Any) -> Any:
-    """The lanes that start at ``array[index]``."""
+def loader(width: int) -> Any:
+    """A `load` of so many floats. Lanes of another width than eight can be added and stored."""
+    kind = _Type(width)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature.args, values), align=8)
+        first = _address(context, builder, signature.args, values, kind.vector)
+        return builder.load(first, align=8)
 
-    return _LANES(array, index), generate
+    return intrinsic(lambda _, array, index: (kind(array, index), generate))
+
+
+#: The lanes that start at ``array[index]``.
+load = loader(LANES)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         value = _spread(context, builder, signature.args[2], values[2])
-        builder.store(value, _address(context, builder, signature.args, values), align=8)
+        builder.store(
+            value, _address(context, builder, signature.args, values, value.type), align=8
+        )
 
     return types.void(array, index, lanes), generate
 

@@ -25,12 +25,12 @@ from permbn.networks.dag import Dag, Integers, Tables
 from permbn.networks.frequencies import log_table
 from permbn.numerics.arrays import Codes, Floats
 from permbn.numerics.compiled import jit, kernel
-from permbn.numerics.lanes import vectors
+from permbn.numerics.simd import loader, store
 
 # A table entry's classes are treated at once. A vector has this many floats whatever the number of
 # classes, so the arrays need that many to spare at their end.
 LANES = 12
-load, store, add = vectors(LANES)
+load = loader(LANES)
 # Rows are summed in parts that depend on the data alone, so threads never change a result.
 PART_ROWS = 4096
 MAX_PARTS = 8
@@ -323,9 +323,9 @@ def _soft_maximum(scores: Floats, largest: float, sharpness: float) -> float:
 def _gather(weights: Floats, terms: Integers, classes: int, scores: Floats) -> None:
     for first in range(0, classes, LANES):
         # Every row's first term is term 0.
-        total = load(weights, first)
+        total = load(weights, (0, first))
         for term in terms[1:]:
-            total = add(total, load(weights, term * classes + first))
+            total += load(weights, (term, first))
         store(scores, first, total)
 
 
@@ -335,5 +335,4 @@ def _scatter(gradient: Floats, terms: Integers, classes: int, slopes: Floats) ->
     for first in range(0, classes, LANES):
         slope = load(slopes, first)
         for term in terms:
-            at = term * classes + first
-            store(gradient, at, add(load(gradient, at), slope))
+            store(gradient, (term, first), load(gradient, (term, first)) + slope)
