@@ -4,7 +4,7 @@ Each of two copies separates the other from everything, so a learner would mispl
 """
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,6 +15,8 @@ from permbn.graphs.knowledge import Constraints
 from permbn.numerics.arrays import Codes, Floats
 
 Copies = tuple[tuple[str, ...], ...]
+# Most columns of labels differ from all others within this many rows.
+HEAD = 512
 
 
 def find_copies(
@@ -46,8 +48,14 @@ def _fingerprints(data: Dataset) -> dict[str, bytes]:
     It is empty for a constant or for labels that never repeat, which would match any such column.
     """
     prints = {name: _fingerprint_numbers(values) for name, values in data.numbers.items()}
-    for name, codes in zip(data.names, data.codes, strict=True):
-        prints.setdefault(name, _fingerprint_labels(codes))
+    labels = {
+        name: own for name, own in zip(data.names, data.codes, strict=True) if name not in prints
+    }
+    heads = {name: _fingerprint_labels(codes[:HEAD]) for name, codes in labels.items()}
+    counts = Counter(heads.values())
+    for name, head in heads.items():
+        settled = len(data) <= HEAD or (head and counts[head] == 1)
+        prints[name] = head if settled else _fingerprint_labels(labels[name])
     return prints
 
 
