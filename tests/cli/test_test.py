@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 from permbn.cli.main import main
 from permbn.independence.query import ci_test
+from permbn.reading import reader
 
 
 @pytest.fixture
@@ -28,6 +29,13 @@ def run(arguments):
 def test_json_is_the_librarys_result_whatever_the_other_columns_hold(frame, given):
     printed = json.loads(run(f"a.csv x y {given} --test pgb --seed 4 --json").stdout)
     assert printed == asdict(ci_test(frame, "x", "y", given=["z", "w"], test="PGB", seed=4))
+
+
+def test_a_file_is_parsed_once_and_a_range_follows_its_order(frame, monkeypatch):
+    parsed, load = [], reader.load
+    monkeypatch.setattr(reader, "load", lambda *own: parsed.append(own[0]) or load(*own))
+    assert run("a.csv x y --given z:copy").stdout.startswith("x and y given z, w, copy:")
+    assert len(parsed) == 1
 
 
 def test_each_file_may_have_its_test(frame):

@@ -61,9 +61,14 @@ def load(files: Sequence[Path], reading: ReadOptions) -> list[pd.DataFrame]:
 def load_with_tests(
     files: Sequence[Path], labels: Sequence[str], reading: ReadOptions
 ) -> tuple[list[Dataset], list[str], list[CITest]]:
+    return with_tests(load(files, reading), labels)
+
+
+def with_tests(
+    frames: Sequence[pd.DataFrame], labels: Sequence[str]
+) -> tuple[list[Dataset], list[str], list[CITest]]:
     """The encoded data, the tests' labels with "auto" spelt out, and each file's test."""
-    tests = choose_tests(labels, len(files))
-    frames = load(files, reading)
+    tests = choose_tests(labels, len(frames))
     datasets = encode_all(frames, [test.kinds for test in tests])
     warn_of_series(frames, datasets)
     return datasets, [default_label(datasets) if own == AUTO else own for own in labels], tests

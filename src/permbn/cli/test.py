@@ -35,21 +35,21 @@ def command(
 ) -> None:
     """Test whether columns X and Y of FILE are independent. Several files are combined."""
     # Imported here so that --help is quick.
-    from permbn.cli.analysis import load_with_tests, to_json
+    from permbn.cli.analysis import load, to_json, with_tests
     from permbn.data.dataset import schema_of
     from permbn.independence.query import ci_test
     from permbn.reading.columns import resolve_names
-    from permbn.reading.reader import read_names
 
     if files[0].exists() and (stray := next((f for f in files[1:] if not f.exists()), None)):
         raise InputError(
             f"There is no file {str(stray)!r}. If it is a column, write the command as: "
             "permbn test FILE X Y --given A,B"
         )
-    names = [*dict.fromkeys(name for file in files for name in read_names(file, reading))]
-    pair, given = resolve_names([x, y], names), resolve_names(given, names)
     # Only these columns are read, so a fault in another does no harm.
-    data, used, tests = load_with_tests(files, labels, replace(reading, columns=(*pair, *given)))
+    frames = load(files, replace(reading, columns=(x, y, *given)))
+    names = [*dict.fromkeys(name for frame in frames for name in frame)]
+    pair, given = resolve_names([x, y], names), resolve_names(given, names)
+    data, used, tests = with_tests(frames, labels)
     if len(pair) != 2:
         raise InputError("X and Y must be one column each.")
     x, y = pair
