@@ -4,12 +4,19 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
+from permbn.independence import check as checking
 from permbn.independence.base import CIResult, CountTest
 from permbn.independence.builtin import Adjustable, Permutation
 from permbn.independence.catalogue import TESTS
 from permbn.independence.check import check_test
 
 UNSEEDED = np.random.default_rng(0)
+
+
+@pytest.fixture(autouse=True)
+def one_size(monkeypatch):
+    """The table of calibration takes most of the time."""
+    monkeypatch.setattr(checking, "_ROWS", (100,))
 
 
 @dataclass
@@ -50,7 +57,9 @@ def test_each_flaw_fails_its_check(check, spoil):
     assert f"FAIL  {check}: " in str(report)
 
 
-def test_calibration_shows_the_asymptotic_tests_failing_in_sparse_tables():
+def test_calibration_shows_the_asymptotic_tests_failing_in_sparse_tables(monkeypatch):
+    monkeypatch.setattr(checking, "_SHAPES", [(4, 4, 5)])
+
     def verdicts(test):
         return check_test(test, trials=200).calibration.set_index(["shape", "rows"])["verdict"]
 

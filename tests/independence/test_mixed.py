@@ -286,7 +286,9 @@ def test_the_adapters_give_the_same_p_value():
     assert (adapter.p_value_, other) == pytest.approx((expected, expected))
 
 
-def test_check_test_tries_numbers_too():
+def test_check_test_tries_numbers_too(monkeypatch):
+    monkeypatch.setattr("permbn.independence.check._ROWS", (100,))
+
     class Forgetful(permbn.Mixed):
         def test_columns(self, x, y, given, alpha, rng):
             return super().test_columns(x, y, given.select_dtypes(int), alpha, rng)

@@ -1,13 +1,25 @@
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
 from twins import LABELS, reference
 
 import permbn
+from permbn.data.dataset import Dataset
 from permbn.independence.catalogue import TESTS
 
 ALARM = reference("alarm_500.csv")
+SHUFFLED = (
+    ALARM.sample(frac=1, random_state=0).sample(frac=1, axis=1, random_state=0).astype("category")
+)
 QUERY = {"x": "HRBP", "y": "CO", "given": ["HR", "BP"]}
+
+
+@cache
+def noise(columns, levels):
+    values = np.random.default_rng(0).integers(levels, size=(500, columns))
+    return Dataset.from_frame(pd.DataFrame(values))
 
 
 class ThroughPython(permbn.CountTest):
@@ -24,11 +36,8 @@ class TestEveryTest:
         rng = np.random.default_rng(0)
         for size in (0, 1, 3, 9):
             x, y, *given = rng.choice(ALARM.columns, 2 + size, replace=False)
-            shuffled = ALARM.sample(frac=1, random_state=rng).sample(
-                frac=1, axis=1, random_state=rng
-            )
             assert permbn.ci_test(ALARM, x, y, given=given, test=label) == permbn.ci_test(
-                shuffled.astype("category"), y, x, given=given[::-1], test=label
+                SHUFFLED, y, x, given=given[::-1], test=label
             )
 
     def test_python_path_equals_compiled_path(self, label):
@@ -50,8 +59,9 @@ class TestEveryTest:
 
     @pytest.mark.parametrize(("given", "levels"), [(7, 20), (70, 2), (1100, 2)])
     def test_vast_tables_need_no_memory(self, label, given, levels):
-        frame = pd.DataFrame(np.random.default_rng(0).integers(levels, size=(500, given + 2)))
-        result = permbn.ci_test(frame, 0, 1, given=range(2, given + 2), test=label)
+        result = permbn.ci_test(
+            noise(given + 2, levels), 0, 1, given=range(2, given + 2), test=label
+        )
         assert result.independent and result.n == 500
 
     def test_missing_cells_are_dropped_per_test(self, label):

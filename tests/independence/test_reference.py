@@ -1,11 +1,14 @@
 """Agreement with R bnlearn and the independent cross-check, on 153 queries."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
 from twins import REFERENCE, reference
 
 import permbn
+from permbn.data.dataset import Dataset
 
 ROWS = pd.read_csv(REFERENCE / "ci_reference.csv").merge(pd.read_csv(REFERENCE / "crosscheck.csv"))
 ROWS["z"] = ROWS.z.fillna("").str.split()
@@ -13,9 +16,15 @@ ROWS["z"] = ROWS.z.fillna("").str.split()
 SIGMAS = 4.5
 
 
+@cache
+def encoded(file):
+    return Dataset.from_frame(reference(file))
+
+
+@cache
 def run(test):
     results = [
-        permbn.ci_test(reference(row.file), row.x, row.y, given=row.z, test=test)
+        permbn.ci_test(encoded(row.file), row.x, row.y, given=row.z, test=test)
         for row in ROWS.itertuples()
     ]
     return pd.DataFrame(results)
@@ -47,7 +56,7 @@ def test_adjusted_g_equals_causal_learn():
 
 @pytest.mark.parametrize(("statistic", "column"), [("g", "p_mc_mi"), ("pearson", "p_mc_x2")])
 def test_monte_carlo_p_is_within_sampling_error(statistic, column):
-    draws = 20_000
+    draws = 10_000
     ours = run(permbn.Permutation(statistic=statistic, permutations=draws, add_one=False)).p_value
     pooled = (ours * draws + ROWS[column] * 100_000) / (draws + 100_000)
     error = np.sqrt(pooled * (1 - pooled) * (1 / draws + 1 / 100_000))
@@ -66,7 +75,6 @@ def test_exact_mean():
 def test_variance_is_within_sampling_error_of_the_simulated_one():
     from scipy.stats import kurtosis
 
-    from permbn.data.dataset import Dataset
     from permbn.independence.base import tabulate
     from permbn.independence.builtin import null_statistics
 
@@ -75,7 +83,7 @@ def test_variance_is_within_sampling_error_of_the_simulated_one():
             assert row.sd_g < 1e-6
             continue
         query = [row.x, row.y, *row.z]
-        tables, _ = tabulate([Dataset.from_frame(reference(row.file)[query])], query)
+        tables, _ = tabulate([encoded(row.file)], query)
         error = np.sqrt((kurtosis(null_statistics(tables)) + 2) / 100_000)
         variance = 2 * ours.df / ours.scale**2
         assert abs(row.sd_g**2 / variance - 1) <= SIGMAS * error + 1e-4

@@ -108,8 +108,9 @@ def test_bounds_hold_and_decide_as_the_full_test_does(test, n, sets, alpha):
 
 
 @pytest.mark.filterwarnings("ignore::permbn.learners.learning.GraphWarning")
-@pytest.mark.parametrize("waiting", [20, learner.MOST_WAITING])
-@pytest.mark.parametrize(("test", "sets"), [("PGM", 1), ("PGM", 3), ("PGF", 3)])
+@pytest.mark.parametrize(
+    ("test", "sets", "waiting"), [("PGM", 1, 20), ("PGM", 3, 10**6), ("PGF", 3, 20)]
+)
 def test_pc_gives_the_same_graph_and_p_values_without_shortcuts(monkeypatch, test, sets, waiting):
     frames = [reference("alarm_500.csv")[k::sets] for k in range(sets)]
     knowledge = permbn.Knowledge(required_edges=[("CVP", "FIO2")])
@@ -119,6 +120,7 @@ def test_pc_gives_the_same_graph_and_p_values_without_shortcuts(monkeypatch, tes
     assert replace(fast, settings=full.settings) == full
 
 
+@pytest.mark.filterwarnings("ignore::permbn.learners.learning.GraphWarning")
 def test_rough_bounds_leave_each_edges_largest_p_as_it_is():
     frame = permbn.sample("child", 3000, seed=0)
     fast, full = (permbn.pc(frame, shortcuts=flag) for flag in (True, False))

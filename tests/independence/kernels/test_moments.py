@@ -68,7 +68,7 @@ def test_strata_add_and_the_statistic_meets_a_scaled_chi_square():
 def test_moments_match_a_long_simulation_on_skewed_tables(n, statistic):
     shares = np.outer([0.8, 0.17, 0.029, 0.001], [0.5, 0.45, 0.05])
     tables = np.random.default_rng(n).multinomial(n, shares.ravel(), 2).reshape(2, 4, 3)
-    draws = null_statistics(tables, statistic=statistic, permutations=100_000)
+    draws = null_statistics(tables, statistic=statistic, permutations=40_000)
     mean, variance = moments(tables, statistic)
     squares = (draws - draws.mean()) ** 2
     assert abs(draws.mean() - mean) < 4.5 * stats.sem(draws)

@@ -107,7 +107,7 @@ def test_a_hidden_common_cause_ends_at_the_depth_limit():
 def test_ctrl_c_interrupts_a_search_that_would_take_days(jobs):
     frame = questionnaire(20_000)
     permbn.pc(chain())
-    timer = threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT))
+    timer = threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT))
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
