@@ -77,7 +77,9 @@ def find_series(frame: pd.DataFrame, numbers: Collection[str]) -> tuple[list[str
     if len(numbers) < 2 or len(frame) < 8 * SPAN:
         return [], []
     cells = cells_of(frame.iloc[:ROWS])
-    columns = {name: own for name in numbers if _is_like_previous(own := cells[name].numbers)}
+    # Scaled exactly, so that no difference or sum overflows.
+    scaled = {name: cells[name].numbers / 2**16 for name in numbers}
+    columns = {name: own for name, own in scaled.items() if _is_like_previous(own)}
     if len(columns) < 2:
         return [], []
     groups = [np.diff(own.positions) != 0 for own in cells.values() if _is_grouped(own.positions)]
