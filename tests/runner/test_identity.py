@@ -161,6 +161,19 @@ def test_the_reader_counts_for_a_plugin_but_the_studies_do_not(kit):
     assert not any(module.startswith("permbn.studies") for module in modules)
 
 
+def test_a_plugin_is_imported_anew_once_a_module_that_it_lacked_appears(tmp_path):
+    source = "try:\n    from mine import K\nexcept ImportError:\n    K = 1\ndef made(): return K"
+    (tmp_path / "maker.py").write_text(source)
+    make_importable(tmp_path)
+    found = {}
+    for _ in range(2):
+        sources.refresh()
+        made = build("measure", {"_target_": "maker.made"})
+        found[key(made)] = made()
+        (tmp_path / "mine.py").write_text("K = 2")
+    assert list(found.values()) == [1, 2]
+
+
 HELPER = """
 def logged(function):
     return lambda x: function(x)

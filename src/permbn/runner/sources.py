@@ -115,10 +115,12 @@ def hold(path: str) -> None:
 def refresh() -> None:
     """Forget the plug-ins if any was edited or has moved, as between two runs in a notebook."""
     importlib.invalidate_caches()
-    # What was no plug-in is looked for again only if it is asked for, which is far quicker.
-    for name in [name for name, own in _HELD.items() if own is None and not is_permbn(name)]:
+    others = {name: own for name, own in _HELD.items() if not is_permbn(name)}
+    # A module that a plug-in imports may have appeared. Looking for all that permbn does is slow.
+    wanted = {name for own in others.values() if own for name in (own.module, *parsed(own)[1])}
+    for name in others.keys() - wanted:
         del _HELD[name]
-    if any(not is_permbn(name) and _read(name) != own for name, own in list(_HELD.items())):
+    if any(_read(name) != others[name] for name in others.keys() & wanted):
         install([])
 
 
