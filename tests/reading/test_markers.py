@@ -26,10 +26,15 @@ def test_other_programs_markers_are_noted(read, notes, marker):
 
 
 @pytest.mark.parametrize(
-    "levels", ["None mild severe", "+ - 0", "* ** ns", "97 98 99", "-9 -4 3", "1 2 9"]
+    "levels", ["None mild severe", "+ - 0", "++ +++ -", "* ** ns", "97 98 99", "-9 -4 3", "1 2 9"]
 )
 def test_ordinary_levels_are_not(read, notes, levels):
     assert read(column(*levels.split()))["x"].nunique() == 3 and not notes
+
+
+def test_a_marker_is_noted_beside_grades(read, notes):
+    read(column("+", "-", "n/a"))
+    assert len(notes) == 1 and "--missing n/a" in notes[0]
 
 
 def test_a_marker_for_one_column(read, notes):

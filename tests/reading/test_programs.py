@@ -113,7 +113,8 @@ def test_a_number_with_a_few_labels_can_be_read_as_numbers(tmp_path):
     pd.DataFrame({"age": [*range(70, 91), 99]}).to_stata(
         path, write_index=False, value_labels=labels
     )
-    assert "90 or older" in set(read_table(path)["age"])
+    with pytest.warns(UserWarning, match=r"give numeric=\['age'\]"):
+        assert "90 or older" in set(read_table(path)["age"])
     ages = read_table(path, numeric="age", missing="refused")["age"]
     assert ages.dropna().tolist() == [*range(70, 91)]
 

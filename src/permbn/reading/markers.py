@@ -14,10 +14,10 @@ from permbn.reading.options import ReadOptions
 _MARKER = re.compile(
     r"[<(\[*$#]?(n[/.]?a\.?|-?nan|nat|null|nil|missing|blank|empty|undefined)[>)\]*$]?"
     r"|n\.d\.|k\. ?a\.|\\+n|na_\w+_|\.[a-z_]|\.+|\?+"  # Then SQL dumps, R, Stata and SAS.
-    r"|[-_/\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}]+|\*"  # Typed by hand.
     r"|#(nv|#+|[¡¿]?[\w/]+[!?])|-?1\.#(ind|inf|qnan)|err:\d+",  # Spreadsheets' errors.
     re.IGNORECASE,
 )
+_SIGNS = re.compile(r"[-+*_/\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}]+")
 # Surveys' codes for no answer, and the ends of the integer types.
 _SENTINEL = re.compile(r"-?(9+(\.9+)?|9+[78]|77+|88+|3276[78]|214748364[78])|-[178]|65535")
 _ABBREVIATION = re.compile(r"(?!(TRUE|FALSE|YES|NO|LOW|HIGH|MALE)$)[A-Z]{2,5}")
@@ -72,8 +72,10 @@ def marker_notes(levels: Mapping[str, list[str]]) -> Iterator[str]:
 
 
 def _suspects(levels: list[str]) -> Iterator[str]:
-    # Beside + or **, a sign is a grade.
-    yield from filter(_MARKER.fullmatch, levels if {"+", "**"}.isdisjoint(levels) else ())
+    yield from filter(_MARKER.fullmatch, levels)
+    # Beside other signs, a sign is a grade.
+    if len(signs := [*filter(_SIGNS.fullmatch, levels)]) == 1 and "+" not in signs[0]:
+        yield from signs
     if not (codes := list(filter(_SENTINEL.fullmatch, levels))) or len(levels) < len(codes) + 2:
         return
     numbers = [own for own in map(number, set(levels).difference(codes)) if not math.isnan(own)]

@@ -10,7 +10,9 @@ from typing import Any
 
 import pandas as pd
 
+from permbn.data.advice import option
 from permbn.data.dataset import MAX_COLUMNS, MAX_ROWS
+from permbn.data.rule import MOST_CODES
 from permbn.errors import InputError
 from permbn.reading.cells import as_text, check_limit, tidy
 from permbn.reading.columns import expand_names
@@ -73,7 +75,7 @@ def stata_frame(path: Path, options: ReadOptions, note: Note) -> pd.DataFrame:
     except (ValueError, KeyError, struct.error) as error:
         cause = " ".join(str(error).split())
         raise InputError(f"This is not a readable Stata file ({cause}).") from None
-    return _labelled(frame, labels, options)
+    return _labelled(frame, labels, options, note)
 
 
 def spss_frame(path: Path, options: ReadOptions, note: Note) -> pd.DataFrame:
@@ -96,11 +98,11 @@ def spss_frame(path: Path, options: ReadOptions, note: Note) -> pd.DataFrame:
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise InputError(f"This is not a readable SPSS file ({error}).") from None
     _check_shape(*frame.shape)
-    return _labelled(frame, header.variable_value_labels, options)
+    return _labelled(frame, header.variable_value_labels, options, note)
 
 
 def _labelled(
-    frame: pd.DataFrame, labels: Mapping[str, Mapping[Any, str]], options: ReadOptions
+    frame: pd.DataFrame, labels: Mapping[str, Mapping[Any, str]], options: ReadOptions, note: Note
 ) -> pd.DataFrame:
     """The frame with its value labels, such that two codes are always two levels.
 
@@ -113,9 +115,15 @@ def _labelled(
     for name in filter(labels.get, frame.columns):
         codes = {code: as_text(code, plain) for code in frame[name].dropna().unique()}
         texts = {code: tidy(labels[name].get(code, "")) or own for code, own in codes.items()}
+        markers = {entry.removeprefix(f"{name}=") for entry in options.missing}
+        words = [code for code, text in texts.items() if text not in (codes[code], *markers)]
         if name in coded:
-            markers = {entry.removeprefix(f"{name}=") for entry in options.missing}
-            texts = {code: text if text in markers else codes[code] for code, text in texts.items()}
+            texts |= {code: codes[code] for code in words}
+        elif words and sum(texts[code] == codes[code] for code in codes) > MOST_CODES:
+            note(
+                f"In column {name!r}, {codes[words[0]]} has the label {texts[words[0]]!r}. To read "
+                f"such values as their numbers, give {option('numeric', [name])}."
+            )
         uses = Counter(texts.values())
         texts |= {code: f"{text} ({codes[code]})" for code, text in texts.items() if uses[text] > 1}
         # A code with no label stays a number, as its text depends on --decimal.
