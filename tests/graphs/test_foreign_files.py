@@ -172,6 +172,11 @@ def test_every_written_format_reads_back_the_same(tmp_path, graph):
     assert as_graph(graph.to_networkx()) == graph
 
 
+def test_tetrads_text_may_say_that_its_arrows_allow_hidden_causes(tmp_path):
+    text = "Graph Nodes:\na;b\n\nGraph Edges:\n1. a --> b\n\nGraph Attributes:\nhidden: true\n"
+    assert read(tmp_path, "g.txt", text).hidden
+
+
 @pytest.mark.parametrize("mark", ["latent", "unobserved", "l", "u"])
 def test_dagittys_latent_nodes(mark):
     assert as_graph(f"dag {{ h [{mark}] x <- h -> y }}").latent == ("h",)

@@ -57,7 +57,7 @@ def test_tetrads_stars_dashes_wildcards_and_groups(tmp_path):
         ("tier: [[a]]", "Did you mean 'tiers'"),
         ("tiers: [[a]]\ntiers: [[b]]", "The key tiers is given twice"),
         ("required_edges: [a, b]", "list of names"),
-        ("tiers:\n- [a]\n- [x3]", "Unknown column 'x3'"),
+        ("tiers:\n- [a]\n- [x3]", "Line 3: Unknown column 'x3'"),
         ("tiers:\n\t- [a]", "line 2"),
         ("tiers: [[a], [b]]\nrequired_arrows: [[b, a]]", "Contradictory"),
         ("addtemporal\n1* a b\nrequiredirect\na b", "Contradictory"),

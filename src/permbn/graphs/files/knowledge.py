@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Hashable, Iterable
-from itertools import chain, combinations, product
+from itertools import combinations, product
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ def read_knowledge(
     Args:
         path: the file. The keys of the YAML are the attributes of `Knowledge`.
         columns: the table's columns. Patterns and ranges in tiers, such as ``A*``, need them, and
-            with them a mistyped name is reported.
+            with them a mistyped name is reported with its line.
 
     Returns:
         A `Knowledge`, which any learner takes. A file that contradicts itself is refused.
@@ -75,15 +75,17 @@ def _parse_yaml(text: str, columns: Columns) -> Knowledge:
     require_known("key", fields, ["tiers", *PAIR_FIELDS])
     if twice := repeated([key.value for key, _ in root.value]):
         raise InputError(f"The key {twice[0]} is given twice.")
-    for key, groups in fields.items():
+    for (key, groups), (_, node) in zip(fields.items(), root.value, strict=True):
         if not all(isinstance(own, list) and {*map(type, own)} <= {str} for own in groups):
             raise InputError(
                 f"Each entry of {key} must be a list of names, as in [[a, b], [c, d]]. Put quotes "
                 "around a name that has signs such as : or [."
             )
         fields[key] = groups = [[*map(tidy, own)] for own in groups]
-        if columns is not None and key == "tiers":
-            fields[key] = [resolve_names(own, columns) for own in groups]
-        elif columns is not None:
-            require_known("column", chain(*groups), columns)
+        if columns is None:
+            continue
+        for at, own in enumerate(groups):
+            with about(f"Line {node.value[at].start_mark.line + 1}"):
+                groups[at] = [*resolve_names(own, columns)] if key == "tiers" else own
+                require_known("column", groups[at], columns)
     return Knowledge(**fields)

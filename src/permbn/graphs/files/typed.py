@@ -99,6 +99,8 @@ def parse_tetrad_graph(text: str) -> Evidence:
                 b = b if b in nodes else _TETRAD_REST.sub("", b, 1)
                 require_known("node", (a, b), nodes)
                 draft.edge(a, edge[2], b)
+            elif line == "hidden: true":
+                draft.hidden = True
     return draft.graph()
 
 
