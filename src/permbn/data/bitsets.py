@@ -28,6 +28,7 @@ def level_sets(codes: Codes, sizes: Ints) -> Words:
     """
     columns, rows = codes.shape
     levels = sizes[sizes <= MOST_LEVELS].max(initial=0) if rows >= FEWEST_ROWS * len(sizes) else 0
+    # One row is spare, as there may be no sets.
     memory = aligned(columns * levels + 1, rows // 64 + 1).view(np.uint8)
     memory[:] = 0
     sets = memory[1:].reshape(columns, levels, memory.shape[1])

@@ -10,6 +10,7 @@ import numpy as np
 
 from permbn.data.dataset import Data, Dataset, all_names, encode_all
 from permbn.data.schema import Declared
+from permbn.data.series import warn_of_series
 from permbn.errors import InputError, require_integer, require_known, require_probability
 from permbn.independence.base import CITest, CountTest, stack_data
 from permbn.independence.builtin import CompiledTest, Moments
@@ -102,6 +103,7 @@ class Tester:
         self.datasets: list[Dataset] = encode_all(
             tables, [t.kinds for t in self.tests], only, kinds
         )
+        warn_of_series(tables, self.datasets)
         self.names: tuple[str, ...] = all_names(self.datasets)
         # A subclass may have methods of its own, which the compiled code would pass over.
         mixed = all(type(test) is Mixed for test in self.tests)

@@ -71,7 +71,7 @@ def new_vectors(count: int, n: int) -> Floats:
     memory = np.empty(count * width + LANES)
     first = -np.int64(memory.ctypes.data) // 8 % LANES
     vectors = memory[first : first + count * width].reshape(count, width)
-    for k in range(count):
+    for k in range(count if n < width else 0):
         store(vectors, (k, width - LANES), 0.0)
     return vectors
 
@@ -97,14 +97,15 @@ def new_design(columns: MixedColumns, given: Ints, rows: Ints) -> Design:
     depths, local = _local_functions(starts, near, scores)
     shared = _shared_functions(columns, numbers, near, far, scores, n, n - len(depths))
     design = Design(rows, starts, depths, local, shared[:0], scores, *_bin_rows(starts, scores))
-    return with_shared(design, shared[: orthonormalise(design, shared, np.empty(len(shared)))])
+    return with_shared(design, shared, 0)
 
 
 @jit()
-def with_shared(design: Design, shared: Floats) -> Design:
-    """The design with other shared functions."""
+def with_shared(design: Design, shared: Floats, rank: int) -> Design:
+    """The design with ``shared`` made orthonormal. Its first ``rank`` are the design's already."""
+    rank += orthonormalise(design, shared[rank:], np.empty(len(shared)))
     rows, starts, depths, local, _, scores, bins, bin_weights = design
-    return Design(rows, starts, depths, local, shared, scores, bins, bin_weights)
+    return Design(rows, starts, depths, local, shared[:rank], scores, bins, bin_weights)
 
 
 @jit()

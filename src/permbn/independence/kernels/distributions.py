@@ -31,13 +31,6 @@ def chi_square_log_tail(statistic: float, df: float) -> float:
 
 
 @kernel
-def scaled_log_tail(statistic: float, mean: float, variance: float) -> float:
-    """The same for the scaled chi-square with these moments; 0 when it has no variance."""
-    scale = 2 * mean / variance if variance > 0 else 0.0
-    return chi_square_log_tail(statistic * scale, mean * scale)
-
-
-@kernel
 def _lower_series(a: float, x: float) -> float:
     """The sum over k of x^k / (a (a + 1) ... (a + k))."""
     term = total = 1 / a

@@ -7,14 +7,7 @@ is quick. Only where it shows is every possible threshold tried.
 
 import numpy as np
 
-from permbn.independence.kernels.design import (
-    BINS,
-    Design,
-    new_vectors,
-    orthonormalise,
-    tally,
-    with_shared,
-)
+from permbn.independence.kernels.design import BINS, Design, new_vectors, tally, with_shared
 from permbn.numerics.arrays import Floats, Ints
 from permbn.numerics.compiled import jit, kernel
 from permbn.numerics.simd import LANES
@@ -96,8 +89,7 @@ def add_jump(design: Design, x: Floats, y: Floats, column_rows: int) -> Design:
     for i in range(n):
         shared[rank, i] = first <= i < last and scores[i] >= scores[row]
         shared[rank + 1, i] = shared[rank, i] * (scores[i] - scores[row])
-    rank += orthonormalise(design, shared[rank:], np.empty(2))
-    return with_shared(design, shared[:rank])
+    return with_shared(design, shared, rank)
 
 
 @jit()

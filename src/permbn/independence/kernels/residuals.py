@@ -44,7 +44,6 @@ CHECKED_P = 0.1
 SUSPECT_SHARE = 0.25
 # Bounds the memory of the features that are kept for the next queries.
 _KEPT_CELLS = 1 << 25
-_PAIRS = MAX_FEATURES**2
 # Products of features are made for this many rows at a time.
 _BLOCK = 1024
 
@@ -65,14 +64,6 @@ class Features(NamedTuple):
     sums: Floats
 
 
-class Scratch(NamedTuple):
-    """Room for a test. ``covariances`` keeps its U'V."""
-
-    covariances: Floats
-    products: Floats
-    moments: Floats
-
-
 @jit()
 def answer_by_design(
     columns: MixedColumns,
@@ -90,12 +81,7 @@ def answer_by_design(
     ``stops`` holds each group's first query that is known to find informative independence.
     Later ones are skipped, as is one with fewer complete rows than its ``min_rows``.
     """
-    first, scratch = (
-        0,
-        Scratch(
-            np.empty((MAX_FEATURES, MAX_FEATURES)), new_vectors(_PAIRS, _BLOCK), np.empty(_PAIRS**2)
-        ),
-    )
+    first, scratch = 0, new_vectors(2 * MAX_FEATURES**2, _BLOCK)
     for end in ends:
         run, first = order[first:end], end
         wanted = False
@@ -125,7 +111,7 @@ def answer_by_design(
                     kept[places[slot]] = _features(columns, variable, design, weights)
                 x, y = y, kept[places[slot]]
             _test(x, y, weights, n, alpha, scratch, answers[q])
-            if _is_suspect(design, scratch.covariances, x, y, answers[q].log_p):
+            if _is_suspect(design, scratch, x, y, answers[q].log_p):
                 _test_with_jumps(columns, queries[q], design, x, y, alpha, scratch, answers[q])
             if answers[q].independent and not answers[q].undecidable:
                 stops[groups[q]] = q
@@ -150,7 +136,7 @@ def _test_with_jumps(
     x: Features,
     y: Features,
     alpha: float,
-    scratch: Scratch,
+    scratch: Floats,
     answer: Answer,
 ) -> None:
     """Add the features' clear jumps to the design, one at a time, and test again after each."""
@@ -284,20 +270,20 @@ def _test(
     weights: Floats,
     n: int,
     alpha: float,
-    scratch: Scratch,
+    scratch: Floats,
     answer: Answer,
 ) -> None:
-    """Refer n |U'V|^2 to the scaled chi-square with its null mean and variance."""
+    """Refer n |U'V|^2 to the scaled chi-square with its moments. Leave U'V in ``scratch``."""
     answer.n, answer.performed = n, True
     answer.statistic, answer.df, answer.scale = 0.0, 0.0, 1.0
     mean = dot(x.spread, y.spread) if len(x.vectors) and len(y.vectors) else 0.0
-    variance = _variance(x, y, weights, scratch.products, scratch.moments)
+    variance = _variance(x, y, weights, scratch)
     answer.undecidable = mean * n <= ROUNDING or variance <= ROUNDING * mean**2
     log_p = 0.0
     if not answer.undecidable:
         for a in range(len(x.vectors)):
             for b in range(len(y.vectors)):
-                covariance = scratch.covariances[a, b] = dot(x.vectors[a], y.vectors[b])
+                covariance = scratch[a, b] = dot(x.vectors[a], y.vectors[b])
                 answer.statistic += n * covariance**2
         # Rare values of X and Y that never meet would otherwise look like dependence.
         floor = FLOOR * dot(x.fitted_spread, y.fitted_spread)
@@ -308,12 +294,11 @@ def _test(
 
 
 @vectorised
-def _variance(
-    x: Features, y: Features, weights: Floats, products: Floats, moments: Floats
-) -> float:
+def _variance(x: Features, y: Features, weights: Floats, scratch: Floats) -> float:
     """2 (|C|^2 - the sum of |w|^4), for w a row's weighted products and C the sum of w w'."""
     n, width = len(weights), len(x.vectors) * len(y.vectors)
-    moments[: width * width] = 0.0
+    products, moments = scratch[:width], scratch[width : 2 * width]
+    moments[:, :width] = 0.0
     for start in range(0, n, _BLOCK):
         for k in range(width):
             u, v = x.vectors[k // len(y.vectors), start:], y.vectors[k % len(y.vectors), start:]
@@ -321,10 +306,10 @@ def _variance(
             for i in range(len(own)):
                 own[i] = u[i] * v[i] * weight[i]
             for other in range(k + 1):
-                moments[k * width + other] += dot(own, products[other])
-    total, left, right = 2 * dot(moments[: width * width], moments), x.spread, y.spread
+                moments[k, other] += dot(own, products[other])
+    total, left, right = 0.0, x.spread, y.spread
     for k in range(width):
-        total -= moments[k * width + k] ** 2
+        total += 2 * dot(moments[k, :k], moments[k]) + moments[k, k] ** 2
     for i in range(n):
         total -= (left[i] * right[i]) ** 2
     return 2 * total

@@ -2,7 +2,7 @@
 
 import math
 
-from permbn.independence.kernels.distributions import chi_square_log_tail, scaled_log_tail
+from permbn.independence.kernels.distributions import chi_square_log_tail
 from permbn.independence.kernels.moments import Expander, null_moments
 from permbn.independence.kernels.monte_carlo import decide, plausible_means, screen, simulate
 from permbn.independence.kernels.procedures import Answer, Procedure, set_p
@@ -104,7 +104,8 @@ def _floored(
 @kernel
 def _log_tail(seen: Observed, pearson: bool, tally: Tally, expander: Expander) -> float:
     mean, variance = null_moments(tally.margins[: seen.length], pearson, expander)
-    return scaled_log_tail(seen.statistic, mean, variance)
+    scale = 2 * mean / variance if variance > 0 else 0.0
+    return chi_square_log_tail(seen.statistic * scale, mean * scale)
 
 
 @kernel
