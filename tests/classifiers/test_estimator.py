@@ -236,11 +236,12 @@ def test_a_bad_setting_is_named(setting):
 
 
 @needs("usps")
-def test_ml_on_usps_matches_an_independent_implementation():
+@pytest.mark.parametrize(("structure", "percent"), [("nb", 87.10), ("tan-cmi", 91.90)])
+def test_ml_on_usps_matches_an_independent_implementation(structure, percent):
     train, test = load_digit_set("usps")
-    model = BNClassifier(objective="ml", training="manual")
+    model = BNClassifier(structure=structure, objective="ml", training="manual")
     pipeline = make_pipeline(MDLDiscretizer(), model).fit(train.pixels, train.labels)
-    assert 100 * pipeline.score(test.pixels, test.labels) == pytest.approx(91.90, abs=0.1)
+    assert 100 * pipeline.score(test.pixels, test.labels) == pytest.approx(percent, abs=0.1)
 
 
 def test_a_structure_may_name_the_class_where_a_wrapper_takes_its_name_away():
