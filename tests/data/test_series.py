@@ -5,6 +5,7 @@ from click.testing import CliRunner
 
 import permbn
 from permbn.cli.main import main
+from permbn.data.series import SeriesWarning
 from permbn.learners.preparing import prepare
 from permbn.rows.rows import Rows
 
@@ -66,6 +67,14 @@ def test_series_within_units_are_stopped():
     frame = pd.DataFrame(WALKS).assign(who=np.arange(400) // 40, t=np.arange(400) % 40)
     with pytest.raises(permbn.InputError, match="'a', 'b' are series"):
         permbn.posterior(frame.sort_values("t").drop(columns="t"), unit="who")
+
+
+def test_python_warns_of_series_as_the_commands_do():
+    frame = pd.DataFrame(WALKS)
+    with pytest.warns(SeriesWarning, match="'a', 'b' are series"):
+        permbn.ci_test(frame, "a", "b")
+    with pytest.warns(SeriesWarning):
+        permbn.check_graph(frame, "a -> b")
 
 
 @pytest.mark.parametrize("words", ["test {} a b", "learn {} --target a"])
