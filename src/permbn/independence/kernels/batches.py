@@ -72,7 +72,7 @@ class CompiledEngine:
             self._kernel, self._null = answer_by_draws, new_sampler(rows, levels, procedure.pearson)
         else:
             # A long search meets the same margins again; a short one would only pay for the memory.
-            slots = 1 << min(max((rows * len(stack.codes)).bit_length() - 4, 10), 17)
+            slots = 1 << min(max((rows * len(stack.codes)).bit_length() - 6, 10), 17)
             expander = new_expander(rows * procedure.fitted, levels, procedure.scaled, slots)
             self._kernel, self._null = answer_by_formula, expander
 

@@ -76,27 +76,20 @@ def observe(cells: Ints, pearson: bool, tally: Tally) -> Observed:
     statistic, adjusted_df, varies, log_chance = 0.0, 0, False, 0.0
     rows = length = stop = 0
     while stop < len(cells):
-        start, stratum, first = stop, cells[np.uint32(stop), STRATUM], length + HEADER
-        r, c, n, half, chance, last_x, a = 0, 0, 0, 0.0, 0.0, -1, 0
-        while stop < len(cells) and cells[np.uint32(stop), STRATUM] == stratum:
-            k = np.uint32(stop)
-            x, y, count = cells[k, X], np.uint32(cells[k, Y]), cells[k, COUNT]
-            # A row's cells are adjacent, so its total goes straight to the margins.
-            r, a, last_x = r + (x != last_x), count + (a if x == last_x else 0), x
-            margins[np.uint32(first + r - 1)], y_seen[np.uint32(c)] = a, y
-            c += y_totals[y] == 0
-            y_totals[y] += count
-            times_log, factorial = logs_of(count, logs)
-            n, half, chance, stop = n + count, half + times_log, chance - factorial, stop + 1
-        rows += n
+        start, first, n = stop, length + HEADER, 0
+        stop, r, c, half, chance = _add_cells(cells, start, margins[first:], tally)
         for j in range(c):
-            y, place = np.uint32(y_seen[j]), np.uint32(first + r + j)
-            margins[place], y_places[y], y_totals[y] = y_totals[y], place, 0
+            y, place = np.uint32(y_seen[j]), np.uint64(first + r + j)
+            total = margins[place] = y_totals[y]
+            times_log, factorial = logs_of(total, logs)
+            n, half, chance = n + total, half - times_log, chance + factorial
+            y_places[y], y_totals[y] = place, 0
+        rows += n
         if r > 1 and c > 1:
             margins[length], margins[length + 1], margins[length + 2] = r, c, n
             adjusted_df, length = adjusted_df + (r - 1) * (c - 1), first + r + c
-            for at in range(first, length):
-                times_log, factorial = logs_of(margins[np.uint32(at)], logs)
+            for at in range(first, first + r):
+                times_log, factorial = logs_of(margins[np.uint64(at)], logs)
                 half, chance = half - times_log, chance + factorial
             whole, factorial = logs_of(n, logs)
             if stratum_varies(margins[first : first + r], margins[first + r : length], n):
@@ -106,6 +99,26 @@ def observe(cells: Ints, pearson: bool, tally: Tally) -> Observed:
             else:
                 statistic += 2 * (half + whole)
     return Observed(max(statistic, 0.0), rows, adjusted_df, length, varies, log_chance)
+
+
+@kernel
+def _add_cells(
+    cells: Ints, stop: int, rows: Ints, tally: Tally
+) -> tuple[int, int, int, float, float]:
+    """Total a stratum. Returns its end, its shape, and the sums of k log k and of -log k!."""
+    y_totals, y_seen, stratum = tally.y_totals, tally.y_seen, cells[np.uint64(stop), STRATUM]
+    r, c, half, chance, last_x, a = 0, 0, 0.0, 0.0, -1, 0
+    while stop < len(cells) and cells[np.uint64(stop), STRATUM] == stratum:
+        k = np.uint64(stop)
+        x, y, count = cells[k, X], np.uint32(cells[k, Y]), cells[k, COUNT]
+        # A row's cells are adjacent, so its total goes straight to the margins.
+        r, a, last_x = r + (x != last_x), count + (a if x == last_x else 0), x
+        rows[np.uint64(r - 1)], y_seen[np.uint64(c)] = a, y
+        c += y_totals[y] == 0
+        y_totals[y] += count
+        times_log, factorial = logs_of(count, tally.logs)
+        half, chance, stop = half + times_log, chance - factorial, stop + 1
+    return stop, r, c, half, chance
 
 
 @kernel
