@@ -182,17 +182,27 @@ def flop(samples: int = 10) -> None:
         print(f"{name}, {len(data):,} rows of {len(data.names)} columns: {seconds:.2f} s")
 
 
-def workers(rounds: int = 3) -> None:
+def count_edges(data: permbn.Dataset) -> int:
+    with threadpool_limits(1):
+        return len(permbn.posterior(data).skeleton)
+
+
+def workers(rounds: int = 9) -> None:
     """Two threads against one, on 30 mixed columns of 10,000 rows (target: 1.7 times as fast)."""
     data = draw_trial(MixedNetwork(form="curved", nodes=30), 10_000, derive_seed("workers")).data
-    graphs, seconds = [], {1: [], 2: []}
-    for _, jobs in product(range(rounds), seconds):
-        start = time.perf_counter()
-        graphs.append(permbn.posterior(data, jobs=jobs))
-        seconds[jobs].append(time.perf_counter() - start)
-    one, two = map(np.median, seconds.values())
+    graphs, seconds = [], {1: [], 2: [], "apart": []}
+    with ProcessPoolExecutor(2, get_context("spawn")) as processes:
+        for _, jobs in product(range(rounds), seconds):
+            start = time.perf_counter()
+            if jobs == "apart":
+                list(processes.map(count_edges, [data] * 2))
+            else:
+                graphs.append(permbn.posterior(data, jobs=jobs))
+            seconds[jobs].append(time.perf_counter() - start)
+    one, two, apart = map(np.median, seconds.values())
     same = "the same graph" if graphs.count(graphs[0]) == len(graphs) else "DIFFERENT graphs"
     print(f"{one:.2f} s and {two:.2f} s, {one / two:.2f} times as fast, and {same}")
+    print(f"The most that the cores allow, as two separate searches show, is {2 * one / apart:.2f}")
 
 
 def items(rows: int = 2800, count: int = 25) -> permbn.Dataset:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from permbn.nodes.steps import find_steps
 from permbn.numerics.arrays import Codes, Floats
 from permbn.numerics.scales import Scale
+from permbn.numerics.simd import LANES
 from permbn.numerics.threads import Map
 
 #: The knots of a number's spline, on its normal scores.
@@ -144,6 +145,7 @@ def evaluated_terms(
     fitted = [*map_(smooth, range(len(columns)), columns)]
     # Two terms of a label are enough to show where it jumps.
     parts = [block[own.roles.straight[1][:2]] for own, block in fitted]
+    parts.append(np.zeros((-sum(map(len, parts)) % LANES, len(columns[0]))))
     signs, owners = np.vstack(parts).T.copy(), np.repeat(range(len(parts)), [*map(len, parts)])
     fitted = [*map_(stepped, range(len(columns)), columns)]
     return [own for own, _ in fitted], [block for _, block in fitted]

@@ -46,7 +46,7 @@ def test_a_confounder_with_missing_values_still_separates():
 def test_regressions_that_are_kept_between_fillings_change_nothing(monkeypatch):
     frame = curved(80).mask((np.arange(80) % 5 == 0)[:, None] & [False, True, True, False, False])
     kept = permbn.posterior(frame, effort=0.3)
-    monkeypatch.setattr(stages, "MixedScore", lambda *arguments: MixedScore(*arguments[:-1]))
+    monkeypatch.setattr(stages, "MixedScore", lambda *arguments: MixedScore(*arguments[:2]))
     assert kept == permbn.posterior(frame, effort=0.3)
 
 

@@ -138,7 +138,7 @@ class Stages:
         if self._custom is not None:
             self._score = CustomScorer(self._custom, table.to_frame(), table.intervened, priors)
         elif table.numbers or table.ordered:
-            self._score = MixedScore(table.features, priors, self._score)
+            self._score = MixedScore(table.features, priors, self._score, self._map)
         else:
             self._score = LabelScorer(table.codes, table.intervened)
         return self._score

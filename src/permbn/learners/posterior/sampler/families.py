@@ -85,7 +85,8 @@ class Families:
 
         # Each batch takes every so many families, which evens their work. Two workers share pairs.
         work = len(children) * max(self._score.cost, _LONGEST // _MOST)
-        count = min(2 * math.ceil(work / (2 * _LONGEST)), len(children)) if work > _SHORTEST else 1
+        shared = work > _SHORTEST or self._score.cost > _SHORTEST / 10
+        count = min(2 * math.ceil(work / (2 * _LONGEST)), len(children)) if shared else 1
         batches = [slice(start, None, count) for start in range(count)]
         parts = [self.listed, *self._map(score, batches)]
         joined = Scored(*map(np.concatenate, zip(*parts, strict=True)))

@@ -16,6 +16,7 @@ from permbn.nodes.forms import BINS, Regressions, logistic_evidence
 from permbn.nodes.likelihoods.layout import LEVELS, OUTCOME
 from permbn.numerics.arrays import Codes, Floats, Ints
 from permbn.numerics.bins import equal_groups
+from permbn.numerics.threads import Map
 
 #: The nats that are added to the estimates for a number and for a label. One that is too high gets
 #: drawn and so corrected, and one that is too low may not.
@@ -36,20 +37,23 @@ class MixedScore:
 
     exact = False
 
-    def __init__(self, features: Features, priors: Floats, earlier: Scorer | None = None) -> None:
+    def __init__(
+        self, features: Features, priors: Floats, earlier: Scorer | None = None, map_: Map = map
+    ) -> None:
         codes, numbers = features.codes, features.numbers
         self._priors, self._features, self._estimates = priors, features, Estimates(features)
         self._fitted: dict[tuple[int, ...], list[float]] = {}
         if isinstance(earlier, MixedScore):
             same = features.unchanged_since(earlier._features) | {len(codes)}
             self._fitted = dict(item for item in earlier._fitted.items() if same >= {*item[0]})
-        self._binned = []
-        for bins in BINS if 0 < len(numbers) < len(codes) else BINS[1:2]:
-            binned = [
-                equal_groups(numbers[node], bins) if node in numbers else own
-                for node, own in enumerate(codes)
-            ]
-            self._binned.append(LabelScorer(np.array(binned), features.intervened))
+
+        def binned(bins: int) -> LabelScorer:
+            groups = codes.copy()
+            for node, values in numbers.items():
+                groups[node] = equal_groups(values, bins)
+            return LabelScorer(groups, features.intervened)
+
+        self._binned = [*map_(binned, BINS if 0 < len(numbers) < len(codes) else BINS[1:2])]
         self._numeric = features.layout.targets[:, OUTCOME] > 0
         self._levels = features.layout.targets[:, LEVELS]
         # Only the gain over the intercepts counts, so that a label's margin costs the same in its
@@ -62,7 +66,7 @@ class MixedScore:
             BINS[1] if node in numbers else features.levels(node) for node in range(len(codes))
         ]
         self._bins, self._most_strata = np.append(sizes, 1.0), max(codes.shape[1] / STRATUM_ROWS, 4)
-        self.cost = 150 * codes.shape[1] + 100_000
+        self.cost = int(100 + 600 * (self._levels > 0).mean()) * codes.shape[1] + 100_000
 
     def neighbours(self, children: Ints, parents: Codes) -> Floats:
         """See `Scorer.neighbours`."""
