@@ -21,6 +21,9 @@ from permbn.numerics.simd import (
     total,
 )
 
+# The rows that are taken together, so that their terms stay in the first cache.
+_BLOCK = 256
+
 
 def room_for(size: int) -> tuple[Floats, Floats]:
     """A system of up to this size, with a margin for whole tiles and lanes, and its factor."""
@@ -101,11 +104,15 @@ def combine(
     matrix: Floats, terms: Ints, size: int, weights: Floats, start: int, stop: int, sums: Floats
 ) -> None:
     """Fill in ``sums[start:stop]`` with the weights times the design."""
-    for i in range(start, stop, LANES):
-        summed = full(0.0)
-        for t in range(size):
-            summed += weights[t] * load(matrix, (terms[t], i))
-        store(sums, i, summed)
+    for first in range(start, stop, _BLOCK):
+        end = min(first + _BLOCK, stop)
+        for i in range(first, end, LANES):
+            store(sums, i, 0.0)
+        for t in range(0, size, 2):
+            u = min(t + 1, size - 1)
+            p, q, a, b = terms[t], terms[u], weights[t], weights[u] * (u > t)
+            for i in range(first, end, LANES):
+                store(sums, i, load(sums, i) + a * load(matrix, (p, i)) + b * load(matrix, (q, i)))
 
 
 @kernel
@@ -121,33 +128,20 @@ def products(
 ) -> None:
     """Fill in ``height`` rows of the upper triangle of design diag(weights) design'.
 
-    Two by four entries at once need few reads of memory. Those past the ends are junk.
+    Four entries at once need few reads, and their sums fit in registers. Those past the end are
+    junk.
     """
     last = size - 1
-    for top in range(0, height, 2):
-        p, q = terms[top], terms[min(top + 1, last)]
-        for left in range(top, size, 4):
-            w, x = terms[left], terms[min(left + 1, last)]
-            y, z = terms[min(left + 2, last)], terms[min(left + 3, last)]
-            pw = px = py = pz = qw = qx = qy = qz = full(0.0)
-            for i in range(start, stop, LANES):
-                a, b = (
-                    load(weights, i) * load(matrix, (p, i)),
-                    load(weights, i) * load(matrix, (q, i)),
-                )
-                c, d = load(matrix, (w, i)), load(matrix, (x, i))
-                pw, px, qw, qx = pw + a * c, px + a * d, qw + b * c, qx + b * d
-                c, d = load(matrix, (y, i)), load(matrix, (z, i))
-                py, pz, qy, qz = py + a * c, pz + a * d, qy + b * c, qz + b * d
-            sums = (
-                total(pw),
-                total(px),
-                total(py),
-                total(pz),
-                total(qw),
-                total(qx),
-                total(qy),
-                total(qz),
-            )
-            for k in range(8):
-                out[top + k // 4, left + k % 4] = sums[k]
+    for first in range(start, stop, _BLOCK):
+        for top in range(height):
+            for left in range(top, size, 4):
+                p, w, x = terms[top], terms[left], terms[min(left + 1, last)]
+                y, z = terms[min(left + 2, last)], terms[min(left + 3, last)]
+                pw = px = py = pz = full(0.0)
+                for i in range(first, min(first + _BLOCK, stop), LANES):
+                    own = load(weights, i) * load(matrix, (p, i))
+                    pw, px = pw + own * load(matrix, (w, i)), px + own * load(matrix, (x, i))
+                    py, pz = py + own * load(matrix, (y, i)), pz + own * load(matrix, (z, i))
+                sums = total(pw), total(px), total(py), total(pz)
+                for k in range(4):
+                    out[top, left + k] = sums[k] + (out[top, left + k] if first > start else 0.0)
