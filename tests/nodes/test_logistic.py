@@ -36,7 +36,7 @@ def test_the_kernel_equals_its_twin(rows, levels, numbers, labelled, strength, t
         (),
         {child: ~kept},
     )
-    forms = [*label_forms(features, child, range(child))]
+    forms = label_forms(features, child, range(child))
     assert len(forms) == 1 + bool(numbers or (labelled and ordered))
     for form in forms:
         terms = features.layout.matrix[features.design(range(child), 1, form.curved), :rows]
@@ -75,6 +75,6 @@ def test_a_labels_evidence_is_near_the_integral():
         + 4 * np.log(0.12)
         for g in WIDTHS
     ]
-    found = next(label_forms(features, 1, [0])).evidence
+    found = label_forms(features, 1, [0])[0].evidence
     # Laplace's error is of the order of the weights over the rows.
     assert found == pytest.approx(logsumexp(expected) - np.log(len(WIDTHS)), abs=0.1)

@@ -88,6 +88,7 @@ def test_the_spreads_fit_equals_its_twin():
     np.testing.assert_allclose(fit.divided, fit.residuals / np.exp(fit.spread @ design), rtol=1e-9)
     room, residuals = spread.Spread.empty(501), np.pad(fit.residuals, (0, 3))
     room.rows[:7] = np.pad(design, ((0, 0), (0, 3)))
+    room.system[:7, :7] = design @ design.T
     gain = spread.fit_spread(residuals, unit, room, 7) + (room.weights[:7] @ design).sum()
     assert gain == pytest.approx(evidence - height, abs=0.3)
 

@@ -203,8 +203,7 @@ def _candidates(scores: Floats, zeroed: Floats, target: int, live: Matrix) -> It
 def _confirm(members: list[int], scores: Floats, errors: Floats) -> Formula:
     """The formula of the first member, without needless sources; empty if there is none."""
     # A row that repeats, such as one of zeros, is one piece of evidence.
-    complete = np.flatnonzero(np.isfinite(scores).all(axis=0))
-    rows = complete[np.unique(scores[:, complete], axis=1, return_index=True)[1]]
+    rows = _distinct_rows(scores)
     scores, errors, kept = scores[:, rows], errors[:, rows], list(range(len(members)))
     if not (ranks := _fit(scores, errors)):
         return {}
@@ -213,6 +212,13 @@ def _confirm(members: list[int], scores: Floats, errors: Floats) -> Formula:
         if smaller := _fit(scores[fewer], errors[fewer]):
             kept, ranks = fewer, smaller
     return {members[each]: rank for each, rank in zip(kept, ranks, strict=True)}
+
+
+def _distinct_rows(columns: Floats) -> Positions:
+    """One of each different row that has no gap, in rising order."""
+    complete = np.flatnonzero(np.isfinite(columns).all(axis=0))
+    rows = complete[np.lexsort(columns[::-1, complete])]
+    return rows[np.diff(columns[:, rows], prepend=np.nan).any(axis=0)]
 
 
 def _fit(scores: Floats, errors: Floats) -> list[tuple[float, ...]]:
@@ -270,7 +276,7 @@ def _monotone_pairs(values: Floats, searched: Matrix, live: Matrix) -> Iterator[
     for first, second in np.argwhere(np.triu(abs(correlations) > 1 - 2 * UNEXPLAINED, 1)):
         pair = nodes[[first, second]]
         rows = values[pair] * [[1], [np.sign(correlations[first, second])]]
-        rows = np.unique(rows[:, np.isfinite(rows).all(axis=0)], axis=1)
+        rows = rows[:, _distinct_rows(rows)]
         counts = [len(set(each)) for each in rows.tolist()]
         # A few doses that each have their own range of responses are no rounding of these.
         fine = min(counts) >= max(2 * FEWEST_ROWS, min(50, max(counts) / 2))

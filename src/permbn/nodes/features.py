@@ -27,7 +27,7 @@ from permbn.nodes.terms import LabelTerms, Roles, Terms, contrasts, evaluated_te
 from permbn.numerics.arrays import Codes, Floats, Matrix
 from permbn.numerics.scales import Scale
 from permbn.numerics.simd import aligned
-from permbn.numerics.threads import Map
+from permbn.numerics.threads import Map, Rooms
 
 #: The most products that are kept for the nodes whose fits leave out some rows.
 MAX_PRODUCTS = 1 << 23
@@ -77,6 +77,7 @@ class Features:
         outcomes: by number.
         corrections: theirs, as ``[node, scale]``.
         spikes: by number that has one, the value that many rows have.
+        rooms: where its regressions are fitted.
     """
 
     def __init__(
@@ -94,7 +95,7 @@ class Features:
             values = [own(column) for own, column in zip(terms, columns, strict=True)]
         else:
             terms, values = evaluated_terms(columns, ordered, map_)
-        self.terms, self.corrections = terms, np.zeros((len(codes), 2))
+        self.terms, self.corrections, self.rooms = terms, np.zeros((len(codes), 2)), Rooms()
         common = {
             node: spike(columns[node][self.rows(node)]) if node in self.intervened else own.spike
             for node, own in enumerate(terms)

@@ -5,7 +5,7 @@ their ``children``, and their ``parents`` in rows that are padded with the numbe
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -65,9 +65,12 @@ class Regressions:
     def __init__(self, features: Features, children: Ints, parents: Codes) -> None:
         self._features, self._children, self._parents = features, children, parents
         size = 1 + int(features.sizes[parents].sum(axis=1).max())
-        self._lines = Lines.empty(size, parents.shape[1], features.codes.shape[1])
+        self._lines = features.rooms.get(
+            Lines.empty, size, parents.shape[1], features.codes.shape[1]
+        )
         rows = self._lines.ordered.shape[1]
-        self._spread, self._rows = Spread.empty(rows), aligned(3, rows)
+        self._spread = features.rooms.get(Spread.empty, rows)
+        self._rows = features.rooms.get(aligned, 3, rows)
         self._grid, self._fitted = aligned(GRID_ROWS, POINTS), np.empty(FITTED)
 
     def evidence(self) -> Floats:
@@ -126,22 +129,23 @@ class Regressions:
 def logistic_evidence(features: Features, children: Ints, parents: Codes) -> tuple[Floats, Model]:
     """``[family, curved]``, or -inf for a form with too many weights; and the last family's fit."""
     layout, evidence = features.layout, np.full((len(children), 2), -np.inf)
-    model = Model.empty(
-        int(layout.targets[children, LEVELS].max(initial=2)), layout.matrix.shape[1]
-    )
+    levels = int(layout.targets[children, LEVELS].max(initial=2))
+    model = features.rooms.get(Model.empty, levels, layout.matrix.shape[1])
     fit_logistic(layout, children, parents, model, evidence)
     return evidence, model
 
 
-def label_forms(features: Features, child: int, parents: Sequence[int]) -> Iterator[LabelForm]:
+def label_forms(features: Features, child: int, parents: Sequence[int]) -> list[LabelForm]:
     """Straight and, if a parent can bend, curved. One with too many weights is left out."""
     (evidence,), model = logistic_evidence(features, *one_family(child, parents))
+    forms = []
     for curved in (False, True)[: 1 + features.counts[[*parents], CURVED].any()]:
         if np.isfinite(evidence[+curved]):
             design, basis = features.design(parents, 1, curved), features.contrasts(child)
             places = [*map(model.terms.tolist().index, design)]
             weights = basis @ model.effects[+curved][: basis.shape[1], places]
-            yield LabelForm(evidence[+curved], curved, weights)
+            forms.append(LabelForm(evidence[+curved], curved, weights))
+    return forms
 
 
 def one_family(child: int, parents: Sequence[int]) -> tuple[Ints, Codes]:

@@ -39,23 +39,36 @@ def factorise(
     ``factor`` gets the rows of a triangle, with the diagonal inverted. Those before ``first`` are
     taken as they are, and left out of the determinant.
     """
-    explained = log_determinant = full(0.0)
-    for i in range(first, size + 1):
-        own, other, explained = i * (i + 1) // 2, 0, full(0.0)
-        for j in range(i):
-            entry = full(system[j, i])
-            for k in range(j):
-                entry -= load(factor, (own + k, 0)) * load(factor, (other + k, 0))
-            entry *= load(factor, (other + j, 0))
-            store(factor, (own + j, 0), entry)
-            explained += entry * entry
-            other += j + 1
-        if i < size:
+    log_determinant = full(0.0)
+    for j in range(size):
+        own = j * (j + 1) // 2
+        if j >= first:
             # A has no negative eigenvalue, so only rounding could make this difference negative.
-            pivot = maximum(system[i, i] - explained, 0.0) + 1 / widths
+            pivot = maximum(system[j, j] - _squares(factor, j), 0.0) + 1 / widths
             log_determinant += log(widths * pivot)
-            store(factor, (own + i, 0), 1 / sqrt(pivot))
-    return explained, log_determinant
+            store(factor, (own + j, 0), 1 / sqrt(pivot))
+        # Three rows at once share their reads, and their sums do not wait for each other.
+        for f in range(max(j + 1, first), size + 1, 3):
+            g, h = min(f + 1, size), min(f + 2, size)
+            p, q, r = f * (f + 1) // 2, g * (g + 1) // 2, h * (h + 1) // 2
+            a, b, c = full(system[j, f]), full(system[j, g]), full(system[j, h])
+            for k in range(j):
+                a -= load(factor, (own + k, 0)) * load(factor, (p + k, 0))
+                b -= load(factor, (own + k, 0)) * load(factor, (q + k, 0))
+                c -= load(factor, (own + k, 0)) * load(factor, (r + k, 0))
+            store(factor, (p + j, 0), a * load(factor, (own + j, 0)))
+            store(factor, (q + j, 0), b * load(factor, (own + j, 0)))
+            store(factor, (r + j, 0), c * load(factor, (own + j, 0)))
+    return _squares(factor, size), log_determinant
+
+
+@kernel
+def _squares(factor: Floats, row: int) -> Lanes:
+    """The sum of squares of a row, before its diagonal."""
+    squares = full(0.0)
+    for k in range(row * (row + 1) // 2, row * (row + 3) // 2):
+        squares += load(factor, (k, 0)) * load(factor, (k, 0))
+    return squares
 
 
 @kernel

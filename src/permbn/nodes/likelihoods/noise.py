@@ -112,7 +112,7 @@ def fit_forms(
                 scale, normal = _fit_line(matrix, gram, lines, size, strata, best, count, rows)
                 means, residuals = rows[0, : starts[strata]], rows[1, : starts[strata]]
                 included, sizers, gain = matrix[terms[0]], terms[size + 1 : end], -normal
-                fitted[1], fitted[2] = fill_terms(means, included, matrix, sizers, spread.rows)
+                fitted[1], fitted[2] = fill_terms(means, included, matrix, gram, sizers, spread)
                 if len(sizers):
                     gain += fit_spread(residuals, scale, spread, OWN_TERMS + len(sizers))
                 normal, deviation_ = normal_likelihood(residuals, count)

@@ -71,9 +71,13 @@ def spread_terms(means: Floats, terms: Floats) -> Floats:
 
 @kernel
 def fill_terms(
-    means: Floats, included: Floats, matrix: Floats, terms: Ints, design: Floats
+    means: Floats, included: Floats, matrix: Floats, gram: Floats, terms: Ints, spread: Spread
 ) -> tuple[float, float]:
-    """Fill in `spread_terms`, and return the centre and the scale that standardise the means."""
+    """Fill in `spread_terms` and their products. Returns the means' centre and scale.
+
+    ``gram`` has the products of the matrix's included rows, or is empty.
+    """
+    design, size = spread.rows, OWN_TERMS + len(terms)
     rows = sums = squares = full(0.0)
     for i in range(0, len(means), LANES):
         mean = load(means, i)
@@ -91,12 +95,18 @@ def fill_terms(
         store(design, (4, i), absolute(squashed))
         for t in range(len(terms)):
             store(design, (OWN_TERMS + t, i), load(matrix, (terms[t], i)) * one * PARENT_SIZE)
+    unknown = OWN_TERMS if len(gram) else size
+    products(design, spread.terms, unknown, size, included, 0, len(means), spread.system)
+    for i in range(unknown, size):
+        for j in range(i, size):
+            known = gram[terms[i - OWN_TERMS], terms[j - OWN_TERMS]]
+            spread.system[i, j] = known * (PARENT_SIZE * PARENT_SIZE)
     return centre, scale
 
 
 @kernel
 def fit_spread(residuals: Floats, unit: float, spread: Spread, size: int) -> float:
-    """Divide the residuals, in place, by their fitted sizes, if the evidence favours that.
+    """After `fill_terms`, divide the residuals by their fitted sizes, if the evidence favours it.
 
     Returns what that adds to their log density: its log Jacobian, less the price of the weights.
     Those are all 0 if nothing was divided. ``unit`` is the residuals' scale under Student's t.
@@ -104,7 +114,6 @@ def fit_spread(residuals: Floats, unit: float, spread: Spread, size: int) -> flo
     weights, design, terms, system, factor, step = spread
     stop, widths = len(residuals), load(_WIDTHS, 0)
     included, logs, divided, pulls = design[0], design[-3], design[-2, :stop], design[-1]
-    products(design, terms, size, size, included, 0, stop, system)
     for i in range(size):
         weights[i] = 0.0
         for j in range(i, size):
