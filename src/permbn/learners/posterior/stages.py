@@ -33,6 +33,9 @@ ROWS_PER_DEGREE = 5
 ALL_PAIRS = 20
 #: Fewer stages are enough if no column lacks more than this share of its cells.
 FEW_GAPS = 0.05
+#: The most rehearsals for each counted round fall between these, as the rows grow. A short table
+#: leaves many families likely, and they are quick to fit.
+REHEARSALS, REHEARSAL_ROWS = (8, 2), (300, 1_000)
 #: The graphs that a result keeps, for effects to average over.
 MAX_KEPT = 100
 
@@ -115,6 +118,7 @@ class Stages:
         table = ImputedTable(problem, self._rng, self._map)
         chains = Chains(self._chains, problem.before, problem.banned, self._rng, self._map)
         children, parents = self._first_families()
+        rehearsals = round(np.interp(problem.codes.shape[1], REHEARSAL_ROWS, REHEARSALS))
         for number, (hottest, cooling, counting, penalty) in enumerate(self._stages, 1):
             priors = problem.priors - penalty * problem.codes.shape[1]
             priors[[*problem.intervened.keys() - table.intervened.keys()]] = -np.inf
@@ -123,7 +127,7 @@ class Stages:
             families = Families(
                 self._renew_score(table, priors), priors, children, parents, self._map
             )
-            for _ in chains.rounds(families, hottest, cooling, counting):
+            for _ in chains.rounds(families, hottest, cooling, rehearsals * counting, counting):
                 after_round()
             if number < len(self._stages):
                 children, parents, *_ = families.listed.take(np.unique(chains.last))

@@ -17,9 +17,8 @@ from permbn.numerics.threads import Map
 DRAWS = 4
 #: The fewest sweeps of a round that has cooled.
 SWEEPS = 4
-#: Rehearsals end once under this share of their draws were estimates, or at so many for each
-#: round that is counted.
-FEW_GUESSES, REHEARSALS = 0.03, 2
+#: Rehearsals end once under this share of their draws were estimates.
+FEW_GUESSES = 0.03
 
 
 class Chains:
@@ -45,7 +44,7 @@ class Chains:
         self.kept: list[Codes] = []
 
     def rounds(
-        self, families: Families, hottest: float, cooling: int, counting: int
+        self, families: Families, hottest: float, cooling: int, rehearsals: int, counting: int
     ) -> Iterator[None]:
         """Cool the chains from a temperature, then count their graphs. Yields after each round."""
         # A sweep of few nodes costs next to nothing, so they get more.
@@ -56,7 +55,7 @@ class Chains:
         ]
         for number, heat in enumerate(schedule):
             if number == cooling and not families.exact:
-                self._rehearse(families, REHEARSALS * counting)
+                self._rehearse(families, rehearsals)
             drawn, weights = self._walk(families, heat, counted=number >= cooling)
             self.last = drawn[:, -1, 0]
             if number + 1 < len(schedule):
