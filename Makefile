@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# `make run` needs permbn alone. The other targets also need the tools of the extra `dev`.
+# `make run` needs permbn alone, `make test` the extra `test`, and the others the extra `dev`.
 RUNNABLE := .venv/.runnable
+TESTABLE := .venv/.testable
 INSTALLED := .venv/.installed
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
 EXPERIMENTS := independence structure meta classification benchmark
@@ -20,15 +21,19 @@ $(RUNNABLE): pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) .
 	touch $@
 
+$(TESTABLE): pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[test]'
+	touch $(RUNNABLE) $@
+
 $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) '.[dev]'
-	touch $(RUNNABLE) $@
+	touch $(RUNNABLE) $(TESTABLE) $@
 
 run: $(RUNNABLE)
 	$(BIN)/permbn compile
 	$(BIN)/permbn run experiment=structure scale=quick
 
-test: $(INSTALLED)
+test: $(TESTABLE)
 	$(BIN)/permbn compile
 	$(BIN)/pytest --numprocesses 2 --dist worksteal --quiet
 
