@@ -109,6 +109,17 @@ def test_comments_and_docstrings_do_not_count(search, monkeypatch):
     assert task_key(search) == before
 
 
+def test_a_module_with_a_long_formula_has_a_key_that_follows_it(search, monkeypatch):
+    keys = set()
+    for terms in (600, 601):
+        formula = b"\nLONG = 1" + b" + 1" * terms
+        edited(
+            monkeypatch, "permbn.learners.pc.learner", lambda content, own=formula: content + own
+        )
+        keys.add(task_key(search))
+    assert len(keys) == 2
+
+
 @pytest.mark.parametrize("learner", ["pc", "posterior"])
 def test_every_module_that_a_search_calls_is_in_its_key(learner, monkeypatch):
     grid = f"experiment=benchmark learners=[{learner}] networks=[cancer] sample_sizes=[37]"

@@ -15,7 +15,7 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from typing import Any
 
-IMPORT_CALL = re.compile(r"(?:import_module|__import__)\('([\w.]+)'")
+IMPORT_CALL = re.compile(r"(?:import_module|__import__)\([\"']([\w.]+)[\"']")
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,11 @@ def parsed(source: Source) -> tuple[str, list[str]]:
                 names += [base, *(f"{base}.{alias.name}" for alias in aliases)]
             case ast.Module() | ast.FunctionDef() | ast.ClassDef() if ast.get_docstring(node):
                 del node.body[0]
-    return (code := ast.unparse(tree)), names + IMPORT_CALL.findall(code)
+    try:
+        code = ast.unparse(tree)
+    except RecursionError:  # A formula of hundreds of terms. Its module's comments then count.
+        code = importlib.util.decode_source(source.content)
+    return code, names + IMPORT_CALL.findall(code)
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:
