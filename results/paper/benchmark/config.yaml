@@ -36,7 +36,6 @@ network:
     density: 1.3}
   random: {_target_: RandomNetwork, title: Random, nodes: 30, density: 1.5, levels: 3,
     strength: 1.5, max_parents: 4}
-  sachs: {source: sachs, title: Sachs}
   sachs-cells:
     title: Sachs's cells
     data: causal/sachs.csv.gz
@@ -46,6 +45,7 @@ network:
     where:
       condition: [cd3cd28, icam2]
     origin: real/sachs in the repository cmu-phil/example-causal-datasets
+  sachs: {source: sachs, title: Sachs}
   tunnel:
     title: Light tunnel
     data: causal/tunnel.csv.gz
@@ -61,8 +61,8 @@ learners: [posterior, pc, bnlearn-tabu, bnlearn-tabu-bde, bnlearn-hc, bnlearn-pc
 learner:
   bnlearn-hc: {_target_: BnlearnGreedy, algorithm: hc, score: null}
   bnlearn-pc: {_target_: BnlearnPC, test: null, alpha: 0.05, max_depth: null}
-  bnlearn-tabu: {_target_: BnlearnGreedy, algorithm: tabu, score: null}
   bnlearn-tabu-bde: {_target_: BnlearnGreedy, algorithm: tabu, score: bde}
+  bnlearn-tabu: {_target_: BnlearnGreedy, algorithm: tabu, score: null}
   boss: {_target_: BOSS}
   direct-lingam: {_target_: DirectLiNGAM}
   flop: {_target_: FLOP, penalty: 2.0, restarts: 20}

@@ -4,8 +4,8 @@ scale: paper
 seed: 0
 datasets: [usps, mnist, mnist-means]
 dataset:
-  mnist: {title: MNIST, digits: mnist, manual: mnist}
   mnist-means: {title: 'MNIST, 2x2 means', digits: mnist-means, manual: mnist}
+  mnist: {title: MNIST, digits: mnist, manual: mnist}
   usps: {title: USPS, digits: usps, manual: usps}
 structures: [nb, tan-cmi, tan-omi-cr, tan-cr]
 objectives: [ml, cll, mm]
