@@ -26,8 +26,8 @@ _BLOCK = 256
 
 
 def room_for(size: int) -> tuple[Floats, Floats]:
-    """A system of up to this size, with a margin for whole tiles and lanes, and its factor."""
-    return np.empty((size + 2, size + LANES)), aligned((size + 1) * (size + 2) // 2, LANES)
+    """A system of up to this size, with a margin for whole lanes, and its factor."""
+    return np.empty((size, size + LANES)), aligned((size + 1) * (size + 2) // 2, LANES)
 
 
 @kernel

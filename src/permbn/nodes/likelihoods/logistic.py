@@ -87,7 +87,7 @@ class Model(NamedTuple):
             np.arange(size, dtype=np.int32),
             room_for_strata(rows),
             *room_for(size),
-            np.empty((size + 2, size + 4)),
+            np.empty((size, size + 4)),
             np.empty(size),
         )
 

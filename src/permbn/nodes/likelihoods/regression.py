@@ -69,7 +69,7 @@ class Lines(NamedTuple):
             np.empty((strata, size)),
             np.empty(strata),
             *room_for(size),
-            np.empty((2, size + 4)),
+            np.empty((1, size + 4)),
         )
 
 

@@ -58,7 +58,7 @@ class Spread(NamedTuple):
 
     @classmethod
     def empty(cls, rows: int) -> "Spread":
-        terms, step = np.arange(_SIZE, dtype=np.int32), np.empty((2, _SIZE + 4))
+        terms, step = np.arange(_SIZE, dtype=np.int32), np.empty((1, _SIZE + 4))
         return cls(np.zeros(_SIZE), aligned(_SIZE + 3, rows), terms, *room_for(_SIZE), step)
 
 
