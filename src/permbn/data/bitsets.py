@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from permbn.numerics.arrays import Codes, Ints
 from permbn.numerics.compiled import kernel
-from permbn.numerics.simd import LANES, aligned, bit_counts, both, full, load, store, total
+from permbn.numerics.simd import LANES, NO_BITS, add_bits, aligned, both, full, load, store, total
 
 Words = NDArray[np.uint64]
 
@@ -22,18 +22,18 @@ BLOCK_WORDS = 256
 
 
 def level_sets(codes: Codes, sizes: Ints) -> Words:
-    """Bit r of ``sets[column, level]`` says that row r has that level.
+    """Bit r of ``sets[column, level]`` says that row r has that level; of the last, any level.
 
     ``sizes`` has a row for each data set. Columns with too many levels get only some sets.
     """
     columns, rows = codes.shape
     levels = sizes[sizes <= MOST_LEVELS].max(initial=0) if rows >= FEWEST_ROWS * len(sizes) else 0
-    # One row is spare, as there may be no sets.
-    memory = aligned(columns * levels + 1, rows // 64 + 1).view(np.uint8)
-    memory[:] = 0
-    sets = memory[1:].reshape(columns, levels, memory.shape[1])
-    for level in range(levels):
-        sets[:, level, : -(-rows // 8)] = np.packbits(codes == level, axis=1, bitorder="little")
+    sets = aligned(columns * (levels + 1), rows // 64 + 1 if levels else 1).view(np.uint8)
+    sets = sets.reshape(columns, levels + 1, -1)
+    sets[:] = 0
+    for level in range(levels + 1 if levels else 0):
+        has = codes == level if level < levels else codes >= 0
+        sets[:, level, : -(-rows // 8)] = np.packbits(has, axis=1, bitorder="little")
     return sets.view(np.uint64)
 
 
@@ -49,7 +49,7 @@ def suits_sets(sets: Words, rows: int, size: float, sizes: Ints, query: Ints) ->
     """Whether the query's columns have sets, and a pass for each cell beats one over the rows."""
     covered = True
     for variable in query:
-        covered &= sizes[variable] <= sets.shape[1]
+        covered &= sizes[variable] < sets.shape[1]
     return covered and size * (rows / 64 + 24) <= 5 * rows
 
 
@@ -59,31 +59,50 @@ def fill_bins_from_sets(
 ) -> None:
     """Count rows first..last in bin 1 + their cell's index. ``mask`` is scratch space."""
     x, y, end = query[0], query[1], (last + 63) // 64
+    x_levels, y_levels = sizes[x], sizes[y]
     for start in range(first // (64 * LANES) * LANES, end, BLOCK_WORDS):
         words = min(BLOCK_WORDS, end - start)
         for i in range(words + -words % LANES):
-            mask[0, i] = _below(last - 64 * (start + i)) & ~_below(first - 64 * (start + i))
-        for stratum in range(size // (sizes[x] * sizes[y])):
-            rest, level, counts = np.uint32(stratum), np.uint32(0), full(1.0)
+            within = _below(last - 64 * (start + i)) & ~_below(first - 64 * (start + i))
+            mask[0, i] = within & sets[y, -1, start + i]
+        for stratum in range(size // (x_levels * y_levels)):
+            rest, level, own = np.uint32(stratum), np.uint32(0), mask[0]
             for position in range(len(query) - 1, 1, -1):  # The last one varies first.
-                variable, counts = query[position], full(0.0)
-                rest, level = divmod(rest, np.uint32(sizes[variable]))
-                for i in range(0, words, LANES):
-                    within = load(mask, (position < len(query) - 1, i))
-                    within = both(within, load(sets, (variable, level, start + i)))
-                    store(mask, (1, i), within)
-                    counts += bit_counts(within)
-            for row in range(sizes[x] if total(counts) else 0):
-                for column in range(sizes[y]):
-                    counts = full(0.0)
-                    for i in range(0, words, LANES):
-                        cell = both(
-                            load(sets, (x, row, start + i)), load(sets, (y, column, start + i))
-                        )
-                        counts += bit_counts(both(cell, load(mask, (len(query) > 2, i))))
-                    bins[np.uint32(1 + (stratum * sizes[x] + row) * sizes[y] + column)] += int(
-                        total(counts)
-                    )
+                rest, level = divmod(rest, np.uint32(sizes[query[position]]))
+                _intersect(own, sets[query[position], level], start, words, mask[1])
+                own = mask[1]
+            # Most cells of a sparse table need no pass, as their stratum or row has no rows left.
+            in_stratum = _count_shared(own, sets[x, -1], start, words)
+            for row in range(x_levels):
+                if not in_stratum:
+                    break
+                _intersect(own, sets[x, row], start, words, mask[2])
+                left = in_stratum
+                if row < x_levels - 1:
+                    left = _count_shared(own, sets[x, row], start, words)
+                in_stratum, at = in_stratum - left, 1 + (stratum * x_levels + row) * y_levels
+                for column in range(y_levels - 1):
+                    if not left:
+                        break
+                    count = _count_shared(mask[2], sets[y, column], start, words)
+                    bins[np.uint64(at + column)] += count
+                    left -= count
+                bins[np.uint64(at + y_levels - 1)] += left
+
+
+@kernel
+def _intersect(block: Words, whole: Words, start: int, words: int, shared: Words) -> None:
+    """Of a block of words, and those of a whole set from ``start``."""
+    for i in range(0, words, LANES):
+        store(shared, i, both(load(block, i), load(whole, start + i)))
+
+
+@kernel
+def _count_shared(block: Words, whole: Words, start: int, words: int) -> int:
+    counts = full(NO_BITS)
+    for i in range(0, words, LANES):
+        counts = add_bits(counts, both(load(block, i), load(whole, start + i)))
+    return int(total(counts - NO_BITS))
 
 
 @kernel

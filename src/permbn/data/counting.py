@@ -12,7 +12,7 @@ from permbn.data.bitsets import BLOCK_WORDS, Words, bit_count, fill_bins_from_se
 from permbn.data.encoding import MAX_LEVELS
 from permbn.numerics.arrays import Codes, Ints
 from permbn.numerics.compiled import kernel
-from permbn.numerics.simd import aligned
+from permbn.numerics.simd import aligned, nonzero_bits
 from permbn.numerics.sorting import WHOLE, sort_by_digit
 
 STRATUM, X, Y, COUNT = range(4)
@@ -39,7 +39,7 @@ def new_counter(rows: int) -> Counter:
     """Scratch space for data sets of up to ``rows`` rows."""
     sizes = (1 + min(BINS_PER_ROW * rows + 1024, MAX_BINS) + 64, BLOCK, rows, rows, MAX_LEVELS + 1)
     bins, keys, order, spare, starts = (np.zeros(size, np.int32) for size in sizes)
-    short_keys, mask = np.empty(BLOCK, np.int16), aligned(2, BLOCK_WORDS).view(np.uint64)
+    short_keys, mask = np.empty(BLOCK, np.int16), aligned(3, BLOCK_WORDS).view(np.uint64)
     return Counter(bins, short_keys, keys, order, spare, starts, mask)
 
 
@@ -96,11 +96,12 @@ def _fill_bins(
         for position in range(3, width + 2):
             variable = query[position % width]
             column, size = codes[variable, start : start + rows], sizes[variable]
+            one = narrow(position == width + 1)  # The last pass turns a key into its bin.
             for i in range(rows):
                 key, code = keys[i], narrow(column[i])
-                keys[i] = narrow(key * size + code) if narrow(key | code) >= 0 else -1
+                keys[i] = narrow((key * size + code if narrow(key | code) >= 0 else -1) + one)
         for i in range(rows):
-            bins[np.uint32(keys[i] + 1)] += 1
+            bins[np.uint32(keys[i])] += 1
 
 
 @kernel
@@ -109,9 +110,7 @@ def _drain_bins(bins: Ints, size: int, x_levels: int, y_levels: int, cells: Ints
     # Multiplying by these and shifting divides any position under MAX_BINS exactly.
     per_x, per_y, filled = (1 << 40) // x_levels + 1, (1 << 40) // y_levels + 1, 0
     for start in range(0, size, 64):
-        block, used = bins[1 + start :], 0
-        for i in range(64):
-            used |= int(block[i] > 0) << i
+        block, used = bins[1 + start :], nonzero_bits(bins, 1 + start)
         while used != 0:
             i = bit_count(np.uint64(~used & (used - 1)))
             used &= used - 1

@@ -24,6 +24,8 @@ Lanes: TypeAlias = Any
 _FLOATS, _BITS = ir.VectorType(ir.DoubleType(), LANES), ir.VectorType(ir.IntType(64), LANES)
 # Added to this, a small whole number becomes a float's lowest bits, with an exponent's bias.
 _SHIFT = 2.0**52 + 1023
+#: From here up, a float rises by 1 when its bits do, so counting bits needs no conversion.
+NO_BITS = 2.0**52
 
 
 class _Type(types.Type):  # type: ignore[misc]
@@ -119,23 +121,26 @@ def _both(builder: Any, x: Any, y: Any) -> Any:
     return builder.bitcast(builder.and_(*(builder.bitcast(own, _BITS) for own in (x, y))), _FLOATS)
 
 
-def _bit_counts(builder: Any, x: Any) -> Any:
+def _add_bits(builder: Any, counts: Any, x: Any) -> Any:
     kind = ir.FunctionType(_BITS, [_BITS])
     count = cgutils.get_or_insert_function(builder.module, kind, f"llvm.ctpop.v{LANES}i64")
-    return builder.uitofp(builder.call(count, [builder.bitcast(x, _BITS)]), _FLOATS)
+    counts, x = (builder.bitcast(own, _BITS) for own in (counts, x))
+    return builder.bitcast(builder.add(counts, builder.call(count, [x])), _FLOATS)
 
 
 for _pair in (("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv")):
     _overload(*_pair)
 full = _unary(lambda _, x: x)
 sqrt, absolute = _unary(_call("sqrt")), _unary(_call("fabs"))
+#: Each gives its second argument if the first is NaN.
 maximum, minimum = _binary(_extreme(">")), _binary(_extreme("<"))
 #: The sum of the lanes, and the greatest, as numbers.
 total, highest = _reduce(ir.IRBuilder.fadd), _reduce(_extreme(">"))
 #: 2^x of a whole x, and the whole part of log2(x).
 power_of_two, exponent = _unary(_power_of_two), _unary(_exponent)
-#: For lanes loaded from 64-bit words: the bits that two share, and the number of each word's.
-both, bit_counts = _binary(_both), _unary(_bit_counts)
+#: For lanes loaded from 64-bit words: the bits that two share; and counts, which start at
+#: `NO_BITS`, plus the number of each word's bits.
+both, add_bits = _binary(_both), _binary(_add_bits)
 
 
 def _address(context: Any, builder: Any, kinds: Any, values: Any, vector: Any) -> Any:
@@ -168,6 +173,18 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
         )
 
     return types.void(array, index, lanes), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def nonzero_bits(_: Any, array: Any, index: Any) -> Any:
+    """A word that says which of the 64 integers from ``array[index]`` on are not 0."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        block = ir.VectorType(context.get_value_type(array.dtype), 64)
+        found = builder.load(_address(context, builder, signature.args, values, block), align=1)
+        return builder.bitcast(builder.icmp_unsigned("!=", found, block(None)), ir.IntType(64))
+
+    return types.int64(array, index), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]

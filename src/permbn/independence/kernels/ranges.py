@@ -184,21 +184,21 @@ def _sum_cells(queued: Floats, start: int, end: int, terms: Floats) -> tuple[flo
     mean = beyond = doubt = zero = full(0.0)
     for at in range(start, end, LANES):
         n, a, b = load(queued, N + at), load(queued, A + at), load(queued, B + at)
-        # In turn for each count k: a - k, b - k, and the opposite cell of the 2 x 2 table.
-        across, down, opposite = a, b, n - a - b
+        # In turn for each count k: (a - k)(b - k), its fall, and the opposite cell of the 2 x 2 table.
+        product, fall, opposite = a * b, a + b - 1, n - a - b
         weight = maximum(opposite + 1, 0.0) - maximum(opposite, 0.0)
         mass = g = slope = curve = square = zero
         for k in range(len(terms)):
             once = weight * opposite
-            twice = once * (opposite - 1)
+            twice = once * opposite - once
             mass, g = mass + weight * terms[k, 0], g + weight * terms[k, 1]
             slope = slope + once * terms[k, 2]
             curve, square = curve + twice * terms[k, 3], square + twice * terms[k, 4]
             opposite = opposite + 1
-            # A weight is k! times a probability, up to a factor. The first possible count has 1.
-            first = maximum(1 - opposite * opposite, 0.0)
-            weight = weight * (across * down / maximum(opposite, 1.0)) + first
-            across, down = across - 1, down - 1
+            # A weight is k! times a probability, up to a factor. At the first possible count the
+            # opposite cell is 0, so the product is NaN and the maximum is 1.
+            weight = maximum(weight * (product / opposite), 1 - opposite * opposite)
+            product, fall = product - fall, fall - 2
         ab, others = a * b, (n - a) * (n - b)
         pairs = ab * (a - 1) * (b - 1) * (n - a - 1) * (n - b - 1)
         slope = slope * n * (n - 1) / (mass * ab * others)

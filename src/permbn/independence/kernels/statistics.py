@@ -5,6 +5,7 @@ empty rows and columns. A stratum with one row or one column adds nothing and is
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,9 @@ from permbn.numerics.arrays import Floats, Ints
 from permbn.numerics.compiled import inlined, kernel
 
 HEADER = 3
-TABULATED = 4096
-_LOGS = np.array([(k * math.log(k or 1), math.lgamma(k + 1)) for k in range(TABULATED)]).ravel()
+# From here on, two terms of Stirling's series give log k! to the last digit.
+_STIRLING = 4096
+_FIRST_LOGS = np.array([(k * math.log(k or 1), math.lgamma(k + 1)) for k in range(_STIRLING)])
 # A stratum's G is a difference of sums of about n log n. Under this share of that, it has lost
 # too many digits, and is computed from ratios.
 CANCELLED = 1e-4
@@ -58,15 +60,23 @@ def new_tally(rows: int, levels: int) -> Tally:
     totals, marks = np.zeros((2, 2, levels), np.int32)
     # A stratum of n rows takes at most HEADER + 2n entries, and is kept only if n is 2 or more.
     margins, rest = np.empty(4 * rows + HEADER, np.int32), np.empty((2, rows, 4), np.int32)
-    return Tally(y_totals, y_seen, y_places, margins, _LOGS, totals, marks, rest)
+    return Tally(y_totals, y_seen, y_places, margins, _logs(rows), totals, marks, rest)
+
+
+@lru_cache(maxsize=2)
+def _logs(rows: int) -> Floats:
+    """A table for every count, as a call to `log` would slow the loops even when it is not made."""
+    k = np.arange(_STIRLING, rows + 1.0)
+    logs = np.log(k)
+    factorials = (k + 0.5) * logs - k + math.log(2 * math.pi) / 2 + 1 / (12 * k)
+    return np.append(_FIRST_LOGS, np.column_stack([k * logs, factorials]))
 
 
 @kernel
 def logs_of(k: int, table: Floats) -> tuple[float, float]:
-    """k log k and log k!, from the table if it reaches so far."""
-    if k < TABULATED:
-        return table[np.uint32(2 * k)], table[np.uint32(2 * k + 1)]
-    return k * math.log(k), math.lgamma(k + 1.0)
+    """k log k and log k!."""
+    at = 2 * k
+    return table[np.uint64(at)], table[np.uint64(at + 1)]
 
 
 @kernel
