@@ -182,14 +182,18 @@ def _candidates(scores: Floats, zeroed: Floats, target: int, live: Matrix) -> It
     ``zeroed`` is ``scores`` with 0 for a gap.
     """
     members, rows, others = [target], np.isfinite(scores[target]), live.copy()
+    basis = np.empty((0, len(rows)))
     while live[target] and len(members) <= min(MOST_SOURCES, (n := rows.sum()) - FEWEST_ROWS):
-        basis = np.linalg.qr((np.vstack([rows, zeroed[members[1:]]]) * rows).T)[0]
-        left = zeroed[target] * rows
-        left -= basis @ (basis.T @ left)
+        if not len(basis):
+            known = zeroed if rows.all() else zeroed * rows
+            left, lengths = known[target], np.einsum("ij,ij->i", known, known)
+        for vector in [rows, *known[members[1:]]][len(basis) :]:
+            vector = vector - (basis @ vector) @ basis
+            vector /= max(math.sqrt(vector @ vector), ARITHMETIC)
+            left, lengths = left - (vector @ left) * vector, lengths - (known @ vector) ** 2
+            basis = np.vstack([basis, vector])
         if left @ left < UNEXPLAINED * n:
             yield members
-        known = zeroed if rows.all() else zeroed * rows
-        lengths = np.einsum("ij,ij->i", known, known) - ((known @ basis) ** 2).sum(axis=1)
         others[members] = False
         gains = np.where(others & (lengths > ARITHMETIC), (known @ left) ** 2 / lengths, 0)
         # The share of what is left that the best source must explain: more than chance would.
@@ -198,6 +202,7 @@ def _candidates(scores: Floats, zeroed: Floats, target: int, live: Matrix) -> It
             return
         members = [*members, int(gains.argmax())]
         rows = rows & np.isfinite(scores[members[-1]])
+        basis = basis[: len(basis) * (rows.sum() == n)]  # It is of no use on other rows.
 
 
 def _confirm(members: list[int], scores: Floats, errors: Floats) -> Formula:

@@ -23,6 +23,8 @@ from permbn.numerics.simd import (
 
 # The rows that are taken together, so that their terms stay in the first cache.
 _BLOCK = 256
+# The pivots that are multiplied before a log is taken. More could overflow.
+_PIVOTS = 16
 
 
 def room_for(size: int) -> tuple[Floats, Floats]:
@@ -39,13 +41,15 @@ def factorise(
     ``factor`` gets the rows of a triangle, with the diagonal inverted. Those before ``first`` are
     taken as they are, and left out of the determinant.
     """
-    log_determinant = full(0.0)
+    log_determinant, product = full(0.0), full(1.0)
     for j in range(size):
         own = j * (j + 1) // 2
         if j >= first:
             # A has no negative eigenvalue, so only rounding could make this difference negative.
             pivot = maximum(system[j, j] - _squares(factor, j), 0.0) + 1 / widths
-            log_determinant += log(widths * pivot)
+            product *= widths * pivot
+            if j % _PIVOTS == _PIVOTS - 1:
+                log_determinant, product = log_determinant + log(product), full(1.0)
             store(factor, (own + j, 0), 1 / sqrt(pivot))
         # Three rows at once share their reads, and their sums do not wait for each other.
         for f in range(max(j + 1, first), size + 1, 3):
@@ -59,7 +63,7 @@ def factorise(
             store(factor, (p + j, 0), a * load(factor, (own + j, 0)))
             store(factor, (q + j, 0), b * load(factor, (own + j, 0)))
             store(factor, (r + j, 0), c * load(factor, (own + j, 0)))
-    return _squares(factor, size), log_determinant
+    return _squares(factor, size), log_determinant + log(product)
 
 
 @kernel
@@ -95,8 +99,10 @@ def laplace(
     at_zero = squares = 0.0
     for i in range(size):
         bent = 0.0
-        for j in range(size):
-            bent += system[min(i, j), max(i, j)] * weights[j]
+        for j in range(i):
+            bent += system[j, i] * weights[j]
+        for j in range(i, size):
+            bent += system[i, j] * weights[j]
         at_zero -= (system[i, size] + bent / 2) * weights[i]
         system[i, size] += bent  # Now the gradient at weights of 0.
         squares += weights[i] * weights[i]

@@ -1,5 +1,6 @@
 """Rising maps of a number, which extend to values that they were not fitted on."""
 
+import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -63,4 +64,5 @@ class Scale:
 
 
 def _standardised(heights: Floats, mapped: Floats) -> Floats:
-    return np.asarray((heights - mapped.mean()) / (mapped.std() or 1))
+    mean = mapped.sum() / len(mapped)  # NumPy's mean and std take several times as long.
+    return np.asarray((heights - mean) / (math.sqrt(((mapped - mean) ** 2).sum() / len(mapped)) or 1))

@@ -18,7 +18,7 @@ from permbn.learners.posterior.problem import Problem
 from permbn.learners.posterior.sampler.chains import Chains
 from permbn.learners.posterior.sampler.families import Families
 from permbn.learners.posterior.sampler.orders import MAX_PARENTS
-from permbn.learners.posterior.score.base import Scorer
+from permbn.learners.posterior.score.base import Estimator, Scorer
 from permbn.learners.posterior.score.custom import CustomScorer, ScoreFunction
 from permbn.learners.posterior.score.labels import LabelScorer
 from permbn.learners.posterior.score.mixed import MixedScore
@@ -89,7 +89,7 @@ class Stages:
         cooling = 30 if score is None and (problem.numbers or problem.ordered) else 15
         self._stages = [Stage(hottest, math.ceil(cooling * scale), math.ceil(3 * scale))]
         shares = (problem.codes == MISSING).mean(axis=1)
-        self._score: Scorer | None = None
+        self._score: Scorer | Estimator | None = None
         if gaps := shares.max():
             # Chains that share an imputation share its random errors. Regressions make one costly.
             self._chains = 4 if problem.numbers or problem.ordered else 2
@@ -138,7 +138,7 @@ class Stages:
         counts = chains.counts.sum(axis=1, dtype=np.int32)
         return Sample(counts, chains.graphs, kept, arrows * shares, misfit)
 
-    def _renew_score(self, table: ImputedTable, priors: Floats) -> Scorer:
+    def _renew_score(self, table: ImputedTable, priors: Floats) -> Scorer | Estimator:
         if self._custom is not None:
             self._score = CustomScorer(self._custom, table.to_frame(), table.intervened, priors)
         elif table.numbers or table.ordered:

@@ -34,7 +34,8 @@ WIDTHS = (0.03, 1.0, 30.0, 1000.0)
 GRID = np.linspace(-1, 1, POINTS)
 # Products of two cosines are sums of these, which gives the Hessian from few moments.
 _WAVES = np.cos(np.outer(np.arange(2 * COSINES + 1), GRID + 1) * np.pi / 2)
-_TERMS = _WAVES[1 : COSINES + 1] / np.arange(1, COSINES + 1)[:, None]
+_SIZES = 1 / np.arange(1, COSINES + LANES)
+_TERMS = _WAVES[1 : COSINES + 1] * _SIZES[:COSINES, None]
 #: The fit under a width stops once it would stay this many nats behind a narrower one.
 HOPELESS = 6
 #: The rows of a grid that hold the counts and the fitted tilt. The others are room.
@@ -122,7 +123,7 @@ def fit_tilt(grid: Floats, system: Floats, factor: Floats) -> float:
         shift = _tilt(weights, tilt, chances)
         height, squares = -seen[0] * shift, 0.0
         for j in range(COSINES):
-            height += weights[j] * seen[j + 1] / (j + 1)
+            height += weights[j] * seen[j + 1] * _SIZES[j]
             squares += weights[j] * weights[j]
         if height - squares / (2 * _WIDTHS[k]) < before:
             share = -abs(share) / 2
@@ -177,7 +178,8 @@ def _newton_system(seen: Floats, chances: Floats, moments: Floats, system: Float
     for j in range(len(_WAVES) - 1, -1, -1):
         moments[j] /= moments[0]
     for j in range(1, COSINES + 1):
-        system[j - 1, COSINES] = (seen[j] - seen[0] * moments[j]) / j
-        for k in range(1, j + 1):
-            product = (moments[j - k] + moments[j + k]) / 2
-            system[k - 1, j - 1] = seen[0] * (product - moments[j] * moments[k]) / (j * k)
+        for k in range(j, COSINES + 1, LANES):
+            product = (load(moments, k - j) + load(moments, k + j)) / 2
+            covariance = (product - moments[j] * load(moments, k)) * load(_SIZES, k - 1)
+            store(system, (j - 1, k - 1), seen[0] * _SIZES[j - 1] * covariance)
+        system[j - 1, COSINES] = (seen[j] - seen[0] * moments[j]) * _SIZES[j - 1]

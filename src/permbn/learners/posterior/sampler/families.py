@@ -2,6 +2,7 @@
 
 There are far too many to score, so the lists grow where the chains go: when a family is first
 drawn, all those with one parent more or fewer are scored, and the promising ones are kept.
+If those scores are estimates, a family may get one from each neighbour, and keeps the least doubtful.
 """
 
 import math
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from permbn.learners.posterior.sampler.orders import MAX_PARENTS, Lists, Runs
-from permbn.learners.posterior.score.base import Scorer
+from permbn.learners.posterior.score.base import Estimator, Scorer
 from permbn.numerics.arrays import Codes, Floats, Ints, Matrix
 from permbn.numerics.compiled import kernel
 from permbn.numerics.splitmix import mix
@@ -24,22 +25,39 @@ KEEP = 5.0
 _SHORTEST, _LONGEST, _MOST = 15_000_000, 30_000_000, 256
 
 
+#: The doubt of a family whose neighbours have been scored.
+_GROWN = -1.0
+Keys = NDArray[np.uint64]
+
+
 class Scored(NamedTuple):
-    """Families, with their log scores and priors, and whether their neighbours have been scored."""
+    """Families, with their log scores and priors. A key is a sum of hashes of the members."""
 
     children: Ints
     parents: Codes
     scores: Floats
-    grown: Matrix
-    keys: NDArray[np.uint64]
+    doubts: Floats
+    keys: Keys
 
     @classmethod
     def empty(cls, count: int) -> "Scored":
-        parents, rest = np.empty((count, MAX_PARENTS), np.int16), (float, bool, np.uint64)
+        parents, rest = np.empty((count, MAX_PARENTS), np.int16), (float, float, np.uint64)
         return cls(np.empty(count, np.int32), parents, *(np.empty(count, kind) for kind in rest))
+
+    @property
+    def grown(self) -> Matrix:
+        return np.asarray(self.doubts == _GROWN)
 
     def take(self, positions: NDArray[np.intp]) -> "Scored":
         return Scored._make(values.take(positions, axis=0) for values in self)
+
+
+class Around(NamedTuple):
+    """Grown families, and by column each one's neighbour: its log score and prior, and its doubt."""
+
+    keys: Keys
+    scores: Floats
+    doubts: Floats
 
 
 class Families:
@@ -53,12 +71,13 @@ class Families:
     """
 
     def __init__(
-        self, score: Scorer, priors: Floats, children: Ints, parents: Codes, map_: Map
+        self, score: Scorer | Estimator, priors: Floats, children: Ints, parents: Codes, map_: Map
     ) -> None:
         nodes = len(priors)
-        self._score, self._map, self.exact = score, map_, score.exact
+        self._score, self._map, self.exact = score, map_, not isinstance(score, Estimator)
         self._priors = np.column_stack([priors, np.zeros(nodes)])  # The padding costs nothing.
         self.listed = Scored.empty(0)
+        self._around = Around(self.listed.keys, *np.empty((2, 0, nodes)))
         children = np.concatenate([np.arange(nodes, dtype=np.int32), children])
         parents = np.vstack([np.full((nodes, MAX_PARENTS), nodes, np.int16), parents])
         self._add(children, parents, np.full(len(children), -np.inf))
@@ -76,23 +95,32 @@ class Families:
     def _add(self, children: Ints, parents: Codes, lags: Floats) -> None:
         """Grow families that were this far behind their nodes' weights."""
 
-        def score(batch: slice) -> Scored:
-            families = children[batch].copy(), parents[batch].copy()
-            scores = self._score.neighbours(*families)
-            found, inside = Scored.empty(scores.size), np.zeros(len(self._priors) + 1, bool)
-            count = _promising(*families, scores, self._priors, lags[batch].copy(), inside, found)
-            return found.take(np.arange(count))
+        def score(batch: slice) -> tuple[Scored, Around]:
+            return self._neighbours(children[batch].copy(), parents[batch].copy(), lags[batch].copy())
 
         # Each batch takes every so many families, which evens their work. Two workers share pairs.
         work = len(children) * max(self._score.cost, _LONGEST // _MOST)
         shared = work > _SHORTEST or self._score.cost > _SHORTEST / 10
         count = min(2 * math.ceil(work / (2 * _LONGEST)), len(children)) if shared else 1
         batches = [slice(start, None, count) for start in range(count)]
-        parts = [self.listed, *self._map(score, batches)]
-        joined = Scored(*map(np.concatenate, zip(*parts, strict=True)))
+        found, around = zip(*self._map(score, batches), strict=True)
+        joined = Scored(*map(np.concatenate, zip(self.listed, *found, strict=True)))
         first = np.empty(len(joined.keys), bool)
-        _merge(joined, np.full(2 << len(first).bit_length(), -1, np.int32), first)
+        _merge(joined, _empty_table(joined.keys), first)
+        if not self.exact:
+            self._around = Around(*map(np.concatenate, zip(self._around, *around, strict=True)))
+            _revise(joined, self._around, _empty_table(self._around.keys))
         self._list(joined, np.flatnonzero(first & (joined.scores > -np.inf)))
+
+    def _neighbours(self, children: Ints, parents: Codes, lags: Floats) -> tuple[Scored, Around]:
+        if isinstance(self._score, Estimator):
+            scores, doubts = self._score.estimate(children, parents)
+        else:
+            doubts = np.zeros_like(scores := self._score.neighbours(children, parents))
+        around = Around(np.empty(len(children), np.uint64), scores, doubts)
+        found, inside = Scored.empty(scores.size), np.zeros(len(self._priors) + 1, bool)
+        count = _promising(children, parents, around, self._priors, lags, inside, found)
+        return found.take(np.arange(count)), around
 
     def _list(self, families: Scored, kept: NDArray[np.intp]) -> None:
         # Complex numbers sort by their real part first, and a stable sort is quick on sorted runs.
@@ -105,7 +133,7 @@ class Families:
 def _promising(
     children: Ints,
     parents: Codes,
-    scores: Floats,
+    around: Around,
     priors: Floats,
     lags: Floats,
     inside: Matrix,
@@ -114,7 +142,9 @@ def _promising(
     """List the families, all with a parent fewer, and the good ones with a parent more.
 
     A family with a parent fewer is kept whatever its score, as reversing that edge needs it.
+    ``around`` gets its keys, and the priors added to its scores.
     """
+    keys, scores, doubts = around
     nodes, kept = scores.shape[1], 0
     for family in range(len(children)):
         child, prior, size = children[family], 0.0, 0
@@ -129,8 +159,9 @@ def _promising(
                 total -= priors[child, column]
             elif column != child:
                 total += priors[child, column]
-                if size == MAX_PARENTS or total < floor:
-                    continue
+            scores[family, column] = total
+            if not inside[column] and column != child and (size == MAX_PARENTS or total < floor):
+                continue
             if not total > -np.inf and column != child:  # Ruled out, by its prior or its score.
                 continue
             slot, key = 0, mix(np.uint64(nodes + 1 + child))
@@ -142,25 +173,57 @@ def _promising(
                     found.parents[kept, slot], slot = member, slot + 1
                     key += mix(np.uint64(member + 1))
             found.keys[kept], found.children[kept], found.scores[kept] = key, child, total
-            found.grown[kept], kept = column == child, kept + 1
+            if column == child:
+                keys[family], doubts[family, column] = key, _GROWN
+            found.doubts[kept], kept = doubts[family, column], kept + 1
         for parent in parents[family]:
             inside[parent] = False
     return kept
 
 
+def _empty_table(keys: Keys) -> Ints:
+    return np.full(2 << len(keys).bit_length(), -1, np.int32)
+
+
+@kernel
+def _slot(table: Ints, keys: Keys, key: np.uint64) -> int:
+    """Where a hash table has the position of this key among the keys, or else a free slot."""
+    slot = np.int64(key) & len(table) - 1
+    while table[slot] >= 0 and keys[table[slot]] != key:
+        slot = slot + 1 & len(table) - 1
+    return int(slot)
+
+
 @kernel
 def _merge(families: Scored, table: Ints, first: Matrix) -> None:
-    """Mark the first of equal families. It gets the score of a grown one, or else the highest."""
-    _, _, scores, grown, keys = families
+    """Mark the first of equal families. It gets the least doubtful of their scores."""
+    _, _, scores, doubts, keys = families
     for family in range(len(keys)):
-        slot = np.int64(keys[family]) & len(table) - 1
-        while table[slot] >= 0 and keys[table[slot]] != keys[family]:
-            slot = slot + 1 & len(table) - 1
+        slot = _slot(table, keys, keys[family])
         first[family] = table[slot] < 0
         if first[family]:
             table[slot] = family
-        elif not grown[table[slot]] and (grown[family] or scores[family] > scores[table[slot]]):
-            scores[table[slot]], grown[table[slot]] = scores[family], grown[family]
+        elif doubts[family] < doubts[table[slot]]:
+            scores[table[slot]], doubts[table[slot]] = scores[family], doubts[family]
+
+
+@kernel
+def _revise(families: Scored, around: Around, table: Ints) -> None:
+    """Take a less doubtful estimate from a family with a parent fewer, which was too low to list.
+
+    The highest of several estimates is mostly too high, and the chains would draw it for nothing.
+    """
+    for smaller in range(len(around.keys)):
+        table[_slot(table, around.keys, around.keys[smaller])] = smaller
+    for family in range(len(families.keys)):
+        for parent in families.parents[family]:
+            if parent == around.scores.shape[1] or families.doubts[family] <= 0:
+                break
+            key = families.keys[family] - mix(np.uint64(parent + 1))
+            smaller = table[_slot(table, around.keys, key)]
+            if smaller >= 0 and around.doubts[smaller, parent] < families.doubts[family]:
+                families.scores[family] = around.scores[smaller, parent]
+                families.doubts[family] = around.doubts[smaller, parent]
 
 
 def _indexed(listed: Scored, nodes: int) -> Lists:

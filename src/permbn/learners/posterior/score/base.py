@@ -1,5 +1,6 @@
 """What the sampler asks of a score. A family is a node with a set of parents."""
 
+from abc import ABC, abstractmethod
 from typing import Protocol
 
 from permbn.numerics.arrays import Codes, Floats, Ints
@@ -12,11 +13,9 @@ class Scorer(Protocol):
 
     Attributes:
         cost: about how many nanoseconds `neighbours` takes for a family.
-        exact: whether it scores the neighbours too, or only estimates them.
     """
 
     cost: int
-    exact: bool
 
     def neighbours(self, children: Ints, parents: Codes) -> Floats:
         """For each family, by column: its score with that column added or taken away.
@@ -24,3 +23,13 @@ class Scorer(Protocol):
         Under the child's own column is the score of the family as it is. A row of ``parents`` is
         padded with the number of columns. A family that is ruled out gets -inf.
         """
+
+
+class Estimator(ABC):
+    """As a `Scorer`, but it only estimates the scores of a family's neighbours."""
+
+    cost: int
+
+    @abstractmethod
+    def estimate(self, children: Ints, parents: Codes) -> tuple[Floats, Floats]:
+        """`Scorer.neighbours`, and the *doubt* of each: the higher, the further it may be off."""

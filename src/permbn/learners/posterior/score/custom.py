@@ -53,7 +53,7 @@ class Score(ABC):
 class CustomScorer:
     """A `Scorer` that asks a `Score` for each family that the ``priors`` allow."""
 
-    cost, exact = 20_000_000, True
+    cost = 20_000_000
 
     def __init__(
         self,

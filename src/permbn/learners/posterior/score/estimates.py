@@ -14,7 +14,7 @@ from permbn.nodes.likelihoods.layout import CURVED, GRAM, LEVELS, OUTCOME
 from permbn.nodes.likelihoods.logistic import MAX_WEIGHTS, SIDEWAYS
 from permbn.numerics.arrays import Codes, Floats, Ints
 from permbn.numerics.compiled import kernel
-from permbn.numerics.simd import LANES, Lanes, aligned, full, load, log, maximum, store, total
+from permbn.numerics.simd import LANES, Lanes, aligned, full, lane, load, log, maximum, store, total
 
 #: The parts of a family's evidence: a number on each of its scales, and a logistic regression.
 PARTS = 3
@@ -150,15 +150,17 @@ def _extend(
 ) -> float:
     """Add what the basis leaves of a term to it, and return the sum of squares of that.
 
-    ``basis`` holds its products with the terms from ``start`` to ``stop``, and ``loads`` with the
-    child's outcomes.
+    ``basis`` holds its products with the lanes of terms from this one on, and with the terms from
+    ``start`` to ``stop``. ``loads`` holds those with the child's outcomes.
     """
-    squares, own = products.gram[term, term], load(products.cross, (term, products.nodes[child, 3]))
+    own, rest = load(products.cross, (term, products.nodes[child, 3])), load(products.gram, (term, term))
     for k in range(depth):
-        squares -= basis[k, term] * basis[k, term]
         own -= basis[k, term] * load(loads, (k, 0))
+        rest -= basis[k, term] * load(basis, (k, term))
+    squares = lane(rest, 0)
     unit = 1 / math.sqrt(max(squares, 0.0) + 1e-3)
     store(loads, (depth, 0), own * unit)
+    store(basis, (depth, term), rest * unit)
     for i in range(start, stop, LANES):
         rest = load(products.gram, (term, i))
         for k in range(depth):
@@ -192,7 +194,7 @@ def _gain(
     for term in range(first, stop):
         at = depth + (term - first) % _TOGETHER
         squares = _extend(
-            products, child, term, at, term, min(term + _TOGETHER, stop), basis, loads
+            products, child, term, at, term + LANES, min(term + _TOGETHER, stop), basis, loads
         )
         before, left = (
             left,

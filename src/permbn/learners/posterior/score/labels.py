@@ -15,8 +15,6 @@ class LabelScorer:
         roots: each node's score without parents.
     """
 
-    exact = True
-
     def __init__(self, codes: Codes, intervened: Mapping[int, Matrix]) -> None:
         self._whole = DirichletScore(codes)
         self._parts = {

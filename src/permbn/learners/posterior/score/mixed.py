@@ -8,37 +8,39 @@ import math
 
 import numpy as np
 
-from permbn.learners.posterior.score.base import Scorer
+from permbn.learners.posterior.score.base import Estimator, Scorer
 from permbn.learners.posterior.score.estimates import PARTS, Estimates
 from permbn.learners.posterior.score.labels import LabelScorer
 from permbn.nodes.features import Features
 from permbn.nodes.forms import BINS, Regressions, logistic_evidence
 from permbn.nodes.likelihoods.layout import LEVELS, OUTCOME
-from permbn.numerics.arrays import Codes, Floats, Ints
+from permbn.numerics.arrays import Codes, Floats, Ints, Positions
 from permbn.numerics.bins import equal_groups
 from permbn.numerics.threads import Map
 
 #: The nats that are added to the estimates for a number and for a label. One that is too high gets
 #: drawn and so corrected, and one that is too low may not.
-OPTIMISM = (0.5, 1.5)
+OPTIMISM = (1.0, 2.0)
 #: A table this many nats behind its logistic regression is not tried with a further parent.
 BEHIND = 30
 #: Bins are asked for a number's further parent only if they leave a stratum so many rows.
 STRATUM_ROWS = 20
 
 
-class MixedScore:
-    """A `Scorer` of regressions. It fits the families themselves, and estimates their neighbours.
+class MixedScore(Estimator):
+    """An `Estimator` by regressions.
 
     Args:
         priors: see `Families`.
         earlier: the score of another imputation. A regression on unchanged columns is kept.
     """
 
-    exact = False
-
     def __init__(
-        self, features: Features, priors: Floats, earlier: Scorer | None = None, map_: Map = map
+        self,
+        features: Features,
+        priors: Floats,
+        earlier: Scorer | Estimator | None = None,
+        map_: Map = map,
     ) -> None:
         codes, numbers = features.codes, features.numbers
         self._priors, self._features, self._estimates = priors, features, Estimates(features)
@@ -68,8 +70,8 @@ class MixedScore:
         self._bins, self._most_strata = np.append(sizes, 1.0), max(codes.shape[1] / STRATUM_ROWS, 4)
         self.cost = int(100 + 600 * (self._levels > 0).mean()) * codes.shape[1] + 100_000
 
-    def neighbours(self, children: Ints, parents: Codes) -> Floats:
-        """See `Scorer.neighbours`."""
+    def estimate(self, children: Ints, parents: Codes) -> tuple[Floats, Floats]:
+        """See `Estimator.estimate`. An estimate errs about in proportion to the change it claims."""
         parts = self._own(children, parents)[:, None] + self._estimates.gains(children, parents)
         numeric = self._numeric[children]
         scores = parts[..., -1] + self._offsets[children, None]
@@ -81,28 +83,35 @@ class MixedScore:
             binned = [own.neighbours(*families) for own in self._binned]
             mean = np.logaddexp.reduce(binned, axis=0) - math.log(len(binned))
             scores[labels] = np.logaddexp(scores[labels], mean) - math.log(2)
-        if (few := numeric & (self._bins[parents].prod(axis=1) <= self._most_strata)).any():
-            scores[few] = self._hinted(children[few], parents[few], scores[few])
-        return scores
+        with np.errstate(invalid="ignore"):  # A spike with too many weights rules a family out.
+            gains = scores - scores[~others, None]
+        doubts = np.fmin(abs(gains), np.inf)
+        few = np.flatnonzero(numeric & (self._bins[parents].prod(axis=1) <= self._most_strata))
+        if len(few):
+            hinted, columns, fitted = self._hinted(children[few], parents[few], gains[few])
+            scores[few[hinted], columns], doubts[few[hinted], columns] = fitted, 0
+        return scores, doubts
 
-    def _hinted(self, children: Ints, parents: Codes, scores: Floats) -> Floats:
+    def _hinted(
+        self, children: Ints, parents: Codes, estimated: Floats
+    ) -> tuple[Positions, Positions, Floats]:
         """Fit the further parent whose gain by bins most exceeds its estimate, if it would lead.
 
         Estimates miss a parent that changes only the noise, or the effect of another.
+
+        Returns:
+            The families that have such a parent, those parents, and the scores with them.
         """
         families, priors = np.arange(len(children)), self._priors[children]
         binned = self._binned[len(self._binned) // 2].neighbours(children, parents)
-        with np.errstate(invalid="ignore"):  # A spike with too many weights rules a family out.
-            gains, estimated = (own - own[families, children, None] for own in (binned, scores))
-            excess = np.where(gains + priors > 0, gains - estimated, 0)
+        gains = binned - binned[families, children, None]
+        excess = np.where(gains + priors > 0, gains - estimated, 0)
         excess[(parents[:, :, None] == np.arange(len(self._priors))).any(axis=1)] = 0
         hinted = np.flatnonzero((excess.max(axis=1) > 0) & (parents[:, -1] == len(self._priors)))
-        if len(hinted):
-            best, larger = excess[hinted].argmax(axis=1), parents[hinted]
-            larger[:, -1] = best
-            parts = self._own(children[hinted], larger)
-            scores[hinted, best] = np.logaddexp(parts[:, 0], parts[:, 1]) + parts[:, 2]
-        return scores
+        best, larger = excess[hinted].argmax(axis=1), parents[hinted]
+        larger[:, -1] = best
+        parts = self._own(children[hinted], larger)
+        return hinted, best, np.logaddexp(parts[:, 0], parts[:, 1]) + parts[:, 2]
 
     def _own(self, children: Ints, parents: Codes) -> Floats:
         """`_fit`, of those that are not known."""
@@ -111,7 +120,7 @@ class MixedScore:
         if new := [at for at, key in enumerate(keys) if key not in self._fitted]:
             found = self._fit(children[new], parents[new]).tolist()
             self._fitted.update(zip(map(keys.__getitem__, new), found, strict=True))
-        return np.array([self._fitted[key] for key in keys])
+        return np.array([self._fitted[key] for key in keys]).reshape(-1, PARTS)
 
     def _fit(self, children: Ints, parents: Codes) -> Floats:
         """``[family, part]``: the log of the mean marginal likelihood of its forms."""
