@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from permbn.nodes.likelihoods.layout import GRAM, Layout
+from permbn.nodes.likelihoods.layout import GRAM, INCLUDED, Layout
 from permbn.nodes.likelihoods.regression import (
     FORMS,
     STRATIFIED,
@@ -22,12 +22,14 @@ from permbn.nodes.likelihoods.shape import COUNTS, Shape, count_noise, fit_tilt
 from permbn.nodes.likelihoods.spread import OWN_TERMS, Spread, fill_terms, fit_spread, spread_terms
 from permbn.nodes.likelihoods.student import fit_student, normal_likelihood, student_likelihood
 from permbn.numerics.arrays import Codes, Floats, Ints
-from permbn.numerics.compiled import kernel
-from permbn.numerics.simd import LANES, full, lane, load, log_mean, store
+from permbn.numerics.compiled import inlined, kernel
+from permbn.numerics.simd import LANES, Lanes, full, lane, load, log_mean, store
 
 #: `fit_forms` leaves the number of strata, and then a `Noise`'s numbers in the order of its fields.
 STRATA, FITTED = 0, 6
 _STEPS = 4
+# A form's own noise seldom makes up so many nats and a quarter of what a richer form's gains.
+_BEHIND = 3
 # A step that moves the means by less than this has gained a fifth of a nat, and is the last.
 _SETTLED = 0.5
 
@@ -83,47 +85,86 @@ def fit_forms(
 
     That gets the log evidence under normal noise added, and ``evidence[1]`` what its own noise
     gains. Fitting the noise takes most of the time, so a form that is behind an earlier one takes
-    that one's gain, and stays behind. The other arguments are left with the last fit.
+    that one's gain, and stays behind. So does one that a later form on its scale leads by far.
+    The other arguments are left with the last fit.
     """
-    terms, starts = lines.terms, lines.starts
     for family in range(len(children)):
-        child, own, leader, gain = children[family], parents[family], -np.inf, 0.0
+        child, own, leader, leads = children[family], parents[family], -np.inf, 0
+        normal, gains = evidence[0, family], evidence[1, family]
         for form in range(2 * FORMS):
-            if evidence[0, family, form] == -np.inf:
-                continue
-            size, end = list_terms(layout, child, own, form, terms, lines.sizes)
-            matrix, gram, strata = layout.matrix, layout.grams[layout.targets[child, GRAM]], 1
-            count, stratified = layout.grams[0, terms[0], terms[0]], form % FORMS == STRATIFIED
-            starts[0], starts[1] = 0, matrix.shape[1]
-            if stratified:
-                matrix, strata = lines.ordered, stratify(layout, own, lines)
-                reorder(layout, lines, strata, 0, size + 1 if strata else 0)
-            if stratified or layout.targets[child, GRAM] < 0:
-                gram = gram[:0]
-            by_width = deviation = full(0.0)
-            for s in range(strata):
-                more, deviation = weigh_line(matrix, gram, lines, size, s)
-                by_width += more
-            evidence[0, family, form] += log_mean(by_width, LANES) if strata else -np.inf
-            if evidence[0, family, form] > leader:
-                leader, best = evidence[0, family, form], likeliest(by_width)
-                lines.deviations[0], fitted[STRATA] = lane(deviation, best), strata
-                reorder(layout, lines, strata, size + 1, end * stratified)
-                scale, normal = _fit_line(matrix, gram, lines, size, strata, best, count, rows)
-                means, residuals = rows[0, : starts[strata]], rows[1, : starts[strata]]
-                included, sizers, gain = matrix[terms[0]], terms[size + 1 : end], -normal
-                fitted[1], fitted[2] = fill_terms(means, included, matrix, gram, sizers, spread)
-                if len(sizers):
-                    gain += fit_spread(residuals, scale, spread, OWN_TERMS + len(sizers))
-                normal, deviation_ = normal_likelihood(residuals, count)
-                shaped, fitted[4], fitted[5] = count_noise(
-                    residuals, included, scale, rows[2], grid[COUNTS]
-                )
-                shaped += fit_tilt(grid, spread.system, spread.factor)
-                fitted[3] = deviation_ * (normal > shaped)
-                # Half of the prior is on normal noise.
-                gain += max(normal, shaped) + math.log((1 + math.exp(-abs(normal - shaped))) / 2)
-            evidence[1, family, form] = gain
+            if normal[form] > -np.inf:
+                by_width, _, strata = _weigh_form(layout, child, own, form, lines)[:3]
+                normal[form] += log_mean(by_width, LANES) if strata else -np.inf
+                leader, leads = max(leader, normal[form]), leads | (normal[form] > leader) << form
+        rival = -1
+        for form in range(2 * FORMS - 1, -1, -1):
+            if leads >> form & 1:
+                alike = rival // FORMS == form // FORMS and rival % FORMS != STRATIFIED
+                if alike and normal[rival] - normal[form] > _BEHIND + gains[rival] / 4:
+                    gains[form] = gains[rival]
+                else:
+                    gains[form] = _fit_noise(layout, child, own, form, lines, spread, rows, grid, fitted)
+                    rival = form
+        for form in range(1, 2 * FORMS):
+            gains[form] = gains[form] if leads >> form & 1 else gains[form - 1]
+
+
+@kernel
+def _weigh_form(
+    layout: Layout, child: int, parents: Codes, form: int, lines: Lines
+) -> tuple[Lanes, Lanes, int, int, int]:
+    """`weigh_line`, summed over the strata; their number; and what `list_terms` returns."""
+    size, end = list_terms(layout, child, parents, form, lines.terms, lines.sizes)
+    strata, lines.starts[0], lines.starts[1] = 1, 0, layout.matrix.shape[1]
+    if form % FORMS == STRATIFIED:
+        strata = stratify(layout, parents, lines)
+        reorder(layout, lines, strata, 0, size + 1 if strata else 0)
+    matrix, gram = _design(layout, child, form, lines)
+    by_width = deviation = full(0.0)
+    for s in range(strata):
+        more, deviation = weigh_line(matrix, gram, lines, size, s)
+        by_width += more
+    return by_width, deviation, strata, size, end
+
+
+@inlined
+def _design(layout: Layout, child: int, form: int, lines: Lines) -> tuple[Floats, Floats]:
+    """The matrix that has a form's terms, and their products if those are kept."""
+    own, stratified = layout.targets[child, GRAM], form % FORMS == STRATIFIED
+    kept = 0 if stratified or own < 0 else layout.grams.shape[1]
+    return lines.ordered if stratified else layout.matrix, layout.grams[own][:kept]
+
+
+@kernel
+def _fit_noise(
+    layout: Layout,
+    child: int,
+    parents: Codes,
+    form: int,
+    lines: Lines,
+    spread: Spread,
+    rows: Floats,
+    grid: Floats,
+    fitted: Floats,
+) -> float:
+    """What a form's own noise gains over normal noise."""
+    by_width, deviation, strata, size, end = _weigh_form(layout, child, parents, form, lines)
+    matrix, gram = _design(layout, child, form, lines)
+    terms, stop, best, one = lines.terms, lines.starts[strata], likeliest(by_width), layout.targets[child, INCLUDED]
+    lines.deviations[0], fitted[STRATA], count = lane(deviation, best), strata, layout.grams[0, one, one]
+    reorder(layout, lines, strata, size + 1, end * (form % FORMS == STRATIFIED))
+    scale, normal = _fit_line(matrix, gram, lines, size, strata, best, count, rows)
+    means, residuals = rows[0, :stop], rows[1, :stop]
+    included, sizers, gain = matrix[terms[0]], terms[size + 1 : end], -normal
+    fitted[1], fitted[2] = fill_terms(means, included, matrix, gram, sizers, spread)
+    if len(sizers):
+        gain += fit_spread(residuals, scale, spread, OWN_TERMS + len(sizers))
+    normal, left = normal_likelihood(residuals, count)
+    shaped, fitted[4], fitted[5] = count_noise(residuals, included, scale, rows[2], grid[COUNTS])
+    shaped += fit_tilt(grid, spread.system, spread.factor)
+    fitted[3] = left * (normal > shaped)
+    # Half of the prior is on normal noise.
+    return gain + max(normal, shaped) + math.log((1 + math.exp(-abs(normal - shaped))) / 2)
 
 
 @kernel

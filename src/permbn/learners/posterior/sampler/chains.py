@@ -9,7 +9,7 @@ import numpy as np
 
 from permbn.learners.posterior.sampler.directions import count_edges
 from permbn.learners.posterior.sampler.families import Families
-from permbn.learners.posterior.sampler.orders import walk
+from permbn.learners.posterior.sampler.orders import Order, walk
 from permbn.numerics.arrays import Codes, Floats, Ints, Matrix
 from permbn.numerics.threads import Map
 
@@ -83,9 +83,8 @@ class Chains:
         seeds = self._rng.integers(2**64, size=chains, dtype=np.uint64)
 
         def advance(c: int) -> None:
-            room = np.empty(nodes + 1, np.int32), np.zeros((3, nodes))
             own = self._orders[c], heat, seeds[c], drawn[c], weights[c]
-            walk(families.lists, self._before, *own, *room)
+            walk(families.lists, self._before, *own, np.zeros((3, nodes)))
             if counted:
                 count_edges(
                     parents.take(drawn[c].reshape(-1, nodes), 0), self._known, self.counts[c]
@@ -97,11 +96,12 @@ class Chains:
             self.kept += list(parents[drawn[:, :: len(heat) // 4, 0].reshape(-1, nodes)])
         return drawn, weights
 
-    def _first_order(self) -> Ints:
+    def _first_order(self) -> Order:
         order = self._rng.permutation(len(self._before)).tolist()
         if self._before.any():
             import networkx as nx
 
             precedes = nx.DiGraph(self._before)
             order = list(nx.lexicographical_topological_sort(precedes, order.__getitem__))
-        return np.array(order, np.int32)
+        room = np.empty(len(order) + 1, np.int32), np.empty(len(order), np.int64)
+        return Order(np.array(order, np.int32), *room)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from permbn.learners.posterior.sampler.orders import MAX_PARENTS, Lists, Runs
+from permbn.learners.posterior.sampler.orders import MAX_PARENTS, WORD, Lists, Runs, bit
 from permbn.learners.posterior.score.base import Estimator, Scorer
 from permbn.numerics.arrays import Codes, Floats, Ints, Matrix
 from permbn.numerics.compiled import kernel
@@ -217,7 +217,7 @@ def _revise(families: Scored, around: Around, table: Ints) -> None:
         table[_slot(table, around.keys, around.keys[smaller])] = smaller
     for family in range(len(families.keys)):
         for parent in families.parents[family]:
-            if parent == around.scores.shape[1] or families.doubts[family] <= 0:
+            if parent == around.scores.shape[1] or families.doubts[family] < KEEP:
                 break
             key = families.keys[family] - mix(np.uint64(parent + 1))
             smaller = table[_slot(table, around.keys, key)]
@@ -229,31 +229,38 @@ def _revise(families: Scored, around: Around, table: Ints) -> None:
 def _indexed(listed: Scored, nodes: int) -> Lists:
     """Mark each child's run, and copy every family into a run for each of its parents."""
     starts = listed.children.searchsorted(np.arange(nodes + 1)).astype(np.int32)
-    ends = np.bincount(listed.parents.ravel() + 1, minlength=nodes + 2).cumsum()
-    count = ends[nodes]
-    copies = np.empty((count, MAX_PARENTS), np.int16)
-    held = Runs(np.empty(count + 1, np.int32), np.empty(count), copies)
-    own = Runs(starts, listed.scores, listed.parents)
-    lists = Lists(own, held, np.zeros(nodes + 1, np.int32), np.empty(count, np.int32))
-    _copy_by_parent(listed.children, ends, lists)
+    count, copies = len(listed.scores), np.count_nonzero(listed.parents < nodes)
+    own = Runs(starts, listed.scores, listed.parents, np.empty(count, np.int64))
+    parents = np.empty((copies if nodes > WORD else 0, MAX_PARENTS), np.int16)
+    held = Runs(np.empty(copies + 1, np.int32), np.empty(copies), parents, np.empty(copies, np.int64))
+    lists = Lists(own, held, np.zeros(nodes + 1, np.int32), np.empty(copies, np.int32))
+    _copy_by_parent(listed.children, np.zeros(nodes + 2, np.int32), lists)
     return lists
 
 
 @kernel
-def _copy_by_parent(children: Ints, ends: NDArray[np.intp], lists: Lists) -> None:
-    """``ends`` has where each parent's copies start, and is left with where they end."""
+def _copy_by_parent(children: Ints, ends: Ints, lists: Lists) -> None:
+    """``ends`` is all zeros. It gets where each parent's copies start, and then where they end."""
     own, held, firsts, owners = lists
     for family in range(len(children)):
+        mask = 0
         for parent in own.parents[family]:
-            if parent < len(firsts) - 1:
-                at = ends[parent]
-                owners[at], held.scores[at], ends[parent] = (
-                    children[family],
-                    own.scores[family],
-                    at + 1,
-                )
-                for slot in range(MAX_PARENTS):
-                    held.parents[at, slot] = own.parents[family, slot]
+            if parent == len(firsts) - 1:
+                break
+            mask |= bit(parent)
+            ends[np.uint32(parent + 1)] += 1
+        own.masks[family] = mask
+    for node in range(1, len(ends)):
+        ends[node] += ends[node - 1]
+    for family in range(len(children)):
+        for parent in own.parents[family]:
+            if parent == len(firsts) - 1:
+                break
+            at = np.uint32(ends[np.uint32(parent)])
+            ends[np.uint32(parent)], owners[at] = at + 1, children[family]
+            held.scores[at], held.masks[at] = own.scores[family], own.masks[family]
+            for slot in range(MAX_PARENTS if len(held.parents) else 0):
+                held.parents[at, slot] = own.parents[family, slot]
     entry = runs = 0
     for node in range(len(firsts) - 1):
         while entry < ends[node]:

@@ -8,6 +8,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from permbn.numerics.arrays import Codes, Floats, Ints, Matrix
 from permbn.numerics.compiled import kernel
@@ -16,6 +17,8 @@ from permbn.numerics.splitmix import State, advance, uniform
 MAX_PARENTS = 8
 #: A sum stops at terms this many nats under its first.
 CUTOFF = 8
+#: Up to this many nodes, a set of them fits in a word, a bit for each.
+WORD = 64
 _STEPS = 128
 _DECAY = np.append(np.exp(-np.arange(CUTOFF * _STEPS) / _STEPS), 0.0)
 
@@ -24,11 +27,21 @@ class Runs(NamedTuple):
     """Families in runs that share a child, best first. Run r is ``starts[r] : starts[r + 1]``.
 
     A row of ``parents`` is padded with the number of nodes, whose position is always -1.
+    ``masks`` has the same parents as bits.
     """
 
     starts: Ints
     scores: Floats
     parents: Codes
+    masks: NDArray[np.int64]
+
+
+class Order(NamedTuple):
+    """The nodes in order, and by node its position and the bits of those ahead of it."""
+
+    nodes: Ints
+    positions: Ints
+    ahead: NDArray[np.int64]
 
 
 class Lists(NamedTuple):
@@ -65,102 +78,128 @@ def latest(parents: Codes, family: int | np.uint32, positions: Ints) -> int:
 
 
 @kernel
-def log_weight(runs: Runs, run: int, positions: Ints, limit: int, floor: float) -> float:
-    """The log of the sum over the run's families that lie before ``limit`` and above ``floor``."""
+def bit(node: int) -> int:
+    return 1 << (node & WORD - 1)
+
+
+@kernel
+def _fits(runs: Runs, family: int | np.uint32, positions: Ints, limit: int, ahead: int) -> bool:
+    """Whether the parents lie before ``limit``, where the nodes ``ahead`` are."""
+    if len(positions) > WORD + 1:
+        return latest(runs.parents, family, positions) < limit
+    return not runs.masks[np.uint32(family)] & ~ahead
+
+
+@kernel
+def _sum(
+    runs: Runs, run: int, positions: Ints, limit: int, ahead: int, floor: float
+) -> tuple[float, float]:
+    """Of the run's families that fit and are above ``floor``: the top score, and their sum over it."""
     first, end = np.uint32(runs.starts[run]), np.uint32(runs.starts[run + 1])
     while first < end and runs.scores[first] > floor:
-        if latest(runs.parents, first, positions) < limit:
+        if _fits(runs, first, positions, limit, ahead):
             top, total = runs.scores[first], 0.0
             floor = max(floor, top - CUTOFF)
             while first < end and runs.scores[first] > floor:
-                fits = latest(runs.parents, first, positions) < limit
+                fits = _fits(runs, first, positions, limit, ahead)
                 total += decay(top - runs.scores[first]) * fits
                 first += np.uint32(1)
-            return float(top + math.log(total))
+            return top, total
         first += np.uint32(1)
-    return -np.inf
+    return -np.inf, 0.0
+
+
+@kernel
+def _log_weight(runs: Runs, node: int, positions: Ints, ahead: int) -> float:
+    top, total = _sum(runs, node, positions, positions[node], ahead, -np.inf)
+    return top + math.log(total)
 
 
 @kernel
 def walk(
     lists: Lists,
     before: Matrix,
-    order: Ints,
+    order: Order,
     heat: Floats,
     seed: State,
     drawn: Ints,
     weights: Floats,
-    positions: Ints,
     room: Floats,
 ) -> None:
     """Move every node once at each temperature of ``heat``. ``before[a, b]`` keeps a ahead of b.
 
     Fills ``drawn[sweep, draw, node]`` with the families of graphs drawn after each sweep, and
-    ``weights`` with the nodes' last log weights. ``room`` has three rows of zeros.
+    ``weights`` with the nodes' last log weights. Of the order, only the nodes need be filled in.
+    ``room`` has three rows of zeros.
     """
-    nodes = len(order)
+    nodes, positions, passed = len(order.nodes), order.positions, 0
     positions[nodes] = -1
     for place in range(nodes):
-        positions[order[place]] = place
+        node = order.nodes[place]
+        positions[node], order.ahead[node], passed = place, passed, passed | bit(node)
     gains, tops, odds = room[0], room[1], room[2]
-    _weigh(lists.by_child, positions, weights)
+    _weigh(lists.by_child, order, weights)
     for sweep in range(len(heat)):
         for node in range(nodes):
-            _take_out(lists, node, positions, weights, gains)
-            _shift(order, positions, node, nodes - 1)
+            _take_out(lists, node, order, weights, gains)
+            _shift(order, node, nodes - 1)
             _weigh_by_place(lists.by_child, node, positions, tops, odds)
             seed = advance(seed)
-            place = _draw_place(before, order, tops, gains, odds, heat[sweep], uniform(seed))
-            _shift(order, positions, node, place)
+            place = _draw_place(before, order.nodes, tops, gains, odds, heat[sweep], uniform(seed))
+            _shift(order, node, place)
             weights[node] = tops[place]
             for run in range(lists.firsts[node], lists.firsts[node + 1]):
                 child = lists.children[run]
                 weights[child] += gains[child] * (positions[child] > place)
                 gains[child] = 0.0
-        _weigh(lists.by_child, positions, weights)  # Afresh, so that no rounding builds up.
+        _weigh(lists.by_child, order, weights)  # Afresh, so that no rounding builds up.
         for draw in range(drawn.shape[1]):
             for node in range(nodes):
                 seed = advance(seed)
                 drawn[sweep, draw, node] = _draw_family(
-                    lists.by_child, node, positions, weights[node], uniform(seed)
+                    lists.by_child, node, order, weights[node], uniform(seed)
                 )
 
 
 @kernel
-def _weigh(runs: Runs, positions: Ints, weights: Floats) -> None:
+def _weigh(runs: Runs, order: Order, weights: Floats) -> None:
     for node in range(len(weights)):
-        weights[node] = log_weight(runs, node, positions, positions[node], -np.inf)
+        weights[node] = _log_weight(runs, node, order.positions, order.ahead[node])
 
 
 @kernel
-def _take_out(lists: Lists, node: int, positions: Ints, weights: Floats, gains: Floats) -> None:
+def _take_out(lists: Lists, node: int, order: Order, weights: Floats, gains: Floats) -> None:
     """Weigh the others without the node, and find what each ``gains`` from having it ahead."""
-    place = positions[node]
+    positions, place = order.positions, order.positions[node]
     for run in range(lists.firsts[node], lists.firsts[node + 1]):
         child = lists.children[run]
-        limit, weight = positions[child], weights[child]
+        limit, weight, ahead = positions[child], weights[child], order.ahead[child] | bit(node)
         positions[node] = -1
-        share = log_weight(lists.by_parent, run, positions, limit, weight - CUTOFF) - weight
-        if share == -np.inf:
+        top, total = _sum(lists.by_parent, run, positions, limit, ahead, weight - CUTOFF)
+        if not total:
             continue
+        lead = max(top - weight, 0.0)
+        share = total * decay(max(weight - top, 0.0))
         if place > limit:
-            gains[child] = max(share, 0.0) + math.log(1 + decay(abs(share)))
-        elif share < -0.7:
-            gains[child] = -math.log(1 - decay(-share))
+            gains[child] = lead + math.log(decay(lead) + share)
+        elif share < 0.5:
+            gains[child] = -math.log(1 - share)
         else:  # Subtracting most of a sum would leave only its rounding.
             positions[node] = limit
-            gains[child] = weight - log_weight(lists.by_child, child, positions, limit, -np.inf)
+            gains[child] = weight - _log_weight(lists.by_child, child, positions, ahead ^ bit(node))
         weights[child] -= gains[child] * (place < limit)
     positions[node] = place
 
 
 @kernel
-def _shift(order: Ints, positions: Ints, node: int, place: int) -> None:
-    step = 1 if place > positions[node] else -1
+def _shift(order: Order, node: int, place: int) -> None:
+    nodes, positions, ahead = order
+    step, own = 1 if place > positions[node] else -1, ahead[node]
     for at in range(positions[node], place, step):
-        order[at] = order[at + step]
-        positions[order[at]] = at
-    order[place], positions[node] = node, place
+        other = nodes[at] = nodes[at + step]
+        positions[other], own = at, own ^ bit(other)
+        ahead[other] ^= bit(node)
+    nodes[place], positions[node], ahead[node] = node, place, own
 
 
 @kernel
@@ -210,10 +249,10 @@ def _draw_place(
 
 
 @kernel
-def _draw_family(runs: Runs, node: int, positions: Ints, weight: float, quantile: float) -> int:
+def _draw_family(runs: Runs, node: int, order: Order, weight: float, quantile: float) -> int:
     best = -1
     for family in range(runs.starts[node], runs.starts[node + 1]):
-        if latest(runs.parents, family, positions) < positions[node]:
+        if _fits(runs, family, order.positions, order.positions[node], order.ahead[node]):
             best = family if best < 0 else best
             quantile -= decay(max(weight - runs.scores[family], 0.0))
             if quantile < 0:
