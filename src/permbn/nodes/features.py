@@ -214,6 +214,6 @@ def _unrounded(values: Floats, seed: int) -> Floats:
     distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) in (1, len(values)):
         return values
-    steps = np.diff(distinct, prepend=-np.inf, append=np.inf)
+    steps = np.concatenate([[np.inf], distinct[1:] - distinct[:-1], [np.inf]])
     widths = (np.minimum(steps[:-1], steps[1:]) * (counts > 1))[distinct.searchsorted(values)]
     return np.asarray(values + widths * np.random.default_rng(seed).uniform(-0.5, 0.5, len(values)))

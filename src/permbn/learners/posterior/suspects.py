@@ -86,13 +86,13 @@ class _Regressions:
 
     def dependence(self, a: int, c: int, given: Sequence[int]) -> tuple[float, float]:
         """A z-score, and about the share of variance that a and c have in common."""
-
-        def volume(*nodes: int) -> float:
-            terms = [term for node in (*given, *nodes) for term in self._places[node]]
-            return float(np.linalg.slogdet(self._gram[terms][:, terms])[1])
-
         df = max(len(self._places[a]) * len(self._places[c]), 1)
-        share = max(volume(a) + volume(c) - volume(a, c) - volume(), 0)
+        held = [term for node in given for term in self._places[node]]
+        terms, size = np.array(held + self._places[a] + self._places[c], int), len(self._places[a])
+        # What is left of a and c, once the given nodes are held fixed.
+        left = np.linalg.cholesky(self._gram[terms[:, None], terms])[len(held) :, len(held) :]
+        alone = np.linalg.slogdet(left[size:] @ left[size:].T)[1]
+        share = max(alone - 2 * np.log(left.diagonal()[size:]).sum(), 0)
         # The cube root of a chi-square is nearly normal (Wilson and Hilferty).
         z = ((share * self._rows / df) ** (1 / 3) - 1 + 2 / (9 * df)) * (4.5 * df) ** 0.5
         return z, share - df / self._rows

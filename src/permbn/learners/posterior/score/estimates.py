@@ -122,12 +122,16 @@ def _fill_gains(
             for slot in range(size):
                 parent = parents[family, slot]
                 for term in range(nodes[parent, 0], nodes[parent, 2] * (slot != out)):
-                    if slot > out or out == size:
-                        _extend(products, child, term, depth, 0, len(products.cross), basis, loads)
-                    left, depth = (
-                        left - load(loads, (depth, 0)) * load(loads, (depth, 0)),
-                        depth + 1,
-                    )
+                    if out == size:
+                        unit = _extend(products, child, term, depth, basis, loads)[1]
+                        _project(products, term, depth, unit, 0, len(products.cross), basis)
+                    elif slot > out:  # Only the family's own terms are still to be added.
+                        unit = _extend(products, child, term, depth, basis, loads)[1]
+                        for other in parents[family, out:size]:
+                            start, stop = nodes[other, 0], nodes[other, 2]
+                            _project(products, term, depth, unit, start, stop, basis)
+                    left -= load(loads, (depth, 0)) * load(loads, (depth, 0))
+                    depth += 1
             left = maximum(left, 1e-9)
             growth = 1 + _GROWTH * (1 - left) / left / (size + (out == size))
             first = 0 if out == size else parents[family, out]
@@ -139,34 +143,35 @@ def _fill_gains(
 
 @kernel
 def _extend(
-    products: Products,
-    child: int,
-    term: int,
-    depth: int,
-    start: int,
-    stop: int,
-    basis: Floats,
-    loads: Floats,
-) -> float:
-    """Add what the basis leaves of a term to it, and return the sum of squares of that.
+    products: Products, child: int, term: int, depth: int, basis: Floats, loads: Floats
+) -> tuple[float, float]:
+    """Add what the basis leaves of a term to it. Returns its sum of squares, and 1 over its length.
 
-    ``basis`` holds its products with the lanes of terms from this one on, and with the terms from
-    ``start`` to ``stop``. ``loads`` holds those with the child's outcomes.
+    ``basis`` gets its products with a lane of terms from this one on, and ``loads`` those with the
+    child's outcomes.
     """
-    own, rest = load(products.cross, (term, products.nodes[child, 3])), load(products.gram, (term, term))
+    own = load(products.cross, (term, products.nodes[child, 3]))
+    rest = load(products.gram, (term, term))
     for k in range(depth):
         own -= basis[k, term] * load(loads, (k, 0))
         rest -= basis[k, term] * load(basis, (k, term))
-    squares = lane(rest, 0)
-    unit = 1 / math.sqrt(max(squares, 0.0) + 1e-3)
+    squares = max(lane(rest, 0), 0.0)
+    unit = 1 / math.sqrt(squares + 1e-3)
     store(loads, (depth, 0), own * unit)
     store(basis, (depth, term), rest * unit)
+    return squares, unit
+
+
+@kernel
+def _project(
+    products: Products, term: int, depth: int, unit: float, start: int, stop: int, basis: Floats
+) -> None:
+    """After `_extend`, fill in the products with further terms."""
     for i in range(start, stop, LANES):
         rest = load(products.gram, (term, i))
         for k in range(depth):
             rest -= basis[k, term] * load(basis, (k, i))
         store(basis, (depth, i), rest * unit)
-    return float(max(squares, 0.0))
 
 
 @kernel
@@ -193,9 +198,8 @@ def _gain(
     best = free = bent = full(0.0)
     for term in range(first, stop):
         at = depth + (term - first) % _TOGETHER
-        squares = _extend(
-            products, child, term, at, term + LANES, min(term + _TOGETHER, stop), basis, loads
-        )
+        squares, unit = _extend(products, child, term, at, basis, loads)
+        _project(products, term, at, unit, term + LANES, min(term + _TOGETHER, stop), basis)
         before, left = (
             left,
             maximum(left - load(loads, (at, 0)) * load(loads, (at, 0)), left * 1e-6),
