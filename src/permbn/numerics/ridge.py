@@ -23,6 +23,8 @@ from permbn.numerics.simd import (
 
 # The rows that are taken together, so that their terms stay in the first cache.
 _BLOCK = 256
+# Terms that are read only once come sooner from memory in longer runs.
+_RUN = 2048
 # The pivots that are multiplied before a log is taken. More could overflow.
 _PIVOTS = 16
 
@@ -123,8 +125,8 @@ def combine(
     matrix: Floats, terms: Ints, size: int, weights: Floats, start: int, stop: int, sums: Floats
 ) -> None:
     """Fill in ``sums[start:stop]`` with the weights times the design."""
-    for first in range(start, stop, _BLOCK):
-        end = min(first + _BLOCK, stop)
+    for first in range(start, stop, _RUN):
+        end = min(first + _RUN, stop)
         for i in range(first, end, LANES):
             store(sums, i, 0.0)
         for t in range(0, size, 2):
@@ -150,14 +152,14 @@ def products(
     Four entries at once need few reads, and their sums fit in registers. Those past the end are
     junk.
     """
-    last = size - 1
-    for first in range(start, stop, _BLOCK):
+    last, block = size - 1, _BLOCK if height > 1 else _RUN
+    for first in range(start, stop, block):
         for top in range(height):
             for left in range(top, size, 4):
                 p, w, x = terms[top], terms[left], terms[min(left + 1, last)]
                 y, z = terms[min(left + 2, last)], terms[min(left + 3, last)]
                 pw = px = py = pz = full(0.0)
-                for i in range(first, min(first + _BLOCK, stop), LANES):
+                for i in range(first, min(first + block, stop), LANES):
                     own = load(weights, i) * load(matrix, (p, i))
                     pw, px = pw + own * load(matrix, (w, i)), px + own * load(matrix, (x, i))
                     py, pz = py + own * load(matrix, (y, i)), pz + own * load(matrix, (z, i))

@@ -176,6 +176,20 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring ``array[index]`` into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        place = _address(context, builder, signature.args, values, ir.IntType(8))
+        options = [ir.IntType(32)(own) for own in (0, 3, 1)]  # To read, and to keep, as data.
+        kind = ir.FunctionType(ir.VoidType(), [own.type for own in (place, *options)])
+        known = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(known, [place, *options])
+
+    return types.void(array, index), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def nonzero_bits(_: Any, array: Any, index: Any) -> Any:
     """A word that says which of the 64 integers from ``array[index]`` on are not 0."""
 

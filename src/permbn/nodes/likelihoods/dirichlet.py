@@ -23,6 +23,7 @@ from permbn.numerics.simd import (
     load,
     log,
     maximum,
+    prefetch,
     store,
     total,
 )
@@ -35,6 +36,7 @@ MAX_LOOKUP = 512
 # A table of more cells than this takes no further parent, so that its keys fit 63 bits.
 _MAX_SPAN = 1 << 48
 _DIGIT = 11
+_AHEAD = 24
 Keys = NDArray[np.int64]
 
 
@@ -248,6 +250,10 @@ def _add_candidates(
         # Bytes are added 64 at a time, and hold up to 255 rows.
         for start in range(ends[cell], ends[cell + 1], 255):
             for position in range(start, min(start + 255, ends[cell + 1])):
+                # A long table's rows are far apart in memory.
+                coming = np.uint32(order[min(position + _AHEAD, ends[len(cells)] - 1)])
+                prefetch(tables.indicators, (coming, 0))
+                prefetch(tables.indicators, (coming, len(bytes_) - 1))
                 row = tables.indicators[np.uint32(order[position])]
                 for level in range(len(bytes_)):
                     bytes_[level] += row[level]

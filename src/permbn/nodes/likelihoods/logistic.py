@@ -44,6 +44,8 @@ SIDEWAYS = 0.15
 HOPELESS = 8
 # The rows that are taken together, so that their terms stay in the cache.
 _BLOCK = 512
+# On a long table, about so many rows bring the weights near their mode first.
+_SAMPLE = 4096
 _STEPS, _WIDTHS = 60, np.resize(WIDTHS, LANES)
 
 
@@ -131,10 +133,10 @@ def fit_logistic(
                     store(design, (t, rows - LANES), 0.0)
                     for s in range(strata):
                         design[t, s] = matrix[terms[t], model.strata[1, s]]
-            rival = evidence[family, 0] - HOPELESS
-            evidence[family, curved] = _newton(
-                design, places[:count], rows, contrasts, model, rival
-            )
+            rival, used = evidence[family, 0] - HOPELESS, places[:count]
+            if rows > 4 * _SAMPLE and not curved:
+                _newton(design, used, rows, rows // _SAMPLE, contrasts, model, rival)
+            evidence[family, curved] = _newton(design, used, rows, 1, contrasts, model, rival)
             for w in range((levels - 1) * count):
                 effects[curved, w // count, w % count] = weights[w] * scales[w]
             known = count
@@ -165,9 +167,12 @@ def _count_labels(layout: Layout, child: int, parents: Codes, model: Model) -> i
 
 @kernel
 def _newton(
-    design: Floats, terms: Ints, rows: int, contrasts: Floats, model: Model, rival: float
+    design: Floats, terms: Ints, rows: int, every: int, contrasts: Floats, model: Model, rival: float
 ) -> float:
-    """Move the weights to the mode, unless the evidence would stay under the ``rival``."""
+    """Move the weights to the mode, unless the evidence would stay under the ``rival``.
+
+    It reads ``every`` so many blocks of the rows.
+    """
     weights, system, step = model.weights, model.system, model.step
     size, before, share, evidence = (len(contrasts) - 2) * len(terms), -np.inf, 1.0, -np.inf
     for _ in range(_STEPS):
@@ -176,7 +181,7 @@ def _newton(
             prior -= weights[w] * weights[w] / (2 * WIDTHS[1])
             for v in range(0, size + 1, LANES):
                 store(system, (w, v), 0.0)
-        for start in range(0, rows, _BLOCK):
+        for start in range(0, rows, every * _BLOCK):
             stop = min(start + _BLOCK, rows)
             height += _predict(design, terms, contrasts, model, start, stop)
             _add_derivatives(design, terms, contrasts, model, start, stop)
