@@ -5,7 +5,7 @@ drawn, all those with one parent more or fewer are scored, and the promising one
 If those scores are estimates, a family may get one from each neighbour, and keeps the least doubtful.
 """
 
-import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +22,7 @@ from permbn.numerics.threads import Map
 KEEP = 5.0
 # The nanoseconds of a batch: long enough to hide its Python, and short enough for a prompt Ctrl-C.
 # And the most families in one.
-_SHORTEST, _LONGEST, _MOST = 15_000_000, 30_000_000, 256
+_SHORTEST, _LONGEST, _MOST = 8_000_000, 100_000_000, 256
 
 
 #: The doubt of a family whose neighbours have been scored.
@@ -94,16 +94,13 @@ class Families:
 
     def _add(self, children: Ints, parents: Codes, lags: Floats) -> None:
         """Grow families that were this far behind their nodes' weights."""
+        # The large ones take longest, and so go first.
+        order = np.argsort((parents == len(self._priors)).sum(axis=1), kind="stable")
 
         def score(batch: slice) -> tuple[Scored, Around]:
-            return self._neighbours(children[batch].copy(), parents[batch].copy(), lags[batch].copy())
+            return self._neighbours(*(own[order[batch]] for own in (children, parents, lags)))
 
-        # Each batch takes every so many families, which evens their work. Two workers share pairs.
-        work = len(children) * max(self._score.cost, _LONGEST // _MOST)
-        shared = work > _SHORTEST or self._score.cost > _SHORTEST / 10
-        count = min(2 * math.ceil(work / (2 * _LONGEST)), len(children)) if shared else 1
-        batches = [slice(start, None, count) for start in range(count)]
-        found, around = zip(*self._map(score, batches), strict=True)
+        found, around = zip(*self._map(score, self._batches(len(order))), strict=True)
         joined = Scored(*map(np.concatenate, zip(self.listed, *found, strict=True)))
         first = np.empty(len(joined.keys), bool)
         _merge(joined, _empty_table(joined.keys), first)
@@ -111,6 +108,13 @@ class Families:
             self._around = Around(*map(np.concatenate, zip(self._around, *around, strict=True)))
             _revise(joined, self._around, _empty_table(self._around.keys))
         self._list(joined, np.flatnonzero(first & (joined.scores > -np.inf)))
+
+    def _batches(self, count: int) -> Iterator[slice]:
+        """Among threads they shrink, so that all finish together. The cuts change no result."""
+        start, cost = 0, self._score.cost
+        while (left := count - start) > 0:
+            size = left if self._map is map else max(left // 3, _SHORTEST // cost)
+            yield slice(start, start := start + max(min(size, _LONGEST // cost, _MOST), 1))
 
     def _neighbours(self, children: Ints, parents: Codes, lags: Floats) -> tuple[Scored, Around]:
         if isinstance(self._score, Estimator):
