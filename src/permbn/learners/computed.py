@@ -102,12 +102,12 @@ def _formulas(values: Floats, measured: Matrix, live: Matrix) -> Iterator[Formul
 
     logs = np.where(values == 0, np.nan, np.log(abs(values)))
     signed = (values < 0).sum(axis=1) > 0
-    triples = []
+    triples: dict[tuple[int, ...], None] = {}
     for terms in (values, logs):
         scale = _Scale.of(terms)
         zeroed = np.nan_to_num(scale.scores)
         suspects, near = _suspects(scale.scores)
-        triples += [own for own in near if measured[own[0]]]
+        triples |= {(node, *sorted(two)): None for node, *two in near if measured[node]}
         for target in np.flatnonzero(suspects & measured).tolist():
             for members in _candidates(scale.scores, zeroed, target, live):
                 # An error in a logarithm is a relative error in the number.

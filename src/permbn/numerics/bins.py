@@ -10,22 +10,27 @@ from permbn.numerics.arrays import Codes, Floats
 
 def equal_cuts(numbers: Floats, bins: int) -> tuple[float, ...]:
     """Round cut points for at most ``bins`` groups, as equal in size as ties allow."""
-    values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
-    lasts = np.arange(len(values) - 1)
-    if len(values) > bins:
-        # Cut after the value whose running count is nearest each target, but never after the last.
-        running = np.cumsum(counts)
-        targets = np.arange(1, bins) * running[-1] / bins
-        lasts = np.unique(np.searchsorted((running[:-2] + running[1:-1]) / 2, targets))
-    return tuple(map(_roundest, values[lasts].tolist(), values[lasts + 1].tolist()))
+    return tuple(map(_roundest, *_around_cuts(numbers, bins)))
 
 
 def equal_groups(numbers: Floats, bins: int) -> Codes:
     """Each number's group among those of `equal_cuts`, and -1 for NaN."""
     groups = -np.isnan(numbers).astype(np.int16)
-    for cut in equal_cuts(numbers, bins):
-        groups += numbers > cut
+    for below in _around_cuts(numbers, bins)[0]:
+        groups += numbers > below
     return groups
+
+
+def _around_cuts(numbers: Floats, bins: int) -> tuple[list[float], list[float]]:
+    """The greatest value under each cut, and the least above it."""
+    values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+    lasts = [*range(min(len(values), bins) - 1)]
+    if len(values) > bins:
+        # Cut after the value whose running count is nearest each target, but never after the last.
+        running = counts.cumsum()
+        targets = np.arange(1, bins) * running[-1] / bins
+        lasts = sorted({*((running[:-2] + running[1:-1]) / 2).searchsorted(targets).tolist()})
+    return values[lasts].tolist(), values[1:][lasts].tolist()
 
 
 def bin_names(cuts: Sequence[float]) -> list[str]:

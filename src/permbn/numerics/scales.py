@@ -47,8 +47,8 @@ class Scale:
 
     def __call__(self, values: Floats) -> Floats:
         piece, knots, heights = self._piece(values), self.knots, self.heights
-        share = (values - knots[piece]) / (knots[1:] - knots[:-1])[piece]
-        return np.asarray((1 - share) * heights[piece] + share * heights[1:][piece])
+        share = (values - knots.take(piece)) / (knots[1:] - knots[:-1]).take(piece)
+        return np.asarray((1 - share) * heights.take(piece) + share * heights[1:].take(piece))
 
     @property
     def inverse(self) -> "Scale":
@@ -56,8 +56,8 @@ class Scale:
 
     def log_slopes(self, values: Floats) -> Floats:
         """What turns the log density of each mapped value into that of the value itself."""
-        slopes = np.log(np.diff(self.heights)) - np.log(np.diff(self.knots))
-        return np.asarray(slopes[self._piece(values)])
+        rises, runs = (np.log(own[1:] - own[:-1]) for own in (self.heights, self.knots))
+        return np.asarray((rises - runs).take(self._piece(values)))
 
     def _piece(self, values: Floats) -> Positions:
         return self.knots[1:-1].searchsorted(values)
