@@ -182,16 +182,16 @@ def _candidates(scores: Floats, zeroed: Floats, target: int, live: Matrix) -> It
     ``zeroed`` is ``scores`` with 0 for a gap.
     """
     members, rows, others = [target], np.isfinite(scores[target]), live.copy()
-    basis = np.empty((0, len(rows)))
+    basis, size = np.empty((MOST_SOURCES + 1, len(rows))), 0
     while live[target] and len(members) <= min(MOST_SOURCES, (n := rows.sum()) - FEWEST_ROWS):
-        if not len(basis):
+        if not size:
             known = zeroed if rows.all() else zeroed * rows
             left, lengths = known[target], np.einsum("ij,ij->i", known, known)
-        for vector in [rows, *known[members[1:]]][len(basis) :]:
-            vector = vector - (basis @ vector) @ basis
-            vector /= max(math.sqrt(vector @ vector), ARITHMETIC)
+        for k in range(size, len(members)):  # The constant takes the target's place.
+            vector = known[members[k]] if k else rows.astype(float)
+            vector = vector - (basis[:k] @ vector) @ basis[:k]
+            basis[k] = vector = vector / max(math.sqrt(vector @ vector), ARITHMETIC)
             left, lengths = left - (vector @ left) * vector, lengths - (known @ vector) ** 2
-            basis = np.vstack([basis, vector])
         if left @ left < UNEXPLAINED * n:
             yield members
         others[members] = False
@@ -202,7 +202,7 @@ def _candidates(scores: Floats, zeroed: Floats, target: int, live: Matrix) -> It
             return
         members = [*members, int(gains.argmax())]
         rows = rows & np.isfinite(scores[members[-1]])
-        basis = basis[: len(basis) * (rows.sum() == n)]  # It is of no use on other rows.
+        size = (len(members) - 1) * (rows.sum() == n)  # Other rows need another basis.
 
 
 def _confirm(members: list[int], scores: Floats, errors: Floats) -> Formula:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from permbn.learners.posterior.sampler.orders import MAX_PARENTS, WORD, Lists, Runs, bit
+from permbn.learners.posterior.sampler.orders import CUTOFF, MAX_PARENTS, WORD, Lists, Runs, bit
 from permbn.learners.posterior.score.base import Estimator, Scorer
 from permbn.numerics.arrays import Codes, Floats, Ints, Matrix
 from permbn.numerics.compiled import kernel
@@ -228,6 +228,9 @@ def _revise(families: Scored, around: Around, table: Ints) -> None:
             if smaller >= 0 and around.doubts[smaller, parent] < families.doubts[family]:
                 families.scores[family] = around.scores[smaller, parent]
                 families.doubts[family] = around.doubts[smaller, parent]
+                # Any order that allows this family allows that one, so no sum would reach it.
+                if families.scores[family] < around.scores[smaller, families.children[family]] - CUTOFF:
+                    families.scores[family] = -np.inf
 
 
 def _indexed(listed: Scored, nodes: int) -> Lists:
