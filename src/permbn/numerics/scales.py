@@ -65,4 +65,6 @@ class Scale:
 
 def _standardised(heights: Floats, mapped: Floats) -> Floats:
     mean = mapped.sum() / len(mapped)  # NumPy's mean and std take several times as long.
-    return np.asarray((heights - mean) / (math.sqrt(((mapped - mean) ** 2).sum() / len(mapped)) or 1))
+    return np.asarray(
+        (heights - mean) / (math.sqrt(((mapped - mean) ** 2).sum() / len(mapped)) or 1)
+    )

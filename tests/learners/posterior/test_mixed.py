@@ -107,7 +107,7 @@ def test_a_faint_cause_of_an_amount_with_many_zeros_is_found():
     features = Features(np.zeros((4, 400), np.int16), dict(enumerate([a, b, c, y])), ())
     score = MixedScore(features, np.zeros((4, 4)))
     parents = np.int16([[0, 2, *[4] * 6], [0, 2, 1, *[4] * 5]])
-    scores = score.neighbours(np.int32([3, 3]), parents)
+    scores = score.estimate(np.int32([3, 3]), parents)[0]
     gain = scores[1, 3] - scores[0, 3]
     assert gain > 50 and scores[0, 1] - scores[0, 3] == pytest.approx(gain, rel=0.2)
 
@@ -122,7 +122,7 @@ def test_estimates_are_near_the_scores_of_normal_numbers_and_their_labels():
         members = {(child + 1) % 7, (child + 4) % 7}
         sets = [(members ^ {column}) - {child} for column in range(7)]
         parents = np.int16([[*own, *[7] * (8 - len(own))] for own in sets])
-        scores = score.neighbours(np.full(7, child, np.int32), parents)
+        scores = score.estimate(np.full(7, child, np.int32), parents)[0]
         errors.extend(np.delete(scores[child] - scores[:, child], child))
     assert 0 < np.median(errors) < 2.5 and np.quantile(np.abs(errors), 0.9) < 6
 

@@ -184,7 +184,7 @@ def _sum_cells(queued: Floats, start: int, end: int, terms: Floats) -> tuple[flo
     mean = beyond = doubt = zero = full(0.0)
     for at in range(start, end, LANES):
         n, a, b = load(queued, N + at), load(queued, A + at), load(queued, B + at)
-        # In turn for each count k: (a - k)(b - k), its fall, and the opposite cell of the 2 x 2 table.
+        # For each count k: (a - k)(b - k), its fall, and the opposite cell of the 2 x 2 table.
         product, fall, opposite = a * b, a + b - 1, n - a - b
         weight = maximum(opposite + 1, 0.0) - maximum(opposite, 0.0)
         mass = g = slope = curve = square = zero

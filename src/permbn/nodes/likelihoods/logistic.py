@@ -167,7 +167,13 @@ def _count_labels(layout: Layout, child: int, parents: Codes, model: Model) -> i
 
 @kernel
 def _newton(
-    design: Floats, terms: Ints, rows: int, every: int, contrasts: Floats, model: Model, rival: float
+    design: Floats,
+    terms: Ints,
+    rows: int,
+    every: int,
+    contrasts: Floats,
+    model: Model,
+    rival: float,
 ) -> float:
     """Move the weights to the mode, unless the evidence would stay under the ``rival``.
 

@@ -28,8 +28,8 @@ from permbn.numerics.simd import LANES, Lanes, full, lane, load, log_mean, store
 #: `fit_forms` leaves the number of strata, and then a `Noise`'s numbers in the order of its fields.
 STRATA, FITTED = 0, 6
 _STEPS = 4
-# A form's own noise seldom makes up so many nats and a quarter of what a richer form's gains.
-_BEHIND = 3
+# A form's own noise seldom makes up so many nats and a tenth of what a richer form's gains.
+_BEHIND = 5
 # A step that moves the means by less than this has gained a fifth of a nat, and is the last.
 _SETTLED = 0.5
 
@@ -100,10 +100,12 @@ def fit_forms(
         for form in range(2 * FORMS - 1, -1, -1):
             if leads >> form & 1:
                 alike = rival // FORMS == form // FORMS and rival % FORMS != STRATIFIED
-                if alike and normal[rival] - normal[form] > _BEHIND + gains[rival] / 4:
+                if alike and normal[rival] - normal[form] > _BEHIND + gains[rival] / 10:
                     gains[form] = gains[rival]
                 else:
-                    gains[form] = _fit_noise(layout, child, own, form, lines, spread, rows, grid, fitted)
+                    gains[form] = _fit_noise(
+                        layout, child, own, form, lines, spread, rows, grid, fitted
+                    )
                     rival = form
         for form in range(1, 2 * FORMS):
             gains[form] = gains[form] if leads >> form & 1 else gains[form - 1]
@@ -150,8 +152,17 @@ def _fit_noise(
     """What a form's own noise gains over normal noise."""
     by_width, deviation, strata, size, end = _weigh_form(layout, child, parents, form, lines)
     matrix, gram = _design(layout, child, form, lines)
-    terms, stop, best, one = lines.terms, lines.starts[strata], likeliest(by_width), layout.targets[child, INCLUDED]
-    lines.deviations[0], fitted[STRATA], count = lane(deviation, best), strata, layout.grams[0, one, one]
+    terms, stop, best, one = (
+        lines.terms,
+        lines.starts[strata],
+        likeliest(by_width),
+        layout.targets[child, INCLUDED],
+    )
+    lines.deviations[0], fitted[STRATA], count = (
+        lane(deviation, best),
+        strata,
+        layout.grams[0, one, one],
+    )
     reorder(layout, lines, strata, size + 1, end * (form % FORMS == STRATIFIED))
     scale, normal = _fit_line(matrix, gram, lines, size, strata, best, count, rows)
     means, residuals = rows[0, :stop], rows[1, :stop]

@@ -2,7 +2,7 @@
 
 There are far too many to score, so the lists grow where the chains go: when a family is first
 drawn, all those with one parent more or fewer are scored, and the promising ones are kept.
-If those scores are estimates, a family may get one from each neighbour, and keeps the least doubtful.
+Of the estimates that a family gets from several neighbours, it keeps the least doubtful.
 """
 
 from collections.abc import Iterator
@@ -53,7 +53,7 @@ class Scored(NamedTuple):
 
 
 class Around(NamedTuple):
-    """Grown families, and by column each one's neighbour: its log score and prior, and its doubt."""
+    """Grown families, and by column each one's neighbour: its score with prior, and its doubt."""
 
     keys: Keys
     scores: Floats
@@ -229,7 +229,10 @@ def _revise(families: Scored, around: Around, table: Ints) -> None:
                 families.scores[family] = around.scores[smaller, parent]
                 families.doubts[family] = around.doubts[smaller, parent]
                 # Any order that allows this family allows that one, so no sum would reach it.
-                if families.scores[family] < around.scores[smaller, families.children[family]] - CUTOFF:
+                if (
+                    families.scores[family]
+                    < around.scores[smaller, families.children[family]] - CUTOFF
+                ):
                     families.scores[family] = -np.inf
 
 
@@ -239,7 +242,9 @@ def _indexed(listed: Scored, nodes: int) -> Lists:
     count, copies = len(listed.scores), np.count_nonzero(listed.parents < nodes)
     own = Runs(starts, listed.scores, listed.parents, np.empty(count, np.int64))
     parents = np.empty((copies if nodes > WORD else 0, MAX_PARENTS), np.int16)
-    held = Runs(np.empty(copies + 1, np.int32), np.empty(copies), parents, np.empty(copies, np.int64))
+    held = Runs(
+        np.empty(copies + 1, np.int32), np.empty(copies), parents, np.empty(copies, np.int64)
+    )
     lists = Lists(own, held, np.zeros(nodes + 1, np.int32), np.empty(copies, np.int32))
     _copy_by_parent(listed.children, np.zeros(nodes + 2, np.int32), lists)
     return lists

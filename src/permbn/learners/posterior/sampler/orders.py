@@ -94,7 +94,7 @@ def _fits(runs: Runs, family: int | np.uint32, positions: Ints, limit: int, ahea
 def _sum(
     runs: Runs, run: int, positions: Ints, limit: int, ahead: int, floor: float
 ) -> tuple[float, float]:
-    """Of the run's families that fit and are above ``floor``: the top score, and their sum over it."""
+    """The top score of a run's families that fit, over ``floor``; and their sum relative to it."""
     first, end = np.uint32(runs.starts[run]), np.uint32(runs.starts[run + 1])
     while first < end and runs.scores[first] > floor:
         if _fits(runs, first, positions, limit, ahead):
