@@ -69,10 +69,12 @@ class NumberTerms:
         mapped = Scale.normal(values, min(len(values) // 8, PIECES))
         basis, rows = _spline_basis(mapped(values)), len(values)
         bends = np.hstack([-basis[2:] @ basis[:2].T / rows, np.eye(len(KNOTS) - 2)])
-        _, sizes, turns = np.linalg.svd(basis.T @ bends.T, full_matrices=False)
+        # The small triangle has the same singular values, and is far quicker to decompose.
+        triangle: Any = np.linalg.qr((bends @ basis).T, "r")
+        turns, sizes, _ = np.linalg.svd(triangle.T, full_matrices=False)
         sizes = np.where(sizes > 1e-6, sizes, np.inf)
         weights = math.sqrt(rows) / sizes**0.7 / min(sizes[0], 1e9) ** 0.3
-        splines = weights[:, None] * turns @ bends
+        splines = weights[:, None] * turns.T @ bends
         return cls(Scale.standard(values), mapped, splines, spike(values))
 
     @property

@@ -37,7 +37,7 @@ def strata():
 
 def test_the_ranges_hold_the_exact_moments_and_are_narrow():
     each = [np.int32([len(r), len(c), sum(r), *r, *c]) for r, c in strata()]
-    expander, tally = new_expander(10**7, 120, True, 1024), new_tally(50_000, 120)
+    expander, tally = new_expander(10**7, 120, True, 1024), new_tally(10**7, 120)
     pool, widths = ranges.new_pool(tally, 120), []
     # The last two need several batches, and have more cells than a batch can hold.
     for margins in *each, np.concatenate(each), np.int32([120, 120, 240, *[2] * 240]):

@@ -16,7 +16,7 @@ from permbn.independence.kernels.distributions import (
     window_size,
 )
 from permbn.independence.kernels.samplers import LANES
-from permbn.independence.kernels.statistics import stratum_varies
+from permbn.independence.kernels.statistics import log_tables, stratum_varies
 
 
 @pytest.mark.parametrize(
@@ -36,6 +36,26 @@ def test_counts_equal_a_group_by(rows, given):
     ]
     np.testing.assert_array_equal(tables, expected)
     assert (levels.x, levels.y, levels.strata, levels.df) == (3, 3, 3**given, 4 * 3**given)
+
+
+def test_bit_sets_count_a_sparse_table_with_gaps():
+    """Its empty strata and rows are passed over, and each last count is what the others leave."""
+    rng = np.random.default_rng(0)
+    z = rng.integers(4, size=3000)
+    x = (z + rng.integers(2, size=3000)) % 4
+    frame = pd.DataFrame({"x": x, "y": x * rng.integers(2, size=3000), "z": z, "w": z // 2})
+    frame = frame.mask(rng.random(frame.shape) < 0.1)
+    expected = [
+        np.bincount(part.x * 4 + part.y, minlength=16).reshape(4, 4)
+        for _, part in frame.dropna().astype(int).groupby(["z", "w"])
+    ]
+    np.testing.assert_array_equal(tabulate([Dataset.from_frame(frame)], [*frame])[0], expected)
+
+
+def test_the_tables_of_logs_are_exact_on_both_sides_of_stirlings_series():
+    k = np.arange(20_001)
+    expected = special.xlogy(k, k), special.gammaln(k + 1)
+    np.testing.assert_allclose(log_tables(20_000), expected, rtol=2e-15)
 
 
 def test_bit_sets_count_data_sets_that_begin_and_end_within_a_word():

@@ -11,7 +11,6 @@ C. Being products, these sum over all pairs of cells in one pass.
 """
 
 import math
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +22,7 @@ from permbn.independence.kernels.distributions import (
     ratio_up,
     window_size,
 )
-from permbn.independence.kernels.statistics import read_stratum, stratum_varies
+from permbn.independence.kernels.statistics import log_tables, read_stratum, stratum_varies
 from permbn.numerics.arrays import Floats, Ints
 from permbn.numerics.compiled import jit, kernel, vectorised
 from permbn.numerics.simd import LANES, full, load, store, total
@@ -52,14 +51,7 @@ def new_expander(rows: int, levels: int, variance: bool, slots: int) -> Expander
     cache = np.zeros((slots, TERMS + DEGREES if variance else TERMS))
     buffers = np.empty((2, window_size(rows)))
     by_column, by_row = np.empty((levels, 3, TERMS + DEGREES)), np.empty((1, 4, TERMS + DEGREES))
-    return Expander(_k_log_k(rows), cache, buffers, by_column, by_row)
-
-
-@lru_cache(maxsize=2)
-def _k_log_k(rows: int) -> Floats:
-    counts = np.arange(rows + 1.0)
-    products: Floats = counts * np.log(counts.clip(1))
-    return products
+    return Expander(log_tables(rows)[0], cache, buffers, by_column, by_row)
 
 
 @kernel

@@ -17,7 +17,7 @@ from permbn.numerics.compiled import inlined, kernel
 HEADER = 3
 # From here on, two terms of Stirling's series give log k! to the last digit.
 _STIRLING = 4096
-_FIRST_LOGS = np.array([(k * math.log(k or 1), math.lgamma(k + 1)) for k in range(_STIRLING)])
+_FIRST_LOGS = np.array([(k * math.log(k or 1), math.lgamma(k + 1)) for k in range(_STIRLING)]).T
 # A stratum's G is a difference of sums of about n log n. Under this share of that, it has lost
 # too many digits, and is computed from ratios.
 CANCELLED = 1e-4
@@ -39,7 +39,7 @@ class Observed(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """Scratch space, and the table of `logs_of`. Totals and marks are all zeros between strata.
+    """Scratch space, and the `log_tables`. Totals and marks are all zeros between strata.
 
     The last three arrays are for `rare.py`. Its totals and marks have a row for x and one for y.
     """
@@ -60,23 +60,21 @@ def new_tally(rows: int, levels: int) -> Tally:
     totals, marks = np.zeros((2, 2, levels), np.int32)
     # A stratum of n rows takes at most HEADER + 2n entries, and is kept only if n is 2 or more.
     margins, rest = np.empty(4 * rows + HEADER, np.int32), np.empty((2, rows, 4), np.int32)
-    return Tally(y_totals, y_seen, y_places, margins, _logs(rows), totals, marks, rest)
+    return Tally(y_totals, y_seen, y_places, margins, log_tables(rows), totals, marks, rest)
 
 
 @lru_cache(maxsize=2)
-def _logs(rows: int) -> Floats:
-    """A table for every count, as a call to `log` would slow the loops even when it is not made."""
-    k = np.arange(_STIRLING, rows + 1.0)
-    logs = np.log(k)
-    factorials = (k + 0.5) * logs - k + math.log(2 * math.pi) / 2 + 1 / (12 * k)
-    return np.append(_FIRST_LOGS, np.column_stack([k * logs, factorials]))
+def log_tables(rows: int) -> Floats:
+    """k log k, and below it log k!, for every count. A call in their place would slow the loops."""
+    k, tables = np.arange(_STIRLING, rows + 1.0), np.empty((2, max(rows + 1, _STIRLING)))
+    tables[:, :_STIRLING], tables[0, _STIRLING:] = _FIRST_LOGS, k * np.log(k)
+    tables[1, _STIRLING:] = tables[0, _STIRLING:] - k + np.log(2 * math.pi * k) / 2 + 1 / (12 * k)
+    return tables
 
 
 @kernel
-def logs_of(k: int, table: Floats) -> tuple[float, float]:
-    """k log k and log k!."""
-    at = 2 * k
-    return table[np.uint64(at)], table[np.uint64(at + 1)]
+def logs_of(k: int, tables: Floats) -> tuple[float, float]:
+    return tables[0, np.uint64(k)], tables[1, np.uint64(k)]
 
 
 @kernel

@@ -23,8 +23,6 @@ KEEP = 5.0
 # The nanoseconds of a batch: long enough to hide its Python, and short enough for a prompt Ctrl-C.
 # And the most families in one.
 _SHORTEST, _LONGEST, _MOST = 8_000_000, 100_000_000, 256
-
-
 #: The doubt of a family whose neighbours have been scored.
 _GROWN = -1.0
 Keys = NDArray[np.uint64]
@@ -98,7 +96,8 @@ class Families:
         order = np.argsort((parents == len(self._priors)).sum(axis=1), kind="stable")
 
         def score(batch: slice) -> tuple[Scored, Around]:
-            return self._neighbours(*(own[order[batch]] for own in (children, parents, lags)))
+            own = order[batch]
+            return self._neighbours(children[own], parents[own], lags[own])
 
         found, around = zip(*self._map(score, self._batches(len(order))), strict=True)
         joined = Scored(*map(np.concatenate, zip(self.listed, *found, strict=True)))
@@ -226,14 +225,11 @@ def _revise(families: Scored, around: Around, table: Ints) -> None:
             key = families.keys[family] - mix(np.uint64(parent + 1))
             smaller = table[_slot(table, around.keys, key)]
             if smaller >= 0 and around.doubts[smaller, parent] < families.doubts[family]:
-                families.scores[family] = around.scores[smaller, parent]
+                score, own = around.scores[smaller, parent], families.children[family]
+                # Any order that allows this family allows the smaller, so no sum reaches far below.
+                reached = score > around.scores[smaller, own] - CUTOFF
+                families.scores[family] = score if reached else -np.inf
                 families.doubts[family] = around.doubts[smaller, parent]
-                # Any order that allows this family allows that one, so no sum would reach it.
-                if (
-                    families.scores[family]
-                    < around.scores[smaller, families.children[family]] - CUTOFF
-                ):
-                    families.scores[family] = -np.inf
 
 
 def _indexed(listed: Scored, nodes: int) -> Lists:
