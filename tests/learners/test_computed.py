@@ -32,6 +32,8 @@ FORMULAS = {
     "product": ({"a": A, "b": B, "t": A * B}, "ab"),
     "share": ({"a": HEIGHT, "b": WEIGHT, "t": (HEIGHT / (HEIGHT + WEIGHT)).round(3)}, "ab"),
     "growth": ({"a": np.exp(A / 3), "b": np.exp(B / 3), "t": np.exp(B / 3 - A / 3) - 1}, "ab"),
+    "a signed ratio": ({"a": A, "b": np.exp(B / 3), "t": np.tanh(A / np.exp(B / 3))}, "ab"),
+    "its names swapped": ({"b": A, "a": np.exp(B / 3), "t": np.tanh(A / np.exp(B / 3))}, "ab"),
     "threshold": ({"a": A, "b": B, "t": A > 0}, "a"),
     "age groups": ({"a": WORK, "t": pd.cut(WORK, [-1, 9, 30, 50], labels=[*"yxz"])}, "a"),
     "square": ({"a": A, "t": A**2}, "a"),

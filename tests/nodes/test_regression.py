@@ -7,7 +7,15 @@ from permbn.nodes import features as module
 from permbn.nodes.features import Features
 from permbn.nodes.forms import Regressions, one_family
 from permbn.nodes.likelihoods.layout import OUTCOME
-from permbn.nodes.likelihoods.regression import BENT, CROSSED, FORMS, FREE, STRATIFIED, WIDTHS
+from permbn.nodes.likelihoods.regression import (
+    BENT,
+    CROSSED,
+    FORMS,
+    FREE,
+    STRAIGHT,
+    STRATIFIED,
+    WIDTHS,
+)
 
 
 def table(rows, spike):
@@ -65,3 +73,25 @@ def test_a_family_gets_the_same_evidence_alone_and_in_a_batch():
     for own, expected in zip(parents, together, strict=True):
         alone = Regressions(features, *one_family(0, own[own < 5])).evidence()
         np.testing.assert_array_equal(alone[0], expected)
+
+
+@pytest.mark.parametrize("tails", ["skewed", "heavy"])
+def test_curves_that_only_follow_outliers_do_not_hide_the_straight_form(tails):
+    """They lead under normal noise, but the straight form gains more from its own."""
+    rng, misled = np.random.default_rng(0), 0
+    for _ in range(20):
+        a, b = (
+            rng.lognormal(0, 1.3, (2, 1000))
+            if tails == "skewed"
+            else rng.standard_t(1.5, (2, 1000))
+        )
+        features = Features(np.zeros((2, 1000), np.int16), {0: a, 1: a + b}, ())
+        fits = Regressions(features, *one_family(0, [1]))
+        priors = np.full((3, 1, 2, FORMS), -np.inf)
+        priors[[0, 2], 0, 0, STRAIGHT] = priors[1:, 0, 0, BENT] = 0
+        straight, bent, both = map(fits._fit, priors)
+        misled += (
+            bent[0].max() > straight[0].max() + 10 and bent.sum(0).max() < straight.sum(0).max()
+        )
+        assert both.sum(0).max() >= straight.sum(0).max()
+    assert misled

@@ -333,7 +333,7 @@ def _follows_two(column: Floats, a: Floats, b: Floats) -> bool:
         )
 
     # Columns that all rise together, as series may, show nothing.
-    return any(map(ordered, (a / b, a * b, a + b, a - b))) and not (ordered(a) or ordered(b))
+    return any(map(ordered, (a / b, b / a, a * b, a + b, a - b))) and not (ordered(a) or ordered(b))
 
 
 def _cuts(

@@ -68,6 +68,18 @@ def test_a_users_score_gives_the_exact_posterior():
     np.testing.assert_allclose(shares + shares.T, exact_probabilities(codes)[0], atol=0.06)
 
 
+def test_a_users_score_on_numbers_runs_in_threads():
+    def bic(child, parents):
+        x, n = np.column_stack([np.ones(len(child)), parents]), len(child)
+        errors = child - x @ np.linalg.lstsq(x, child)[0]
+        return -(n * np.log(errors.var()) + x.shape[1] * np.log(n)) / 2
+
+    a, b, c = np.random.default_rng(0).normal(size=(3, 100))
+    frame, learner = pd.DataFrame({"a": a, "b": b, "c": a + b + c}), permbn.Posterior(score=bic)
+    graph = permbn.learn(frame, learner, jobs=2)
+    assert graph.directed and graph == permbn.learn(frame, learner)
+
+
 @pytest.mark.parametrize("value", [None, np.nan, np.inf, -np.inf, "1"])
 def test_a_score_that_is_no_number_is_refused(value):
     with pytest.raises(permbn.InputError, match="for 'a' with the parents"):

@@ -59,7 +59,9 @@ def misfit_probability(table: ImputedTable, dag: Sequence[Sequence[int]], allowe
     for child, parents in enumerate(dag):
         adjacent[child, parents] = adjacent[parents, child] = True
     nodes = np.argsort(-adjacent.sum(axis=0), kind="stable")[:_NODES].tolist()
-    blocks = [*table.map(lambda node: _residuals(table, node, dag[node]), nodes)]
+    # Made here, as they are made by the threads, which cannot wait for themselves.
+    features = table.features if table.numbers or table.ordered else None
+    blocks = [*table.map(lambda node: _residuals(table, features, node, dag[node]), nodes)]
     owners, residuals = np.repeat(nodes, [*map(len, blocks)]), np.vstack(blocks)
     residuals -= residuals.mean(axis=1, keepdims=True)
     squares = residuals**2
@@ -76,16 +78,18 @@ def misfit_probability(table: ImputedTable, dag: Sequence[Sequence[int]], allowe
     return prior * factor / (1 + prior * factor)
 
 
-def _residuals(table: ImputedTable, node: int, parents: Sequence[int]) -> Floats:
+def _residuals(
+    table: ImputedTable, features: Features | None, node: int, parents: Sequence[int]
+) -> Floats:
     """``[level, row]``: what its parents leave unexplained, and 0 where an experiment set it."""
     rows = _spaced(table, _ROWS)
-    if node in table.numbers:
-        return Regressions(table.features, *one_family(node, parents)).residuals()[None, rows]
+    if features and node in table.numbers:
+        return Regressions(features, *one_family(node, parents)).residuals()[None, rows]
     labels, natural = table.codes[node, rows], ~table.was_set[node, rows]
     levels = np.arange(min(max(labels.max(), 1), _LEVELS))
-    if table.numbers or table.ordered:
-        values = [table.features.values(parent)[rows] for parent in parents]
-        chances = fit_label(table.features, node, parents).chances(values, len(labels))[levels]
+    if features:
+        values = [features.values(parent)[rows] for parent in parents]
+        chances = fit_label(features, node, parents).chances(values, len(labels))[levels]
     else:
         places = number_strata(table.codes[parents, rows], len(labels))
         fitted = smoothed_table(

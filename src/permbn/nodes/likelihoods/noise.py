@@ -28,7 +28,8 @@ from permbn.numerics.simd import LANES, Lanes, full, lane, load, log_mean, store
 #: `fit_forms` leaves the number of strata, and then a `Noise`'s numbers in the order of its fields.
 STRATA, FITTED = 0, 6
 _STEPS = 4
-# A form's own noise seldom makes up so many nats and a tenth of what a richer form's gains.
+# Once long tails are allowed for, a form's own noise seldom makes up so many nats and a fifth of
+# what a richer form's gains.
 _BEHIND = 5
 # A step that moves the means by less than this has gained a fifth of a nat, and is the last.
 _SETTLED = 0.5
@@ -85,8 +86,8 @@ def fit_forms(
 
     That gets the log evidence under normal noise added, and ``evidence[1]`` what its own noise
     gains. Fitting the noise takes most of the time, so a form that is behind an earlier one takes
-    that one's gain, and stays behind. So does one that a later form on its scale leads by far.
-    The other arguments are left with the last fit.
+    that one's gain, and stays behind. So does one that a later form on its scale leads by far, even
+    under Student's t. The other arguments are left with the last fit.
     """
     for family in range(len(children)):
         child, own, leader, leads = children[family], parents[family], -np.inf, 0
@@ -96,17 +97,17 @@ def fit_forms(
                 by_width, _, strata = _weigh_form(layout, child, own, form, lines)[:3]
                 normal[form] += log_mean(by_width, LANES) if strata else -np.inf
                 leader, leads = max(leader, normal[form]), leads | (normal[form] > leader) << form
-        rival = -1
+        rival, floor = -1, -np.inf
         for form in range(2 * FORMS - 1, -1, -1):
             if leads >> form & 1:
                 alike = rival // FORMS == form // FORMS and rival % FORMS != STRATIFIED
-                if alike and normal[rival] - normal[form] > _BEHIND + gains[rival] / 10:
-                    gains[form] = gains[rival]
-                else:
-                    gains[form] = _fit_noise(
-                        layout, child, own, form, lines, spread, rows, grid, fitted
-                    )
-                    rival = form
+                least = floor - normal[form] if alike else -np.inf
+                gain, by_tails = _fit_noise(
+                    layout, child, own, form, least, lines, spread, rows, grid, fitted
+                )
+                if by_tails >= least:
+                    rival, floor = form, normal[form] + by_tails - _BEHIND - max(gain, 0.0) / 5
+                gains[form] = gain if rival == form else gains[rival]
         for form in range(1, 2 * FORMS):
             gains[form] = gains[form] if leads >> form & 1 else gains[form - 1]
 
@@ -143,13 +144,17 @@ def _fit_noise(
     child: int,
     parents: Codes,
     form: int,
+    least: float,
     lines: Lines,
     spread: Spread,
     rows: Floats,
     grid: Floats,
     fitted: Floats,
-) -> float:
-    """What a form's own noise gains over normal noise."""
+) -> tuple[float, float]:
+    """What a form's own noise gains over normal noise, and what Student's t alone gains.
+
+    The first is left at 0 if the second is under ``least``.
+    """
     by_width, deviation, strata, size, end = _weigh_form(layout, child, parents, form, lines)
     matrix, gram = _design(layout, child, form, lines)
     terms, stop, best, one = (
@@ -167,6 +172,9 @@ def _fit_noise(
     scale, normal = _fit_line(matrix, gram, lines, size, strata, best, count, rows)
     means, residuals = rows[0, :stop], rows[1, :stop]
     included, sizers, gain = matrix[terms[0]], terms[size + 1 : end], -normal
+    by_tails = max(student_likelihood(residuals, included, scale, rows[2]) - normal, 0.0)
+    if by_tails < least:
+        return 0.0, by_tails
     fitted[1], fitted[2] = fill_terms(means, included, matrix, gram, sizers, spread)
     if len(sizers):
         gain += fit_spread(residuals, scale, spread, OWN_TERMS + len(sizers))
@@ -175,7 +183,8 @@ def _fit_noise(
     shaped += fit_tilt(grid, spread.system, spread.factor)
     fitted[3] = left * (normal > shaped)
     # Half of the prior is on normal noise.
-    return gain + max(normal, shaped) + math.log((1 + math.exp(-abs(normal - shaped))) / 2)
+    gain += max(normal, shaped) + math.log((1 + math.exp(-abs(normal - shaped))) / 2)
+    return gain, by_tails
 
 
 @kernel

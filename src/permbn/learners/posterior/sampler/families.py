@@ -23,8 +23,8 @@ KEEP = 5.0
 # The nanoseconds of a batch: long enough to hide its Python, and short enough for a prompt Ctrl-C.
 # And the most families in one.
 _SHORTEST, _LONGEST, _MOST = 8_000_000, 100_000_000, 256
-#: The doubt of a family whose neighbours have been scored.
-_GROWN = -1.0
+# The doubt of a family whose neighbours have been scored, and one that is too small to revise.
+_GROWN, _SURE = -1.0, 5.0
 Keys = NDArray[np.uint64]
 
 
@@ -51,11 +51,10 @@ class Scored(NamedTuple):
 
 
 class Around(NamedTuple):
-    """Grown families, and by column each one's neighbour: its score with prior, and its doubt."""
+    """Grown families, and by column the log score and prior of each one's neighbour."""
 
     keys: Keys
     scores: Floats
-    doubts: Floats
 
 
 class Families:
@@ -75,7 +74,7 @@ class Families:
         self._score, self._map, self.exact = score, map_, not isinstance(score, Estimator)
         self._priors = np.column_stack([priors, np.zeros(nodes)])  # The padding costs nothing.
         self.listed = Scored.empty(0)
-        self._around = Around(self.listed.keys, *np.empty((2, 0, nodes)))
+        self._around = Around(self.listed.keys, np.empty((0, nodes)))
         children = np.concatenate([np.arange(nodes, dtype=np.int32), children])
         parents = np.vstack([np.full((nodes, MAX_PARENTS), nodes, np.int16), parents])
         self._add(children, parents, np.full(len(children), -np.inf))
@@ -105,7 +104,7 @@ class Families:
         _merge(joined, _empty_table(joined.keys), first)
         if not self.exact:
             self._around = Around(*map(np.concatenate, zip(self._around, *around, strict=True)))
-            _revise(joined, self._around, _empty_table(self._around.keys))
+            _revise(joined, self._around, self._priors, _empty_table(self._around.keys))
         self._list(joined, np.flatnonzero(first & (joined.scores > -np.inf)))
 
     def _batches(self, count: int) -> Iterator[slice]:
@@ -120,9 +119,9 @@ class Families:
             scores, doubts = self._score.estimate(children, parents)
         else:
             doubts = np.zeros_like(scores := self._score.neighbours(children, parents))
-        around = Around(np.empty(len(children), np.uint64), scores, doubts)
+        around = Around(np.empty(len(children), np.uint64), scores)
         found, inside = Scored.empty(scores.size), np.zeros(len(self._priors) + 1, bool)
-        count = _promising(children, parents, around, self._priors, lags, inside, found)
+        count = _promising(children, parents, around, doubts, self._priors, lags, inside, found)
         return found.take(np.arange(count)), around
 
     def _list(self, families: Scored, kept: NDArray[np.intp]) -> None:
@@ -137,6 +136,7 @@ def _promising(
     children: Ints,
     parents: Codes,
     around: Around,
+    doubts: Floats,
     priors: Floats,
     lags: Floats,
     inside: Matrix,
@@ -144,10 +144,10 @@ def _promising(
 ) -> int:
     """List the families, all with a parent fewer, and the good ones with a parent more.
 
-    A family with a parent fewer is kept whatever its score, as reversing that edge needs it.
+    A family with a parent fewer is listed whatever its score, as reversing that edge needs it.
     ``around`` gets its keys, and the priors added to its scores.
     """
-    keys, scores, doubts = around
+    keys, scores = around
     nodes, kept = scores.shape[1], 0
     for family in range(len(children)):
         child, prior, size = children[family], 0.0, 0
@@ -211,7 +211,7 @@ def _merge(families: Scored, table: Ints, first: Matrix) -> None:
 
 
 @kernel
-def _revise(families: Scored, around: Around, table: Ints) -> None:
+def _revise(families: Scored, around: Around, priors: Floats, table: Ints) -> None:
     """Take a less doubtful estimate from a family with a parent fewer, which was too low to list.
 
     The highest of several estimates is mostly too high, and the chains would draw it for nothing.
@@ -220,16 +220,19 @@ def _revise(families: Scored, around: Around, table: Ints) -> None:
         table[_slot(table, around.keys, around.keys[smaller])] = smaller
     for family in range(len(families.keys)):
         for parent in families.parents[family]:
-            if parent == around.scores.shape[1] or families.doubts[family] < KEEP:
+            if parent == around.scores.shape[1] or families.doubts[family] < _SURE:
                 break
             key = families.keys[family] - mix(np.uint64(parent + 1))
             smaller = table[_slot(table, around.keys, key)]
-            if smaller >= 0 and around.doubts[smaller, parent] < families.doubts[family]:
-                score, own = around.scores[smaller, parent], families.children[family]
+            if smaller < 0:
+                continue
+            child = families.children[family]
+            score, own = around.scores[smaller, parent], around.scores[smaller, child]
+            doubt = abs(score - own - priors[child, parent])
+            if doubt < families.doubts[family]:
                 # Any order that allows this family allows the smaller, so no sum reaches far below.
-                reached = score > around.scores[smaller, own] - CUTOFF
-                families.scores[family] = score if reached else -np.inf
-                families.doubts[family] = around.doubts[smaller, parent]
+                families.scores[family] = score if score > own - CUTOFF else -np.inf
+                families.doubts[family] = doubt
 
 
 def _indexed(listed: Scored, nodes: int) -> Lists:

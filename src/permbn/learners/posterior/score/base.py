@@ -26,10 +26,13 @@ class Scorer(Protocol):
 
 
 class Estimator(ABC):
-    """As a `Scorer`, but it only estimates the scores of a family's neighbours."""
+    """As a `Scorer`, but it only estimates the scores of a family's neighbours.
+
+    An estimate errs more, the larger the change that it claims.
+    """
 
     cost: int
 
     @abstractmethod
     def estimate(self, children: Ints, parents: Codes) -> tuple[Floats, Floats]:
-        """`Scorer.neighbours`, and the *doubt* of each: the higher, the further it may be off."""
+        """`Scorer.neighbours`, and the *doubt* of each: the change that it claims, or 0 if exact."""

@@ -71,7 +71,7 @@ class MixedScore(Estimator):
         self.cost = int(100 + 600 * (self._levels > 0).mean()) * codes.shape[1] + 100_000
 
     def estimate(self, children: Ints, parents: Codes) -> tuple[Floats, Floats]:
-        """See `Estimator.estimate`. An estimate errs more, the larger the change that it claims."""
+        """See `Estimator.estimate`."""
         parts = self._own(children, parents)[:, None] + self._estimates.gains(children, parents)
         numeric = self._numeric[children]
         scores = parts[..., -1] + self._offsets[children, None]
