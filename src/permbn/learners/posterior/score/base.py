@@ -35,4 +35,4 @@ class Estimator(ABC):
 
     @abstractmethod
     def estimate(self, children: Ints, parents: Codes) -> tuple[Floats, Floats]:
-        """`Scorer.neighbours`, and the *doubt* of each: the change that it claims, or 0 if exact."""
+        """`Scorer.neighbours`, and each one's *doubt*: the change that it claims, or 0 if exact."""
