@@ -22,8 +22,9 @@ BLOCK_WORDS = 256
 
 
 def level_sets(codes: Codes, sizes: Ints) -> Words:
-    """Bit r of ``sets[column, level]`` says that row r has that level; of the last, any level.
+    """Bit r of ``sets[column, level]`` says that row r has that level.
 
+    After the levels comes the set of the rows that are not missing.
     ``sizes`` has a row for each data set. Columns with too many levels get only some sets.
     """
     columns, rows = codes.shape

@@ -59,7 +59,7 @@ def misfit_probability(table: ImputedTable, dag: Sequence[Sequence[int]], allowe
     for child, parents in enumerate(dag):
         adjacent[child, parents] = adjacent[parents, child] = True
     nodes = np.argsort(-adjacent.sum(axis=0), kind="stable")[:_NODES].tolist()
-    # Made here, as they are made by the threads, which cannot wait for themselves.
+    # Making these uses the threads, so inside one of them it would deadlock.
     features = table.features if table.numbers or table.ordered else None
     blocks = [*table.map(lambda node: _residuals(table, features, node, dag[node]), nodes)]
     owners, residuals = np.repeat(nodes, [*map(len, blocks)]), np.vstack(blocks)

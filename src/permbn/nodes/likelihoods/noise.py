@@ -28,8 +28,8 @@ from permbn.numerics.simd import LANES, Lanes, full, lane, load, log_mean, store
 #: `fit_forms` leaves the number of strata, and then a `Noise`'s numbers in the order of its fields.
 STRATA, FITTED = 0, 6
 _STEPS = 4
-# Once long tails are allowed for, a form's own noise seldom makes up so many nats and a fifth of
-# what a richer form's gains.
+# A form's noise is not fitted if it trails a richer form under Student's t by so many nats, plus
+# a fifth of what that form's noise gains.
 _BEHIND = 5
 # A step that moves the means by less than this has gained a fifth of a nat, and is the last.
 _SETTLED = 0.5
@@ -157,17 +157,9 @@ def _fit_noise(
     """
     by_width, deviation, strata, size, end = _weigh_form(layout, child, parents, form, lines)
     matrix, gram = _design(layout, child, form, lines)
-    terms, stop, best, one = (
-        lines.terms,
-        lines.starts[strata],
-        likeliest(by_width),
-        layout.targets[child, INCLUDED],
-    )
-    lines.deviations[0], fitted[STRATA], count = (
-        lane(deviation, best),
-        strata,
-        layout.grams[0, one, one],
-    )
+    terms, stop, best = lines.terms, lines.starts[strata], likeliest(by_width)
+    count = layout.grams[0, layout.targets[child, INCLUDED], layout.targets[child, INCLUDED]]
+    lines.deviations[0], fitted[STRATA] = lane(deviation, best), strata
     reorder(layout, lines, strata, size + 1, end * (form % FORMS == STRATIFIED))
     scale, normal = _fit_line(matrix, gram, lines, size, strata, best, count, rows)
     means, residuals = rows[0, :stop], rows[1, :stop]

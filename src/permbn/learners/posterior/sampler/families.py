@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from permbn.learners.posterior.sampler.orders import CUTOFF, MAX_PARENTS, WORD, Lists, Runs, bit
+from permbn.learners.posterior.sampler.indexing import indexed
+from permbn.learners.posterior.sampler.orders import CUTOFF, MAX_PARENTS
 from permbn.learners.posterior.score.base import Estimator, Scorer
 from permbn.numerics.arrays import Codes, Floats, Ints, Matrix
 from permbn.numerics.compiled import kernel
@@ -128,7 +129,7 @@ class Families:
         # Complex numbers sort by their real part first, and a stable sort is quick on sorted runs.
         ranks = np.argsort(families.children[kept] - 1j * families.scores[kept], kind="stable")
         self.listed = families.take(kept[ranks])
-        self.lists = _indexed(self.listed, len(self._priors))
+        self.lists = indexed(*self.listed[:3], len(self._priors))
 
 
 @kernel
@@ -233,51 +234,3 @@ def _revise(families: Scored, around: Around, priors: Floats, table: Ints) -> No
                 # Any order that allows this family allows the smaller, so no sum reaches far below.
                 families.scores[family] = score if score > own - CUTOFF else -np.inf
                 families.doubts[family] = doubt
-
-
-def _indexed(listed: Scored, nodes: int) -> Lists:
-    """Mark each child's run, and copy every family into a run for each of its parents."""
-    starts = listed.children.searchsorted(np.arange(nodes + 1)).astype(np.int32)
-    count, copies = len(listed.scores), np.count_nonzero(listed.parents < nodes)
-    own = Runs(starts, listed.scores, listed.parents, np.empty(count, np.int64))
-    parents = np.empty((copies if nodes > WORD else 0, MAX_PARENTS), np.int16)
-    held = Runs(
-        np.empty(copies + 1, np.int32), np.empty(copies), parents, np.empty(copies, np.int64)
-    )
-    lists = Lists(own, held, np.zeros(nodes + 1, np.int32), np.empty(copies, np.int32))
-    _copy_by_parent(listed.children, np.zeros(nodes + 2, np.int32), lists)
-    return lists
-
-
-@kernel
-def _copy_by_parent(children: Ints, ends: Ints, lists: Lists) -> None:
-    """``ends`` is all zeros. It gets where each parent's copies start, and then where they end."""
-    own, held, firsts, owners = lists
-    for family in range(len(children)):
-        mask = 0
-        for parent in own.parents[family]:
-            if parent == len(firsts) - 1:
-                break
-            mask |= bit(parent)
-            ends[np.uint32(parent + 1)] += 1
-        own.masks[family] = mask
-    for node in range(1, len(ends)):
-        ends[node] += ends[node - 1]
-    for family in range(len(children)):
-        for parent in own.parents[family]:
-            if parent == len(firsts) - 1:
-                break
-            at = np.uint32(ends[np.uint32(parent)])
-            ends[np.uint32(parent)], owners[at] = at + 1, children[family]
-            held.scores[at], held.masks[at] = own.scores[family], own.masks[family]
-            for slot in range(MAX_PARENTS if len(held.parents) else 0):
-                held.parents[at, slot] = own.parents[family, slot]
-    entry = runs = 0
-    for node in range(len(firsts) - 1):
-        while entry < ends[node]:
-            if runs == firsts[node] or owners[entry] != owners[runs - 1]:
-                held.starts[runs], owners[runs] = entry, owners[entry]
-                runs += 1
-            entry += 1
-        firsts[node + 1] = runs
-    held.starts[runs] = entry
