@@ -51,7 +51,7 @@ def suits_sets(sets: Words, rows: int, size: float, sizes: Ints, query: Ints) ->
     covered = True
     for variable in query:
         covered &= sizes[variable] < sets.shape[1]
-    return covered and size * (rows / 64 + 24) <= 5 * rows
+    return covered and size * (rows / 64 + 24) <= 3.5 * rows
 
 
 @kernel

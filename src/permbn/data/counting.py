@@ -10,6 +10,7 @@ import numpy as np
 
 from permbn.data.bitsets import BLOCK_WORDS, Words, bit_count, fill_bins_from_sets, suits_sets
 from permbn.data.encoding import MAX_LEVELS
+from permbn.data.recall import Memory, keep, new_memory, recall, worth_keeping
 from permbn.numerics.arrays import Codes, Ints
 from permbn.numerics.compiled import kernel
 from permbn.numerics.simd import aligned, nonzero_bits
@@ -33,14 +34,15 @@ class Counter(NamedTuple):
     spare: Ints
     starts: Ints
     mask: Words
+    memory: Memory
 
 
 def new_counter(rows: int) -> Counter:
-    """Scratch space for data sets of up to ``rows`` rows."""
+    """Scratch space for one array of codes, with ``rows`` rows."""
     sizes = (1 + min(BINS_PER_ROW * rows + 1024, MAX_BINS) + 64, BLOCK, rows, rows, MAX_LEVELS + 1)
     bins, keys, order, spare, starts = (np.zeros(size, np.int32) for size in sizes)
     short_keys, mask = np.empty(BLOCK, np.int16), aligned(3, BLOCK_WORDS).view(np.uint64)
-    return Counter(bins, short_keys, keys, order, spare, starts, mask)
+    return Counter(bins, short_keys, keys, order, spare, starts, mask, new_memory(rows))
 
 
 @kernel
@@ -62,10 +64,12 @@ def count_cells(
     query: Ints,
     counter: Counter,
     cells: Ints,
+    filled: bool,
 ) -> int:
     """Fill ``cells`` from rows first..last that are complete in ``query``; return their number.
 
     ``query`` is (x, y, given...), and ``cells`` needs one row more than there are data rows.
+    ``filled`` says that `fill_bins` has counted them already.
     """
     size, bins = table_size(sizes, query), counter.bins
     if size == 0:
@@ -73,13 +77,28 @@ def count_cells(
     if size > BINS_PER_ROW * (last - first) + 1024 or size > MAX_BINS:
         rows = _sort_rows(codes, first, last, sizes, query, counter)
         return _count_runs(codes, query, counter.order[:rows], cells)
+    if not filled:
+        fill_bins(codes, sets, first, last, sizes, query, counter)
+    return _drain_bins(bins, int(size), sizes[query[0]], sizes[query[1]], cells)
+
+
+@kernel
+def fill_bins(
+    codes: Codes, sets: Words, first: int, last: int, sizes: Ints, query: Ints, counter: Counter
+) -> None:
+    """Count rows first..last in ``counter.bins``, which must have room for the table."""
+    size, bins = table_size(sizes, query), counter.bins
+    table, memorable = bins[1 : 1 + int(size)], worth_keeping(last - first, size)
+    if memorable and recall(counter.memory, first, sizes, query, table):
+        return
     if suits_sets(sets, last - first, size, sizes, query):
         fill_bins_from_sets(sets, first, last, int(size), sizes, query, counter.mask, bins)
     elif size < 2**15:  # Twice as many of these keys fit a vector instruction.
         _fill_bins(codes, first, last, sizes, query, counter.short_keys, bins)
     else:
         _fill_bins(codes, first, last, sizes, query, counter.keys, bins)
-    return _drain_bins(bins, int(size), sizes[query[0]], sizes[query[1]], cells)
+    if memorable:
+        keep(counter.memory, first, query, table)
 
 
 @kernel

@@ -321,7 +321,7 @@ class Tabulator:
 
     def tabulate(self, query: Ints) -> tuple[NDArray[np.int64], Levels, float]:
         """The observed strata's tables, the declared levels, and the rows per declared cell."""
-        df = stack_cells(self.stack, query, self.counter, self.cells, self.ends)
+        df = stack_cells(self.stack, query, self.counter, self.cells, self.ends, False)
         cells = self.cells[: self.ends[-1]]
         sizes = self.stack.sizes[np.diff(self.ends) > 0]
         x, y = sizes[:, query[:2]].max(axis=0, initial=0).tolist()

@@ -48,14 +48,15 @@ def _fingerprints(data: Dataset) -> dict[str, bytes]:
     It is empty for a constant or for labels that never repeat, which would match any such column.
     """
     prints = {name: _fingerprint_numbers(values) for name, values in data.numbers.items()}
-    labels = {
-        name: own for name, own in zip(data.names, data.codes, strict=True) if name not in prints
-    }
-    heads = {name: _fingerprint_labels(codes[:HEAD]) for name, codes in labels.items()}
-    counts = Counter(heads.values())
-    for name, head in heads.items():
-        settled = len(data) <= HEAD or (head and counts[head] == 1)
-        prints[name] = head if settled else _fingerprint_labels(labels[name])
+    # Copies change their label in the same rows, which is far quicker to see.
+    head = data.codes[:, :HEAD]
+    changes = head[:, 1:] != head[:, :-1]
+    varies = changes.any(axis=1) & ~changes.all(axis=1) & (head.min(axis=1, initial=0) > MISSING)
+    patterns = [*map(bytes, np.packbits(changes, axis=1))]
+    counts = Counter(patterns)
+    for name, codes, own, told in zip(data.names, data.codes, patterns, varies, strict=True):
+        if name not in prints:
+            prints[name] = own if told and counts[own] == 1 else _fingerprint_labels(codes)
     return prints
 
 

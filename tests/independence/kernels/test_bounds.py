@@ -10,13 +10,14 @@ from scipy import special, stats
 from twins import partitions, reference
 
 import permbn
-from permbn.independence.kernels import ranges
+from permbn.independence.kernels import ranges, rough
 from permbn.independence.kernels.moments import new_expander, null_moments
 from permbn.independence.kernels.procedures import CLOSE, ROUGH
-from permbn.independence.kernels.rough import FIRST_SQUARE, LATER_SQUARE, rough_ranges
-from permbn.independence.kernels.statistics import new_tally
+from permbn.independence.kernels.statistics import new_tally, observe
 from permbn.independence.tester import Tester
 from permbn.learners.pc import learner
+from permbn.numerics.compiled import kernel
+from permbn.numerics.simd import LANES, load, store
 
 
 def strata():
@@ -42,13 +43,68 @@ def test_the_ranges_hold_the_exact_moments_and_are_narrow():
     # The last two need several batches, and have more cells than a batch can hold.
     for margins in *each, np.concatenate(each), np.int32([120, 120, 240, *[2] * 240]):
         mean, variance = null_moments(margins, False, expander)
-        both = ranges.moment_ranges(margins, tally, pool), rough_ranges(margins, pool.queued)
-        for found in both:
-            assert found.least_mean <= mean <= found.most_mean
-            assert found.least_variance <= variance <= found.most_variance
+        found = ranges.moment_ranges(margins, tally, pool)
+        assert found.least_mean <= mean <= found.most_mean
+        assert found.least_variance <= variance <= found.most_variance
         if variance > 0:
-            widths.append([(own.most_mean / mean, own.most_variance / variance) for own in both])
-    assert (np.median(widths, axis=0) < [(1.01, 1.1), (1.2, 4)]).all()
+            widths.append((found.most_mean / mean, found.most_variance / variance))
+    assert (np.median(widths, axis=0) < (1.01, 1.1)).all()
+
+
+def test_the_rough_ranges_hold_the_exact_moments():
+    expander, widths = new_expander(10**7, 120, True, 1024), []
+    for k, (r, c) in enumerate(strata()):
+        mean, variance = null_moments(np.int32([len(r), len(c), sum(r), *r, *c]), False, expander)
+        # With an empty row and column, among strata of one row or none.
+        totals = np.zeros((2, len(r) + len(c) + 2, LANES), np.float32)
+        totals[k % 2, :, k % LANES] = 0, *r, *c, 0
+        totals[0, [0, -1], (k + 1) % LANES] = 1
+        found = rough.rough_moments(totals.reshape(-1, LANES), len(r) + 1, len(c) + 1)
+        least, most, most_variance, rare = found
+        assert least <= mean <= most
+        assert variance <= most_variance
+        assert rare or min(r) * min(c) >= rough.RARE * sum(r)
+        if variance > 0:
+            widths.append((mean / least, most / mean, most_variance / variance))
+    assert (np.median(widths, axis=0) < (1.5, 1.2, 2.5)).all()
+
+
+@pytest.mark.parametrize("n", [5, 40, 1000, 10**5, 2**24 - 1])
+def test_a_glance_bounds_the_statistic_and_the_chance(n):
+    rng, tally = np.random.default_rng(n), new_tally(n, 16)
+    for strata, r, c in rng.integers((1, 1, 1), (20, 17, 17), (200, 3)):
+        shares = rng.dirichlet([rng.choice([0.02, 1, 1e4])] * (strata * r * c))
+        table = np.zeros((strata + -strata % LANES, r, c), np.int32)
+        table[:strata].flat = rng.multinomial(n, shares)
+        cells = np.array(
+            np.column_stack([np.argwhere(table), table[table > 0]]), np.int32, order="C"
+        )
+        seen = observe(cells, False, tally)
+        totals = np.empty((len(table) // LANES * (r + c), LANES), np.float32)
+        found = rough.glance(table.ravel(), r, c, totals)
+        assert (found.n, found.df) == (n, seen.adjusted_df)
+        assert seen.statistic - 2 * rough.ROUNDING * n <= found.g <= seen.statistic
+        above, below = (table.sum(axis=1), table.sum(axis=2)), (table, table.sum(axis=(1, 2)))
+        up, down = (sum(special.gammaln(own + 1).sum() for own in two) for two in (above, below))
+        assert up - down <= found.log_chance
+
+
+@kernel
+def poisson_bounds(means, out):
+    for i in range(0, len(means), LANES):
+        store(out, (0, i), rough.most_lag(1 / (1 + load(means, i))))
+        store(out, (1, i), rough.most_square(load(means, i)))
+
+
+def test_the_rough_bounds_on_poisson_means_hold():
+    means, out = np.r_[np.linspace(0, 30, 3000), np.geomspace(30, 500, 40)], np.empty((2, 3040))
+    poisson_bounds(means, out)
+    g = special.xlogy(k := np.arange(1002.0), k)
+    values = np.array([1 + np.log1p(k[:-2]) - np.diff(g)[:-1], np.diff(g, 2) ** 2])
+    assert (np.diff(values[:, :300], 2) > 0).all()
+    assert (values @ stats.poisson.pmf(k[:-2, None], means) < out).all()
+    expected = np.geomspace(1e-9, 1, 10**4)
+    assert (expected * (np.log(4) * expected - 1 - np.log(expected)) ** 2 < rough.MOST_EXCESS).all()
 
 
 @pytest.mark.parametrize(("terms", "limit"), [*zip(ranges.TERMS, ranges.LIMITS, strict=True)][1:])
@@ -65,7 +121,6 @@ def test_the_inequalities_for_the_second_difference_hold():
     curve = np.diff(special.xlogy(k := np.arange(3002, dtype=float), k), 2) * (j + 1)
     assert (curve > 1 - 1e-7).all()
     assert (curve**2 < (j + 1) / (j + 2) * (1 + (1 + 31 / (j + 4)) / (j + 3))).all()
-    assert ((curve / (j + 1)) ** 2 < np.where(j, LATER_SQUARE, FIRST_SQUARE)).all()
 
 
 def skewed_frame(n, rng):
@@ -84,7 +139,15 @@ def skewed_frame(n, rng):
 @pytest.mark.parametrize("test", ["PGM", "PGE", "PGF", permbn.Fitted(permutations=2)])
 @pytest.mark.parametrize(
     ("n", "sets", "alpha"),
-    [(15, 1, 0.05), (15, 1, 0.9), (100, 1, 1e-3), (400, 1, 0.999), (3000, 1, 1e-40), (60, 5, 0.05)],
+    [
+        (15, 1, 0.05),
+        (15, 1, 0.9),
+        (100, 1, 1e-3),
+        (400, 1, 0.999),
+        (3000, 1, 0.05),
+        (3000, 1, 1e-40),
+        (60, 5, 0.05),
+    ],
 )
 def test_bounds_hold_and_decide_as_the_full_test_does(test, n, sets, alpha):
     rng = np.random.default_rng(n)
@@ -96,13 +159,13 @@ def test_bounds_hold_and_decide_as_the_full_test_does(test, n, sets, alpha):
         queries = rng.permuted(list(combinations(range(12), width))[:: width - 1], axis=1)
         full = tester.answer(queries)
         assert not full["slack"].any()
-        close, rough = (tester.answer(queries, shortcuts=own) for own in (CLOSE, ROUGH))
-        for fast in close, rough:
+        close, wide = (tester.answer(queries, shortcuts=own) for own in (CLOSE, ROUGH))
+        for fast in close, wide:
             for field in ("independent", "undecidable", "performed", "n", "permutations"):
                 np.testing.assert_array_equal(fast[field], full[field])
             assert (full["log_p"] <= fast["log_p"]).all()
             assert (full["log_p"] >= fast["log_p"] - fast["slack"]).all()
-        bounded += np.count_nonzero([close["slack"], rough["log_p"] > close["log_p"]], axis=1)
+        bounded += np.count_nonzero([close["slack"], wide["log_p"] > close["log_p"]], axis=1)
     assert bounded[0] > 0
     assert bounded[1] > 0 or (test, n) != ("PGM", 3000)
 
@@ -121,9 +184,11 @@ def test_pc_gives_the_same_graph_and_p_values_without_shortcuts(monkeypatch, tes
 
 
 @pytest.mark.filterwarnings("ignore::permbn.learners.learning.GraphWarning")
-def test_rough_bounds_leave_each_edges_largest_p_as_it_is():
+@pytest.mark.parametrize("power", [0, 20])
+def test_rough_bounds_leave_each_edges_largest_p_as_it_is(power):
     frame = permbn.sample("child", 3000, seed=0)
-    fast, full = (permbn.pc(frame, shortcuts=flag) for flag in (True, False))
+    frame = frame.mask(np.random.default_rng(0).random(frame.shape) < power / 200)
+    fast, full = (permbn.pc(frame, shortcuts=own, power_threshold=power) for own in (True, False))
     assert replace(fast, settings=full.settings) == full
     assert any(0 < p < 1e-100 for p in full.p_values.values())
 

@@ -22,6 +22,7 @@ from permbn.independence.kernels.procedures import (
     set_p,
 )
 from permbn.independence.kernels.ranges import Pool, new_pool
+from permbn.independence.kernels.rough import Totals, fill_table, new_totals, rough_test
 from permbn.independence.kernels.samplers import Sampler, new_sampler
 from permbn.independence.kernels.single import run_test
 from permbn.independence.kernels.stacks import Stack, nominal_df, power, stack_cells
@@ -47,6 +48,7 @@ class Workspace(NamedTuple):
     by_set: Answer
     tally: Tally
     pool: Pool
+    totals: Totals
 
 
 class CompiledEngine:
@@ -58,14 +60,13 @@ class CompiledEngine:
 
     def __init__(self, stack: Stack, procedure: Procedure, rules: Rules) -> None:
         rows, levels, sets = int(stack.starts[-1]), int(stack.sizes.max()), len(stack.sizes)
-        counting = (
-            new_counter(rows),
-            np.empty((rows + 1, 4), np.int32),
-            np.zeros(sets + 1, np.int32),
-        )
+        counter, cells = new_counter(rows), np.empty((rows + 1, 4), np.int32)
+        ends, by_set = np.zeros(sets + 1, np.int32), np.zeros(sets, ANSWER)
         tally = new_tally(rows, levels)
-        scratch = np.zeros(sets, ANSWER), tally, new_pool(tally, levels)
-        self.work = Workspace(stack, procedure, rules, *counting, *scratch)
+        pool, totals = new_pool(tally, levels), new_totals()
+        self.work = Workspace(
+            stack, procedure, rules, counter, cells, ends, by_set, tally, pool, totals
+        )
         self._kernel: Callable[..., None]
         self._null: Sampler | Expander
         if procedure.permutations:
@@ -130,13 +131,14 @@ def _answer(
 
     A query has a part for each data set under Fisher's rule, and otherwise is its own only part.
     With shortcuts every part is bounded, and they are tested in full until the bounds decide.
+    A rough bound, where one applies, comes before that.
     The query of `answer_cells` has no variables. Its seed is the only key.
     """
-    stack, procedure, rules, counter, cells, ends, by_set, tally, pool = work
+    stack, procedure, rules, counter, cells, ends, by_set, tally, pool, totals = work
     settled, sets, alpha, counted = -1, len(stack.sizes), rules.alpha, queries.shape[1] == 0
     least_power = rules.power_threshold * POWER_SLACK
     bounded = shortcuts != FULL and procedure.fitted and not procedure.pearson
-    rough = shortcuts == ROUGH and procedure.scaled and not rules.fisher
+    rough = shortcuts == ROUGH and procedure.scaled and bounded and sets == 1
     for q in range(len(queries)):
         if groups[q] == settled:
             continue
@@ -144,7 +146,10 @@ def _answer(
         if not counted:
             if least_power and power(stack, query, cells, ends, False) < least_power:
                 continue
-            df = stack_cells(stack, query, counter, cells, ends)
+            filled = rough and fill_table(stack, query, counter)
+            if filled and rough_test(stack.sizes[0], query, counter.bins, rules, totals, answer):
+                continue
+            df = stack_cells(stack, query, counter, cells, ends, filled)
             if ends[sets] == 0 or (
                 least_power and power(stack, query, cells, ends, True) < least_power
             ):
@@ -154,9 +159,7 @@ def _answer(
         for d in range(len(parts)):
             parts[d].performed = counted or ends[d + 1] > ends[d]
             if bounded and parts[d].performed:
-                bound_test(
-                    cells[ends[d] : ends[d + 1]], procedure, rules, rough, tally, pool, parts[d]
-                )
+                bound_test(cells[ends[d] : ends[d + 1]], procedure, rules, tally, pool, parts[d])
         for d in range(len(parts)):
             if not parts[d].performed or (bounded and parts[d].slack == 0):
                 continue

@@ -8,9 +8,8 @@ import math
 from permbn.independence.kernels.distributions import chi_square_log_tail
 from permbn.independence.kernels.monte_carlo import plausible_means
 from permbn.independence.kernels.procedures import Answer, Procedure, Rules, set_p
-from permbn.independence.kernels.ranges import UNKNOWN, Pool, Ranges, moment_ranges
-from permbn.independence.kernels.rare import NEGLIGIBLE, hold_rare
-from permbn.independence.kernels.rough import rough_ranges
+from permbn.independence.kernels.ranges import Pool, Ranges, moment_ranges
+from permbn.independence.kernels.rare import hold_rare
 from permbn.independence.kernels.single import begin_test
 from permbn.independence.kernels.statistics import Tally
 from permbn.numerics.arrays import Ints
@@ -18,8 +17,6 @@ from permbn.numerics.compiled import kernel
 
 # Added to log p on both sides, for rounding.
 ALLOWANCE = 1e-6
-# Rough ranges seldom show a negligible p unless G exceeds the degrees of freedom by this much.
-ROUGH_EXCESS = 300
 
 
 @kernel
@@ -27,27 +24,19 @@ def bound_test(
     cells: Ints,
     procedure: Procedure,
     rules: Rules,
-    rough: bool,
     tally: Tally,
     pool: Pool,
     answer: Answer,
 ) -> None:
     """Fill in ``answer`` with an upper bound on p, and with the ``slack`` down to a lower one.
 
-    One bound is often enough to decide, unless Fisher's rule adds them up. With ``rough``,
-    wider bounds are tried first.
+    One bound is often enough to decide, unless Fisher's rule adds them up.
     """
     seen = begin_test(cells, procedure, rules.alpha, tally, answer)
     if answer.undecidable:
         return
-    g, margins, ranges, high = seen.statistic, tally.margins[: seen.length], UNKNOWN, 0.0
-    if rough and g > seen.adjusted_df + ROUGH_EXCESS:
-        high = _chernoff(g, rough_ranges(margins, pool.queued))
-    # A wide bound above this would only lead to the floor, which costs more than a close one.
-    if high >= math.log(min(NEGLIGIBLE, rules.alpha)):
-        ranges, high = moment_ranges(margins, tally, pool), 0.0
-        if rules.fisher or g > ranges.most_mean:
-            high = _log_bound(True, g, ranges, procedure)
+    g, ranges = seen.statistic, moment_ranges(tally.margins[: seen.length], tally, pool)
+    high = _log_bound(True, g, ranges, procedure) if rules.fisher or g > ranges.most_mean else 0.0
     low = seen.log_chance if procedure.floor else -math.inf
     high = max(low, high)
     if procedure.floor and procedure.scaled:
@@ -78,17 +67,6 @@ def _log_bound(upper: bool, g: float, ranges: Ranges, procedure: Procedure) -> f
     few, many = 2 * mean * least / most_variance, 2 * mean * most / least_variance
     df, factor = few if upper else many, _log_constant(many / 2) - _log_constant(few / 2)
     return chi_square_log_tail(g * df / mean, df) + (factor if upper else -factor)
-
-
-@kernel
-def _chernoff(g: float, ranges: Ranges) -> float:
-    """The most log p of PGM before any floor, by a bound that needs no least variance."""
-    if ranges.least_mean <= 0 or g <= ranges.most_mean:
-        return 0.0
-    rate = math.inf
-    for mean in ranges.least_mean, ranges.most_mean:
-        rate = min(rate, mean * (g - mean - mean * math.log(g / mean)))
-    return -rate / ranges.most_variance
 
 
 @kernel

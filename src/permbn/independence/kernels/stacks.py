@@ -25,17 +25,20 @@ class Stack(NamedTuple):
 
 
 @kernel
-def stack_cells(stack: Stack, query: Ints, counter: Counter, cells: Ints, ends: Ints) -> float:
+def stack_cells(
+    stack: Stack, query: Ints, counter: Counter, cells: Ints, ends: Ints, filled: bool
+) -> float:
     """Count every data set; the cells of set d are ``cells[ends[d] : ends[d + 1]]``.
 
-    Returns the sum of the nominal degrees of freedom of those that have rows.
+    Returns the sum of the nominal degrees of freedom of those that have rows. ``filled`` is as
+    for `count_cells`.
     """
     df = 0.0
     for d in range(len(stack.sizes)):
         sizes, start = stack.sizes[d], ends[d]
         first, last = stack.starts[d], stack.starts[d + 1]
         ends[d + 1] = start + count_cells(
-            stack.codes, stack.sets, first, last, sizes, query, counter, cells[start:]
+            stack.codes, stack.sets, first, last, sizes, query, counter, cells[start:], filled
         )
         if ends[d + 1] > start:
             df += nominal_df(sizes, query)
