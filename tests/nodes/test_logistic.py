@@ -17,6 +17,7 @@ from permbn.nodes.terms import contrasts
         (7, 3, 3, 1, 1, 30),  # More weights than rows.
         (603, 4, 2, 1, 0.5, 30),
         (21_000, 3, 2, 0, 0.5, 30),  # The fit starts on some of the rows.
+        (17_000, 3, 1, 1, 30, 1),  # Some rows give a poor Hessian, as outliers carry it.
         (603, 4, 0, 3, 0.5, 30),  # The rows of a stratum are merged.
         (300, 2, 3, 0, 1000, 30),  # The terms separate the levels.
         (200, 8, 1, 0, 30, 1),  # Outliers make a whole Newton step overshoot.

@@ -75,21 +75,22 @@ def test_a_shape_is_a_density_near_the_true_one_and_is_what_it_samples(name):
     assert stats.kstest(drawn, lambda x: np.interp(x, points, mass)).pvalue > 0.001
 
 
-def test_the_spreads_fit_equals_its_twin():
+@pytest.mark.parametrize("rows", [501, 2501])
+def test_the_spreads_fit_equals_its_twin(rows):
     rng = np.random.default_rng(0)
-    x = rng.normal(size=501)
-    fit = Fit([x], x / 2 + rng.standard_t(4, 501) * np.exp(0.3 * x) / 2, sized=True)
+    x = rng.normal(size=rows)
+    fit = Fit([x], x / 2 + rng.standard_t(4, rows) * np.exp(0.3 * x) / 2, sized=True)
     means = fit.weights @ fit.design
     design = spread.spread_terms((means - means.mean()) / means.std(), fit.sizers)
     unit = stats.t.fit(fit.residuals, f0=4, floc=0)[2]
     weights, height, evidence = spread_evidence(fit.residuals, design, unit, spread.WIDTHS)
-    # Scoring stops within a third of a standard error, which is 0.1 here, and so within 0.1 nats.
+    # Scoring stops within a third of a standard error, which is 0.1 or less, so within 0.1 nats.
     assert (weights @ design - fit.spread @ design).std() < 0.03 and fit.spread.any()
     np.testing.assert_allclose(fit.divided, fit.residuals / np.exp(fit.spread @ design), rtol=1e-9)
-    room, residuals = spread.Spread.empty(501), np.pad(fit.residuals, (0, 3))
-    room.rows[:7] = np.pad(design, ((0, 0), (0, 3)))
-    room.system[:7, :7] = design @ design.T
-    gain = spread.fit_spread(residuals, unit, room, 7) + (room.weights[:7] @ design).sum()
+    padded = np.pad([fit.residuals, means, np.ones(rows), *fit.sizers], ((0, 0), (0, 3)))
+    room, terms = spread.Spread.empty(rows), (padded, np.empty((0, 0)), np.int32([3, 4]))
+    sizers = spread.Sizers(padded[1], means.mean(), means.std(), padded[2], *terms)
+    gain = spread.fit_spread(padded[0], unit, sizers, room) + (room.weights[:7] @ design).sum()
     assert gain == pytest.approx(evidence - height, abs=0.3)
 
 

@@ -25,10 +25,10 @@ def test_products_and_sums_over_any_rows(size, start, stop):
     design, weights = matrix[terms[:size], start:stop], rng.random(600)
     found, sums = np.full((9, 12), np.nan), np.full(600, np.nan)
     products(matrix, terms, size, size, weights, start, stop, found)
-    expected = design * weights[start:stop] @ design.T
+    expected = design * weights[: stop - start] @ design.T
     assert np.triu(found[:size, :size]) == pytest.approx(np.triu(expected))
     combine(matrix, terms, size, weights, start, stop, sums)
-    assert sums[start:stop] == pytest.approx(weights[:size] @ design)
+    assert sums[: stop - start] == pytest.approx(weights[:size] @ design)
     assert np.isnan(sums).sum() == 600 - (stop - start)
 
 

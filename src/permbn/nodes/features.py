@@ -31,6 +31,8 @@ from permbn.numerics.threads import Map, Rooms
 
 #: The most products that are kept for the nodes whose fits leave out some rows.
 MAX_PRODUCTS = 1 << 23
+# On shorter columns, threads lose more by waiting for each other than they gain.
+_THREADED_ROWS = 5_000
 
 
 class Outcome(NamedTuple):
@@ -91,6 +93,7 @@ class Features:
     ) -> None:
         self.codes, self.numbers, self.ordered = codes, numbers, ordered
         self.intervened, columns = intervened or {}, [*map(self.values, range(len(codes)))]
+        map_ = map_ if codes.shape[1] > _THREADED_ROWS else map
         if terms:
             values = [own(column) for own, column in zip(terms, columns, strict=True)]
         else:

@@ -124,16 +124,15 @@ def newton_step(factor: Floats, size: int, chosen: int, weights: Floats, step: F
 def combine(
     matrix: Floats, terms: Ints, size: int, weights: Floats, start: int, stop: int, sums: Floats
 ) -> None:
-    """Fill in ``sums[start:stop]`` with the weights times the design."""
+    """Fill in ``sums`` with the weights times the design, in rows start..stop."""
     for first in range(start, stop, _RUN):
         end = min(first + _RUN, stop)
-        for i in range(first, end, LANES):
-            store(sums, i, 0.0)
         for t in range(0, size, 2):
             u = min(t + 1, size - 1)
             p, q, a, b = terms[t], terms[u], weights[t], weights[u] * (u > t)
             for i in range(first, end, LANES):
-                store(sums, i, load(sums, i) + a * load(matrix, (p, i)) + b * load(matrix, (q, i)))
+                before = load(sums, i - start) if t else full(0.0)
+                store(sums, i - start, before + a * load(matrix, (p, i)) + b * load(matrix, (q, i)))
 
 
 @kernel
@@ -149,8 +148,8 @@ def products(
 ) -> None:
     """Fill in ``height`` rows of the upper triangle of design diag(weights) design'.
 
-    Four entries at once need few reads, and their sums fit in registers. Those past the end are
-    junk.
+    ``weights`` are those of rows start..stop. Four entries at once need few reads, and their sums
+    fit in registers. Those past the end are junk.
     """
     last, block = size - 1, _BLOCK if height > 1 else _RUN
     for first in range(start, stop, block):
@@ -160,7 +159,7 @@ def products(
                 y, z = terms[min(left + 2, last)], terms[min(left + 3, last)]
                 pw = px = py = pz = full(0.0)
                 for i in range(first, min(first + block, stop), LANES):
-                    own = load(weights, i) * load(matrix, (p, i))
+                    own = load(weights, i - start) * load(matrix, (p, i))
                     pw, px = pw + own * load(matrix, (w, i)), px + own * load(matrix, (x, i))
                     py, pz = py + own * load(matrix, (y, i)), pz + own * load(matrix, (z, i))
                 sums = total(pw), total(px), total(py), total(pz)

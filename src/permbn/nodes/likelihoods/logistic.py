@@ -44,8 +44,9 @@ SIDEWAYS = 0.15
 HOPELESS = 8
 # The rows that are taken together, so that their terms stay in the cache.
 _BLOCK = 512
-# On a long table, about so many rows bring the weights near their mode first.
-_SAMPLE = 4096
+# On a long table, about so many rows bring the weights near their mode first. Twice as many give
+# the Hessian of the first few steps, and of none that promises less than this.
+_SAMPLE, _ROUGH_STEPS, _NEAR = 4096, 3, 10
 _STEPS, _WIDTHS = 60, np.resize(WIDTHS, LANES)
 
 
@@ -57,7 +58,7 @@ class Model(NamedTuple):
         effects: ``[curved, contrast, term]``, at the mode.
         weights, scales: flat. An effect is their product, and all weights have the same prior.
         seen: ``[level, row]`` counts the labels in a row of the design.
-        rows: each level's chance, each contrast's mean, the labels' count, and a spare row.
+        rows: of a block: each level's chance, each contrast's mean, the labels' count, a spare.
         merged, places: the design with a row for each of the ``strata``, and its terms.
     """
 
@@ -84,7 +85,7 @@ class Model(NamedTuple):
             np.empty(size),
             np.empty(size),
             aligned(levels, rows),
-            aligned(2 * levels + 1, rows),
+            aligned(2 * levels + 1, _BLOCK),
             aligned(size, rows),
             np.arange(size, dtype=np.int32),
             room_for_strata(rows),
@@ -134,9 +135,12 @@ def fit_logistic(
                     for s in range(strata):
                         design[t, s] = matrix[terms[t], model.strata[1, s]]
             rival, used = evidence[family, 0] - HOPELESS, places[:count]
-            if rows > 4 * _SAMPLE and not curved:
-                _newton(design, used, rows, rows // _SAMPLE, contrasts, model, rival)
-            evidence[family, curved] = _newton(design, used, rows, 1, contrasts, model, rival)
+            sparse = max(rows // (2 * _SAMPLE), 1)
+            if sparse > 1 and not curved:
+                _newton(design, used, rows, rows // _SAMPLE, 1, contrasts, model, rival)
+            evidence[family, curved] = _newton(
+                design, used, rows, 1, sparse, contrasts, model, rival
+            )
             for w in range((levels - 1) * count):
                 effects[curved, w // count, w % count] = weights[w] * scales[w]
             known = count
@@ -171,34 +175,41 @@ def _newton(
     terms: Ints,
     rows: int,
     every: int,
+    sparse: int,
     contrasts: Floats,
     model: Model,
     rival: float,
 ) -> float:
     """Move the weights to the mode, unless the evidence would stay under the ``rival``.
 
-    It reads ``every`` so many blocks of the rows.
+    It reads ``every`` so many blocks of the rows. Far from the mode, one in ``sparse`` of them
+    gives the Hessian, which takes most of the time. The evidence at the mode has them all.
     """
     weights, system, step = model.weights, model.system, model.step
     size, before, share, evidence = (len(contrasts) - 2) * len(terms), -np.inf, 1.0, -np.inf
-    for _ in range(_STEPS):
+    for steps in range(_STEPS):
         height = prior = 0.0
         for w in range(size):
             prior -= weights[w] * weights[w] / (2 * WIDTHS[1])
             for v in range(0, size + 1, LANES):
                 store(system, (w, v), 0.0)
-        for start in range(0, rows, every * _BLOCK):
+        blocks = -(-rows // _BLOCK)
+        weight = blocks / -(-blocks // sparse)
+        for block in range(0, blocks, every):
+            start, own = block * _BLOCK, 0.0 if block % sparse else weight
             stop = min(start + _BLOCK, rows)
             height += _predict(design, terms, contrasts, model, start, stop)
-            _add_derivatives(design, terms, contrasts, model, start, stop)
+            _add_derivatives(design, terms, contrasts, model, start, stop, own)
         if height + prior < before:
-            share = -abs(share) / 2
+            share, sparse = -abs(share) / 2, 1
         else:
             rest, promised = laplace(system, size, weights, load(_WIDTHS, 0), model.factor)
             evidence = height + log_mean(rest, len(WIDTHS))
             # The quadratic of Laplace's method takes the last step.
-            if lane(promised, 1) < 0.1 or evidence + lane(promised, 1) / 2 < rival:
+            gain, rough = lane(promised, 1) / 2, sparse > 1
+            if (gain < 0.05 and not rough) or evidence + gain * (1 + rough) < rival:
                 break
+            sparse = 1 if 2 * gain < _NEAR or steps + 1 == _ROUGH_STEPS else sparse
             newton_step(model.factor, size, 1, weights, step)
             before, share = height + prior, 1.0
         for w in range(size):
@@ -212,20 +223,21 @@ def _predict(
 ) -> float:
     """Fill in each level's chance and the labels' count. Returns the log likelihood."""
     chances, levels, effects, count = model.rows, len(contrasts) - 1, model.block[0], len(terms)
-    for level in range(levels):  # The odds against the first level.
+    for level in range(1, levels):  # The odds against the first level.
         for t in range(count):
             effects[t] = 0.0
             for a in range(levels - 1):
                 effect = model.weights[a * count + t] * model.scales[a * count + t]
                 effects[t] += (contrasts[level, a] - contrasts[0, a]) * effect
-        combine(design, terms, count if level else 0, effects, start, stop, chances[level])
+        combine(design, terms, count, effects, start, stop, chances[level])
     height = full(0.0)
-    for i in range(start, stop, LANES):
+    for i in range(0, stop - start, LANES):
         top = summed = labels = full(0.0)
+        store(chances, (0, i), 0.0)
         for level in range(1, levels):
             top = maximum(top, load(chances, (level, i)))
         for level in range(levels):
-            gap, seen = load(chances, (level, i)) - top, load(model.seen, (level, i))
+            gap, seen = load(chances, (level, i)) - top, load(model.seen, (level, start + i))
             odds = exp(gap)
             store(chances, (level, i), odds)
             height, summed, labels = height + gap * seen, summed + odds, labels + seen
@@ -238,25 +250,31 @@ def _predict(
 
 @kernel
 def _add_derivatives(
-    design: Floats, terms: Ints, contrasts: Floats, model: Model, start: int, stop: int
+    design: Floats,
+    terms: Ints,
+    contrasts: Floats,
+    model: Model,
+    start: int,
+    stop: int,
+    weight: float,
 ) -> None:
-    """Add to the gradient and to minus the Hessian, which has a block for each two contrasts."""
+    """Add to the gradient, and with this weight to minus the Hessian: a block for two contrasts."""
     scales, rows, system, block = model.scales, model.rows, model.system, model.block
     levels, count = len(contrasts) - 1, len(terms)
     labels, spare = rows[2 * levels - 1], rows[2 * levels]
     for a in range(levels - 1):
-        for i in range(start, stop, LANES):
+        for i in range(0, stop - start, LANES):
             mean = seen = full(0.0)
             for level in range(levels):
                 mean += contrasts[level, a] * load(rows, (level, i))
-                seen += contrasts[level, a] * load(model.seen, (level, i))
+                seen += contrasts[level, a] * load(model.seen, (level, start + i))
             store(rows, (levels + a, i), mean)
             store(spare, i, seen - mean * load(labels, i))
         products(design, terms, 1, count, spare, start, stop, block)
         for t in range(count):
             system[a * count + t, (levels - 1) * count] += block[0, t] * scales[a * count + t]
-        for b in range(a + 1):
-            for i in range(start, stop, LANES):
+        for b in range(a + 1 if weight else 0):
+            for i in range(0, stop - start, LANES):
                 covariance = 0 - load(rows, (levels + a, i)) * load(rows, (levels + b, i))
                 for level in range(levels):
                     covariance += contrasts[level, a] * contrasts[level, b] * load(rows, (level, i))
@@ -265,4 +283,4 @@ def _add_derivatives(
             for t in range(count):
                 for u in range(count):
                     v, w = b * count + t, a * count + u
-                    system[v, w] += block[min(t, u), max(t, u)] * scales[v] * scales[w]
+                    system[v, w] += block[min(t, u), max(t, u)] * weight * scales[v] * scales[w]

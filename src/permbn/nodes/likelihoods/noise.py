@@ -19,7 +19,13 @@ from permbn.nodes.likelihoods.regression import (
     weigh_line,
 )
 from permbn.nodes.likelihoods.shape import COUNTS, Shape, count_noise, fit_tilt
-from permbn.nodes.likelihoods.spread import OWN_TERMS, Spread, fill_terms, fit_spread, spread_terms
+from permbn.nodes.likelihoods.spread import (
+    Sizers,
+    Spread,
+    centre_and_scale,
+    fit_spread,
+    spread_terms,
+)
 from permbn.nodes.likelihoods.student import fit_student, normal_likelihood, student_likelihood
 from permbn.numerics.arrays import Codes, Floats, Ints
 from permbn.numerics.compiled import inlined, kernel
@@ -167,9 +173,10 @@ def _fit_noise(
     by_tails = max(student_likelihood(residuals, included, scale, rows[2]) - normal, 0.0)
     if by_tails < least:
         return 0.0, by_tails
-    fitted[1], fitted[2] = fill_terms(means, included, matrix, gram, sizers, spread)
+    centre, size_of_means = fitted[1], fitted[2] = centre_and_scale(means, included)
     if len(sizers):
-        gain += fit_spread(residuals, scale, spread, OWN_TERMS + len(sizers))
+        own = Sizers(means, centre, size_of_means, included, matrix, gram, sizers)
+        gain += fit_spread(residuals, scale, own, spread)
     normal, left = normal_likelihood(residuals, count)
     shaped, fitted[4], fitted[5] = count_noise(residuals, included, scale, rows[2], grid[COUNTS])
     shaped += fit_tilt(grid, spread.system, spread.factor)

@@ -141,7 +141,7 @@ def weigh_line(
     terms, sizes, system = lines.terms, lines.sizes, lines.system
     if not len(gram):
         start, stop = lines.starts[s], lines.starts[s + 1]
-        products(matrix, terms, size + 1, size + 1, matrix[terms[0]], start, stop, system)
+        products(matrix, terms, size + 1, size + 1, matrix[terms[0], start:], start, stop, system)
     for i in range(size + 1):
         for j in range(i, size + 1):
             product = gram[terms[i], terms[j]] if len(gram) else system[i, j]
@@ -162,7 +162,8 @@ def move_line(matrix: Floats, lines: Lines, size: int, s: int, chosen: int, pull
     """
     weights, sizes, step, moved = lines.weights[s], lines.sizes, lines.step, 0.0
     if len(pulls):
-        products(matrix, lines.terms, 1, size, pulls, lines.starts[s], lines.starts[s + 1], step)
+        start, stop = lines.starts[s], lines.starts[s + 1]
+        products(matrix, lines.terms, 1, size, pulls[start:], start, stop, step)
         for t in range(size):
             prior = weights[t] / sizes[t] / WIDTHS[chosen]
             lines.system[t, size] = step[0, t] * sizes[t] * lines.deviations[s] - prior
@@ -184,7 +185,7 @@ def predict(
         lines.starts[s + 1],
         lines.deviations[s],
     )
-    combine(matrix, terms, size, lines.weights[s], start, stop, means)
+    combine(matrix, terms, size, lines.weights[s], start, stop, means[start:])
     for i in range(start, stop, LANES):
         mean = load(means, i) * load(matrix, (terms[0], i))
         store(means, i, mean)
