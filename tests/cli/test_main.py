@@ -49,7 +49,7 @@ def test_learn_loads_no_slow_library_that_it_does_not_use():
     program = (
         "import sys, permbn.evaluation.outputs, permbn.cli.learn.search\n"
         "slow = {'joblib', 'matplotlib', 'networkx', 'pgmpy', 'scipy.special', 'sklearn'}\n"
-        "slow.add('pydantic')\n"
+        "slow |= {'pydantic', 'permbn.independence.base'}\n"
         "print(*slow.intersection(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == []

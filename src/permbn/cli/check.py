@@ -37,7 +37,8 @@ def command(
     learn, or a network's name.
     """
     # Imported here so that --help is quick.
-    from permbn.cli.analysis import load_with_tests, note_similar_nodes, to_json
+    from permbn.cli.analysis import note_similar_nodes, to_json
+    from permbn.cli.with_tests import load_with_tests
     from permbn.evaluation.checking import (
         CheckWarning,
         check_graph,

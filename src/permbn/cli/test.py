@@ -35,7 +35,8 @@ def command(
 ) -> None:
     """Test whether columns X and Y of FILE are independent. Several files are combined."""
     # Imported here so that --help is quick.
-    from permbn.cli.analysis import load, to_json, with_tests
+    from permbn.cli.analysis import load, to_json
+    from permbn.cli.with_tests import with_tests
     from permbn.data.dataset import schema_of
     from permbn.independence.query import ci_test
     from permbn.reading.columns import resolve_names

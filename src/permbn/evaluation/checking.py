@@ -14,8 +14,8 @@ from permbn.data.schema import Declared
 from permbn.errors import InputError, listed
 from permbn.graphs.graph import Graph
 from permbn.graphs.implications import Independence, as_dag, implied_independences, new_colliders
+from permbn.independence.auto import AUTO
 from permbn.independence.builtin import Moments, Permutation
-from permbn.independence.catalogue import AUTO
 from permbn.independence.kernels.procedures import ANSWER, Answer
 from permbn.independence.mixed import Mixed
 from permbn.independence.multiplicity import holm

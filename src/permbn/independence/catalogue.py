@@ -1,9 +1,7 @@
 """The built-in tests by label."""
 
-from collections.abc import Sequence
-
-from permbn.data.dataset import Dataset
 from permbn.errors import InputError, require_known
+from permbn.independence.auto import AUTO
 from permbn.independence.base import CITest
 from permbn.independence.builtin import (
     Adjustable,
@@ -29,13 +27,6 @@ TESTS: dict[str, CITest] = {
         "P{}M": Moments(statistic=statistic),
     }.items()
 } | {"FisherZ": FisherZ(), "Mixed": Mixed()}
-#: PGM if every column holds labels, and otherwise Mixed, which is PGM on labels.
-AUTO = "auto"
-
-
-def default_label(datasets: Sequence[Dataset]) -> str:
-    """The test that "auto" comes to."""
-    return "Mixed" if any(data.numbers or data.scales for data in datasets) else "PGM"
 
 
 def resolve_test(test: str | CITest) -> CITest:

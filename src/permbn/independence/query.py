@@ -11,9 +11,10 @@ import pandas as pd
 from permbn.data.dataset import Data, all_names, column_names
 from permbn.data.schema import Declared
 from permbn.errors import InputError, repeated, require_known
+from permbn.independence.auto import AUTO
 from permbn.independence.base import CIResult, CITest
 from permbn.independence.builtin import to_result
-from permbn.independence.catalogue import AUTO, resolve_test
+from permbn.independence.catalogue import resolve_test
 from permbn.independence.tester import Tester, Tests
 from permbn.reading.reader import as_frame, as_tables
 

@@ -12,9 +12,10 @@ from permbn.data.dataset import Data, Dataset, all_names, encode_all
 from permbn.data.schema import Declared
 from permbn.data.series import warn_of_series
 from permbn.errors import InputError, require_integer, require_known, require_probability
+from permbn.independence.auto import AUTO, default_label
 from permbn.independence.base import CITest, CountTest, stack_data
 from permbn.independence.builtin import CompiledTest, Moments
-from permbn.independence.catalogue import AUTO, default_label, resolve_test
+from permbn.independence.catalogue import resolve_test
 from permbn.independence.engines import PythonEngine
 from permbn.independence.kernels.batches import CompiledEngine
 from permbn.independence.kernels.procedures import ANSWER, FULL, Answer, Procedure, Rules

@@ -10,8 +10,8 @@ import numpy as np
 from permbn.data.dataset import Data, all_names
 from permbn.data.schema import Declared
 from permbn.errors import require_integer, require_known
+from permbn.independence.auto import AUTO
 from permbn.independence.builtin import Permutation
-from permbn.independence.catalogue import AUTO
 from permbn.independence.kernels.procedures import Answer
 from permbn.independence.multiplicity import benjamini_hochberg
 from permbn.independence.tester import Tester, Tests, each_test

@@ -1,6 +1,7 @@
 """Learners by label, and the function that runs one."""
 
 from dataclasses import fields, replace
+from functools import cache
 from typing import Any, Unpack
 
 from permbn.data.dataset import Data
@@ -9,13 +10,11 @@ from permbn.errors import InputError, require_known
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
 from permbn.learners.base import Learner
-from permbn.learners.fci import FCI
 from permbn.learners.learning import run_learner
-from permbn.learners.pc.learner import PC
 from permbn.learners.posterior.learner import Posterior
 from permbn.rows.rows import RowOptions, Rows
 
-LEARNERS: dict[str, Learner] = {"fci": FCI(), "pc": PC(), "posterior": Posterior()}
+LEARNERS = ("fci", "pc", "posterior")
 
 
 def learn(
@@ -70,9 +69,9 @@ def learn(
 
 def allowing_hidden(learner: Learner) -> Learner:
     """The form of a learner that allows hidden common causes."""
-    if learner is LEARNERS["pc"]:
-        return LEARNERS["fci"]
-    if isinstance(learner, FCI):
+    if learner is _default("pc"):
+        return _default("fci")
+    if isinstance(learner, type(_default("fci"))):
         return learner
     if "hidden" not in vars(learner):
         raise InputError(f"{type(learner).__name__} cannot allow hidden causes. Use FCI.")
@@ -83,7 +82,7 @@ def resolve_learner(learner: str | Learner, **settings: Any) -> Learner:
     """The learner that a label names, or the given one, with some of its settings changed."""
     if isinstance(learner, str):
         require_known("learner", [learner], LEARNERS)
-        learner = LEARNERS[learner]
+        learner = _default(learner)
     if not isinstance(learner, Learner):
         raise InputError(
             f"learner must be a label or an instance of permbn.Learner, not {learner!r}."
@@ -91,3 +90,14 @@ def resolve_learner(learner: str | Learner, **settings: Any) -> Learner:
     known = [field.name for field in fields(learner)]
     require_known(f"setting of {type(learner).__name__}", settings, known)
     return replace(learner, **settings) if settings else learner
+
+
+@cache
+def _default(label: str) -> Learner:
+    if label == "posterior":
+        return Posterior()
+    # Importing the tests would slow the start of the default learner.
+    from permbn.learners.fci import FCI
+    from permbn.learners.pc.learner import PC
+
+    return PC() if label == "pc" else FCI()

@@ -17,7 +17,7 @@ from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Constraints, Knowledge
 from permbn.graphs.marks import ARROW, edge_fields
 from permbn.graphs.pairs import upper_pairs
-from permbn.independence.catalogue import AUTO
+from permbn.independence.auto import AUTO
 from permbn.independence.tester import Tests
 from permbn.learners.learning import run_learner
 from permbn.learners.pc.learner import PC, Skeleton, pair_list, vote_on_triples

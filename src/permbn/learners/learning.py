@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, compress
 from typing import Any
@@ -18,8 +19,7 @@ from permbn.graphs.knowledge import Constraints, Knowledge
 from permbn.graphs.marks import edge_fields
 from permbn.graphs.notes import doubts
 from permbn.graphs.pairs import PairSet, named_pairs, upper_pairs
-from permbn.independence.base import CITest
-from permbn.independence.catalogue import AUTO, default_label
+from permbn.independence.auto import AUTO, default_label
 from permbn.learners.base import Learner
 from permbn.learners.computed import Computed, find_computed
 from permbn.learners.copies import Copies, find_copies
@@ -156,12 +156,18 @@ def _settings(learner: Learner, datasets: list[Dataset]) -> dict[str, Any]:
     settings: dict[str, Any] = {"learner": type(learner).__name__.lower()}
     for key, value in vars(learner).items():
         own = value if isinstance(value, list | tuple) else [value]
-        if key == "test" and all(isinstance(each, str | CITest) for each in own):
+        if key == "test" and _are_tests(own):
             settings[key] = [default_label(datasets) if each == AUTO else str(each) for each in own]
         # Anything larger may be the user's data, and graphs are handed on.
         elif value is None or np.isscalar(value):
             settings[key] = plain(value)
     return settings
+
+
+def _are_tests(values: Sequence[object]) -> bool:
+    from permbn.independence.base import CITest  # The default learner needs no tests.
+
+    return all(isinstance(each, str | CITest) for each in values)
 
 
 def _warn_of_lost_freedom(copies: Copies, names: tuple[str, ...], constraints: Constraints) -> None:

@@ -12,14 +12,11 @@ from permbn.data.schema import Declared
 from permbn.errors import require_known
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Knowledge
-from permbn.independence.builtin import Asymptotic, Moments
-from permbn.independence.fisher_z import FisherZ
-from permbn.independence.mixed import Mixed
-from permbn.independence.tester import Tester
 from permbn.numerics.arrays import Matrix
 from permbn.reading.reader import as_tables
 
 if TYPE_CHECKING:
+    from permbn.independence.tester import Tester
     from permbn.networks.conversion import GraphLike
 
 #: A dependence is strong if its p-value, times the number of pairs tested, is below this.
@@ -66,16 +63,21 @@ def stranded(
 
 
 def stranded_in_search(
-    tester: Tester, dependent: Matrix, edges: Sequence[tuple[int, int]]
+    tester: "Tester", dependent: Matrix, edges: Sequence[tuple[int, int]]
 ) -> dict[str, str]:
     """`stranded`, quickly, for a search that knows which pairs are ``dependent`` given nothing."""
+    from permbn.independence.builtin import Asymptotic, Moments
+    from permbn.independence.fisher_z import FisherZ
+    from permbn.independence.mixed import Mixed
+    from permbn.independence.tester import Tester
+
     alone = np.ones(len(dependent), bool)
     alone[[node for edge in edges for node in edge]] = False
     if not len(pairs := np.argwhere(dependent & alone[:, None]).astype(np.int32)):
         return {}
     # A test that draws permutations has no p-value so small.
     if not all(isinstance(test, Asymptotic | Moments | Mixed | FisherZ) for test in tester.tests):
-        tester = Tester(tester.datasets, test=Mixed())
+        tester = Tester(tester.datasets, test="Mixed")
     log_p = tester.answer(pairs)["log_p"].astype(np.float32)
     strong = np.flatnonzero(log_p < math.log(STRONG / (alone.sum() * len(alone))))
     # The strongest comes last, and so stays.
@@ -94,6 +96,8 @@ def stranded_in_draws(graph: Graph) -> dict[str, str]:
 
 def find_stranded(datasets: Sequence[Dataset], graph: Graph, allowed: Matrix) -> dict[str, str]:
     """`stranded`, among the pairs of the sorted nodes that are ``allowed``."""
+    from permbn.independence.tester import Tester  # The default learner needs no tests.
+
     # Copies are one variable, and a computed column is none.
     names = sorted(graph.nodes)
     group = {name: name for name in names} | {name: own[0] for own in graph.copies for name in own}
@@ -113,7 +117,7 @@ def find_stranded(datasets: Sequence[Dataset], graph: Graph, allowed: Matrix) ->
     for dataset in datasets:
         if len(dataset.names) < 2:
             continue
-        tester, at = Tester(dataset, test=Mixed()), np.searchsorted(names, dataset.names)
+        tester, at = Tester(dataset, test="Mixed"), np.searchsorted(names, dataset.names)
         pairs = np.argwhere(wanted[np.ix_(at, at)]).astype(np.int32)
         # In batches, because a wide table has millions.
         for start in range(0, len(pairs), BATCH):

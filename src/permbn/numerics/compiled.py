@@ -29,7 +29,7 @@ def _digest(path: Path) -> str:
     source = path.read_text("utf-8")
     parts = [source]
     if "permbn.numerics.compiled" in source:
-        for module, name in re.findall(r"^from permbn\.([\w.]+) import (\w*)", source, re.M):
+        for module, name in re.findall(r"\nfrom permbn\.([\w.]+) import (\w*)", source):
             place = Path(__file__).parents[1].joinpath(*module.split("."))
             files = (place.with_suffix(".py"), place / f"{name}.py")
             parts += [_digest(file) for file in files if file.exists()]

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from permbn.cli.analysis import choose, choose_tests, load
+from permbn.cli.analysis import choose, load
 from permbn.cli.compile import compile_ahead
 from permbn.cli.options import TYPED, note, was_typed
 from permbn.data.dataset import Dataset, Kind, all_names, schema_of
@@ -20,10 +20,10 @@ from permbn.graphs.files.graph_json import graph_json
 from permbn.graphs.files.knowledge import join_knowledge, read_knowledge
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import PAIR_FIELDS, Knowledge
-from permbn.independence.catalogue import AUTO, default_label
+from permbn.independence.auto import AUTO, default_label
 from permbn.learners.base import Learner
 from permbn.learners.bootstrap import frequencies
-from permbn.learners.catalogue import LEARNERS, allowing_hidden
+from permbn.learners.catalogue import LEARNERS, allowing_hidden, resolve_learner
 from permbn.learners.learning import GraphWarning, run_learner
 from permbn.learners.posterior.learner import Posterior
 from permbn.learners.preparing import prepare
@@ -48,9 +48,10 @@ def search(files: Sequence[Path], output: Path | None, as_json: bool, **options:
         check_folder(output, [*files, *others])
     changes = {name: options[name] for name in _SETTINGS if was_typed(name)}
     label = options["learner"] or ("pc" if changes.keys() & _PC_SETTINGS else "posterior")
-    learner = choose("learner", label, LEARNERS, Learner)
-    learner = allowing_hidden(learner) if options["hidden"] else learner
-    label = "fci" if learner is LEARNERS["fci"] else label
+    learner = choose("learner", label, LEARNERS, resolve_learner, Learner)
+    if options["hidden"]:
+        learner = allowing_hidden(learner)
+        label = "fci" if learner is resolve_learner("fci") else label
     learner = _changed(learner, label, changes, len(files))
     frames = load(files, options["reading"])
     prepared = prepare(learner, frames, rows=_rows(files, options))
@@ -154,6 +155,8 @@ def _unrooted(word: str) -> str:
 def _changed(learner: Learner, label: str, changes: dict[str, Any], files: int) -> Learner:
     settings = {key: value for key, value in changes.items() if key != "labels"}
     if "labels" in changes:
+        from permbn.cli.with_tests import choose_tests  # The default learner needs no tests.
+
         settings["test"] = choose_tests(changes["labels"], files)
     if idle := [key for key in settings if key not in vars(learner)]:
         raise InputError(f"--{idle[0].replace('_', '-')} is not a setting of the learner {label}.")

@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
-from permbn.cli.analysis import load_with_tests, to_json
+from permbn.cli.analysis import to_json
 from permbn.cli.options import was_typed
+from permbn.cli.with_tests import load_with_tests
 from permbn.data.dataset import all_names, schema_of
 from permbn.errors import InputError
 from permbn.learners.blanket import markov_blanket

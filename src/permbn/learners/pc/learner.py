@@ -18,7 +18,7 @@ from permbn.graphs.equivalence import Orientation, Triples
 from permbn.graphs.graph import Graph
 from permbn.graphs.knowledge import Constraints, Knowledge
 from permbn.graphs.pairs import SeparatingSets, named_pairs, upper_pairs
-from permbn.independence.catalogue import AUTO
+from permbn.independence.auto import AUTO
 from permbn.independence.kernels.procedures import Answer
 from permbn.independence.multiplicity import benjamini_hochberg
 from permbn.independence.tester import Tester, Tests, each_test

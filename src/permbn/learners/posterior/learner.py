@@ -16,7 +16,6 @@ from permbn.graphs.knowledge import Knowledge
 from permbn.graphs.pairs import Pair, named_pairs
 from permbn.learners.base import Learner
 from permbn.learners.learning import GraphWarning, run_learner
-from permbn.learners.posterior.hidden import allow_hidden
 from permbn.learners.posterior.problem import Problem
 from permbn.learners.posterior.sampler.orders import MAX_PARENTS
 from permbn.learners.posterior.score.custom import ScoreFunction
@@ -91,6 +90,8 @@ class Posterior(Learner):
         graph = _summarise(problem, sample)
         graph = replace(graph, stranded=stranded_in_draws(graph))
         if self.hidden:
+            from permbn.learners.posterior.hidden import allow_hidden  # It imports the tests.
+
             graph = allow_hidden(graph, problem, sample, knowledge, jobs)
         else:
             graph = replace(graph, confounded=find_suspects(problem, sample))
