@@ -28,7 +28,7 @@ class Memory(NamedTuple):
 
 def new_memory(rows: int) -> Memory:
     """An empty memory for the tables of one array of codes, with this many rows."""
-    slots, room = (SLOTS, MOST_KEPT) if rows >= FEWEST_ROWS else (1, 1)
+    slots, room = (SLOTS, min(256 * rows, MOST_KEPT)) if rows >= FEWEST_ROWS else (1, 1)
     memory = Memory(np.zeros(slots, np.int32), np.empty(room, np.int32))
     memory.kept[0] = 1
     return memory
