@@ -54,6 +54,21 @@ def test_the_kernel_equals_its_twin(rows, levels, numbers, labelled, strength, t
             assert form.evidence < forms[0].evidence - HOPELESS + 1
 
 
+@pytest.mark.parametrize("first", [0, 512, 12 * 512, 50_000, 99_000])
+def test_a_curve_that_only_a_few_adjacent_rows_show_is_found(first):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=100_000) * (np.arange(100_000) < 512)
+    y = 0.5 * x + 0.9 * abs(x) + rng.logistic(size=len(x)) > 1
+    leads = []
+    for order in np.roll(np.arange(len(x)), first), rng.permutation(len(x)):
+        straight, curved = label_forms(
+            Features(np.int16([y, y])[:, order], {0: x[order]}, ()), 1, [0]
+        )
+        leads.append(curved.evidence - straight.evidence)
+    # Each of the four fits stops within a tenth of a nat.
+    assert leads[0] == pytest.approx(leads[1], abs=0.4) and leads[0] > HOPELESS
+
+
 def test_a_labels_evidence_is_near_the_integral():
     rng = np.random.default_rng(0)
     x = rng.normal(size=200)

@@ -68,7 +68,7 @@ def count_cells(
 ) -> int:
     """Fill ``cells`` from rows first..last that are complete in ``query``; return their number.
 
-    ``query`` is (x, y, given...), and ``cells`` needs one row more than there are data rows.
+    ``query`` is (x, y, given...), all different. ``cells`` needs one row more than the data has.
     ``filled`` says that `fill_bins` has counted them already.
     """
     size, bins = table_size(sizes, query), counter.bins

@@ -137,7 +137,7 @@ class Tester:
         self.batch: int = max(1, ROWS_PER_CALL // self._cost)
 
     def answer(self, queries: Ints, groups: Ints | None = None, *, shortcuts: int = FULL) -> Answer:
-        """Answer each row (x, y, given...) of ``queries``, as records of type ``ANSWER``.
+        """Answer each row (x, y, given...) of different variables, as records of type ``ANSWER``.
 
         A query is not ``performed`` if no row is complete in its variables or the power rule
         skips it. ``groups`` numbers runs of queries in ascending order; the rest of a run is

@@ -44,9 +44,10 @@ SIDEWAYS = 0.15
 HOPELESS = 8
 # The rows that are taken together, so that their terms stay in the cache.
 _BLOCK = 512
-# On a long table, about so many rows bring the weights near their mode first. Twice as many give
-# the Hessian of the first few steps, and of none that promises less than this.
-_SAMPLE, _ROUGH_STEPS, _NEAR = 4096, 3, 10
+# On a long table, about so many rows bring the weights near their mode first.
+_SAMPLE = 4096
+# The Hessian comes from a sample for at most so many steps, and until one gains under so many nats.
+_ROUGH_STEPS, _NEAR = 3, 5
 _STEPS, _WIDTHS = 60, np.resize(WIDTHS, LANES)
 
 
@@ -60,6 +61,7 @@ class Model(NamedTuple):
         seen: ``[level, row]`` counts the labels in a row of the design.
         rows: of a block: each level's chance, each contrast's mean, the labels' count, a spare.
         merged, places: the design with a row for each of the ``strata``, and its terms.
+        halves: the system of the first half of the rows, and room for another.
     """
 
     terms: Ints
@@ -73,6 +75,7 @@ class Model(NamedTuple):
     strata: Ints
     system: Floats
     factor: Floats
+    halves: Floats
     block: Floats
     step: Floats
 
@@ -90,6 +93,7 @@ class Model(NamedTuple):
             np.arange(size, dtype=np.int32),
             room_for_strata(rows),
             *room_for(size),
+            np.empty((2, size, size + 1)),
             np.empty((size, size + 4)),
             np.empty(size),
         )
@@ -182,8 +186,8 @@ def _newton(
 ) -> float:
     """Move the weights to the mode, unless the evidence would stay under the ``rival``.
 
-    It reads ``every`` so many blocks of the rows. Far from the mode, one in ``sparse`` of them
-    gives the Hessian, which takes most of the time. The evidence at the mode has them all.
+    It reads ``every`` so many blocks of the rows. The Hessian takes most of the time, so at first
+    only one block in ``sparse`` adds to it. The evidence at the mode has them all.
     """
     weights, system, step = model.weights, model.system, model.step
     size, before, share, evidence = (len(contrasts) - 2) * len(terms), -np.inf, 1.0, -np.inf
@@ -200,21 +204,44 @@ def _newton(
             stop = min(start + _BLOCK, rows)
             height += _predict(design, terms, contrasts, model, start, stop)
             _add_derivatives(design, terms, contrasts, model, start, stop, own)
+            for w in range(size if sparse > 1 and block == blocks // 2 else 0):
+                for v in range(w, size):
+                    model.halves[0, w, v] = system[w, v]
+        most = height + _most_by_halves(model, size) if sparse > 1 else np.inf
         if height + prior < before:
             share, sparse = -abs(share) / 2, 1
+        elif most < rival:
+            return most
         else:
             rest, promised = laplace(system, size, weights, load(_WIDTHS, 0), model.factor)
-            evidence = height + log_mean(rest, len(WIDTHS))
+            evidence, gain = height + log_mean(rest, len(WIDTHS)), lane(promised, 1) / 2
             # The quadratic of Laplace's method takes the last step.
-            gain, rough = lane(promised, 1) / 2, sparse > 1
-            if (gain < 0.05 and not rough) or evidence + gain * (1 + rough) < rival:
+            if sparse == 1 and (gain < 0.05 or evidence + gain < rival):
                 break
-            sparse = 1 if 2 * gain < _NEAR or steps + 1 == _ROUGH_STEPS else sparse
+            sparse = 1 if gain < _NEAR or steps + 1 == _ROUGH_STEPS else sparse
             newton_step(model.factor, size, 1, weights, step)
             before, share = height + prior, 1.0
         for w in range(size):
             weights[w] += share * step[w]
     return evidence
+
+
+@kernel
+def _most_by_halves(model: Model, size: int) -> float:
+    """What the evidence may add to the height, by the Hessian of either half of a sample.
+
+    A few sampled rows may hold nearly all that the table says of some weights. Their half then
+    overstates the Hessian, which understates the evidence, and the other half does not.
+    """
+    system, first, own, most = model.system, model.halves[0], model.halves[1], -np.inf
+    for second in range(2):
+        for w in range(size):
+            for v in range(w, size):
+                own[w, v] = 2 * (system[w, v] - first[w, v] if second else first[w, v])
+            own[w, size] = system[w, size]
+        rest, promised = laplace(own, size, model.weights, load(_WIDTHS, 0), model.factor)
+        most = max(most, log_mean(rest, len(WIDTHS)) + lane(promised, 1) / 2)
+    return most
 
 
 @kernel
