@@ -3,10 +3,10 @@
     python experiments/benchmarks/posterior.py [PART...]
 
 The parts are noise, real, births, arrows, speed, flop, workers, sizes, recovery, mixed and pigs;
-with none it runs all. `real` reads the folder uci/ of PERMBN_DATA, `births` the folder people/, and
-`flop` both people/ and causal/. `real`, `speed` and `recovery` need R with bnlearn, `flop` needs
-flopsearch, and `sizes` and `pigs` need Linux. Times are CPU seconds on one thread.
-`workers` reads the clock, and so needs two idle cores.
+with none it runs all. `real` reads the folder uci/ of PERMBN_DATA, `births` and `workers` the
+folder people/, and `flop` both people/ and causal/. `real`, `speed` and `recovery` need R with
+bnlearn, `flop` needs flopsearch, and `sizes` and `pigs` need Linux. Times are CPU seconds on one
+thread. `workers` reads the clock, and so needs two idle cores.
 """
 
 import json
@@ -160,6 +160,10 @@ def speed(rounds: int = 3) -> None:
     show(table.assign(ratio=table["posterior"] / table["tabu"]))
 
 
+def people(name: str) -> permbn.Dataset:
+    return permbn.Dataset.from_frame(pd.read_csv(data_file("people", f"{name}.csv.gz")), EVERY_KIND)
+
+
 def flop(samples: int = 10) -> None:
     """Seconds on 1,000 rows of the light tunnel (aim: twice FLOP's), and on tables of people."""
     if absence := FLOP().absence:
@@ -175,9 +179,7 @@ def flop(samples: int = 10) -> None:
     ours, theirs = pd.DataFrame(turns).median()
     print(f"tunnel: {ours:.3f} s, {ours / theirs:.1f} times FLOP's {theirs:.3f} s")
     for name in json.loads(data_file("people", "born.json").read_text()):
-        data = permbn.Dataset.from_frame(
-            pd.read_csv(data_file("people", f"{name}.csv.gz")), EVERY_KIND
-        )
+        data = people(name)
         seconds = timed_learning(POSTERIOR, data, 0)[1]
         print(f"{name}, {len(data):,} rows of {len(data.names)} columns: {seconds:.2f} s")
 
@@ -187,9 +189,14 @@ def count_edges(data: permbn.Dataset) -> int:
         return len(permbn.posterior(data).skeleton)
 
 
-def workers(rounds: int = 9) -> None:
-    """Two threads against one, on 30 mixed columns of 10,000 rows (target: 1.7 times as fast)."""
-    data = draw_trial(MixedNetwork(form="curved", nodes=30), 10_000, derive_seed("workers")).data
+def workers() -> None:
+    """Two threads against one, on mixed tables (target: 1.7 times as fast)."""
+    trial = draw_trial(MixedNetwork(form="curved", nodes=30), 10_000, derive_seed("workers"))
+    race_threads("30 columns, 10,000 rows", trial.data)
+    race_threads("nmes", people("nmes"))
+
+
+def race_threads(name: str, data: permbn.Dataset, rounds: int = 9) -> None:
     graphs, seconds = [], {1: [], 2: [], "apart": []}
     with ProcessPoolExecutor(2, get_context("spawn")) as processes:
         for _, jobs in product(range(rounds), seconds):
@@ -201,7 +208,7 @@ def workers(rounds: int = 9) -> None:
             seconds[jobs].append(time.perf_counter() - start)
     one, two, apart = map(np.median, seconds.values())
     same = "the same graph" if graphs.count(graphs[0]) == len(graphs) else "DIFFERENT graphs"
-    print(f"{one:.2f} s and {two:.2f} s, {one / two:.2f} times as fast, and {same}")
+    print(f"{name}: {one:.2f} s and {two:.2f} s, {one / two:.2f} times as fast, and {same}")
     print(f"The most that the cores allow, as two separate searches show, is {2 * one / apart:.2f}")
 
 
