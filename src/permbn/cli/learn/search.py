@@ -49,9 +49,9 @@ def search(files: Sequence[Path], output: Path | None, as_json: bool, **options:
     changes = {name: options[name] for name in _SETTINGS if was_typed(name)}
     label = options["learner"] or ("pc" if changes.keys() & _PC_SETTINGS else "posterior")
     learner = choose("learner", label, LEARNERS, resolve_learner, Learner)
-    if options["hidden"]:
-        learner = allowing_hidden(learner)
-        label = "fci" if learner is resolve_learner("fci") else label
+    learner = allowing_hidden(learner) if options["hidden"] else learner
+    if label.lower() in ("pc", "fci") and learner is resolve_learner("fci"):
+        label = "fci"
     learner = _changed(learner, label, changes, len(files))
     frames = load(files, options["reading"])
     prepared = prepare(learner, frames, rows=_rows(files, options))
