@@ -116,12 +116,8 @@ def moment_ranges(margins: Ints, tally: Tally, pool: Pool) -> Ranges:
     first, first_doubt = math.sqrt(max(first, 0.0)), math.sqrt(first_doubt)
     second = math.sqrt(max(second, 0.0)) - math.sqrt(second_doubt)
     narrow = max(first - first_doubt, 0.0) ** 2 + max(second, 0.0) ** 2
-    return widened(least, most, narrow, (first + first_doubt) ** 2 + beyond, rows)
-
-
-@kernel
-def widened(least: float, most: float, narrow: float, wide: float, rows: int) -> Ranges:
-    """The ranges for G from those for half of it, with room for rounding."""
+    wide = (first + first_doubt) ** 2 + beyond
+    # From half of G to the whole, with room for rounding.
     down, up, noise = 1 - ROUNDING, 1 + ROUNDING, ROUNDING_BY_ROW * rows
     least, most = max(2 * least * down - noise, 0.0), 2 * most * up + noise
     return Ranges(least, most, 4 * narrow * down - noise, 4 * wide * up + noise)
